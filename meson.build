@@ -1,0 +1,33 @@
+project(
+  'feedd',
+  'c',
+  version: '0.1.0',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=release'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DFEEDD_VERSION="@0@"'.format(meson.project_version()),
+  cc.get_supported_arguments(
+    '-Wformat=2',
+    '-Wmissing-prototypes',
+    '-Wshadow',
+    '-Wstrict-prototypes',
+    '-Wvla',
+    '-Wwrite-strings',
+  ),
+  language: 'c',
+)
+
+loopio = subproject('loopio').get_variable('loopio_dep')
+inih = dependency('inih')
+jansson = dependency('jansson')
+sodium = dependency('libsodium')
+threads = dependency('threads')
+xxhash = dependency('libxxhash')
+
+subdir('src')
+subdir('tools/feedctl')
+subdir('tests/unit')

@@ -1,0 +1,18 @@
+base_dependencies = [inih, jansson, sodium, threads, cc.find_library('unistring')]
+
+base = declare_dependency(
+  link_with: static_library(
+    'base',
+    'buf.c',
+    'clock.c',
+    'log.c',
+    'mem.c',
+    'numbers.c',
+    'status.c',
+    'timestamp.c',
+    include_directories: src_include,
+    dependencies: base_dependencies,
+  ),
+  include_directories: src_include,
+  dependencies: base_dependencies,
+)

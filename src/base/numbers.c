@@ -1,0 +1,98 @@
+#include "base/numbers.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/buf.h"
+#include "base/mem.h"
+
+static void reserve(struct numbers *numbers, size_t more)
+{
+    size_t needed = numbers->count + more;
+    if (needed <= numbers->capacity)
+        return;
+    numbers->capacity = needed > 2 * numbers->capacity ? needed : 2 * numbers->capacity;
+    numbers->items = mem_resize(numbers->items, numbers->capacity, sizeof *numbers->items);
+}
+
+void numbers_add(struct numbers *numbers, int64_t value)
+{
+    reserve(numbers, 1);
+    numbers->items[numbers->count++] = value;
+}
+
+void numbers_add_packed(struct numbers *numbers, const void *bytes, size_t size)
+{
+    size_t count = size / sizeof(int64_t);
+    reserve(numbers, count);
+    for (size_t i = 0; i < count; i++)
+        numbers->items[numbers->count + i] = be64_load((const char *)bytes + i * sizeof(int64_t));
+    numbers->count += count;
+}
+
+static int compare(const void *left, const void *right)
+{
+    int64_t a = *(const int64_t *)left;
+    int64_t b = *(const int64_t *)right;
+    return (a > b) - (a < b);
+}
+
+void numbers_sort(struct numbers *numbers)
+{
+    if (numbers->count == 0)
+        return;
+    qsort(numbers->items, numbers->count, sizeof *numbers->items, compare);
+    size_t kept = 1;
+    for (size_t i = 1; i < numbers->count; i++)
+        if (numbers->items[i] != numbers->items[kept - 1])
+            numbers->items[kept++] = numbers->items[i];
+    numbers->count = kept;
+}
+
+size_t numbers_rank(const struct numbers *sorted, int64_t value)
+{
+    size_t low = 0;
+    size_t high = sorted->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (sorted->items[middle] < value)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+bool numbers_contain(const struct numbers *sorted, int64_t value)
+{
+    size_t rank = numbers_rank(sorted, value);
+    return rank < sorted->count && sorted->items[rank] == value;
+}
+
+bool numbers_insert(struct numbers *sorted, int64_t value)
+{
+    size_t rank = numbers_rank(sorted, value);
+    if (rank < sorted->count && sorted->items[rank] == value)
+        return false;
+    reserve(sorted, 1);
+    memmove(sorted->items + rank + 1, sorted->items + rank, (sorted->count - rank) * sizeof value);
+    sorted->items[rank] = value;
+    sorted->count++;
+    return true;
+}
+
+void numbers_drop_first(struct numbers *numbers, size_t count)
+{
+    if (count == 0)
+        return;
+    numbers->count -= count;
+    memmove(numbers->items, numbers->items + count, numbers->count * sizeof *numbers->items);
+    numbers->items = mem_resize(numbers->items, numbers->count, sizeof *numbers->items);
+    numbers->capacity = numbers->count;
+}
+
+void numbers_fini(struct numbers *numbers)
+{
+    free(numbers->items);
+    *numbers = (struct numbers){0};
+}

@@ -1,0 +1,112 @@
+/*
+ * The settings. Each is declared once, in the table in settings.c, and parsing, checks and the
+ * sample file all follow from that table.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/buf.h"
+#include "base/status.h"
+
+enum {
+    SERVERS_MAX = 256
+};
+
+/* What changes without a restart. PostgreSQL holds these; the file only proposes them. */
+struct live_settings {
+    int64_t fanout_threshold;
+    int64_t timeline_cap;
+    int64_t timeline_idle_ms;
+    int64_t user_rate; /* requests a minute; 0 for no limit */
+};
+
+struct address {
+    char *host;
+    int port;
+};
+
+struct string_list {
+    char **items;
+    size_t count;
+};
+
+/* One line of [servers]. */
+struct server_setting {
+    char *name;
+    char *conninfo;
+};
+
+/* Owns its strings, which are NULL where nothing is set. Nothing changes it once it is loaded. */
+struct settings {
+    struct {
+        struct address listen;
+        int64_t threads;
+        int64_t timeout_ms;
+        char *tls_certificate;
+        char *tls_key;
+    } api;
+    struct {
+        struct address listen;
+    } admin;
+    struct {
+        int64_t threads;
+    } worker;
+    struct {
+        struct string_list server_keys;
+        struct string_list jwt_secrets; /* the first signs; all verify */
+        char *jwt_issuer;
+        char *jwt_audience;
+    } auth;
+    struct {
+        struct server_setting *items; /* the first is the home server */
+        size_t count;
+    } servers;
+    struct {
+        int64_t timeout_ms;
+    } postgres;
+    struct {
+        struct address address;
+        char *user;
+        char *password;
+        int64_t timeout_ms;
+    } redis;
+    struct {
+        char *url;
+        char *stream;
+    } nats;
+    struct {
+        int64_t size; /* bytes */
+    } cache;
+    struct {
+        int64_t follows;
+        int64_t rebuilds;
+    } limits;
+    struct {
+        int64_t level; /* an enum log_level */
+    } log;
+    struct live_settings live;
+};
+
+/*
+ * Loads the defaults, then the file at `path`, then the environment (FEEDD_SECTION_KEY), then
+ * `overrides` ("section.key=value"). On failure `mistakes` gets one line for each mistake, which
+ * names its place. Either way the caller ends with settings_fini().
+ */
+bool settings_load(struct settings *settings, const char *path, const struct string_list *overrides,
+                   struct buf *mistakes);
+void settings_fini(struct settings *settings);
+
+/* The live settings as PostgreSQL keeps them: {"fanout.threshold": 10000, ...}. Free the text. */
+char *live_settings_to_json(const struct live_settings *live);
+
+/* Sets those that `json` names, and passes over keys that a later version may have added. */
+bool live_settings_from_json(struct live_settings *live, const char *json, struct error *error);
+
+/*
+ * A JSON object with a keyed hash of what the file says for each setting that needs a restart. A
+ * process publishes it, so that a reload can tell which of those have changed. Free the text.
+ */
+char *settings_fingerprints(const struct settings *settings, const uint8_t key[16]);

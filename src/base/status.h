@@ -1,0 +1,58 @@
+/* Every way in which an operation can fail, with the code and HTTP status that a caller sees. */
+#pragma once
+
+/* name, stable code, HTTP status, title */
+#define STATUS_TABLE(X)                                                          \
+    X(STATUS_OK, "ok", 200, "OK")                                                \
+    X(STATUS_INVALID, "invalid_request", 400, "Bad Request")                     \
+    X(STATUS_UNAUTHORIZED, "unauthorized", 401, "Unauthorized")                  \
+    X(STATUS_FORBIDDEN, "forbidden", 403, "Forbidden")                           \
+    X(STATUS_BLOCKED, "blocked", 403, "Forbidden")                               \
+    X(STATUS_NOT_FOUND, "not_found", 404, "Not Found")                           \
+    X(STATUS_BAD_METHOD, "method_not_allowed", 405, "Method Not Allowed")        \
+    X(STATUS_CONFLICT, "conflict", 409, "Conflict")                              \
+    X(STATUS_USER_COLLISION, "user_id_collision", 409, "Conflict")               \
+    X(STATUS_GONE, "gone", 410, "Gone")                                          \
+    X(STATUS_TOO_LARGE, "too_large", 413, "Content Too Large")                   \
+    X(STATUS_KEY_REUSED, "idempotency_key_reused", 422, "Unprocessable Content") \
+    X(STATUS_FOLLOW_LIMIT, "follow_limit", 422, "Unprocessable Content")         \
+    X(STATUS_RATE_LIMITED, "rate_limited", 429, "Too Many Requests")             \
+    X(STATUS_INTERNAL, "internal", 500, "Internal Server Error")                 \
+    X(STATUS_OVERLOADED, "overloaded", 503, "Service Unavailable")               \
+    X(STATUS_UNAVAILABLE, "unavailable", 503, "Service Unavailable")
+
+enum status {
+#define X(name, code, http, title) name,
+    STATUS_TABLE(X)
+#undef X
+};
+
+const char *status_code(enum status status);
+int status_http(enum status status);
+const char *status_title(enum status status);
+
+/*
+ * A failure and its cause, in words for whoever sent the input. A function that can fail returns
+ * false and fills one in. A callback receives a pointer to one, which is NULL on success and lives
+ * until the callback returns.
+ */
+struct error {
+    enum status status;
+    char detail[380];
+};
+
+/* Fills `error` in and gives false, so that a caller can `return error_set(...)`. */
+#define error_set(...) (error_format(__VA_ARGS__), (_Bool)0)
+
+/* Fills `error` in and returns it. The detail comes out as one line of valid UTF-8. */
+struct error *error_format(struct error *error, enum status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* An error that lives to the end of the enclosing block, to hand to a callback. */
+#define ERROR(status, ...) error_format(&(struct error){0}, status, __VA_ARGS__)
+
+/* Keeps the first failure of several steps. `error` may be NULL. */
+void error_keep_first(struct error *first, const struct error *error);
+
+/* `error` if it holds a failure, else NULL: the form that callbacks take. */
+const struct error *error_if_any(const struct error *error);

@@ -1,0 +1,150 @@
+#include "feed/content.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "base/mem.h"
+#include "feed/user.h"
+
+static bool is_listed(const char *name, const char *const *names)
+{
+    for (; *names != NULL; names++)
+        if (strcmp(name, *names) == 0)
+            return true;
+    return false;
+}
+
+static bool check_fields(json_t *object, const char *const *fields, struct error *error)
+{
+    if (!json_is_object(object))
+        return error_set(error, STATUS_INVALID, "expected a JSON object");
+    for (void *at = json_object_iter(object); at != NULL; at = json_object_iter_next(object, at))
+        if (!is_listed(json_object_iter_key(at), fields))
+            return error_set(error, STATUS_INVALID, "unknown field \"%.100s\"",
+                             json_object_iter_key(at));
+    return true;
+}
+
+json_t *content_parse_object(const char *json, size_t size, const char *const *fields,
+                             struct error *error)
+{
+    json_error_t cause;
+    json_t *object = json_loadb(json, size, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &cause);
+    if (object == NULL) {
+        bool nul = json_error_code(&cause) == json_error_null_character;
+        error_format(error, STATUS_INVALID, "bad JSON at byte %d: %s", cause.position,
+                     nul ? "\\u0000 is not allowed" : cause.text);
+        return NULL;
+    }
+    if (!check_fields(object, fields, error)) {
+        json_decref(object);
+        return NULL;
+    }
+    return object;
+}
+
+static bool nests_within(json_t *value, int depth)
+{
+    if (!json_is_object(value) && !json_is_array(value))
+        return true;
+    if (depth == 0)
+        return false;
+    for (size_t i = 0; i < json_array_size(value); i++)
+        if (!nests_within(json_array_get(value, i), depth - 1))
+            return false;
+    for (void *at = json_object_iter(value); at != NULL; at = json_object_iter_next(value, at))
+        if (!nests_within(json_object_iter_value(at), depth - 1))
+            return false;
+    return true;
+}
+
+static bool take_text(struct content *content, const json_t *text, struct error *error)
+{
+    if (!json_is_string(text))
+        return error_set(error, STATUS_INVALID, "text must be a string");
+    if (json_string_length(text) > CONTENT_TEXT_MAX)
+        return error_set(error, STATUS_TOO_LARGE, "text has %zu bytes; the limit is %d",
+                         json_string_length(text), CONTENT_TEXT_MAX);
+    content->text = mem_copy_string(json_string_value(text));
+    return true;
+}
+
+static bool take_data(struct content *content, json_t *data, struct error *error)
+{
+    if (!json_is_object(data))
+        return error_set(error, STATUS_INVALID, "data must be a JSON object");
+    if (!nests_within(data, CONTENT_DATA_DEPTH_MAX))
+        return error_set(error, STATUS_INVALID, "data is nested more than %d deep",
+                         CONTENT_DATA_DEPTH_MAX);
+    content->data = mem_check(json_dumps(data, JSON_COMPACT));
+    if (strlen(content->data) > CONTENT_DATA_MAX)
+        return error_set(error, STATUS_TOO_LARGE, "data has %zu bytes; the limit is %d",
+                         strlen(content->data), CONTENT_DATA_MAX);
+    return true;
+}
+
+static bool take_key(struct content *content, const json_t *key, struct error *error)
+{
+    if (!json_is_string(key))
+        return error_set(error, STATUS_INVALID, "key must be a string");
+    if (!name_check("key", json_string_value(key), json_string_length(key), POST_KEY_MAX, error))
+        return false;
+    content->key = mem_copy_string(json_string_value(key));
+    return true;
+}
+
+static json_t *given(const json_t *object, const char *field)
+{
+    json_t *value = json_object_get(object, field);
+    return json_is_null(value) ? NULL : value;
+}
+
+bool content_init(struct content *content, const json_t *object, struct error *error)
+{
+    json_t *text = given(object, "text");
+    json_t *data = given(object, "data");
+    json_t *key = given(object, "key");
+    *content = (struct content){0};
+    bool valid = (text == NULL || take_text(content, text, error)) &&
+                 (data == NULL || take_data(content, data, error)) &&
+                 (key == NULL || take_key(content, key, error));
+    if (!valid)
+        content_fini(content);
+    return valid;
+}
+
+bool content_check_new(const struct content *content, struct error *error)
+{
+    if ((content->text == NULL || content->text[0] == '\0') && content->data == NULL)
+        return error_set(error, STATUS_INVALID, "a post needs text or data");
+    return true;
+}
+
+int64_t content_fingerprint(const struct content *content)
+{
+    json_t *data = content->data != NULL ? json_loads(content->data, 0, NULL) : NULL;
+    json_t *whole = json_pack("[s?, o?, s?]", content->text, data, content->key);
+    char *canonical = mem_check(json_dumps(whole, JSON_COMPACT | JSON_SORT_KEYS));
+    uint64_t hash = XXH3_64bits(canonical, strlen(canonical));
+    free(canonical);
+    json_decref(whole);
+    return (int64_t)hash;
+}
+
+struct content content_copy(const struct content *content)
+{
+    return (struct content){
+        .text = mem_copy_string(content->text),
+        .data = mem_copy_string(content->data),
+        .key = mem_copy_string(content->key),
+    };
+}
+
+void content_fini(struct content *content)
+{
+    free(content->text);
+    free(content->data);
+    free(content->key);
+    *content = (struct content){0};
+}

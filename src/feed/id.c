@@ -1,0 +1,47 @@
+#include "feed/id.h"
+
+enum {
+    NODE_BITS = 10,
+    TIME_SHIFT = 21,
+    FIRST_IMPORT_NODE = 512,
+};
+
+int64_t id_time_ms(int64_t id)
+{
+    return (id >> TIME_SHIFT) + ID_EPOCH_MS;
+}
+
+int id_node(int64_t id)
+{
+    return (int)(id & ((1 << NODE_BITS) - 1));
+}
+
+bool id_is_imported(int64_t id)
+{
+    return id_node(id) >= FIRST_IMPORT_NODE;
+}
+
+int64_t id_at(int64_t unix_ms)
+{
+    return (unix_ms - ID_EPOCH_MS) << TIME_SHIFT;
+}
+
+int64_t id_for_import(int64_t unix_ms, int64_t place)
+{
+    int64_t sequence = place / FIRST_IMPORT_NODE;
+    int64_t node = FIRST_IMPORT_NODE + place % FIRST_IMPORT_NODE;
+    return id_at(unix_ms) | sequence << NODE_BITS | node;
+}
+
+bool id_parse(const char *text, size_t size, int64_t *id)
+{
+    int64_t value = 0;
+    for (size_t i = 0; i < size; i++) {
+        int digit = text[i] - '0';
+        if (digit < 0 || digit > 9 || value > (ID_MAX - digit) / 10)
+            return false;
+        value = value * 10 + digit;
+    }
+    *id = value;
+    return size > 0;
+}

@@ -1,0 +1,35 @@
+/*
+ * Ids of posts and of other commits. The layout is part of the stored format:
+ *
+ *     0 | 42 bits: milliseconds since 2000 | 11 bits: sequence | 10 bits: node
+ *
+ * A node below 512 is the PostgreSQL server that minted the id. With the node lowest, a server's
+ * next id is its last plus a constant, and a full millisecond carries into the next one. Imports
+ * own the other nodes, which gives each millisecond 2^20 places for imported posts.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define ID_MAX INT64_MAX
+#define ID_EPOCH_MS INT64_C(946684800000)
+
+enum {
+    ID_IMPORT_PLACES = 1 << 20,
+};
+
+/* Milliseconds since 1970. */
+int64_t id_time_ms(int64_t id);
+int id_node(int64_t id);
+bool id_is_imported(int64_t id);
+
+/* The lowest id of a millisecond, which is ID_EPOCH_MS or later. */
+int64_t id_at(int64_t unix_ms);
+
+/* The id of an imported post. Ids rise with `place`, which is below ID_IMPORT_PLACES. */
+int64_t id_for_import(int64_t unix_ms, int64_t place);
+
+/* Reads an id in decimal, with no sign or space. */
+bool id_parse(const char *text, size_t size, int64_t *id);

@@ -1,0 +1,193 @@
+-- The first version of the stored format. Every server has every table.
+--
+-- A "user", "author" or "owner" is a user's number, and their "name" is the app's id for them.
+-- Times of events are ids (see feed/id.h), so they are in commit order on their server.
+
+-- name: migration_1
+CREATE SCHEMA feedd;
+SET LOCAL search_path = feedd;
+
+-- Tables that belong to the server, and stay when shards move. ------------------------------------
+
+-- One row, which `feedctl migrate` adds.
+CREATE TABLE server (
+    cluster        int8 NOT NULL,
+    node           int2 NOT NULL,
+    schema_version int4 NOT NULL,
+    log_floor      int8 NOT NULL DEFAULT 0 -- `changes` is complete above this position
+);
+
+-- One row: the last id minted here. It starts as the server's node number.
+CREATE TABLE clock (last int8 NOT NULL) WITH (fillfactor = 10);
+
+CREATE TABLE owned_shards (shard int2 PRIMARY KEY);
+
+-- Commits whose later steps are not all done.
+CREATE TABLE outbox (
+    id             int8 PRIMARY KEY,
+    actor          int8 NOT NULL,
+    subject        int8,                    -- the deleted post, or the other user of a relation
+    due_at         timestamptz NOT NULL DEFAULT now() + interval '2 seconds', -- for the relay
+    turn           int4 NOT NULL DEFAULT 0, -- counts claims; a job is good for one turn
+    attempts       int4 NOT NULL DEFAULT 0, -- claims by the relay since the last progress
+    kind           int2 NOT NULL,           -- 1 post, 2 deletion, 3 relation
+    marked         bool NOT NULL DEFAULT false, -- its users' timelines are not to be trusted
+    -- A post, and how far its fan-out has come.
+    push           bool NOT NULL DEFAULT false,
+    after_since    int8,
+    after_follower int8,
+    key            text,
+    text           text,
+    data           text,
+    -- A relation: the actor's side, as it was committed.
+    following      int8,
+    blocking       int8,
+    last_block     int8,
+    actor_name     text,
+    subject_name   text
+) WITH (fillfactor = 50, autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 5000,
+        vacuum_truncate = false);
+CREATE INDEX outbox_marked ON outbox (id) WHERE marked;
+
+-- What processes must learn to keep their caches true. Kept for about a minute.
+CREATE TABLE changes (
+    position int8 PRIMARY KEY,
+    kind     int8 NOT NULL, -- 1 a post is pulled, 2 a post's body has changed
+    post     int8 NOT NULL,
+    author   int8 NOT NULL
+) WITH (vacuum_truncate = false);
+
+-- Tables in the shard of a user. ------------------------------------------------------------------
+
+CREATE TABLE users (
+    number    int8 NOT NULL,
+    followers int8 NOT NULL DEFAULT 0,
+    following int8 NOT NULL DEFAULT 0,
+    posts     int8 NOT NULL DEFAULT 0,
+    shard     int2 NOT NULL,
+    name      text NOT NULL,
+    PRIMARY KEY (shard, number)
+) WITH (fillfactor = 80);
+
+-- The owner's side of a relation, and a mirror of the other's. Each flag is NULL if it was never
+-- stated, 0 if it was ended, and otherwise the id at which it began. An import fills in only what
+-- was never stated, so it cannot undo what a user has done.
+CREATE TABLE relations (
+    owner             int8 NOT NULL,
+    other             int8 NOT NULL,
+    following         int8,
+    muting            int8,
+    blocking          int8,
+    last_block        int8,
+    version           int8,
+    followed          int8, -- the other's `following`
+    blocked           int8, -- the other's `blocking`
+    mirror_last_block int8,
+    mirror_version    int8,
+    shard             int2 NOT NULL,
+    PRIMARY KEY (shard, owner, other)
+);
+CREATE INDEX relations_followers ON relations (shard, owner, followed, other) WHERE followed > 0;
+-- Keeps a celebrity's own few relations apart from their millions of followers.
+CREATE INDEX relations_own ON relations (shard, owner)
+    WHERE following > 0 OR muting > 0 OR blocking > 0 OR blocked > 0;
+
+-- The author index. A deleted post has no row.
+CREATE TABLE author_posts (
+    author int8 NOT NULL,
+    id     int8 NOT NULL,
+    shard  int2 NOT NULL,
+    pulled bool NOT NULL DEFAULT false,
+    PRIMARY KEY (shard, author, id)
+);
+CREATE INDEX author_posts_pulled ON author_posts (id) INCLUDE (author) WHERE pulled;
+
+-- The app's own keys, kept for good. A key is deleted if its post is not in the author index.
+-- An imported post without a key gets one that starts with a space, which the app's cannot.
+CREATE TABLE post_keys (
+    author int8 NOT NULL,
+    post   int8 NOT NULL, -- 0 for a key that was deleted before it was used
+    shard  int2 NOT NULL,
+    key    text COLLATE "C" NOT NULL,
+    PRIMARY KEY (shard, author, key)
+);
+
+CREATE TABLE idempotency (
+    author      int8 NOT NULL,
+    post        int8 NOT NULL,
+    fingerprint int8 NOT NULL,
+    used_at     timestamptz NOT NULL DEFAULT now(),
+    shard       int2 NOT NULL,
+    created     bool NOT NULL, -- false if the request found its post by the app's key
+    key         text COLLATE "C" NOT NULL,
+    PRIMARY KEY (shard, author, key)
+);
+CREATE INDEX idempotency_age ON idempotency (used_at);
+
+-- Tables in the shard of a post. ------------------------------------------------------------------
+
+-- A deleted post keeps its id and author, and has no author_name.
+CREATE TABLE posts (
+    id          int8 NOT NULL,
+    author      int8 NOT NULL,
+    created_ms  int8,
+    edited_ms   int8,
+    shard       int2 NOT NULL,
+    author_name text,
+    key         text,
+    text        text,
+    data        text, -- a JSON object
+    PRIMARY KEY (shard, id)
+);
+
+-- Tables that have rows only on the home server, node 0. ------------------------------------------
+
+-- One row.
+CREATE TABLE cluster (
+    id        int8 NOT NULL,  -- random; every server's `cluster`
+    hash_key  bytea NOT NULL, -- 16 random bytes, from which users' numbers follow
+    epoch     int8 NOT NULL,  -- random; drawing another voids every timeline
+    roll_call int8 NOT NULL DEFAULT 0 -- raised to ask every process to catch up and say so
+);
+
+CREATE TABLE servers (
+    node int2 PRIMARY KEY,
+    name text NOT NULL UNIQUE
+);
+
+CREATE TABLE shard_map (
+    shard int2 PRIMARY KEY,
+    node  int2 NOT NULL REFERENCES servers
+);
+
+-- The live settings are those of the highest version.
+CREATE TABLE settings (
+    version    int8 PRIMARY KEY,
+    changed_at timestamptz NOT NULL DEFAULT now(),
+    changed_by text NOT NULL,
+    action     text NOT NULL,
+    live       jsonb NOT NULL, -- the values in force
+    file       jsonb NOT NULL  -- what the file said at the last reload
+);
+
+-- Each process reports about once a second.
+CREATE TABLE processes (
+    id               int8 PRIMARY KEY,
+    role             text NOT NULL,
+    host             text NOT NULL,
+    pid              int8 NOT NULL,
+    version          text NOT NULL,
+    url              text,           -- of its API
+    fingerprints     jsonb NOT NULL, -- of the settings that it started with
+    started_at       timestamptz NOT NULL DEFAULT now(),
+    seen_at          timestamptz NOT NULL DEFAULT now(),
+    settings_version int8 NOT NULL,
+    settled          int8 NOT NULL,
+    roll_call        int8 NOT NULL -- it has heard from every server since this one was raised
+) WITH (fillfactor = 20);
+
+-- How many of each millisecond's ids imports have taken.
+CREATE TABLE import_places (
+    unix_ms int8 PRIMARY KEY,
+    taken   int8 NOT NULL
+);

@@ -1,0 +1,51 @@
+-- The routines that every write shares.
+
+-- name: routines_clock
+CREATE OR REPLACE FUNCTION now_ms() RETURNS int8 LANGUAGE sql VOLATILE AS $$
+    SELECT (date_part('epoch', clock_timestamp()) * 1000)::int8
+$$;
+
+CREATE OR REPLACE FUNCTION shard_of(user_number int8) RETURNS int2 LANGUAGE sql IMMUTABLE AS $$
+    SELECT (user_number & 255)::int2
+$$;
+
+-- The id at a place, from 1, in a run that take_ids() has returned.
+CREATE OR REPLACE FUNCTION nth_id(first_id int8, place int8) RETURNS int8
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT first_id + (place - 1) * 1024
+$$;
+
+-- Mints a run of ids and returns the first. The clock row stays locked until the commit, so ids
+-- are in commit order. Every write to users or relations calls this first, which also rules out
+-- deadlocks between them.
+CREATE OR REPLACE FUNCTION take_ids(how_many int8) RETURNS int8 LANGUAGE plpgsql AS $$
+DECLARE
+    last_id int8;
+BEGIN
+    UPDATE clock
+    SET last = nth_id(greatest(last + 1024, (now_ms() - 946684800000) << 21 | (last & 1023)),
+                      how_many)
+    RETURNING last INTO STRICT last_id;
+    RETURN last_id - (how_many - 1) * 1024;
+END $$;
+
+CREATE OR REPLACE FUNCTION require_shards(shards int8[]) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    stray int8;
+BEGIN
+    SELECT wanted INTO stray FROM unnest(shards) AS wanted
+    WHERE NOT EXISTS (SELECT FROM owned_shards WHERE shard = wanted);
+    IF FOUND THEN
+        RAISE 'this server does not own shard %', stray USING ERRCODE = 'FD001';
+    END IF;
+END $$;
+
+CREATE OR REPLACE FUNCTION require_users(numbers int8[]) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM require_shards(ARRAY(SELECT shard_of(number) FROM unnest(numbers) AS number));
+END $$;
+
+-- Lets the transaction commit without waiting for the disk, where losing it only repeats work.
+CREATE OR REPLACE FUNCTION commit_lazily() RETURNS bool LANGUAGE sql VOLATILE AS $$
+    SELECT set_config('synchronous_commit', 'off', true) IS NOT NULL
+$$;
