@@ -1,0 +1,135 @@
+#include "ctl.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "store/cluster.h"
+#include "store/roster.h"
+
+enum {
+    PAUSE_MIN_MS = 2,
+    PAUSE_MAX_MS = 100,
+    ROLL_CALL_TIMEOUT_MS = 15000,
+};
+
+static bool load_settings(struct ctl *ctl, struct error *error)
+{
+    ctl->config_path = ctl->line.config != NULL ? ctl->line.config : getenv("FEEDD_CONFIG");
+    if (ctl->config_path == NULL || ctl->config_path[0] == '\0')
+        return error_set(error, STATUS_INVALID,
+                         "name the settings file with --config or FEEDD_CONFIG");
+
+    struct buf mistakes = {0};
+    if (settings_load(&ctl->settings, ctl->config_path, NULL, &mistakes))
+        return true;
+    fputs(mistakes.data, stderr);
+    buf_fini(&mistakes);
+    return error_set(error, STATUS_INVALID, "the settings are not valid, so nothing was done");
+}
+
+static bool load_cluster(struct ctl *ctl, struct error *error)
+{
+    struct ctl_call call = {0};
+    cluster_load(ctl->store, &ctl->settings, &ctl->cluster, ctl_on_done, &call);
+    if (!ctl_wait(ctl, &call, error))
+        return false;
+    store_set_cluster(ctl->store, &ctl->cluster);
+    return true;
+}
+
+bool ctl_init(struct ctl *ctl, struct error *error)
+{
+    const struct command *command = ctl->line.command;
+    if (!load_settings(ctl, error))
+        return false;
+    if (command->needs == NEEDS_SETTINGS)
+        return true;
+
+    int64_t timeout_ms = MAX(command->query_timeout_ms, ctl->settings.postgres.timeout_ms);
+    ctl->loop = lio_loop_new();
+    ctl->store = store_new(ctl->loop, &ctl->settings, timeout_ms);
+    return command->needs == NEEDS_STORE || load_cluster(ctl, error);
+}
+
+void ctl_fini(struct ctl *ctl)
+{
+    if (ctl->loop != NULL) {
+        store_free(ctl->store);
+        lio_loop_free(ctl->loop);
+    }
+    settings_fini(&ctl->settings);
+}
+
+void ctl_on_done(void *context, const struct error *error)
+{
+    struct ctl_call *call = context;
+    error_keep_first(&call->error, error);
+    call->done = true;
+}
+
+bool ctl_wait(struct ctl *ctl, struct ctl_call *call, struct error *error)
+{
+    while (!call->done)
+        lio_loop_turn(ctl->loop, PAUSE_MAX_MS);
+    if (call->error.status != STATUS_OK)
+        *error = call->error;
+    return call->error.status == STATUS_OK;
+}
+
+struct ctl_poll ctl_poll_start(int64_t timeout_ms)
+{
+    return (struct ctl_poll){clock_steady_us(), timeout_ms};
+}
+
+static void on_pause_over(void *call)
+{
+    ctl_on_done(call, NULL);
+}
+
+bool ctl_poll_again(struct ctl *ctl, const struct ctl_poll *poll)
+{
+    int64_t waited_ms = (clock_steady_us() - poll->started_us) / 1000;
+    if (waited_ms >= poll->timeout_ms)
+        return false;
+
+    /* Each pause is a tenth of the wait so far, which bounds the share that is lost by pausing. */
+    int64_t pause_ms = MIN(MAX(waited_ms / 10, PAUSE_MIN_MS), PAUSE_MAX_MS);
+    struct ctl_call call = {0};
+    struct lio_timer timer = {0};
+    lio_timer_start(ctl->loop, &timer, (uint64_t)pause_ms, on_pause_over, &call);
+    return ctl_wait(ctl, &call, &call.error);
+}
+
+/* False with STATUS_OVERLOADED if a live process has not answered the roll call. */
+static bool check_roll_call(struct ctl *ctl, int64_t roll_call, struct error *error)
+{
+    struct roster roster;
+    bool answered = roster_read(ctl->store, &roster, error);
+    for (size_t i = 0; answered && i < roster.count; i++) {
+        const struct roster_process *process = &roster.processes[i];
+        if (process->roll_call < roll_call)
+            answered = error_set(error, STATUS_OVERLOADED,
+                                 "the %s process %" PRId64 " on %s has not caught up; it may be "
+                                 "cut off from a server",
+                                 process->role, process->pid, process->host);
+    }
+    roster_fini(&roster);
+    return answered;
+}
+
+bool ctl_catch_up(struct ctl *ctl, struct error *error)
+{
+    int64_t roll_call;
+    if (!roster_raise_roll_call(ctl->store, &roll_call, error))
+        return false;
+    struct ctl_poll poll = ctl_poll_start(ROLL_CALL_TIMEOUT_MS);
+    while (!check_roll_call(ctl, roll_call, error)) {
+        terminal_progress("waiting for every process to catch up");
+        if (error->status != STATUS_OVERLOADED || !ctl_poll_again(ctl, &poll))
+            return false;
+    }
+    *error = (struct error){0};
+    return true;
+}

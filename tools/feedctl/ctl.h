@@ -1,0 +1,46 @@
+/*
+ * What a command works with. feedctl has one thread, which turns the loop whenever it waits.
+ * A command is a `struct command` (see command.h) that the table in main.c lists.
+ */
+#pragma once
+
+#include "base/settings.h"
+#include "command.h"
+#include "store/store.h"
+#include "terminal.h"
+
+struct ctl {
+    struct command_line line; /* the operands, the options and --json */
+    const char *config_path;
+    struct settings settings;
+    struct lio_loop *loop;
+    struct store *store;
+    struct cluster cluster;
+};
+
+/* Makes ready what the command in `ctl->line` needs. Either way the caller ends with ctl_fini(). */
+bool ctl_init(struct ctl *ctl, struct error *error);
+void ctl_fini(struct ctl *ctl);
+
+/* Waits for one operation: pass ctl_on_done and a zeroed `struct ctl_call`, then ctl_wait(). */
+struct ctl_call {
+    bool done;
+    struct error error;
+};
+
+void ctl_on_done(void *call, const struct error *error);
+bool ctl_wait(struct ctl *ctl, struct ctl_call *call, struct error *error);
+
+/* Paces a loop that asks the same question until a deadline: quickly at first, then less often. */
+struct ctl_poll {
+    int64_t started_us;
+    int64_t timeout_ms;
+};
+
+struct ctl_poll ctl_poll_start(int64_t timeout_ms);
+
+/* Pauses before the next try. False once the time is up. */
+bool ctl_poll_again(struct ctl *ctl, const struct ctl_poll *poll);
+
+/* A roll call: returns once every live process knows all that was committed before this call. */
+bool ctl_catch_up(struct ctl *ctl, struct error *error);

@@ -1,0 +1,55 @@
+/* feedctl, the operators' command line. It exits with 0, 1 for a failure or 2 for wrong usage. */
+#include <signal.h>
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "commands.h"
+#include "ctl.h"
+
+enum {
+    EXIT_USAGE = 2
+};
+
+/* In the order of --help. */
+static const struct command *const commands[] = {
+    NULL,
+};
+
+static bool run(struct ctl *ctl, struct error *error)
+{
+    bool done = true;
+    if (ctl->line.version)
+        puts("feedctl " FEEDD_VERSION);
+    else if (ctl->line.help)
+        command_line_print_help(&ctl->line, commands);
+    else
+        done = ctl_init(ctl, error) && ctl->line.command->run(ctl, error);
+    ctl_fini(ctl);
+    terminal_progress_end();
+    return done;
+}
+
+static bool check_output(struct error *error)
+{
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return error_set(error, STATUS_INTERNAL, "the output could not be written");
+    return true;
+}
+
+int main(int argc, char **argv)
+{
+    signal(SIGPIPE, SIG_IGN);
+    log_set_level(LOG_OFF);
+
+    struct ctl ctl = {0};
+    struct error error = {0};
+    if (!command_line_parse(&ctl.line, commands, argc, argv, &error)) {
+        terminal_line(stderr, "feedctl: %s; see feedctl --help", error.detail);
+        return EXIT_USAGE;
+    }
+    if (!run(&ctl, &error) || !check_output(&error)) {
+        terminal_line(stderr, "feedctl: %s", error.detail);
+        return EXIT_FAILURE;
+    }
+    return EXIT_SUCCESS;
+}
