@@ -1,0 +1,62 @@
+# shellcheck shell=bash
+# What every script in tools/ needs.
+
+root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
+
+say() {
+    printf '%s: %s\n' "${0##*/}" "$*" >&2
+}
+
+die() {
+    say "$@"
+    exit 1
+}
+
+# Prints the comment that opens the running script.
+usage() {
+    sed -En '2,/^[^#]|^$/s/^# ?//p' "$0"
+}
+
+# Sets `option` and `value` from "--name=value" or "--name value", and `taken` to the words used.
+# shellcheck disable=SC2034
+take_option() {
+    if [[ $1 == *=* ]]; then
+        option=${1%%=*} value=${1#*=} taken=1
+    else
+        option=$1 value=${2-} taken=2
+    fi
+}
+
+# wait_until SECONDS COMMAND...: fails if the command has not succeeded by then.
+wait_until() {
+    local deadline=$((SECONDS + $1))
+    shift
+    until "$@"; do
+        ((SECONDS <= deadline)) || return 1
+        sleep 0.02
+    done
+}
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) && return
+    printf '%s\n' "$output" >&2
+    return 1
+}
+
+# build_in DIR [MESON OPTION]...: configures DIR if it is new, and brings it up to date.
+build_in() {
+    local build=$1
+    shift
+    mkdir -p "$build"
+    (
+        exec 8<"$build"
+        flock 8
+        if [[ ! -f $build/build.ninja ]]; then
+            say "building in $build"
+            quietly meson setup "$build" "$root" "$@" || die "cannot configure $build"
+        fi
+        quietly ninja -C "$build" || die "the build in $build failed"
+    ) || exit
+}

@@ -1,0 +1,108 @@
+# shellcheck shell=bash disable=SC2154
+# How each kind of process in the stack in $dir starts, shows that it is ready, and stops. A name is
+# a kind and a number, such as pg0.
+
+pg_bin=/usr/lib/postgresql/15/bin
+
+kind_of() {
+    echo "${1%%[0-9]*}"
+}
+
+# PostgreSQL refuses to run as root, and the user `postgres` may be barred from the folders above
+# its data. So it gets the data folder already open, and reaches it through the descriptor.
+# Used as: "${in_pg_data[@]}" FOLDER PROGRAM ARGUMENT...
+# shellcheck disable=SC2016
+in_pg_data=(bash -c 'exec 9<"$0" && cd / && PGDATA=/proc/self/fd/9 exec "$@"')
+as_postgres=()
+((EUID != 0)) || as_postgres=(setpriv --reuid postgres --regid postgres --init-groups)
+
+create_pg() {
+    local data=$1
+    rm -rf "$data.new"
+    mkdir -m 700 "$data.new"
+    ((EUID != 0)) || chown postgres: "$data.new"
+    quietly "${in_pg_data[@]}" "$data.new" "${as_postgres[@]}" "$pg_bin/initdb" --no-sync \
+        --username postgres --auth trust --encoding UTF8 --locale C || die "cannot create $data"
+    cat "$root/tools/lib/postgresql.conf" >>"$data.new/postgresql.conf"
+    mv -T "$data.new" "$data"
+}
+
+start_pg() {
+    local data=$dir/data/$1
+    [[ -f $data/PG_VERSION ]] || create_pg "$data"
+    # After a crash this may name a stranger. Shared memory still keeps two servers off one folder.
+    rm -f "$data/postmaster.pid"
+    spawn "$1" "${in_pg_data[@]}" "$data" "${as_postgres[@]}" "$pg_bin/postgres" -p "$(port_of "$1")"
+}
+
+start_redis() {
+    mkdir -p "$dir/data/$1"
+    spawn "$1" redis-server --bind 127.0.0.1 --port "$(port_of "$1")" --dir "$dir/data/$1" \
+        --save '' --appendonly no --maxmemory 2gb --maxmemory-policy allkeys-lru
+}
+
+start_nats() {
+    mkdir -p "$dir/data/$1"
+    spawn "$1" nats-server --addr 127.0.0.1 --port "$(port_of "$1")" --jetstream \
+        --store_dir "$dir/data/$1"
+}
+
+start_api() {
+    spawn "$1" "$dir/bin/feedd" api --config "$config" \
+        --set "api.listen=127.0.0.1:$(port_of "$1")" \
+        --set "admin.listen=127.0.0.1:$(port_of "$1-admin")"
+}
+
+start_worker() {
+    spawn "$1" "$dir/bin/feedd" worker --config "$config" \
+        --set "admin.listen=127.0.0.1:$(port_of "$1-admin")"
+}
+
+all_pg_running() {
+    local port
+    for port in "$dir"/run/pg*.port; do
+        is_running "$(basename "$port" .port)" || return 1
+    done
+}
+
+is_ready() {
+    case $(kind_of "$1") in
+    pg) "$pg_bin/pg_isready" -q -h 127.0.0.1 -p "$(port_of "$1")" -U postgres -d postgres ;;
+    redis) [[ $(redis-cli -p "$(port_of "$1")" ping 2>&1) == PONG ]] ;;
+    nats) port_is_taken "$(port_of "$1")" ;;
+    *)
+        local probe=readyz
+        all_pg_running || probe=healthz # it cannot be ready until they are all back
+        curl -qsf --noproxy '*' -m 2 -o /dev/null "http://127.0.0.1:$(port_of "$1-admin")/$probe"
+        ;;
+    esac
+}
+
+is_ready_or_ended() {
+    ! is_running "$1" || is_ready "$1"
+}
+
+# Returns once the process is ready. If it never is, shows what it logged.
+start_process() {
+    local name=$1 log=$dir/log/$1.log file logged
+    touch "$log"
+    logged=$(stat -c %s "$log")
+    if ! is_running "$name"; then
+        for file in "$dir/run/$name"{,-admin}.port; do
+            if [[ -f $file ]] && port_is_taken "$(<"$file")"; then
+                die "cannot start $name: port $(<"$file") is in use"
+            fi
+        done
+        "start_$(kind_of "$name")" "$name"
+    fi
+    wait_until 120 is_ready_or_ended "$name" && is_running "$name" && return
+    tail -c "+$((logged + 1))" "$log" | tail -n 20 >&2
+    die "$name did not become ready; its log is $log"
+}
+
+stop_process() {
+    case $(kind_of "$1") in
+    pg | nats) end_process "$1" INT ;; # on SIGTERM, PostgreSQL would wait for its clients
+    *) end_process "$1" TERM ;;
+    esac
+}
