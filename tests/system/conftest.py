@@ -1,0 +1,88 @@
+"""Fixtures for the system tests. FEEDD_TEST_BUILD names the build under test (build/ by default).
+
+A test that only adds users of its own takes `stack`, `api` and `user`. One that stops a process,
+changes a setting or counts rows takes `new_stack`.
+"""
+
+import contextlib
+import itertools
+import shutil
+import uuid
+
+import pytest
+
+from harness import Stack
+
+# Small enough that a few requests cross the cap and the threshold.
+SETTINGS = {"timeline.cap": 20, "fanout.threshold": 3}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--long", action="store_true", help="also run the tests marked `long`")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("long") and not item.config.getoption("--long"):
+        pytest.skip("runs with --long")
+
+
+@contextlib.contextmanager
+def stack_in(folder):
+    """Keeps the logs of a stack, and removes its data, which is large."""
+    stack = Stack(folder)
+    try:
+        yield stack
+    finally:
+        stack.down()
+        shutil.rmtree(folder / "data", ignore_errors=True)
+
+
+@pytest.fixture(scope="session")
+def stack(tmp_path_factory):
+    """The shared stack: api0 with two threads, api1 with one, and a worker."""
+    with stack_in(tmp_path_factory.mktemp("shared")) as stack:
+        stack.up(SETTINGS, api=2)
+        stack.stop("api0")
+        stack.tool("start", "api0", env={"FEEDD_API_THREADS": "2"})
+        yield stack
+
+
+@pytest.fixture
+def new_stack(tmp_path_factory):
+    """new_stack({"timeline.idle": "2s"}, api=2, workers=0) starts a stack for this test alone."""
+    with contextlib.ExitStack() as stacks:
+
+        def start(settings=None, **options):
+            stack = stacks.enter_context(stack_in(tmp_path_factory.mktemp("stack")))
+            return stack.up({**SETTINGS, **(settings or {})}, **options)
+
+        yield start
+
+
+@pytest.fixture
+def api(stack):
+    """A client of the shared stack's first API, with the server key."""
+    stack.api.reconnect()
+    return stack.api
+
+
+@pytest.fixture
+def other_api(stack):
+    stack.apis[1].reconnect()
+    return stack.apis[1]
+
+
+@pytest.fixture
+def user():
+    """user() or user("reader") gives a user id that nothing has used."""
+    test, numbers = uuid.uuid4().hex[:8], itertools.count()
+    return lambda role="user": f"{role}-{test}-{next(numbers)}"
+
+
+@pytest.fixture
+def celebrity(api, user):
+    """A user of the shared stack with enough followers to be pulled."""
+    name = user("celebrity")
+    for _ in range(SETTINGS["fanout.threshold"]):
+        api.follow(user("fan"), name)
+    return name

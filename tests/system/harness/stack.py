@@ -1,0 +1,299 @@
+"""A stack of real servers, run by tools/stack."""
+
+import configparser
+import contextlib
+import json
+import os
+import re
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import httpx
+import psycopg2
+import redis
+
+from .client import Client
+
+ROOT = Path(__file__).resolve().parents[3]
+BUILD = Path(os.environ.get("FEEDD_TEST_BUILD", ROOT / "build")).resolve()
+
+# The sanitizers' own exit status is 1, which a program may also use for a plain failure.
+SANITIZER_STATUS = 86
+SANITIZER_REPORT = re.compile(r"^.*(Sanitizer|: runtime error: ).*(\n.*){0,60}", re.MULTILINE)
+ENVIRONMENT = {
+    **{name: value for name, value in os.environ.items() if not name.startswith("FEEDD_")},
+    "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:detect_stack_use_after_return=1",
+    "UBSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:halt_on_error=1:print_stacktrace=1",
+}
+
+T = TypeVar("T")
+
+
+def eventually(condition: Callable[[], T], timeout: float = 20) -> T:
+    """Waits for a true value and returns it. The timeout only keeps a failure from hanging."""
+    deadline = time.monotonic() + timeout
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"still {value!r} after {timeout} seconds"
+        time.sleep(0.05)
+    return value
+
+
+def run(
+    *command: object,
+    check: bool = True,
+    env: Mapping[str, str] | None = None,
+    timeout: float = 180,
+    **options: Any,
+) -> "subprocess.CompletedProcess[Any]":
+    """Runs a program with its output captured, as text unless `text=False`.
+
+    A crash or a sanitizer's report fails even without `check`.
+    """
+    if "input" not in options:
+        options.setdefault("stdin", subprocess.DEVNULL)
+    options.setdefault("text", True)
+    result = subprocess.run(
+        [str(word) for word in command],
+        env={**ENVIRONMENT, **(env or {})},
+        capture_output=True,
+        timeout=timeout,
+        **options,
+    )
+    crashed = result.returncode < 0 or result.returncode == SANITIZER_STATUS
+    assert not crashed and not (check and result.returncode), (
+        f"{result.args} ended with {result.returncode}:\n{result.stdout}{result.stderr}"
+    )
+    return result
+
+
+class Stack:
+    """One folder of tools/stack. Processes go by its names: api0, worker0, pg1, redis0, nats0."""
+
+    def __init__(self, folder: Path) -> None:
+        self.dir = folder
+        self.config = folder / "feedd.ini"
+        self.env: dict[str, str] = {}
+        self._clients: list[Client] = []
+        self._apis: list[Client] = []
+        self._up_options: list[object] = []
+
+    # Starting and stopping.
+
+    def tool(self, *arguments: object, **options: Any) -> "subprocess.CompletedProcess[Any]":
+        return run(ROOT / "tools/stack", *arguments, "--dir", self.dir, **options)
+
+    def up(self, settings: Mapping[str, object] | None = None, **options: object) -> "Stack":
+        """`options` are those of tools/stack, such as api=2; without any, the last ones hold."""
+        if options:
+            self._up_options = [f"--{name}={value}" for name, value in options.items()]
+        sets = [f"--set={key}={value}" for key, value in (settings or {}).items()]
+        self.tool("up", "--build", BUILD, *self._up_options, *sets)
+        exported = run("sh", "-c", '. "$0" && env -0', self.dir / "env").stdout
+        self.env = dict(entry.split("=", 1) for entry in exported.split("\0") if entry)
+        self._apis = [self.client(self.key, api) for api in range(len(self.urls))]
+        return self
+
+    def down(self) -> None:
+        """Stops everything, and fails if a feedd process crashed, leaked or ended badly."""
+        while self._clients:
+            self._clients.pop().close()
+        if not (self.dir / "run").exists():
+            return
+        names = self.feedd_names()
+        ended_early = [name for name in names if self.exit_status(name) is not None]
+        self.tool("down")
+        self._check_logs()
+        assert not ended_early, f"{ended_early} ended unasked:\n{self.log(ended_early[0])[-3000:]}"
+        for name in names:
+            self._check_exit(name)
+
+    def start(self, *names: str) -> None:
+        for name in names:
+            self.tool("start", name)
+            self._reconnect(name)
+
+    def stop(self, *names: str) -> None:
+        for name in names:
+            self._check_running(name)
+            self.tool("stop", name)
+            if name.startswith(("api", "worker")):
+                self._check_exit(name)
+
+    def kill(self, *names: str) -> None:
+        for name in names:
+            self._check_running(name)
+            self.tool("kill", name)
+
+    def restart(self, *names: str) -> None:
+        self.stop(*names)
+        self.start(*names)
+
+    @contextlib.contextmanager
+    def stopped(self, *names: str) -> Iterator[None]:
+        self.stop(*names)
+        try:
+            yield
+        finally:
+            self.start(*names)
+
+    def freeze(self, name: str) -> None:
+        self._signal_family(name, signal.SIGSTOP)
+
+    def thaw(self, name: str) -> None:
+        self._signal_family(name, signal.SIGCONT)
+
+    @contextlib.contextmanager
+    def frozen(self, name: str) -> Iterator[None]:
+        self.freeze(name)
+        try:
+            yield
+        finally:
+            self.thaw(name)
+
+    # Processes.
+
+    def pid(self, name: str) -> int:
+        return int((self.dir / f"run/{name}.pid").read_text())
+
+    def port(self, name: str) -> int:
+        """A feedd process's admin port goes by a name such as api0-admin."""
+        return int((self.dir / f"run/{name}.port").read_text())
+
+    def exit_status(self, name: str) -> int | None:
+        path = self.dir / f"run/{name}.exit"
+        text = path.read_text() if path.exists() else ""
+        return int(text) if text else None
+
+    def feedd_names(self) -> list[str]:
+        """The APIs and workers that were started and not stopped."""
+        names = sorted(path.stem for path in self.dir.glob("run/*.pid"))
+        return [name for name in names if name.startswith(("api", "worker"))]
+
+    def log(self, name: str) -> str:
+        return (self.dir / f"log/{name}.log").read_text(errors="replace")
+
+    def admin(self, path: str, name: str = "api0") -> httpx.Response:
+        url = f"http://127.0.0.1:{self.port(f'{name}-admin')}{path}"
+        return httpx.get(url, trust_env=False, verify=False, timeout=30)
+
+    def metrics(self, name: str = "api0") -> dict[str, float]:
+        """Every sample, by its name and labels as they are printed."""
+        lines = self.admin("/metrics", name).text.splitlines()
+        samples = (line.rsplit(" ", 1) for line in lines if line and not line.startswith("#"))
+        return {series: float(value) for series, value in samples}
+
+    def metric(self, metric: str, *names: str) -> float:
+        """The sum over all labels, and over the named processes or else all that run."""
+        return sum(
+            value
+            for name in names or self.feedd_names()
+            for series, value in self.metrics(name).items()
+            if metric in (series, series.partition("{")[0])
+        )
+
+    # The API.
+
+    @property
+    def key(self) -> str:
+        return self.env["FEEDD_KEY"]
+
+    @property
+    def urls(self) -> list[str]:
+        return self.env["FEEDD_URLS"].split()
+
+    @property
+    def apis(self) -> list[Client]:
+        """A client with the server key for each API process."""
+        return self._apis
+
+    @property
+    def api(self) -> Client:
+        return self._apis[0]
+
+    def client(self, token: str | None, api: int = 0, **options: Any) -> Client:
+        """A client that is closed with the stack."""
+        self._clients.append(Client(self.urls[api], token, **options))
+        return self._clients[-1]
+
+    # feedctl.
+
+    def feedctl(self, *arguments: object, **options: Any) -> "subprocess.CompletedProcess[Any]":
+        """Takes the options of `run`, such as check=False and input=."""
+        options["env"] = {"FEEDD_CONFIG": str(self.config), **options.get("env", {})}
+        return run(BUILD / "tools/feedctl/feedctl", *arguments, **options)
+
+    def feedctl_json(self, *arguments: object) -> Any:
+        return json.loads(self.feedctl(*arguments, "--json").stdout)
+
+    def drain(self) -> None:
+        self.feedctl("drain")
+
+    def token(self, user: str, scope: str | None = None) -> str:
+        scopes = ["--scope", scope] if scope else []
+        return str(self.feedctl("token", user, *scopes).stdout.strip())
+
+    def setting(self, key: str) -> str:
+        """What the stack's file says."""
+        parser = configparser.ConfigParser(interpolation=None)
+        parser.read(self.config)
+        return parser.get(*key.split("."))
+
+    # PostgreSQL and Redis.
+
+    @property
+    def pg_names(self) -> list[str]:
+        return sorted(path.stem for path in self.dir.glob("run/pg*.port"))
+
+    def connect(self, server: str = "pg0") -> Any:
+        """A psycopg2 connection, outside autocommit, for the caller to close."""
+        return psycopg2.connect(
+            host="127.0.0.1",
+            port=self.port(server),
+            user="postgres",
+            dbname="postgres",
+            options="-c search_path=feedd",
+        )
+
+    def sql(self, server: str, query: str, *values: object) -> list[tuple[Any, ...]]:
+        with contextlib.closing(self.connect(server)) as connection:
+            connection.autocommit = True
+            cursor = connection.cursor()
+            cursor.execute(query, values or None)
+            return list(cursor) if cursor.description else []
+
+    def sql_all(self, query: str, *values: object) -> list[tuple[Any, ...]]:
+        """The rows from every server, one after another."""
+        return [row for server in self.pg_names for row in self.sql(server, query, *values)]
+
+    def redis(self) -> Any:
+        return redis.Redis(port=self.port("redis0"), host="127.0.0.1")
+
+    def _signal_family(self, name: str, number: int) -> None:
+        os.kill(self.pid(name), number)
+        for child in run("pgrep", "--parent", self.pid(name), check=False).stdout.split():
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(int(child), number)
+
+    def _reconnect(self, name: str) -> None:
+        if name.startswith("api"):
+            url = self.urls[int(name.removeprefix("api"))]
+            for client in self._clients:
+                if client.url == url:
+                    client.reconnect()
+
+    def _check_running(self, name: str) -> None:
+        status = self.exit_status(name)
+        assert status is None, f"{name} has already ended with {status}:\n{self.log(name)[-6000:]}"
+
+    def _check_exit(self, name: str) -> None:
+        status = self.exit_status(name)
+        assert status == 0, f"{name} ended with {status}:\n{self.log(name)[-6000:]}"
+
+    def _check_logs(self) -> None:
+        for path in [*self.dir.glob("log/api*.log"), *self.dir.glob("log/worker*.log")]:
+            report = SANITIZER_REPORT.search(self.log(path.stem))
+            assert not report, f"in {path}:\n{report.group()}"
