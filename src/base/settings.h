@@ -1,6 +1,6 @@
 /*
- * The settings. Each is declared once, in the table in settings.c, and parsing, checks and the
- * sample file all follow from that table.
+ * The settings. Each is declared once, in settings_table.c, and parsing and checks follow from
+ * that table. A test keeps the sample file and the reference in step with it.
  */
 #pragma once
 
@@ -88,16 +88,24 @@ struct settings {
         int64_t level; /* an enum log_level */
     } log;
     struct live_settings live;
+
+    /* For reloads. Both are JSON objects, by key. */
+    struct json_t *file_lines;  /* where the file sets it */
+    struct json_t *file_values; /* what needs a restart, before the environment had its say */
 };
 
 /*
  * Loads the defaults, then the file at `path`, then the environment (FEEDD_SECTION_KEY), then
- * `overrides` ("section.key=value"). On failure `mistakes` gets one line for each mistake, which
- * names its place. Either way the caller ends with settings_fini().
+ * `overrides` ("section.key=value"). `path` and `overrides` may be NULL. On failure `mistakes` gets
+ * one line for each mistake, which names its place. Either way the caller ends with
+ * settings_fini().
  */
 bool settings_load(struct settings *settings, const char *path, const struct string_list *overrides,
                    struct buf *mistakes);
 void settings_fini(struct settings *settings);
+
+/* The line of the file that sets `key`, or 0. */
+int settings_line(const struct settings *settings, const char *key);
 
 /* The live settings as PostgreSQL keeps them: {"fanout.threshold": 10000, ...}. Free the text. */
 char *live_settings_to_json(const struct live_settings *live);

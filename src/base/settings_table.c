@@ -1,0 +1,174 @@
+#include "base/settings_table.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <sys/param.h>
+
+#include "base/mem.h"
+
+#define AT(member) offsetof(struct settings, member)
+#define SECOND INT64_C(1000)
+#define DAY (86400 * SECOND)
+
+enum {
+    KEY_MAX = 63
+};
+
+/* In the order of enum log_level. */
+static const char *const log_levels[] = {"debug", "info", "warn", "error", "off", NULL};
+
+/* clang-format off */
+const struct setting setting_table[] = {
+    {"api.listen", SETTING_ADDRESS, AT(api.listen), "127.0.0.1:8080",
+     .help = "Where the API listens."},
+    {"api.threads", SETTING_QUANTITY, AT(api.threads), "1",
+     .range = {QUANTITY_COUNT, 1, 256},
+     .help = "Event loops that serve requests, each with its own connections."},
+    {"api.timeout", SETTING_QUANTITY, AT(api.timeout_ms), "5s",
+     .range = {QUANTITY_DURATION, 10, 600 * SECOND},
+     .help = "A request that takes longer fails with 503."},
+    {"api.tls_certificate", SETTING_TEXT, AT(api.tls_certificate), "",
+     .help = "A PEM file with the certificate chain. With this and its key, the API speaks TLS."},
+    {"api.tls_key", SETTING_TEXT, AT(api.tls_key), "",
+     .help = "A PEM file with the certificate's private key."},
+
+    {"admin.listen", SETTING_ADDRESS, AT(admin.listen), "127.0.0.1:8081",
+     .help = "Where metrics and health checks are served. This port asks for no token."},
+
+    {"worker.threads", SETTING_QUANTITY, AT(worker.threads), "1",
+     .range = {QUANTITY_COUNT, 1, 256},
+     .help = "Event loops that deliver posts."},
+
+    {"auth.server_keys", SETTING_KEYS, AT(auth.server_keys), "",
+     .secret = true, .required = true,
+     .help = "The keys of the app's back end. Any of them is accepted."},
+    {"auth.jwt_secrets", SETTING_KEYS, AT(auth.jwt_secrets), "",
+     .secret = true,
+     .help = "HS256 secrets for users' tokens. The first signs, and all verify."},
+    {"auth.jwt_issuer", SETTING_TEXT, AT(auth.jwt_issuer), "",
+     .help = "If set, a user's token must name this issuer."},
+    {"auth.jwt_audience", SETTING_TEXT, AT(auth.jwt_audience), "",
+     .help = "If set, a user's token must name this audience."},
+
+    {"postgres.timeout", SETTING_QUANTITY, AT(postgres.timeout_ms), "3s",
+     .range = {QUANTITY_DURATION, 10, 600 * SECOND},
+     .help = "A server that owes an answer for this long counts as down."},
+
+    {"redis.address", SETTING_ADDRESS, AT(redis.address), "127.0.0.1:6379",
+     .help = "The Redis that holds timelines."},
+    {"redis.user", SETTING_TEXT, AT(redis.user), "",
+     .help = "The user to log in as, where Redis has several."},
+    {"redis.password", SETTING_TEXT, AT(redis.password), "",
+     .secret = true,
+     .help = "The password, where Redis asks for one."},
+    {"redis.timeout", SETTING_QUANTITY, AT(redis.timeout_ms), "1s",
+     .range = {QUANTITY_DURATION, 10, 600 * SECOND},
+     .help = "A Redis that owes an answer for this long counts as down."},
+
+    {"nats.url", SETTING_TEXT, AT(nats.url), "nats://127.0.0.1:4222",
+     .secret = true, .required = true,
+     .help = "A NATS server with JetStream, or several with commas between. May hold a password."},
+    {"nats.stream", SETTING_NAME, AT(nats.stream), "feedd",
+     .help = "The stream of fan-out jobs. Installations that share a NATS each need their own."},
+
+    {"cache.size", SETTING_QUANTITY, AT(cache.size), "256MB",
+     .range = {QUANTITY_SIZE, 1 << 10, INT64_C(1) << 40},
+     .help = "Memory for posts and relations in each API process."},
+
+    {"fanout.threshold", SETTING_QUANTITY, AT(live.fanout_threshold), "10000",
+     .range = {QUANTITY_COUNT, 0, INT64_MAX}, .live = true,
+     .help = "Posts of authors with this many followers or more are pulled; others are pushed."},
+
+    {"timeline.cap", SETTING_QUANTITY, AT(live.timeline_cap), "800",
+     .range = {QUANTITY_COUNT, 1, 1000000}, .live = true,
+     .help = "Ids kept in a timeline. Pages beyond them are read from PostgreSQL."},
+    {"timeline.idle", SETTING_QUANTITY, AT(live.timeline_idle_ms), "7d",
+     .range = {QUANTITY_DURATION, 100, 3650 * DAY}, .live = true,
+     .help = "A timeline that is not read for this long is dropped."},
+
+    {"limits.user_rate", SETTING_QUANTITY, AT(live.user_rate), "6000",
+     .range = {QUANTITY_COUNT, 0, 1000000000}, .live = true,
+     .help = "Requests a minute for a user's token, in each API process. 0 is no limit."},
+    {"limits.follows", SETTING_QUANTITY, AT(limits.follows), "100000",
+     .range = {QUANTITY_COUNT, 1, 10000000},
+     .help = "Accounts that one user may follow."},
+    {"limits.rebuilds", SETTING_QUANTITY, AT(limits.rebuilds), "2",
+     .range = {QUANTITY_COUNT, 1, 64},
+     .help = "Scans of the author index at a time, for each thread and server."},
+
+    {"log.level", SETTING_CHOICE, AT(log.level), "info",
+     .choices = log_levels,
+     .help = "The least severe lines to log."},
+    {0},
+};
+/* clang-format on */
+
+/* Levenshtein's, with one row of the matrix at a time. `known` has at most KEY_MAX letters. */
+static size_t edit_distance(const char *typed, const char *known)
+{
+    size_t size = strlen(known);
+    size_t row[KEY_MAX + 1];
+    for (size_t j = 0; j <= size; j++)
+        row[j] = j;
+    for (; *typed != '\0'; typed++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= size; j++) {
+            size_t replace = diagonal + (tolower((unsigned char)*typed) != known[j - 1]);
+            diagonal = row[j];
+            row[j] = MIN(replace, MIN(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[size];
+}
+
+const struct setting *setting_nearest(const char *key, size_t *distance)
+{
+    const struct setting *nearest = setting_table;
+    *distance = SIZE_MAX;
+    SETTINGS_FOREACH (setting) {
+        size_t edits = edit_distance(key, setting->key);
+        if (edits < *distance) {
+            nearest = setting;
+            *distance = edits;
+        }
+    }
+    return nearest;
+}
+
+/* The only setting whose name is that of `key`, if there is one: a right name in a wrong section.
+ */
+static const struct setting *namesake(const char *key)
+{
+    const char *dot = strrchr(key, '.');
+    const struct setting *found = NULL;
+    size_t count = 0;
+    SETTINGS_FOREACH (setting) {
+        if (strcasecmp(strchr(setting->key, '.') + 1, dot != NULL ? dot + 1 : key) == 0) {
+            found = setting;
+            count++;
+        }
+    }
+    return count == 1 ? found : NULL;
+}
+
+static bool is_near_servers(const char *key)
+{
+    char *section = mem_copy(key, strcspn(key, "."));
+    bool near = edit_distance(section, "servers") <= SETTING_TYPO_DISTANCE;
+    free(section);
+    return near;
+}
+
+const struct setting *setting_find(const char *key, struct error *error)
+{
+    size_t distance;
+    const struct setting *nearest = setting_nearest(key, &distance);
+    if (distance == 0)
+        return nearest;
+    const struct setting *same_name = namesake(key);
+    const char *meant = same_name != NULL ? same_name->key : nearest->key;
+    error_format(error, STATUS_INVALID, "unknown setting \"%.60s\"; the nearest known one is %s",
+                 key, is_near_servers(key) ? "a line of [servers]" : meant);
+    return NULL;
+}

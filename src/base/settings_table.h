@@ -1,0 +1,62 @@
+/* Every setting but the lines of [servers]: its type, default, range and meaning. */
+#pragma once
+
+#include "base/quantity.h"
+#include "base/settings.h"
+
+enum setting_type {
+    SETTING_QUANTITY, /* int64_t */
+    SETTING_CHOICE,   /* int64_t, the index of the choice */
+    SETTING_TEXT,     /* char *, NULL if it is empty */
+    SETTING_NAME,     /* char *, of letters, digits, "_" and "-" */
+    SETTING_ADDRESS,  /* struct address */
+    SETTING_KEYS,     /* struct string_list */
+};
+
+enum {
+    SETTING_KEY_MIN_SIZE = 32, /* of each of SETTING_KEYS */
+    SETTING_TYPO_DISTANCE = 2, /* a name this many edits from a known one was meant to be it */
+};
+
+struct setting {
+    const char *key; /* "section.name" */
+    enum setting_type type;
+    size_t offset;        /* in struct settings */
+    const char *fallback; /* the default, as the file would say it */
+    const char *help;
+    struct quantity_range range;
+    const char *const *choices; /* ends with NULL */
+    bool live;                  /* a quantity in struct live_settings */
+    bool secret;                /* never shown */
+    bool required;              /* may not be empty */
+};
+
+/* The settings of a section are together. The row after the last has no key. */
+extern const struct setting setting_table[];
+
+#define SETTINGS_FOREACH(row) \
+    for (const struct setting *row = setting_table; row->key != NULL; row++)
+
+/* Finds a key in any letter case. The error for an unknown one names the nearest that is known. */
+const struct setting *setting_find(const char *key, struct error *error);
+
+/* The setting whose key is most like `key`, and how many edits of one letter lie between them. */
+const struct setting *setting_nearest(const char *key, size_t *distance);
+
+/* Replaces a value. After a failure it is as it was; the error quotes no text that may be secret.
+ */
+bool setting_parse(const struct setting *setting, struct settings *settings, const char *text,
+                   struct error *error);
+
+/* Adds the value as the file would say it, in one spelling for each value. Secrets too. */
+void setting_format(const struct setting *setting, const struct settings *settings,
+                    struct buf *text);
+
+void setting_clear(const struct setting *setting, struct settings *settings);
+
+/* The same check as for SETTING_NAME. */
+bool setting_is_name(const char *text);
+
+/* For a live setting. */
+int64_t live_setting_get(const struct setting *setting, const struct live_settings *live);
+void live_setting_set(const struct setting *setting, struct live_settings *live, int64_t value);

@@ -1,0 +1,189 @@
+/* Between text and the value of one setting, for each type. */
+#include <stdlib.h>
+#include <strings.h>
+
+#include "base/mem.h"
+#include "base/settings_table.h"
+
+enum {
+    NAME_MAX_SIZE = 63,
+    PORT_MAX = 65535,
+};
+
+#define LETTERS_AND_DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+
+/* Each member starts where the setting's own does. */
+union value {
+    int64_t number;
+    char *text;
+    struct address address;
+    struct string_list keys;
+};
+
+static const size_t value_sizes[] = {
+    [SETTING_QUANTITY] = sizeof(int64_t),
+    [SETTING_CHOICE] = sizeof(int64_t),
+    [SETTING_TEXT] = sizeof(char *),
+    [SETTING_NAME] = sizeof(char *),
+    [SETTING_ADDRESS] = sizeof(struct address),
+    [SETTING_KEYS] = sizeof(struct string_list),
+};
+
+static union value value_load(const struct setting *setting, const struct settings *settings)
+{
+    union value value = {.keys = {0}};
+    memcpy(&value, (const char *)settings + setting->offset, value_sizes[setting->type]);
+    return value;
+}
+
+static void value_free(const struct setting *setting, union value *value)
+{
+    if (setting->type == SETTING_TEXT || setting->type == SETTING_NAME)
+        free(value->text);
+    if (setting->type == SETTING_ADDRESS)
+        free(value->address.host);
+    if (setting->type == SETTING_KEYS) {
+        for (size_t i = 0; i < value->keys.count; i++)
+            free(value->keys.items[i]);
+        free(value->keys.items);
+    }
+}
+
+static bool parse_choice(const struct setting *setting, const char *text, int64_t *choice,
+                         struct error *error)
+{
+    for (*choice = 0; setting->choices[*choice] != NULL; ++*choice)
+        if (strcasecmp(setting->choices[*choice], text) == 0)
+            return true;
+
+    struct buf choices = {0};
+    for (size_t i = 0; setting->choices[i] != NULL; i++)
+        buf_printf(&choices, "%s%s", i > 0 ? ", " : "", setting->choices[i]);
+    error_format(error, STATUS_INVALID, "%s: \"%.40s\" is not one of %s", setting->key, text,
+                 choices.data);
+    buf_fini(&choices);
+    return false;
+}
+
+bool setting_is_name(const char *text)
+{
+    size_t size = strspn(text, LETTERS_AND_DIGITS "_-");
+    return size > 0 && size <= NAME_MAX_SIZE && text[size] == '\0';
+}
+
+/* The error does not quote the text: a URL given by mistake may hold a password. */
+static bool parse_address(const struct setting *setting, const char *text, struct address *address,
+                          struct error *error)
+{
+    bool bracketed = text[0] == '[';
+    const char *host = text + bracketed;
+    size_t size = strspn(host, bracketed ? LETTERS_AND_DIGITS ":.%" : LETTERS_AND_DIGITS "._-");
+    const char *separator = bracketed ? "]:" : ":";
+    if (size == 0 || strncmp(host + size, separator, strlen(separator)) != 0)
+        return error_set(error, STATUS_INVALID, "%s: write HOST:PORT, such as %s or [::1]:8080",
+                         setting->key, setting->fallback);
+
+    const char *digits = host + size + strlen(separator);
+    char *end;
+    long port = strtol(digits, &end, 10);
+    if (*end != '\0' || port < 1 || port > PORT_MAX)
+        return error_set(error, STATUS_INVALID, "%s: write HOST:PORT, with a port from 1 to %d",
+                         setting->key, PORT_MAX);
+    *address = (struct address){mem_copy(host, size), (int)port};
+    return true;
+}
+
+/* A key holds no space, comma or quote, so any of those ends one. */
+static bool parse_keys(const struct setting *setting, const char *text, struct string_list *keys,
+                       struct error *error)
+{
+    static const char separators[] = ", \t\r\n\"'";
+    for (size_t size; *(text += strspn(text, separators)) != '\0'; text += size) {
+        size = strcspn(text, separators);
+        if (size < SETTING_KEY_MIN_SIZE)
+            return error_set(error, STATUS_INVALID,
+                             "%s: key %zu has %zu bytes and needs at least %d, with no space, "
+                             "comma or quote; make one with `openssl rand -hex 32`",
+                             setting->key, keys->count + 1, size, SETTING_KEY_MIN_SIZE);
+        keys->items = mem_resize(keys->items, keys->count + 1, sizeof *keys->items);
+        keys->items[keys->count++] = mem_copy(text, size);
+    }
+    return true;
+}
+
+static bool parse_value(const struct setting *setting, const char *text, union value *value,
+                        struct error *error)
+{
+    switch (setting->type) {
+    case SETTING_QUANTITY:
+        return quantity_parse(setting->key, text, setting->range, &value->number, error);
+    case SETTING_CHOICE:
+        return parse_choice(setting, text, &value->number, error);
+    case SETTING_ADDRESS:
+        return parse_address(setting, text, &value->address, error);
+    case SETTING_KEYS:
+        return parse_keys(setting, text, &value->keys, error);
+    case SETTING_NAME:
+        if (!setting_is_name(text))
+            return error_set(error, STATUS_INVALID,
+                             "%s: a name has 1 to %d letters, digits, \"_\" and \"-\"",
+                             setting->key, NAME_MAX_SIZE);
+        break;
+    case SETTING_TEXT:
+        break;
+    }
+    value->text = text[0] != '\0' ? mem_copy_string(text) : NULL;
+    return true;
+}
+
+bool setting_parse(const struct setting *setting, struct settings *settings, const char *text,
+                   struct error *error)
+{
+    /* Only text and keys can hold ; or #. In other values, either starts a comment. */
+    bool is_text = setting->type == SETTING_TEXT || setting->type == SETTING_KEYS;
+    char *word = mem_copy(text, strcspn(text, is_text ? "" : ";#"));
+    union value value = {.keys = {0}};
+    bool valid = parse_value(setting, word, &value, error);
+    free(word);
+    if (!valid) {
+        value_free(setting, &value);
+        return false;
+    }
+    setting_clear(setting, settings);
+    memcpy((char *)settings + setting->offset, &value, value_sizes[setting->type]);
+    return true;
+}
+
+void setting_clear(const struct setting *setting, struct settings *settings)
+{
+    union value value = value_load(setting, settings);
+    value_free(setting, &value);
+    memset((char *)settings + setting->offset, 0, value_sizes[setting->type]);
+}
+
+void setting_format(const struct setting *setting, const struct settings *settings,
+                    struct buf *text)
+{
+    union value value = value_load(setting, settings);
+    buf_reserve(text, 0);
+    switch (setting->type) {
+    case SETTING_QUANTITY:
+        buf_add_string(text, quantity_format(setting->range.kind, value.number).text);
+        break;
+    case SETTING_CHOICE:
+        buf_add_string(text, setting->choices[value.number]);
+        break;
+    case SETTING_TEXT:
+    case SETTING_NAME:
+        buf_add_string(text, value.text != NULL ? value.text : "");
+        break;
+    case SETTING_ADDRESS:
+        buf_printf(text, strchr(value.address.host, ':') != NULL ? "[%s]:%d" : "%s:%d",
+                   value.address.host, value.address.port);
+        break;
+    case SETTING_KEYS:
+        for (size_t i = 0; i < value.keys.count; i++)
+            buf_printf(text, "%s%s", i > 0 ? ", " : "", value.keys.items[i]);
+        break;
+    }
+}
