@@ -60,3 +60,11 @@ build_in() {
         quietly ninja -C "$build" || die "the build in $build failed"
     ) || exit
 }
+
+# The build that tools/test and tools/lint use.
+checked_build=$root/build-test
+
+build_checked() {
+    build_in "$checked_build" --buildtype debug -Doptimization=1 -Dwerror=true \
+        -Db_sanitize=address,undefined
+}
