@@ -6,7 +6,6 @@ changes a setting or counts rows takes `new_stack`.
 
 import contextlib
 import itertools
-import shutil
 import uuid
 
 import pytest
@@ -28,13 +27,11 @@ def pytest_runtest_setup(item):
 
 @contextlib.contextmanager
 def stack_in(folder):
-    """Keeps the logs of a stack, and removes its data, which is large."""
     stack = Stack(folder)
     try:
         yield stack
     finally:
-        stack.down()
-        shutil.rmtree(folder / "data", ignore_errors=True)
+        stack.remove()
 
 
 @pytest.fixture(scope="session")

@@ -5,6 +5,7 @@ import contextlib
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import time
@@ -110,6 +111,13 @@ class Stack:
         assert not ended_early, f"{ended_early} ended unasked:\n{self.log(ended_early[0])[-3000:]}"
         for name in names:
             self._check_exit(name)
+
+    def remove(self) -> None:
+        """Goes down for good. The data is large and goes too; the logs stay."""
+        try:
+            self.down()
+        finally:
+            shutil.rmtree(self.dir / "data", ignore_errors=True)
 
     def start(self, *names: str) -> None:
         for name in names:
