@@ -6,7 +6,49 @@ project(
   default_options: ['c_std=c11', 'warning_level=2'],
 )
 
+cc = meson.get_compiler('c')
+add_project_arguments(
+  cc.get_supported_arguments(
+    '-Wformat=2',
+    '-Wmissing-prototypes',
+    '-Wshadow',
+    '-Wstrict-prototypes',
+    '-Wvla',
+    '-Wwrite-strings',
+  ),
+  language: 'c',
+)
+
+# h2o's pkg-config file leaves out what its headers need.
+h2o = declare_dependency(
+  compile_args: ['-D_GNU_SOURCE', '-DH2O_USE_LIBUV=0'],
+  dependencies: [dependency('libh2o-evloop'), dependency('openssl'), dependency('threads')],
+)
+
+loopio_include = include_directories('include')
+loopio_dependencies = [h2o, dependency('hiredis'), dependency('libnats'), dependency('libpq')]
+
 loopio_dep = declare_dependency(
-  include_directories: include_directories('include'),
-  dependencies: [dependency('hiredis'), dependency('libpq')],
+  link_with: static_library(
+    'loopio',
+    'src/errand.c',
+    'src/h2o_private.c',
+    'src/health.c',
+    'src/loop.c',
+    'src/mem.c',
+    'src/pg.c',
+    'src/pg_connection.c',
+    'src/pg_pipeline.c',
+    'src/pg_values.c',
+    'src/redis.c',
+    'src/redis_call.c',
+    'src/redis_connection.c',
+    'src/timers.c',
+    'src/watch.c',
+    'src/watchdog.c',
+    include_directories: loopio_include,
+    dependencies: loopio_dependencies,
+  ),
+  include_directories: loopio_include,
+  dependencies: loopio_dependencies,
 )

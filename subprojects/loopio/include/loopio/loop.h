@@ -3,7 +3,8 @@
  * one thread; only lio_post() may be called from another.
  *
  * Every client in loopio keeps one rule: a callback runs exactly once, on the loop, and never
- * inside the call that started the work. Running out of memory ends the process.
+ * inside the call that started the work. A PostgreSQL or Redis client must not be freed by one of
+ * its own callbacks. Running out of memory ends the process.
  */
 #pragma once
 
@@ -53,6 +54,9 @@ void lio_defer(struct lio_loop *loop, struct lio_task *task, lio_fn *run, void *
 
 /* The same from any thread, for a task that is not queued. On the loop's own it wakes nothing. */
 void lio_post(struct lio_loop *loop, struct lio_task *task, lio_fn *run, void *context);
+
+/* Takes a task back if it is queued. No other thread may be posting it. */
+void lio_task_cancel(struct lio_loop *loop, struct lio_task *task);
 
 /* The caller owns a timer, zeroes it before first use, and stops it before freeing it. */
 struct lio_timer {

@@ -1,0 +1,265 @@
+/*
+ * Opening has three steps. libpq starts the connection on another thread, since it looks the host
+ * up there. The handshake runs on the loop. Then the setup statement runs, alone, so that no query
+ * can run without it.
+ */
+#include "pg_connection.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "errand.h"
+#include "loop_private.h"
+#include "loopio/watch.h"
+#include "mem.h"
+#include "watchdog.h"
+
+struct lio_pg_connection {
+    const struct lio_pg_connection_options *options;
+    struct lio_errand *errand;
+    PGconn *pg;
+    struct lio_watch *watch;
+    struct lio_watchdog watchdog;
+    struct lio_task flush;
+    bool ready;
+
+    struct lio_pg_queries unsent;
+    struct lio_pg_pipeline pipeline;
+    size_t load;
+};
+
+/* The connection is gone when this returns. */
+static void lose(struct lio_pg_connection *connection, enum lio_pg_loss loss, const char *cause)
+{
+    lio_pg_pipeline_break(&connection->pipeline, cause);
+    connection->options->on_lost(connection->options->context, connection, loss,
+                                 connection->pipeline.failure);
+}
+
+static void on_silence(void *context)
+{
+    lose(context, LIO_PG_UNREACHABLE, "the server did not answer in time");
+}
+
+/* Writes what libpq holds and completes what it has read, which it also does while writing. */
+static void advance(struct lio_pg_connection *connection)
+{
+    struct lio_pg_pipeline *pipeline = &connection->pipeline;
+    int unwritten = PQflush(connection->pg);
+    for (struct lio_pg_query *query; (query = lio_pg_pipeline_receive(pipeline)) != NULL;) {
+        lio_watchdog_stop(&connection->watchdog);
+        if (connection->ready) /* else this is the setup statement */
+            connection->load--;
+        lio_pg_query_finish(query);
+    }
+    if (unwritten < 0 || PQstatus(connection->pg) == CONNECTION_BAD ||
+        lio_pg_pipeline_is_broken(pipeline)) {
+        lose(connection, connection->ready ? LIO_PG_CLOSED : LIO_PG_UNREACHABLE,
+             PQerrorMessage(connection->pg));
+        return;
+    }
+    lio_watch_want_write(connection->watch, unwritten > 0);
+    if (!STAILQ_EMPTY(&pipeline->sent))
+        lio_watchdog_expect(&connection->watchdog);
+}
+
+static void on_readable(void *context)
+{
+    struct lio_pg_connection *connection = context;
+    lio_watchdog_stop(&connection->watchdog);
+    PQconsumeInput(connection->pg); /* a failure shows in PQstatus(), after what came before it */
+    advance(connection);
+}
+
+static void on_writable(void *context)
+{
+    advance(context);
+}
+
+static void flush(void *context)
+{
+    struct lio_pg_connection *connection = context;
+    struct lio_pg_query *query;
+    while (!lio_pg_pipeline_is_broken(&connection->pipeline) &&
+           (query = lio_pg_queries_pop(&connection->unsent)) != NULL)
+        lio_pg_pipeline_send(&connection->pipeline, query);
+    advance(connection);
+}
+
+static void become_ready(struct lio_pg_connection *connection)
+{
+    connection->ready = true;
+    lio_defer_flush(connection->options->loop, &connection->flush, flush, connection);
+    connection->options->on_ready(connection->options->context);
+}
+
+static void on_setup_done(void *context, const struct lio_pg_result *result)
+{
+    struct lio_pg_connection *connection = context;
+    if (result->status == LIO_OK)
+        become_ready(connection);
+    else
+        lio_pg_pipeline_break(&connection->pipeline, result->cause);
+}
+
+/* While it connects, libpq may open a new socket under the old number, so each step watches anew.
+ */
+static bool watch_socket(struct lio_pg_connection *connection, lio_fn *readable, lio_fn *writable)
+{
+    lio_watch_free(connection->watch);
+    connection->watch = lio_watch_new(connection->options->loop, PQsocket(connection->pg), readable,
+                                      writable, connection);
+    if (connection->watch != NULL)
+        return true;
+    lose(connection, LIO_PG_UNREACHABLE, "no file descriptor is left");
+    return false;
+}
+
+static void set_up(struct lio_pg_connection *connection)
+{
+    const char *setup = connection->options->setup;
+    lio_watchdog_stop(&connection->watchdog);
+    lio_pg_pipeline_start(&connection->pipeline, connection->pg);
+    if (setup == NULL) {
+        become_ready(connection);
+        return;
+    }
+    lio_pg_pipeline_send(&connection->pipeline,
+                         lio_pg_query_new(setup, NULL, on_setup_done, connection));
+    advance(connection);
+}
+
+static void on_handshake_step(void *context);
+
+static void await_handshake(struct lio_pg_connection *connection, PostgresPollingStatusType wanted)
+{
+    if (wanted == PGRES_POLLING_FAILED) {
+        lose(connection, LIO_PG_UNREACHABLE, PQerrorMessage(connection->pg));
+    } else if (wanted == PGRES_POLLING_OK) {
+        if (watch_socket(connection, on_readable, on_writable))
+            set_up(connection);
+    } else if (watch_socket(connection, on_handshake_step, on_handshake_step)) {
+        lio_watch_want_read(connection->watch, wanted == PGRES_POLLING_READING);
+        lio_watch_want_write(connection->watch, wanted == PGRES_POLLING_WRITING);
+        lio_watchdog_restart(&connection->watchdog);
+    }
+}
+
+static void on_handshake_step(void *context)
+{
+    struct lio_pg_connection *connection = context;
+    await_handshake(connection, PQconnectPoll(connection->pg));
+}
+
+/* libpq would take the rest of such a password for the host or database, and name it in errors. */
+static bool is_uri_with_stray_at_sign(const char *conninfo)
+{
+    if (strncmp(conninfo, "postgres", strlen("postgres")) != 0 || strstr(conninfo, "://") == NULL)
+        return false;
+    const char *rest = strpbrk(strstr(conninfo, "://") + strlen("://"), "@/");
+    return rest != NULL && memchr(rest + 1, '@', strcspn(rest + 1, "?")) != NULL;
+}
+
+static void drop_notice(void *context, const PGresult *notice)
+{
+    (void)context;
+    (void)notice;
+}
+
+/* Returns NULL if `conninfo` is not valid: libpq's own complaint may quote a password. */
+static void *start(const char *conninfo, int unused)
+{
+    (void)unused;
+    PQconninfoOption *parsed = PQconninfoParse(conninfo, NULL);
+    bool valid = parsed != NULL && !is_uri_with_stray_at_sign(conninfo);
+    PQconninfoFree(parsed);
+    if (!valid)
+        return NULL;
+
+    const char *keys[] = {"fallback_application_name", "dbname", "client_encoding", NULL};
+    const char *values[] = {program_invocation_short_name, conninfo, "UTF8", NULL};
+    PGconn *pg = lio_check(PQconnectStartParams(keys, values, true));
+    PQsetNoticeReceiver(pg, drop_notice, NULL);
+    return pg;
+}
+
+static void on_started(void *context, void *pg)
+{
+    struct lio_pg_connection *connection = context;
+    connection->errand = NULL;
+    connection->pg = pg;
+    if (pg == NULL)
+        lose(connection, LIO_PG_UNREACHABLE,
+             "the connection string is neither key=value pairs nor a percent-encoded URI");
+    else if (PQstatus(pg) == CONNECTION_BAD)
+        await_handshake(connection, PGRES_POLLING_FAILED);
+    else
+        await_handshake(connection, PGRES_POLLING_WRITING);
+}
+
+static void discard(void *pg)
+{
+    PQfinish(pg);
+}
+
+struct lio_pg_connection *lio_pg_connection_new(const struct lio_pg_connection_options *options)
+{
+    static const struct lio_errand_steps steps = {start, on_started, discard};
+
+    struct lio_pg_connection *connection = lio_zalloc(sizeof *connection);
+    connection->options = options;
+    connection->watchdog = (struct lio_watchdog){
+        .loop = options->loop,
+        .timeout_ms = options->timeout_ms,
+        .on_silence = on_silence,
+        .context = connection,
+    };
+    STAILQ_INIT(&connection->unsent);
+    lio_pg_pipeline_init(&connection->pipeline);
+    connection->errand = lio_errand_start(options->loop, &steps, options->conninfo, 0, connection);
+    lio_watchdog_expect(&connection->watchdog);
+    return connection;
+}
+
+void lio_pg_connection_free(struct lio_pg_connection *connection, const char *cause)
+{
+    lio_errand_cancel(connection->errand);
+    lio_task_cancel(connection->options->loop, &connection->flush);
+    lio_watchdog_stop(&connection->watchdog);
+    lio_watch_free(connection->watch);
+    PQfinish(connection->pg);
+
+    struct lio_pg_queries *queries = &connection->pipeline.sent;
+    STAILQ_CONCAT(queries, &connection->unsent);
+    for (struct lio_pg_query *query; (query = lio_pg_queries_pop(queries)) != NULL;)
+        lio_pg_query_fail(query, LIO_UNAVAILABLE, cause);
+    lio_pg_pipeline_fini(&connection->pipeline);
+    free(connection);
+}
+
+void lio_pg_connection_submit(struct lio_pg_connection *connection, struct lio_pg_query *query)
+{
+    STAILQ_INSERT_TAIL(&connection->unsent, query, link);
+    connection->load++;
+    if (connection->ready)
+        lio_defer_flush(connection->options->loop, &connection->flush, flush, connection);
+}
+
+struct lio_pg_query *lio_pg_connection_take_unsent(struct lio_pg_connection *connection)
+{
+    struct lio_pg_query *query = lio_pg_queries_pop(&connection->unsent);
+    if (query != NULL)
+        connection->load--;
+    return query;
+}
+
+bool lio_pg_connection_is_ready(const struct lio_pg_connection *connection)
+{
+    return connection->ready;
+}
+
+size_t lio_pg_connection_load(const struct lio_pg_connection *connection)
+{
+    return connection->load;
+}

@@ -1,0 +1,111 @@
+/*
+ * Commands and scripts, above the connection. A script goes by its text the first time on each
+ * socket, so that it keeps its place among other commands. Only when the server forgets it after
+ * that does a call come back with NOSCRIPT, to be sent again behind later ones.
+ */
+#include "loopio/redis.h"
+
+#include <assert.h>
+#include <openssl/sha.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "mem.h"
+#include "redis_connection.h"
+
+struct script {
+    struct script *next;
+    const char *text;
+    char digest[SHA_DIGEST_LENGTH * 2 + 1];
+    uint64_t sent_on; /* the number of the socket that last carried the text */
+};
+
+struct lio_redis {
+    struct lio_redis_connection *connection;
+    struct script *scripts;
+};
+
+static struct script *find_script(struct lio_redis *redis, const char *text)
+{
+    struct script *script;
+    for (script = redis->scripts; script != NULL; script = script->next)
+        if (script->text == text)
+            return script;
+
+    script = lio_zalloc(sizeof *script);
+    *script = (struct script){.next = redis->scripts, .text = text};
+    unsigned char digest[SHA_DIGEST_LENGTH];
+    lio_check(SHA1((const unsigned char *)text, strlen(text), digest));
+    for (size_t i = 0; i < sizeof digest; i++)
+        snprintf(script->digest + i * 2, 3, "%02x", digest[i]);
+    redis->scripts = script;
+    return script;
+}
+
+static void resend_by_text(struct lio_redis *redis, struct lio_redis_call *call)
+{
+    const struct script *script = find_script(redis, call->script);
+    struct lio_redis_arg by_digest[] = {lio_redis_text("EVALSHA"), lio_redis_text(script->digest)};
+    struct lio_redis_arg by_text[] = {lio_redis_text("EVAL"), lio_redis_text(script->text)};
+    struct lio_redis_args old_head = {by_digest, 2}, head = {by_text, 2};
+    lio_redis_connection_submit(redis->connection, lio_redis_call_with_head(call, old_head, head));
+    free(call);
+}
+
+static void on_return(void *context, struct lio_redis_call *call,
+                      const struct lio_redis_result *result)
+{
+    if (call->script != NULL && result->status == LIO_REFUSED &&
+        strncmp(result->cause, "NOSCRIPT", strlen("NOSCRIPT")) == 0)
+        resend_by_text(context, call);
+    else
+        lio_redis_call_complete(call, result);
+}
+
+struct lio_redis *lio_redis_new(struct lio_loop *loop, const struct lio_redis_options *options)
+{
+    struct lio_redis *redis = lio_zalloc(sizeof *redis);
+    redis->connection = lio_redis_connection_new(loop, options, on_return, redis);
+    return redis;
+}
+
+void lio_redis_free(struct lio_redis *redis)
+{
+    lio_redis_connection_free(redis->connection);
+    for (struct script *script; (script = redis->scripts) != NULL;) {
+        redis->scripts = script->next;
+        free(script);
+    }
+    free(redis);
+}
+
+void lio_redis_command(struct lio_redis *redis, const struct lio_redis_arg *args, size_t count,
+                       lio_redis_fn *done, void *context)
+{
+    assert(count > 0);
+    struct lio_redis_args head = {args, count}, tail = {0};
+    lio_redis_connection_submit(redis->connection, lio_redis_call_new(head, tail, done, context));
+}
+
+void lio_redis_eval(struct lio_redis *redis, const char *script, const struct lio_redis_arg *args,
+                    size_t count, size_t key_count, lio_redis_fn *done, void *context)
+{
+    struct script *known = find_script(redis, script);
+    uint64_t socket = lio_redis_connection_number(redis->connection);
+    bool by_digest = socket == 0 || known->sent_on == socket;
+    if (!by_digest)
+        known->sent_on = socket;
+
+    char keys[sizeof "18446744073709551615"];
+    snprintf(keys, sizeof keys, "%zu", key_count);
+    struct lio_redis_arg head[] = {
+        lio_redis_text(by_digest ? "EVALSHA" : "EVAL"),
+        lio_redis_text(by_digest ? known->digest : script),
+        lio_redis_text(keys),
+    };
+    struct lio_redis_call *call = lio_redis_call_new(
+        (struct lio_redis_args){head, 3}, (struct lio_redis_args){args, count}, done, context);
+    call->script = by_digest ? script : NULL;
+    lio_redis_connection_submit(redis->connection, call);
+}
