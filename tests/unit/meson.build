@@ -2,3 +2,4 @@ cmocka = dependency('cmocka', required: false, disabler: true)
 
 subdir('base')
 subdir('feed')
+subdir('import')

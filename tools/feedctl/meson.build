@@ -1,3 +1,5 @@
+subdir('import')
+
 feedctl_sources = files(
   'command.c',
   'ctl.c',

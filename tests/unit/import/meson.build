@@ -1,0 +1,7 @@
+foreach name : ['date', 'edges', 'post_line', 'sorter', 'source']
+  test(
+    name,
+    executable('test_' + name, 'test_' + name + '.c', dependencies: [import_readers, cmocka]),
+    suite: 'import',
+  )
+endforeach

@@ -1,0 +1,229 @@
+/*
+ * Almost any word is a user id, so a header and a title have to be told from follows by evidence:
+ *
+ *  1. A line that names both columns is the header, and what is above it is the title.
+ *  2. Words above rows of numbers are a header, or a title and a header.
+ *  3. Otherwise every line is a follow, unless the first is unlike the rest. That is an error.
+ */
+#include "layout.h"
+
+#include <ctype.h>
+
+#include "feed/user.h"
+
+struct top {
+    const struct line *lines;
+    size_t count;
+    struct row rows[LAYOUT_LINES]; /* empty for a line that is not text */
+};
+
+static void split(struct top *top, size_t index, char separator)
+{
+    bool text = line_check(&top->lines[index], &(struct error){0});
+    row_split(&top->rows[index], text ? &top->lines[index] : &(struct line){.text = ""}, separator);
+}
+
+static void split_all(struct top *top, char separator)
+{
+    for (size_t i = 0; i < top->count; i++)
+        split(top, i, separator);
+}
+
+/* Lines that start with a digit, and then later lines, are the least likely to be a title. */
+static char commonest_separator(const struct top *top)
+{
+    size_t votes[UINT8_MAX + 1] = {0};
+    char commonest = ' ';
+    for (size_t i = 0; i < top->count; i++) {
+        const struct line *line = &top->lines[i];
+        char separator = row_first_separator(line);
+        bool digit = line->size > 0 && isdigit((unsigned char)line->text[0]);
+        votes[(uint8_t)separator] += digit ? LAYOUT_LINES : 1;
+        if (votes[(uint8_t)separator] >= votes[(uint8_t)commonest])
+            commonest = separator;
+    }
+    return commonest;
+}
+
+static bool is_made_of(const char *field, const char *characters)
+{
+    return field[0] != '\0' && field[strspn(field, characters)] == '\0';
+}
+
+static bool is_number(const char *field)
+{
+    return is_made_of(field + (field[0] == '-'), "0123456789");
+}
+
+static bool is_word(const char *field)
+{
+    while (isalpha((unsigned char)*field) || *field == '_')
+        field++;
+    return *field == '\0';
+}
+
+static bool is_name(const char *field)
+{
+    return name_check("", field, strlen(field), USER_NAME_MAX, &(struct error){0});
+}
+
+static bool both(const struct row *row, struct columns columns, bool (*is)(const char *field))
+{
+    return is(row_field(row, columns.follower)) && is(row_field(row, columns.followee));
+}
+
+/* How many of the rows from `first` up to `end` have two users of a kind. */
+static size_t count_rows(const struct top *top, size_t first, size_t end, struct columns columns,
+                         bool (*is)(const char *field))
+{
+    size_t count = 0;
+    for (size_t i = first; i < end; i++)
+        count += both(&top->rows[i], columns, is);
+    return count;
+}
+
+static bool only_numbers_from(const struct top *top, size_t first, struct columns columns)
+{
+    size_t numbers = count_rows(top, first, top->count, columns, is_number);
+    return numbers > 0 && numbers == count_rows(top, first, top->count, columns, is_name);
+}
+
+static bool refuse_doubt(const struct line *line, struct error *error)
+{
+    return error_set(error, STATUS_INVALID,
+                     "line %jd: \"%.*s\" may be a follow, or a title or header. If it is not a "
+                     "follow, put # before it; if it is, start the file with a header that names "
+                     "the columns \"follower\" and \"followee\"",
+                     (intmax_t)line->number, (int)(line->size < 80 ? line->size : 80), line->text);
+}
+
+/* A title may well read as one follow, but not as several, nor as a follow between numbers. */
+static bool check_title(const struct top *top, const struct layout *layout, struct error *error)
+{
+    size_t header = layout->skipped - 1;
+    bool numbers_below = only_numbers_from(top, layout->skipped, layout->columns);
+    size_t follows = 0;
+    for (size_t i = 0; i < header; i++) {
+        const struct row *row = &top->rows[i];
+        bool fits = row->count == top->rows[header].count && both(row, layout->columns, is_name);
+        follows += fits && (layout->inferred || !numbers_below);
+        if (follows > 1 || both(row, layout->columns, is_number))
+            return refuse_doubt(&top->lines[i], error);
+    }
+    return true;
+}
+
+static bool names_columns(struct top *top, size_t index, char separator, struct columns *columns)
+{
+    split(top, index, separator);
+    if (!columns_find(&top->rows[index], columns))
+        return false;
+    if (separator != ' ' || columns->follower + columns->followee == 1 || index + 1 == top->count)
+        return true;
+    /* A title such as "Follows from May to June" has the words, but not the shape of the rows. */
+    split(top, index + 1, separator);
+    return top->rows[index].count == top->rows[index + 1].count;
+}
+
+static bool find_named_header(struct top *top, struct layout *layout)
+{
+    for (size_t i = 0; i < top->count; i++) {
+        for (const char *separator = ROW_SEPARATORS; *separator != '\0'; separator++) {
+            struct columns columns;
+            if (names_columns(top, i, *separator, &columns)) {
+                *layout = (struct layout){i + 1, false, *separator, columns};
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static bool find_words_above_numbers(const struct top *top, struct layout *layout)
+{
+    size_t words = 0;
+    while (words < top->count && !is_number(row_field(&top->rows[words], 0)))
+        words++;
+    if (words == 0 || !only_numbers_from(top, words, layout->columns))
+        return false;
+    const struct row *header = &top->rows[words - 1];
+    if (header->count == 0 || is_number(row_field(header, 1)))
+        return false;
+    layout->skipped = words;
+    layout->inferred = true;
+    return true;
+}
+
+static bool infer_columns(const struct top *top, struct layout *layout, struct error *error)
+{
+    size_t header = layout->skipped - 1;
+    if (columns_infer(&top->rows[header], &layout->columns))
+        return true;
+    return error_set(error, STATUS_INVALID,
+                     "line %jd: this header leaves open who follows whom; name two of its columns "
+                     "\"follower\" and \"followee\"",
+                     (intmax_t)top->lines[header].number);
+}
+
+static bool recurs_below(const struct top *top, const char *name)
+{
+    for (size_t i = 1; i < top->count; i++)
+        for (size_t column = 0; column < 2; column++)
+            if (strcmp(row_field(&top->rows[i], column), name) == 0)
+                return true;
+    return false;
+}
+
+static bool has_label(const struct row *row)
+{
+    for (size_t column = 0; column < row->count; column++)
+        if (columns_is_label(row_field(row, column)))
+            return true;
+    return false;
+}
+
+/* Whether the first row has more columns than any other, or words where all others have none. */
+static bool differs_in_shape(const struct top *top)
+{
+    bool widest = top->rows[0].separator == ' ';
+    bool only_words = both(&top->rows[0], (struct columns){0, 1}, is_word);
+    for (size_t i = 1; i < top->count; i++) {
+        const struct row *row = &top->rows[i];
+        widest = widest && row->count < top->rows[0].count;
+        only_words = only_words && !is_word(row_field(row, 0)) && !is_word(row_field(row, 1));
+    }
+    return top->count > 2 && (widest || only_words);
+}
+
+static bool first_row_stands_out(const struct top *top, struct columns columns)
+{
+    const struct row *first = &top->rows[0];
+    if (!both(first, columns, is_name) || both(first, columns, is_number))
+        return false;
+    for (size_t column = 0; column < 2; column++)
+        if (!is_number(row_field(first, column)) && recurs_below(top, row_field(first, column)))
+            return false;
+    size_t numbers = count_rows(top, 1, top->count, columns, is_number);
+    return 2 * numbers > top->count - 1 || has_label(first) || differs_in_shape(top);
+}
+
+static bool find(struct top *top, struct layout *layout, struct error *error)
+{
+    *layout = (struct layout){.separator = commonest_separator(top), .columns = {0, 1}};
+    bool named = find_named_header(top, layout);
+    split_all(top, layout->separator);
+    if (named)
+        return check_title(top, layout, error);
+    if (find_words_above_numbers(top, layout))
+        return infer_columns(top, layout, error) && check_title(top, layout, error);
+    return !first_row_stands_out(top, layout->columns) || refuse_doubt(&top->lines[0], error);
+}
+
+bool layout_find(struct layout *layout, const struct line *lines, size_t count, struct error *error)
+{
+    struct top top = {.lines = lines, .count = count};
+    bool found = find(&top, layout, error);
+    for (size_t i = 0; i < count; i++)
+        row_fini(&top.rows[i]);
+    return found;
+}

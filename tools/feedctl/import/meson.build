@@ -1,0 +1,21 @@
+readers_dependencies = [feed, dependency('zlib'), cc.find_library('csv')]
+
+# The parts that need no server.
+import_readers = declare_dependency(
+  link_with: static_library(
+    'import_readers',
+    'columns.c',
+    'date.c',
+    'edges.c',
+    'layout.c',
+    'line.c',
+    'post_line.c',
+    'row.c',
+    'sorter.c',
+    'source.c',
+    'spool.c',
+    dependencies: readers_dependencies,
+  ),
+  include_directories: include_directories('..'),
+  dependencies: readers_dependencies,
+)
