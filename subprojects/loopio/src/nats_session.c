@@ -1,0 +1,187 @@
+#include "nats_session.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "mem.h"
+#include "timers.h"
+
+enum {
+    TIMEOUT_MS = 1000,
+    CHECK_INTERVAL_MS = 1000,
+    ACK_WAIT_MS = 10000,
+    NS_PER_MS = 1000000,
+    SERVERS_MAX = 32,
+};
+
+static bool is_valid_server(const char *url)
+{
+    return strstr(url, "://") == NULL || strncmp(url, "nats://", strlen("nats://")) == 0 ||
+           strncmp(url, "tls://", strlen("tls://")) == 0;
+}
+
+static bool set_servers(natsOptions *options, const char *url)
+{
+    const char *servers[SERVERS_MAX];
+    int count = 0;
+    bool valid = true;
+    char *copy = lio_strdup(url), *rest;
+    for (char *server = strtok_r(copy, ", ", &rest); server != NULL && valid;
+         server = strtok_r(NULL, ", ", &rest)) {
+        valid = count < SERVERS_MAX && is_valid_server(server);
+        if (valid)
+            servers[count++] = server;
+    }
+    valid = valid && count > 0 && natsOptions_SetServers(options, servers, count) == NATS_OK;
+    free(copy);
+    return valid;
+}
+
+natsOptions *lio_nats_connect_options(const char *url, const char *name)
+{
+    natsOptions *options = NULL;
+    natsOptions_Create(&options);
+    lio_check(options);
+    natsOptions_SetName(options, name);
+    natsOptions_SetAllowReconnect(options, false);
+    natsOptions_SetTimeout(options, TIMEOUT_MS);
+    natsOptions_SetWriteDeadline(options, TIMEOUT_MS);
+    if (url != NULL && set_servers(options, url))
+        return options;
+    natsOptions_Destroy(options);
+    return NULL;
+}
+
+bool lio_nats_session_has_failed(const struct lio_nats_session *session)
+{
+    return session->failure[0] != '\0';
+}
+
+/* The plain text of a status, since libnats's fuller one may quote the URL and so a password. */
+bool lio_nats_session_note(struct lio_nats_session *session, natsStatus status)
+{
+    if (status != NATS_OK && !lio_nats_session_has_failed(session))
+        lio_cause_copy(session->failure, natsStatus_GetText(status));
+    return !lio_nats_session_has_failed(session);
+}
+
+/* JetStream's refusals all have one status, so here the server's own words are needed. */
+static bool note_jetstream(struct lio_nats_session *session, natsStatus status)
+{
+    const char *detail = nats_GetLastError(NULL);
+    if (status == NATS_NO_RESPONDERS)
+        lio_cause_copy(session->failure, "the server does not run JetStream");
+    else if (status == NATS_ERR && detail != NULL)
+        lio_cause_copy(session->failure, detail);
+    return lio_nats_session_note(session, status);
+}
+
+void lio_nats_session_open(struct lio_nats_session *session, const struct lio_nats *nats)
+{
+    *session = (struct lio_nats_session){.nats = nats};
+    jsOptions options;
+    jsOptions_Init(&options);
+    options.Wait = TIMEOUT_MS;
+    natsStatus status = natsConnection_Connect(&session->connection, nats->connect_options);
+    if (status == NATS_OK)
+        status = natsConnection_JetStream(&session->jetstream, session->connection, &options);
+    lio_nats_session_note(session, status);
+}
+
+void lio_nats_session_close(struct lio_nats_session *session)
+{
+    natsConnection_Close(session->connection);
+    jsCtx_Destroy(session->jetstream);
+    natsConnection_Destroy(session->connection);
+}
+
+static natsStatus add_stream_if_missing(const struct lio_nats_session *session)
+{
+    const struct lio_nats *nats = session->nats;
+    jsStreamInfo *info = NULL;
+    natsStatus status = js_GetStreamInfo(&info, session->jetstream, nats->stream, NULL, NULL);
+    jsStreamInfo_Destroy(info);
+    if (status != NATS_NOT_FOUND)
+        return status;
+
+    const char *subjects[] = {nats->stream_subjects};
+    jsStreamConfig config;
+    jsStreamConfig_Init(&config);
+    config.Name = nats->stream;
+    config.Subjects = subjects;
+    config.SubjectsLen = 1;
+    config.Storage = js_FileStorage;
+    config.Retention = js_WorkQueuePolicy;
+    config.Discard = js_DiscardOld;
+    config.MaxBytes = nats->stream_max_bytes > 0 ? nats->stream_max_bytes : -1;
+    return js_AddStream(NULL, session->jetstream, &config, NULL, NULL);
+}
+
+static bool ensure_stream(struct lio_nats_session *session)
+{
+    if (lio_nats_session_has_failed(session))
+        return false;
+    natsStatus status = add_stream_if_missing(session);
+    if (status == NATS_TIMEOUT) /* it may be this process that stood still */
+        status = add_stream_if_missing(session);
+    session->next_check_ms = lio_now_ms() + CHECK_INTERVAL_MS;
+    return note_jetstream(session, status);
+}
+
+void lio_nats_session_check(struct lio_nats_session *session)
+{
+    if (lio_nats_session_has_failed(session))
+        return;
+    if (natsConnection_IsClosed(session->connection))
+        lio_nats_session_note(session, NATS_CONNECTION_CLOSED);
+    else if (lio_now_ms() >= session->next_check_ms)
+        ensure_stream(session);
+}
+
+int64_t lio_nats_session_add_consumer(struct lio_nats_session *session, const char *name,
+                                      const char *subject)
+{
+    if (!ensure_stream(session))
+        return 0;
+    jsConsumerConfig config;
+    jsConsumerConfig_Init(&config);
+    config.Durable = name;
+    config.FilterSubject = subject;
+    config.DeliverPolicy = js_DeliverAll;
+    config.AckPolicy = js_AckExplicit;
+    config.AckWait = (int64_t)ACK_WAIT_MS * NS_PER_MS;
+    config.MaxAckPending = INT32_MAX; /* the windows of those who share it are the bound */
+
+    jsConsumerInfo *info = NULL;
+    natsStatus status =
+        js_AddConsumer(&info, session->jetstream, session->nats->stream, &config, NULL, NULL);
+    int64_t created = note_jetstream(session, status) ? info->Created : 0;
+    jsConsumerInfo_Destroy(info);
+    return created;
+}
+
+void lio_nats_session_publish(struct lio_nats_session *session, const char *subject,
+                              const char *reply, const void *data, size_t size)
+{
+    if (lio_nats_session_has_failed(session))
+        return;
+    natsStatus status =
+        reply != NULL
+            ? natsConnection_PublishRequest(session->connection, subject, reply, data, (int)size)
+            : natsConnection_Publish(session->connection, subject, data, (int)size);
+    if (status != NATS_MAX_PAYLOAD) /* that loses one message, not the connection */
+        lio_nats_session_note(session, status);
+    session->unflushed = true;
+}
+
+/* Left to itself, libnats writes either a millisecond late or once for each message. */
+void lio_nats_session_flush(struct lio_nats_session *session)
+{
+    if (!session->unflushed || lio_nats_session_has_failed(session))
+        return;
+    natsStatus status = natsConnection_FlushTimeout(session->connection, TIMEOUT_MS);
+    if (status == NATS_TIMEOUT) /* it may be this process that stood still */
+        status = natsConnection_FlushTimeout(session->connection, TIMEOUT_MS);
+    lio_nats_session_note(session, status);
+    session->unflushed = false;
+}
