@@ -111,6 +111,7 @@ static void a_named_header_picks_the_columns(void **state)
         "To ID\tFrom ID\nb\ta",
         "id,follower_id,followed_id\n1,a,b",
         "Full name,source,to,from\nAnn Lee,web,b,a",
+        "#,follower,followee\n1,a,b",
         "when FromNodeId ToNodeId\n1 a b",
         "# followee follower\nb a",
         "# followee follower\nfrom to\na b",
@@ -174,11 +175,23 @@ static void a_bad_line_is_named(void **state)
     expect_part("1 2\n3 x/y", "[2: the followee contains a slash]");
     expect_part("a,b\n\"c,d\ne,f", "[2: the quote in column 1 is not closed] e>f");
     expect_part("a,b\nc,d\"\ne,f", "[2: column 2 has a quote in the wrong place] e>f");
-    expect_part("1,2\n1.23457E+17,3", "[2: the follower is 1.23457E+17, a number");
     expect_part("a b\nzo\xeb c", "[2: it is not valid UTF-8");
     expect_part("from,to\na,b\nto,from", "[3: it looks like a header");
     expect_part("a,b,\"x\nc,d,y", "!line 1: a quote is opened");
     expect_part("a,b,\"x\nc,d,\"y\ne,f,z", "!line 1: a quote is opened");
+}
+
+static void what_a_spreadsheet_made_of_an_id_is_refused(void **state)
+{
+    (void)state;
+    expect_part("1,2\n1.23457E+17,3", "[2: the follower is \"1.23457E+17\", a number");
+    expect_part("1,2\n3,4.0", "[2: the followee is \"4.0\", a number");
+    expect_part("1;2\n3;1,234,567", "[2: the followee is \"1,234,567\", a number");
+    expect_part("1,2\n#N/A,3", "[2: the follower is \"#N/A\", which stands");
+    expect_part("1\t2\n3\t\\N", "[2: the followee is \"\\N\", which stands");
+    expect_part("1 | 2", "[1: the followee is \"|\", which stands");
+    expect_part("a\tb\n5 stars\tc\nd\te", "[2: the follower contains a space]");
+    expect("1e5 1.05\n192.168.100.200 1.0.0", "1e5>1.05 192.168.100.200>1.0.0 ");
 }
 
 static void lines_below_the_top_are_read_alike(void **state)
@@ -206,6 +219,7 @@ int main(void)
         cmocka_unit_test(a_doubtful_line_is_refused),
         cmocka_unit_test(a_first_follow_is_not_lost),
         cmocka_unit_test(a_bad_line_is_named),
+        cmocka_unit_test(what_a_spreadsheet_made_of_an_id_is_refused),
         cmocka_unit_test(lines_below_the_top_are_read_alike),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -94,10 +94,12 @@ bool columns_find(const struct row *header, struct columns *columns)
 
 static bool starts_with_row_numbers(const struct row *header)
 {
+    static const char *const headings[] = {"", "#", "id", "index", "row"};
     struct word first = word_of(row_field(header, 0));
-    return header->count > 2 &&
-           (first.text[0] == '\0' || strcmp(first.text, "id") == 0 ||
-            strcmp(first.text, "index") == 0 || strcmp(first.text, "row") == 0);
+    for (size_t i = 0; i < ARRAY_SIZE(headings); i++)
+        if (strcmp(first.text, headings[i]) == 0)
+            return header->count > 2;
+    return false;
 }
 
 bool columns_infer(const struct row *header, struct columns *columns)

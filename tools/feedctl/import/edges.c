@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "artefact.h"
 #include "base/mem.h"
 #include "feed/user.h"
 #include "layout.h"
@@ -92,25 +93,12 @@ static bool check_width(const struct row *row, struct columns columns, struct er
                      needed, separator_name(row->separator), row->count);
 }
 
-/* Such as 1.23457E+17, which is what a spreadsheet leaves of a long id. */
-static bool is_rounded_number(const char *name)
-{
-    if (!isdigit((unsigned char)name[0]) || (name[1] != '.' && name[1] != ','))
-        return false;
-    const char *exponent = name + 2 + strspn(name + 2, "0123456789");
-    return strncasecmp(exponent, "e+", 2) == 0 &&
-           exponent[2 + strspn(exponent + 2, "0123456789")] == '\0';
-}
-
 static bool check_user(const char *role, const char *name, struct error *cause)
 {
-    if (!name_check(role, name, strlen(name), USER_NAME_MAX, cause))
-        return false;
-    if (is_rounded_number(name))
-        return error_set(cause, STATUS_INVALID,
-                         "%s is %s, a number that may have lost digits; save the ids as text", role,
-                         name);
-    return true;
+    const char *artefact = artefact_describe(name);
+    if (artefact != NULL)
+        return error_set(cause, STATUS_INVALID, "%s is \"%.60s\", %s", role, name, artefact);
+    return name_check(role, name, strlen(name), USER_NAME_MAX, cause);
 }
 
 static bool are_headings(const struct edges *edges, const char *follower, const char *followee)
@@ -191,10 +179,16 @@ static bool continue_open_row(struct edges *edges, const struct line *line, stru
 
 /* Lines. --------------------------------------------------------------------------------------- */
 
+/* In a spreadsheet's file, "#," is the heading of a column of row numbers. */
 static bool is_comment(const struct line *line)
 {
-    size_t indent = line_indent(line);
-    return indent < line->size && (line->text[indent] == '#' || line->text[indent] == '%');
+    const char *text = line->text + line_indent(line);
+    size_t size = line->size - line_indent(line);
+    if (size == 0 || (text[0] != '#' && text[0] != '%'))
+        return false;
+    bool heading = size > 2 && text[0] == '#' && (text[1] == ',' || text[1] == ';') &&
+                   isalpha((unsigned char)text[2]);
+    return !heading && !artefact_starts_with_error(text, size);
 }
 
 /* A spreadsheet saves an empty row as ",,", or as "","". */

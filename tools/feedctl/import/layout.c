@@ -29,22 +29,6 @@ static void split_all(struct top *top, char separator)
         split(top, i, separator);
 }
 
-/* Lines that start with a digit, and then later lines, are the least likely to be a title. */
-static char commonest_separator(const struct top *top)
-{
-    size_t votes[UINT8_MAX + 1] = {0};
-    char commonest = ' ';
-    for (size_t i = 0; i < top->count; i++) {
-        const struct line *line = &top->lines[i];
-        char separator = row_first_separator(line);
-        bool digit = line->size > 0 && isdigit((unsigned char)line->text[0]);
-        votes[(uint8_t)separator] += digit ? LAYOUT_LINES : 1;
-        if (votes[(uint8_t)separator] >= votes[(uint8_t)commonest])
-            commonest = separator;
-    }
-    return commonest;
-}
-
 static bool is_made_of(const char *field, const char *characters)
 {
     return field[0] != '\0' && field[strspn(field, characters)] == '\0';
@@ -70,6 +54,22 @@ static bool is_name(const char *field)
 static bool both(const struct row *row, struct columns columns, bool (*is)(const char *field))
 {
     return is(row_field(row, columns.follower)) && is(row_field(row, columns.followee));
+}
+
+/* Rows of numbers, and then later rows, are the least likely to be a title. */
+static char commonest_separator(struct top *top)
+{
+    size_t votes[UINT8_MAX + 1] = {0};
+    char commonest = ' ';
+    for (size_t i = 0; i < top->count; i++) {
+        char separator = row_first_separator(&top->lines[i]);
+        split(top, i, separator);
+        bool numbers = both(&top->rows[i], (struct columns){0, 1}, is_number);
+        votes[(uint8_t)separator] += numbers ? LAYOUT_LINES : 1;
+        if (votes[(uint8_t)separator] >= votes[(uint8_t)commonest])
+            commonest = separator;
+    }
+    return commonest;
 }
 
 /* How many of the rows from `first` up to `end` have two users of a kind. */

@@ -4,6 +4,7 @@ readers_dependencies = [feed, dependency('zlib'), cc.find_library('csv')]
 import_readers = declare_dependency(
   link_with: static_library(
     'import_readers',
+    'artefact.c',
     'columns.c',
     'date.c',
     'edges.c',
