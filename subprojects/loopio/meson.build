@@ -57,3 +57,5 @@ loopio_dep = declare_dependency(
   include_directories: loopio_include,
   dependencies: loopio_dependencies,
 )
+
+subdir('tests')
