@@ -39,9 +39,9 @@ static void deliver(void *context)
     errand_free(errand);
 }
 
-static void *run_errand(void *context)
+/* Returns false if the errand was cancelled meanwhile. */
+static bool run_and_post(struct lio_errand *errand)
 {
-    struct lio_errand *errand = context;
     errand->result = errand->steps->run(errand->text, errand->number);
 
     pthread_mutex_lock(&lock);
@@ -50,8 +50,12 @@ static void *run_errand(void *context)
     if (!cancelled)
         lio_post(errand->loop, &errand->task, deliver, errand);
     pthread_mutex_unlock(&lock);
+    return !cancelled;
+}
 
-    if (cancelled)
+static void *run_errand(void *errand)
+{
+    if (!run_and_post(errand))
         discard(errand);
     return NULL;
 }
@@ -71,7 +75,7 @@ struct lio_errand *lio_errand_start(struct lio_loop *loop, const struct lio_erra
     if (lio_thread_start(&thread, run_errand, errand))
         pthread_detach(thread);
     else
-        run_errand(errand); /* blocking is better than never connecting */
+        run_and_post(errand); /* blocking is better than never connecting */
     return errand;
 }
 

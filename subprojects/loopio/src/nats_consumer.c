@@ -161,6 +161,7 @@ static void leave(struct lio_nats_listener *listener, struct lio_nats_session *s
 {
     struct lio_nats_consumer *consumer = (struct lio_nats_consumer *)listener;
     answer(consumer, session, &consumer->acknowledged, "+ACK");
+    lio_nats_session_drop_dead_pulls(session, consumer->name);
     answer(consumer, session, &consumer->taken, "-NAK");
     answer(consumer, session, &consumer->arrived, "-NAK");
 }

@@ -160,6 +160,16 @@ int64_t lio_nats_session_add_consumer(struct lio_nats_session *session, const ch
     return created;
 }
 
+/* The server does so whenever it is asked about the consumer. */
+void lio_nats_session_drop_dead_pulls(struct lio_nats_session *session, const char *consumer)
+{
+    if (lio_nats_session_has_failed(session))
+        return;
+    jsConsumerInfo *info = NULL;
+    js_GetConsumerInfo(&info, session->jetstream, session->nats->stream, consumer, NULL, NULL);
+    jsConsumerInfo_Destroy(info);
+}
+
 void lio_nats_session_publish(struct lio_nats_session *session, const char *subject,
                               const char *reply, const void *data, size_t size)
 {

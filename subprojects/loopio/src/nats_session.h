@@ -35,6 +35,12 @@ void lio_nats_session_check(struct lio_nats_session *session);
 int64_t lio_nats_session_add_consumer(struct lio_nats_session *session, const char *name,
                                       const char *subject);
 
+/*
+ * Has the server forget pulls that nobody listens to any more. Were nats-server 2.9 to meet one
+ * with a message to redeliver, it would hold that message back and repeat another.
+ */
+void lio_nats_session_drop_dead_pulls(struct lio_nats_session *session, const char *consumer);
+
 /* `reply` may be NULL. */
 void lio_nats_session_publish(struct lio_nats_session *session, const char *subject,
                               const char *reply, const void *data, size_t size);

@@ -12,12 +12,14 @@ struct lio_loop *loop;
 
 int loop_set_up(void **state)
 {
+    (void)state;
     loop = lio_loop_new();
     return 0;
 }
 
 int loop_tear_down(void **state)
 {
+    (void)state;
     lio_loop_free(loop);
     return 0;
 }

@@ -46,7 +46,8 @@ struct states {
     char cause[512]; /* of the last loss */
 };
 
-void record_state(void *states, const char *cause);
+/* A lio_state_fn whose context is a `struct states`. */
+void record_state(void *context, const char *cause);
 
 void assert_contains(const char *text, const char *part);
 void assert_lacks(const char *text, const char *part);

@@ -21,6 +21,7 @@ void start_postgres(void)
 
 int postgres_set_up(void **state)
 {
+    (void)state;
     server_init(&server, "postgres");
     server_run(&server, "initdb -D data -U tester -A trust -E UTF8 --no-locale --no-sync");
     snprintf(conninfo, sizeof conninfo, "host=127.0.0.1 port=%d user=tester dbname=postgres",
@@ -31,6 +32,7 @@ int postgres_set_up(void **state)
 
 int postgres_tear_down(void **state)
 {
+    (void)state;
     server_stop(&server, SIGQUIT);
     server_fini(&server);
     return 0;

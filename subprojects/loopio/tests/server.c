@@ -46,6 +46,9 @@ void server_init(struct server *server, const char *user)
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
 {
+    (void)status;
+    (void)type;
+    (void)place;
     return remove(path);
 }
 

@@ -16,6 +16,7 @@ static const int forever = INT_MAX;
 
 static void a_task_runs_once_and_later(void **state)
 {
+    (void)state;
     struct lio_task task = {0};
     int calls = 0;
     lio_defer(loop, &task, count_call, &calls);
@@ -41,6 +42,7 @@ static void repeat_task(void *context)
 
 static void tasks_of_tasks_share_the_turn(void **state)
 {
+    (void)state;
     struct repeater repeater = {.limit = 10};
     lio_defer(loop, &repeater.task, repeat_task, &repeater);
     lio_loop_turn(loop, forever);
@@ -49,6 +51,7 @@ static void tasks_of_tasks_share_the_turn(void **state)
 
 static void endless_tasks_do_not_starve_timers(void **state)
 {
+    (void)state;
     struct repeater repeater = {.limit = INT_MAX};
     int fired = 0;
     lio_defer(loop, &repeater.task, repeat_task, &repeater);
@@ -60,6 +63,7 @@ static void endless_tasks_do_not_starve_timers(void **state)
 
 static void a_cancelled_task_does_not_run(void **state)
 {
+    (void)state;
     struct lio_task tasks[4] = {0};
     int calls[4] = {0};
     for (int i = 0; i < 3; i++)
@@ -81,6 +85,7 @@ static void free_repeater(void *context)
 
 static void callbacks_may_free_their_task_or_timer(void **state)
 {
+    (void)state;
     struct repeater *first = calloc(1, sizeof *first), *second = calloc(1, sizeof *second);
     lio_defer(loop, &first->task, free_repeater, &first);
     lio_timer_start(loop, &second->timer, 0, free_repeater, &second);
@@ -89,6 +94,7 @@ static void callbacks_may_free_their_task_or_timer(void **state)
 
 static void freeing_runs_queued_tasks_and_closes_descriptors(void **state)
 {
+    (void)state;
     int lowest_free = dup(STDERR_FILENO);
     close(lowest_free);
 
@@ -123,6 +129,7 @@ static void *post_all(void *context)
 
 static void no_post_is_lost_or_fails_to_wake(void **state)
 {
+    (void)state;
     static struct poster posters[POSTERS];
     int calls = 0;
     for (int i = 0; i < POSTERS; i++) {
@@ -159,6 +166,7 @@ static void on_alarm(void *context)
 
 static void timers_fire_in_order_after_random_changes(void **state)
 {
+    (void)state;
     static struct alarm alarms[500];
     unsigned seed = 1;
     for (int step = 0; step < 5000; step++) {
@@ -186,6 +194,7 @@ static void repeat_timer(void *context)
 
 static void a_timer_may_restart_itself(void **state)
 {
+    (void)state;
     struct repeater repeater = {.limit = 3};
     lio_timer_start(loop, &repeater.timer, 1, repeat_timer, &repeater);
     RUN_UNTIL(repeater.calls == 3);
@@ -212,6 +221,7 @@ static h2o_socket_t *write_to_new_socket(int *peer, int *writes)
 
 static void an_h2o_write_outside_its_run_completes_without_waiting(void **state)
 {
+    (void)state;
     int peer, writes = 0;
     h2o_socket_t *socket = write_to_new_socket(&peer, &writes);
     lio_loop_turn(loop, forever);
@@ -229,6 +239,7 @@ static void write_and_close(void *writes)
 
 static void a_task_may_write_to_an_h2o_socket_and_close_it(void **state)
 {
+    (void)state;
     struct lio_task task = {0};
     int writes = 0;
     lio_defer(loop, &task, write_and_close, &writes);
@@ -287,6 +298,7 @@ static void close_pair(struct watched *watched)
 
 static void a_watch_tells_only_what_is_wanted(void **state)
 {
+    (void)state;
     struct watched watched = {0};
     watch_readable_socket(&watched);
     expect_after_two_turns(&watched, 2, 0);
@@ -302,6 +314,7 @@ static void a_watch_tells_only_what_is_wanted(void **state)
 
 static void a_watch_may_be_freed_by_its_callbacks(void **state)
 {
+    (void)state;
     for (int reading = 0; reading <= 1; reading++) {
         struct watched watched = {.free_when_told = true};
         watch_readable_socket(&watched);

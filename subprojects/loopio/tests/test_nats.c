@@ -134,6 +134,7 @@ static bool stream_has(const char *part)
 
 static void bad_options_are_refused(void **state)
 {
+    (void)state;
     struct lio_nats_options bad[] = {options, options, options, options};
     char http[64];
     snprintf(http, sizeof http, "http://127.0.0.1:%d", server.port);
@@ -151,6 +152,7 @@ static void bad_options_are_refused(void **state)
 
 static void the_stream_is_a_bounded_work_queue_on_disk(void **state)
 {
+    (void)state;
     assert_true(lio_nats_is_connected(nats));
     assert_true(stream_has("\"retention\":\"workqueue\""));
     assert_true(stream_has("\"storage\":\"file\""));
@@ -160,6 +162,7 @@ static void the_stream_is_a_bounded_work_queue_on_disk(void **state)
 
 static void listeners_hear_until_they_are_freed(void **state)
 {
+    (void)state;
     int heard[2] = {0};
     struct lio_nats_listener *first = lio_nats_listen(nats, loop, "hint", count_call, &heard[0]);
     struct lio_nats_listener *second = lio_nats_listen(nats, loop, "hint", count_call, &heard[1]);
@@ -176,6 +179,7 @@ static void listeners_hear_until_they_are_freed(void **state)
 
 static void listeners_may_be_freed_as_messages_arrive(void **state)
 {
+    (void)state;
     for (int round = 0; round < 50; round++) {
         int heard = 0;
         struct lio_nats_listener *listener =
@@ -190,6 +194,7 @@ static void listeners_may_be_freed_as_messages_arrive(void **state)
 
 static void jobs_arrive_in_order_and_leave_the_queue(void **state)
 {
+    (void)state;
     publish_jobs(0, 500);
     consume();
     work_through(0, 500);
@@ -201,6 +206,7 @@ static void jobs_arrive_in_order_and_leave_the_queue(void **state)
 
 static void the_window_bounds_what_is_held(void **state)
 {
+    (void)state;
     consume();
     publish_jobs(0, WINDOW * 3);
     for (int job = 0; job < WINDOW; job++)
@@ -213,6 +219,7 @@ static void the_window_bounds_what_is_held(void **state)
 
 static void freeing_a_consumer_gives_back_what_it_held(void **state)
 {
+    (void)state;
     consume();
     publish_jobs(0, 3);
     work_through(0, 1);
@@ -222,13 +229,13 @@ static void freeing_a_consumer_gives_back_what_it_held(void **state)
 
     uint64_t start_ms = now_ms();
     consume();
-    int first = take_job(), second = take_job(); /* the server redelivers in any order */
-    assert_int_equal(1 << first | 1 << second, 1 << 1 | 1 << 2);
+    work_through(1, 2);
     assert_true(now_ms() - start_ms < 8000); /* not by the ten seconds' wait for an ack */
 }
 
 static void freeing_sends_what_is_queued(void **state)
 {
+    (void)state;
     publish_jobs(0, 100);
     free_client();
     RUN_UNTIL(stream_has("\"messages\":100,"));
@@ -236,6 +243,7 @@ static void freeing_sends_what_is_queued(void **state)
 
 static void an_oversized_message_is_lost_alone(void **state)
 {
+    (void)state;
     static char large[2 << 20];
     consume();
     assert_true(lio_nats_publish(nats, "jobs.small", large, sizeof large));
@@ -246,6 +254,7 @@ static void an_oversized_message_is_lost_alone(void **state)
 
 static void a_bounded_queue_waits_for_the_first_connection(void **state)
 {
+    (void)state;
     server_stop(&server, SIGKILL);
     options.max_unsent_bytes = 3 * (strlen("jobs.small") + sizeof(int));
     renew_client();
@@ -262,6 +271,7 @@ static void a_bounded_queue_waits_for_the_first_connection(void **state)
 
 static void work_resumes_on_a_server_that_lost_its_data(void **state)
 {
+    (void)state;
     int heard = 0;
     struct lio_nats_listener *listener = lio_nats_listen(nats, loop, "hint", count_call, &heard);
     consume();
@@ -287,6 +297,7 @@ static void work_resumes_on_a_server_that_lost_its_data(void **state)
 
 static void a_deleted_consumer_or_stream_is_created_again(void **state)
 {
+    (void)state;
     consume();
     publish_jobs(0, 1);
     work_through(0, 1);
@@ -303,6 +314,7 @@ static void a_deleted_consumer_or_stream_is_created_again(void **state)
 
 static void a_frozen_server_is_noticed_and_then_found_again(void **state)
 {
+    (void)state;
     consume();
     server_freeze(&server);
     lio_nats_publish(nats, "hint", NULL, 0);
@@ -315,6 +327,7 @@ static void a_frozen_server_is_noticed_and_then_found_again(void **state)
 
 static void a_frozen_server_does_not_hold_up_freeing(void **state)
 {
+    (void)state;
     static char large[512 << 10];
     consume();
     server_freeze(&server);
@@ -327,6 +340,7 @@ static void a_frozen_server_does_not_hold_up_freeing(void **state)
 
 static void refusals_name_their_cause_but_no_password(void **state)
 {
+    (void)state;
     free_client();
     server_stop(&server, SIGKILL);
     server_start(&server, "nats-server -a 127.0.0.1 -p $PORT --user ann --pass secret");
@@ -342,6 +356,7 @@ static void refusals_name_their_cause_but_no_password(void **state)
 
 static void a_stream_that_cannot_be_created_says_why(void **state)
 {
+    (void)state;
     options.stream = "rival";
     renew_client();
     RUN_UNTIL(states.downs == 1);
@@ -350,6 +365,7 @@ static void a_stream_that_cannot_be_created_says_why(void **state)
 
 static void any_of_several_servers_will_do(void **state)
 {
+    (void)state;
     struct server down;
     server_init(&down, NULL);
     char urls[128];

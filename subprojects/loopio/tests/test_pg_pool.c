@@ -29,6 +29,7 @@ static int count_backends_of_burst(void)
 
 static void the_pool_grows_only_when_busy(void **state)
 {
+    (void)state;
     options.connections = 3;
     renew_pool();
     int64_t first = ask_int(backend_sql);
@@ -39,6 +40,7 @@ static void the_pool_grows_only_when_busy(void **state)
 
 static void a_slow_query_does_not_hold_up_another(void **state)
 {
+    (void)state;
     options.connections = 2;
     renew_pool();
     static struct answer slow;
@@ -49,6 +51,7 @@ static void a_slow_query_does_not_hold_up_another(void **state)
 
 static void queries_move_when_no_more_connections_are_allowed(void **state)
 {
+    (void)state;
     ask("CREATE ROLE limited LOGIN CONNECTION LIMIT 1", LIO_OK);
     char conninfo[256];
     snprintf(conninfo, sizeof conninfo, "%s user=limited", options.conninfo);
@@ -62,6 +65,7 @@ static void queries_move_when_no_more_connections_are_allowed(void **state)
 
 static void too_many_queries_get_full(void **state)
 {
+    (void)state;
     options.max_waiting = 2;
     renew_pool();
     struct answer answers[3];
@@ -75,6 +79,7 @@ static void too_many_queries_get_full(void **state)
 
 static void a_bad_connection_string_is_not_quoted(void **state)
 {
+    (void)state;
     const char *halves[][2] = {
         {"password=my secret host=127.0.0.1 port=", ""},
         {"postgresql://ann:secret%zz@127.0.0.1:", ""},
@@ -94,6 +99,7 @@ static void a_bad_connection_string_is_not_quoted(void **state)
 
 static void a_uri_may_list_several_hosts(void **state)
 {
+    (void)state;
     struct server down;
     server_init(&down, NULL);
     char conninfo[128];
@@ -108,6 +114,7 @@ static void a_uri_may_list_several_hosts(void **state)
 
 static void a_dying_backend_fails_all_that_it_was_sent(void **state)
 {
+    (void)state;
     struct answer first, second;
     start("SELECT pg_terminate_backend(pg_backend_pid()), pg_sleep(60)", NULL, &first);
     start("SELECT 1", NULL, &second);
@@ -119,6 +126,7 @@ static void a_dying_backend_fails_all_that_it_was_sent(void **state)
 
 static void a_connection_closed_while_idle_fails_nothing(void **state)
 {
+    (void)state;
     options.setup = "SET work_mem = '5MB'";
     renew_pool();
     pid_t backend = (pid_t)ask_int(backend_sql);
@@ -132,6 +140,7 @@ static void a_connection_closed_while_idle_fails_nothing(void **state)
 
 static void a_crashed_server_fails_queries_until_it_is_back(void **state)
 {
+    (void)state;
     ask(backend_sql, LIO_OK);
     struct answer pending;
     start("SELECT pg_sleep(60)", NULL, &pending);
@@ -157,10 +166,13 @@ static pid_t use_short_timeout(void)
 
 static void ignore(void *context, const struct lio_pg_result *result)
 {
+    (void)context;
+    (void)result;
 }
 
 static void a_frozen_server_times_out_under_steady_traffic(void **state)
 {
+    (void)state;
     pid_t backend = use_short_timeout();
     kill(backend, SIGSTOP);
     server_freeze(&server);
@@ -183,6 +195,7 @@ static void a_frozen_server_times_out_under_steady_traffic(void **state)
 
 static void connecting_to_a_frozen_server_times_out(void **state)
 {
+    (void)state;
     options.timeout_ms = 50;
     renew_pool();
     server_freeze(&server);
@@ -192,6 +205,7 @@ static void connecting_to_a_frozen_server_times_out(void **state)
 
 static void a_slow_pipeline_that_progresses_does_not_time_out(void **state)
 {
+    (void)state;
     use_short_timeout();
     struct answer answers[8];
     for (int i = 0; i < 8; i++)
@@ -201,6 +215,7 @@ static void a_slow_pipeline_that_progresses_does_not_time_out(void **state)
 
 static void a_stalled_client_reads_before_it_judges(void **state)
 {
+    (void)state;
     use_short_timeout();
     struct answer answer;
     start("SELECT pg_sleep(0.1)", NULL, &answer);
@@ -218,6 +233,7 @@ static void retry_twice(void *context, const struct lio_pg_result *result)
 
 static void freeing_fails_all_that_is_pending(void **state)
 {
+    (void)state;
     options.setup = "SELECT 1";
     for (int turns = 0; turns < 8; turns++) { /* from not yet connected to sent */
         renew_pool();

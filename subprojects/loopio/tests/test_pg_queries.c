@@ -4,6 +4,7 @@
 
 static void scalars_come_back(void **state)
 {
+    (void)state;
     struct lio_pg_params params = {0};
     lio_pg_add_int(&params, INT64_MIN);
     lio_pg_add_bool(&params, true);
@@ -28,6 +29,7 @@ static void scalars_come_back(void **state)
 
 static void narrow_integers_and_nulls_are_read(void **state)
 {
+    (void)state;
     struct lio_pg_row row = ask_row(
         "SELECT -2::int2, 200::int2, -70000::int4, NULL::int8, NULL::bool, NULL::bytea", NULL);
     size_t size;
@@ -42,6 +44,7 @@ static void narrow_integers_and_nulls_are_read(void **state)
 
 static void arrays_fill_side_by_side(void **state)
 {
+    (void)state;
     struct lio_pg_params params = {0};
     struct lio_pg_bytes *numbers = lio_pg_add_int_array(&params);
     struct lio_pg_bytes *texts = lio_pg_add_text_array(&params);
@@ -59,6 +62,7 @@ static void arrays_fill_side_by_side(void **state)
 
 static void values_larger_than_the_socket_buffers_pass_both_ways(void **state)
 {
+    (void)state;
     static char bytes[8 << 20];
     for (size_t i = 0; i < sizeof bytes; i++)
         bytes[i] = (char)(i % 251);
@@ -79,6 +83,7 @@ static void values_larger_than_the_socket_buffers_pass_both_ways(void **state)
 
 static void each_query_is_a_transaction_of_its_own(void **state)
 {
+    (void)state;
     ask("CREATE TEMP TABLE numbers (n int8 PRIMARY KEY)", LIO_OK);
     struct answer answers[3];
     for (int i = 0; i < 3; i++) {
@@ -95,6 +100,7 @@ static void each_query_is_a_transaction_of_its_own(void **state)
 
 static void a_failed_commit_is_a_refusal(void **state)
 {
+    (void)state;
     ask("CREATE TEMP TABLE late (n int8 UNIQUE DEFERRABLE INITIALLY DEFERRED)", LIO_OK);
     struct answer refused, next;
     start("INSERT INTO late VALUES (1), (1) RETURNING n", NULL, &refused);
@@ -107,6 +113,7 @@ static void a_failed_commit_is_a_refusal(void **state)
 
 static void a_statement_is_prepared_once(void **state)
 {
+    (void)state;
     static const char sql[] = "SELECT count(*) FROM pg_prepared_statements";
     for (int i = 0; i < 3; i++)
         assert_int_equal(ask_int(sql), 1);
@@ -115,6 +122,7 @@ static void a_statement_is_prepared_once(void **state)
 
 static void a_statement_may_be_sent_with_other_types(void **state)
 {
+    (void)state;
     static const char sql[] = "SELECT $1::text";
     struct lio_pg_params params = {0};
     lio_pg_add_int(&params, 7);
@@ -127,6 +135,7 @@ static void a_statement_may_be_sent_with_other_types(void **state)
 
 static void a_failed_prepare_is_reported_and_tried_again(void **state)
 {
+    (void)state;
     static const char sql[] = "SELECT count(*) FROM missing";
     struct answer answers[3];
     for (int i = 0; i < 3; i++)
@@ -141,6 +150,7 @@ static void a_failed_prepare_is_reported_and_tried_again(void **state)
 
 static void a_statement_whose_columns_changed_is_prepared_again(void **state)
 {
+    (void)state;
     static const char sql[] = "SELECT * FROM growing";
     ask("CREATE TEMP TABLE growing (a int8)", LIO_OK);
     ask(sql, LIO_OK);
@@ -151,6 +161,7 @@ static void a_statement_whose_columns_changed_is_prepared_again(void **state)
 
 static void a_cause_is_one_line_of_whole_characters(void **state)
 {
+    (void)state;
     assert_string_equal(ask("DO $$ BEGIN RAISE E'a\\n\\x1b b\\n'; END $$", LIO_REFUSED).cause,
                         "a b");
     struct answer answer = ask("DO $$ BEGIN RAISE '%', repeat('é', 999); END $$", LIO_REFUSED);
@@ -159,6 +170,7 @@ static void a_cause_is_one_line_of_whole_characters(void **state)
 
 static void sessions_have_their_settings(void **state)
 {
+    (void)state;
     options.setup = "SET work_mem = '5MB'";
     renew_pool();
     struct lio_pg_row row =
@@ -172,6 +184,7 @@ static void sessions_have_their_settings(void **state)
 
 static void no_query_runs_without_its_setup(void **state)
 {
+    (void)state;
     options.setup = "SET no_such_setting = 1";
     renew_pool();
     assert_contains(ask("CREATE TABLE never ()", LIO_UNAVAILABLE).cause, "no_such_setting");
@@ -182,6 +195,7 @@ static void no_query_runs_without_its_setup(void **state)
 
 static void copy_fails_instead_of_hanging(void **state)
 {
+    (void)state;
     assert_contains(ask("COPY (SELECT 1) TO STDOUT", LIO_UNAVAILABLE).cause, "COPY");
     assert_int_equal(ask_int("SELECT 1"), 1);
 }

@@ -113,6 +113,7 @@ static int tear_down(void **state)
 
 static void replies_and_refusals(void **state)
 {
+    (void)state;
     assert_string_equal(ask("SET key value", LIO_OK).text, "OK");
     assert_contains(ask("INCR key", LIO_REFUSED).text, "not an integer");
     struct answer answer = ask("GET key", LIO_OK);
@@ -124,6 +125,7 @@ static void replies_and_refusals(void **state)
 
 static void a_host_may_be_a_name(void **state)
 {
+    (void)state;
     options.host = "localhost";
     renew_client();
     ask("PING", LIO_OK);
@@ -137,6 +139,7 @@ static void expect_next_number(void *context, const struct lio_redis_result *res
 
 static void a_long_pipeline_keeps_its_order(void **state)
 {
+    (void)state;
     int last = 0;
     for (int i = 0; i < 5000; i++)
         submit("INCR counter", expect_next_number, &last);
@@ -168,6 +171,7 @@ static void send_link(void *context)
 
 static void the_commands_of_a_turn_share_a_write(void **state)
 {
+    (void)state;
     long before = count_server_reads();
     struct chain chain = {0};
     lio_defer(loop, &chain.task, send_link, &chain);
@@ -186,6 +190,7 @@ static void expect_echo(void *context, const struct lio_redis_result *result)
 
 static void any_bytes_of_any_size_come_back(void **state)
 {
+    (void)state;
     static const size_t sizes[] = {0, 1, 9, 10, 4096, 16 << 20, 7000};
     static char bytes[16 << 20];
     struct lio_redis_arg sent[sizeof sizes / sizeof *sizes];
@@ -210,6 +215,7 @@ static void start_script(struct answer *answer)
 
 static void a_script_keeps_its_place_and_then_goes_by_digest(void **state)
 {
+    (void)state;
     struct answer first, second;
     start_script(&first);
     start_script(&second);
@@ -221,6 +227,7 @@ static void a_script_keeps_its_place_and_then_goes_by_digest(void **state)
 
 static void a_forgotten_script_is_sent_again(void **state)
 {
+    (void)state;
     for (int sum = 5; sum <= 15; sum += 5) {
         struct answer answer;
         start_script(&answer);
@@ -232,6 +239,7 @@ static void a_forgotten_script_is_sent_again(void **state)
 
 static void passwords_are_sent_and_never_shown(void **state)
 {
+    (void)state;
     ask("ACL SETUSER ann on >anns-secret +@all", LIO_OK);
     ask("CONFIG SET requirepass default-secret", LIO_OK);
     renew_client();
@@ -254,6 +262,7 @@ static void passwords_are_sent_and_never_shown(void **state)
 
 static void a_server_without_auth_does_not_echo_the_password(void **state)
 {
+    (void)state;
     server_stop(&server, SIGKILL);
     server_start(&server, "redis-server --bind 127.0.0.1 --port $PORT --rename-command AUTH ''");
     options.password = "secret";
@@ -263,6 +272,7 @@ static void a_server_without_auth_does_not_echo_the_password(void **state)
 
 static void too_many_commands_get_full(void **state)
 {
+    (void)state;
     options.max_waiting = 2;
     renew_client();
     struct answer answers[3];
@@ -276,6 +286,7 @@ static void too_many_commands_get_full(void **state)
 
 static void a_killed_server_fails_calls_until_it_is_back(void **state)
 {
+    (void)state;
     uint64_t before = ask("PING", LIO_OK).connection;
     struct answer pending;
     start("BLPOP nothing 0", &pending);
@@ -293,6 +304,7 @@ static void a_killed_server_fails_calls_until_it_is_back(void **state)
 
 static void a_restart_while_idle_fails_nothing(void **state)
 {
+    (void)state;
     uint64_t before = ask("PING", LIO_OK).connection;
     server_stop(&server, SIGKILL);
     start_server();
@@ -302,6 +314,7 @@ static void a_restart_while_idle_fails_nothing(void **state)
 
 static void a_loss_while_idle_is_told(void **state)
 {
+    (void)state;
     RUN_UNTIL(states.ups == 1);
     server_stop(&server, SIGKILL);
     RUN_UNTIL(states.downs == 1);
@@ -309,6 +322,8 @@ static void a_loss_while_idle_is_told(void **state)
 
 static void ignore(void *context, const struct lio_redis_result *result)
 {
+    (void)context;
+    (void)result;
 }
 
 static void use_short_timeout(void)
@@ -320,6 +335,7 @@ static void use_short_timeout(void)
 
 static void a_frozen_server_times_out_under_steady_traffic(void **state)
 {
+    (void)state;
     use_short_timeout();
     server_freeze(&server);
     struct answer answer;
@@ -340,6 +356,7 @@ static void a_frozen_server_times_out_under_steady_traffic(void **state)
 
 static void connecting_to_a_frozen_server_times_out(void **state)
 {
+    (void)state;
     server_freeze(&server);
     options.timeout_ms = 50;
     renew_client();
@@ -348,6 +365,7 @@ static void connecting_to_a_frozen_server_times_out(void **state)
 
 static void a_slow_pipeline_that_progresses_does_not_time_out(void **state)
 {
+    (void)state;
     use_short_timeout();
     struct answer answers[8];
     for (int i = 0; i < 8; i++)
@@ -357,6 +375,7 @@ static void a_slow_pipeline_that_progresses_does_not_time_out(void **state)
 
 static void a_stalled_client_reads_before_it_judges(void **state)
 {
+    (void)state;
     use_short_timeout();
     struct answer answer;
     start("BLPOP nothing 0.1", &answer);
@@ -374,6 +393,7 @@ static void retry_twice(void *context, const struct lio_redis_result *result)
 
 static void freeing_fails_all_that_is_pending(void **state)
 {
+    (void)state;
     for (int turns = 0; turns < 5; turns++) { /* from not yet connected to sent */
         renew_client();
         int failures = 0;
