@@ -56,3 +56,6 @@ void error_keep_first(struct error *first, const struct error *error);
 
 /* `error` if it holds a failure, else NULL: the form that callbacks take. */
 const struct error *error_if_any(const struct error *error);
+
+/* How asynchronous work ends. Its results are in memory that the caller named and kept alive. */
+typedef void done_fn(void *context, const struct error *error);

@@ -1,0 +1,40 @@
+/* Counters for Prometheus. Each thread adds to its own set, and a scrape sums them. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/buf.h"
+
+/* name in code, name without the prefix, labels, help. Rows of one name stand together. */
+#define METRICS_TABLE(X)                                                                           \
+    X(METRIC_ANSWERS_2XX, "http_answers_total", "{class=\"2xx\"}", "Answers on the API port.")     \
+    X(METRIC_ANSWERS_4XX, "http_answers_total", "{class=\"4xx\"}", "")                             \
+    X(METRIC_ANSWERS_5XX, "http_answers_total", "{class=\"5xx\"}", "")                             \
+    X(METRIC_POSTS_PUSHED, "posts_total", "{delivery=\"push\"}", "Posts committed.")               \
+    X(METRIC_POSTS_PULLED, "posts_total", "{delivery=\"pull\"}", "")                               \
+    X(METRIC_POSTS_DEMOTED, "demoted_posts_total", "", "Posts pulled after their fan-out failed.") \
+    X(METRIC_FEED_PAGES, "feed_pages_total", "", "Pages of home feeds served.")                    \
+    X(METRIC_PARTIAL_PAGES, "partial_pages_total", "", "Pages marked as partial.")                 \
+    X(METRIC_REBUILDS, "rebuilds_total", "", "Timelines built from PostgreSQL.")                   \
+    X(METRIC_INDEX_READS, "index_reads_total", "", "Reads of the author index, rebuilds too.")     \
+    X(METRIC_POST_LOOKUPS, "cache_lookups_total", "{cache=\"posts\"}", "Lookups in the process.")  \
+    X(METRIC_READER_LOOKUPS, "cache_lookups_total", "{cache=\"readers\"}", "")                     \
+    X(METRIC_POST_LOADS, "cache_loads_total", "{cache=\"posts\"}", "Lookups sent to PostgreSQL.")  \
+    X(METRIC_READER_LOADS, "cache_loads_total", "{cache=\"readers\"}", "")                         \
+    X(METRIC_DELIVERIES, "deliveries_total", "", "Posts times the followers that they went to.")   \
+    X(METRIC_TIMELINE_WRITES, "timeline_writes_total", "", "Appends to timelines that existed.")   \
+    X(METRIC_RELAYED, "relayed_total", "", "Overdue outbox rows that the relay took over.")        \
+    X(METRIC_TICKS, "ticks_total", "", "Reads of a server's clock and change log.")
+
+enum metric {
+#define X(metric, name, labels, help) metric,
+    METRICS_TABLE(X)
+#undef X
+    METRIC_COUNT
+};
+
+void metrics_add(enum metric metric, uint64_t amount);
+
+/* These add to `out`, in Prometheus's text format. */
+void metrics_write_counters(struct buf *out);
+void metrics_write_gauge(struct buf *out, const char *name, const char *help, double value);

@@ -1,0 +1,94 @@
+#include "feed/merge.h"
+
+#include <assert.h>
+#include <string.h>
+
+#include "feed/id.h"
+
+bool window_reaches_above(const struct window *window, int64_t floor)
+{
+    return window->before - 1 > floor;
+}
+
+bool window_is_empty(const struct window *window)
+{
+    return !window_reaches_above(window, window->after);
+}
+
+void merge_init(struct merge *merge, const struct window *window, size_t wanted)
+{
+    assert(wanted > 0 && wanted <= MERGE_MAX);
+    merge->window = *window;
+    merge->floor = window->after;
+    merge->wanted = wanted;
+    merge->count = 0;
+}
+
+void merge_raise_floor(struct merge *merge, int64_t floor)
+{
+    if (floor > merge->floor)
+        merge->floor = floor;
+    while (merge->count > 0 && merge->ids[merge->count - 1] <= floor)
+        merge->count--;
+}
+
+/* An id must be above this to be worth a place. */
+static int64_t bar(const struct merge *merge)
+{
+    return merge->count == merge->wanted ? merge->ids[merge->count - 1] : merge->floor;
+}
+
+static void insert(struct merge *merge, int64_t id)
+{
+    if (merge->window.polling && id_is_imported(id))
+        return;
+    size_t at = merge->count;
+    while (at > 0 && merge->ids[at - 1] < id)
+        at--;
+    if (at > 0 && merge->ids[at - 1] == id)
+        return;
+    if (merge->count < merge->wanted)
+        merge->count++;
+    memmove(merge->ids + at + 1, merge->ids + at, (merge->count - 1 - at) * sizeof id);
+    merge->ids[at] = id;
+}
+
+void merge_add(struct merge *merge, const struct id_list *list)
+{
+    merge_raise_floor(merge, list->floor);
+    /* Lists are nearly in rising order, so from the end most ids fail the first test. */
+    for (size_t i = list->ids.count; i-- > 0;) {
+        int64_t id = list->ids.items[i];
+        if (id > bar(merge) && id < merge->window.before)
+            insert(merge, id);
+    }
+}
+
+void merge_add_sorted(struct merge *merge, const struct numbers *sorted, int64_t above)
+{
+    size_t end = sorted->count;
+    if (end > 0 && sorted->items[end - 1] >= merge->window.before)
+        end = numbers_rank(sorted, merge->window.before);
+    for (; end > 0 && sorted->items[end - 1] > above && sorted->items[end - 1] > bar(merge); end--)
+        insert(merge, sorted->items[end - 1]);
+}
+
+struct window merge_rest(const struct merge *merge, size_t examined)
+{
+    struct window rest = merge->window;
+    bool reached_floor = examined == merge->count && merge->count < merge->wanted;
+    if (reached_floor && window_reaches_above(&rest, merge->floor))
+        rest.before = merge->floor + 1;
+    else if (examined > 0)
+        rest.before = merge->ids[examined - 1];
+    return rest;
+}
+
+void id_list_trim(struct id_list *list, size_t cap)
+{
+    numbers_sort(&list->ids);
+    if (list->ids.count > cap && list->ids.items[list->ids.count - cap - 1] > list->floor)
+        list->floor = list->ids.items[list->ids.count - cap - 1];
+    size_t below = numbers_rank(&list->ids, list->floor) + numbers_contain(&list->ids, list->floor);
+    numbers_drop_first(&list->ids, below);
+}

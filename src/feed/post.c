@@ -1,0 +1,48 @@
+#include "feed/post.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/mem.h"
+#include "base/timestamp.h"
+
+static int add_bytes(const char *bytes, size_t size, void *out)
+{
+    buf_add(out, bytes, size);
+    return 0;
+}
+
+static void add_field(struct buf *out, const char *start, const char *value)
+{
+    json_t *string = mem_check(json_string_nocheck(value));
+    buf_add_string(out, start);
+    json_dump_callback(string, add_bytes, out, JSON_ENCODE_ANY);
+    json_decref(string);
+}
+
+/* By hand around the strings, because `data` is JSON already and need not be parsed again. */
+void post_render(const struct post *post, struct buf *out)
+{
+    const struct content *content = &post->content;
+    buf_printf(out, "{\"id\":\"%" PRId64 "\"", post->id);
+    add_field(out, ",\"author\":", post->author_name);
+    add_field(out, ",\"text\":", content->text != NULL ? content->text : "");
+    buf_add_string(out, ",\"data\":");
+    buf_add_string(out, content->data != NULL ? content->data : "{}");
+    if (content->key != NULL)
+        add_field(out, ",\"key\":", content->key);
+    struct timestamp created = timestamp_format(post->created_ms);
+    add_field(out, ",\"created_at\":", created.text);
+    if (post->edited_ms != 0) {
+        struct timestamp edited = timestamp_format(post->edited_ms);
+        add_field(out, ",\"edited_at\":", edited.text);
+    }
+    buf_add_string(out, ",\"counts\":{\"likes\":0,\"replies\":0,\"reposts\":0}}");
+}
+
+void post_fini(struct post *post)
+{
+    free(post->author_name);
+    content_fini(&post->content);
+    *post = (struct post){0};
+}

@@ -1,0 +1,28 @@
+/* How two users stand to each other. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The numbers are shared with the routines in PostgreSQL. */
+enum relation_kind {
+    RELATION_FOLLOWING = 1,
+    RELATION_MUTING = 2,
+    RELATION_BLOCKING = 3,
+    RELATION_FOLLOWED_BY = 4,
+};
+
+/* As seen by one of the two. */
+struct relation {
+    bool following;
+    bool followed_by;
+    bool muting;
+    bool blocking;
+    bool blocked_by;
+};
+
+/* A place in a list of related users, which is ordered by when each relation began. */
+struct list_position {
+    int64_t since;
+    int64_t user;
+};

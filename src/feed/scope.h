@@ -1,0 +1,16 @@
+/* What a user's token allows. */
+#pragma once
+
+#include <stdbool.h>
+
+enum scope {
+    SCOPE_READ = 1 << 0,
+    SCOPE_REACT = 1 << 1,
+    SCOPE_GRAPH = 1 << 2,
+    SCOPE_POST = 1 << 3,
+    SCOPE_ALL = (1 << 4) - 1,
+};
+
+/* Reads words between spaces. False if one is unknown; `scopes` then holds the known ones. */
+bool scope_parse(const char *list, unsigned *scopes);
+const char *scope_name(enum scope scope);

@@ -1,0 +1,32 @@
+#include "feed/timeline.h"
+
+#include "base/buf.h"
+
+bool timeline_decode(struct timeline *timeline, const char *bytes, size_t size)
+{
+    if (size < TIMELINE_HEADER_SIZE || size % sizeof(int64_t) != 0)
+        return false;
+    timeline->stamp.server = be64_load(bytes);
+    timeline->stamp.epoch = be64_load(bytes + 8);
+    timeline->token = be64_load(bytes + 16);
+    timeline->list.floor = be64_load(bytes + 24);
+    timeline->built = be64_load(bytes + 32);
+    timeline->list.ids.count = 0;
+    numbers_add_packed(&timeline->list.ids, bytes + TIMELINE_HEADER_SIZE,
+                       size - TIMELINE_HEADER_SIZE);
+    return true;
+}
+
+void timeline_fini(struct timeline *timeline)
+{
+    numbers_fini(&timeline->list.ids);
+}
+
+/*
+ * The slack makes trims rare. Both bounds are also close enough that a timeline of the default cap
+ * stays within one 7 KiB block of Redis's allocator; outgrowing a block would double it.
+ */
+struct timeline_bounds timeline_bounds(int64_t cap)
+{
+    return (struct timeline_bounds){.keep = cap + cap / 32, .limit = cap + cap / 10};
+}

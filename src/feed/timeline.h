@@ -1,0 +1,41 @@
+/*
+ * A timeline as Redis holds it: one string, so that eviction takes all of it or none.
+ *
+ *     server 8 | epoch 8 | token 8 | floor 8 | built 8 | ids, 8 bytes each, in order of arrival
+ *
+ * The scripts in cache/timelines.lua write the same layout.
+ */
+#pragma once
+
+#include "feed/merge.h"
+
+enum {
+    TIMELINE_HEADER_SIZE = 40,
+    TIMELINE_BUILDING = -1, /* the floor until a build finishes */
+};
+
+/* A timeline under any other stamp than the present one may have missed deliveries. */
+struct timeline_stamp {
+    int64_t server; /* from Redis's replication id, which a restart or a failover changes */
+    int64_t epoch;  /* from PostgreSQL, where an import or a restore changes it */
+};
+
+struct timeline {
+    struct timeline_stamp stamp;
+    int64_t
+        token; /* random for each build; a change of relations deletes the key, and so ends it */
+    int64_t built; /* the settled point at the build: pulled posts up to here are in the list */
+    struct id_list list;
+};
+
+/* Replaces what `timeline` holds. False if the bytes are not a timeline. */
+bool timeline_decode(struct timeline *timeline, const char *bytes, size_t size);
+void timeline_fini(struct timeline *timeline);
+
+/* A timeline is cut back to `keep` ids once it has more than `limit`. */
+struct timeline_bounds {
+    int64_t keep;
+    int64_t limit;
+};
+
+struct timeline_bounds timeline_bounds(int64_t cap);
