@@ -10,3 +10,5 @@ embed = generator(
 subdir('base')
 subdir('feed')
 subdir('store')
+subdir('cache')
+subdir('bus')

@@ -14,3 +14,5 @@ enum {
  */
 void cluster_load(struct store *store, const struct settings *settings, struct cluster *cluster,
                   store_done_fn *done, void *context);
+
+bool cluster_check_schema(const char *server, int64_t version, struct error *error);

@@ -46,7 +46,9 @@ typedef void store_rows_fn(void *context, const PGresult *rows, const struct err
 struct store *store_new(struct lio_loop *loop, const struct settings *settings, int64_t timeout_ms);
 void store_set_cluster(struct store *store, const struct cluster *cluster);
 
-/* Fails what is waiting before it returns. */
+bool store_is_idle(const struct store *store);
+
+/* Turns the loop until what is waiting has ended, so that no accepted write is cut short. */
 void store_free(struct store *store);
 
 int store_server_count(const struct store *store);
@@ -58,6 +60,25 @@ int store_node_of_post(const struct store *store, int64_t id);
 void store_query(struct store *store, int node, enum store_lane lane, const char *sql,
                  struct lio_pg_params *params, store_rows_fn *done, void *context);
 
+/* Reads one row into a caller's result. */
+typedef void store_read_fn(struct lio_pg_row *row, void *result);
+
+struct statement {
+    const char *sql;
+    enum store_lane lane;
+    store_read_fn *read; /* NULL if the rows do not matter */
+};
+
+/* The same, with each row read into `result`, which must live until `done`. */
+void store_call(struct store *store, int node, const struct statement *statement,
+                struct lio_pg_params *params, void *result, done_fn *done, void *context);
+
+/* The same with one number as its only parameter. */
+void store_call_with(struct store *store, int node, const struct statement *statement,
+                     int64_t number, void *result, done_fn *done, void *context);
+
 /* The same for tools: turns the loop until the answer is in. NULL on failure, else PQclear() it. */
 PGresult *store_wait(struct store *store, int node, const char *sql, struct lio_pg_params *params,
                      struct error *error);
+
+struct batches *store_batches(struct store *store);

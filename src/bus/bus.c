@@ -1,0 +1,167 @@
+#include "bus/bus.h"
+
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "base/mem.h"
+
+enum {
+    JOB_SIZE = 16,
+    STREAM_MAX_BYTES = 256 << 20,
+    MAX_UNSENT_BYTES = 4 << 20,
+    WINDOW = 256, /* messages that one consumer holds */
+};
+
+static const char *const queue_names[JOB_QUEUES] = {"small", "large"};
+
+struct bus {
+    struct lio_nats *nats;
+    struct buf hint_subject;
+    struct buf job_subjects[JOB_QUEUES];
+};
+
+struct bus_sender {
+    struct bus *bus;
+    struct lio_loop *loop;
+    struct lio_task flush_task;
+    struct buf jobs[JOB_QUEUES];
+    bool hint;
+};
+
+static void on_state(void *context, const char *cause)
+{
+    (void)context;
+    if (cause != NULL)
+        log_warn("cannot reach NATS", "cause", cause);
+    else
+        log_info("connected to NATS");
+}
+
+struct bus *bus_new(const struct settings *settings, struct error *error)
+{
+    struct buf subjects = {0};
+    buf_printf(&subjects, "%s.jobs.*", settings->nats.stream);
+    struct lio_nats_options options = {
+        .url = settings->nats.url,
+        .name = "feedd",
+        .stream = settings->nats.stream,
+        .stream_subjects = subjects.data,
+        .stream_max_bytes = STREAM_MAX_BYTES,
+        .max_unsent_bytes = MAX_UNSENT_BYTES,
+        .on_state = on_state,
+    };
+    const char *cause;
+    struct lio_nats *nats = lio_nats_new(&options, &cause);
+    buf_fini(&subjects);
+    if (nats == NULL) {
+        error_format(error, STATUS_INVALID, "nats.url: %s", cause);
+        return NULL;
+    }
+
+    struct bus *bus = mem_new(sizeof *bus);
+    bus->nats = nats;
+    buf_printf(&bus->hint_subject, "%s.hint", settings->nats.stream);
+    for (int queue = 0; queue < JOB_QUEUES; queue++)
+        buf_printf(&bus->job_subjects[queue], "%s.jobs.%s", settings->nats.stream,
+                   queue_names[queue]);
+    return bus;
+}
+
+void bus_free(struct bus *bus)
+{
+    lio_nats_free(bus->nats);
+    buf_fini(&bus->hint_subject);
+    for (int queue = 0; queue < JOB_QUEUES; queue++)
+        buf_fini(&bus->job_subjects[queue]);
+    free(bus);
+}
+
+bool bus_is_connected(const struct bus *bus)
+{
+    return lio_nats_is_connected(bus->nats);
+}
+
+void bus_hint(struct bus *bus)
+{
+    lio_nats_publish(bus->nats, bus->hint_subject.data, "", 0);
+}
+
+struct lio_nats_listener *bus_listen_for_hints(struct bus *bus, struct lio_loop *loop,
+                                               lio_fn *on_hint, void *context)
+{
+    return lio_nats_listen(bus->nats, loop, bus->hint_subject.data, on_hint, context);
+}
+
+struct bus_sender *bus_sender_new(struct bus *bus, struct lio_loop *loop)
+{
+    struct bus_sender *sender = mem_new(sizeof *sender);
+    sender->bus = bus;
+    sender->loop = loop;
+    return sender;
+}
+
+void bus_sender_free(struct bus_sender *sender)
+{
+    for (int queue = 0; queue < JOB_QUEUES; queue++)
+        buf_fini(&sender->jobs[queue]);
+    free(sender);
+}
+
+static void flush_jobs(struct bus_sender *sender, int queue)
+{
+    struct buf *jobs = &sender->jobs[queue];
+    if (jobs->size > 0)
+        lio_nats_publish(sender->bus->nats, sender->bus->job_subjects[queue].data, jobs->data,
+                         jobs->size);
+    jobs->size = 0;
+}
+
+static void flush(void *context)
+{
+    struct bus_sender *sender = context;
+    for (int queue = 0; queue < JOB_QUEUES; queue++)
+        flush_jobs(sender, queue);
+    if (sender->hint)
+        bus_hint(sender->bus);
+    sender->hint = false;
+}
+
+void bus_send_job(struct bus_sender *sender, enum job_queue queue, struct job job)
+{
+    buf_add_be64(&sender->jobs[queue], job.post);
+    buf_add_be64(&sender->jobs[queue], job.turn);
+    if (sender->jobs[queue].size == (size_t)JOBS_PER_MESSAGE * JOB_SIZE)
+        flush_jobs(sender, (int)queue);
+    lio_defer(sender->loop, &sender->flush_task, flush, sender);
+}
+
+void bus_send_hint(struct bus_sender *sender)
+{
+    sender->hint = true;
+    lio_defer(sender->loop, &sender->flush_task, flush, sender);
+}
+
+struct lio_nats_consumer *bus_consume(struct bus *bus, struct lio_loop *loop, enum job_queue queue,
+                                      lio_fn *on_ready, void *context)
+{
+    struct lio_nats_consumer_options options = {
+        .name = queue_names[queue],
+        .subject = bus->job_subjects[queue].data,
+        .window = WINDOW,
+        .on_ready = on_ready,
+        .context = context,
+    };
+    return lio_nats_consume(bus->nats, loop, &options);
+}
+
+size_t bus_take_jobs(struct lio_nats_consumer *consumer, struct job *jobs, size_t max)
+{
+    size_t count = 0;
+    const struct lio_nats_message *message;
+    while (count + JOBS_PER_MESSAGE <= max && (message = lio_nats_take(consumer)) != NULL) {
+        const char *bytes = message->data;
+        for (size_t at = 0; at + JOB_SIZE <= message->size && count < max; at += JOB_SIZE)
+            jobs[count++] = (struct job){be64_load(bytes + at), be64_load(bytes + at + 8)};
+    }
+    return count;
+}

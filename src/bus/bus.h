@@ -1,0 +1,53 @@
+/*
+ * NATS: fan-out jobs for the workers, and hints that there is something new to tick for. Both only
+ * save time. The relay finds a lost job in the outbox, and the next tick makes up for a lost hint.
+ */
+#pragma once
+
+#include <loopio/nats.h>
+
+#include "base/settings.h"
+
+/* One for the process. These calls are safe on any thread. */
+struct bus;
+
+/* NULL if nats.url is not valid. It connects in the background. */
+struct bus *bus_new(const struct settings *settings, struct error *error);
+void bus_free(struct bus *bus);
+bool bus_is_connected(const struct bus *bus);
+
+/* Makes every process tick now. */
+void bus_hint(struct bus *bus);
+struct lio_nats_listener *bus_listen_for_hints(struct bus *bus, struct lio_loop *loop,
+                                               lio_fn *on_hint, void *context);
+
+/* Large fan-outs have a queue of their own, so that a small one never waits behind them. */
+enum job_queue {
+    JOBS_SMALL,
+    JOBS_LARGE,
+    JOB_QUEUES,
+};
+
+/* Asks for the next part of a post's fan-out. It is void once the outbox row has left this turn. */
+struct job {
+    int64_t post;
+    int64_t turn;
+};
+
+enum {
+    JOBS_PER_MESSAGE = 64
+};
+
+/* One for each thread. It gathers what one turn of the loop has to say into a few messages. */
+struct bus_sender;
+
+struct bus_sender *bus_sender_new(struct bus *bus, struct lio_loop *loop);
+void bus_sender_free(struct bus_sender *sender);
+void bus_send_job(struct bus_sender *sender, enum job_queue queue, struct job job);
+void bus_send_hint(struct bus_sender *sender);
+
+struct lio_nats_consumer *bus_consume(struct bus *bus, struct lio_loop *loop, enum job_queue queue,
+                                      lio_fn *on_ready, void *context);
+
+/* Takes up to `max` of the jobs that have arrived; `max` is at least JOBS_PER_MESSAGE. */
+size_t bus_take_jobs(struct lio_nats_consumer *consumer, struct job *jobs, size_t max);

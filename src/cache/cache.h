@@ -1,0 +1,70 @@
+/*
+ * A cache that all the threads of a process share: bounded in bytes, with one fill for each key at
+ * a time. Its values never change, and are counted, so a request can hold one past its eviction.
+ */
+#pragma once
+
+#include <loopio/loop.h>
+#include <stdatomic.h>
+#include <sys/queue.h>
+
+#include "base/status.h"
+
+/* The start of every value. A value is one allocation, and its last release frees it. */
+struct cached {
+    atomic_uint references;
+    atomic_bool used;
+    bool established;
+    int64_t key;
+    size_t size;
+    TAILQ_ENTRY(cached) link;
+};
+
+/* A zeroed value of `size` bytes, which the caller holds. */
+void *cached_new(size_t size);
+
+/* Takes a value or NULL. */
+void cached_release(void *value);
+
+struct cache;
+struct cache_fill;
+
+struct cache *cache_new(size_t max_bytes);
+void cache_free(struct cache *cache);
+size_t cache_bytes(struct cache *cache);
+
+/* For values that cost no I/O to make. The caller holds what it finds, and keeps what it puts. */
+void *cache_find(struct cache *cache, int64_t key);
+void cache_put(struct cache *cache, int64_t key, void *value);
+
+/* Starts loading one key, on the thread that asked. It must lead to cache_fill_end(). */
+typedef void cache_load_fn(void *context, int64_t key, struct cache_fill *fill);
+
+/* The caller sets the first group of fields, and keeps the whole alive until `done`. */
+struct cache_lookup {
+    struct lio_loop *loop;
+    const int64_t *keys;
+    void **values; /* the caller releases them; NULL for a key that has none, or that failed */
+    size_t count;
+    cache_load_fn *load;
+    void *load_context;
+    done_fn *done;
+    void *context;
+
+    size_t misses;
+    size_t waiting;
+    struct error *failure;
+    struct lio_task task;
+};
+
+void cache_lookup(struct cache *cache, struct cache_lookup *lookup);
+
+/*
+ * Ends a fill with a value, which it takes over, or with NULL, which is never cached. NULL without
+ * an error is no answer for a lookup that came after the load began; the key is then loaded again.
+ */
+void cache_fill_end(struct cache_fill *fill, void *value, const struct error *error);
+
+/* A fill under way still answers those who wait for it, but takes no more and is not kept. */
+void cache_forget(struct cache *cache, int64_t key);
+void cache_forget_all(struct cache *cache);

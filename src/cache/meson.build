@@ -1,0 +1,12 @@
+cache = declare_dependency(
+  link_with: static_library(
+    'cache',
+    'cache.c',
+    'quotas.c',
+    'timelines.c',
+    'view.c',
+    embed.process('timelines.lua'),
+    dependencies: [feed, loopio],
+  ),
+  dependencies: [feed, loopio],
+)

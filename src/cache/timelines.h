@@ -1,0 +1,60 @@
+/* One thread's connection to the timelines in Redis. Each call completes on the loop. */
+#pragma once
+
+#include <loopio/redis.h>
+
+#include "base/settings.h"
+#include "feed/delivery.h"
+#include "feed/timeline.h"
+
+struct timelines;
+
+struct timelines *timelines_new(struct lio_loop *loop, const struct settings *settings);
+
+/* Fails what is waiting before it returns. */
+void timelines_free(struct timelines *timelines);
+
+enum timeline_state {
+    TIMELINE_READY,
+    TIMELINE_TO_BUILD,    /* the key now collects deliveries, and the caller is to finish it */
+    TIMELINE_BEING_BUILT, /* by another request: ask again soon */
+};
+
+struct timeline_read {
+    int64_t user;
+    int64_t epoch;
+    int64_t idle_ms;
+
+    enum timeline_state state;
+    struct timeline timeline; /* the caller frees it */
+    int round_trips;
+
+    /* The rest belongs to timelines.c. */
+    struct timelines *timelines;
+    done_fn *done;
+    void *context;
+};
+
+/* Reads a timeline and puts off its expiry. A warm one costs one plain command. */
+void timelines_read(struct timelines *timelines, struct timeline_read *read, done_fn *done,
+                    void *context);
+
+/* Ends the build that has `timeline`'s token with its newest `cap` ids, which are sorted. */
+void timelines_finish(struct timelines *timelines, int64_t user, const struct timeline *timeline,
+                      int64_t cap, done_fn *done, void *context);
+
+/* Appends to those timelines that exist. The plan has at least one delivery, and is copied. */
+void timelines_deliver(struct timelines *timelines, const struct delivery_plan *plan, int64_t cap,
+                       done_fn *done, void *context);
+
+void timelines_drop(struct timelines *timelines, int64_t user, done_fn *done, void *context);
+
+/* For tools that walk the keys. */
+#define TIMELINE_KEY_PATTERN "feedd:{??}:????????????????"
+
+struct timeline_key {
+    char text[sizeof TIMELINE_KEY_PATTERN];
+};
+
+struct timeline_key timeline_key(int64_t user);
+struct lio_redis *timelines_redis(struct timelines *timelines);

@@ -1,0 +1,86 @@
+-- The scripts behind timelines.c. The layout of a timeline is in feed/timeline.h.
+--
+-- Ids stay 8-byte strings, since a Lua number holds only 53 bits.
+
+-- name: open
+-- KEYS: the timeline. ARGV: epoch, a new token, milliseconds until it is idle.
+-- Returns the timeline, which it starts anew unless it has the present stamp, and whether the
+-- caller is to build it. While a timeline is being built, its `built` field is when that began; a
+-- build that has taken over a second is handed to the next caller as well.
+local BUILDING = '\255\255\255\255\255\255\255\255'
+local replication_id = string.match(redis.call('INFO', 'replication'), 'master_replid:(%x+)')
+local stamp = string.sub(replication_id, 1, 16):gsub('..', function(hex)
+    return string.char(tonumber(hex, 16))
+end) .. ARGV[1]
+local time = redis.call('TIME')
+local now_ms = time[1] * 1000 + math.floor(time[2] / 1000)
+
+local timeline = redis.pcall('GET', KEYS[1])
+if type(timeline) ~= 'string' or #timeline < 40 or #timeline % 8 ~= 0
+    or string.sub(timeline, 1, 16) ~= stamp then
+    timeline = stamp .. ARGV[2] .. BUILDING .. struct.pack('>I8', now_ms)
+    redis.call('SET', KEYS[1], timeline, 'PX', ARGV[3])
+    return {timeline, 1}
+end
+if string.sub(timeline, 25, 32) == BUILDING
+    and math.abs(now_ms - struct.unpack('>I8', timeline, 33)) > 1000 then
+    redis.call('SETRANGE', KEYS[1], 32, struct.pack('>I8', now_ms))
+    return {timeline, 1}
+end
+return {timeline, 0}
+
+-- name: finish
+-- KEYS: the timeline. ARGV: its token, and what follows the token: floor, built and ids.
+-- Keeps what was delivered during the build. Does nothing if the key is no longer that build's.
+local timeline = redis.call('GET', KEYS[1])
+if timeline and string.sub(timeline, 17, 32) == ARGV[1] .. '\255\255\255\255\255\255\255\255' then
+    redis.call('SET', KEYS[1], string.sub(timeline, 1, 24) .. ARGV[2] .. string.sub(timeline, 41),
+               'KEEPTTL')
+end
+
+-- name: append
+-- KEYS: timelines. ARGV: the size in bytes above which to trim, the bytes of ids that a trim keeps,
+-- and then pairs: a number of keys, and the ids for each of them.
+-- Creates no timeline, and deletes one that cannot take its ids. Returns how many there were.
+local limit, keep = tonumber(ARGV[1]), tonumber(ARGV[2])
+
+-- Drops the earliest arrivals, and raises the floor to the highest of them.
+local function trim(key, size)
+    local timeline = redis.call('GET', key)
+    local high, low = struct.unpack('>I4I4', timeline, 25)
+    if high == 0xffffffff then
+        return redis.call('DEL', key) -- it is being built, and has nowhere to note a floor
+    end
+    for at = 41, size - keep, 8 do
+        local id_high, id_low = struct.unpack('>I4I4', timeline, at)
+        if id_high > high or (id_high == high and id_low > low) then
+            high, low = id_high, id_low
+        end
+    end
+    local trimmed = string.sub(timeline, 1, 24) .. struct.pack('>I4I4', high, low)
+        .. string.sub(timeline, 33, 40) .. string.sub(timeline, -keep)
+    redis.call('SET', key, trimmed, 'KEEPTTL')
+end
+
+local existing = redis.call('EXISTS', unpack(KEYS))
+if existing == 0 then
+    return 0
+end
+local all_exist = existing == #KEYS
+local first = 1
+for run = 3, #ARGV, 2 do
+    local last, ids = first + ARGV[run] - 1, ARGV[run + 1]
+    for at = first, last do
+        local key = KEYS[at]
+        if all_exist or redis.call('EXISTS', key) == 1 then
+            local size = redis.pcall('APPEND', key, ids)
+            if type(size) ~= 'number' then
+                redis.call('DEL', key)
+            elseif size > limit then
+                trim(key, size)
+            end
+        end
+    end
+    first = last + 1
+end
+return existing

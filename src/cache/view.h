@@ -1,0 +1,42 @@
+/* What this process has learned from its ticks. The ticker writes it, and every thread reads it. */
+#pragma once
+
+#include "base/settings.h"
+#include "feed/merge.h"
+
+enum {
+    /* A process that has not heard from a server for this long may have missed something. */
+    VIEW_STALE_US = 1000 * 1000,
+};
+
+struct view_state {
+    bool ready;       /* every server has been heard once; nothing else holds before that */
+    bool failing;     /* the last tick of some server failed */
+    int64_t heard_us; /* all that was committed before this moment, on the steady clock, is known */
+    int64_t settled;  /* every commit up to this id has had all its later steps */
+    int64_t epoch;
+    int64_t settings_version;
+    struct live_settings live;
+};
+
+bool view_is_stale(const struct view_state *state);
+
+struct view;
+
+struct view *view_new(size_t pulled_capacity);
+void view_free(struct view *view);
+
+struct view_state view_read(struct view *view);
+
+/* The same, and whether a step that would have changed this user's timeline is still owed. */
+struct view_state view_read_for(struct view *view, int64_t user, bool *marked);
+
+/* Takes over `marked_users`, which are sorted. Add what the state vouches for first. */
+void view_publish(struct view *view, const struct view_state *state, struct numbers *marked_users);
+
+/* `pulled` is author, id, author, id ...; it may lack posts up to `floor`. */
+void view_add_pulled(struct view *view, const struct numbers *pulled, int64_t floor);
+
+/* See pulled_merge(). */
+void view_merge_pulled(struct view *view, struct merge *merge, const struct numbers *authors,
+                       int64_t built);

@@ -1,0 +1,14 @@
+/* The author index, which is the record that timelines are a cache of. */
+#pragma once
+
+#include "feed/merge.h"
+#include "store/store.h"
+
+/*
+ * Replaces `list` with the newest `depth` posts of `authors` in the window, by one query to each
+ * server that has any of them. There is at least one author. After a failure the list holds what
+ * the other servers had.
+ */
+void author_index_read(struct store *store, const struct numbers *authors,
+                       const struct window *window, size_t depth, struct id_list *list,
+                       done_fn *done, void *context);

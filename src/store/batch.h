@@ -1,0 +1,36 @@
+/*
+ * Shares statements, and with them commits, between callers.
+ *
+ * A batched statement takes one array for each argument. Calls gather while the previous batch is
+ * on its way, so a lone call is not delayed and a thousand at once make a few statements. Each row
+ * of the answer starts with the place, from 1, of the call that it belongs to.
+ */
+#pragma once
+
+#include "store/store.h"
+
+enum {
+    BATCH_ARGUMENTS_MAX = 8
+};
+
+/* The statement gets the numbers first, then the texts. */
+struct batch_statement {
+    struct statement statement;
+    int number_count;
+    int text_count;
+};
+
+struct batch_arguments {
+    int64_t numbers[BATCH_ARGUMENTS_MAX];
+    const char *texts[BATCH_ARGUMENTS_MAX];
+};
+
+/* Copies the arguments. `result` is left as it is if no row belongs to this call. */
+void batch_call(struct store *store, int node, const struct batch_statement *statement,
+                const struct batch_arguments *arguments, void *result, done_fn *done,
+                void *context);
+
+/* For store.c. */
+struct batches *batches_new(struct store *store, struct lio_loop *loop);
+bool batches_are_idle(const struct batches *batches);
+void batches_free(struct batches *batches);

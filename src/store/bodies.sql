@@ -1,0 +1,15 @@
+-- name: load_bodies
+SELECT place, id, author, created_ms, edited_ms, author_name, key, text, data
+FROM unnest($1, $2) WITH ORDINALITY AS q(shard, id, place)
+JOIN posts USING (shard, id)
+
+-- name: write_bodies
+SELECT write_bodies($1, $2, $3, $4, $5, $6, $7, $8)
+
+-- name: bury_bodies
+SELECT bury_bodies($1, $2, $3)
+
+-- name: edit_bodies
+SELECT place, (body).id, (body).author, (body).created_ms, (body).edited_ms, (body).author_name,
+       (body).key, (body).text, (body).data
+FROM edit_bodies($1, $2, $3, $4)

@@ -1,0 +1,43 @@
+-- Statements that change several rows take them in order of id, so that they cannot deadlock.
+
+-- name: load_outbox
+SELECT place, kind, id, actor, actor_name, attempts, key, text, data, push, subject, subject_name,
+       id, coalesce(following, -1), blocking, last_block,
+       id, turn, actor, after_since, after_follower
+FROM unnest($1) WITH ORDINALITY AS q(id, place)
+JOIN outbox USING (id)
+
+-- name: claim_outbox
+UPDATE outbox SET turn = outbox.turn + 1, due_at = now() + interval '5 seconds'
+FROM (SELECT * FROM unnest($1, $2) WITH ORDINALITY AS q(id, turn, place) ORDER BY id) AS q
+WHERE (outbox.id, outbox.turn) = (q.id, q.turn) AND (SELECT commit_lazily())
+RETURNING place, outbox.id, outbox.turn, actor, after_since, after_follower
+
+-- name: claim_overdue
+-- A row that is due far ahead was written before the wall clock was set back.
+WITH claimed AS (
+    UPDATE outbox
+    SET turn = turn + 1, attempts = attempts + 1, due_at = now() + interval '5 seconds'
+    WHERE id = ANY (ARRAY(
+        SELECT id FROM outbox WHERE due_at NOT BETWEEN now() AND now() + interval '8 seconds'
+        ORDER BY id LIMIT $1 FOR UPDATE SKIP LOCKED))
+    RETURNING id
+)
+SELECT string_agg(int8send(id), '') FROM claimed
+
+-- name: advance_outbox
+UPDATE outbox
+SET after_since = since, after_follower = follower, attempts = 0,
+    due_at = now() + CASE WHEN for_relay = 0 THEN interval '5 seconds' ELSE interval '0' END
+FROM (SELECT * FROM unnest($1, $2, $3, $4, $5) AS q(id, turn, since, follower, for_relay)
+      ORDER BY id) AS q
+WHERE (outbox.id, outbox.turn) = (q.id, q.turn) AND (SELECT commit_lazily())
+
+-- name: mark_outbox
+UPDATE outbox SET marked = true WHERE id = ANY ($1)
+
+-- name: retire_outbox
+DELETE FROM outbox WHERE id = ANY ($1) AND (SELECT commit_lazily())
+
+-- name: demote_posts
+SELECT demote_posts($1)

@@ -1,0 +1,54 @@
+#include "store/posts.h"
+
+#include "posts.sql.h"
+#include "store/batch.h"
+#include "store/rows.h"
+
+static void read_post_commit(struct lio_pg_row *row, void *result)
+{
+    struct post_commit *commit = result;
+    commit->outcome = (enum commit_outcome)lio_pg_next_int(row);
+    commit->id = lio_pg_next_int(row);
+    commit->followers = lio_pg_next_int(row);
+    commit->pulled = lio_pg_next_bool(row);
+}
+
+void posts_commit(struct store *store, const struct user *author, const struct content *content,
+                  const char *retry_key, int64_t threshold, struct post_commit *commit,
+                  done_fn *done, void *context)
+{
+    static const struct batch_statement statement = {
+        {SQL_COMMIT_POSTS, STORE_WRITE, read_post_commit}, 3, 5};
+    struct batch_arguments arguments = {
+        {author->number, threshold, retry_key != NULL ? content_fingerprint(content) : 0},
+        {author->name, retry_key, content->key, content->text, content->data},
+    };
+    batch_call(store, store_node_of_user(store, author->number), &statement, &arguments, commit,
+               done, context);
+}
+
+static void read_deletion_commit(struct lio_pg_row *row, void *result)
+{
+    struct deletion_commit *commit = result;
+    commit->outbox_id = lio_pg_next_int(row);
+    commit->post = lio_pg_next_int(row);
+}
+
+void posts_commit_deletion(struct store *store, int64_t author, int64_t id, const char *key,
+                           struct deletion_commit *commit, done_fn *done, void *context)
+{
+    static const struct batch_statement statement = {
+        {SQL_COMMIT_DELETIONS, STORE_WRITE, read_deletion_commit}, 2, 1};
+    struct batch_arguments arguments = {{author, id}, {key}};
+    batch_call(store, store_node_of_user(store, author), &statement, &arguments, commit, done,
+               context);
+}
+
+void posts_find_key(struct store *store, int64_t author, const char *key, int64_t *id,
+                    done_fn *done, void *context)
+{
+    static const struct batch_statement statement = {
+        {SQL_FIND_KEYS, STORE_LOOKUP, rows_read_number}, 1, 1};
+    struct batch_arguments arguments = {{author}, {key}};
+    batch_call(store, store_node_of_user(store, author), &statement, &arguments, id, done, context);
+}

@@ -1,0 +1,40 @@
+/* A post on its author's server: the commit points of posting and deleting, and the app's keys. */
+#pragma once
+
+#include "feed/content.h"
+#include "store/store.h"
+
+enum commit_outcome {
+    COMMIT_CREATED = 1,
+    COMMIT_REPEATED = 2,  /* an earlier request with this Idempotency-Key created it */
+    COMMIT_KEY_KNOWN = 3, /* the app's key names a post already */
+    COMMIT_KEY_DELETED = 4,
+    COMMIT_RETRY_DIFFERS = 5,
+    COMMIT_COLLISION = 6,
+};
+
+struct post_commit {
+    enum commit_outcome outcome;
+    int64_t id;
+    int64_t followers; /* this and `pulled` are for COMMIT_CREATED */
+    bool pulled;
+};
+
+/* `retry_key` is the Idempotency-Key, or NULL. */
+void posts_commit(struct store *store, const struct user *author, const struct content *content,
+                  const char *retry_key, int64_t threshold, struct post_commit *commit,
+                  done_fn *done, void *context);
+
+/* Both stay 0 for a key that names no post. */
+struct deletion_commit {
+    int64_t outbox_id;
+    int64_t post;
+};
+
+/* Deletes by `key` unless that is NULL, else by `id`. */
+void posts_commit_deletion(struct store *store, int64_t author, int64_t id, const char *key,
+                           struct deletion_commit *commit, done_fn *done, void *context);
+
+/* `id` stays as it is for a key that names no post, or a deleted one. */
+void posts_find_key(struct store *store, int64_t author, const char *key, int64_t *id,
+                    done_fn *done, void *context);

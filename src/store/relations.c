@@ -1,0 +1,102 @@
+#include "store/relations.h"
+
+#include "base/buf.h"
+#include "relations.sql.h"
+#include "store/batch.h"
+#include "store/rows.h"
+
+void relations_read_side(struct lio_pg_row *row, void *side)
+{
+    struct relation_side *result = side;
+    result->version = lio_pg_next_int(row);
+    result->following = lio_pg_next_int(row);
+    result->blocking = lio_pg_next_int(row);
+    result->last_block = lio_pg_next_int(row);
+}
+
+static void read_commit(struct lio_pg_row *row, void *result)
+{
+    struct relation_commit *commit = result;
+    commit->outcome = (enum change_outcome)lio_pg_next_int(row);
+    relations_read_side(row, &commit->side);
+}
+
+void relations_commit(struct store *store, const struct relation_change *change,
+                      int64_t follow_limit, struct relation_commit *commit, done_fn *done,
+                      void *context)
+{
+    static const struct batch_statement statement = {
+        {SQL_CHANGE_RELATIONS, STORE_WRITE, read_commit}, 5, 2};
+    int64_t actor = change->actor.number;
+    struct batch_arguments arguments = {
+        {actor, change->other.number, change->kind, change->wanted, follow_limit},
+        {change->actor.name, change->other.name},
+    };
+    batch_call(store, store_node_of_user(store, actor), &statement, &arguments, commit, done,
+               context);
+}
+
+void relations_mirror(struct store *store, const struct user *owner, int64_t other,
+                      const struct relation_side *other_side, struct relation_side *owner_side,
+                      done_fn *done, void *context)
+{
+    static const struct batch_statement statement = {
+        {SQL_MIRROR_RELATIONS, STORE_WRITE, relations_read_side}, 6, 1};
+    struct batch_arguments arguments = {
+        {owner->number, other, other_side->version, other_side->following, other_side->blocking,
+         other_side->last_block},
+        {owner->name},
+    };
+    batch_call(store, store_node_of_user(store, owner->number), &statement, &arguments, owner_side,
+               done, context);
+}
+
+static void read_relation(struct lio_pg_row *row, void *result)
+{
+    struct relation *relation = result;
+    relation->following = lio_pg_next_bool(row);
+    relation->followed_by = lio_pg_next_bool(row);
+    relation->muting = lio_pg_next_bool(row);
+    relation->blocking = lio_pg_next_bool(row);
+    relation->blocked_by = lio_pg_next_bool(row);
+}
+
+void relations_load(struct store *store, int64_t owner, int64_t other, struct relation *relation,
+                    done_fn *done, void *context)
+{
+    static const struct batch_statement statement = {
+        {SQL_LOAD_RELATIONS, STORE_LOOKUP, read_relation}, 2, 0};
+    struct batch_arguments arguments = {.numbers = {owner, other}};
+    batch_call(store, store_node_of_user(store, owner), &statement, &arguments, relation, done,
+               context);
+}
+
+static void read_related(struct lio_pg_row *row, void *result)
+{
+    struct related_users *related = result;
+    size_t limit = (size_t)lio_pg_next_int(row);
+    rows_next_numbers(row, &related->users);
+    related->more = related->users.count > limit;
+    if (!related->more)
+        return;
+    size_t size;
+    const char *times = lio_pg_next_bytes(row, &size);
+    related->users.count = limit;
+    related->last.user = related->users.items[limit - 1];
+    related->last.since = be64_load(times + (limit - 1) * sizeof(int64_t));
+}
+
+void relations_list(struct store *store, int64_t owner, enum relation_kind kind,
+                    struct list_position position, size_t limit, struct related_users *related,
+                    done_fn *done, void *context)
+{
+    static const struct batch_statement followers = {
+        {SQL_LIST_FOLLOWERS, STORE_SCAN, read_related}, 5, 0};
+    static const struct batch_statement own = {
+        {SQL_LIST_OWN_RELATIONS, STORE_SCAN, read_related}, 5, 0};
+    struct batch_arguments arguments = {
+        .numbers = {owner, kind, position.since, position.user, (int64_t)limit}};
+    batch_call(store, store_node_of_user(store, owner),
+               kind == RELATION_FOLLOWED_BY ? &followers : &own, &arguments, related, done,
+               context);
+}

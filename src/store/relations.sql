@@ -1,0 +1,40 @@
+-- name: change_relations
+SELECT place, outcome, (side).version, coalesce((side).following, -1), (side).blocking,
+       (side).last_block
+FROM change_relations($1, $2, $3, $4, $5, $6, $7)
+
+-- name: mirror_relations
+SELECT place, (side).version, coalesce((side).following, -1), (side).blocking, (side).last_block
+FROM mirror_relations($1, $2, $3, $4, $5, $6, $7)
+
+-- name: load_relations
+SELECT place, following > 0, followed > 0, muting > 0, blocking > 0, blocked > 0
+FROM unnest($1, $2) WITH ORDINALITY AS q(owner, other, place)
+JOIN relations AS r ON (shard, r.owner, r.other) = (shard_of(q.owner), q.owner, q.other)
+
+-- name: list_followers
+-- Both lists read one row more than the limit, to learn whether another page follows. They give
+-- the users, and apart from them their times, packed in the same order.
+SELECT place, q.most, list.*
+FROM unnest($1, $2, $3, $4, $5) WITH ORDINALITY AS q(owner, kind, since, other, most, place),
+LATERAL (
+    SELECT string_agg(int8send(other), ''), string_agg(int8send(followed), '')
+    FROM (SELECT other, followed FROM relations
+          WHERE (shard, owner) = (shard_of(q.owner), q.owner) AND followed > 0
+            AND (followed, other) < (q.since, q.other)
+          ORDER BY followed DESC, other DESC LIMIT q.most + 1) AS page
+) AS list
+
+-- name: list_own_relations
+SELECT place, q.most, list.*
+FROM unnest($1, $2, $3, $4, $5) WITH ORDINALITY AS q(owner, kind, since, other, most, place),
+LATERAL (
+    SELECT string_agg(int8send(other), ''), string_agg(int8send(began), '')
+    FROM (SELECT other, began
+          FROM relations,
+               LATERAL (SELECT (ARRAY[following, muting, blocking])[q.kind]) AS flag(began)
+          WHERE (shard, owner) = (shard_of(q.owner), q.owner)
+            AND (following > 0 OR muting > 0 OR blocking > 0)
+            AND began > 0 AND (began, other) < (q.since, q.other)
+          ORDER BY began DESC, other DESC LIMIT q.most + 1) AS page
+) AS list

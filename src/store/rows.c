@@ -1,0 +1,35 @@
+#include "store/rows.h"
+
+#include <stdio.h>
+
+#include "base/mem.h"
+
+void rows_next_numbers(struct lio_pg_row *row, struct numbers *numbers)
+{
+    size_t size;
+    const void *bytes = lio_pg_next_bytes(row, &size);
+    numbers_add_packed(numbers, bytes, size);
+}
+
+void rows_read_number(struct lio_pg_row *row, void *number)
+{
+    *(int64_t *)number = lio_pg_next_int(row);
+}
+
+void rows_read_numbers(struct lio_pg_row *row, void *numbers)
+{
+    rows_next_numbers(row, numbers);
+}
+
+void rows_next_name(struct lio_pg_row *row, char name[USER_NAME_MAX + 1])
+{
+    const char *text = lio_pg_next_text(row);
+    snprintf(name, USER_NAME_MAX + 1, "%s", text != NULL ? text : "");
+}
+
+void rows_next_content(struct lio_pg_row *row, struct content *content)
+{
+    content->key = mem_copy_string(lio_pg_next_text(row));
+    content->text = mem_copy_string(lio_pg_next_text(row));
+    content->data = mem_copy_string(lio_pg_next_text(row));
+}

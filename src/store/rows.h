@@ -1,0 +1,21 @@
+/* Reads the shapes of columns that many statements share. */
+#pragma once
+
+#include <loopio/pg_values.h>
+
+#include "base/numbers.h"
+#include "feed/content.h"
+#include "feed/user.h"
+
+/* Adds the numbers that are packed in a bytea column, which costs less than a row for each. */
+void rows_next_numbers(struct lio_pg_row *row, struct numbers *numbers);
+
+/* NULL reads as an empty name. */
+void rows_next_name(struct lio_pg_row *row, char name[USER_NAME_MAX + 1]);
+
+/* Copies three columns: key, text and data. */
+void rows_next_content(struct lio_pg_row *row, struct content *content);
+
+/* A store_read_fn for an int64_t, and one for a struct numbers. */
+void rows_read_number(struct lio_pg_row *row, void *number);
+void rows_read_numbers(struct lio_pg_row *row, void *numbers);

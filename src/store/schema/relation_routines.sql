@@ -1,0 +1,129 @@
+-- Routines that write relations. The clock row, which each takes first, is their lock.
+
+-- name: routines_relations
+
+-- The row between two users, or a blank one that is not stored yet.
+CREATE OR REPLACE FUNCTION load_relation(of_owner int8, to_other int8) RETURNS relations
+LANGUAGE plpgsql AS $$
+DECLARE
+    relation relations;
+BEGIN
+    SELECT * INTO relation FROM relations
+    WHERE shard = shard_of(of_owner) AND owner = of_owner AND other = to_other;
+    relation.shard := shard_of(of_owner);
+    relation.owner := of_owner;
+    relation.other := to_other;
+    RETURN relation;
+END $$;
+
+-- 1 if a flag has begun, -1 if it has ended, else 0.
+CREATE OR REPLACE FUNCTION flip(was int8, becomes int8) RETURNS int4 LANGUAGE sql IMMUTABLE AS $$
+    SELECT (coalesce(becomes, 0) > 0)::int4 - (coalesce(was, 0) > 0)::int4
+$$;
+
+-- Stores a row. Counts move only with a flag that flips, so no replay can make them drift.
+CREATE OR REPLACE FUNCTION save_relation(was relations, becomes relations, owner_name text)
+RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO relations SELECT becomes.*
+    ON CONFLICT (shard, owner, other) DO UPDATE
+    SET following = excluded.following, muting = excluded.muting, blocking = excluded.blocking,
+        last_block = excluded.last_block, version = excluded.version,
+        followed = excluded.followed, blocked = excluded.blocked,
+        mirror_last_block = excluded.mirror_last_block, mirror_version = excluded.mirror_version;
+
+    INSERT INTO users (shard, number, name, following, followers)
+    VALUES (becomes.shard, becomes.owner, owner_name, flip(was.following, becomes.following),
+            flip(was.followed, becomes.followed))
+    ON CONFLICT (shard, number) DO UPDATE
+    SET following = users.following + excluded.following,
+        followers = users.followers + excluded.followers;
+END $$;
+
+-- A flag after a request. One that was already set keeps its place in the list.
+CREATE OR REPLACE FUNCTION stated(flag int8, wanted bool, at_id int8) RETURNS int8
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT CASE WHEN NOT wanted THEN 0 WHEN flag > 0 THEN flag ELSE at_id END
+$$;
+
+-- The commit point of a follow, mute or block, or of its end. The kinds are those of enum
+-- relation_kind, and the outcomes those of enum change_outcome.
+CREATE OR REPLACE FUNCTION change_relations(
+    owners int8[], others int8[], kinds int8[], wants int8[], follow_limits int8[],
+    owner_names text[], other_names text[])
+RETURNS TABLE (place int8, outcome int4, side relations) LANGUAGE plpgsql AS $$
+DECLARE
+    first_id int8 := take_ids(cardinality(owners));
+    was relations;
+    actor users;
+    wanted bool;
+BEGIN
+    PERFORM require_users(owners);
+    FOR n IN 1 .. cardinality(owners) LOOP
+        SELECT * INTO actor FROM users WHERE shard = shard_of(owners[n]) AND number = owners[n];
+        was := load_relation(owners[n], others[n]);
+        wanted := wants[n] <> 0;
+        place := n;
+        side := was;
+        side.version := nth_id(first_id, n);
+
+        IF kinds[n] = 1 THEN
+            side.following := stated(was.following, wanted, side.version);
+        ELSIF kinds[n] = 2 THEN
+            side.muting := stated(was.muting, wanted, side.version);
+        ELSE
+            side.blocking := stated(was.blocking, wanted, side.version);
+            IF wanted THEN
+                side.last_block := side.blocking;
+                side.following := 0;
+            END IF;
+        END IF;
+
+        outcome := CASE
+            WHEN actor.name <> owner_names[n] THEN 4
+            WHEN flip(was.following, side.following) < 1 THEN 1
+            WHEN was.blocking > 0 OR was.blocked > 0 THEN 2
+            WHEN coalesce(actor.following, 0) >= follow_limits[n] THEN 3
+            ELSE 1
+        END;
+        IF outcome = 1 THEN
+            PERFORM save_relation(was, side, owner_names[n]);
+            INSERT INTO outbox (id, kind, actor, actor_name, subject, subject_name, following,
+                                blocking, last_block)
+            VALUES (side.version, 3, side.owner, owner_names[n], side.other, other_names[n],
+                    side.following, side.blocking, side.last_block);
+        END IF;
+        RETURN NEXT;
+    END LOOP;
+END $$;
+
+-- Copies the other's side into the owner's row, unless a newer copy is there, and answers with the
+-- owner's side. A block that this row has not seen ends the owner's follow, even if it was undone
+-- since. A `following` of -1 was never stated.
+CREATE OR REPLACE FUNCTION mirror_relations(
+    owners int8[], others int8[], versions int8[], followings int8[], blockings int8[],
+    last_blocks int8[], owner_names text[])
+RETURNS TABLE (place int8, side relations) LANGUAGE plpgsql AS $$
+DECLARE
+    first_id int8 := take_ids(cardinality(owners));
+    was relations;
+BEGIN
+    PERFORM require_users(owners);
+    FOR n IN 1 .. cardinality(owners) LOOP
+        was := load_relation(owners[n], others[n]);
+        place := n;
+        side := was;
+        IF versions[n] > coalesce(was.mirror_version, 0) THEN
+            side.mirror_version := versions[n];
+            side.followed := coalesce(nullif(followings[n], -1), was.followed);
+            side.blocked := nullif(blockings[n], 0);
+            IF last_blocks[n] > coalesce(was.mirror_last_block, 0) THEN
+                side.mirror_last_block := last_blocks[n];
+                side.following := 0;
+                side.version := nth_id(first_id, n);
+            END IF;
+            PERFORM save_relation(was, side, owner_names[n]);
+        END IF;
+        RETURN NEXT;
+    END LOOP;
+END $$;

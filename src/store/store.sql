@@ -1,0 +1,15 @@
+-- Runs first on every connection. Statements are planned once, perhaps while their tables are still
+-- empty, so the planner is held to the index lookups that are right at any size.
+
+-- name: setup
+SELECT set_config('search_path', 'feedd', false),
+       set_config('default_transaction_isolation', 'read committed', false),
+       set_config('plan_cache_mode', 'force_generic_plan', false),
+       set_config('enable_seqscan', 'off', false),
+       set_config('enable_bitmapscan', 'off', false),
+       set_config('enable_hashjoin', 'off', false),
+       set_config('enable_mergejoin', 'off', false),
+       set_config('enable_material', 'off', false),
+       set_config('enable_memoize', 'off', false),
+       set_config('max_parallel_workers_per_gather', '0', false),
+       set_config('jit', 'off', false)

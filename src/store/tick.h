@@ -1,0 +1,59 @@
+/* What a process reads from each server to keep its caches true, and what it reports back. */
+#pragma once
+
+#include "base/numbers.h"
+#include "store/store.h"
+
+/* One snapshot of a server. It starts as zero; tick_fini() frees it. */
+struct tick {
+    int64_t cluster;
+    int64_t node;
+    int64_t schema_version;
+    int64_t clock;
+    int64_t oldest_open;   /* the lowest id in the outbox, or 0 */
+    int64_t log_floor;     /* the change log is complete above this */
+    struct numbers pulled; /* author, id, author, id ... */
+    struct numbers changed_posts;
+    struct numbers marked_users;
+
+    /* Only the home server has these. */
+    int64_t epoch;
+    int64_t roll_call;
+    int64_t settings_version;
+    char *settings; /* JSON, if newer than the version asked with */
+};
+
+struct tick_request {
+    int64_t position; /* changes after this are wanted */
+    int64_t settled;  /* no outbox row up to here matters */
+    int64_t settings_version;
+};
+
+void tick_read(struct store *store, int node, const struct tick_request *request, struct tick *tick,
+               done_fn *done, void *context);
+void tick_fini(struct tick *tick);
+
+/* Adds a server's newest `limit` pulled posts to `pulled`, as in a tick and newest first. */
+void tick_read_pulled(struct store *store, int node, size_t limit, struct numbers *pulled,
+                      done_fn *done, void *context);
+
+void tick_raise_clock(struct store *store, int node, int64_t id, done_fn *done, void *context);
+
+/* Drops old entries of the change log, and old idempotency records. */
+void tick_sweep(struct store *store, int node, done_fn *done, void *context);
+
+struct process_report {
+    int64_t id;
+    const char *role;
+    const char *host;
+    int64_t pid;
+    const char *url;
+    const char *fingerprints;
+    int64_t settings_version;
+    int64_t settled;
+    int64_t roll_call;
+};
+
+void tick_report(struct store *store, const struct process_report *report, done_fn *done,
+                 void *context);
+void tick_sign_off(struct store *store, int64_t process, done_fn *done, void *context);

@@ -1,0 +1,43 @@
+-- name: read_tick
+-- One statement, and so one snapshot.
+SELECT server.cluster, server.node, server.schema_version, clock.last,
+       (SELECT min(id) FROM outbox WHERE id > $2), server.log_floor, log.pulled, log.changed,
+       (SELECT string_agg(int8send(actor) || int8send(coalesce(subject, actor)), '')
+        FROM outbox WHERE marked),
+       cluster.epoch, cluster.roll_call, newest.version, newest.live::text
+FROM server
+CROSS JOIN clock
+CROSS JOIN (
+    SELECT string_agg(int8send(author) || int8send(post), '') FILTER (WHERE kind = 1) AS pulled,
+           string_agg(int8send(post), '') FILTER (WHERE kind = 2) AS changed
+    FROM changes WHERE position > $1
+) AS log
+LEFT JOIN cluster ON true
+LEFT JOIN (
+    SELECT version, live FROM settings WHERE version > $3 ORDER BY version DESC LIMIT 1
+) AS newest ON true
+
+-- name: read_pulled
+SELECT string_agg(int8send(author) || int8send(id), '')
+FROM (SELECT author, id FROM author_posts WHERE pulled ORDER BY id DESC LIMIT $1) AS newest
+
+-- name: raise_clock_of_server
+SELECT raise_clock($1)
+
+-- name: sweep
+SELECT sweep((now_ms() - 946684800000 - 60000) << 21), commit_lazily()
+
+-- name: report_process
+WITH forgotten AS (
+    DELETE FROM processes WHERE id = ANY (ARRAY(
+        SELECT id FROM processes WHERE seen_at < now() - interval '10 minutes' AND id <> $1
+        FOR UPDATE SKIP LOCKED))
+)
+INSERT INTO processes (id, role, host, pid, version, url, fingerprints, settings_version, settled,
+                       roll_call)
+SELECT $1, $2, $3, $4, $5, $6, $7::jsonb, $8, $9, $10 WHERE commit_lazily()
+ON CONFLICT (id) DO UPDATE
+SET seen_at = now(), settings_version = $8, settled = $9, roll_call = $10
+
+-- name: sign_off
+DELETE FROM processes WHERE id = $1
