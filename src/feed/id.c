@@ -33,6 +33,12 @@ int64_t id_for_import(int64_t unix_ms, int64_t place)
     return id_at(unix_ms) | sequence << NODE_BITS | node;
 }
 
+int64_t id_settled_point(int64_t clock, int64_t oldest_open)
+{
+    int64_t next = clock + (1 << NODE_BITS);
+    return (oldest_open != 0 ? oldest_open : next) - 1;
+}
+
 bool id_parse(const char *text, size_t size, int64_t *id)
 {
     int64_t value = 0;

@@ -31,5 +31,11 @@ int64_t id_at(int64_t unix_ms);
 /* The id of an imported post. Ids rise with `place`, which is below ID_IMPORT_PLACES. */
 int64_t id_for_import(int64_t unix_ms, int64_t place);
 
+/*
+ * One server's part in the settled point: the highest id up to which it will mint no more, and has
+ * nothing left in its outbox. `oldest_open` is the lowest id there, or 0.
+ */
+int64_t id_settled_point(int64_t clock, int64_t oldest_open);
+
 /* Reads an id in decimal, with no sign or space. */
 bool id_parse(const char *text, size_t size, int64_t *id);

@@ -5,6 +5,18 @@
 
 #include "base/mem.h"
 #include "base/timestamp.h"
+#include "feed/id.h"
+
+struct post post_as_published(int64_t id, struct user *author, const struct content *content)
+{
+    return (struct post){
+        .id = id,
+        .author = author->number,
+        .author_name = author->name,
+        .created_ms = id_time_ms(id),
+        .content = *content,
+    };
+}
 
 static int add_bytes(const char *bytes, size_t size, void *out)
 {

@@ -62,3 +62,10 @@ const struct error *user_collision(struct error *error, const char *name)
                         "the user id \"%s\" has the same hash as another user's; give it another",
                         name);
 }
+
+const struct error *user_check_stored_name(const struct user *user, const char *stored_name,
+                                           struct error *error)
+{
+    bool own = stored_name[0] == '\0' || strcmp(stored_name, user->name) == 0;
+    return own ? NULL : user_collision(error, user->name);
+}

@@ -34,3 +34,7 @@ bool user_init(struct user *user, const uint8_t key[USER_HASH_KEY_SIZE], const c
 
 /* The error for a user whose number is already stored with another name. */
 const struct error *user_collision(struct error *error, const char *name);
+
+/* That error unless `stored_name` is the user's own, or is empty because nothing is stored. */
+const struct error *user_check_stored_name(const struct user *user, const char *stored_name,
+                                           struct error *error);

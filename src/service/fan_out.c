@@ -1,0 +1,152 @@
+/*
+ * Posts of one author that have come equally far form a parcel, and share one reading of the
+ * followers. A round has a budget of followers, which its parcels divide, so it takes about as long
+ * whatever the size of their audiences.
+ */
+#include "service/fan_out.h"
+
+#include <stdlib.h>
+
+#include "base/join.h"
+#include "base/mem.h"
+#include "base/metrics.h"
+
+enum {
+    ROUND_FOLLOWERS = 65536,
+    CHUNK_MAX = 8192,
+};
+
+struct round {
+    struct service *service;
+    size_t parcel_count;
+    struct fan_out_claim *claims; /* sorted, so that those of a parcel stand together */
+    struct parcel *parcels;
+    struct related_users *chunks; /* one for each parcel */
+    struct join join;
+    done_fn *done;
+    void *context;
+};
+
+static void end(void *context, const struct error *error)
+{
+    struct round *round = context;
+    round->done(round->context, error);
+    for (size_t i = 0; i < round->parcel_count; i++) {
+        numbers_fini(&round->parcels[i].posts);
+        numbers_fini(&round->chunks[i].users);
+    }
+    free(round->chunks);
+    free(round->parcels);
+    free(round->claims);
+    free(round);
+}
+
+/* Only now, so that whoever takes the job finds the position that was saved. */
+static void on_progress_saved(void *context, const struct error *error)
+{
+    struct round *round = context;
+    const struct fan_out_claim *claim = round->claims;
+    for (size_t i = 0; i < round->parcel_count; i++)
+        for (size_t n = 0; n < round->parcels[i].posts.count; n++, claim++)
+            if (round->chunks[i].more)
+                bus_send_job(round->service->sender, JOBS_LARGE,
+                             (struct job){claim->post, claim->turn});
+    end(round, error);
+}
+
+static void save_progress(void *context, const struct error *error)
+{
+    struct round *round = context;
+    if (error != NULL) {
+        end(round, error);
+        return;
+    }
+    struct store *store = round->service->store;
+    bool for_relay = !bus_is_connected(round->service->process->bus);
+    struct fan_out_claim *claim = round->claims;
+    join_init(&round->join, on_progress_saved, round);
+    for (size_t i = 0; i < round->parcel_count; i++) {
+        const struct related_users *chunk = &round->chunks[i];
+        metrics_add(METRIC_DELIVERIES, round->parcels[i].posts.count * chunk->users.count);
+        for (size_t n = 0; n < round->parcels[i].posts.count; n++, claim++) {
+            claim->position = chunk->last;
+            if (chunk->more)
+                outbox_advance(store, claim, for_relay, join_done, join_add(&round->join));
+            else
+                outbox_retire(store, claim->post, join_done, join_add(&round->join));
+        }
+    }
+}
+
+static void deliver(void *context, const struct error *error)
+{
+    struct round *round = context;
+    if (error != NULL) {
+        end(round, error);
+        return;
+    }
+    for (size_t i = 0; i < round->parcel_count; i++)
+        round->parcels[i].followers = round->chunks[i].users;
+    struct delivery_plan plan;
+    delivery_plan_init(&plan, round->parcels, round->parcel_count);
+    int64_t cap = view_read(round->service->process->view).live.timeline_cap;
+    if (plan.count > 0)
+        timelines_deliver(round->service->timelines, &plan, cap, save_progress, round);
+    else
+        save_progress(round, NULL);
+    delivery_plan_fini(&plan);
+}
+
+static void read_followers(struct round *round)
+{
+    size_t share = ROUND_FOLLOWERS / round->parcel_count;
+    const struct fan_out_claim *claim = round->claims;
+    join_init(&round->join, deliver, round);
+    for (size_t i = 0; i < round->parcel_count; claim += round->parcels[i++].posts.count)
+        relations_list(round->service->store, claim->author, RELATION_FOLLOWED_BY, claim->position,
+                       share < CHUNK_MAX ? share : CHUNK_MAX, &round->chunks[i], join_done,
+                       join_add(&round->join));
+}
+
+static int compare(int64_t a, int64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+static int by_parcel(const struct fan_out_claim *a, const struct fan_out_claim *b)
+{
+    if (a->author != b->author)
+        return compare(a->author, b->author);
+    if (a->position.since != b->position.since)
+        return compare(a->position.since, b->position.since);
+    return compare(a->position.user, b->position.user);
+}
+
+static int by_parcel_and_post(const void *left, const void *right)
+{
+    const struct fan_out_claim *a = left;
+    const struct fan_out_claim *b = right;
+    int order = by_parcel(a, b);
+    return order != 0 ? order : compare(a->post, b->post);
+}
+
+void fan_out(struct service *service, const struct fan_out_claim *claims, size_t count,
+             done_fn *done, void *context)
+{
+    struct round *round = mem_new(sizeof *round);
+    *round = (struct round){
+        .service = service,
+        .claims = mem_copy(claims, count * sizeof *claims),
+        .parcels = mem_new_array(count, sizeof *round->parcels),
+        .chunks = mem_new_array(count, sizeof *round->chunks),
+        .done = done,
+        .context = context,
+    };
+    qsort(round->claims, count, sizeof *claims, by_parcel_and_post);
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0 || by_parcel(&round->claims[i - 1], &round->claims[i]) != 0)
+            round->parcel_count++;
+        numbers_add(&round->parcels[round->parcel_count - 1].posts, round->claims[i].post);
+    }
+    read_followers(round);
+}

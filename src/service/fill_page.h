@@ -1,0 +1,57 @@
+/* Fills a page with the posts of some authors: from a list while it lasts, then from the index. */
+#pragma once
+
+#include "feed/cursor.h"
+#include "service/hydrate.h"
+
+/* Where the id of a post on a page came from. */
+enum origin {
+    ORIGIN_TIMELINE,
+    ORIGIN_PULLED,
+    ORIGIN_INDEX,
+};
+
+struct page_cost {
+    int64_t redis_round_trips;
+    int64_t relation_loads;
+    int64_t index_reads;
+    int64_t post_loads;
+    int64_t posts_examined;
+};
+
+/* The caller zeroes it, sets the request, and ends with page_fini(). */
+struct page {
+    struct walk walk; /* on return, what is left of it */
+    size_t limit;
+    bool explain; /* asks for `origins` */
+
+    bool partial;
+    size_t count;
+    struct rendered_post *posts[PAGE_LIMIT_MAX];
+    uint8_t origins[PAGE_LIMIT_MAX];
+    struct page_cost cost;
+};
+
+void page_fini(struct page *page);
+
+/* The caller zeroes it, sets the first group of fields, and keeps them alive until `done`. */
+struct page_fill {
+    struct service *service;
+    struct page *page;
+    const struct view_state *view; /* from before `timeline` was read */
+    const struct numbers *authors;
+    struct timeline *timeline; /* its list is used up; a floor of ID_MAX stands for no timeline */
+
+    bool from_index;      /* the list is fresh from the index, and has the pulled posts already */
+    struct error failure; /* of that reading */
+
+    bool outdated; /* a result: a new build of the timeline would spare first pages the index */
+
+    int rounds;
+    struct merge merge;
+    struct hydration hydration;
+    done_fn *done;
+    void *context;
+};
+
+void fill_page(struct page_fill *fill, done_fn *done, void *context);

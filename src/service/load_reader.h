@@ -1,0 +1,31 @@
+/*
+ * Whose posts belong in a user's feed. The cache keeps this under the token of the user's timeline.
+ * A change of relations deletes that timeline, so the Redis read that finds the token also proves
+ * that what is cached under it is fresh.
+ */
+#pragma once
+
+#include "service/service.h"
+#include "store/users.h"
+
+struct reader {
+    struct cached cached;
+    struct numbers authors;       /* sorted; the reader is one of them */
+    char name[USER_NAME_MAX + 1]; /* empty for a user who has never written */
+    int64_t author_storage[];
+};
+
+/* It starts as zero. */
+struct reader_load {
+    void *reader; /* the result: a struct reader, for the caller to release */
+
+    struct cache_lookup lookup;
+    struct service *service;
+    int64_t user;
+    int64_t key;
+    struct cache_fill *fill;
+    struct followees followees;
+};
+
+void load_reader(struct service *service, struct reader_load *load, int64_t user, int64_t token,
+                 done_fn *done, void *context);

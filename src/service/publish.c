@@ -1,0 +1,147 @@
+/*
+ * A post: commit, then the later steps, then the answer. A request that turns out to repeat an
+ * earlier one runs the earlier one's steps too if its outbox row is still there, since its own
+ * answer makes the same promises.
+ */
+#include "service/publish.h"
+
+#include <stdlib.h>
+
+#include "base/mem.h"
+#include "base/metrics.h"
+#include "feed/id.h"
+#include "service/finish_write.h"
+#include "store/posts.h"
+
+struct publishing {
+    struct service *service;
+    struct user author;
+    struct content content;
+    struct post_commit commit;
+    struct write_finish finish;
+    struct hydration hydration;
+    struct publication *publication;
+    done_fn *done;
+    void *context;
+};
+
+static void end(struct publishing *op, const struct error *error)
+{
+    op->done(op->context, error);
+    if (op->commit.outcome != COMMIT_CREATED)
+        content_fini(&op->finish.steps.entry.content);
+    content_fini(&op->content);
+    free(op);
+}
+
+static const struct error *key_was_deleted(void)
+{
+    static const struct error error = {STATUS_GONE, "key names a post that has been deleted"};
+    return &error;
+}
+
+static void on_known_post(void *context, const struct error *error)
+{
+    struct publishing *op = context;
+    struct rendered_post *post = op->publication->post = hydration_take(&op->hydration, 0);
+    if (error != NULL)
+        end(op, error);
+    else if (post == NULL)
+        end(op, ERROR(STATUS_UNAVAILABLE, "the post with this key is still being imported"));
+    else
+        end(op, post->deleted ? key_was_deleted() : NULL);
+}
+
+static void answer(void *context, const struct error *error)
+{
+    struct publishing *op = context;
+    if (error != NULL) {
+        end(op, error);
+    } else if (op->commit.outcome == COMMIT_KEY_KNOWN) {
+        hydrate(op->service, &op->hydration, &op->commit.id, 1, on_known_post, op);
+    } else {
+        /* A repeat has the same content, so this is also the answer that the first request got. */
+        struct post post = post_as_published(op->commit.id, &op->author, &op->content);
+        *op->publication = (struct publication){.created = true, .post = rendered_post_new(&post)};
+        end(op, NULL);
+    }
+}
+
+static void on_finished(void *context, const struct error *error)
+{
+    struct publishing *op = context;
+    if (op->commit.pulled && op->commit.followers > 0)
+        bus_send_hint(op->service->sender);
+    answer(op, error);
+}
+
+static void on_earlier_entry(void *context, const struct error *error)
+{
+    struct publishing *op = context;
+    if (op->finish.steps.entry.kind == OUTBOX_POST)
+        finish_write(op->service, &op->finish, on_finished, op);
+    else
+        answer(op, error);
+}
+
+static void finish_new_post(struct publishing *op)
+{
+    metrics_add(op->commit.pulled ? METRIC_POSTS_PULLED : METRIC_POSTS_PUSHED, 1);
+    op->finish.steps.entry = (struct outbox_entry){
+        .kind = OUTBOX_POST,
+        .id = op->commit.id,
+        .actor = op->author,
+        .content = op->content, /* borrowed */
+        .push = !op->commit.pulled && op->commit.followers > 0,
+    };
+    finish_write(op->service, &op->finish, on_finished, op);
+}
+
+static void on_committed(void *context, const struct error *error)
+{
+    struct publishing *op = context;
+    if (error != NULL) {
+        end(op, error);
+        return;
+    }
+    op->finish.followers = op->commit.followers;
+    switch (op->commit.outcome) {
+    case COMMIT_CREATED:
+        finish_new_post(op);
+        break;
+    case COMMIT_REPEATED:
+    case COMMIT_KEY_KNOWN:
+        if (id_is_imported(op->commit.id))
+            answer(op, NULL);
+        else
+            outbox_load(op->service->store, op->commit.id, &op->finish.steps.entry,
+                        on_earlier_entry, op);
+        break;
+    case COMMIT_KEY_DELETED:
+        end(op, key_was_deleted());
+        break;
+    case COMMIT_RETRY_DIFFERS:
+        end(op, ERROR(STATUS_KEY_REUSED, "Idempotency-Key was already used with another body"));
+        break;
+    case COMMIT_COLLISION:
+        end(op, user_collision(&(struct error){0}, op->author.name));
+        break;
+    }
+}
+
+void publish(struct service *service, const struct user *author, struct content *content,
+             const char *retry_key, struct publication *publication, done_fn *done, void *context)
+{
+    struct publishing *op = mem_new(sizeof *op);
+    op->service = service;
+    op->author = *author;
+    op->content = *content;
+    op->publication = publication;
+    op->done = done;
+    op->context = context;
+    *content = (struct content){0};
+
+    int64_t threshold = view_read(service->process->view).live.fanout_threshold;
+    posts_commit(service->store, author, &op->content, retry_key, threshold, &op->commit,
+                 on_committed, op);
+}

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "service/hydrate.h"
+
+enum {
+    RETRY_KEY_MAX = 255
+};
+
+struct publication {
+    bool created;               /* by this request, or by the one that it repeats */
+    struct rendered_post *post; /* for the caller to release */
+};
+
+/* Takes over `content`. `retry_key` is the Idempotency-Key, or NULL. */
+void publish(struct service *service, const struct user *author, struct content *content,
+             const char *retry_key, struct publication *publication, done_fn *done, void *context);

@@ -1,0 +1,73 @@
+#include "service/service.h"
+
+#include "base/log.h"
+
+enum {
+    BYTES_PER_PULLED_POST = 96
+}; /* at worst, when each has an author of its own */
+
+bool process_init(struct process *process, const struct settings *settings, struct error *error)
+{
+    struct bus *bus = bus_new(settings, error);
+    if (bus == NULL)
+        return false;
+    size_t sixteenth = (size_t)settings->cache.size / 16;
+    size_t pulled_capacity = 2 * sixteenth / BYTES_PER_PULLED_POST;
+    *process = (struct process){
+        .settings = settings,
+        .view = view_new(pulled_capacity),
+        .posts = cache_new(9 * sixteenth),
+        .readers = cache_new(4 * sixteenth),
+        .tokens = cache_new(sixteenth),
+        .quotas = quotas_new(),
+        .bus = bus,
+        .pulled_capacity = pulled_capacity,
+    };
+    return true;
+}
+
+void process_fini(struct process *process)
+{
+    bus_free(process->bus);
+    quotas_free(process->quotas);
+    cache_free(process->tokens);
+    cache_free(process->readers);
+    cache_free(process->posts);
+    view_free(process->view);
+}
+
+void service_init(struct service *service, struct process *process, struct lio_loop *loop)
+{
+    const struct settings *settings = process->settings;
+    *service = (struct service){
+        .process = process,
+        .loop = loop,
+        .store = store_new(loop, settings, settings->postgres.timeout_ms),
+        .timelines = timelines_new(loop, settings),
+        .sender = bus_sender_new(process->bus, loop),
+    };
+}
+
+void service_fini(struct service *service)
+{
+    lio_loop_turn(service->loop, 0);
+    store_free(service->store);
+    timelines_free(service->timelines);
+    bus_sender_free(service->sender);
+}
+
+bool service_is_ready(struct service *service)
+{
+    if (!service->ready && view_read(service->process->view).ready) {
+        store_set_cluster(service->store, &service->process->cluster);
+        service->ready = true;
+    }
+    return service->ready;
+}
+
+void service_ignore(void *context, const struct error *error)
+{
+    (void)context;
+    if (error != NULL)
+        log_debug("background work failed", "cause", error->detail);
+}

@@ -1,0 +1,371 @@
+/*
+ * A tick reads one server in one snapshot: its clock, its oldest outbox row, and its change log
+ * from where the last tick stopped. The changes go into the caches, and only then does the view
+ * move on, so a request that takes the view can rely on the caches for all that the view vouches
+ * for. No message is involved that could be lost.
+ *
+ * Each server is ticked on its own, so a slow one delays nothing but its own news. At the start,
+ * and after falling behind a server's log, the process reloads that server's pulled posts and
+ * forgets every body.
+ */
+#include "service/ticker.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/mem.h"
+#include "base/metrics.h"
+#include "feed/id.h"
+#include "service/report.h"
+#include "store/cluster.h"
+
+enum {
+    TICK_INTERVAL_MS = 100,
+    HINT_GAP_MS = 5, /* however many hints come, ticks are at least this far apart */
+};
+
+struct server {
+    struct ticker *ticker;
+    int node;
+    bool ticking;
+    bool tick_again;
+    bool raising;
+    bool may_raise; /* once an interval, or two busy servers would raise each other for ever */
+    int64_t sent_us;
+    struct tick tick;
+
+    /* What the last whole tick gave. */
+    bool heard;
+    bool failing;
+    int64_t heard_us;
+    int64_t clock;
+    int64_t settled;
+    struct numbers marked_users;
+};
+
+struct ticker {
+    struct process *process;
+    struct lio_loop *loop;
+    struct store *store;
+    struct server *servers; /* once the cluster is loaded */
+    int server_count;
+    bool loading_cluster;
+    bool stopping;
+    struct error last_failure;
+
+    struct lio_timer interval;
+    struct lio_timer hint_gap;
+    bool hinted;
+    struct lio_nats_listener *hints;
+    atomic_bool asked;
+    struct lio_task asked_task;
+
+    struct view_state state;
+    int64_t roll_call;
+    int64_t roll_call_seen_us;
+    struct reporter reporter;
+};
+
+static void tick_server(struct server *server);
+
+static void tick_all(struct ticker *ticker)
+{
+    for (int node = 0; node < ticker->server_count; node++)
+        tick_server(&ticker->servers[node]);
+}
+
+static void log_failure(struct ticker *ticker, const struct error *error)
+{
+    if (strcmp(ticker->last_failure.detail, error->detail) != 0)
+        log_warn("cannot read from PostgreSQL", "cause", error->detail);
+    ticker->last_failure = *error;
+}
+
+static void report(struct ticker *ticker)
+{
+    struct process_report *report = &ticker->reporter.report;
+    report->settings_version = ticker->state.settings_version;
+    report->settled = ticker->state.settled;
+    bool answers = report->roll_call != ticker->roll_call &&
+                   ticker->state.heard_us >= ticker->roll_call_seen_us;
+    if (answers)
+        report->roll_call = ticker->roll_call;
+    if (!reporter_has_started(&ticker->reporter))
+        reporter_start(&ticker->reporter, ticker->process);
+    else if (answers)
+        reporter_report_now(&ticker->reporter);
+}
+
+/* The view is the least that all the servers vouch for. */
+static void publish_view(void *context)
+{
+    struct ticker *ticker = context;
+    struct view_state *state = &ticker->state;
+    for (int node = 0; node < ticker->server_count; node++)
+        if (!ticker->servers[node].heard)
+            return;
+
+    struct numbers marked_users = {0};
+    state->failing = false;
+    state->heard_us = INT64_MAX;
+    state->settled = ID_MAX;
+    for (const struct server *server = ticker->servers;
+         server < ticker->servers + ticker->server_count; server++) {
+        state->failing = state->failing || server->failing;
+        state->heard_us = MIN(state->heard_us, server->heard_us);
+        state->settled = MIN(state->settled, server->settled);
+        for (size_t i = 0; i < server->marked_users.count; i++)
+            numbers_add(&marked_users, server->marked_users.items[i]);
+    }
+    numbers_sort(&marked_users);
+
+    /* Not before the process is in the roster, or `feedctl drain` could overlook it. */
+    if (ticker->reporter.listed && !state->ready)
+        log_info("ready");
+    state->ready = ticker->reporter.listed;
+    view_publish(ticker->process->view, state, &marked_users);
+    if (!ticker->stopping)
+        report(ticker);
+}
+
+static void on_raised(void *context, const struct error *error)
+{
+    struct server *server = context;
+    server->raising = false;
+    if (error == NULL)
+        tick_server(server);
+}
+
+/* The settled point is no higher than the lowest clock, so idle servers must keep up. */
+static void raise_lagging_clocks(struct ticker *ticker)
+{
+    int64_t highest = 0;
+    for (int node = 0; node < ticker->server_count; node++)
+        highest = MAX(highest, ticker->servers[node].clock);
+    for (int node = 0; node < ticker->server_count; node++) {
+        struct server *server = &ticker->servers[node];
+        if (!server->heard || server->failing || server->ticking || server->raising ||
+            !server->may_raise || id_settled_point(server->clock, 0) >= highest)
+            continue;
+        server->raising = true;
+        server->may_raise = false;
+        tick_raise_clock(ticker->store, node, highest, on_raised, server);
+    }
+}
+
+static void apply_home(struct ticker *ticker, const struct tick *tick)
+{
+    struct error error;
+    ticker->state.epoch = tick->epoch;
+    if (tick->settings != NULL) {
+        if (live_settings_from_json(&ticker->state.live, tick->settings, &error))
+            log_info("applied the live settings", "version", LOG_NUMBER(tick->settings_version),
+                     "values", tick->settings);
+        else
+            log_error("cannot apply the live settings", "cause", error.detail);
+        ticker->state.settings_version = tick->settings_version;
+    }
+    if (tick->roll_call != ticker->roll_call) {
+        ticker->roll_call = tick->roll_call;
+        ticker->roll_call_seen_us = clock_steady_us();
+        tick_all(ticker);
+    }
+}
+
+static void apply(struct server *server, int64_t pulled_floor)
+{
+    struct process *process = server->ticker->process;
+    struct tick *tick = &server->tick;
+    if (tick->pulled.count > 0)
+        view_add_pulled(process->view, &tick->pulled, pulled_floor);
+    for (size_t i = 0; i < tick->changed_posts.count; i++)
+        cache_forget(process->posts, tick->changed_posts.items[i]);
+
+    server->heard = true;
+    server->heard_us = server->sent_us;
+    server->clock = tick->clock;
+    server->settled = id_settled_point(tick->clock, tick->oldest_open);
+    numbers_fini(&server->marked_users);
+    server->marked_users = tick->marked_users;
+    tick->marked_users = (struct numbers){0};
+    if (server->node == STORE_HOME)
+        apply_home(server->ticker, tick);
+}
+
+static void end_tick(struct server *server, const struct error *error)
+{
+    struct ticker *ticker = server->ticker;
+    tick_fini(&server->tick);
+    if (error != NULL && !server->failing)
+        log_failure(ticker, error);
+    server->failing = error != NULL;
+    server->ticking = false;
+    publish_view(ticker);
+    if (!ticker->stopping)
+        raise_lagging_clocks(ticker);
+    if (server->tick_again)
+        tick_server(server);
+}
+
+static size_t reload_size(const struct ticker *ticker)
+{
+    return ticker->process->pulled_capacity / 2 / (size_t)ticker->server_count + 1;
+}
+
+static void on_pulled_reloaded(void *context, const struct error *error)
+{
+    struct server *server = context;
+    const struct numbers *pulled = &server->tick.pulled;
+    if (error == NULL) {
+        bool whole = pulled->count / 2 < reload_size(server->ticker);
+        cache_forget_all(server->ticker->process->posts);
+        apply(server, whole ? 0 : pulled->items[pulled->count - 1]);
+    }
+    end_tick(server, error);
+}
+
+static bool check_identity(const struct server *server, struct error *error)
+{
+    const struct ticker *ticker = server->ticker;
+    const char *name = store_server_name(ticker->store, server->node);
+    if (server->tick.cluster != ticker->process->cluster.id || server->tick.node != server->node)
+        return error_set(error, STATUS_INVALID,
+                         "the database of server %s is not the one in the shard map", name);
+    return cluster_check_schema(name, server->tick.schema_version, error);
+}
+
+static void on_tick(void *context, const struct error *error)
+{
+    struct server *server = context;
+    struct tick *tick = &server->tick;
+    struct error mismatch;
+    if (error == NULL && !check_identity(server, &mismatch))
+        error = &mismatch;
+    if (error != NULL) {
+        end_tick(server, error);
+    } else if (!server->heard || tick->log_floor > server->clock || tick->clock < server->clock) {
+        tick->pulled.count = 0;
+        tick_read_pulled(server->ticker->store, server->node, reload_size(server->ticker),
+                         &tick->pulled, on_pulled_reloaded, server);
+    } else {
+        apply(server, 0);
+        end_tick(server, NULL);
+    }
+}
+
+static void tick_server(struct server *server)
+{
+    struct ticker *ticker = server->ticker;
+    server->tick_again = server->ticking;
+    if (server->ticking || ticker->stopping)
+        return;
+    struct tick_request request = {
+        .position = server->heard ? server->clock : ID_MAX,
+        .settled = server->settled,
+        .settings_version = ticker->state.settings_version,
+    };
+    server->ticking = true;
+    server->sent_us = clock_steady_us();
+    metrics_add(METRIC_TICKS, 1);
+    tick_read(ticker->store, server->node, &request, &server->tick, on_tick, server);
+}
+
+static void on_cluster_loaded(void *context, const struct error *error)
+{
+    struct ticker *ticker = context;
+    ticker->loading_cluster = false;
+    if (error != NULL) {
+        log_failure(ticker, error);
+        return;
+    }
+    store_set_cluster(ticker->store, &ticker->process->cluster);
+    ticker->server_count = ticker->process->cluster.server_count;
+    ticker->servers = mem_new_array((size_t)ticker->server_count, sizeof *ticker->servers);
+    for (int node = 0; node < ticker->server_count; node++)
+        ticker->servers[node] = (struct server){.ticker = ticker, .node = node};
+    tick_all(ticker);
+}
+
+static void on_interval(void *context)
+{
+    struct ticker *ticker = context;
+    lio_timer_start(ticker->loop, &ticker->interval, TICK_INTERVAL_MS, on_interval, ticker);
+    if (ticker->servers == NULL && !ticker->loading_cluster) {
+        ticker->loading_cluster = true;
+        cluster_load(ticker->store, ticker->process->settings, &ticker->process->cluster,
+                     on_cluster_loaded, ticker);
+    }
+    for (int node = 0; node < ticker->server_count; node++)
+        ticker->servers[node].may_raise = true;
+    tick_all(ticker);
+}
+
+static void tick_if_hinted(void *context)
+{
+    struct ticker *ticker = context;
+    if (!ticker->hinted || lio_timer_is_running(&ticker->hint_gap) || ticker->stopping)
+        return;
+    ticker->hinted = false;
+    lio_timer_start(ticker->loop, &ticker->hint_gap, HINT_GAP_MS, tick_if_hinted, ticker);
+    tick_all(ticker);
+}
+
+static void on_hint(void *context)
+{
+    struct ticker *ticker = context;
+    ticker->hinted = true;
+    tick_if_hinted(ticker);
+}
+
+static void on_asked(void *context)
+{
+    struct ticker *ticker = context;
+    ticker->asked = false;
+    on_hint(ticker);
+}
+
+static void ask_for_tick(void *context)
+{
+    struct ticker *ticker = context;
+    if (!atomic_exchange(&ticker->asked, true))
+        lio_post(ticker->loop, &ticker->asked_task, on_asked, ticker);
+}
+
+struct ticker *ticker_start(struct process *process, struct lio_loop *loop, const char *role,
+                            const char *url)
+{
+    struct ticker *ticker = mem_new(sizeof *ticker);
+    ticker->process = process;
+    ticker->loop = loop;
+    ticker->store = store_new(loop, process->settings, process->settings->postgres.timeout_ms);
+    ticker->state.live = process->settings->live;
+    ticker->reporter = (struct reporter){
+        .store = ticker->store,
+        .loop = loop,
+        .report = {.role = role, .url = url},
+        .on_listed = publish_view,
+        .context = ticker,
+    };
+    ticker->hints = bus_listen_for_hints(process->bus, loop, on_hint, ticker);
+    process->ask_for_tick = ask_for_tick;
+    process->ticker = ticker;
+    on_interval(ticker);
+    return ticker;
+}
+
+void ticker_stop(struct ticker *ticker)
+{
+    ticker->stopping = true;
+    lio_nats_listener_free(ticker->hints);
+    lio_timer_stop(ticker->loop, &ticker->interval);
+    lio_timer_stop(ticker->loop, &ticker->hint_gap);
+    lio_loop_turn(ticker->loop, 0);
+    reporter_stop(&ticker->reporter);
+    store_free(ticker->store);
+    for (int node = 0; node < ticker->server_count; node++)
+        numbers_fini(&ticker->servers[node].marked_users);
+    free(ticker->servers);
+    free(ticker);
+}
