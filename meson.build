@@ -24,6 +24,7 @@ add_project_arguments(
 loopio = subproject('loopio').get_variable('loopio_dep')
 inih = dependency('inih')
 jansson = dependency('jansson')
+jwt = dependency('libjwt')
 sodium = dependency('libsodium')
 threads = dependency('threads')
 xxhash = dependency('libxxhash')

@@ -27,6 +27,20 @@ struct rendered_post *rendered_post_new(const struct post *post)
     return rendered;
 }
 
+void rendered_posts_join(struct buf *out, struct rendered_post *const *posts, size_t count)
+{
+    buf_add(out, "[", 1);
+    size_t start = out->size;
+    for (size_t i = 0; i < count; i++) {
+        if (posts[i] == NULL || posts[i]->deleted)
+            continue;
+        if (out->size > start)
+            buf_add(out, ",", 1);
+        buf_add(out, posts[i]->json, posts[i]->size);
+    }
+    buf_add(out, "]", 1);
+}
+
 static void on_loaded(void *context, const struct error *error)
 {
     struct load *load = context;

@@ -16,6 +16,9 @@ struct rendered_post {
 
 struct rendered_post *rendered_post_new(const struct post *post);
 
+/* Adds a JSON array of the posts, without those that are NULL or deleted. */
+void rendered_posts_join(struct buf *out, struct rendered_post *const *posts, size_t count);
+
 /* It starts as zero, and can be used again. */
 struct hydration {
     struct cache_lookup lookup;

@@ -23,6 +23,7 @@ struct process {
     struct quotas *quotas;
     struct bus *bus;
     size_t pulled_capacity;
+    atomic_bool stopping;
 
     lio_fn *ask_for_tick; /* safe on any thread */
     void *ticker;

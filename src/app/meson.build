@@ -1,0 +1,1 @@
+feedd = executable('feedd', 'app.c', 'main.c', 'thread.c', dependencies: http, install: true)

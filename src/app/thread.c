@@ -1,0 +1,124 @@
+#include "app/thread.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "base/mem.h"
+#include "service/relay.h"
+#include "service/take_jobs.h"
+
+enum {
+    TURN_MAX_MS = 60 * 1000
+};
+
+struct thread {
+    pthread_t id;
+    struct process *process;
+    struct http_port *port; /* NULL for a worker */
+    size_t index;
+    struct lio_loop *loop;
+    sem_t started;
+
+    struct lio_task stop_task;
+    bool stopping;
+    struct lio_loop *parent_loop;
+    struct lio_task ended_task;
+    lio_fn *on_ended;
+    void *context;
+};
+
+static void turn_until_stopped(const struct thread *thread)
+{
+    while (!thread->stopping)
+        lio_loop_turn(thread->loop, TURN_MAX_MS);
+}
+
+static void serve(const struct thread *thread, struct service *service)
+{
+    struct http_server *server = http_server_start(thread->port, thread->index, service);
+    turn_until_stopped(thread);
+    http_server_stop(server);
+}
+
+static void work(const struct thread *thread, struct service *service)
+{
+    while (!service_is_ready(service)) {
+        if (thread->stopping)
+            return;
+        lio_loop_turn(thread->loop, 10);
+    }
+    struct job_taker *takers[JOB_QUEUES];
+    struct relay *relays[SERVERS_MAX];
+    int servers = store_server_count(service->store);
+    for (int queue = 0; queue < JOB_QUEUES; queue++)
+        takers[queue] = job_taker_start(service, (enum job_queue)queue);
+    for (int node = 0; node < servers; node++)
+        relays[node] = relay_start(service, node);
+
+    turn_until_stopped(thread);
+
+    for (int queue = 0; queue < JOB_QUEUES; queue++)
+        job_taker_stop(takers[queue]);
+    for (int node = 0; node < servers; node++)
+        relay_stop(relays[node]);
+}
+
+static void *run(void *context)
+{
+    struct thread *thread = context;
+    pthread_setname_np(pthread_self(), thread->port != NULL ? "feedd-api" : "feedd-worker");
+    thread->loop = lio_loop_new();
+    sem_post(&thread->started);
+
+    struct service service;
+    service_init(&service, thread->process, thread->loop);
+    if (thread->port != NULL)
+        serve(thread, &service);
+    else
+        work(thread, &service);
+    service_fini(&service);
+    lio_loop_free(thread->loop);
+    lio_post(thread->parent_loop, &thread->ended_task, thread->on_ended, thread->context);
+    return NULL;
+}
+
+struct thread *thread_start(struct process *process, struct http_port *port, size_t index)
+{
+    struct thread *thread = mem_new(sizeof *thread);
+    thread->process = process;
+    thread->port = port;
+    thread->index = index;
+    sem_init(&thread->started, 0, 0);
+    int failure = pthread_create(&thread->id, NULL, run, thread);
+    if (failure != 0) {
+        log_error("cannot start a thread", "cause", strerror(failure));
+        _Exit(EXIT_FAILURE);
+    }
+    while (sem_wait(&thread->started) != 0)
+        continue;
+    return thread;
+}
+
+static void on_stop(void *context)
+{
+    struct thread *thread = context;
+    thread->stopping = true;
+}
+
+void thread_ask_to_stop(struct thread *thread, struct lio_loop *loop, lio_fn *on_ended,
+                        void *context)
+{
+    thread->parent_loop = loop;
+    thread->on_ended = on_ended;
+    thread->context = context;
+    lio_post(thread->loop, &thread->stop_task, on_stop, thread);
+}
+
+void thread_free(struct thread *thread)
+{
+    pthread_join(thread->id, NULL);
+    sem_destroy(&thread->started);
+    free(thread);
+}

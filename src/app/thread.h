@@ -1,0 +1,16 @@
+/* A thread that serves the API or does a worker's job, with a loop and a service of its own. */
+#pragma once
+
+#include "http/server.h"
+
+struct thread;
+
+/* Serves socket `index` of `port`, or is a worker if `port` is NULL. */
+struct thread *thread_start(struct process *process, struct http_port *port, size_t index);
+
+/* The thread finishes what it has accepted, and then posts `on_ended` to `loop`. */
+void thread_ask_to_stop(struct thread *thread, struct lio_loop *loop, lio_fn *on_ended,
+                        void *context);
+
+/* Once it has ended. */
+void thread_free(struct thread *thread);

@@ -1,0 +1,114 @@
+/*
+ * A token is first reduced to a digest under a key that this process drew. Server keys are compared
+ * by digest, in constant time whatever their length. A JWT that has been verified is remembered by
+ * its digest, so that only its expiry is checked again.
+ */
+#include "http/auth.h"
+
+#include <sodium.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "base/clock.h"
+#include "base/mem.h"
+#include "feed/scope.h"
+#include "http/user_token.h"
+
+struct digest {
+    uint8_t bytes[crypto_shorthash_siphashx24_BYTES];
+};
+
+struct auth {
+    const struct settings *settings;
+    struct cache *tokens;
+    uint8_t digest_key[crypto_shorthash_siphashx24_KEYBYTES];
+    struct digest server_keys[];
+};
+
+struct known_token {
+    struct cached cached;
+    struct digest digest;
+    struct user_token claims;
+};
+
+static struct digest digest_of(const struct auth *auth, const char *token, size_t size)
+{
+    struct digest digest;
+    crypto_shorthash_siphashx24(digest.bytes, (const uint8_t *)token, size, auth->digest_key);
+    return digest;
+}
+
+static bool digests_match(const struct digest *a, const struct digest *b)
+{
+    return crypto_verify_16(a->bytes, b->bytes) == 0;
+}
+
+struct auth *auth_new(const struct settings *settings, struct cache *tokens)
+{
+    const struct string_list *keys = &settings->auth.server_keys;
+    struct auth *auth = mem_new(sizeof *auth + keys->count * sizeof(struct digest));
+    auth->settings = settings;
+    auth->tokens = tokens;
+    randombytes_buf(auth->digest_key, sizeof auth->digest_key);
+    for (size_t i = 0; i < keys->count; i++)
+        auth->server_keys[i] = digest_of(auth, keys->items[i], strlen(keys->items[i]));
+    return auth;
+}
+
+void auth_free(struct auth *auth)
+{
+    free(auth);
+}
+
+static bool is_server_key(const struct auth *auth, const struct digest *digest)
+{
+    bool found = false;
+    for (size_t i = 0; i < auth->settings->auth.server_keys.count; i++)
+        found |= digests_match(&auth->server_keys[i], digest);
+    return found;
+}
+
+/* The caller releases the result. NULL if the token is not genuine. */
+static struct known_token *know_token(const struct auth *auth, const struct digest *digest,
+                                      const char *token, size_t size, struct error *error)
+{
+    int64_t key = be64_load(digest->bytes);
+    struct known_token *known = cache_find(auth->tokens, key);
+    if (known != NULL && digests_match(&known->digest, digest))
+        return known;
+    cached_release(known);
+
+    struct user_token claims;
+    if (!user_token_verify(&claims, auth->settings, token, size, error))
+        return NULL;
+    known = cached_new(sizeof *known);
+    known->digest = *digest;
+    known->claims = claims;
+    cache_put(auth->tokens, key, known);
+    return known;
+}
+
+bool auth_check(const struct auth *auth, const char *header, size_t size,
+                struct credential *credential, struct error *error)
+{
+    static const char scheme[] = "Bearer ";
+    size_t start = sizeof scheme - 1;
+    if (size <= start || strncasecmp(header, scheme, start) != 0)
+        return error_set(error, STATUS_UNAUTHORIZED, "send the header Authorization: Bearer TOKEN");
+    while (start < size && header[start] == ' ')
+        start++;
+
+    struct digest digest = digest_of(auth, header + start, size - start);
+    if (is_server_key(auth, &digest)) {
+        *credential = (struct credential){.is_server_key = true, .scopes = SCOPE_ALL};
+        return true;
+    }
+    struct known_token *known = know_token(auth, &digest, header + start, size - start, error);
+    bool valid = known != NULL && user_token_check_time(&known->claims, clock_wall_ms(), error);
+    if (valid) {
+        *credential = (struct credential){.scopes = known->claims.scopes};
+        memcpy(credential->user, known->claims.user, sizeof credential->user);
+    }
+    cached_release(known);
+    return valid;
+}

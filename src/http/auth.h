@@ -1,0 +1,22 @@
+/* Who is calling, by their bearer token. */
+#pragma once
+
+#include "base/settings.h"
+#include "cache/cache.h"
+#include "feed/user.h"
+
+struct credential {
+    bool is_server_key;
+    unsigned scopes;
+    char user[USER_NAME_MAX + 1]; /* a JWT's subject */
+};
+
+/* One for the process; any thread may use it. `settings` and `tokens` must outlive it. */
+struct auth;
+
+struct auth *auth_new(const struct settings *settings, struct cache *tokens);
+void auth_free(struct auth *auth);
+
+/* `header` is the value of Authorization, or NULL. */
+bool auth_check(const struct auth *auth, const char *header, size_t size,
+                struct credential *credential, struct error *error);

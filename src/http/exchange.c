@@ -1,0 +1,174 @@
+#include "http/exchange.h"
+
+#include <h2o.h>
+
+#include "base/log.h"
+#include "base/mem.h"
+#include "base/metrics.h"
+
+/* Lives in the request's pool, and so learns when h2o is done with the request. */
+struct guard {
+    struct exchanges *exchanges;
+    struct exchange *exchange; /* NULL once answered */
+    h2o_req_t *request;
+    struct buf body;
+};
+
+struct exchange {
+    struct exchanges *exchanges;
+    struct guard *guard; /* NULL once there is nobody to answer */
+    struct lio_timer deadline;
+    void *state;
+};
+
+static void on_request_gone(void *context)
+{
+    struct guard *guard = context;
+    if (guard->exchange != NULL)
+        guard->exchange->guard = NULL;
+    guard->exchanges->unsent--;
+    buf_fini(&guard->body);
+}
+
+void exchange_add_header(struct exchange *exchange, const char *name, const char *value)
+{
+    if (exchange->guard == NULL)
+        return;
+    h2o_req_t *request = exchange->guard->request;
+    h2o_iovec_t copy = h2o_strdup(&request->pool, value, SIZE_MAX);
+    h2o_add_header_by_str(&request->pool, &request->res.headers, name, strlen(name), 1, NULL,
+                          copy.base, copy.len);
+}
+
+static const char *reason_for(int status)
+{
+    return status == 201 ? "Created" : status == 204 ? "No Content" : "OK";
+}
+
+static void respond(struct exchange *exchange, int status, const char *reason,
+                    const char *content_type, struct buf *body)
+{
+    static h2o_generator_t whole_body;
+    struct guard *guard = exchange->guard;
+    if (guard == NULL) {
+        buf_fini(body);
+        return;
+    }
+    exchange->guard = NULL;
+    guard->exchange = NULL;
+    guard->body = *body;
+    *body = (struct buf){0};
+    if (exchange->exchanges->counted)
+        metrics_add(status < 400   ? METRIC_ANSWERS_2XX
+                    : status < 500 ? METRIC_ANSWERS_4XX
+                                   : METRIC_ANSWERS_5XX,
+                    1);
+
+    h2o_req_t *request = guard->request;
+    request->res.status = status;
+    request->res.reason = reason;
+    if (exchange->exchanges->closing)
+        request->http1_is_persistent = 0;
+    if (content_type != NULL) {
+        request->res.content_length = guard->body.size;
+        h2o_add_header(&request->pool, &request->res.headers, H2O_TOKEN_CONTENT_TYPE, NULL,
+                       content_type, strlen(content_type));
+    }
+    bool head =
+        h2o_memis(request->input.method.base, request->input.method.len, H2O_STRLIT("HEAD"));
+    h2o_iovec_t bytes = h2o_iovec_init(guard->body.data, guard->body.size);
+    h2o_start_response(request, &whole_body);
+    h2o_send(request, &bytes, head || bytes.len == 0 ? 0 : 1, H2O_SEND_STATE_FINAL);
+}
+
+static struct buf dump(json_t *json)
+{
+    char *text = mem_check(json_dumps(json, JSON_COMPACT));
+    json_decref(json);
+    return (struct buf){.data = text, .size = strlen(text)};
+}
+
+/* A problem document, as in RFC 9457. */
+static void respond_with_problem(struct exchange *exchange, const struct error *error)
+{
+    int status = status_http(error->status);
+    const char *title = status_title(error->status);
+    if (status == 401)
+        exchange_add_header(exchange, "www-authenticate", "Bearer");
+    if (status == 503)
+        exchange_add_header(exchange, "retry-after", "1");
+    log_debug("refused a request", "code", status_code(error->status), "detail", error->detail);
+    struct buf body =
+        dump(json_pack("{s:s, s:s, s:i, s:s, s:s}", "type", "about:blank", "title", title, "status",
+                       status, "code", status_code(error->status), "detail", error->detail));
+    respond(exchange, status, title, "application/problem+json", &body);
+}
+
+static void on_deadline(void *context)
+{
+    respond_with_problem(
+        context,
+        ERROR(STATUS_UNAVAILABLE, "no answer within api.timeout; a write may still take effect"));
+}
+
+struct exchange *exchange_new(struct exchanges *exchanges, h2o_req_t *request)
+{
+    struct exchange *exchange = mem_new(sizeof *exchange);
+    exchange->exchanges = exchanges;
+    exchange->guard =
+        h2o_mem_alloc_shared(&request->pool, sizeof *exchange->guard, on_request_gone);
+    *exchange->guard =
+        (struct guard){.exchanges = exchanges, .exchange = exchange, .request = request};
+    exchanges->unanswered++;
+    exchanges->unsent++;
+    const struct service *service = exchanges->service;
+    lio_timer_start(service->loop, &exchange->deadline,
+                    (uint64_t)service->process->settings->api.timeout_ms, on_deadline, exchange);
+    return exchange;
+}
+
+static void exchange_free(struct exchange *exchange)
+{
+    lio_timer_stop(exchange->exchanges->service->loop, &exchange->deadline);
+    exchange->exchanges->unanswered--;
+    free(exchange->state);
+    free(exchange);
+}
+
+void *exchange_new_state(struct exchange *exchange, size_t size)
+{
+    exchange->state = mem_new(size);
+    return exchange->state;
+}
+
+void *exchange_state(const struct exchange *exchange)
+{
+    return exchange->state;
+}
+
+void exchange_send(struct exchange *exchange, int status, const char *content_type,
+                   struct buf *body)
+{
+    respond(exchange, status, reason_for(status), content_type, body);
+    exchange_free(exchange);
+}
+
+void exchange_send_json(struct exchange *exchange, int status, json_t *body)
+{
+    struct buf text = dump(body);
+    exchange_send(exchange, status, CONTENT_TYPE_JSON, &text);
+}
+
+void exchange_fail(struct exchange *exchange, const struct error *error)
+{
+    respond_with_problem(exchange, error);
+    exchange_free(exchange);
+}
+
+void exchange_send_nothing(void *exchange, const struct error *error)
+{
+    if (error != NULL)
+        exchange_fail(exchange, error);
+    else
+        exchange_send(exchange, 204, NULL, &(struct buf){0});
+}

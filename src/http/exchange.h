@@ -1,0 +1,42 @@
+/*
+ * One request and its answer. An exchange lives until it is answered, even if the client has left
+ * or the deadline has answered for it, so an operation can always finish; its answer is then
+ * dropped.
+ */
+#pragma once
+
+#include <jansson.h>
+
+#include "service/service.h"
+
+struct st_h2o_req_t;
+struct exchange;
+
+/* One thread's exchanges on one port. */
+struct exchanges {
+    struct service *service;
+    bool counted; /* in the metrics */
+    bool closing; /* HTTP/1.1 connections end with their next answer */
+    size_t unanswered;
+    size_t unsent; /* requests that h2o still holds */
+};
+
+struct exchange *exchange_new(struct exchanges *exchanges, struct st_h2o_req_t *request);
+
+/* Zeroed memory for a handler's work, which goes with the exchange. Ask once. */
+void *exchange_new_state(struct exchange *exchange, size_t size);
+void *exchange_state(const struct exchange *exchange);
+
+/* `name` is static and in lower case. Call it before the answer. */
+void exchange_add_header(struct exchange *exchange, const char *name, const char *value);
+
+/* Each of these answers and frees the exchange. They take over `body`. */
+void exchange_send(struct exchange *exchange, int status, const char *content_type,
+                   struct buf *body);
+void exchange_send_json(struct exchange *exchange, int status, json_t *body);
+void exchange_fail(struct exchange *exchange, const struct error *error);
+
+/* A done_fn for an exchange: 204, or the error. */
+void exchange_send_nothing(void *exchange, const struct error *error);
+
+#define CONTENT_TYPE_JSON "application/json"

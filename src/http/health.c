@@ -1,0 +1,50 @@
+/* What load balancers and Prometheus ask. */
+#include "base/metrics.h"
+#include "feed/id.h"
+#include "http/handlers.h"
+
+bool get_health(struct request *request, struct error *error)
+{
+    (void)error;
+    exchange_send_json(request->exchange, 200, json_pack("{s:s}", "status", "alive"));
+    return true;
+}
+
+/* Redis and NATS play no part: without them, feeds are slower but still right. */
+bool get_readiness(struct request *request, struct error *error)
+{
+    struct view_state view = view_read(request->service->process->view);
+    if (request->service->process->stopping)
+        return error_set(error, STATUS_UNAVAILABLE, "this process is stopping");
+    if (view_is_stale(&view))
+        return error_set(error, STATUS_UNAVAILABLE, "a PostgreSQL server has not been heard from");
+    exchange_send_json(request->exchange, 200, json_pack("{s:s}", "status", "ready"));
+    return true;
+}
+
+bool get_metrics(struct request *request, struct error *error)
+{
+    (void)error;
+    struct process *process = request->service->process;
+    struct view_state view = view_read(process->view);
+    size_t cached =
+        cache_bytes(process->posts) + cache_bytes(process->readers) + cache_bytes(process->tokens);
+    struct buf body = {0};
+    metrics_write_counters(&body);
+    metrics_write_gauge(&body, "ready",
+                        "Whether every PostgreSQL server was heard within a second.",
+                        !view_is_stale(&view));
+    metrics_write_gauge(&body, "nats_connected", "Whether NATS can be reached.",
+                        bus_is_connected(process->bus));
+    metrics_write_gauge(&body, "settings_version", "The version of the live settings in force.",
+                        (double)view.settings_version);
+    metrics_write_gauge(&body, "fanout_threshold", "The threshold in force.",
+                        (double)view.live.fanout_threshold);
+    metrics_write_gauge(&body, "settled_timestamp_seconds",
+                        "Every write up to this time is delivered.",
+                        (double)id_time_ms(view.settled) / 1000);
+    metrics_write_gauge(&body, "cache_bytes", "Memory that holds posts, readers and tokens.",
+                        (double)cached);
+    exchange_send(request->exchange, 200, "text/plain; version=0.0.4", &body);
+    return true;
+}

@@ -1,0 +1,13 @@
+/* Listening sockets, and TLS for them. */
+#pragma once
+
+#include <openssl/ssl.h>
+
+#include "base/settings.h"
+
+/* Opens `count` sockets on one address, among which the kernel spreads connections. */
+bool listen_on(const struct address *address, const char *setting, int *sockets, size_t count,
+               struct error *error);
+
+/* NULL on failure. */
+SSL_CTX *listen_tls_new(const char *certificate, const char *key, struct error *error);

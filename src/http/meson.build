@@ -1,0 +1,21 @@
+http_dependencies = [service, jwt, dependency('openssl')]
+
+http = declare_dependency(
+  link_with: static_library(
+    'http',
+    'auth.c',
+    'exchange.c',
+    'health.c',
+    'listen.c',
+    'pages.c',
+    'posts.c',
+    'request.c',
+    'routes.c',
+    'server.c',
+    'target.c',
+    'user_token.c',
+    'users.c',
+    dependencies: http_dependencies,
+  ),
+  dependencies: http_dependencies,
+)

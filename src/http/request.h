@@ -1,0 +1,45 @@
+/* A request as handlers see it. It lives only until the handler returns. */
+#pragma once
+
+#include "http/auth.h"
+#include "http/exchange.h"
+#include "http/target.h"
+
+enum {
+    REQUEST_BODY_MAX = 64 * 1024
+};
+
+/* `data` is NULL where there is none. */
+struct bytes {
+    const char *data;
+    size_t size;
+};
+
+struct request {
+    struct exchange *exchange;
+    struct service *service;
+    const struct auth *auth;
+    struct bytes method;
+    struct bytes authorization;
+    struct bytes idempotency_key;
+    struct bytes body;
+    struct target target;
+
+    /* Set once the route is known and the caller admitted. */
+    int variant; /* the route's, where several share a handler */
+    struct credential credential;
+    struct actor actor;
+};
+
+/* Either answers the exchange, now or later, or returns false for the caller to send `error`. */
+typedef bool handler_fn(struct request *request, struct error *error);
+
+/* Makes a user of a name in the request, which `field` names in an error. */
+bool request_user(const struct request *request, const char *field, const char *name,
+                  struct user *user, struct error *error);
+
+/* The user whose id is the second segment of the path. */
+bool request_path_user(const struct request *request, struct user *user, struct error *error);
+
+/* The `limit` parameter, or its default. */
+bool request_limit(const struct request *request, size_t *limit, struct error *error);

@@ -1,0 +1,163 @@
+#include "http/routes.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/mem.h"
+#include "feed/relation.h"
+#include "feed/scope.h"
+#include "http/handlers.h"
+
+enum callers {
+    ANYONE,      /* no token */
+    USER_OR_APP, /* a JWT, or a server key with or without ?user= */
+    USER,        /* a JWT, or a server key with ?user= */
+};
+
+struct route {
+    const char *method;
+    const char *path; /* {} stands for any one segment */
+    unsigned ports;
+    enum callers callers;
+    enum scope scope;
+    const char *parameters; /* see target_check_parameters() */
+    handler_fn *handle;
+    int variant;
+};
+
+#define PAGE "user limit cursor since"
+#define LIST "user limit cursor"
+
+/* clang-format off */
+static const struct route routes[] = {
+    {"GET",    "feed",               PORT_API, USER,        SCOPE_READ,  PAGE " explain", get_feed, 0},
+    {"GET",    "users/{}/posts",     PORT_API, USER_OR_APP, SCOPE_READ,  PAGE,   get_user_posts, 0},
+
+    {"POST",   "post",               PORT_API, USER,        SCOPE_POST,  "user", create_post, 0},
+    {"GET",    "posts",              PORT_API, USER_OR_APP, SCOPE_READ,  "user ids", get_posts, 0},
+    {"GET",    "post/{}",            PORT_API, USER_OR_APP, SCOPE_READ,  "user", get_post, 0},
+    {"PATCH",  "post/{}",            PORT_API, USER_OR_APP, SCOPE_POST,  "user", patch_post, 0},
+    {"DELETE", "post/{}",            PORT_API, USER_OR_APP, SCOPE_POST,  "user", remove_post, 0},
+    {"GET",    "users/{}/posts/{}",  PORT_API, USER_OR_APP, SCOPE_READ,  "user", get_post, 0},
+    {"PATCH",  "users/{}/posts/{}",  PORT_API, USER_OR_APP, SCOPE_POST,  "user", patch_post, 0},
+    {"DELETE", "users/{}/posts/{}",  PORT_API, USER_OR_APP, SCOPE_POST,  "user", remove_post, 0},
+
+    {"GET",    "users/{}",           PORT_API, USER_OR_APP, SCOPE_READ,  "user", get_user, 0},
+    {"GET",    "relationships",      PORT_API, USER,        SCOPE_READ,  "user id*", get_relationships, 0},
+    {"GET",    "users/{}/followers", PORT_API, USER_OR_APP, SCOPE_READ,  LIST,   get_user_list,  RELATION_FOLLOWED_BY},
+    {"GET",    "users/{}/following", PORT_API, USER_OR_APP, SCOPE_READ,  LIST,   get_user_list,  RELATION_FOLLOWING},
+    {"GET",    "mutes",              PORT_API, USER,        SCOPE_READ,  LIST,   get_user_list,  RELATION_MUTING},
+    {"GET",    "blocks",             PORT_API, USER,        SCOPE_READ,  LIST,   get_user_list,  RELATION_BLOCKING},
+    {"PUT",    "following/{}",       PORT_API, USER,        SCOPE_GRAPH, "user", begin_relation, RELATION_FOLLOWING},
+    {"DELETE", "following/{}",       PORT_API, USER,        SCOPE_GRAPH, "user", end_relation,   RELATION_FOLLOWING},
+    {"PUT",    "mutes/{}",           PORT_API, USER,        SCOPE_GRAPH, "user", begin_relation, RELATION_MUTING},
+    {"DELETE", "mutes/{}",           PORT_API, USER,        SCOPE_GRAPH, "user", end_relation,   RELATION_MUTING},
+    {"PUT",    "blocks/{}",          PORT_API, USER,        SCOPE_GRAPH, "user", begin_relation, RELATION_BLOCKING},
+    {"DELETE", "blocks/{}",          PORT_API, USER,        SCOPE_GRAPH, "user", end_relation,   RELATION_BLOCKING},
+
+    {"GET",    "healthz", PORT_API | PORT_ADMIN, ANYONE, 0, NULL, get_health, 0},
+    {"GET",    "readyz",  PORT_API | PORT_ADMIN, ANYONE, 0, NULL, get_readiness, 0},
+    {"GET",    "metrics", PORT_ADMIN,            ANYONE, 0, NULL, get_metrics, 0},
+};
+/* clang-format on */
+
+static bool path_matches(const char *path, const struct target *target)
+{
+    for (size_t i = 0; i < target->segment_count; i++) {
+        const char *segment = target->segments[i];
+        size_t size = strcspn(path, "/");
+        bool same = path[0] == '{' || (strncmp(path, segment, size) == 0 && segment[size] == '\0');
+        if (!same || segment[0] == '\0')
+            return false;
+        if (path[size] == '\0')
+            return i + 1 == target->segment_count;
+        path += size + 1;
+    }
+    return false;
+}
+
+static bool is(struct bytes bytes, const char *text)
+{
+    return bytes.size == strlen(text) && memcmp(bytes.data, text, bytes.size) == 0;
+}
+
+static const struct route *find_route(enum port port, const struct request *request,
+                                      struct error *error)
+{
+    struct bytes method = is(request->method, "HEAD") ? (struct bytes){"GET", 3} : request->method;
+    char allowed[64] = "";
+    size_t size = 0;
+    for (const struct route *route = routes; route < routes + ARRAY_SIZE(routes); route++) {
+        if (!(route->ports & port) || !path_matches(route->path, &request->target))
+            continue;
+        if (is(method, route->method))
+            return route;
+        size += (size_t)snprintf(allowed + size, sizeof allowed - size, "%s%s",
+                                 size > 0 ? ", " : "", route->method);
+    }
+    if (size == 0) {
+        error_format(error, STATUS_NOT_FOUND, "no such route");
+    } else {
+        exchange_add_header(request->exchange, "allow", allowed);
+        error_format(error, STATUS_BAD_METHOD, "the method must be one of: %s", allowed);
+    }
+    return NULL;
+}
+
+static bool choose_actor(const struct route *route, struct request *request, struct error *error)
+{
+    const struct credential *credential = &request->credential;
+    const char *named = target_value(&request->target, "user");
+    if (!(credential->scopes & route->scope))
+        return error_set(error, STATUS_FORBIDDEN, "the token lacks the scope \"%s\"",
+                         scope_name(route->scope));
+    if (!credential->is_server_key && named != NULL && strcmp(named, credential->user) != 0)
+        return error_set(error, STATUS_FORBIDDEN,
+                         "user names someone other than the token's subject");
+
+    const char *name = credential->is_server_key ? named : credential->user;
+    request->actor = (struct actor){.is_app = name == NULL};
+    if (name == NULL && route->callers == USER)
+        return error_set(error, STATUS_INVALID,
+                         "user is missing: a server key needs ?user=ID here");
+    return name == NULL || request_user(request, "user", name, &request->actor.user, error);
+}
+
+static bool spend_quota(const struct request *request, struct error *error)
+{
+    struct process *process = request->service->process;
+    int64_t rate = request->credential.is_server_key ? 0 : view_read(process->view).live.user_rate;
+    int64_t wait_us =
+        rate > 0 ? quotas_spend(process->quotas, request->actor.user.number, rate) : 0;
+    if (wait_us == 0)
+        return true;
+    char seconds[24];
+    snprintf(seconds, sizeof seconds, "%" PRId64, (wait_us + 999999) / 1000000);
+    exchange_add_header(request->exchange, "retry-after", seconds);
+    return error_set(error, STATUS_RATE_LIMITED, "a user may make %" PRId64 " requests a minute",
+                     rate);
+}
+
+static bool admit(const struct route *route, struct request *request, struct error *error)
+{
+    const struct bytes *header = &request->authorization;
+    if (!auth_check(request->auth, header->data, header->size, &request->credential, error))
+        return false;
+    if (!service_is_ready(request->service))
+        return error_set(error, STATUS_UNAVAILABLE, "feedd has not reached PostgreSQL yet");
+    if (!choose_actor(route, request, error) || !spend_quota(request, error))
+        return false;
+    if (request->body.size > REQUEST_BODY_MAX)
+        return error_set(error, STATUS_TOO_LARGE, "the body has %zu bytes; the limit is %d",
+                         request->body.size, REQUEST_BODY_MAX);
+    return target_check_parameters(&request->target, route->parameters, error);
+}
+
+bool routes_dispatch(enum port port, struct request *request, struct error *error)
+{
+    const struct route *route = find_route(port, request, error);
+    if (route == NULL || (route->callers != ANYONE && !admit(route, request, error)))
+        return false;
+    request->variant = route->variant;
+    return route->handle(request, error);
+}

@@ -1,0 +1,213 @@
+#include "http/server.h"
+
+#include <h2o.h>
+#include <h2o/http2.h>
+#include <sys/socket.h>
+
+#include "base/clock.h"
+#include "base/mem.h"
+#include "http/listen.h"
+
+enum {
+    /* Above the API's own limit, because h2o can only reset an HTTP/2 stream where we send 413. */
+    BUFFERED_BODY_MAX = 16 * REQUEST_BODY_MAX,
+    IDLE_TIMEOUT_MS =
+        120 * 1000, /* longer than a proxy keeps a connection, so the proxy closes it */
+    ACCEPTS_PER_TURN = 64,
+    STOP_GRACE_US = 200 * 1000, /* for requests that are already on the wire */
+};
+
+struct http_port {
+    enum port kind;
+    h2o_globalconf_t config;
+    SSL_CTX *tls;
+    struct auth *auth;
+    int sockets[];
+};
+
+struct connection {
+    LIST_ENTRY(connection) link;
+    int fd;
+};
+
+struct http_server {
+    h2o_context_t context;
+    h2o_accept_ctx_t accepting;
+    h2o_socket_t *listener;
+    const struct http_port *port;
+    struct exchanges exchanges;
+    LIST_HEAD(, connection) connections;
+};
+
+static struct bytes bytes_of(h2o_iovec_t vector)
+{
+    return (struct bytes){vector.base, vector.len};
+}
+
+static bool read_headers(const h2o_req_t *source, struct request *request, struct error *error)
+{
+    request->authorization = request->idempotency_key = (struct bytes){0};
+    for (size_t i = 0; i < source->headers.size; i++) {
+        const h2o_header_t *header = &source->headers.entries[i];
+        struct bytes *field = NULL;
+        if (header->name == &H2O_TOKEN_AUTHORIZATION->buf)
+            field = &request->authorization;
+        else if (h2o_memis(header->name->base, header->name->len, H2O_STRLIT("idempotency-key")))
+            field = &request->idempotency_key;
+        else
+            continue;
+        if (field->data != NULL)
+            return error_set(error, STATUS_INVALID, "the header %.*s is given twice",
+                             (int)header->name->len, header->name->base);
+        *field = bytes_of(header->value);
+    }
+    return true;
+}
+
+static int on_request(h2o_handler_t *handler, h2o_req_t *source)
+{
+    (void)handler;
+    struct http_server *server = CONTAINER_OF(source->conn->ctx, struct http_server, context);
+    struct request request; /* not zeroed: most of it is room for parameters */
+    request.exchange = exchange_new(&server->exchanges, source);
+    request.service = server->exchanges.service;
+    request.auth = server->port->auth;
+    request.method = bytes_of(source->method);
+    request.body = bytes_of(source->entity);
+
+    struct error error;
+    h2o_iovec_t target = h2o_strdup(&source->pool, source->path.base, source->path.len);
+    if (!read_headers(source, &request, &error) ||
+        !target_parse(&request.target, target.base, target.len, &error) ||
+        !routes_dispatch(server->port->kind, &request, &error))
+        exchange_fail(request.exchange, &error);
+    return 0;
+}
+
+static void configure(h2o_globalconf_t *config)
+{
+    h2o_config_init(config);
+    config->server_name = h2o_iovec_init(H2O_STRLIT("feedd"));
+    config->max_request_entity_size = BUFFERED_BODY_MAX;
+    config->http1.req_timeout = IDLE_TIMEOUT_MS;
+    config->http2.idle_timeout = IDLE_TIMEOUT_MS;
+    h2o_hostconf_t *host =
+        h2o_config_register_host(config, h2o_iovec_init(H2O_STRLIT("default")), 65535);
+    h2o_create_handler(h2o_config_register_path(host, "/", 0), sizeof(h2o_handler_t))->on_req =
+        on_request;
+}
+
+static bool open_port(struct http_port *port, const struct settings *settings, size_t threads,
+                      struct error *error)
+{
+    if (port->kind == PORT_ADMIN)
+        return listen_on(&settings->admin.listen, "admin.listen", port->sockets, threads, error);
+    if (settings->api.tls_certificate != NULL) {
+        port->tls = listen_tls_new(settings->api.tls_certificate, settings->api.tls_key, error);
+        if (port->tls == NULL)
+            return false;
+        static const h2o_iovec_t protocols[] = {{(char *)"h2", 2}, {(char *)"http/1.1", 8}, {0}};
+        h2o_ssl_register_alpn_protocols(port->tls, protocols);
+    }
+    return listen_on(&settings->api.listen, "api.listen", port->sockets, threads, error);
+}
+
+struct http_port *http_port_new(enum port kind, struct process *process, size_t threads,
+                                struct error *error)
+{
+    struct http_port *port = mem_new(sizeof *port + threads * sizeof *port->sockets);
+    port->kind = kind;
+    port->auth = auth_new(process->settings, process->tokens);
+    configure(&port->config);
+    if (!open_port(port, process->settings, threads, error)) {
+        http_port_free(port);
+        return NULL;
+    }
+    return port;
+}
+
+void http_port_free(struct http_port *port)
+{
+    if (port == NULL)
+        return;
+    h2o_config_dispose(&port->config);
+    SSL_CTX_free(port->tls);
+    auth_free(port->auth);
+    free(port);
+}
+
+static void on_connection_closed(void *context)
+{
+    struct connection *connection = context;
+    LIST_REMOVE(connection, link);
+    free(connection);
+}
+
+static bool accept_one(struct http_server *server)
+{
+    h2o_socket_t *socket = h2o_evloop_socket_accept(server->listener);
+    if (socket == NULL)
+        return false;
+    struct connection *connection = mem_new(sizeof *connection);
+    connection->fd = h2o_socket_get_fd(socket);
+    LIST_INSERT_HEAD(&server->connections, connection, link);
+    socket->on_close.cb = on_connection_closed;
+    socket->on_close.data = connection;
+    h2o_accept(&server->accepting, socket);
+    return true;
+}
+
+static void on_connections_waiting(h2o_socket_t *listener, const char *failure)
+{
+    (void)failure;
+    for (int i = 0; i < ACCEPTS_PER_TURN && accept_one(listener->data); i++)
+        continue;
+}
+
+struct http_server *http_server_start(struct http_port *port, size_t thread,
+                                      struct service *service)
+{
+    h2o_loop_t *loop = lio_loop_h2o(service->loop);
+    struct http_server *server = mem_new(sizeof *server);
+    server->port = port;
+    server->exchanges = (struct exchanges){.service = service, .counted = port->kind == PORT_API};
+    h2o_context_init(&server->context, loop, &port->config);
+    server->accepting = (h2o_accept_ctx_t){
+        .ctx = &server->context, .hosts = port->config.hosts, .ssl_ctx = port->tls};
+    server->listener =
+        h2o_evloop_socket_create(loop, port->sockets[thread], H2O_SOCKET_FLAG_DONT_READ);
+    server->listener->data = server;
+    h2o_socket_read_start(server->listener, on_connections_waiting);
+    return server;
+}
+
+/* h2o has no call that closes a connection, but closes one whose input has ended. */
+static void shut_connections(const struct http_server *server, int how)
+{
+    for (const struct connection *c = LIST_FIRST(&server->connections); c != NULL;
+         c = LIST_NEXT(c, link))
+        shutdown(c->fd, how);
+}
+
+void http_server_stop(struct http_server *server)
+{
+    const struct service *service = server->exchanges.service;
+    while (accept_one(server))
+        continue;
+    h2o_socket_close(server->listener);
+    server->exchanges.closing = true;
+    h2o_context_request_shutdown(&server->context);
+
+    int64_t grace_ends_us = clock_steady_us() + STOP_GRACE_US;
+    int64_t patience_ends_us = grace_ends_us + 1000 * service->process->settings->api.timeout_ms;
+    while (!LIST_EMPTY(&server->connections) || server->exchanges.unanswered > 0) {
+        if (clock_steady_us() > patience_ends_us)
+            shut_connections(server, SHUT_RDWR);
+        else if (clock_steady_us() > grace_ends_us && server->exchanges.unsent == 0)
+            shut_connections(server, SHUT_RD);
+        lio_loop_turn(service->loop, 10);
+    }
+    h2o_timeout_unlink(&server->context.http2._graceful_shutdown_timeout);
+    h2o_context_dispose(&server->context);
+    free(server);
+}
