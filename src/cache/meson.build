@@ -3,6 +3,7 @@ cache = declare_dependency(
     'cache',
     'cache.c',
     'quotas.c',
+    'timeline_keys.c',
     'timelines.c',
     'view.c',
     embed.process('timelines.lua'),

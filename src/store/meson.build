@@ -1,7 +1,10 @@
 store_sql = embed.process(
   'author_index.sql',
+  'backlog.sql',
   'bodies.sql',
   'cluster.sql',
+  'history.sql',
+  'migrate.sql',
   'outbox.sql',
   'posts.sql',
   'relations.sql',
@@ -11,13 +14,27 @@ store_sql = embed.process(
   'users.sql',
 )
 
+schema_sql = embed.process(
+  'schema/001_tables.sql',
+  'schema/clock.sql',
+  'schema/outbox_routines.sql',
+  'schema/post_routines.sql',
+  'schema/relation_routines.sql',
+  'schema/tick_routines.sql',
+  preserve_path_from: meson.current_source_dir(),
+)
+
 store = declare_dependency(
   link_with: static_library(
     'store',
     'author_index.c',
+    'backlog.c',
     'batch.c',
     'bodies.c',
     'cluster.c',
+    'conninfo.c',
+    'history.c',
+    'migrate.c',
     'outbox.c',
     'posts.c',
     'relations.c',
@@ -26,6 +43,7 @@ store = declare_dependency(
     'store.c',
     'tick.c',
     'users.c',
+    schema_sql,
     store_sql,
     dependencies: [feed, loopio],
   ),

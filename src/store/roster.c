@@ -7,6 +7,7 @@
 
 static void read_process(struct roster_process *process, struct lio_pg_row row)
 {
+    process->id = lio_pg_next_int(&row);
     process->role = lio_pg_next_text(&row);
     process->host = lio_pg_next_text(&row);
     process->pid = lio_pg_next_int(&row);

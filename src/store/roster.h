@@ -4,6 +4,7 @@
 #include "store/store.h"
 
 struct roster_process {
+    int64_t id;
     const char *role;
     const char *host;
     int64_t pid;

@@ -1,5 +1,5 @@
 -- name: roster_read
-SELECT role, host, pid, version, url, fingerprints::text,
+SELECT id, role, host, pid, version, url, fingerprints::text,
        (date_part('epoch', started_at) * 1000)::int8, settings_version, settled, roll_call
 FROM processes
 WHERE seen_at > now() - interval '3 seconds'

@@ -150,6 +150,15 @@ const char *command_line_option(const struct command_line *line, const char *nam
     abort();
 }
 
+bool command_line_quantity(const struct command_line *line, const char *name,
+                           struct quantity_range range, int64_t *value, struct error *error)
+{
+    char option[HELP_COLUMN];
+    snprintf(option, sizeof option, "--%s", name);
+    const char *text = command_line_option(line, name);
+    return text == NULL || quantity_parse(option, text, range, value, error);
+}
+
 static void print_entry(const char *dashes, const char *name, const char *value, const char *help)
 {
     int width = printf("  %s%s %s", dashes, name, value != NULL ? value : "");

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/status.h"
+#include "base/quantity.h"
 
 struct ctl;
 
@@ -59,6 +59,10 @@ bool command_line_parse(struct command_line *line, const struct command *const *
 
 /* The value of one of the command's options: NULL if it was not given, "" if it takes none. */
 const char *command_line_option(const struct command_line *line, const char *name);
+
+/* The same for a number or a duration. Leaves `*value` as it is if the option was not given. */
+bool command_line_quantity(const struct command_line *line, const char *name,
+                           struct quantity_range range, int64_t *value, struct error *error);
 
 /* Describes the command or, without one, lists those that could be meant. */
 void command_line_print_help(const struct command_line *line,

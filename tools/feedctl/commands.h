@@ -2,3 +2,13 @@
 #pragma once
 
 #include "command.h"
+
+extern const struct command config_history_command;
+extern const struct command config_reload_command;
+extern const struct command config_rollback_command;
+extern const struct command config_set_command;
+extern const struct command config_show_command;
+extern const struct command drain_command;
+extern const struct command migrate_command;
+extern const struct command status_command;
+extern const struct command token_command;

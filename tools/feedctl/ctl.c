@@ -1,11 +1,15 @@
 #include "ctl.h"
 
 #include <inttypes.h>
+#include <pwd.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <sys/utsname.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "store/cluster.h"
+#include "store/conninfo.h"
 #include "store/roster.h"
 
 enum {
@@ -22,7 +26,8 @@ static bool load_settings(struct ctl *ctl, struct error *error)
                          "name the settings file with --config or FEEDD_CONFIG");
 
     struct buf mistakes = {0};
-    if (settings_load(&ctl->settings, ctl->config_path, NULL, &mistakes))
+    bool valid = settings_load(&ctl->settings, ctl->config_path, NULL, &mistakes);
+    if (conninfo_check_all(&ctl->settings, ctl->config_path, &mistakes) && valid)
         return true;
     fputs(mistakes.data, stderr);
     buf_fini(&mistakes);
@@ -47,14 +52,61 @@ bool ctl_init(struct ctl *ctl, struct error *error)
     if (command->needs == NEEDS_SETTINGS)
         return true;
 
-    int64_t timeout_ms = MAX(command->query_timeout_ms, ctl->settings.postgres.timeout_ms);
     ctl->loop = lio_loop_new();
-    ctl->store = store_new(ctl->loop, &ctl->settings, timeout_ms);
-    return command->needs == NEEDS_STORE || load_cluster(ctl, error);
+    ctl->store = store_new(ctl->loop, &ctl->settings, ctl->settings.postgres.timeout_ms);
+    if (command->needs == NEEDS_CLUSTER && !load_cluster(ctl, error))
+        return false;
+    if (command->query_timeout_ms > 0)
+        ctl_set_query_timeout(ctl, command->query_timeout_ms);
+    return true;
+}
+
+struct timelines *ctl_timelines(struct ctl *ctl)
+{
+    if (ctl->timelines == NULL)
+        ctl->timelines = timelines_new(ctl->loop, &ctl->settings);
+    return ctl->timelines;
+}
+
+struct bus *ctl_bus(struct ctl *ctl)
+{
+    if (ctl->bus == NULL)
+        ctl->bus = bus_new(&ctl->settings, &(struct error){0});
+    return ctl->bus;
+}
+
+void ctl_hint(struct ctl *ctl)
+{
+    if (ctl_bus(ctl) != NULL && bus_is_connected(ctl->bus))
+        bus_hint(ctl->bus);
+}
+
+void ctl_set_query_timeout(struct ctl *ctl, int64_t timeout_ms)
+{
+    store_free(ctl->store);
+    ctl->store =
+        store_new(ctl->loop, &ctl->settings, MAX(timeout_ms, ctl->settings.postgres.timeout_ms));
+    if (ctl->cluster.server_count > 0)
+        store_set_cluster(ctl->store, &ctl->cluster);
+}
+
+struct ctl_operator ctl_operator(void)
+{
+    struct utsname system = {0};
+    uname(&system);
+    const struct passwd *account = getpwuid(getuid());
+    struct ctl_operator name;
+    snprintf(name.text, sizeof name.text, "%.64s@%s",
+             account != NULL ? account->pw_name : "unknown", system.nodename);
+    return name;
 }
 
 void ctl_fini(struct ctl *ctl)
 {
+    if (ctl->bus != NULL)
+        bus_free(ctl->bus);
+    if (ctl->timelines != NULL)
+        timelines_free(ctl->timelines);
     if (ctl->loop != NULL) {
         store_free(ctl->store);
         lio_loop_free(ctl->loop);
@@ -126,6 +178,7 @@ bool ctl_catch_up(struct ctl *ctl, struct error *error)
         return false;
     struct ctl_poll poll = ctl_poll_start(ROLL_CALL_TIMEOUT_MS);
     while (!check_roll_call(ctl, roll_call, error)) {
+        ctl_hint(ctl);
         terminal_progress("waiting for every process to catch up");
         if (error->status != STATUS_OVERLOADED || !ctl_poll_again(ctl, &poll))
             return false;

@@ -5,6 +5,8 @@
 #pragma once
 
 #include "base/settings.h"
+#include "bus/bus.h"
+#include "cache/timelines.h"
 #include "command.h"
 #include "store/store.h"
 #include "terminal.h"
@@ -16,11 +18,30 @@ struct ctl {
     struct lio_loop *loop;
     struct store *store;
     struct cluster cluster;
+    struct timelines *timelines; /* see ctl_timelines() */
+    struct bus *bus;             /* see ctl_bus() */
 };
 
 /* Makes ready what the command in `ctl->line` needs. Either way the caller ends with ctl_fini(). */
 bool ctl_init(struct ctl *ctl, struct error *error);
 void ctl_fini(struct ctl *ctl);
+
+/* Redis and NATS, each connected at its first use. The bus is NULL if nats.url is not valid. */
+struct timelines *ctl_timelines(struct ctl *ctl);
+struct bus *ctl_bus(struct ctl *ctl);
+
+/* Asks every process to tick now. It only saves time, and does nothing until NATS is reached. */
+void ctl_hint(struct ctl *ctl);
+
+/* Replaces the store with one that waits longer for each answer. */
+void ctl_set_query_timeout(struct ctl *ctl, int64_t timeout_ms);
+
+/* Who runs this, for the history of the settings: user@host. */
+struct ctl_operator {
+    char text[160];
+};
+
+struct ctl_operator ctl_operator(void);
 
 /* Waits for one operation: pass ctl_on_done and a zeroed `struct ctl_call`, then ctl_wait(). */
 struct ctl_call {

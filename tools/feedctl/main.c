@@ -1,5 +1,6 @@
 /* feedctl, the operators' command line. It exits with 0, 1 for a failure or 2 for wrong usage. */
 #include <signal.h>
+#include <sodium.h>
 #include <stdlib.h>
 
 #include "base/log.h"
@@ -12,7 +13,11 @@ enum {
 
 /* In the order of --help. */
 static const struct command *const commands[] = {
-    NULL,
+    &migrate_command,         &token_command,
+    &status_command,          &drain_command,
+    &config_reload_command,   &config_set_command,
+    &config_rollback_command, &config_show_command,
+    &config_history_command,  NULL,
 };
 
 static bool run(struct ctl *ctl, struct error *error)
@@ -40,6 +45,8 @@ int main(int argc, char **argv)
 {
     signal(SIGPIPE, SIG_IGN);
     log_set_level(LOG_OFF);
+    if (sodium_init() < 0)
+        abort();
 
     struct ctl ctl = {0};
     struct error error = {0};

@@ -9,13 +9,14 @@ SET LOCAL search_path = feedd;
 
 -- Tables that belong to the server, and stay when shards move. ------------------------------------
 
--- One row, which `feedctl migrate` adds.
+-- One row.
 CREATE TABLE server (
-    cluster        int8 NOT NULL,
-    node           int2 NOT NULL,
+    cluster        int8 NOT NULL DEFAULT 0, -- 0 until `feedctl migrate` has joined it to one
+    node           int2 NOT NULL DEFAULT 0,
     schema_version int4 NOT NULL,
     log_floor      int8 NOT NULL DEFAULT 0 -- `changes` is complete above this position
 );
+INSERT INTO server (schema_version) VALUES (1);
 
 -- One row: the last id minted here. It starts as the server's node number.
 CREATE TABLE clock (last int8 NOT NULL) WITH (fillfactor = 10);
@@ -151,8 +152,9 @@ CREATE TABLE cluster (
 );
 
 CREATE TABLE servers (
-    node int2 PRIMARY KEY,
-    name text NOT NULL UNIQUE
+    node   int2 PRIMARY KEY,
+    name   text NOT NULL UNIQUE,
+    joined bool NOT NULL DEFAULT false -- it has taken its shards, and may hold data
 );
 
 CREATE TABLE shard_map (

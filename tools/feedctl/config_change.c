@@ -1,0 +1,195 @@
+/* Each step adds to one JSON report, from which the text is printed too. */
+#include "config_change.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/settings_table.h"
+#include "cache/timeline_keys.h"
+#include "config_report.h"
+#include "store/roster.h"
+
+enum {
+    APPLY_TIMEOUT_MS = 10000,
+    COST_TIMEOUT_MS = 600000,
+};
+
+struct config_change config_change_from(const struct history_entry *before)
+{
+    return (struct config_change){
+        .before = before,
+        .after = {.version = before->version + 1, .live = before->live, .file = before->file},
+    };
+}
+
+/* A row for each setting whose value differs: {"key": ..., left_name: ..., right_name: ...}. */
+static json_t *differences(const char *left_name, const struct live_settings *left,
+                           const char *right_name, const struct live_settings *right)
+{
+    json_t *rows = json_array();
+    SETTINGS_FOREACH (setting)
+        if (setting->live && live_setting_get(setting, left) != live_setting_get(setting, right))
+            json_array_append_new(rows, json_pack("{s:s, s:I, s:I}", "key", setting->key, left_name,
+                                                  live_setting_get(setting, left), right_name,
+                                                  live_setting_get(setting, right)));
+    return rows;
+}
+
+static json_t *cost_to_json(const struct threshold_cost *cost)
+{
+    return json_pack("{s:I, s:I, s:I}", "pulled_authors", cost->pulled_authors, "pulled_follows",
+                     cost->pulled_follows, "deliveries", cost->deliveries);
+}
+
+static bool estimate(struct ctl *ctl, const struct config_change *change, json_t *report,
+                     struct error *error)
+{
+    int64_t threshold_before = change->before->live.fanout_threshold;
+    int64_t threshold_after = change->after.live.fanout_threshold;
+    if (threshold_before == threshold_after)
+        return true;
+
+    struct threshold_cost before;
+    struct threshold_cost after;
+    ctl_set_query_timeout(ctl, COST_TIMEOUT_MS);
+    if (!threshold_cost_read(ctl->store, threshold_before, &before, error) ||
+        !threshold_cost_read(ctl->store, threshold_after, &after, error))
+        return false;
+    json_t *effect =
+        json_pack("{s:I, s:s, s:I, s:o, s:o}", "authors_changing_sides",
+                  llabs(after.pulled_authors - before.pulled_authors), "to",
+                  threshold_after < threshold_before ? "pull" : "push", "posts", after.posts,
+                  "before", cost_to_json(&before), "after", cost_to_json(&after));
+    json_object_set_new(report, "threshold", effect);
+    return true;
+}
+
+/* Keeps each process that has been seen, by its id, with whether it has applied `version`. */
+static bool note_processes(struct ctl *ctl, int64_t version, json_t *seen, bool *all_applied,
+                           struct error *error)
+{
+    struct roster roster;
+    bool read = roster_read(ctl->store, &roster, error);
+    *all_applied = true;
+    for (size_t i = 0; i < roster.count; i++) {
+        const struct roster_process *process = &roster.processes[i];
+        bool applied = process->settings_version >= version;
+        *all_applied &= applied;
+        json_object_set_new(seen, quantity_format(QUANTITY_COUNT, process->id).text,
+                            json_pack("{s:s, s:s, s:I, s:b}", "role", process->role, "host",
+                                      process->host, "pid", process->pid, "applied", applied));
+    }
+    roster_fini(&roster);
+    return read;
+}
+
+/* A process that is frozen or killed stops being live, which ends the wait for it. */
+static bool wait_for_processes(struct ctl *ctl, int64_t version, json_t *seen, struct error *error)
+{
+    int64_t roll_call; /* makes them report at once */
+    if (!roster_raise_roll_call(ctl->store, &roll_call, error))
+        return false;
+    struct ctl_poll poll = ctl_poll_start(APPLY_TIMEOUT_MS);
+    for (bool all_applied; note_processes(ctl, version, seen, &all_applied, error);) {
+        if (all_applied)
+            return true;
+        ctl_hint(ctl);
+        terminal_progress("waiting for every process to apply it");
+        if (!ctl_poll_again(ctl, &poll))
+            return error_set(error, STATUS_UNAVAILABLE, "a live process has not applied it");
+    }
+    return false;
+}
+
+static bool list_processes(struct ctl *ctl, int64_t version, json_t *report, struct error *error)
+{
+    json_t *seen = json_object();
+    bool applied = wait_for_processes(ctl, version, seen, error);
+    json_t *processes = json_array();
+    const char *id;
+    json_t *process;
+    json_object_foreach (seen, id, process)
+        json_array_append(processes, process);
+    json_object_set_new(report, "processes", processes);
+    json_decref(seen);
+    return applied;
+}
+
+static bool shorten_some(struct ctl *ctl, struct timeline_scan *scan, int64_t idle_ms,
+                         struct error *error)
+{
+    struct ctl_call found = {0};
+    timelines_scan(ctl_timelines(ctl), scan, ctl_on_done, &found);
+    if (!ctl_wait(ctl, &found, error))
+        return false;
+    if (scan->users.count == 0)
+        return true;
+    struct ctl_call shortened = {0};
+    timelines_shorten(ctl_timelines(ctl), &scan->users, idle_ms, ctl_on_done, &shortened);
+    return ctl_wait(ctl, &shortened, error);
+}
+
+/* Only a read renews an expiry, so a timeline that is idle already would keep the longer one. */
+static bool shorten_expiries(struct ctl *ctl, const struct config_change *change,
+                             struct error *error)
+{
+    int64_t idle_ms = change->after.live.timeline_idle_ms;
+    if (idle_ms >= change->before->live.timeline_idle_ms)
+        return true;
+    struct timeline_scan scan = {0};
+    struct error cause;
+    for (size_t count = 0; !scan.ended && shorten_some(ctl, &scan, idle_ms, &cause);) {
+        count += scan.users.count;
+        terminal_progress("shortened the expiry of %zu timelines", count);
+    }
+    numbers_fini(&scan.users);
+    return scan.ended ||
+           error_set(error, cause.status, "some idle timelines keep their longer expiry: %s",
+                     cause.detail);
+}
+
+/* What follows the commit cannot take it back. */
+static bool spread(struct ctl *ctl, const struct config_change *change, json_t *report,
+                   struct error *error)
+{
+    struct error cause;
+    if (list_processes(ctl, change->after.version, report, &cause) &&
+        shorten_expiries(ctl, change, &cause))
+        return true;
+    return error_set(error, cause.status, "version %" PRId64 " is in force, but %s",
+                     change->after.version, cause.detail);
+}
+
+static void print_report(const struct ctl *ctl, json_t *report)
+{
+    if (ctl->line.json)
+        terminal_json(json_incref(report));
+    else
+        config_report_print(report);
+}
+
+bool config_change_apply(struct ctl *ctl, struct config_change *change, struct error *error)
+{
+    const struct history_entry *before = change->before;
+    struct history_entry *after = &change->after;
+    struct ctl_operator operator_name = ctl_operator();
+    after->changed_by = operator_name.text;
+
+    bool dry_run = command_line_option(&ctl->line, "dry-run") != NULL;
+    bool stores = !dry_run && (memcmp(&after->live, &before->live, sizeof after->live) != 0 ||
+                               memcmp(&after->file, &before->file, sizeof after->file) != 0);
+    if (stores && !history_add(ctl->store, after, error))
+        return false;
+
+    json_t *report =
+        json_pack("{s:I, s:b, s:o}", "version", (stores ? after : before)->version, "dry_run",
+                  dry_run, "changes", differences("from", &before->live, "to", &after->live));
+    if (change->lists_overrides)
+        json_object_set_new(report, "overridden",
+                            differences("value", &after->live, "file", &after->file));
+    bool done = dry_run ? estimate(ctl, change, report, error)
+                        : !stores || spread(ctl, change, report, error);
+    print_report(ctl, report);
+    json_decref(report);
+    return done;
+}

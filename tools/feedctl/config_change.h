@@ -1,0 +1,17 @@
+/* A change of the live settings, from the proposal to the last process that applies it. */
+#pragma once
+
+#include "ctl.h"
+#include "store/history.h"
+
+struct config_change {
+    const struct history_entry *before; /* the version in force */
+    struct history_entry after;         /* the command sets `action`, `live` and `file` */
+    bool lists_overrides;               /* names the values that differ from the file's */
+};
+
+/* A change that changes nothing yet. */
+struct config_change config_change_from(const struct history_entry *before);
+
+/* Carries it out or, with --dry-run, works out its effect. Prints what it did. */
+bool config_change_apply(struct ctl *ctl, struct config_change *change, struct error *error);

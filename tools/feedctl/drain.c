@@ -1,0 +1,108 @@
+/*
+ * The highest clock is a line under all that was accepted before. Once every clock has reached it,
+ * nothing new can commit below it; once no outbox row is left below it, all that is delivered; and
+ * after a roll call, every process knows so.
+ */
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "base/join.h"
+#include "commands.h"
+#include "ctl.h"
+#include "store/backlog.h"
+#include "store/roster.h"
+
+static const struct quantity_range timeout_range = {QUANTITY_DURATION, 1, INT64_C(7) * 86400000};
+
+/* The rows up to `line` on all servers, and the highest clock. */
+static bool read_backlog(struct ctl *ctl, int64_t line, struct backlog *total, struct error *error)
+{
+    struct backlog backlogs[SERVERS_MAX];
+    struct ctl_call call = {0};
+    struct join join;
+    join_init(&join, ctl_on_done, &call);
+    int count = store_server_count(ctl->store);
+    for (int node = 0; node < count; node++)
+        backlog_read(ctl->store, node, line, &backlogs[node], join_done, join_add(&join));
+    if (!ctl_wait(ctl, &call, error))
+        return false;
+
+    *total = (struct backlog){0};
+    for (int node = 0; node < count; node++) {
+        total->rows += backlogs[node].rows;
+        total->retried += backlogs[node].retried;
+        total->clock = MAX(total->clock, backlogs[node].clock);
+    }
+    return true;
+}
+
+static bool raise_clocks(struct ctl *ctl, int64_t line, struct error *error)
+{
+    struct ctl_call call = {0};
+    struct join join;
+    join_init(&join, ctl_on_done, &call);
+    for (int node = 0; node < store_server_count(ctl->store); node++)
+        backlog_raise_clock(ctl->store, node, line, join_done, join_add(&join));
+    return ctl_wait(ctl, &call, error);
+}
+
+static bool has_worker(const struct roster *roster)
+{
+    for (size_t i = 0; i < roster->count; i++)
+        if (strcmp(roster->processes[i].role, "api") != 0)
+            return true;
+    return false;
+}
+
+static bool explain_timeout(struct ctl *ctl, const struct backlog *left, int64_t timeout_ms,
+                            struct error *error)
+{
+    struct roster roster;
+    if (roster_read(ctl->store, &roster, error)) {
+        const char *cause = !has_worker(&roster) ? "no worker is running"
+                            : left->retried > 0  ? "some have failed; see `feedctl status`"
+                                                 : "wait longer with --timeout";
+        error_format(error, STATUS_UNAVAILABLE, "%" PRId64 " writes are not delivered after %s: %s",
+                     left->rows, quantity_format(QUANTITY_DURATION, timeout_ms).text, cause);
+    }
+    roster_fini(&roster);
+    return false;
+}
+
+static bool wait_for_delivery(struct ctl *ctl, int64_t line, const struct ctl_poll *poll,
+                              struct error *error)
+{
+    for (struct backlog left; read_backlog(ctl, line, &left, error);) {
+        if (left.rows == 0)
+            return true;
+        terminal_progress("%" PRId64 " writes to deliver", left.rows);
+        if (!ctl_poll_again(ctl, poll))
+            return explain_timeout(ctl, &left, poll->timeout_ms, error);
+    }
+    return false;
+}
+
+static bool run(struct ctl *ctl, struct error *error)
+{
+    struct ctl_poll poll = ctl_poll_start(600000);
+    struct backlog start;
+    if (!command_line_quantity(&ctl->line, "timeout", timeout_range, &poll.timeout_ms, error) ||
+        !read_backlog(ctl, INT64_MAX, &start, error) || !raise_clocks(ctl, start.clock, error) ||
+        !wait_for_delivery(ctl, start.clock, &poll, error) || !ctl_catch_up(ctl, error))
+        return false;
+
+    json_int_t waited_ms = (clock_steady_us() - poll.started_us) / 1000;
+    if (ctl->line.json)
+        terminal_json(json_pack("{s:I, s:I}", "writes", start.rows, "waited_ms", waited_ms));
+    else
+        terminal_line(stdout, "drained in %lld ms", waited_ms);
+    return true;
+}
+
+const struct command drain_command = {
+    .name = "drain",
+    .summary = "wait until all that was accepted is delivered and shows everywhere",
+    .options = {{"timeout", "DURATION", "fail if delivery takes longer; 10m unless given"}},
+    .run = run,
+};
