@@ -1,4 +1,5 @@
 store_sql = embed.process(
+  'audit.sql',
   'author_index.sql',
   'backlog.sql',
   'bodies.sql',
@@ -27,6 +28,7 @@ schema_sql = embed.process(
 store = declare_dependency(
   link_with: static_library(
     'store',
+    'audit.c',
     'author_index.c',
     'backlog.c',
     'batch.c',

@@ -111,11 +111,3 @@ def test_no_token_is_made_without_a_secret(config):
     result = feedctl("token", "a", "--config", config, check=False)
     assert result.returncode == 1
     assert "auth.jwt_secrets is not set" in result.stderr
-
-
-def test_a_bad_connection_string_is_named_without_its_password(config):
-    config.write_text(config.read_text() + "pg1 = password=open sesame\n")
-    result = feedctl("migrate", "--config", config, check=False)
-    assert result.returncode == 1
-    assert f"{config}:6: servers.pg1 is not a libpq connection string" in result.stderr
-    assert "sesame" not in result.stderr

@@ -2,4 +2,5 @@ cmocka = dependency('cmocka', required: false, disabler: true)
 
 subdir('base')
 subdir('feed')
+subdir('feedctl')
 subdir('import')

@@ -12,3 +12,4 @@ extern const struct command drain_command;
 extern const struct command migrate_command;
 extern const struct command status_command;
 extern const struct command token_command;
+extern const struct command verify_command;

@@ -3,15 +3,20 @@
  * nothing new can commit below it; once no outbox row is left below it, all that is delivered; and
  * after a roll call, every process knows so.
  */
+#include "drain.h"
+
 #include <inttypes.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/join.h"
 #include "commands.h"
-#include "ctl.h"
 #include "store/backlog.h"
 #include "store/roster.h"
+
+enum {
+    DEFAULT_TIMEOUT_MS = 600000
+};
 
 static const struct quantity_range timeout_range = {QUANTITY_DURATION, 1, INT64_C(7) * 86400000};
 
@@ -63,7 +68,7 @@ static bool explain_timeout(struct ctl *ctl, const struct backlog *left, int64_t
         const char *cause = !has_worker(&roster) ? "no worker is running"
                             : left->retried > 0  ? "some have failed; see `feedctl status`"
                                                  : "wait longer with --timeout";
-        error_format(error, STATUS_UNAVAILABLE, "%" PRId64 " writes are not delivered after %s: %s",
+        error_format(error, STATUS_OVERLOADED, "%" PRId64 " writes are not delivered after %s: %s",
                      left->rows, quantity_format(QUANTITY_DURATION, timeout_ms).text, cause);
     }
     roster_fini(&roster);
@@ -83,20 +88,27 @@ static bool wait_for_delivery(struct ctl *ctl, int64_t line, const struct ctl_po
     return false;
 }
 
+bool drain_backlog(struct ctl *ctl, int64_t timeout_ms, struct error *error)
+{
+    struct ctl_poll poll = ctl_poll_start(timeout_ms);
+    struct backlog start;
+    return read_backlog(ctl, 0, &start, error) && raise_clocks(ctl, start.clock, error) &&
+           wait_for_delivery(ctl, start.clock, &poll, error);
+}
+
 static bool run(struct ctl *ctl, struct error *error)
 {
-    struct ctl_poll poll = ctl_poll_start(600000);
-    struct backlog start;
-    if (!command_line_quantity(&ctl->line, "timeout", timeout_range, &poll.timeout_ms, error) ||
-        !read_backlog(ctl, INT64_MAX, &start, error) || !raise_clocks(ctl, start.clock, error) ||
-        !wait_for_delivery(ctl, start.clock, &poll, error) || !ctl_catch_up(ctl, error))
+    int64_t started_us = clock_steady_us();
+    int64_t timeout_ms = DEFAULT_TIMEOUT_MS;
+    if (!command_line_quantity(&ctl->line, "timeout", timeout_range, &timeout_ms, error) ||
+        !drain_backlog(ctl, timeout_ms, error) || !ctl_catch_up(ctl, error))
         return false;
 
-    json_int_t waited_ms = (clock_steady_us() - poll.started_us) / 1000;
+    int64_t waited_ms = (clock_steady_us() - started_us) / 1000;
     if (ctl->line.json)
-        terminal_json(json_pack("{s:I, s:I}", "writes", start.rows, "waited_ms", waited_ms));
+        terminal_json(json_pack("{s:I}", "waited_ms", waited_ms));
     else
-        terminal_line(stdout, "drained in %lld ms", waited_ms);
+        terminal_line(stdout, "drained in %" PRId64 " ms", waited_ms);
     return true;
 }
 

@@ -13,11 +13,17 @@ enum {
 
 /* In the order of --help. */
 static const struct command *const commands[] = {
-    &migrate_command,         &token_command,
-    &status_command,          &drain_command,
-    &config_reload_command,   &config_set_command,
-    &config_rollback_command, &config_show_command,
-    &config_history_command,  NULL,
+    &migrate_command,
+    &token_command,
+    &status_command,
+    &drain_command,
+    &config_reload_command,
+    &config_set_command,
+    &config_rollback_command,
+    &config_show_command,
+    &config_history_command,
+    &verify_command,
+    NULL,
 };
 
 static bool run(struct ctl *ctl, struct error *error)

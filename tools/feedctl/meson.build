@@ -1,23 +1,27 @@
 subdir('import')
 
 feedctl_sources = files(
+  'api.c',
   'command.c',
   'config.c',
   'config_change.c',
   'config_report.c',
   'config_show.c',
   'ctl.c',
+  'difference.c',
   'drain.c',
+  'inspection.c',
   'main.c',
   'migrate.c',
   'status.c',
   'terminal.c',
   'token.c',
+  'verify.c',
 )
 
 feedctl = executable(
   'feedctl',
   feedctl_sources,
-  dependencies: [bus, cache, store, dependency('libjwt')],
+  dependencies: [bus, cache, store, dependency('libcrypto'), dependency('libcurl'), dependency('libjwt')],
   install: true,
 )

@@ -1,0 +1,140 @@
+"""feedctl verify and explain."""
+
+import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from harness import run
+
+HEADER_SIZE = 40
+
+
+def timeline_key(stack, name):
+    [(number,)] = stack.sql_all("SELECT number FROM users WHERE name = %s", name)
+    return f"feedd:{{{number & 63:02x}}}:{number % 2**64:016x}"
+
+
+def lose_from_timeline(stack, name, post):
+    redis, key = stack.redis(), timeline_key(stack, name)
+    timeline, packed = redis.get(key), int(post).to_bytes(8, "big")
+    assert packed in timeline[HEADER_SIZE:]
+    redis.set(key, timeline[:HEADER_SIZE] + timeline[HEADER_SIZE:].replace(packed, b""), keepttl=True)
+
+
+def verify(stack, *arguments):
+    result = stack.feedctl("verify", "--json", *arguments, check=False)
+    assert result.stdout, result.stderr
+    return result.returncode, json.loads(result.stdout)
+
+
+@pytest.fixture
+def feed(stack, api, user, celebrity):
+    """A reader with a warm timeline, and the pushed posts in it, newest first."""
+    reader, author, muted = user("zoë&x=%+#?"), user("author"), user("muted")
+    api.follow(reader, author, muted, celebrity)
+    api.mute(reader, muted)
+    api.page(reader)
+    for writer in reader, muted, celebrity:
+        api.post(writer)
+    posts = api.post_many(author, 5)
+    api.delete(author, posts.pop())
+    stack.drain()
+    return reader, posts
+
+
+def test_verify_finds_a_damaged_timeline_and_repair_mends_it(stack, api, feed):
+    reader, posts = feed
+    whole = api.walk(reader)
+    assert verify(stack, reader) == (
+        0,
+        {"checked": 1, "exact": 1, "different": 0, "changing": 0, "feeds": []},
+    )
+
+    lose_from_timeline(stack, reader, posts[1])
+    result = stack.feedctl("verify", reader, check=False)
+    assert result.returncode == 1
+    assert f"{reader}: different\n  1 missing: {posts[1]}\n" in result.stdout
+    assert verify(stack, reader, "--depth", 1)[0] == 0
+    assert posts[1] not in api.walk(reader)
+
+    status, report = verify(stack, reader, "--repair")
+    assert status == 0
+    assert report["feeds"] == [
+        {"user": reader, "outcome": "repaired", "missing": [posts[1]], "extra": [], "misplaced": []}
+    ]
+    assert api.walk(reader) == whole
+
+
+def test_verify_samples_timelines_and_fails_on_what_repair_cannot_mend(new_stack):
+    stack = new_stack()
+    assert verify(stack)[1]["checked"] == 0
+    for reader in "a", "b", "c":
+        stack.api.follow(reader, f"{reader}-author")
+    posts = stack.api.post_many("b-author", 130)
+    stack.drain()
+    for reader in "a", "b", "c", "stranger":
+        stack.api.page(reader)
+    assert verify(stack)[1]["exact"] == 3
+    assert verify(stack, "--sample", 2)[1]["checked"] <= 2
+
+    stack.sql_all("DELETE FROM posts WHERE id = %s", posts[-1])
+    stack.restart("api0")
+    status, report = verify(stack, "--repair")
+    assert (status, report["exact"]) == (1, 2)
+    [damaged] = report["feeds"]
+    assert (damaged["user"], damaged["outcome"]) == ("b", "different")
+    assert damaged["missing"] == posts[-1:]
+
+    stack.stop("api0")
+    for command in ["verify"], ["explain", "a"]:
+        assert "no API process is running" in stack.feedctl(*command, check=False).stderr
+
+
+def test_verify_raises_no_alarm_while_writes_go_on(stack, api, user, celebrity):
+    steady, fickle, author = user("steady"), user("fickle"), user("author")
+    api.follow(steady, author, celebrity)
+    api.post_many(author, 3)
+    stop = threading.Event()
+
+    def post_and_delete(client, writer):
+        client.post(writer)
+        client.delete(writer, client.walk(writer)[-1])
+
+    def follow_and_unfollow(client, followee):
+        client.follow(fickle, followee)
+        client.unfollow(fickle, followee)
+
+    def repeat(step, name):
+        with api.clone() as client:
+            while not stop.is_set():
+                step(client, name)
+
+    steps = [(post_and_delete, author), (post_and_delete, celebrity), (follow_and_unfollow, author)]
+    with ThreadPoolExecutor() as pool:
+        writers = [pool.submit(repeat, *step) for step in steps]
+        try:
+            for _ in range(10):
+                status, report = verify(stack, steady, fickle, author)
+                assert (status, report["different"]) == (0, 0), report
+        finally:
+            stop.set()
+    for writer in writers:
+        writer.result()
+
+
+def test_verify_trusts_only_the_configured_certificate(new_stack, tmp_path):
+    for name in "own", "other":
+        files = ["-keyout", tmp_path / f"{name}.key", "-out", tmp_path / f"{name}.pem"]
+        key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"]
+        run("openssl", "req", "-x509", "-subj", "/CN=feed.example", *key, *files)
+    stack = new_stack(
+        {"api.tls_certificate": tmp_path / "own.pem", "api.tls_key": tmp_path / "own.key"}
+    )
+    assert verify(stack, "reader")[1]["exact"] == 1
+
+    other = {"FEEDD_API_TLS_CERTIFICATE": str(tmp_path / "other.pem")}
+    result = stack.feedctl("verify", "reader", env=other, check=False)
+    assert result.returncode == 1
+    assert "public key does not match" in result.stderr
