@@ -7,6 +7,7 @@
 #include "app/app.h"
 #include "base/log.h"
 #include "base/mem.h"
+#include "store/conninfo.h"
 
 enum {
     EXIT_USAGE = 2
@@ -95,6 +96,7 @@ static int run(const struct arguments *arguments)
     struct buf mistakes = {0};
     struct error error;
     bool ok = settings_load(&settings, arguments->config, &arguments->overrides, &mistakes);
+    ok &= conninfo_check_all(&settings, arguments->config, &mistakes);
     if (!ok) {
         fputs(mistakes.data, stderr);
     } else if (!arguments->check_only) {

@@ -138,3 +138,24 @@ def test_verify_trusts_only_the_configured_certificate(new_stack, tmp_path):
     result = stack.feedctl("verify", "reader", env=other, check=False)
     assert result.returncode == 1
     assert "public key does not match" in result.stderr
+
+
+def test_explain_names_the_origin_of_each_post(stack, api, user, celebrity):
+    reader, author = user("reader"), user("author\u202e")
+    api.follow(reader, author, celebrity)
+    api.page(reader)
+    pushed, pulled = api.post(author)["id"], api.post(celebrity)["id"]
+    stack.drain()
+
+    report = stack.feedctl_json("explain", reader)
+    origins = {post["id"]: (post["author"], post["origin"]) for post in report["posts"]}
+    assert origins == {pushed: (author, "timeline"), pulled: (celebrity, "pulled")}
+    assert (report["cost"]["redis_round_trips"], report["cost"]["index_reads"]) == (1, 0)
+    text = stack.feedctl("explain", reader).stdout
+    assert f"pulled    {celebrity}\n" in text
+    assert "timeline  author\\u202e-" in text
+
+    api.post_many(author, 40)
+    stack.drain()
+    posts = stack.feedctl_json("explain", reader, "--limit", 100)["posts"]
+    assert (len(posts), posts[-1]["origin"]) == (42, "index")

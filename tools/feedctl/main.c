@@ -12,6 +12,7 @@ enum {
 };
 
 /* In the order of --help. */
+/* clang-format off */
 static const struct command *const commands[] = {
     &migrate_command,
     &token_command,
@@ -22,9 +23,11 @@ static const struct command *const commands[] = {
     &config_rollback_command,
     &config_show_command,
     &config_history_command,
+    &explain_command,
     &verify_command,
     NULL,
 };
+/* clang-format on */
 
 static bool run(struct ctl *ctl, struct error *error)
 {

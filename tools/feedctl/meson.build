@@ -10,6 +10,7 @@ feedctl_sources = files(
   'ctl.c',
   'difference.c',
   'drain.c',
+  'explain.c',
   'inspection.c',
   'main.c',
   'migrate.c',
