@@ -1,6 +1,19 @@
 cmocka = dependency('cmocka', required: false, disabler: true)
 
-subdir('base')
-subdir('feed')
+suites = {
+  'base': [base, ['map', 'quantity', 'settings', 'settings_docs']],
+  'feed': [feed, ['cursor', 'delivery', 'format', 'input', 'merge']],
+  'cache': [cache, ['cache']],
+  'http': [http, ['target']],
+}
+
+foreach suite, parts : suites
+  foreach name : parts[1]
+    source = suite / 'test_' + name + '.c'
+    program = executable('test_' + name, source, dependencies: [parts[0], cmocka])
+    test(name, program, suite: suite, workdir: meson.project_source_root())
+  endforeach
+endforeach
+
 subdir('feedctl')
 subdir('import')

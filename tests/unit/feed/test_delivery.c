@@ -1,0 +1,66 @@
+#include "unit.h"
+
+#include "feed/delivery.h"
+
+enum {
+    USERS = 40,
+    PARCELS = 6,
+    POSTS_PER_PARCEL = 3,
+};
+
+/* Post n is bit n of what a user is to get. */
+static void make_parcel(struct parcel *parcel, int index, uint32_t expected[USERS])
+{
+    uint32_t posts = 0;
+    *parcel = (struct parcel){0};
+    for (int64_t n = below(POSTS_PER_PARCEL); n < POSTS_PER_PARCEL; n++) {
+        int64_t post = (int64_t)index * POSTS_PER_PARCEL + n;
+        numbers_add(&parcel->posts, post);
+        posts |= 1U << post;
+    }
+    for (int user = 0; user < USERS; user++) {
+        if (below(3) == 0) {
+            numbers_add(&parcel->followers, user);
+            expected[user] |= posts;
+        }
+    }
+}
+
+static void check_plan(const struct delivery_plan *plan, const uint32_t expected[USERS])
+{
+    uint32_t got[USERS] = {0};
+    for (size_t i = 0; i < plan->count; i++) {
+        const struct delivery *delivery = &plan->deliveries[i];
+        assert_int_equal(got[delivery->user], 0);
+        assert_int_equal(delivery->size, 8 * __builtin_popcount(expected[delivery->user]));
+        for (size_t at = 0; at < delivery->size; at += 8)
+            got[delivery->user] |= 1U << be64_load(plan->ids.data + delivery->offset + at);
+    }
+    assert_memory_equal(got, expected, sizeof got);
+}
+
+TEST(each_follower_gets_all_their_posts_in_one_write)
+{
+    for (int trial = 0; trial < 500; trial++) {
+        struct parcel parcels[PARCELS];
+        uint32_t expected[USERS] = {0};
+        int count = 1 + (int)below(PARCELS);
+        for (int i = 0; i < count; i++)
+            make_parcel(&parcels[i], i, expected);
+        struct delivery_plan plan;
+        delivery_plan_init(&plan, parcels, (size_t)count);
+        check_plan(&plan, expected);
+        delivery_plan_fini(&plan);
+        for (int i = 0; i < count; i++) {
+            numbers_fini(&parcels[i].posts);
+            numbers_fini(&parcels[i].followers);
+        }
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_follower_gets_all_their_posts_in_one_write)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

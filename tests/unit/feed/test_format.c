@@ -1,0 +1,78 @@
+/* These values are in users' databases and clients. They were computed apart from feedd's code. */
+#include "unit.h"
+
+#include "feed/content.h"
+#include "feed/cursor.h"
+#include "feed/id.h"
+#include "feed/shard.h"
+#include "feed/timeline.h"
+#include "feed/user.h"
+
+TEST(a_users_number_is_siphash_2_4)
+{
+    const uint8_t counting[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    int64_t number = user_number(counting, (const char *)counting, 15);
+    assert_int_equal(number, UINT64_C(0xa129ca6149be45e5)); /* the algorithm's own test vector */
+    assert_int_equal(shard_of_user(number), 0xe5);
+}
+
+TEST(shards_of_posts)
+{
+    assert_int_equal(shard_of_post(1), 243);
+    assert_int_equal(shard_of_post(1785612345678901248), 165);
+    assert_int_equal(shard_of_post(ID_MAX), 145);
+}
+
+TEST(the_layout_of_an_id)
+{
+    int64_t id = INT64_C(1000) << 21 | 5 << 10 | 3;
+    assert_int_equal(id_time_ms(id), 946684801000);
+    assert_int_equal(id_node(id), 3);
+    assert_false(id_is_imported(id));
+    assert_int_equal(id_for_import(946684801000, 513), INT64_C(1000) << 21 | 1 << 10 | 513);
+    assert_int_equal(id_time_ms(id_for_import(946684801000, ID_IMPORT_PLACES - 1)), 946684801000);
+}
+
+TEST(cursors)
+{
+    struct walk walk = {.window = {.before = 900}, .newer = 500};
+    assert_string_equal(walk_to_newer(&walk).text, "AQAAAAAAAAH09Tpv");
+    assert_string_equal(walk_to_next(&walk).text, "AgAAAAAAAAOEAAAAAAAAAfSHZyM");
+    walk = (struct walk){.window = {.after = 500, .before = 900, .polling = true}, .newer = 700};
+    assert_string_equal(walk_to_next(&walk).text, "AwAAAAAAAAOEAAAAAAAAArwAAAAAAAAB9Lg4qA");
+    assert_string_equal(list_position_to_next(&(struct list_position){77, -5}).text,
+                        "BAAAAAAAAABN__________vEE0g");
+}
+
+TEST(the_fingerprint_of_a_request)
+{
+    struct content content = {.text = (char *)"hi", .data = (char *)"{\"b\":2,\"a\":1}"};
+    assert_int_equal(content_fingerprint(&content), UINT64_C(0x7a9db005817597f8));
+}
+
+TEST(the_layout_of_a_timeline)
+{
+    char bytes[56] = {[7] = 1, [15] = 2, [23] = 3, [31] = 4, [39] = 5, [46] = 1, [55] = 7};
+    struct timeline timeline = {0};
+    assert_false(timeline_decode(&timeline, bytes, 32));
+    assert_false(timeline_decode(&timeline, bytes, 55));
+    assert_true(timeline_decode(&timeline, bytes, sizeof bytes));
+    assert_int_equal(timeline.stamp.server, 1);
+    assert_int_equal(timeline.stamp.epoch, 2);
+    assert_int_equal(timeline.token, 3);
+    assert_int_equal(timeline.list.floor, 4);
+    assert_int_equal(timeline.built, 5);
+    assert_int_equal(timeline.list.ids.count, 2);
+    assert_int_equal(timeline.list.ids.items[0], 256);
+    timeline_fini(&timeline);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_users_number_is_siphash_2_4), cmocka_unit_test(shards_of_posts),
+        cmocka_unit_test(the_layout_of_an_id),           cmocka_unit_test(cursors),
+        cmocka_unit_test(the_fingerprint_of_a_request),  cmocka_unit_test(the_layout_of_a_timeline),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
