@@ -5,6 +5,7 @@ store_sql = embed.process(
   'bodies.sql',
   'cluster.sql',
   'history.sql',
+  'import.sql',
   'migrate.sql',
   'outbox.sql',
   'posts.sql',
@@ -18,6 +19,7 @@ store_sql = embed.process(
 schema_sql = embed.process(
   'schema/001_tables.sql',
   'schema/clock.sql',
+  'schema/import_routines.sql',
   'schema/outbox_routines.sql',
   'schema/post_routines.sql',
   'schema/relation_routines.sql',
@@ -36,6 +38,7 @@ store = declare_dependency(
     'cluster.c',
     'conninfo.c',
     'history.c',
+    'import.c',
     'migrate.c',
     'outbox.c',
     'posts.c',

@@ -18,6 +18,7 @@
 #include "migrate.sql.h"
 #include "schema/001_tables.sql.h"
 #include "schema/clock.sql.h"
+#include "schema/import_routines.sql.h"
 #include "schema/outbox_routines.sql.h"
 #include "schema/post_routines.sql.h"
 #include "schema/relation_routines.sql.h"
@@ -32,8 +33,9 @@ static const char *const migrations[SCHEMA_VERSION] = {
     SCRIPT(SQL_MIGRATION_1),
 };
 
-static const char routines[] = SCRIPT(SQL_ROUTINES_CLOCK SQL_ROUTINES_POSTS SQL_ROUTINES_RELATIONS
-                                          SQL_ROUTINES_OUTBOX SQL_ROUTINES_TICK);
+static const char routines[] =
+    SCRIPT(SQL_ROUTINES_CLOCK SQL_ROUTINES_POSTS SQL_ROUTINES_RELATIONS SQL_ROUTINES_OUTBOX
+               SQL_ROUTINES_TICK SQL_ROUTINES_IMPORT);
 
 struct server {
     const char *name;

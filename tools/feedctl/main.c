@@ -15,6 +15,8 @@ enum {
 /* clang-format off */
 static const struct command *const commands[] = {
     &migrate_command,
+    &import_follows_command,
+    &import_posts_command,
     &token_command,
     &status_command,
     &drain_command,

@@ -11,6 +11,9 @@ feedctl_sources = files(
   'difference.c',
   'drain.c',
   'explain.c',
+  'import/follows.c',
+  'import/importer.c',
+  'import/posts.c',
   'inspection.c',
   'main.c',
   'migrate.c',
@@ -23,6 +26,14 @@ feedctl_sources = files(
 feedctl = executable(
   'feedctl',
   feedctl_sources,
-  dependencies: [bus, cache, store, dependency('libcrypto'), dependency('libcurl'), dependency('libjwt')],
+  dependencies: [
+    bus,
+    cache,
+    import_readers,
+    store,
+    dependency('libcrypto'),
+    dependency('libcurl'),
+    dependency('libjwt'),
+  ],
   install: true,
 )

@@ -1,0 +1,250 @@
+#include "store/import.h"
+
+#include <sodium.h>
+#include <stdlib.h>
+
+#include "base/mem.h"
+#include "feed/id.h"
+#include "import.sql.h"
+
+bool import_read_time(struct store *store, int64_t *unix_ms, struct error *error)
+{
+    PGresult *rows = store_wait(store, STORE_HOME, SQL_IMPORT_NOW, NULL, error);
+    if (rows == NULL)
+        return false;
+    *unix_ms = lio_pg_next_int(&(struct lio_pg_row){rows, 0, 0});
+    PQclear(rows);
+    return true;
+}
+
+bool import_void_timelines(struct store *store, struct error *error)
+{
+    int64_t epoch;
+    randombytes_buf(&epoch, sizeof epoch);
+    struct lio_pg_params params = {0};
+    lio_pg_add_int(&params, epoch);
+    PGresult *rows = store_wait(store, STORE_HOME, SQL_IMPORT_DRAW_EPOCH, &params, error);
+    bool drawn = rows != NULL;
+    PQclear(rows);
+    return drawn;
+}
+
+void import_analyze(struct store *store, int node, done_fn *done, void *context)
+{
+    static const struct statement analyze = {SQL_IMPORT_ANALYZE, STORE_WRITE, NULL};
+    store_call(store, node, &analyze, NULL, NULL, done, context);
+}
+
+/* Follows. ------------------------------------------------------------------------------------- */
+
+static bool is_owners_last(struct import_follows follows, size_t i)
+{
+    return i + 1 == follows.count ||
+           follows.items[i + 1].owner.number != follows.items[i].owner.number;
+}
+
+static void add_owners(struct lio_pg_params *params, struct import_follows follows)
+{
+    struct lio_pg_bytes *numbers = lio_pg_add_int_array(params);
+    struct lio_pg_bytes *names = lio_pg_add_text_array(params);
+    for (size_t i = 0; i < follows.count; i++) {
+        if (is_owners_last(follows, i)) {
+            lio_pg_push_int(numbers, follows.items[i].owner.number);
+            lio_pg_push_text(names, follows.items[i].owner.name);
+        }
+    }
+}
+
+const struct error *import_follow_limit(struct error *error, const char *name, int64_t limit)
+{
+    return error_format(error, STATUS_FOLLOW_LIMIT,
+                        "the user \"%s\" would follow more than %jd accounts; raise "
+                        "limits.follows, or take some of their lines out",
+                        name, (intmax_t)limit);
+}
+
+struct check {
+    int64_t limit;
+    done_fn *done;
+    void *context;
+};
+
+static void on_checked(void *context, const PGresult *rows, const struct error *error)
+{
+    struct check check = *(struct check *)context;
+    free(context);
+    struct error refusal;
+    if (error == NULL && PQntuples(rows) > 0) {
+        struct lio_pg_row row = {rows, 0, 0};
+        const char *name = lio_pg_next_text(&row);
+        error = lio_pg_next_bool(&row) ? user_collision(&refusal, name)
+                                       : import_follow_limit(&refusal, name, check.limit);
+    }
+    check.done(check.context, error);
+}
+
+void import_check_follows(struct store *store, struct import_follows follows, int64_t limit,
+                          done_fn *done, void *context)
+{
+    struct lio_pg_params params = {0};
+    add_owners(&params, follows);
+    struct lio_pg_bytes *firsts = lio_pg_add_int_array(&params);
+    struct lio_pg_bytes *lasts = lio_pg_add_int_array(&params);
+    struct lio_pg_bytes *others = lio_pg_add_int_array(&params);
+    for (size_t i = 0; i < follows.count; i++) {
+        if (i == 0 || is_owners_last(follows, i - 1))
+            lio_pg_push_int(firsts, (int64_t)i + 1);
+        if (is_owners_last(follows, i))
+            lio_pg_push_int(lasts, (int64_t)i + 1);
+        lio_pg_push_int(others, follows.items[i].other);
+    }
+    lio_pg_add_int(&params, limit);
+
+    struct check *check = mem_new(sizeof *check);
+    *check = (struct check){limit, done, context};
+    store_query(store, follows.node, STORE_WRITE, SQL_IMPORT_CHECK_USERS, &params, on_checked,
+                check);
+}
+
+static void read_added(struct lio_pg_row *row, void *added)
+{
+    *(int64_t *)added += lio_pg_next_int(row);
+}
+
+void import_add_follows(struct store *store, struct import_follows follows, enum import_side side,
+                        int64_t *added, done_fn *done, void *context)
+{
+    static const struct statement statements[IMPORT_SIDES] = {
+        [IMPORT_FOLLOWED] = {SQL_IMPORT_FOLLOWED, STORE_WRITE, read_added},
+        [IMPORT_FOLLOWING] = {SQL_IMPORT_FOLLOWING, STORE_WRITE, read_added},
+    };
+    struct lio_pg_params params = {0};
+    add_owners(&params, follows);
+    struct lio_pg_bytes *owners = lio_pg_add_int_array(&params);
+    struct lio_pg_bytes *others = lio_pg_add_int_array(&params);
+    struct lio_pg_bytes *ids = lio_pg_add_int_array(&params);
+    for (size_t i = 0; i < follows.count; i++) {
+        lio_pg_push_int(owners, follows.items[i].owner.number);
+        lio_pg_push_int(others, follows.items[i].other);
+        lio_pg_push_int(ids, follows.items[i].since);
+    }
+    store_call(store, follows.node, &statements[side], &params, added, done, context);
+}
+
+/* Posts. --------------------------------------------------------------------------------------- */
+
+static bool needs_key(const struct store *store, int node, const struct import_post *post)
+{
+    return post->state == IMPORT_UNKNOWN && store_node_of_user(store, post->author.number) == node;
+}
+
+static void add_keys(struct lio_pg_params *params, const struct store *store, int node,
+                     const struct import_posts *posts)
+{
+    struct lio_pg_bytes *places = lio_pg_add_int_array(params);
+    struct lio_pg_bytes *authors = lio_pg_add_int_array(params);
+    struct lio_pg_bytes *names = lio_pg_add_text_array(params);
+    struct lio_pg_bytes *keys = lio_pg_add_text_array(params);
+    for (size_t i = 0; i < posts->count; i++) {
+        const struct import_post *post = &posts->items[i];
+        if (!needs_key(store, node, post))
+            continue;
+        lio_pg_push_int(places, (int64_t)i);
+        lio_pg_push_int(authors, post->author.number);
+        lio_pg_push_text(names, post->author.name);
+        lio_pg_push_text(keys, post->key);
+    }
+}
+
+static void read_key(struct lio_pg_row *row, void *result)
+{
+    struct import_posts *posts = result;
+    struct import_post *post = &posts->items[lio_pg_next_int(row)];
+    enum import_state state = (enum import_state)lio_pg_next_int(row);
+    int64_t id = lio_pg_next_int(row);
+    post->state = state == IMPORT_KNOWN && id == post->id ? IMPORT_ADDED : state;
+    post->id = id;
+}
+
+void import_find_keys(struct store *store, int node, struct import_posts *posts, done_fn *done,
+                      void *context)
+{
+    static const struct statement find = {SQL_IMPORT_FIND_KEYS, STORE_WRITE, read_key};
+    struct lio_pg_params params = {0};
+    add_keys(&params, store, node, posts);
+    store_call(store, node, &find, &params, posts, done, context);
+}
+
+static void read_place(struct lio_pg_row *row, void *result)
+{
+    struct import_posts *posts = result;
+    struct import_post *post = &posts->items[lio_pg_next_int(row)];
+    int64_t unix_ms = lio_pg_next_int(row);
+    post->id = id_for_import(unix_ms, lio_pg_next_int(row));
+}
+
+void import_take_ids(struct store *store, int node, struct import_posts *posts, done_fn *done,
+                     void *context)
+{
+    static const struct statement take = {SQL_IMPORT_TAKE_PLACES, STORE_WRITE, read_place};
+    struct lio_pg_params params = {0};
+    struct lio_pg_bytes *places = lio_pg_add_int_array(&params);
+    struct lio_pg_bytes *times = lio_pg_add_int_array(&params);
+    for (size_t i = 0; i < posts->count; i++) {
+        if (posts->items[i].state == IMPORT_UNKNOWN) {
+            lio_pg_push_int(places, (int64_t)i);
+            lio_pg_push_int(times, posts->items[i].placed_ms);
+        }
+    }
+    lio_pg_add_int(&params, ID_IMPORT_PLACES);
+    store_call(store, node, &take, &params, posts, done, context);
+}
+
+void import_add_keys(struct store *store, int node, struct import_posts *posts, done_fn *done,
+                     void *context)
+{
+    static const struct statement add = {SQL_IMPORT_KEYS, STORE_WRITE, read_key};
+    struct lio_pg_params params = {0};
+    add_keys(&params, store, node, posts);
+    struct lio_pg_bytes *ids = lio_pg_add_int_array(&params);
+    for (size_t i = 0; i < posts->count; i++)
+        if (needs_key(store, node, &posts->items[i]))
+            lio_pg_push_int(ids, posts->items[i].id);
+    store_call(store, node, &add, &params, posts, done, context);
+}
+
+/* An earlier import may have ended between key and body. A live post's body is the relay's job. */
+static bool needs_body(const struct store *store, int node, const struct import_post *post)
+{
+    return (post->state == IMPORT_ADDED || post->state == IMPORT_KNOWN) &&
+           id_is_imported(post->id) && store_node_of_post(store, post->id) == node;
+}
+
+void import_add_bodies(struct store *store, int node, struct import_posts *posts, done_fn *done,
+                       void *context)
+{
+    static const struct statement add = {SQL_IMPORT_BODIES, STORE_WRITE, NULL};
+    struct lio_pg_params params = {0};
+    struct lio_pg_bytes *shards = lio_pg_add_int_array(&params);
+    struct lio_pg_bytes *ids = lio_pg_add_int_array(&params);
+    struct lio_pg_bytes *authors = lio_pg_add_int_array(&params);
+    struct lio_pg_bytes *times = lio_pg_add_int_array(&params);
+    struct lio_pg_bytes *names = lio_pg_add_text_array(&params);
+    struct lio_pg_bytes *keys = lio_pg_add_text_array(&params);
+    struct lio_pg_bytes *texts = lio_pg_add_text_array(&params);
+    struct lio_pg_bytes *datas = lio_pg_add_text_array(&params);
+    for (size_t i = 0; i < posts->count; i++) {
+        const struct import_post *post = &posts->items[i];
+        if (!needs_body(store, node, post))
+            continue;
+        lio_pg_push_int(shards, shard_of_post(post->id));
+        lio_pg_push_int(ids, post->id);
+        lio_pg_push_int(authors, post->author.number);
+        lio_pg_push_int(times, post->created_ms);
+        lio_pg_push_text(names, post->author.name);
+        lio_pg_push_text(keys, post->content.key);
+        lio_pg_push_text(texts, post->content.text);
+        lio_pg_push_text(datas, post->content.data);
+    }
+    store_call(store, node, &add, &params, posts, done, context);
+}

@@ -1,0 +1,46 @@
+-- name: import_now
+SELECT now_ms()
+
+-- name: import_check_users
+-- The first user whose number is stored with another name, or who would pass the limit $6. Each
+-- is to follow a slice of $5, which is looked up only if it could matter.
+SELECT given.name, given.name <> stored.name
+FROM unnest($1, $2, $3, $4) AS given(number, name, first, last),
+LATERAL (
+    SELECT name, following FROM users
+    WHERE shard = shard_of(given.number) AND number = given.number LIMIT 1
+) AS stored
+WHERE CASE
+    WHEN given.name <> stored.name THEN true
+    WHEN stored.following + last - first + 1 > $6 THEN (
+        SELECT count(*) > greatest($6 - stored.following, 0)
+        FROM unnest($5[first:last]) AS followee
+        WHERE (SELECT following FROM relations
+               WHERE shard = shard_of(given.number) AND owner = given.number AND other = followee)
+              IS NULL)
+END
+LIMIT 1
+
+-- name: import_followed
+SELECT import_followed($1, $2, $3, $4, $5)
+
+-- name: import_following
+SELECT import_following($1, $2, $3, $4, $5)
+
+-- name: import_find_keys
+SELECT * FROM import_find_keys($1, $2, $3, $4)
+
+-- name: import_take_places
+SELECT * FROM import_take_places($1, $2, $3)
+
+-- name: import_keys
+SELECT * FROM import_keys($1, $2, $3, $4, $5)
+
+-- name: import_bodies
+SELECT write_bodies($1, $2, $3, ARRAY(SELECT nullif(unnest($4), 0)), $5, $6, $7, $8)
+
+-- name: import_analyze
+ANALYZE (SKIP_LOCKED) users, relations, author_posts, post_keys, posts
+
+-- name: import_draw_epoch
+UPDATE cluster SET epoch = $1

@@ -1,0 +1,355 @@
+"""`feedctl import`, while the service runs. The forms of files are in tests/unit/import."""
+
+import contextlib
+import gzip
+import json
+import os
+import pty
+import signal
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from harness import BUILD, eventually, expect
+from harness.stack import ENVIRONMENT
+
+
+def text_of(kind, rows):
+    spell = json.dumps if kind == "posts" else " ".join
+    return "".join(f"{spell(row)}\n" for row in rows)
+
+
+def load(stack, kind, rows, *options):
+    """Imports rows from standard input, and returns the figures that are not zero."""
+    result = stack.feedctl("import", kind, "-", "--json", *options, input=text_of(kind, rows))
+    return {name: value for name, value in json.loads(result.stdout).items() if value}
+
+
+def refusal(stack, kind, text, *options, **run_options):
+    result = stack.feedctl("import", kind, "-", *options, input=text, check=False, **run_options)
+    assert (result.returncode, result.stdout) == (1, "")
+    return result.stderr
+
+
+def feed(api, reader):
+    return [post for page in api.pages(reader, limit=100) for post in page["posts"]]
+
+
+def texts(api, reader):
+    return [post["text"] for post in feed(api, reader)]
+
+
+def start_import(stack, kind, path, **options):
+    command = [BUILD / "tools/feedctl/feedctl", "--config", stack.config, "import", kind, path]
+    options.setdefault("stderr", subprocess.PIPE)
+    return subprocess.Popen(command, env=ENVIRONMENT, text=True, **options)
+
+
+@contextlib.contextmanager
+def writes_held(stack, table):
+    """Makes writes to a table wait on pg1, and gives a function that waits for one."""
+    query = "SELECT pid FROM pg_locks WHERE relation = %s::regclass AND NOT granted"
+    with contextlib.closing(stack.connect("pg1")) as connection:
+        connection.cursor().execute(f"LOCK {table} IN SHARE MODE")
+        yield lambda: eventually(lambda: stack.sql("pg1", query, table))[0][0]
+
+
+def assert_sides_and_counts_agree(stack):
+    following = stack.sql_all("SELECT owner, other FROM relations WHERE following > 0")
+    followed = stack.sql_all("SELECT other, owner FROM relations WHERE followed > 0")
+    assert sorted(following) == sorted(followed)
+    assert [] == stack.sql_all(
+        """SELECT name FROM users AS u WHERE (following, followers, posts) <> (
+               SELECT count(*) FILTER (WHERE following > 0), count(*) FILTER (WHERE followed > 0),
+                      (SELECT count(*) FROM author_posts WHERE (shard, author) = (u.shard, number))
+               FROM relations WHERE (shard, owner) = (u.shard, number))"""
+    )
+
+
+# Follows.
+
+
+def test_follows_show_at_once_in_warm_feeds(stack, api, other_api, user, celebrity):
+    reader, author = user(), user()
+    earlier = api.post_many(author, 2) + api.post_many(celebrity, 2)
+    stack.drain()
+    assert api.walk(reader) == other_api.walk(reader) == []
+
+    rows = [(reader, author), (reader, celebrity), (reader, author), (reader, reader)]
+    assert load(stack, "follows", rows) == {"lines": 4, "new": 2, "repeated": 1, "self_follows": 1}
+    earlier.sort(key=int, reverse=True)
+    assert api.walk(reader) == other_api.walk(reader) == earlier
+    assert api.users(f"/users/{reader}/following") == [celebrity, author]
+    assert api.users(f"/users/{author}/followers") == [reader]
+
+    later = api.post_many(author, 1)
+    stack.drain()
+    assert api.walk(reader) == later + earlier
+
+
+def test_a_rerun_doubles_nothing_and_undoes_nothing(stack, api, user):
+    reader, kept, dropped, blocker = user(), user(), user(), user()
+    api.block(blocker, reader)
+    rows = [(reader, kept), (reader, dropped), (reader, blocker), (blocker, reader)]
+    assert load(stack, "follows", rows) == {"lines": 4, "new": 2, "known": 2}
+    api.unfollow(reader, dropped)
+    assert load(stack, "follows", rows) == {"lines": 4, "known": 4}
+    assert api.users(f"/users/{reader}/following") == [kept]
+    assert [api.profile(name)["followers"] for name in (kept, dropped, blocker, reader)] == [
+        1, 0, 0, 0
+    ]
+
+
+def test_only_a_large_import_or_a_lost_redis_voids_every_timeline(new_stack):
+    stack = new_stack()
+    first, second, third = (stack.api.post(name)["id"] for name in "abc")
+    assert stack.api.walk("reader") == []
+    epoch = stack.sql("pg0", "SELECT epoch FROM cluster")
+    load(stack, "follows", [("reader", "a")])
+    assert stack.sql("pg0", "SELECT epoch FROM cluster") == epoch
+    assert stack.api.walk("reader") == [first]
+
+    load(stack, "follows", [("reader", "b"), *((f"fan{n}", "b") for n in range(10_001))])
+    assert stack.api.walk("reader") == [second, first]
+
+    wrong_password = {"FEEDD_REDIS_PASSWORD": "not this one"}
+    stack.feedctl("import", "follows", "-", input="reader c\n", env=wrong_password)
+    assert stack.api.walk("reader") == [third, second, first]
+
+
+def test_a_file_as_a_spreadsheet_saves_it(stack, api, user, tmp_path):
+    reader, author = user("zoë"), user()
+    text = f'Our graph;;\r\n\r\nFollowee_ID;Follower_ID;Note\r\n"{author}";{reader};"a\r\nb"\r\n'
+    path = tmp_path / "graph.csv.gz"
+    path.write_bytes(gzip.compress(text.encode("utf-16")))
+    assert "--encoding" in stack.feedctl("import", "follows", path, check=False).stderr
+    result = stack.feedctl("import", "follows", path, "--encoding", "UTF-16")
+    assert result.stderr == "line 1: skipped as a title\n"
+    assert "1  new follows" in result.stdout
+    assert api.users(f"/users/{author}/followers") == [reader]
+
+
+@pytest.mark.parametrize("kind", ["follows", "posts"])
+def test_a_bad_line_changes_nothing_unless_it_is_skipped(stack, api, user, kind):
+    name = user()
+    if kind == "follows":
+        rows, count = [(name, user()) for _ in range(3000)] + [(name, "a/b")], "following"
+    else:
+        rows, count = [{"author": name, "text": "hi"}] * 3000 + [{"author": "a/b"}], "posts"
+    stderr = refusal(stack, kind, text_of(kind, rows))
+    assert "line 3001: " in stderr and "contains a slash" in stderr
+    assert api.profile(name)[count] == 0
+
+    result = stack.feedctl("import", kind, "-", "--skip-bad", "--json", input=text_of(kind, rows))
+    assert result.stderr.startswith("line 3001: skipped: ")
+    assert json.loads(result.stdout)["bad_lines"] == 1
+    assert api.profile(name)[count] == 3000
+    assert "every line is bad" in refusal(stack, kind, text_of(kind, rows[-1:]), "--skip-bad")
+
+
+@pytest.mark.parametrize("kind", ["follows", "posts"])
+def test_a_file_that_cannot_be_read_is_named(stack, tmp_path, kind):
+    for path, cause in [
+        (tmp_path / "missing", "No such file"),
+        (tmp_path, "Is a directory"),
+        ("/dev/zero", "line 1: it is longer than the limit"),
+    ]:
+        result = stack.feedctl("import", kind, path, check=False)
+        assert result.returncode == 1 and cause in result.stderr
+    assert load(stack, kind, []) == {}
+
+
+def test_no_room_for_temporary_files_changes_nothing(stack, user, tmp_path):
+    env = {"TMPDIR": str(tmp_path / "missing")}
+    stderr = refusal(stack, "follows", f"{user()} {user()}\n", env=env)
+    assert "TMPDIR" in stderr and "Nothing was imported" in stderr
+
+
+def test_the_follow_limit_counts_the_file_and_what_is_stored(stack, api, user):
+    reader, other, authors = user(), user(), [user() for _ in range(4)]
+    limit = {"env": {"FEEDD_LIMITS_FOLLOWS": "3"}}
+    lines = [f"{reader} {author}\n" for author in authors]
+    message = f'"{reader}" would follow more than 3 accounts'
+    assert message in refusal(stack, "follows", f"{other} {reader}\n" + "".join(lines), **limit)
+    for _ in range(2):
+        stack.feedctl("import", "follows", "-", input="".join(lines[:3] * 2), **limit)
+    assert message in refusal(stack, "follows", f"{other} {reader}\n" + lines[3], **limit)
+    assert (api.profile(reader)["following"], api.profile(other)["following"]) == (3, 0)
+
+
+def test_a_number_that_is_stored_with_another_name_is_refused(stack, api, user):
+    name, other = user(), user()
+    api.post(name)
+    stack.sql_all("UPDATE users SET name = %s WHERE name = %s", user(), name)
+    for kind, row in [
+        ("follows", (name, other)),
+        ("follows", (other, name)),
+        ("posts", {"author": name, "text": "hi"}),
+    ]:
+        assert f'"{name}" has the same hash' in refusal(stack, kind, text_of(kind, [row]))
+    assert stack.sql_all("SELECT 1 FROM users WHERE name = %s", other) == []
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_an_interrupted_import_of_follows_can_be_run_again(new_stack, tmp_path, number):
+    stack = new_stack()
+    rows = [(f"u{a}", f"u{b}") for a in range(100) for b in range(100) if a != b]
+    path = tmp_path / "edges"
+    path.write_text(text_of("follows", rows))
+    with writes_held(stack, "relations") as wait_for_a_write:
+        process = start_import(stack, "follows", path)
+        wait_for_a_write()
+        eventually(lambda: stack.sql("pg0", "SELECT 1 FROM relations LIMIT 1"))
+        process.send_signal(number)
+    stderr = process.communicate()[1]
+    if number != signal.SIGKILL:
+        assert process.returncode == 1 and "interrupted" in stderr
+    # Nobody follows an author whose posts would not reach them.
+    assert stack.sql_all("SELECT 1 FROM relations WHERE following > 0") == []
+
+    assert load(stack, "follows", rows) == {"lines": 9900, "new": 9900}
+    assert_sides_and_counts_agree(stack)
+
+
+def test_imports_race_with_each_other_and_with_live_changes(new_stack):
+    stack = new_stack()
+    rows = [(f"u{a}", f"u{b}") for a in range(120) for b in range(120) if a != b]
+    ended = set()
+    with ThreadPoolExecutor() as pool:
+        imports = [pool.submit(load, stack, "follows", rows) for _ in range(2)]
+        for step, (a, b) in enumerate(rows[::37]):
+            if step % 2:
+                stack.api.unfollow(a, b)
+                ended.add((a, b))
+            else:
+                stack.api.block(a, b)
+                ended.update([(a, b), (b, a)])
+            if all(call.done() for call in imports):
+                break
+    assert all(call.result()["lines"] == len(rows) for call in imports)
+    stack.drain()
+    assert_sides_and_counts_agree(stack)
+    assert len(stack.sql_all("SELECT 1 FROM relations WHERE following > 0")) == len(set(rows) - ended)
+
+
+def test_progress_shows_on_a_terminal(stack, user):
+    terminal, device = pty.openpty()
+    process = start_import(stack, "follows", "-", stdin=subprocess.PIPE, stderr=device)
+    os.close(device)
+    os.set_blocking(terminal, False)
+    lines = f"{user()} {user()}\n" * 2000
+
+    def shows_progress():
+        process.stdin.write(lines)
+        with contextlib.suppress(BlockingIOError):
+            return b"reading: " in os.read(terminal, 1000)
+
+    eventually(shows_progress)
+    process.communicate()
+    os.close(terminal)
+    assert process.returncode == 0
+
+
+# Posts.
+
+
+def test_posts_take_their_place_in_warm_feeds(stack, api, other_api, user, celebrity):
+    reader, author = user(), user()
+    api.follow(reader, author, celebrity)
+    api.post(author, "live")
+    stack.drain()
+    assert texts(api, reader) == texts(other_api, reader) == ["live"]
+
+    rows = [
+        {"author": celebrity, "text": "2023", "created_at": 1700000000},
+        {"author": author, "text": "2001 'é'\n", "created_at": "2001-02-03 06:05:06.789+02"},
+        {"author": author, "data": {"a": [1, None]}, "key": "k", "created_at": 1600000000123},
+    ]
+    assert load(stack, "posts", rows) == {"lines": 3, "new": 3}
+    assert texts(api, reader) == texts(other_api, reader) == ["live", "2023", "", "2001 'é'\n"]
+    keyed, oldest = feed(api, reader)[2:]
+    assert (keyed["key"], keyed["data"]) == ("k", {"a": [1, None]})
+    assert oldest["created_at"] == "2001-02-03T04:05:06.789Z" and "key" not in oldest
+    assert api.profile(author)["posts"] == 3
+
+
+def test_posts_of_one_time_keep_their_order_and_stay_distinct(stack, api, user):
+    author = user()
+    first = [{"author": author, "text": str(n % 700), "created_at": 1e9} for n in range(1500)]
+    second = [{"author": author, "text": "last", "created_at": 1e9}]
+    assert load(stack, "posts", first) == {"lines": 1500, "new": 1500}
+    assert load(stack, "posts", first + second) == {"lines": 1501, "new": 1, "known": 1500}
+    assert texts(api, author) == [row["text"] for row in reversed(first + second)]
+
+
+def test_a_full_millisecond_spills_into_the_next(stack, api, user):
+    author, unix_ms = user(), 1234567890123
+    stack.sql("pg0", "INSERT INTO import_places VALUES (%s, %s)", unix_ms, 2**20 - 1001)
+    rows = [{"author": author, "text": str(n), "created_at": unix_ms} for n in range(2001)]
+    load(stack, "posts", rows)
+    posts = feed(api, author)
+    assert [post["text"] for post in posts] == [row["text"] for row in reversed(rows)]
+    assert {post["created_at"] for post in posts} == {"2009-02-13T23:31:30.123Z"}
+
+
+def test_keys_are_shared_with_the_api(stack, api, user):
+    author = user()
+    api.post(author, "from the API", key="live")
+    expect(api.request("DELETE", f"/users/{author}/posts/early", author), 204)
+    keys = ["live", "early", "edited", "deleted", "edited"]
+    rows = [{"author": author, "key": key, "text": f"line {n}"} for n, key in enumerate(keys, 1)]
+    rows.append({"author": author, "text": "without a key"})
+    result = stack.feedctl("import", "posts", "-", input=text_of("posts", rows))
+    assert result.stderr == "line 5: skipped: line 3 has the same author and key\n"
+    assert texts(api, author) == ["without a key", "line 4", "line 3", "from the API"]
+
+    keyless, deleted, edited, _ = (post["id"] for post in feed(api, author))
+    api.delete(author, keyless)
+    api.delete(author, deleted)
+    api.edit(author, edited, text="edited")
+    figures = load(stack, "posts", rows)
+    assert figures == {"lines": 6, "known": 2, "deleted": 3, "repeated": 1, "undated": 5}
+    assert texts(api, author) == ["edited", "from the API"]
+    again = api.request("POST", "/post", author, json={"key": "edited", "text": "again"})
+    assert expect(again, 200)["id"] == edited
+
+
+def test_a_future_date_pins_neither_a_feed_nor_its_polling(stack, api, user):
+    reader, author = user(), user()
+    api.follow(reader, author)
+    before = api.page(reader)["newer"]
+    rows = [{"author": author, "text": "future", "created_at": "2999-01-01T00:00:00Z"}]
+    assert load(stack, "posts", rows) == {"lines": 1, "new": 1, "future": 1}
+    page = api.page(reader)
+    assert [post["created_at"] for post in page["posts"]] == ["2999-01-01T00:00:00.000Z"]
+
+    live = api.post_many(author, 1)
+    stack.drain()
+    assert api.poll(reader, before)[0] == api.poll(reader, page["newer"])[0] == live
+    assert load(stack, "posts", rows) == {"lines": 1, "known": 1, "future": 1}
+    assert texts(api, reader) == ["post 0", "future"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_an_interrupted_import_of_posts_can_be_run_again(new_stack, tmp_path, number):
+    stack = new_stack()
+    stack.api.follow("reader", *(f"u{n}" for n in range(10)))
+    assert texts(stack.api, "reader") == []
+    rows = [{"author": f"u{n % 10}", "text": str(n), "created_at": 1e9} for n in range(1200)]
+    path = tmp_path / "posts"
+    path.write_text(text_of("posts", rows))
+    with writes_held(stack, "posts") as wait_for_a_write:
+        process = start_import(stack, "posts", path)
+        backend = wait_for_a_write()
+        process.send_signal(number)
+        if number == signal.SIGKILL:  # so that keys are left without their bodies
+            stack.sql("pg1", "SELECT pg_terminate_backend(%s, 20000)", backend)
+    stderr = process.communicate()[1]
+    if number == signal.SIGINT:
+        assert process.returncode == 1 and "interrupted" in stderr
+        assert len(texts(stack.api, "reader")) == 1000
+
+    assert load(stack, "posts", rows) == {"lines": 1200, "new": 200, "known": 1000}
+    assert texts(stack.api, "reader") == [row["text"] for row in reversed(rows)]
+    assert_sides_and_counts_agree(stack)
