@@ -16,6 +16,7 @@
 
 #define BLANKS " \t"
 #define BOM "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\u00a0"
 
 struct parse {
     const struct ini_file_reader *reader;
@@ -133,6 +134,9 @@ static int on_pair(void *context, const char *section, const char *name, const c
     const char *cause = value != NULL ? clean_value(value) : "expected NAME = VALUE or [section]";
     struct buf key = {0};
     make_key(&key, section, name);
+    if (strstr(key.data, NO_BREAK_SPACE) != NULL ||
+        (cause == NULL && strstr(value, NO_BREAK_SPACE) != NULL))
+        cause = "the line has a no-break space, as text from a web page may; type a plain one";
     if (cause != NULL)
         reader->on_mistake(reader->context, parse->line, cause);
     else

@@ -1,5 +1,6 @@
 #include "store/roster.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/mem.h"
@@ -17,7 +18,6 @@ static void read_process(struct roster_process *process, struct lio_pg_row row)
     process->started_ms = lio_pg_next_int(&row);
     process->settings_version = lio_pg_next_int(&row);
     process->settled = lio_pg_next_int(&row);
-    process->roll_call = lio_pg_next_int(&row);
 }
 
 bool roster_read(struct store *store, struct roster *roster, struct error *error)
@@ -47,4 +47,23 @@ bool roster_raise_roll_call(struct store *store, int64_t *roll_call, struct erro
     *roll_call = lio_pg_next_int(&(struct lio_pg_row){rows, 0, 0});
     PQclear(rows);
     return true;
+}
+
+bool roster_check_roll_call(struct store *store, int64_t roll_call, struct error *error)
+{
+    struct lio_pg_params params = {0};
+    lio_pg_add_int(&params, roll_call);
+    PGresult *rows = store_wait(store, STORE_HOME, SQL_ROSTER_FIND_LATE, &params, error);
+    bool answered = rows != NULL && PQntuples(rows) == 0;
+    if (rows != NULL && !answered) {
+        struct lio_pg_row row = {rows, 0, 0};
+        const char *role = lio_pg_next_text(&row);
+        int64_t pid = lio_pg_next_int(&row);
+        error_format(error, STATUS_OVERLOADED,
+                     "the %s process %" PRId64 " on %s has not caught up; it may be cut off from a "
+                     "server",
+                     role, pid, lio_pg_next_text(&row));
+    }
+    PQclear(rows);
+    return answered;
 }

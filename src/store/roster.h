@@ -14,7 +14,6 @@ struct roster_process {
     int64_t started_ms;
     int64_t settings_version;
     int64_t settled;
-    int64_t roll_call; /* the last that it has answered */
 };
 
 struct roster {
@@ -29,3 +28,6 @@ void roster_fini(struct roster *roster);
 
 /* Asks every process to read every server once more, and then to report `*roll_call`. */
 bool roster_raise_roll_call(struct store *store, int64_t *roll_call, struct error *error);
+
+/* False with STATUS_OVERLOADED, and the name of a process, while a live one has not reported it. */
+bool roster_check_roll_call(struct store *store, int64_t roll_call, struct error *error);

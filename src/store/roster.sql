@@ -1,9 +1,16 @@
 -- name: roster_read
 SELECT id, role, host, pid, version, url, fingerprints::text,
-       (date_part('epoch', started_at) * 1000)::int8, settings_version, settled, roll_call
+       (date_part('epoch', started_at) * 1000)::int8, settings_version, settled
 FROM processes
 WHERE seen_at > now() - interval '3 seconds'
 ORDER BY role, host, pid
 
 -- name: roster_raise_roll_call
 UPDATE cluster SET roll_call = roll_call + 1 RETURNING roll_call
+
+-- name: roster_find_late
+-- Nobody could report while this server was down, so silence counts only from its start.
+SELECT role, pid, host
+FROM processes
+WHERE roll_call < $1 AND greatest(seen_at, pg_postmaster_start_time()) > now() - interval '3 seconds'
+LIMIT 1

@@ -2,7 +2,7 @@
 
 import json
 
-from harness import ids
+from harness import eventually, ids
 
 
 def test_status_lists_processes_and_servers(stack):
@@ -66,7 +66,18 @@ def test_drain_needs_neither_nats_nor_a_process_that_was_killed(new_stack):
     assert ids(stack.api.page("reader")["posts"]) == [post["id"]]
 
 
-def test_after_drain_a_post_shows_everywhere_and_has_settled(stack, api, other_api, user, celebrity):
+def test_drain_waits_for_processes_that_an_outage_has_silenced(new_stack):
+    stack = new_stack(workers=0)
+    answered = "SELECT p.roll_call >= c.roll_call FROM processes AS p, cluster AS c"
+    with stack.frozen("api0"):
+        eventually(lambda: not stack.feedctl_json("status")["processes"])
+        stack.restart("pg0")
+        stack.drain()
+        assert stack.sql("pg0", answered) == [(False,)]
+        assert stack.sql("pg0", "SELECT now() - pg_postmaster_start_time() >= '3s'") == [(True,)]
+
+
+def test_after_drain_a_post_has_settled_everywhere(stack, api, other_api, user, celebrity):
     reader, author = user("reader"), user("author")
     api.follow(reader, author, celebrity)
     stack.drain()

@@ -19,8 +19,9 @@ def timeline_key(stack, name):
 def lose_from_timeline(stack, name, post):
     redis, key = stack.redis(), timeline_key(stack, name)
     timeline, packed = redis.get(key), int(post).to_bytes(8, "big")
-    assert packed in timeline[HEADER_SIZE:]
-    redis.set(key, timeline[:HEADER_SIZE] + timeline[HEADER_SIZE:].replace(packed, b""), keepttl=True)
+    header, posts = timeline[:HEADER_SIZE], timeline[HEADER_SIZE:]
+    assert packed in posts
+    redis.set(key, header + posts.replace(packed, b""), keepttl=True)
 
 
 def verify(stack, *arguments):

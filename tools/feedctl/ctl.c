@@ -1,6 +1,5 @@
 #include "ctl.h"
 
-#include <inttypes.h>
 #include <pwd.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -154,30 +153,13 @@ bool ctl_poll_again(struct ctl *ctl, const struct ctl_poll *poll)
     return ctl_wait(ctl, &call, &call.error);
 }
 
-/* False with STATUS_OVERLOADED if a live process has not answered the roll call. */
-static bool check_roll_call(struct ctl *ctl, int64_t roll_call, struct error *error)
-{
-    struct roster roster;
-    bool answered = roster_read(ctl->store, &roster, error);
-    for (size_t i = 0; answered && i < roster.count; i++) {
-        const struct roster_process *process = &roster.processes[i];
-        if (process->roll_call < roll_call)
-            answered = error_set(error, STATUS_OVERLOADED,
-                                 "the %s process %" PRId64 " on %s has not caught up; it may be "
-                                 "cut off from a server",
-                                 process->role, process->pid, process->host);
-    }
-    roster_fini(&roster);
-    return answered;
-}
-
 bool ctl_catch_up(struct ctl *ctl, struct error *error)
 {
     int64_t roll_call;
     if (!roster_raise_roll_call(ctl->store, &roll_call, error))
         return false;
     struct ctl_poll poll = ctl_poll_start(ROLL_CALL_TIMEOUT_MS);
-    while (!check_roll_call(ctl, roll_call, error)) {
+    while (!roster_check_roll_call(ctl->store, roll_call, error)) {
         ctl_hint(ctl);
         terminal_progress("waiting for every process to catch up");
         if (error->status != STATUS_OVERLOADED || !ctl_poll_again(ctl, &poll))

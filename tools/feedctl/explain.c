@@ -33,9 +33,10 @@ static json_t *make_report(const struct page_request *request, const json_t *pag
     const json_t *post;
     json_array_foreach (json_object_get(page, "posts"), i, post) {
         json_t *origin = json_array_get(json_object_get(explanation, "origins"), i);
-        json_array_append_new(posts, json_pack("{s:s, s:s, s:s, s:O?}", "id", member_text(post, "id"),
-                                               "author", member_text(post, "author"), "created_at",
-                                               member_text(post, "created_at"), "origin", origin));
+        json_array_append_new(posts,
+                              json_pack("{s:s, s:s, s:s, s:O?}", "id", member_text(post, "id"),
+                                        "author", member_text(post, "author"), "created_at",
+                                        member_text(post, "created_at"), "origin", origin));
     }
     json_t *cost = json_pack("{s:f}", "elapsed_ms", (double)elapsed_us / 1000);
     for (i = 0; i < ARRAY_SIZE(costs); i++)
@@ -100,7 +101,8 @@ static json_t *fetch_report(struct ctl *ctl, struct page_request request, struct
     if (api == NULL)
         return NULL;
     struct roster roster;
-    json_t *report = roster_read(ctl->store, &roster, error) ? ask(api, &roster, request, error) : NULL;
+    json_t *report =
+        roster_read(ctl->store, &roster, error) ? ask(api, &roster, request, error) : NULL;
     roster_fini(&roster);
     api_free(api);
     return report;

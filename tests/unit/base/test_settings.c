@@ -152,6 +152,8 @@ static void names_each_mistake_with_its_line(void **state)
         {"[redis]\npassword = #1", ":6: this may be a value or a comment"},
         {"[redis]\npassword = “a”", ":6: the value has curly quotes"},
         {"[redis]\npassword = caf\xe9", ":6: the value is not valid UTF-8"},
+        {"pg1 = host=h\u00a0port=1", ":5: the line has a no-break space"},
+        {"\u00a0\u00a0timeline.cap = 5", ":5: the line has a no-break space"},
         {"[redis]\naddress = localhost", ":6: redis.address: write HOST:PORT"},
         {"[api]\nlisten = localhost:65536", ":6: api.listen: write HOST:PORT, with a port"},
         {"[api]\ntls_key = key.pem", ":6: TLS needs both"},
