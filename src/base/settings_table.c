@@ -7,7 +7,7 @@
 
 #include "base/mem.h"
 
-#define AT(member) offsetof(struct settings, member)
+#define AT(member) .offset = offsetof(struct settings, member)
 #define SECOND INT64_C(1000)
 #define DAY (86400 * SECOND)
 

@@ -21,21 +21,21 @@ enum {
 struct setting {
     const char *key; /* "section.name" */
     enum setting_type type;
+    bool live;            /* a quantity in struct live_settings */
+    bool secret;          /* never shown */
+    bool required;        /* may not be empty */
     size_t offset;        /* in struct settings */
     const char *fallback; /* the default, as the file would say it */
     const char *help;
     struct quantity_range range;
     const char *const *choices; /* ends with NULL */
-    bool live;                  /* a quantity in struct live_settings */
-    bool secret;                /* never shown */
-    bool required;              /* may not be empty */
 };
 
 /* The settings of a section are together. The row after the last has no key. */
 extern const struct setting setting_table[];
 
 #define SETTINGS_FOREACH(row) \
-    for (const struct setting *row = setting_table; row->key != NULL; row++)
+    for (const struct setting *(row) = setting_table; (row)->key != NULL; (row)++)
 
 /* Finds a key in any letter case. The error for an unknown one names the nearest that is known. */
 const struct setting *setting_find(const char *key, struct error *error);

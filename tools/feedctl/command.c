@@ -78,26 +78,23 @@ static bool read_options(struct command_line *line, int argc, char **argv, struc
     return true;
 }
 
-/* What follows `group` in the command's name, or NULL if it is not of that group. */
-static const char *name_within(const struct command *command, const char *group)
+/* Every command is in the group NULL. */
+static bool is_in_group(const struct command *command, const char *group)
 {
-    if (group == NULL)
-        return command->name;
-    size_t size = strlen(group);
-    bool within = strncmp(command->name, group, size) == 0 && command->name[size] == ' ';
-    return within ? command->name + size + 1 : NULL;
+    return group == NULL || (strncmp(command->name, group, strlen(group)) == 0 &&
+                             command->name[strlen(group)] == ' ');
 }
 
 static bool take_word(struct command_line *line, const struct command *const *commands,
                       const char *word, struct error *error)
 {
+    size_t start = line->group != NULL ? strlen(line->group) + 1 : 0;
     for (; *commands != NULL; commands++) {
-        const char *rest = name_within(*commands, line->group);
-        if (rest != NULL && strcmp(rest, word) == 0) {
+        if (is_in_group(*commands, line->group) && strcmp((*commands)->name + start, word) == 0) {
             line->command = *commands;
             return true;
         }
-        if (line->group == NULL && name_within(*commands, word) != NULL) {
+        if (line->group == NULL && is_in_group(*commands, word)) {
             line->group = word;
             return true;
         }
@@ -174,7 +171,7 @@ void command_line_print_help(const struct command_line *line, const struct comma
     } else {
         printf("Usage: feedctl COMMAND [OPTION]...\n\nCommands, each of which takes --help:\n");
         for (; *commands != NULL; commands++)
-            if (name_within(*commands, line->group) != NULL)
+            if (is_in_group(*commands, line->group))
                 print_entry("", (*commands)->name, (*commands)->operands, (*commands)->summary);
     }
     printf("\nOptions:\n");

@@ -49,7 +49,7 @@ struct ctl_call {
     struct error error;
 };
 
-void ctl_on_done(void *call, const struct error *error);
+void ctl_on_done(void *context, const struct error *error);
 bool ctl_wait(struct ctl *ctl, struct ctl_call *call, struct error *error);
 
 /* Paces a loop that asks the same question until a deadline: quickly at first, then less often. */
