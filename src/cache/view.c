@@ -14,11 +14,6 @@ struct view {
     struct pulled_index pulled;
 };
 
-bool view_is_stale(const struct view_state *state)
-{
-    return !state->ready || clock_steady_us() - state->heard_us >= VIEW_STALE_US;
-}
-
 struct view *view_new(size_t pulled_capacity)
 {
     struct view *view = mem_new(sizeof *view);
@@ -40,6 +35,7 @@ struct view_state view_read_for(struct view *view, int64_t user, bool *marked)
     struct view_state state = view->state;
     *marked = numbers_contain(&view->marked_users, user);
     pthread_rwlock_unlock(&view->lock);
+    state.stale = !state.ready || clock_steady_us() - state.heard_us >= VIEW_STALE_US;
     return state;
 }
 

@@ -17,9 +17,8 @@ struct view_state {
     int64_t epoch;
     int64_t settings_version;
     struct live_settings live;
+    bool stale; /* when it was read: see VIEW_STALE_US */
 };
-
-bool view_is_stale(const struct view_state *state);
 
 struct view;
 

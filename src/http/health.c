@@ -16,7 +16,7 @@ bool get_readiness(struct request *request, struct error *error)
     struct view_state view = view_read(request->service->process->view);
     if (request->service->process->stopping)
         return error_set(error, STATUS_UNAVAILABLE, "this process is stopping");
-    if (view_is_stale(&view))
+    if (view.stale)
         return error_set(error, STATUS_UNAVAILABLE, "a PostgreSQL server has not been heard from");
     exchange_send_json(request->exchange, 200, json_pack("{s:s}", "status", "ready"));
     return true;
@@ -32,8 +32,7 @@ bool get_metrics(struct request *request, struct error *error)
     struct buf body = {0};
     metrics_write_counters(&body);
     metrics_write_gauge(&body, "ready",
-                        "Whether every PostgreSQL server was heard within a second.",
-                        !view_is_stale(&view));
+                        "Whether every PostgreSQL server was heard within a second.", !view.stale);
     metrics_write_gauge(&body, "nats_connected", "Whether NATS can be reached.",
                         bus_is_connected(process->bus));
     metrics_write_gauge(&body, "settings_version", "The version of the live settings in force.",

@@ -27,7 +27,7 @@ static void finish(struct page_fill *fill)
     struct page *page = fill->page;
     const struct error *error = error_if_any(&fill->failure);
     hydration_fini(&fill->hydration);
-    page->partial = error != NULL || view_is_stale(fill->view);
+    page->partial = error != NULL || fill->view->stale;
 
     /* The first page of this poll has moved `newer` on, so what this one lacks would be lost. */
     if (page->partial && page->walk.begun && page->walk.window.polling) {

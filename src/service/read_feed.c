@@ -176,8 +176,7 @@ static void begin(void *context)
 
     /* An earlier page, perhaps from another process, has vouched for more than this one knows. */
     bool behind = walk->begun && read->view.settled < walk->newer;
-    if ((behind || view_is_stale(&read->view)) && !read->view.failing &&
-        read->paused_ms < TICK_WAIT_MS) {
+    if ((behind || read->view.stale) && !read->view.failing && read->paused_ms < TICK_WAIT_MS) {
         process->ask_for_tick(process->ticker);
         pause_and_begin_again(read);
     } else if (behind || marked) {

@@ -13,6 +13,6 @@ enum {
  * The error is STATUS_UNAVAILABLE where trying again may help, and says so if migrating would.
  */
 void cluster_load(struct store *store, const struct settings *settings, struct cluster *cluster,
-                  store_done_fn *done, void *context);
+                  done_fn *done, void *context);
 
 bool cluster_check_schema(const char *server, int64_t version, struct error *error);

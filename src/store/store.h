@@ -36,7 +36,6 @@ enum store_lane {
 
 struct store;
 
-typedef void store_done_fn(void *context, const struct error *error);
 typedef void store_rows_fn(void *context, const PGresult *rows, const struct error *error);
 
 /*

@@ -12,4 +12,6 @@ SELECT set_config('search_path', 'feedd', false),
        set_config('enable_material', 'off', false),
        set_config('enable_memoize', 'off', false),
        set_config('max_parallel_workers_per_gather', '0', false),
-       set_config('jit', 'off', false)
+       set_config('jit', 'off', false),
+       -- Ends a query whose client has timed out, so that such queries cannot pile up.
+       set_config('client_connection_check_interval', '1s', false)
