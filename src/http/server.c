@@ -17,6 +17,16 @@ enum {
     STOP_GRACE_US = 200 * 1000, /* for requests that are already on the wire */
 };
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+
+/* h2o keeps up to 16 spare HTTP/2 buffers a thread, in a list that nothing outside it can reach. */
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:h2o_mem_alloc_recycle";
+}
+#endif
+
 struct http_port {
     enum port kind;
     h2o_globalconf_t config;
@@ -209,5 +219,6 @@ void http_server_stop(struct http_server *server)
     }
     h2o_timeout_unlink(&server->context.http2._graceful_shutdown_timeout);
     h2o_context_dispose(&server->context);
+    free(server->context.queue); /* h2o 2.2 destroys it but does not free it */
     free(server);
 }
