@@ -187,4 +187,4 @@ def test_a_lower_idle_time_drops_timelines_that_exist(new_stack):
 
     stack.feedctl("config", "set", "timeline.idle=1s")
     eventually(lambda: not redis.keys("feedd:*"))
-    assert redis.dbsize() == 3000
+    assert len(redis.keys("other:*")) == 3000

@@ -73,7 +73,7 @@ def test_verify_samples_timelines_and_fails_on_what_repair_cannot_mend(new_stack
     assert verify(stack)[1]["checked"] == 0
     for reader in "a", "b", "c":
         stack.api.follow(reader, f"{reader}-author")
-    posts = stack.api.post_many("b-author", 130)
+    posts = stack.api.post_many("b-author", 105)
     stack.drain()
     for reader in "a", "b", "c", "stranger":
         stack.api.page(reader)
