@@ -1,0 +1,102 @@
+"""What reading and idle users cost, counted in commands, queries and keys."""
+
+import contextlib
+
+from harness import eventually, ids
+
+DATA_TABLES = "users, relations, author_posts, post_keys, idempotency, posts"
+
+
+def commands_during(stack, action):
+    """The commands that Redis receives meanwhile, those of its scripts included."""
+    redis = stack.redis()
+    redis.ping()
+    with stack.redis().monitor() as monitor:
+        action()
+        redis.echo("end")
+        commands = iter(lambda: monitor.next_command()["command"], "ECHO end")
+        return [command.split()[0] for command in commands]
+
+
+@contextlib.contextmanager
+def data_tables_locked(stack):
+    """Any query for users, relations or posts then waits until its request has failed."""
+    with contextlib.ExitStack() as connections:
+        for server in stack.pg_names:
+            connection = connections.enter_context(contextlib.closing(stack.connect(server)))
+            connection.cursor().execute(f"LOCK TABLE {DATA_TABLES}")
+        yield
+
+
+def test_a_warm_page_is_one_redis_command_and_no_query(new_stack):
+    stack = new_stack()
+    api = stack.api
+    for fan in ["reader", "fan1", "fan2"]:
+        api.follow(fan, "celebrity")
+    api.follow("reader", "friend")
+    api.page("reader")
+    for _ in range(6):
+        for author in ["friend", "celebrity", "reader"]:
+            api.post(author)
+    stack.drain()
+    page = api.page("reader", limit=10)["posts"]
+    assert {post["author"] for post in page} == {"friend", "celebrity", "reader"}
+
+    def read_ten_times():
+        for _ in range(10):
+            assert api.page("reader", limit=10)["posts"] == page
+
+    with data_tables_locked(stack):
+        commands = commands_during(stack, read_ten_times)
+    assert len([command for command in commands if command != "PING"]) == 10, commands
+
+
+def test_reading_stores_nothing_in_postgresql(new_stack):
+    stack = new_stack()
+    for path in ["/feed", "/users/other", "/users/other/posts", "/users/other/followers", "/mutes"]:
+        stack.api.page("nobody", path)
+    for table in DATA_TABLES.split(", "):
+        assert stack.sql_all(f"SELECT * FROM {table}") == []
+
+
+def test_an_idle_user_costs_no_memory_and_comes_back_to_an_exact_feed(new_stack):
+    stack = new_stack({"timeline.idle": "2s"})
+    api, redis = stack.api, stack.redis()
+    api.follow("idle", "author")
+    api.follow("never-read", "author")
+    posts = api.post_many("author", 2)
+    stack.drain()
+    assert redis.dbsize() == 0
+    assert ids(api.page("idle")["posts"]) == posts
+
+    def dropped_despite_deliveries():
+        posts.insert(0, api.post("author")["id"])
+        return redis.dbsize() == 0
+
+    eventually(dropped_despite_deliveries)
+    posts[:0] = api.post_many("author", 3)
+    stack.drain()
+    assert redis.dbsize() == 0
+    assert api.walk("idle") == api.walk("never-read") == posts
+
+
+def test_reading_keeps_a_timeline_alive(new_stack):
+    stack = new_stack({"timeline.idle": "1h"})
+    stack.api.page("reader")
+    redis = stack.redis()
+    (key,) = redis.keys()
+    redis.expire(key, 600)
+    stack.api.page("reader")
+    assert 3000 < redis.ttl(key) <= 3600
+
+
+def test_a_timeline_stays_near_its_cap(new_stack):
+    stack = new_stack()
+    stack.api.follow("reader", "author")
+    stack.api.page("reader")
+    posts = stack.api.post_many("author", 150)
+    stack.drain()
+    redis = stack.redis()
+    (key,) = redis.keys()
+    assert redis.strlen(key) < 8 * 75
+    assert stack.api.walk("reader", limit=50) == posts
