@@ -31,6 +31,14 @@ void metrics_add(enum metric metric, uint64_t amount)
     atomic_fetch_add_explicit(&own_set->counts[metric], amount, memory_order_relaxed);
 }
 
+uint64_t metrics_total(enum metric metric)
+{
+    uint64_t sum = 0;
+    for (int set = 0; set < SETS; set++)
+        sum += sets[set].counts[metric];
+    return sum;
+}
+
 static void write_heading(struct buf *out, const char *name, const char *help, const char *type)
 {
     buf_printf(out, "# HELP feedd_%s %s\n# TYPE feedd_%s %s\n", name, help, name, type);
@@ -39,13 +47,10 @@ static void write_heading(struct buf *out, const char *name, const char *help, c
 void metrics_write_counters(struct buf *out)
 {
     for (int metric = 0; metric < METRIC_COUNT; metric++) {
-        uint64_t sum = 0;
-        for (int set = 0; set < SETS; set++)
-            sum += sets[set].counts[metric];
         if (metrics[metric].help[0] != '\0')
             write_heading(out, metrics[metric].name, metrics[metric].help, "counter");
         buf_printf(out, "feedd_%s%s %" PRIu64 "\n", metrics[metric].name, metrics[metric].labels,
-                   sum);
+                   metrics_total((enum metric)metric));
     }
 }
 

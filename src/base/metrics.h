@@ -34,6 +34,7 @@ enum metric {
 };
 
 void metrics_add(enum metric metric, uint64_t amount);
+uint64_t metrics_total(enum metric metric);
 
 /* These add to `out`, in Prometheus's text format. */
 void metrics_write_counters(struct buf *out);

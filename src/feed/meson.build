@@ -12,8 +12,9 @@ feed = declare_dependency(
     'scope.c',
     'shard.c',
     'timeline.c',
+    'traffic.c',
     'user.c',
-    dependencies: [base, xxhash],
+    dependencies: [base, math, xxhash],
   ),
-  dependencies: [base, xxhash],
+  dependencies: [base, math, xxhash],
 )

@@ -5,8 +5,14 @@
 #include "base/mem.h"
 
 enum {
-    SAMPLE_SIZE = 1024
+    SAMPLE_SIZE = 1024,
+    BYTES_PER_POST = 96, /* at worst, when each has an author of its own */
 };
+
+size_t pulled_capacity_for(int64_t cache_size)
+{
+    return (size_t)cache_size / 8 / BYTES_PER_POST;
+}
 
 /* An id with about a quarter of the index at or below it. */
 static int64_t oldest_quarter(const struct pulled_index *index)

@@ -7,6 +7,12 @@
 #include "base/map.h"
 #include "feed/merge.h"
 
+/* How often a process looks for new ones. */
+enum {
+    TICK_INTERVAL_MS = 100,
+    HINT_GAP_MS = 5, /* however many hints come, ticks are at least this far apart */
+};
+
 /* Zero, with a capacity, is an empty index. */
 struct pulled_index {
     size_t capacity; /* beyond this many posts the oldest go, and the floor rises */
@@ -14,6 +20,9 @@ struct pulled_index {
     int64_t floor;
     struct map authors; /* to sorted struct numbers */
 };
+
+/* How many posts fit in the index's eighth of cache.size. */
+size_t pulled_capacity_for(int64_t cache_size);
 
 void pulled_add(struct pulled_index *index, int64_t author, int64_t id);
 void pulled_raise_floor(struct pulled_index *index, int64_t floor);

@@ -22,7 +22,6 @@
 #include "store/author_index.h"
 
 enum {
-    BUILD_DEPTH = 64, /* few readers go further, and deliveries deepen a timeline for free */
     TICK_WAIT_MS = 250,
     PAUSE_MAX_MS = 32,
 };

@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+#include "base/metrics.h"
+
 enum {
     REPORT_INTERVAL_MS = 1000,
     RETRY_INTERVAL_MS = 100,
@@ -32,6 +35,9 @@ static void send_report(void *context)
     lio_timer_stop(reporter->loop, &reporter->timer);
     reporter->sending = true;
     reporter->urgent = false;
+    traffic_meter_read(&reporter->meter, clock_steady_us(), metrics_total(METRIC_FEED_PAGES),
+                       metrics_total(METRIC_POSTS_PUSHED) + metrics_total(METRIC_POSTS_PULLED));
+    reporter->report.traffic = reporter->meter.recent;
     tick_report(reporter->store, &reporter->report, on_reported, reporter);
 }
 

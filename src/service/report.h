@@ -15,6 +15,7 @@ struct reporter {
     bool listed; /* a report has arrived */
     char host[256];
     char *fingerprints;
+    struct traffic_meter meter;
     struct lio_timer timer;
     bool sending;
     bool urgent;

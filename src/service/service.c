@@ -1,10 +1,7 @@
 #include "service/service.h"
 
 #include "base/log.h"
-
-enum {
-    BYTES_PER_PULLED_POST = 96
-}; /* at worst, when each has an author of its own */
+#include "feed/pulled.h"
 
 bool process_init(struct process *process, const struct settings *settings, struct error *error)
 {
@@ -12,7 +9,7 @@ bool process_init(struct process *process, const struct settings *settings, stru
     if (bus == NULL)
         return false;
     size_t sixteenth = (size_t)settings->cache.size / 16;
-    size_t pulled_capacity = 2 * sixteenth / BYTES_PER_PULLED_POST;
+    size_t pulled_capacity = pulled_capacity_for(settings->cache.size);
     *process = (struct process){
         .settings = settings,
         .view = view_new(pulled_capacity),

@@ -18,13 +18,9 @@
 #include "base/mem.h"
 #include "base/metrics.h"
 #include "feed/id.h"
+#include "feed/pulled.h"
 #include "service/report.h"
 #include "store/cluster.h"
-
-enum {
-    TICK_INTERVAL_MS = 100,
-    HINT_GAP_MS = 5, /* however many hints come, ticks are at least this far apart */
-};
 
 struct server {
     struct ticker *ticker;

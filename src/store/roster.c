@@ -18,6 +18,9 @@ static void read_process(struct roster_process *process, struct lio_pg_row row)
     process->started_ms = lio_pg_next_int(&row);
     process->settings_version = lio_pg_next_int(&row);
     process->settled = lio_pg_next_int(&row);
+    process->traffic.seconds = (double)lio_pg_next_int(&row) / 1000;
+    process->traffic.pages = (double)lio_pg_next_int(&row);
+    process->traffic.posts = (double)lio_pg_next_int(&row);
 }
 
 bool roster_read(struct store *store, struct roster *roster, struct error *error)

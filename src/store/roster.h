@@ -1,6 +1,7 @@
 /* The processes that are alive, as tools see them. These calls wait for their answer. */
 #pragma once
 
+#include "feed/traffic.h"
 #include "store/store.h"
 
 struct roster_process {
@@ -14,6 +15,7 @@ struct roster_process {
     int64_t started_ms;
     int64_t settings_version;
     int64_t settled;
+    struct traffic traffic;
 };
 
 struct roster {

@@ -1,6 +1,7 @@
 -- name: roster_read
 SELECT id, role, host, pid, version, url, fingerprints::text,
-       (date_part('epoch', started_at) * 1000)::int8, settings_version, settled
+       (date_part('epoch', started_at) * 1000)::int8, settings_version, settled,
+       recent_ms, recent_pages, recent_posts
 FROM processes
 WHERE seen_at > now() - interval '3 seconds'
 ORDER BY role, host, pid

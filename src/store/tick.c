@@ -1,5 +1,6 @@
 #include "store/tick.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/mem.h"
@@ -78,6 +79,9 @@ void tick_report(struct store *store, const struct process_report *report, done_
     lio_pg_add_int(&params, report->settings_version);
     lio_pg_add_int(&params, report->settled);
     lio_pg_add_int(&params, report->roll_call);
+    lio_pg_add_int(&params, llround(report->traffic.seconds * 1000));
+    lio_pg_add_int(&params, llround(report->traffic.pages));
+    lio_pg_add_int(&params, llround(report->traffic.posts));
     store_call(store, STORE_HOME, &statement, &params, NULL, done, context);
 }
 

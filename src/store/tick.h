@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/numbers.h"
+#include "feed/traffic.h"
 #include "store/store.h"
 
 /* One snapshot of a server. It starts as zero; tick_fini() frees it. */
@@ -52,6 +53,7 @@ struct process_report {
     int64_t settings_version;
     int64_t settled;
     int64_t roll_call;
+    struct traffic traffic;
 };
 
 void tick_report(struct store *store, const struct process_report *report, done_fn *done,

@@ -34,10 +34,11 @@ WITH forgotten AS (
         FOR UPDATE SKIP LOCKED))
 )
 INSERT INTO processes (id, role, host, pid, version, url, fingerprints, settings_version, settled,
-                       roll_call)
-SELECT $1, $2, $3, $4, $5, $6, $7::jsonb, $8, $9, $10 WHERE commit_lazily()
+                       roll_call, recent_ms, recent_pages, recent_posts)
+SELECT $1, $2, $3, $4, $5, $6, $7::jsonb, $8, $9, $10, $11, $12, $13 WHERE commit_lazily()
 ON CONFLICT (id) DO UPDATE
-SET seen_at = now(), settings_version = $8, settled = $9, roll_call = $10
+SET seen_at = now(), settings_version = $8, settled = $9, roll_call = $10,
+    recent_ms = $11, recent_pages = $12, recent_posts = $13
 
 -- name: sign_off
 DELETE FROM processes WHERE id = $1

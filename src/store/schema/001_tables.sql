@@ -185,7 +185,11 @@ CREATE TABLE processes (
     seen_at          timestamptz NOT NULL DEFAULT now(),
     settings_version int8 NOT NULL,
     settled          int8 NOT NULL,
-    roll_call        int8 NOT NULL -- it has heard from every server since this one was raised
+    roll_call        int8 NOT NULL, -- it has heard from every server since this one was raised
+    -- What it has served lately (see feed/traffic.h).
+    recent_ms        int8 NOT NULL DEFAULT 0,
+    recent_pages     int8 NOT NULL DEFAULT 0,
+    recent_posts     int8 NOT NULL DEFAULT 0
 ) WITH (fillfactor = 20);
 
 -- How many of each millisecond's ids imports have taken.
