@@ -6,11 +6,13 @@ changes a setting or counts rows takes `new_stack`.
 
 import contextlib
 import itertools
+import shutil
 import uuid
 
 import pytest
 
 from harness import Stack
+from harness.stack import ENVIRONMENT
 
 # Small enough that a few requests cross the cap and the threshold.
 SETTINGS = {"timeline.cap": 20, "fanout.threshold": 3}
@@ -23,6 +25,13 @@ def pytest_addoption(parser):
 def pytest_runtest_setup(item):
     if item.get_closest_marker("long") and not item.config.getoption("--long"):
         pytest.skip("runs with --long")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def pg_cache(tmp_path_factory):
+    ENVIRONMENT["STACK_PG_CACHE"] = str(tmp_path_factory.mktemp("pg-cache"))
+    yield
+    shutil.rmtree(ENVIRONMENT.pop("STACK_PG_CACHE"))
 
 
 @contextlib.contextmanager

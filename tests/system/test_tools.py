@@ -128,7 +128,7 @@ def test_stack_names_a_bad_argument(unstarted, arguments, naming):
 def run_demo(stack, then):
     """Runs tools/run, calls `then` with its output, and presses Ctrl-C."""
     command = ["env", "--default-signal", ROOT / "tools/run", "--dir", stack.dir, "--build", BUILD]
-    options = {"env": ENVIRONMENT, "process_group": 0}
+    options = {"env": {**ENVIRONMENT, "STACK_PG_CACHE": ""}, "process_group": 0}
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as demo:
         try:
             output = ""

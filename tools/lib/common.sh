@@ -33,7 +33,7 @@ wait_until() {
     shift
     until "$@"; do
         ((SECONDS <= deadline)) || return 1
-        sleep 0.02
+        sleep 0.04
     done
 }
 

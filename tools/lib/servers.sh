@@ -27,9 +27,23 @@ create_pg() {
     mv -T "$data.new" "$data"
 }
 
+# A copy takes a tenth of the time of initdb, which counts for a caller that starts many stacks.
+copy_pg() {
+    local data=$1 template=$STACK_PG_CACHE/empty
+    exec 8<"$STACK_PG_CACHE"
+    flock 8
+    [[ -d $template ]] || create_pg "$template"
+    exec 8<&-
+    rm -rf "$data.new"
+    cp -a "$template" "$data.new"
+    mv -T "$data.new" "$data"
+}
+
 start_pg() {
     local data=$dir/data/$1
-    [[ -f $data/PG_VERSION ]] || create_pg "$data"
+    if [[ ! -f $data/PG_VERSION ]]; then
+        if [[ -d ${STACK_PG_CACHE-} ]]; then copy_pg "$data"; else create_pg "$data"; fi
+    fi
     # After a crash this may name a stranger. Shared memory still keeps two servers off one folder.
     rm -f "$data/postmaster.pid"
     spawn "$1" "${in_pg_data[@]}" "$data" "${as_postgres[@]}" "$pg_bin/postgres" -p "$(port_of "$1")"
