@@ -5,6 +5,7 @@
  */
 #include "service/fan_out.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "base/join.h"
@@ -133,6 +134,7 @@ static int by_parcel_and_post(const void *left, const void *right)
 void fan_out(struct service *service, const struct fan_out_claim *claims, size_t count,
              done_fn *done, void *context)
 {
+    assert(count > 0);
     struct round *round = mem_new(sizeof *round);
     *round = (struct round){
         .service = service,

@@ -78,7 +78,7 @@ void read_user_posts(struct service *service, const struct actor *actor, const s
         .author = user->number,
         .authors = {.items = &read->author, .count = 1},
         .no_timeline.list.floor = ID_MAX,
-        .fill = {service, page, &read->view, &read->authors, &read->no_timeline},
+        .fill = {service, page, &read->view, &read->authors, .timeline = &read->no_timeline},
         .done = done,
         .context = context,
     };

@@ -293,7 +293,7 @@ static void on_interval(void *context)
         cluster_load(ticker->store, ticker->process->settings, &ticker->process->cluster,
                      on_cluster_loaded, ticker);
     }
-    for (int node = 0; node < ticker->server_count; node++)
+    for (int node = 0; ticker->servers != NULL && node < ticker->server_count; node++)
         ticker->servers[node].may_raise = true;
     tick_all(ticker);
 }

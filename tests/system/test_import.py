@@ -230,7 +230,8 @@ def test_imports_race_with_each_other_and_with_live_changes(new_stack):
     assert all(call.result()["lines"] == len(rows) for call in imports)
     stack.drain()
     assert_sides_and_counts_agree(stack)
-    assert len(stack.sql_all("SELECT 1 FROM relations WHERE following > 0")) == len(set(rows) - ended)
+    follows = stack.sql_all("SELECT 1 FROM relations WHERE following > 0")
+    assert len(follows) == len(set(rows) - ended)
 
 
 def test_progress_shows_on_a_terminal(stack, user):

@@ -56,7 +56,7 @@ static void ask(struct request *request)
 {
     static const int64_t key = KEY;
     *request = (struct request){
-        .lookup = {loop, &key, &request->value, 1, note_fill, NULL, note_done, request},
+        .lookup = {loop, &key, &request->value, 1, note_fill, NULL, note_done, .context = request},
     };
     cache_lookup(cache, &request->lookup);
     assert_false(request->done);

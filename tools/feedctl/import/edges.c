@@ -1,5 +1,6 @@
 #include "edges.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -245,6 +246,7 @@ static bool settle(struct edges *edges, struct error *error)
             rows[count++] = edges->held[i];
     if (!layout_find(&edges->layout, rows, count, error))
         return false;
+    assert(edges->layout.skipped <= count);
     edges->settled = true;
 
     int64_t last_skipped = 0;
