@@ -37,20 +37,19 @@ void import_analyze(struct store *store, int node, done_fn *done, void *context)
 
 /* Follows. ------------------------------------------------------------------------------------- */
 
-static bool is_owners_last(struct import_follows follows, size_t i)
+static bool is_owners_last(struct import_relations batch, size_t i)
 {
-    return i + 1 == follows.count ||
-           follows.items[i + 1].owner.number != follows.items[i].owner.number;
+    return i + 1 == batch.count || batch.items[i + 1].owner.number != batch.items[i].owner.number;
 }
 
-static void add_owners(struct lio_pg_params *params, struct import_follows follows)
+static void add_owners(struct lio_pg_params *params, struct import_relations batch)
 {
     struct lio_pg_bytes *numbers = lio_pg_add_int_array(params);
     struct lio_pg_bytes *names = lio_pg_add_text_array(params);
-    for (size_t i = 0; i < follows.count; i++) {
-        if (is_owners_last(follows, i)) {
-            lio_pg_push_int(numbers, follows.items[i].owner.number);
-            lio_pg_push_text(names, follows.items[i].owner.name);
+    for (size_t i = 0; i < batch.count; i++) {
+        if (is_owners_last(batch, i)) {
+            lio_pg_push_int(numbers, batch.items[i].owner.number);
+            lio_pg_push_text(names, batch.items[i].owner.name);
         }
     }
 }
@@ -83,27 +82,30 @@ static void on_checked(void *context, const PGresult *rows, const struct error *
     check.done(check.context, error);
 }
 
-void import_check_follows(struct store *store, struct import_follows follows, int64_t limit,
-                          done_fn *done, void *context)
+void import_check_relations(struct store *store, struct import_relations batch, int64_t limit,
+                            done_fn *done, void *context)
 {
     struct lio_pg_params params = {0};
-    add_owners(&params, follows);
+    add_owners(&params, batch);
     struct lio_pg_bytes *firsts = lio_pg_add_int_array(&params);
     struct lio_pg_bytes *lasts = lio_pg_add_int_array(&params);
     struct lio_pg_bytes *others = lio_pg_add_int_array(&params);
-    for (size_t i = 0; i < follows.count; i++) {
-        if (i == 0 || is_owners_last(follows, i - 1))
-            lio_pg_push_int(firsts, (int64_t)i + 1);
-        if (is_owners_last(follows, i))
-            lio_pg_push_int(lasts, (int64_t)i + 1);
-        lio_pg_push_int(others, follows.items[i].other);
+    int64_t pushed = 0;
+    for (size_t i = 0; i < batch.count; i++) {
+        if (i == 0 || is_owners_last(batch, i - 1))
+            lio_pg_push_int(firsts, pushed + 1);
+        if (batch.items[i].following != 0) {
+            lio_pg_push_int(others, batch.items[i].other);
+            pushed++;
+        }
+        if (is_owners_last(batch, i))
+            lio_pg_push_int(lasts, pushed);
     }
     lio_pg_add_int(&params, limit);
 
     struct check *check = mem_new(sizeof *check);
     *check = (struct check){limit, done, context};
-    store_query(store, follows.node, STORE_WRITE, SQL_IMPORT_CHECK_USERS, &params, on_checked,
-                check);
+    store_query(store, batch.node, STORE_WRITE, SQL_IMPORT_CHECK_USERS, &params, on_checked, check);
 }
 
 static void read_added(struct lio_pg_row *row, void *added)
@@ -111,24 +113,23 @@ static void read_added(struct lio_pg_row *row, void *added)
     *(int64_t *)added += lio_pg_next_int(row);
 }
 
-void import_add_follows(struct store *store, struct import_follows follows, enum import_side side,
-                        int64_t *added, done_fn *done, void *context)
+void import_add_relations(struct store *store, struct import_relations batch, int64_t *added,
+                          done_fn *done, void *context)
 {
-    static const struct statement statements[IMPORT_SIDES] = {
-        [IMPORT_FOLLOWED] = {SQL_IMPORT_FOLLOWED, STORE_WRITE, read_added},
-        [IMPORT_FOLLOWING] = {SQL_IMPORT_FOLLOWING, STORE_WRITE, read_added},
-    };
+    static const struct statement add = {SQL_IMPORT_RELATIONS, STORE_WRITE, read_added};
     struct lio_pg_params params = {0};
-    add_owners(&params, follows);
+    add_owners(&params, batch);
     struct lio_pg_bytes *owners = lio_pg_add_int_array(&params);
     struct lio_pg_bytes *others = lio_pg_add_int_array(&params);
-    struct lio_pg_bytes *ids = lio_pg_add_int_array(&params);
-    for (size_t i = 0; i < follows.count; i++) {
-        lio_pg_push_int(owners, follows.items[i].owner.number);
-        lio_pg_push_int(others, follows.items[i].other);
-        lio_pg_push_int(ids, follows.items[i].since);
+    struct lio_pg_bytes *followings = lio_pg_add_int_array(&params);
+    struct lio_pg_bytes *followeds = lio_pg_add_int_array(&params);
+    for (size_t i = 0; i < batch.count; i++) {
+        lio_pg_push_int(owners, batch.items[i].owner.number);
+        lio_pg_push_int(others, batch.items[i].other);
+        lio_pg_push_int(followings, batch.items[i].following);
+        lio_pg_push_int(followeds, batch.items[i].followed);
     }
-    store_call(store, follows.node, &statements[side], &params, added, done, context);
+    store_call(store, batch.node, &add, &params, added, done, context);
 }
 
 /* Posts. --------------------------------------------------------------------------------------- */

@@ -16,34 +16,29 @@ void import_analyze(struct store *store, int node, done_fn *done, void *context)
 
 /* Follows. ------------------------------------------------------------------------------------- */
 
-enum import_side {
-    IMPORT_FOLLOWED,  /* the owner is the followee */
-    IMPORT_FOLLOWING, /* the owner is the follower */
-    IMPORT_SIDES,
-};
-
-/* One side of a follow. */
-struct import_follow {
+/* What a file says of two users, as the owner's row holds it. Each flag is an id, or 0. */
+struct import_relation {
     struct user owner;
     int64_t other;
-    int64_t since; /* an id */
+    int64_t following;
+    int64_t followed;
 };
 
-/* Distinct follows whose owners are on one server. Those of one owner are together. */
-struct import_follows {
+/* Distinct rows of one server. Those of one owner are together. */
+struct import_relations {
     int node;
-    const struct import_follow *items;
+    const struct import_relation *items;
     size_t count;
 };
 
 /* Writes nothing. Fails if an owner's number is taken, or they would follow more than `limit`. */
-void import_check_follows(struct store *store, struct import_follows follows, int64_t limit,
-                          done_fn *done, void *context);
+void import_check_relations(struct store *store, struct import_relations batch, int64_t limit,
+                            done_fn *done, void *context);
 const struct error *import_follow_limit(struct error *error, const char *name, int64_t limit);
 
-/* Sets the flags that were never stated. Adds their number to `added`, which must stay alive. */
-void import_add_follows(struct store *store, struct import_follows follows, enum import_side side,
-                        int64_t *added, done_fn *done, void *context);
+/* Sets the flags that were never stated. Adds the new follows to `added`, which must stay alive. */
+void import_add_relations(struct store *store, struct import_relations batch, int64_t *added,
+                          done_fn *done, void *context);
 
 /* Posts. --------------------------------------------------------------------------------------- */
 

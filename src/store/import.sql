@@ -8,7 +8,7 @@ SELECT given.name, given.name <> stored.name
 FROM unnest($1, $2, $3, $4) AS given(number, name, first, last),
 LATERAL (
     SELECT name, following FROM users
-    WHERE shard = shard_of(given.number) AND number = given.number LIMIT 1
+    WHERE shard = shard_of(given.number) AND number = given.number OFFSET 0
 ) AS stored
 WHERE CASE
     WHEN given.name <> stored.name THEN true
@@ -21,11 +21,8 @@ WHERE CASE
 END
 LIMIT 1
 
--- name: import_followed
-SELECT import_followed($1, $2, $3, $4, $5)
-
--- name: import_following
-SELECT import_following($1, $2, $3, $4, $5)
+-- name: import_relations
+SELECT import_relations($1, $2, $3, $4, $5, $6)
 
 -- name: import_find_keys
 SELECT * FROM import_find_keys($1, $2, $3, $4)

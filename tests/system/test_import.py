@@ -76,8 +76,8 @@ def test_follows_show_at_once_in_warm_feeds(stack, api, other_api, user, celebri
     stack.drain()
     assert api.walk(reader) == other_api.walk(reader) == []
 
-    rows = [(reader, author), (reader, celebrity), (reader, author), (reader, reader)]
-    assert load(stack, "follows", rows) == {"lines": 4, "new": 2, "repeated": 1, "self_follows": 1}
+    rows = [(reader, author), (reader, celebrity), (reader, author)] + [(reader, reader)] * 2
+    assert load(stack, "follows", rows) == {"lines": 5, "new": 2, "repeated": 2, "self_follows": 1}
     earlier.sort(key=int, reverse=True)
     assert api.walk(reader) == other_api.walk(reader) == earlier
     assert api.users(f"/users/{reader}/following") == [celebrity, author]
@@ -99,6 +99,16 @@ def test_a_rerun_doubles_nothing_and_undoes_nothing(stack, api, user):
     assert [api.profile(name)["followers"] for name in (kept, dropped, blocker, reader)] == [
         1, 0, 0, 0
     ]
+
+
+def test_a_later_import_adds_the_other_half_of_a_row(stack, api, user):
+    one, other = user(), user()
+    load(stack, "follows", [(one, other)])
+    rows = [(other, one), (one, other)]
+    assert load(stack, "follows", rows) == {"lines": 2, "new": 1, "known": 1}
+    for name, friend in rows:
+        assert api.users(f"/users/{name}/followers") == [friend]
+        assert api.profile(name)["following"] == api.profile(name)["followers"] == 1
 
 
 def test_only_a_large_import_or_a_lost_redis_voids_every_timeline(new_stack):
@@ -205,10 +215,11 @@ def test_an_interrupted_import_of_follows_can_be_run_again(new_stack, tmp_path, 
     stderr = process.communicate()[1]
     if number != signal.SIGKILL:
         assert process.returncode == 1 and "interrupted" in stderr
-    # Nobody follows an author whose posts would not reach them.
-    assert stack.sql_all("SELECT 1 FROM relations WHERE following > 0") == []
+        assert 0 < len(stack.sql_all("SELECT 1 FROM relations")) < len(rows)
 
-    assert load(stack, "follows", rows) == {"lines": 9900, "new": 9900}
+    figures = load(stack, "follows", rows)
+    assert figures["new"] > 0 and figures["new"] + figures["known"] == len(rows)
+    assert len(stack.sql_all("SELECT 1 FROM relations WHERE following > 0")) == len(rows)
     assert_sides_and_counts_agree(stack)
 
 

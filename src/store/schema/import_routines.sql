@@ -1,6 +1,6 @@
 -- Routines for imports. They add only what was never stated, so a rerun doubles nothing and undoes
--- nothing that a user has done. Rows are found by upserts and scalar subqueries rather than joins,
--- which keeps each plan linear in its batch however small the tables were when it was made.
+-- nothing that a user has done. Rows are found by upserts and by subqueries that the planner cannot
+-- reorder, which keeps each plan linear in its batch however small the tables were when it was made.
 
 -- name: routines_import
 
@@ -35,46 +35,43 @@ BEGIN
     END IF;
 END $$;
 
--- The followees' side of follows. Returns how many were new.
-CREATE OR REPLACE FUNCTION import_followed(
-    numbers int8[], names text[], owners int8[], others int8[], ids int8[])
+-- Sets the flags that were never stated, where 0 asks for none, and returns how many follows are
+-- new. Holding the clock, it is the only writer, so a row that it did not find needs no upsert.
+CREATE OR REPLACE FUNCTION import_relations(
+    numbers int8[], names text[], owners int8[], others int8[], followings int8[], followeds int8[])
 RETURNS int8 LANGUAGE plpgsql AS $$
 DECLARE
-    flipped int8[];
+    followers int8[];
+    followees int8[];
 BEGIN
     PERFORM take_ids(1), require_users(numbers);
-    WITH stated AS (
-        INSERT INTO relations (shard, owner, other, followed)
-        SELECT shard_of(owner), owner, other, id
-        FROM unnest(owners, others, ids) AS given(owner, other, id)
-        ON CONFLICT (shard, owner, other) DO UPDATE SET followed = excluded.followed
-        WHERE relations.followed IS NULL
-        RETURNING owner
+    WITH fresh AS MATERIALIZED (
+        SELECT owner, other, stored.shard IS NOT NULL AS has_row,
+               CASE WHEN stored.following IS NULL THEN nullif(given.following, 0) END AS following,
+               CASE WHEN stored.followed IS NULL THEN nullif(given.followed, 0) END AS followed
+        FROM unnest(owners, others, followings, followeds)
+            AS given(owner, other, following, followed)
+        LEFT JOIN LATERAL (
+            SELECT shard, following, followed FROM relations
+            WHERE shard = shard_of(given.owner) AND owner = given.owner AND other = given.other
+            OFFSET 0
+        ) AS stored ON true
+    ), inserted AS (
+        INSERT INTO relations (shard, owner, other, following, followed)
+        SELECT shard_of(owner), owner, other, following, followed FROM fresh WHERE NOT has_row
+    ), updated AS (
+        INSERT INTO relations (shard, owner, other, following, followed)
+        SELECT shard_of(owner), owner, other, following, followed FROM fresh
+        WHERE has_row AND num_nonnulls(following, followed) > 0
+        ON CONFLICT (shard, owner, other) DO UPDATE
+        SET following = coalesce(relations.following, excluded.following),
+            followed = coalesce(relations.followed, excluded.followed)
     )
-    SELECT ARRAY(TABLE stated) INTO flipped;
-    PERFORM import_users(numbers, names, more_followers => flipped);
-    RETURN cardinality(flipped);
-END $$;
-
--- The followers' side.
-CREATE OR REPLACE FUNCTION import_following(
-    numbers int8[], names text[], owners int8[], others int8[], ids int8[])
-RETURNS int8 LANGUAGE plpgsql AS $$
-DECLARE
-    flipped int8[];
-BEGIN
-    PERFORM take_ids(1), require_users(numbers);
-    WITH stated AS (
-        INSERT INTO relations (shard, owner, other, following)
-        SELECT shard_of(owner), owner, other, id
-        FROM unnest(owners, others, ids) AS given(owner, other, id)
-        ON CONFLICT (shard, owner, other) DO UPDATE SET following = excluded.following
-        WHERE relations.following IS NULL
-        RETURNING owner
-    )
-    SELECT ARRAY(TABLE stated) INTO flipped;
-    PERFORM import_users(numbers, names, more_following => flipped);
-    RETURN cardinality(flipped);
+    SELECT array_agg(owner) FILTER (WHERE following > 0),
+           array_agg(owner) FILTER (WHERE followed > 0)
+    INTO followers, followees FROM fresh;
+    PERFORM import_users(numbers, names, more_followers => followees, more_following => followers);
+    RETURN coalesce(cardinality(followers), 0);
 END $$;
 
 -- What each key stands for. The states are those of enum import_state.

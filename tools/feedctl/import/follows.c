@@ -1,10 +1,7 @@
 /*
- * `feedctl import follows`. A follow has a side on each user's server. Reading sorts the sides by
- * server and primary key, which brings repeats together and makes the inserts cheap. A pass over
- * them checks names and limits; then the followees' sides are written, and the followers' last.
- *
- * That order keeps feeds exact wherever an import stops: a post that is delivered to someone who
- * does not yet follow its author is filtered out, but one that is not delivered would be missed.
+ * `feedctl import follows`. A follow has a side in each user's row. Reading sorts the sides by
+ * server and primary key, which brings repeats together, and the two sides that share a row. One
+ * pass over them checks names and limits, and a second writes each row once, in the index's order.
  */
 #include <stdlib.h>
 
@@ -21,28 +18,34 @@ enum {
     FEW_FOLLOWERS = 10000, /* beyond this many, voiding every timeline is simpler than deleting */
 };
 
+enum side {
+    SIDE_FOLLOWING, /* the owner is the follower */
+    SIDE_FOLLOWED,
+};
+
 /* A side as it is sorted. Its numbers are big-endian, and it ends where the name does. */
 struct packed_side {
     uint8_t shard;
     char owner[8];
     char other[8];
     char ordinal[8]; /* in the file */
+    uint8_t side;
     char name[USER_NAME_MAX];
 };
 
 struct follows {
     struct importer importer;
-    struct sorter *sides[IMPORT_SIDES][SERVERS_MAX];
-    int64_t self_follows;
-    int64_t distinct;
-    struct numbers followers; /* up to one more than FEW_FOLLOWERS */
-    int64_t first_ms;         /* of the follows' ids */
+    struct sorter *sides[SERVERS_MAX];
+    int64_t first_ms; /* of the follows' ids */
+    struct buf batch; /* of struct import_relation */
 
-    /* The pass that is under way. */
-    enum import_side side;
-    struct buf batch; /* of struct import_follow */
+    /* What the check finds. */
+    int64_t distinct;
+    int64_t self_follows;
+    struct numbers followers; /* up to one more than FEW_FOLLOWERS */
+
     int64_t sent;
-    int64_t added[IMPORT_SIDES];
+    int64_t added;
 };
 
 /* Reading. ------------------------------------------------------------------------------------- */
@@ -53,18 +56,18 @@ static int64_t flip_sign(int64_t number)
     return number ^ INT64_MIN;
 }
 
-static bool add_side(struct follows *follows, enum import_side side, const char *name,
-                     int64_t owner, int64_t other, struct error *error)
+static bool add_side(struct follows *follows, enum side side, const char *name, int64_t owner,
+                     int64_t other, struct error *error)
 {
-    struct packed_side packed = {.shard = (uint8_t)shard_of_user(owner)};
+    struct packed_side packed = {.shard = (uint8_t)shard_of_user(owner), .side = (uint8_t)side};
     be64_store(packed.owner, flip_sign(owner));
     be64_store(packed.other, flip_sign(other));
     be64_store(packed.ordinal, follows->importer.lines);
     size_t size = strlen(name);
     memcpy(packed.name, name, size);
     int node = store_node_of_user(follows->importer.ctl->store, owner);
-    return sorter_add(follows->sides[side][node], &packed,
-                      offsetof(struct packed_side, name) + size, error);
+    return sorter_add(follows->sides[node], &packed, offsetof(struct packed_side, name) + size,
+                      error);
 }
 
 static bool on_follow(void *context, const char *follower, const char *followee,
@@ -72,15 +75,11 @@ static bool on_follow(void *context, const char *follower, const char *followee,
 {
     struct follows *follows = context;
     follows->importer.lines++;
-    if (strcmp(follower, followee) == 0) {
-        follows->self_follows++;
-        return true;
-    }
     const uint8_t *key = follows->importer.ctl->cluster.hash_key;
     int64_t from = user_number(key, follower, strlen(follower));
     int64_t to = user_number(key, followee, strlen(followee));
-    return add_side(follows, IMPORT_FOLLOWING, follower, from, to, error) &&
-           add_side(follows, IMPORT_FOLLOWED, followee, to, from, error);
+    return add_side(follows, SIDE_FOLLOWING, follower, from, to, error) &&
+           add_side(follows, SIDE_FOLLOWED, followee, to, from, error);
 }
 
 static bool on_bad_line(void *context, int64_t line, const struct error *cause, struct error *error)
@@ -116,101 +115,104 @@ static bool read_file(struct follows *follows, struct error *error)
 
 /* Passes over the sorted sides. ---------------------------------------------------------------- */
 
-static struct import_follow unpack(const struct follows *follows, const struct record *record)
-{
-    const struct packed_side *packed = (const struct packed_side *)record->data;
-    int64_t ordinal = be64_load(packed->ordinal);
-    struct import_follow follow = {
-        .owner.number = flip_sign(be64_load(packed->owner)),
-        .other = flip_sign(be64_load(packed->other)),
-        .since = id_for_import(follows->first_ms + ordinal / ID_IMPORT_PLACES,
-                               ordinal % ID_IMPORT_PLACES),
-    };
-    memcpy(follow.owner.name, packed->name, record->size - offsetof(struct packed_side, name));
-    return follow;
-}
-
-static bool is_at_owner(const struct sorter *sorter, int64_t owner)
+/* The side that a sorter is at, if it is this owner's. */
+static const struct packed_side *side_of(const struct sorter *sorter, int64_t owner)
 {
     const struct record *record = sorter_current(sorter);
-    return record != NULL &&
-           be64_load(record->data + offsetof(struct packed_side, owner)) == flip_sign(owner);
+    const struct packed_side *packed = record != NULL ? (const void *)record->data : NULL;
+    return packed != NULL && be64_load(packed->owner) == flip_sign(owner) ? packed : NULL;
 }
 
-/* Takes the side that the sorter is at, and moves past its repeats. */
-static bool take(const struct follows *follows, struct sorter *sorter, struct import_follow *follow,
-                 struct error *error)
+static struct user current_owner(const struct sorter *sorter)
 {
-    *follow = unpack(follows, sorter_current(sorter));
-    for (;;) {
-        if (!sorter_advance(sorter, error))
-            return false;
-        if (!is_at_owner(sorter, follow->owner.number))
-            return true;
-        struct import_follow next = unpack(follows, sorter_current(sorter));
-        if (strcmp(next.owner.name, follow->owner.name) != 0) {
-            user_collision(error, next.owner.name);
+    const struct record *record = sorter_current(sorter);
+    const struct packed_side *packed = (const void *)record->data;
+    struct user owner = {.number = flip_sign(be64_load(packed->owner))};
+    memcpy(owner.name, packed->name, record->size - offsetof(struct packed_side, name));
+    return owner;
+}
+
+/* The first line that states a follow gives it its id. */
+static void set_flag(struct import_relation *relation, const struct packed_side *packed,
+                     int64_t first_ms)
+{
+    int64_t *flag = packed->side == SIDE_FOLLOWING ? &relation->following : &relation->followed;
+    int64_t ordinal = be64_load(packed->ordinal);
+    if (*flag == 0)
+        *flag = id_for_import(first_ms + ordinal / ID_IMPORT_PLACES, ordinal % ID_IMPORT_PLACES);
+}
+
+/* Takes every side of the row that the sorter is at. */
+static bool take(const struct follows *follows, struct sorter *sorter,
+                 struct import_relation *relation, struct error *error)
+{
+    struct user owner = current_owner(sorter);
+    int64_t other = be64_load(side_of(sorter, owner.number)->other);
+    *relation = (struct import_relation){.owner = owner, .other = flip_sign(other)};
+    for (const struct packed_side *packed; (packed = side_of(sorter, owner.number)) != NULL;) {
+        if (strcmp(current_owner(sorter).name, owner.name) != 0) {
+            user_collision(error, owner.name);
             return false;
         }
-        if (next.other != follow->other)
-            return true;
+        if (be64_load(packed->other) != other)
+            break;
+        set_flag(relation, packed, follows->first_ms);
+        if (!sorter_advance(sorter, error))
+            return false;
     }
+    return true;
 }
 
-static struct import_follows batch_for(const struct follows *follows, int node)
+static bool is_self_follow(const struct import_relation *relation)
 {
-    return (struct import_follows){node, (const struct import_follow *)follows->batch.data,
-                                   follows->batch.size / sizeof(struct import_follow)};
+    return relation->owner.number == relation->other;
 }
 
-static bool batch_has_room(const struct follows *follows, const struct sorter *sorter)
+static struct import_relations batch_for(const struct follows *follows, int node)
 {
-    return sorter_current(sorter) != NULL &&
-           follows->batch.size < BATCH_SIZE * sizeof(struct import_follow);
+    return (struct import_relations){node, (const void *)follows->batch.data,
+                                     follows->batch.size / sizeof(struct import_relation)};
 }
 
-static bool run_pass(struct follows *follows, enum import_side side, importer_send_fn *send,
-                     struct error *error)
+static bool batch_has_room(const struct follows *follows, int node)
 {
-    follows->side = side;
+    return sorter_current(follows->sides[node]) != NULL &&
+           batch_for(follows, node).count < BATCH_SIZE;
+}
+
+static bool run_pass(struct follows *follows, importer_send_fn *send, struct error *error)
+{
     for (int node = 0; node < store_server_count(follows->importer.ctl->store); node++)
-        if (!sorter_rewind(follows->sides[side][node], error))
+        if (!sorter_rewind(follows->sides[node], error))
             return false;
     return importer_keep_servers_busy(&follows->importer, send, follows, error);
 }
 
 /* Checking. ------------------------------------------------------------------------------------ */
 
-/* A followee may have millions of sides, and only their name needs a check. */
-static bool batch_followee(struct follows *follows, struct sorter *sorter, struct error *error)
-{
-    struct import_follow follow;
-    do {
-        if (!take(follows, sorter, &follow, error))
-            return false;
-    } while (is_at_owner(sorter, follow.owner.number));
-    buf_add(&follows->batch, &follow, sizeof follow);
-    return true;
-}
-
-static bool batch_follower(struct follows *follows, struct sorter *sorter, struct error *error)
+/* Batches an owner's name and all whom they follow, but not their followers, who may be millions.
+ */
+static bool batch_owner(struct follows *follows, struct sorter *sorter, struct error *error)
 {
     int64_t limit = follows->importer.ctl->settings.limits.follows;
-    struct import_follow follow;
+    struct import_relation relation = {.owner = current_owner(sorter)};
+    buf_add(&follows->batch, &relation, sizeof relation);
     int64_t count = 0;
-    do {
-        if (!take(follows, sorter, &follow, error))
+    while (side_of(sorter, relation.owner.number) != NULL) {
+        if (!take(follows, sorter, &relation, error))
             return false;
+        follows->self_follows += is_self_follow(&relation);
+        if (relation.following == 0 || is_self_follow(&relation))
+            continue;
         if (++count > limit) {
-            import_follow_limit(error, follow.owner.name, limit);
+            import_follow_limit(error, relation.owner.name, limit);
             return false;
         }
-        buf_add(&follows->batch, &follow, sizeof follow);
-    } while (is_at_owner(sorter, follow.owner.number));
-
+        buf_add(&follows->batch, &relation, sizeof relation);
+    }
     follows->distinct += count;
-    if (follows->followers.count <= FEW_FOLLOWERS)
-        numbers_add(&follows->followers, follow.owner.number);
+    if (count > 0 && follows->followers.count <= FEW_FOLLOWERS)
+        numbers_add(&follows->followers, relation.owner.number);
     return true;
 }
 
@@ -218,17 +220,14 @@ static bool send_check(void *context, int node, struct ctl_call *call, struct er
 {
     struct follows *follows = context;
     struct ctl *ctl = follows->importer.ctl;
-    struct sorter *sorter = follows->sides[follows->side][node];
-    bool of_followers = follows->side == IMPORT_FOLLOWING;
-    for (follows->batch.size = 0; batch_has_room(follows, sorter);)
-        if (!(of_followers ? batch_follower : batch_followee)(follows, sorter, error))
+    for (follows->batch.size = 0; batch_has_room(follows, node);)
+        if (!batch_owner(follows, follows->sides[node], error))
             return false;
     if (follows->batch.size == 0)
         return false;
     terminal_progress("checking: %jd follows", (intmax_t)follows->distinct);
-    import_check_follows(ctl->store, batch_for(follows, node),
-                         of_followers ? ctl->settings.limits.follows : INT64_MAX, ctl_on_done,
-                         call);
+    import_check_relations(ctl->store, batch_for(follows, node), ctl->settings.limits.follows,
+                           ctl_on_done, call);
     return true;
 }
 
@@ -240,10 +239,7 @@ static bool check(struct follows *follows, struct error *error)
     follows->first_ms = now_ms - 1 - follows->importer.lines / ID_IMPORT_PLACES;
 
     struct error cause;
-    if (!run_pass(follows, IMPORT_FOLLOWING, send_check, &cause) ||
-        !run_pass(follows, IMPORT_FOLLOWED, send_check, &cause))
-        return importer_refuse(&cause, error);
-    return true;
+    return run_pass(follows, send_check, &cause) || importer_refuse(&cause, error);
 }
 
 /* Writing. ------------------------------------------------------------------------------------- */
@@ -251,19 +247,21 @@ static bool check(struct follows *follows, struct error *error)
 static bool send_write(void *context, int node, struct ctl_call *call, struct error *error)
 {
     struct follows *follows = context;
-    struct sorter *sorter = follows->sides[follows->side][node];
-    struct import_follow follow;
-    for (follows->batch.size = 0; batch_has_room(follows, sorter); follows->sent++) {
-        if (!take(follows, sorter, &follow, error))
+    for (follows->batch.size = 0; batch_has_room(follows, node);) {
+        struct import_relation relation;
+        if (!take(follows, follows->sides[node], &relation, error))
             return false;
-        buf_add(&follows->batch, &follow, sizeof follow);
+        if (is_self_follow(&relation))
+            continue;
+        buf_add(&follows->batch, &relation, sizeof relation);
+        follows->sent += relation.following != 0;
     }
     if (follows->batch.size == 0 || !importer_check_signals(error))
         return false;
-    terminal_progress("writing %jd follows: %jd%%", (intmax_t)follows->distinct,
-                      (intmax_t)(100 * follows->sent / (IMPORT_SIDES * follows->distinct)));
-    import_add_follows(follows->importer.ctl->store, batch_for(follows, node), follows->side,
-                       &follows->added[follows->side], ctl_on_done, call);
+    terminal_progress("writing: %jd of %jd follows", (intmax_t)follows->sent,
+                      (intmax_t)follows->distinct);
+    import_add_relations(follows->importer.ctl->store, batch_for(follows, node), &follows->added,
+                         ctl_on_done, call);
     return true;
 }
 
@@ -271,20 +269,18 @@ static bool write_all(struct follows *follows, struct error *error)
 {
     struct importer_outcome outcome = {0};
     importer_catch_signals();
-    if (run_pass(follows, IMPORT_FOLLOWED, send_write, &outcome.error))
-        run_pass(follows, IMPORT_FOLLOWING, send_write, &outcome.error);
-    outcome.added = follows->added[IMPORT_FOLLOWING];
+    run_pass(follows, send_write, &outcome.error);
+    outcome.added = follows->added;
     outcome.readers = follows->followers.count <= FEW_FOLLOWERS ? &follows->followers : NULL;
     return importer_finish(&follows->importer, &outcome, error);
 }
 
 static void report(const struct follows *follows)
 {
-    int64_t added = follows->added[IMPORT_FOLLOWING];
     int64_t repeated = follows->importer.lines - follows->self_follows - follows->distinct;
     const struct importer_figure figures[] = {
-        {"new", "new follows", added},
-        {"known", "already known", follows->distinct - added},
+        {"new", "new follows", follows->added},
+        {"known", "already known", follows->distinct - follows->added},
         {"repeated", "repeated lines", repeated},
         {"self_follows", "self-follows", follows->self_follows},
     };
@@ -295,18 +291,15 @@ static bool run(struct ctl *ctl, struct error *error)
 {
     struct follows follows = {.importer.ctl = ctl};
     int servers = store_server_count(ctl->store);
-    for (int side = 0; side < IMPORT_SIDES; side++)
-        for (int node = 0; node < servers; node++)
-            follows.sides[side][node] =
-                sorter_new(IMPORTER_SORT_MEMORY / IMPORT_SIDES / (size_t)servers);
+    for (int node = 0; node < servers; node++)
+        follows.sides[node] = sorter_new(IMPORTER_SORT_MEMORY / (size_t)servers);
 
     bool done = read_file(&follows, error) && check(&follows, error) && write_all(&follows, error);
     if (done)
         report(&follows);
 
-    for (int side = 0; side < IMPORT_SIDES; side++)
-        for (int node = 0; node < servers; node++)
-            sorter_free(follows.sides[side][node]);
+    for (int node = 0; node < servers; node++)
+        sorter_free(follows.sides[node]);
     numbers_fini(&follows.followers);
     buf_fini(&follows.batch);
     return done;
