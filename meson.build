@@ -32,4 +32,5 @@ xxhash = dependency('libxxhash')
 
 subdir('src')
 subdir('tools/feedctl')
+subdir('benchmark')
 subdir('tests/unit')

@@ -1,0 +1,23 @@
+"""The benchmark that tools/bench runs. docs/performance.md has the method.
+
+    workload, model     the data, and what each feed must then hold
+    stack, traffic      servers with their CPU clocks, and the load generator in load/
+    deployment          a stack with a workload in it, which can be put back as it was
+    sql_join, textbook  the baselines
+    *_rows, sweep       the measurements; main lists them
+"""
+
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+sys.path.append(str(ROOT / "tools"))  # for lib/
+
+
+class Failure(Exception):
+    """A request failed, a page was wrong, or a measurement was not of what it claims."""
+
+
+def require(condition: object, problem: str) -> None:
+    if not condition:
+        raise Failure(problem)

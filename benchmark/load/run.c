@@ -1,0 +1,236 @@
+#include "run.h"
+
+#include <err.h>
+#include <errno.h>
+#include <jansson.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/mem.h"
+#include "connection.h"
+
+enum {
+    CONNECTIONS = 16,
+    SECOND_US = 1000 * 1000,
+    LOOK_PAUSE_US = 1000, /* between looks for a post, or a tenth of its age if that is more */
+    WAIT_MAX_US = SECOND_US / 10,
+    PATIENCE_US = 30 * SECOND_US,
+};
+
+struct request {
+    struct call call;
+    struct run *run;
+    struct connection *connection;
+    enum kind kind;
+    size_t line;
+    int64_t start_us;
+    char sought[32];      /* the id of a watched post, in its quotes */
+    int64_t look_us;      /* when to look for it next */
+    struct request *next; /* among the spare or the pausing */
+};
+
+struct run {
+    const struct plan *plan;
+    struct connection *connections[CONNECTIONS];
+    int64_t start_us;
+    int64_t answered_us;
+    size_t pages; /* begun so far */
+    size_t posts;
+    size_t open;
+    size_t pages_answered;
+    struct request *spare;
+    struct request *pausing;
+};
+
+static int64_t next_due_us(const struct run *run)
+{
+    if (run->plan->rate == 0)
+        return clock_steady_us();
+    double seconds = (double)(run->pages + run->posts) / run->plan->rate;
+    return run->start_us + (int64_t)(seconds * SECOND_US);
+}
+
+static bool has_more(const struct run *run)
+{
+    const struct plan *plan = run->plan;
+    return !*plan->stop && run->pages + run->posts < plan->count &&
+           (double)(next_due_us(run) - run->start_us) < plan->seconds * SECOND_US;
+}
+
+static struct request *take_request(struct run *run)
+{
+    struct request *request = run->spare;
+    if (request == NULL)
+        return mem_new(sizeof *request);
+    run->spare = request->next;
+    return request;
+}
+
+static void on_answer(struct call *call);
+
+static void begin(struct run *run, struct connection *connection)
+{
+    const struct plan *plan = run->plan;
+    int64_t due_us = next_due_us(run);
+    bool post =
+        (double)(run->posts + 1) <= plan->post_share * (double)(run->pages + run->posts + 1);
+    const struct script *script = post ? &plan->posts : &plan->pages;
+    size_t number = (post ? run->posts++ : run->pages++) % script->count;
+    const struct line *line = &script->lines[number];
+
+    struct request *request = take_request(run);
+    *request = (struct request){
+        .call = {line->path, line->token, line->body, on_answer, .answer = request->call.answer},
+        .run = run,
+        .connection = connection,
+        .kind = post ? KIND_POST : KIND_PAGE,
+        .line = number,
+        .start_us = due_us,
+    };
+    run->open++;
+    connection_send(connection, &request->call);
+}
+
+static bool succeeded(const struct request *request)
+{
+    return request->call.status == (request->kind == KIND_POST ? 201 : 200);
+}
+
+static void write_down(const struct request *request)
+{
+    struct run *run = request->run;
+    const struct plan *plan = run->plan;
+    const struct call *call = &request->call;
+    struct record record = {request->start_us, run->answered_us, request->kind, call->status};
+    fwrite(&record, sizeof record, 1, plan->log);
+
+    bool sampled = request->kind == KIND_PAGE && run->pages_answered++ % plan->sample == 0;
+    if (sampled || request->kind == KIND_POST || !succeeded(request)) {
+        const char *body = call->answer.size > 0 ? call->answer.data : "";
+        fprintf(plan->bodies, "%d %zu %d %.*s\n", request->kind, request->line, call->status,
+                (int)strcspn(body, "\n"), body);
+    }
+}
+
+static void start_watching(struct request *request, const char *watcher)
+{
+    struct call *call = &request->call;
+    json_t *post = json_loadb(call->answer.data, call->answer.size, 0, NULL);
+    const char *id = json_string_value(json_object_get(post, "id"));
+    if (id == NULL)
+        errx(1, "the answer to a post has no id");
+    snprintf(request->sought, sizeof request->sought, "\"%s\"", id);
+    json_decref(post);
+
+    request->kind = KIND_SIGHTING;
+    *call = (struct call){"/feed", watcher, .done = on_answer, .answer = call->answer};
+    connection_send(request->connection, call);
+}
+
+static void pause_watching(struct request *request)
+{
+    struct run *run = request->run;
+    int64_t age_us = run->answered_us - request->start_us;
+    if (age_us > PATIENCE_US)
+        errx(1, "the post %s has not reached a follower's first page", request->sought);
+    request->look_us =
+        run->answered_us + (age_us / 10 > LOOK_PAUSE_US ? age_us / 10 : LOOK_PAUSE_US);
+    request->next = run->pausing;
+    run->pausing = request;
+}
+
+static void end(struct request *request)
+{
+    struct run *run = request->run;
+    request->next = run->spare;
+    run->spare = request;
+    run->open--;
+    if (run->plan->rate == 0 && has_more(run))
+        begin(run, request->connection);
+}
+
+static void on_answer(struct call *call)
+{
+    struct request *request = CONTAINER_OF(call, struct request, call);
+    struct run *run = request->run;
+    run->answered_us = clock_steady_us();
+    if (request->kind == KIND_SIGHTING && succeeded(request) &&
+        memmem(call->answer.data, call->answer.size, request->sought, strlen(request->sought)) ==
+            NULL) {
+        pause_watching(request);
+        return;
+    }
+    write_down(request);
+    bool posted = request->kind == KIND_POST && succeeded(request);
+    const char *watcher = posted ? run->plan->posts.lines[request->line].watcher : NULL;
+    if (watcher != NULL)
+        start_watching(request, watcher);
+    else
+        end(request);
+}
+
+/* These two send what is due, and lower `wake_us` to when more will be. */
+static void send_looks(struct run *run, int64_t now_us, int64_t *wake_us)
+{
+    for (struct request **link = &run->pausing; *link != NULL;) {
+        struct request *request = *link;
+        if (request->look_us <= now_us) {
+            *link = request->next;
+            connection_send(request->connection, &request->call);
+        } else {
+            link = &request->next;
+            if (request->look_us < *wake_us)
+                *wake_us = request->look_us;
+        }
+    }
+}
+
+static void send_scheduled(struct run *run, int64_t now_us, int64_t *wake_us)
+{
+    while (has_more(run) && next_due_us(run) <= now_us)
+        begin(run, run->connections[(run->pages + run->posts) % CONNECTIONS]);
+    if (has_more(run) && next_due_us(run) < *wake_us)
+        *wake_us = next_due_us(run);
+}
+
+static void turn(struct run *run)
+{
+    int64_t now_us = clock_steady_us();
+    int64_t wake_us = now_us + WAIT_MAX_US;
+    if (run->open > 0 && now_us - run->answered_us > PATIENCE_US)
+        errx(1, "the server has stopped answering");
+    send_looks(run, now_us, &wake_us);
+    if (run->plan->rate > 0)
+        send_scheduled(run, now_us, &wake_us);
+
+    struct pollfd sockets[CONNECTIONS];
+    for (size_t i = 0; i < CONNECTIONS; i++)
+        sockets[i] = connection_flush(run->connections[i]);
+    int64_t wait_us = wake_us - clock_steady_us();
+    struct timespec wait = {.tv_nsec = wait_us > 0 ? wait_us * 1000 : 0};
+    if (ppoll(sockets, CONNECTIONS, &wait, NULL) < 0 && errno != EINTR)
+        err(1, "cannot poll");
+    for (size_t i = 0; i < CONNECTIONS; i++)
+        if (sockets[i].revents & ~POLLOUT)
+            connection_receive(run->connections[i]);
+}
+
+void run_plan(const struct plan *plan)
+{
+    struct run run = {.plan = plan};
+    for (size_t i = 0; i < CONNECTIONS; i++)
+        run.connections[i] = connection_new((uint16_t)plan->ports.items[i % plan->ports.count]);
+    run.start_us = run.answered_us = clock_steady_us();
+    for (size_t i = 0; plan->rate == 0 && i < plan->clients && has_more(&run); i++)
+        begin(&run, run.connections[i % CONNECTIONS]);
+    while (run.open > 0 || has_more(&run))
+        turn(&run);
+
+    for (size_t i = 0; i < CONNECTIONS; i++)
+        connection_free(run.connections[i]);
+    while (run.spare != NULL) {
+        struct request *request = take_request(&run);
+        buf_fini(&request->call.answer);
+        free(request);
+    }
+}

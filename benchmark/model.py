@@ -1,0 +1,78 @@
+"""What each feed must hold, by filtering and sorting.
+
+A post is known by a key that sorts as its id does: its place in the import, or the id of a live one.
+"""
+
+import bisect
+import heapq
+import itertools
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Set
+from typing import Any, NamedTuple
+
+from . import require
+from .workload import Graph, text_of
+
+NO_BOUND = 2**63
+LIVE_TEXT = text_of("live")
+
+
+class Post(NamedTuple):
+    key: int
+    author: int
+
+
+class Read(NamedTuple):
+    """A request by a user. For a page of their feed: its size, and the key that it starts below."""
+
+    user: int
+    path: str = "/feed"
+    limit: int = 20
+    before: int = NO_BOUND
+
+
+def served_post(post: dict[str, Any]) -> Post:
+    text = post["text"]
+    key = int(post["id"] if text == LIVE_TEXT else text.split()[0])
+    require(text in (LIVE_TEXT, text_of(key)), f"the post {post['id']} has the wrong text")
+    return Post(key, int(post["author"]))
+
+
+class Model:
+    def __init__(self, graph: Graph, authors: Iterable[int]) -> None:
+        self.graph = graph
+        self.live: list[Post] = []
+        self._keys: dict[int, list[int]] = defaultdict(list)  # by author, in rising order
+        for key, author in enumerate(authors):
+            self._keys[author].append(key)
+
+    def add_live(self, posts: list[Post]) -> None:
+        self.live += posts
+        for key, author in posts:
+            bisect.insort(self._keys[author], key)
+
+    def forget_live(self) -> None:
+        while self.live:
+            self._keys[self.live.pop().author].pop()
+
+    def posts_by(self, author: int) -> Iterator[Post]:
+        return (Post(key, author) for key in reversed(self._keys[author]))
+
+    def feed(self, user: int) -> Iterator[Post]:
+        authors = [user, *self.graph.following(user).tolist()]
+        return heapq.merge(*map(self.posts_by, authors), reverse=True)
+
+    def check(self, read: Read, body: str, settling: Set[int]) -> None:
+        """The page may lack the posts in `settling`, which were being delivered."""
+        page = json.loads(body)
+        require(not page.get("partial"), f"a page of user {read.user} is partial")
+        served = [served_post(post) for post in page["posts"]]
+        due = (
+            post
+            for post in self.feed(read.user)
+            if post.key < read.before and (post.key not in settling or post in served)
+        )
+        pairs = itertools.zip_longest(served, itertools.islice(due, read.limit))
+        for place, (got, wanted) in enumerate(pairs, 1):
+            require(got == wanted, f"item {place} for user {read.user} is {got}, not {wanted}")

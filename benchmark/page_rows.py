@@ -1,0 +1,181 @@
+"""What a page costs."""
+
+import json
+import re
+import time
+from collections.abc import Iterable, Iterator
+
+from . import require
+from .deployment import GENTLY, Deployment
+from .figures import Cost, Figure, at_least, at_most, cpu_figure, cpu_ratio, NO_TARGET
+from .model import Read, served_post
+from .session import PAGES_PER_POST, Session
+from .stack import run
+from .textbook import Textbook
+from .traffic import Pace
+from .workload import celebrity_workload, fold_to_tenth, generate_graph
+
+DEEP = 100  # posts; a timeline that was just built ends above this
+COLD_PAGES = 1500
+
+
+def warm_pages(feedd: Deployment, seconds: float, users: Iterable[int] | None = None) -> Cost:
+    result = feedd.run(feedd.pages(users), pace=Pace(seconds))
+    loads = result.postgres_reads
+    require(loads == 0, f"pages that should be warm needed {loads} things from PostgreSQL")
+    return result.page_cost
+
+
+def warm(session: Session) -> Iterator[Figure]:
+    sql, feedd = session.sql_pages, session.feedd
+    feedd.warm()
+    origins = feedd.origins(feedd.readers[:100])
+    has_celebrity = feedd.workload.graph.follower_counts.max() >= feedd.workload.threshold
+    require(origins["pulled"] or not has_celebrity, "no page merges a pulled post")
+    ours = session.repeat(lambda _: warm_pages(feedd, session.size.seconds))
+    figure = cpu_ratio("Warm page: SQL join's CPU ÷ ours", at_least(15, 30), sql=sql, feedd=ours)
+    figure.details |= {"sql_form": session.sql.form, "origins": origins}
+    yield figure
+
+
+def h2load(session: Session) -> Iterator[Figure]:
+    """It sends the same headers with every request, so it uses the server key."""
+    feedd, stack = session.feedd, session.feedd.stack
+    feedd.warm()
+    uris = stack.folder / "uris"
+    start = f"http://127.0.0.1:{stack.port('api0')}/feed?user="
+    uris.write_text("".join(f"{start}{read.user}\n" for read in feedd.pages()))
+    count = max(session.scaled(50_000 * round(session.size.seconds)), 256)
+    options = ["-n", count, "-c", 16, "-m", 16, "-H", f"authorization: {feedd.key}", "-i", uris]
+    with stack.counting_cpu() as cpu:
+        output = run("h2load", *options)
+    require(f"status codes: {count} 2xx" in output, f"some requests failed:\n{output}")
+    rate = float(re.findall(r"([\d.]+) req/s", output)[0])
+    yield cpu_figure("Warm page under h2load: CPU", [Cost(cpu, count, count / rate)])
+
+
+def textbook(session: Session) -> Iterator[Figure]:
+    feedd, seconds = session.feedd, session.size.seconds * 2 / 3
+    feedd.warm()
+    baseline = Textbook(session.baseline_stack)
+    baseline.load_pages(feedd.model, feedd.readers[: session.scaled(5000)], feedd.workload.threshold)
+    theirs = session.repeat(lambda _: baseline.pages(seconds))
+    ours = session.repeat(lambda _: warm_pages(feedd, seconds))
+    name = "Warm page: Redis's CPU alone with sorted sets and `MGET` ÷ ours"
+    yield cpu_ratio(name, NO_TARGET, textbook=theirs, feedd=ours)
+
+
+def mixed(session: Session) -> Iterator[Figure]:
+    sql, feedd, seconds = session.sql, session.feedd, session.size.seconds
+    pace = Pace(seconds, post_share=1 / (PAGES_PER_POST + 1))
+    sql.reset()
+    theirs = session.repeat(lambda _: sql.pages_among_posts(seconds, PAGES_PER_POST))
+    feedd.warm()
+    ours = session.repeat(
+        lambda n: feedd.run(feedd.pages(), feedd.workload.authors(20_000, n), pace=pace).page_cost
+    )
+    name = f"The same with a post for every {PAGES_PER_POST} pages, all CPU counted"
+    yield cpu_ratio(name, at_least(8, 20), sql=theirs, feedd=ours)
+
+
+def processes(session: Session) -> Iterator[Figure]:
+    feedd, seconds = session.feedd, session.size.seconds * 2 / 3
+    feedd.warm()
+    one = session.repeat(lambda _: warm_pages(feedd, seconds))
+    feedd.set_apis(4)
+    for api in feedd.stack.names("api")[1:]:
+        feedd.read_all(api)
+    four = session.repeat(lambda _: warm_pages(feedd, seconds))
+    yield cpu_ratio("Warm page: four API processes ÷ one", at_most(None, 1.2), four=four, one=one)
+
+
+def strangers(session: Session, number: int) -> range:
+    """For each round, other users who have never read."""
+    workload, rounds = session.workload, session.size.rounds
+    idle = range(workload.readers, workload.graph.users)
+    return idle[number::rounds][: session.scaled(COLD_PAGES)]
+
+
+def cold(session: Session) -> Iterator[Figure]:
+    def measure(number: int) -> Cost:
+        reads = feedd.pages(strangers(session, number))
+        result = feedd.run(reads, pace=GENTLY)
+        require(result.counters["rebuilds_total"] == len(reads), "not every page was a rebuild")
+        return result.page_cost
+
+    sql, feedd = session.sql_pages, session.feedd
+    feedd.warm()
+    ours = session.repeat(measure)
+    yield cpu_ratio("Cold page: our CPU ÷ SQL join's", at_most(3, 1), feedd=ours, sql=sql)
+
+
+def deep_reads(feedd: Deployment, users: range) -> Iterator[Read]:
+    """Builds their timelines, and gives the page after DEEP posts of each feed that has one."""
+    feedd.run(feedd.pages(users), pace=GENTLY)
+    reads = [Read(user, f"/feed?limit={DEEP}", DEEP) for user in users]
+    for answer in feedd.run(reads, pace=Pace(clients=GENTLY.clients, sample=1)).log.answers:
+        page = json.loads(answer.body)
+        if page["next"] is not None:
+            last = served_post(page["posts"][-1])
+            yield Read(users[answer.line], f"/feed?cursor={page['next']}", before=last.key)
+
+
+def floor(session: Session) -> Iterator[Figure]:
+    def measure(number: int) -> Cost:
+        users = strangers(session, number)
+        reads = list(deep_reads(feedd, users[: len(users) * 2 // 3 + 1]))
+        require(reads, f"no feed has over {DEEP} posts")
+        result = feedd.run(reads, pace=GENTLY)
+        below = result.counters["index_reads_total"] - result.counters["rebuilds_total"]
+        require(below >= len(reads), "not every page was below the floor")
+        return result.page_cost
+
+    sql, feedd = session.sql_pages, session.feedd
+    feedd.warm()
+    ours = session.repeat(measure)
+    yield cpu_ratio("Page below the floor: our CPU ÷ SQL join's", at_most(3, 1), feedd=ours, sql=sql)
+
+
+def scale(session: Session) -> Iterator[Figure]:
+    size, feedd, seconds = session.size, session.feedd, session.size.seconds * 2 / 3
+    if session.edges:
+        graph = fold_to_tenth(session.workload.graph)
+    else:
+        graph = generate_graph(size.users // 10, size.mean_follows, session.seed)
+    workload = session.standard(graph, max(len(feedd.readers) // 10, 1))
+    feedd.warm()
+    with session.another_feedd("tenth", workload) as small:
+        small.warm()
+        pairs = session.repeat(
+            lambda _: [warm_pages(each, seconds, small.readers) for each in (feedd, small)]
+        )
+    whole, tenth = zip(*pairs)
+    name = f"Warm page: this workload ÷ a tenth of it, with {workload.readers:,} readers in both"
+    yield cpu_ratio(name, at_most(1.5, 1.1), whole=whole, tenth=tenth)
+
+
+def celebrities(session: Session) -> Iterator[Figure]:
+    readers, seconds = session.scaled(100), session.size.seconds * 2 / 3
+    groups = range(readers), range(readers, 2 * readers)
+    with session.another_feedd("celebrities", celebrity_workload(1000, 10, readers)) as feedd:
+        feedd.warm()
+        origins = feedd.origins(group[0] for group in groups)
+        require(set(origins) == {"pulled"}, f"not every post is pulled: {origins}")
+        pairs = session.repeat(lambda _: [warm_pages(feedd, seconds, group) for group in groups])
+    many, few = zip(*pairs)
+    name = "Warm page: a reader of 1,000 celebrities ÷ a reader of 10"
+    yield cpu_ratio(name, at_most(10, 3), many=many, few=few)
+
+
+def idle(session: Session) -> Iterator[Figure]:
+    def measure(_: int) -> Cost:
+        with session.feedd.stack.counting_cpu() as cpu:
+            time.sleep(seconds)
+        return Cost({name: spent / seconds for name, spent in cpu.items()}, 1, 1)
+
+    seconds = session.size.seconds / 3
+    session.feedd.warm()
+    costs = session.repeat(measure)
+    details = {"each_second": [cost.as_json() for cost in costs]}
+    shares = [cost.microseconds / 10_000 for cost in costs]
+    yield Figure("CPU with no traffic", "% of a core", shares, details=details)

@@ -1,0 +1,132 @@
+"""One run of the benchmark: its size, and the stacks that its rows share."""
+
+import contextlib
+import pickle
+import sys
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from . import require
+from .deployment import Deployment
+from .figures import Cost
+from .sql_join import SqlJoin
+from .stack import Stack
+from .workload import Graph, Workload, generate_graph, load_graph, standard_workload
+
+T = TypeVar("T")
+DEFAULT_THRESHOLD = 10_000
+PAGES_PER_POST = 20
+
+
+@dataclass(frozen=True)
+class Size:
+    users: int
+    mean_follows: int
+    readers: int
+    audience: int  # of the one large post
+    cache_mb: int
+    postgres_mb: int | None  # shared_buffers, so that the data is in memory
+    rounds: int
+    seconds: float  # of a round
+    effort: float  # scales the counts and rates of requests
+    thresholds: tuple[int, ...]  # of the sweep, between its two ends
+
+
+SIZES = {
+    "standard": Size(100_000, 50, 20_000, 10**6, 256, 1024, 3, 3, 1, (10, 30, 100, 1000, 10_000)),
+    "quick": Size(10_000, 50, 2000, 50_000, 32, None, 3, 0.7, 0.25, (30, 300)),
+    "tiny": Size(600, 10, 100, 1000, 8, None, 1, 0.3, 0.02, ()),
+}
+
+
+@contextlib.contextmanager
+def step(what: str) -> Iterator[None]:
+    start = time.monotonic()
+    yield
+    print(f"{time.monotonic() - start:6.1f} s  {what}", file=sys.stderr, flush=True)
+
+
+class Session:
+    """Each stack is started, and loaded if it is new, when a row first needs it."""
+
+    def __init__(self, folder: Path, build: Path, size: Size, edges: Path | None, seed: int) -> None:
+        self.folder = folder
+        self.build = build
+        self.size = size
+        self.edges = edges
+        self.seed = seed
+        self.stacks: list[Stack] = []
+
+    def stop(self) -> None:
+        while self.stacks:
+            self.stacks.pop().down()
+
+    def repeat(self, measure: Callable[[int], T]) -> list[T]:
+        return [measure(number) for number in range(self.size.rounds)]
+
+    def scaled(self, count: int) -> int:
+        return max(round(count * self.size.effort), 1)
+
+    def standard(self, graph: Graph, readers: int) -> Workload:
+        """A generated graph keeps its share of celebrities at every size."""
+        threshold = DEFAULT_THRESHOLD if self.edges else graph.users // 10
+        return standard_workload(graph, threshold, readers, self.seed)
+
+    def _new_workload(self) -> Workload:
+        if self.edges:
+            return self.standard(load_graph(self.edges, self.seed), self.size.readers)
+        graph = generate_graph(self.size.users, self.size.mean_follows, self.seed)
+        return self.standard(graph, self.size.readers)
+
+    @cached_property
+    def workload(self) -> Workload:
+        source = self.edges and (str(self.edges.resolve()), self.edges.stat().st_mtime_ns)
+        origin = self.size.users, self.seed, source
+        path = self.folder / "workload.pickle"
+        if not path.exists():
+            with step("made the workload"):
+                path.write_bytes(pickle.dumps((origin, self._new_workload())))
+        workload: Workload
+        stored_origin, workload = pickle.loads(path.read_bytes())
+        require(stored_origin == origin, f"{self.folder} holds another size, seed or edge list")
+        return workload
+
+    def _stack(self, name: str) -> Stack:
+        self.stacks.append(Stack(self.folder / name, self.build))
+        return self.stacks[-1]
+
+    @cached_property
+    def feedd(self) -> Deployment:
+        deployment = Deployment(self._stack("feedd"), self.workload, self.size.cache_mb)
+        with step("loaded feedd"):
+            deployment.start(self.size.postgres_mb)
+        return deployment
+
+    @contextlib.contextmanager
+    def another_feedd(self, name: str, workload: Workload) -> Iterator[Deployment]:
+        deployment = Deployment(self._stack(name), workload, self.size.cache_mb)
+        try:
+            deployment.start()
+            yield deployment
+        finally:
+            deployment.stack.down()
+
+    @cached_property
+    def baseline_stack(self) -> Stack:
+        stack = self._stack("baselines")
+        stack.up(pg=1, api=0, workers=0)
+        return stack
+
+    @cached_property
+    def sql(self) -> SqlJoin:
+        with step("loaded the SQL baseline"):
+            return SqlJoin(self.baseline_stack, self.workload, self.size.postgres_mb)
+
+    @cached_property
+    def sql_pages(self) -> list[Cost]:
+        self.sql.reset()
+        return self.repeat(lambda _: self.sql.pages(self.size.seconds))

@@ -1,0 +1,96 @@
+"""Runs the load generator, whose side of these formats is in load/run.h and load/script.h."""
+
+import math
+import subprocess
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import Failure, require
+
+PAGE, POST, SIGHTING = range(3)
+RECORD = np.dtype([("start_us", "i8"), ("end_us", "i8"), ("kind", "i4"), ("status", "i4")])
+
+
+@dataclass(frozen=True)
+class Pace:
+    seconds: float = math.inf  # without this or `until`, each request is sent once
+    rate: float = 0  # requests a second; 0 is a closed loop
+    clients: int = 256  # of a closed loop
+    post_share: float = 0  # of the requests, where there are both pages and posts
+    sample: int = 500  # one page in this many is kept, and checked
+    until: Callable[[], None] | None = None  # runs under the load, which ends when it returns
+
+
+class Answer(NamedTuple):
+    kind: int
+    line: int  # of its script
+    status: int
+    body: str
+
+
+@dataclass
+class Log:
+    records: NDArray[Any]
+    answers: list[Answer]  # every post, every failure and a sample of the pages
+
+    def count(self, kind: int) -> int:
+        return int(np.count_nonzero(self.records["kind"] == kind))
+
+    @property
+    def start(self) -> float:
+        """On the clock of time.monotonic(), as is `end`."""
+        return float(self.records["start_us"].min() / 1e6)
+
+    @property
+    def end(self) -> float:
+        return float(self.records["end_us"].max() / 1e6)
+
+    def latency_ms(
+        self, kind: int, percentile: float, start: float = 0, end: float = math.inf
+    ) -> float:
+        """Of the requests that were due between two times."""
+        due = self.records["start_us"] / 1e6
+        chosen = self.records[(self.records["kind"] == kind) & (start <= due) & (due < end)]
+        require(len(chosen), "there was no request to time")
+        return float(np.percentile(chosen["end_us"] - chosen["start_us"], percentile) / 1000)
+
+
+def write_script(path: Path, lines: Iterable[Sequence[str]]) -> None:
+    path.write_text("".join("\t".join(fields) + "\n" for fields in lines))
+
+
+def generate(program: Path, folder: Path, ports: list[int], pace: Pace, count: int | None) -> None:
+    """Sends the scripts `pages` and `posts` in a folder, and leaves its output there."""
+    command = [str(program), *(f"port={port}" for port in ports)]
+    command += [f"{name}={folder / name}" for name in ("pages", "posts", "log", "bodies")]
+    for name in "seconds", "rate", "clients", "post_share", "sample":
+        command.append(f"{name}={getattr(pace, name)}")
+    if count is not None:
+        command.append(f"count={count}")
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True) as process:
+        try:
+            if pace.until and process.stdout and process.stdout.readline():
+                pace.until()
+                process.terminate()
+            _, errors = process.communicate()
+        finally:
+            process.kill()
+    require(process.returncode == 0, errors.strip() or "the load generator failed")
+
+
+def read_log(folder: Path) -> Log:
+    with (folder / "bodies").open() as lines:
+        fields = (line.split(" ", 3) for line in lines)
+        answers = [Answer(int(kind), int(n), int(status), body) for kind, n, status, body in fields]
+    log = Log(np.fromfile(folder / "log", RECORD), answers)
+    failed = [answer for answer in answers if answer.status not in (200, 201)]
+    if failed:
+        first = f"{failed[0].status or 'a reset'} {failed[0].body.strip()}"
+        raise Failure(f"{len(failed)} of {len(log.records)} requests failed, first with {first}")
+    return log

@@ -1,0 +1,1 @@
+"""What the Python programs in tools/ and benchmark/ share."""
