@@ -106,7 +106,7 @@ class SqlJoin:
         command += [f"--file={script}" for script in scripts[1:]]
         command += [f"--define={name}={value}" for name, value in variables.items()]
         lead_in = min(seconds / 3, 1)
-        command += [f"--define=text={LIVE_TEXT}", f"--time={math.ceil(seconds + 2 * lead_in / 2)}"]
+        command += [f"--define=text={LIVE_TEXT}", f"--time={math.ceil(seconds + lead_in)}", "postgres"]
         pipe = subprocess.PIPE
         with subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True) as process:
             written = Path(f"{log}.{process.pid}")

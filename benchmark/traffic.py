@@ -67,7 +67,7 @@ def write_script(path: Path, lines: Iterable[Sequence[str]]) -> None:
 def generate(program: Path, folder: Path, ports: list[int], pace: Pace, count: int | None) -> None:
     """Sends the scripts `pages` and `posts` in a folder, and leaves its output there."""
     command = [str(program), *(f"port={port}" for port in ports)]
-    command += [f"{name}={folder / name}" for name in ("pages", "posts", "log", "bodies")]
+    command += [f"{name}={folder / name}" for name in ("pages", "posts", "records", "bodies")]
     for name in "seconds", "rate", "clients", "post_share", "sample":
         command.append(f"{name}={getattr(pace, name)}")
     if count is not None:
@@ -88,7 +88,7 @@ def read_log(folder: Path) -> Log:
     with (folder / "bodies").open() as lines:
         fields = (line.split(" ", 3) for line in lines)
         answers = [Answer(int(kind), int(n), int(status), body) for kind, n, status, body in fields]
-    log = Log(np.fromfile(folder / "log", RECORD), answers)
+    log = Log(np.fromfile(folder / "records", RECORD), answers)
     failed = [answer for answer in answers if answer.status not in (200, 201)]
     if failed:
         first = f"{failed[0].status or 'a reset'} {failed[0].body.strip()}"

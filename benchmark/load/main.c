@@ -59,8 +59,8 @@ static void set(struct plan *plan, const char *name, const char *value)
         plan->count = (size_t)number_of(name, value, 0, 1e12);
     else if (strcmp(name, "sample") == 0)
         plan->sample = (size_t)number_of(name, value, 1, 1e12);
-    else if (strcmp(name, "log") == 0)
-        plan->log = create(value);
+    else if (strcmp(name, "records") == 0)
+        plan->records = create(value);
     else if (strcmp(name, "bodies") == 0)
         plan->bodies = create(value);
     else
@@ -74,8 +74,8 @@ static void read_plan(struct plan *plan, char **arguments)
         const char *name = strsep(&value, "=");
         set(plan, name, value != NULL ? value : "");
     }
-    if (plan->ports.count == 0 || plan->log == NULL || plan->bodies == NULL)
-        errx(2, "port, log and bodies are required");
+    if (plan->ports.count == 0 || plan->records == NULL || plan->bodies == NULL)
+        errx(2, "port, records and bodies are required");
     if ((plan->post_share > 0 && plan->posts.count == 0) ||
         (plan->post_share < 1 && plan->pages.count == 0))
         errx(2, "post_share calls for a script that is missing or empty");
@@ -92,7 +92,7 @@ int main(int count, char **arguments)
     fflush(stdout);
     run_plan(&plan);
 
-    if (fclose(plan.log) != 0 || fclose(plan.bodies) != 0)
+    if (fclose(plan.records) != 0 || fclose(plan.bodies) != 0)
         err(1, "cannot write the results");
     script_fini(&plan.pages);
     script_fini(&plan.posts);

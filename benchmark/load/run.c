@@ -102,7 +102,7 @@ static void write_down(const struct request *request)
     const struct plan *plan = run->plan;
     const struct call *call = &request->call;
     struct record record = {request->start_us, run->answered_us, request->kind, call->status};
-    fwrite(&record, sizeof record, 1, plan->log);
+    fwrite(&record, sizeof record, 1, plan->records);
 
     bool sampled = request->kind == KIND_PAGE && run->pages_answered++ % plan->sample == 0;
     if (sampled || request->kind == KIND_POST || !succeeded(request)) {

@@ -34,7 +34,7 @@ struct plan {
     size_t count;
     const volatile sig_atomic_t *stop;
 
-    FILE *log;
+    FILE *records;
     FILE *bodies; /* "KIND LINE STATUS BODY" for posts, failures and one page in `sample` */
     size_t sample;
 };
