@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
+#include "service/crash_point.h"
 #include "service/finish_write.h"
 #include "store/bodies.h"
 #include "store/posts.h"
@@ -57,6 +58,7 @@ static bool refused(struct change *change, const struct error *error)
 static void on_edited(void *context, const struct error *error)
 {
     struct change *change = context;
+    crash_point("edit.committed");
     cache_forget(change->service->process->posts, change->found->id);
     bus_send_hint(change->service->sender);
     if (error == NULL && post_is_deleted(&change->edited))
@@ -92,6 +94,7 @@ static void on_deletion_committed(void *context, const struct error *error)
         end(change, error);
         return;
     }
+    crash_point("deletion.committed");
     entry->kind = OUTBOX_DELETION;
     entry->id = change->commit.outbox_id;
     entry->deleted_post = change->commit.post;

@@ -5,6 +5,8 @@
  */
 #include "service/finish_write.h"
 
+#include "service/crash_point.h"
+
 enum {
     SMALL_FAN_OUT_MAX = 256,
     MARK_SPREADS_MS = VIEW_STALE_US / 1000 + 50,
@@ -14,6 +16,7 @@ static void hand_on(const struct write_finish *finish)
 {
     const struct outbox_entry *entry = &finish->steps.entry;
     struct service *service = finish->steps.service;
+    crash_point("write.steps_done");
     if (entry->push)
         bus_send_job(service->sender,
                      finish->followers <= SMALL_FAN_OUT_MAX ? JOBS_SMALL : JOBS_LARGE,
@@ -31,6 +34,7 @@ static void on_mark_spread(void *context)
 static void on_marked(void *context, const struct error *error)
 {
     struct write_finish *finish = context;
+    crash_point("write.marked");
     if (error != NULL)
         finish->done(finish->context, error);
     else

@@ -1,5 +1,6 @@
 #include "service/later_steps.h"
 
+#include "service/crash_point.h"
 #include "store/bodies.h"
 
 /* Ends the steps after a failure, and says whether it did. */
@@ -17,6 +18,7 @@ static void on_body_written(void *context, const struct error *error)
     struct later_steps *steps = context;
     if (failed(steps, error))
         return;
+    crash_point("post.body_written");
     char id[sizeof(int64_t)];
     be64_store(id, steps->entry.id);
     struct delivery to_author = {.user = steps->entry.actor.number, .size = sizeof id};
@@ -31,6 +33,7 @@ static void on_body_written(void *context, const struct error *error)
 static void on_body_buried(void *context, const struct error *error)
 {
     struct later_steps *steps = context;
+    crash_point("deletion.buried");
     cache_forget(steps->service->process->posts, steps->entry.deleted_post);
     bus_send_hint(steps->service->sender);
     steps->done(steps->context, error);
@@ -51,6 +54,7 @@ static void drop_timelines(void *context, const struct error *error)
     struct later_steps *steps = context;
     if (failed(steps, error))
         return;
+    crash_point("relation.mirrored_both_ways");
     struct timelines *timelines = steps->service->timelines;
     steps->only_redis_left = true;
     join_init(&steps->drops, steps->done, steps->context);
@@ -62,6 +66,7 @@ static void drop_timelines(void *context, const struct error *error)
 static void on_mirrored(void *context, const struct error *error)
 {
     struct later_steps *steps = context;
+    crash_point("relation.mirrored");
     if (error == NULL && involves_block(steps))
         relations_mirror(steps->service->store, &steps->entry.actor, steps->entry.other.number,
                          &steps->other_side, &steps->own_side, drop_timelines, steps);

@@ -1,3 +1,5 @@
+crash_points = get_option('crash_points')
+
 service = declare_dependency(
   link_with: static_library(
     'service',
@@ -18,6 +20,8 @@ service = declare_dependency(
     'service.c',
     'take_jobs.c',
     'ticker.c',
+    crash_points ? ['crash_point.c'] : [],
+    c_args: crash_points ? ['-DWITH_CRASH_POINTS'] : [],
     dependencies: [store, cache, bus],
   ),
   dependencies: [store, cache, bus],

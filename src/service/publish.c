@@ -10,6 +10,7 @@
 #include "base/mem.h"
 #include "base/metrics.h"
 #include "feed/id.h"
+#include "service/crash_point.h"
 #include "service/finish_write.h"
 #include "store/posts.h"
 
@@ -70,6 +71,7 @@ static void answer(void *context, const struct error *error)
 static void on_finished(void *context, const struct error *error)
 {
     struct publishing *op = context;
+    crash_point("post.finished");
     if (op->commit.pulled && op->commit.followers > 0)
         bus_send_hint(op->service->sender);
     answer(op, error);
@@ -86,6 +88,7 @@ static void on_earlier_entry(void *context, const struct error *error)
 
 static void finish_new_post(struct publishing *op)
 {
+    crash_point("post.committed");
     metrics_add(op->commit.pulled ? METRIC_POSTS_PULLED : METRIC_POSTS_PUSHED, 1);
     op->finish.steps.entry = (struct outbox_entry){
         .kind = OUTBOX_POST,

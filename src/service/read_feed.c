@@ -18,6 +18,7 @@
 #include "base/mem.h"
 #include "base/metrics.h"
 #include "feed/id.h"
+#include "service/crash_point.h"
 #include "service/load_reader.h"
 #include "store/author_index.h"
 
@@ -96,6 +97,7 @@ static void on_build_read(void *context, const struct error *error)
         fill(read);
         return;
     }
+    crash_point("rebuild.index_read");
     metrics_add(METRIC_REBUILDS, 1);
     read->page->cost.redis_round_trips++;
     timelines_finish(read->service->timelines, read->user.number, &read->cached.timeline,
@@ -107,6 +109,7 @@ static void rebuild(struct feed_read *read)
     const struct reader *reader = read->reader.reader;
     struct walk everything = walk_from_top();
     size_t depth = read->page->limit > BUILD_DEPTH ? read->page->limit : BUILD_DEPTH;
+    crash_point("rebuild.key_created");
     read->cached.timeline.built = read->view.settled;
     read->fill.from_index = true;
     read->page->cost.index_reads++;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
+#include "service/crash_point.h"
 #include "service/finish_write.h"
 #include "store/users.h"
 
@@ -51,6 +52,7 @@ static void on_committed(void *context, const struct error *error)
         end(op, error);
         return;
     }
+    crash_point("relation.committed");
     op->finish.steps.entry = (struct outbox_entry){
         .kind = OUTBOX_RELATION,
         .id = op->commit.side.version,

@@ -10,6 +10,7 @@
 #include "base/log.h"
 #include "base/mem.h"
 #include "base/metrics.h"
+#include "service/crash_point.h"
 #include "service/fan_out.h"
 #include "service/later_steps.h"
 #include "store/tick.h"
@@ -77,6 +78,7 @@ static void on_steps_done(void *context, const struct error *error)
     struct row *row = context;
     struct relay *relay = row->relay;
     const struct outbox_entry *entry = &row->steps.entry;
+    crash_point("relay.steps_done");
     if (error != NULL) {
         end_row(row, error);
     } else if (!entry->push) {
@@ -108,6 +110,7 @@ static void on_claimed(void *context, const struct error *error)
         end_pass(relay, error);
         return;
     }
+    crash_point("relay.claimed");
     metrics_add(METRIC_RELAYED, relay->overdue.count);
     join_init(&relay->rows, on_rows_done, relay);
     for (size_t i = 0; i < relay->overdue.count; i++) {

@@ -66,5 +66,5 @@ checked_build=$root/build-test
 
 build_checked() {
     build_in "$checked_build" --buildtype debug -Doptimization=1 -Dwerror=true \
-        -Db_sanitize=address,undefined
+        -Db_sanitize=address,undefined -Dcrash_points=true
 }
