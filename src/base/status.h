@@ -19,6 +19,8 @@
     X(STATUS_RATE_LIMITED, "rate_limited", 429, "Too Many Requests")             \
     X(STATUS_INTERNAL, "internal", 500, "Internal Server Error")                 \
     X(STATUS_OVERLOADED, "overloaded", 503, "Service Unavailable")               \
+    /* A server is up, but refuses this very request. */                         \
+    X(STATUS_REFUSED, "unavailable", 503, "Service Unavailable")                 \
     X(STATUS_UNAVAILABLE, "unavailable", 503, "Service Unavailable")
 
 enum status {

@@ -93,7 +93,9 @@ static const struct error *explain(struct error *error, const struct lio_redis_r
 {
     if (result->status == LIO_OK)
         return NULL;
-    enum status status = result->status == LIO_FULL ? STATUS_OVERLOADED : STATUS_UNAVAILABLE;
+    enum status status = result->status == LIO_FULL      ? STATUS_OVERLOADED
+                         : result->status == LIO_REFUSED ? STATUS_REFUSED
+                                                         : STATUS_UNAVAILABLE;
     return error_format(error, status, "Redis: %s", result->cause);
 }
 

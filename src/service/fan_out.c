@@ -11,6 +11,7 @@
 #include "base/join.h"
 #include "base/mem.h"
 #include "base/metrics.h"
+#include "service/crash_point.h"
 
 enum {
     ROUND_FOLLOWERS = 65536,
@@ -24,6 +25,9 @@ struct round {
     struct parcel *parcels;
     struct related_users *chunks; /* one for each parcel */
     struct join join;
+    size_t parcels_retried;
+    size_t claims_retried;
+    struct error failure; /* the first among those */
     done_fn *done;
     void *context;
 };
@@ -42,10 +46,34 @@ static void end(void *context, const struct error *error)
     free(round);
 }
 
+static void retry_parcels_alone(void *context, const struct error *error)
+{
+    struct round *round = context;
+    error_keep_first(&round->failure, error);
+    if (round->parcels_retried == round->parcel_count) {
+        end(round, error_if_any(&round->failure));
+        return;
+    }
+    const struct fan_out_claim *claims = round->claims + round->claims_retried;
+    size_t count = round->parcels[round->parcels_retried++].posts.count;
+    round->claims_retried += count;
+    fan_out(round->service, claims, count, retry_parcels_alone, round);
+}
+
+/* Parcels share commands, so one that is always refused would take the others with it. */
+static void fail(struct round *round, const struct error *error)
+{
+    if (error->status == STATUS_REFUSED && round->parcel_count > 1)
+        retry_parcels_alone(round, NULL);
+    else
+        end(round, error);
+}
+
 /* Only now, so that whoever takes the job finds the position that was saved. */
 static void on_progress_saved(void *context, const struct error *error)
 {
     struct round *round = context;
+    crash_point("fan_out.progress_saved");
     const struct fan_out_claim *claim = round->claims;
     for (size_t i = 0; i < round->parcel_count; i++)
         for (size_t n = 0; n < round->parcels[i].posts.count; n++, claim++)
@@ -59,9 +87,10 @@ static void save_progress(void *context, const struct error *error)
 {
     struct round *round = context;
     if (error != NULL) {
-        end(round, error);
+        fail(round, error);
         return;
     }
+    crash_point("fan_out.delivered");
     struct store *store = round->service->store;
     bool for_relay = !bus_is_connected(round->service->process->bus);
     struct fan_out_claim *claim = round->claims;
@@ -83,7 +112,7 @@ static void deliver(void *context, const struct error *error)
 {
     struct round *round = context;
     if (error != NULL) {
-        end(round, error);
+        fail(round, error);
         return;
     }
     for (size_t i = 0; i < round->parcel_count; i++)
@@ -135,6 +164,7 @@ void fan_out(struct service *service, const struct fan_out_claim *claims, size_t
              done_fn *done, void *context)
 {
     assert(count > 0);
+    crash_point("fan_out.claimed");
     struct round *round = mem_new(sizeof *round);
     *round = (struct round){
         .service = service,

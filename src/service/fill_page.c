@@ -36,7 +36,7 @@ static void finish(struct page_fill *fill)
         fill->done(fill->context, &fill->failure);
         return;
     }
-    if (error != NULL && error->status == STATUS_UNAVAILABLE && page->count > 0)
+    if (error != NULL && error->status != STATUS_OVERLOADED && page->count > 0)
         error = NULL;
     if (page->partial && error == NULL)
         metrics_add(METRIC_PARTIAL_PAGES, 1);

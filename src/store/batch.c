@@ -92,14 +92,19 @@ static void finish(struct queue *queue, const struct caller *caller, const struc
 
 static void send_next(void *context);
 
-static void on_rows(void *context, const PGresult *rows, const struct error *error)
+static void put_back(struct queue *queue, const struct batch *batch, size_t first, size_t count)
 {
-    struct queue *queue = context;
-    struct batch *batch = queue->sent;
-    queue->sent = NULL;
-    if (queue->unsent_count > 0)
-        lio_defer(queue->owner->loop, &queue->send_task, send_next, queue);
+    struct batch *part = mem_new(sizeof *part);
+    part->params = lio_pg_slice_arrays(&batch->params, first, count);
+    part->count = count;
+    memcpy(part->callers, batch->callers + first, count * sizeof *part->callers);
+    STAILQ_INSERT_HEAD(&queue->unsent, part, link);
+    queue->unsent_count++;
+}
 
+static void answer(struct queue *queue, const struct batch *batch, const PGresult *rows,
+                   const struct error *error)
+{
     store_read_fn *read = queue->statement->statement.read;
     for (int i = 0; error == NULL && read != NULL && i < PQntuples(rows); i++) {
         struct lio_pg_row row = {rows, i, 0};
@@ -108,6 +113,23 @@ static void on_rows(void *context, const PGresult *rows, const struct error *err
     }
     for (size_t i = 0; i < batch->count; i++)
         finish(queue, &batch->callers[i], error);
+}
+
+static void on_rows(void *context, const PGresult *rows, const struct error *error)
+{
+    struct queue *queue = context;
+    struct batch *batch = queue->sent;
+    queue->sent = NULL;
+    if (error != NULL && error->status == STATUS_REFUSED && batch->count > 1) {
+        size_t half = batch->count / 2;
+        put_back(queue, batch, half, batch->count - half);
+        put_back(queue, batch, 0, half);
+    } else {
+        answer(queue, batch, rows, error);
+    }
+    if (queue->unsent_count > 0)
+        lio_defer(queue->owner->loop, &queue->send_task, send_next, queue);
+    lio_pg_params_fini(&batch->params);
     free(batch);
 }
 
@@ -121,8 +143,9 @@ static void send_next(void *context)
         queue->open = NULL;
     queue->sent = batch;
     const struct statement *statement = &queue->statement->statement;
-    store_query(queue->owner->store, queue->node, statement->lane, statement->sql, &batch->params,
-                on_rows, queue);
+    struct lio_pg_params params = lio_pg_slice_arrays(&batch->params, 0, batch->count);
+    store_query(queue->owner->store, queue->node, statement->lane, statement->sql, &params, on_rows,
+                queue);
 }
 
 static void open_batch(struct queue *queue)
@@ -169,7 +192,7 @@ void batch_call(struct store *store, int node, const struct batch_statement *sta
     struct caller caller = {result, done, context};
     batches->calls_waiting++;
 
-    if (queue->open == NULL && queue->unsent_count == QUEUE_BATCHES_MAX) {
+    if (queue->open == NULL && queue->unsent_count >= QUEUE_BATCHES_MAX) {
         struct refusal *refusal = mem_new(sizeof *refusal);
         *refusal = (struct refusal){.queue = queue, .caller = caller};
         lio_defer(batches->loop, &refusal->task, refuse, refusal);

@@ -4,6 +4,8 @@
  * A batched statement takes one array for each argument. Calls gather while the previous batch is
  * on its way, so a lone call is not delayed and a thousand at once make a few statements. Each row
  * of the answer starts with the place, from 1, of the call that it belongs to.
+ *
+ * A batch that PostgreSQL refuses is sent again in halves, until only the calls at fault fail.
  */
 #pragma once
 

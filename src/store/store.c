@@ -134,6 +134,16 @@ int store_node_of_post(const struct store *store, int64_t id)
     return store->cluster->node_of_shard[shard_of_post(id)];
 }
 
+/* Whether one row can cause this SQLSTATE: bad data, a constraint, a limit, RAISE or corruption. */
+static bool may_be_due_to_a_row(const char *sqlstate)
+{
+    static const char *const classes[] = {"22", "23", "54", "FD", "P0", "XX"};
+    for (size_t i = 0; i < ARRAY_SIZE(classes); i++)
+        if (strncmp(sqlstate, classes[i], 2) == 0)
+            return true;
+    return false;
+}
+
 static const struct error *explain(struct error *error, const char *server,
                                    const struct lio_pg_result *result)
 {
@@ -141,6 +151,8 @@ static const struct error *explain(struct error *error, const char *server,
         return NULL;
     if (result->status == LIO_FULL)
         return error_format(error, STATUS_OVERLOADED, "too much is waiting for server %s", server);
+    if (result->status == LIO_REFUSED && may_be_due_to_a_row(result->sqlstate))
+        return error_format(error, STATUS_REFUSED, "server %s: %s", server, result->cause);
     bool unmigrated = result->status == LIO_REFUSED && (strcmp(result->sqlstate, "42P01") == 0 ||
                                                         strcmp(result->sqlstate, "42883") == 0);
     return error_format(error, STATUS_UNAVAILABLE, "server %s: %s%s", server, result->cause,

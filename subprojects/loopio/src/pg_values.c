@@ -113,6 +113,32 @@ void lio_pg_push_text(struct lio_pg_bytes *array, const char *text)
     push(array, text, text != NULL ? strlen(text) : 0);
 }
 
+static const char *skip_elements(const char *element, size_t count)
+{
+    for (uint32_t length; count > 0; count--) {
+        memcpy(&length, element, sizeof length);
+        element += sizeof length + (length != UINT32_MAX ? be32toh(length) : 0);
+    }
+    return element;
+}
+
+struct lio_pg_params lio_pg_slice_arrays(const struct lio_pg_params *params, size_t first,
+                                         size_t count)
+{
+    struct lio_pg_params slice = {0};
+    for (int i = 0; i < params->count; i++) {
+        struct array_header header;
+        memcpy(&header, params->values[i].data, sizeof header);
+        assert(first + count <= be32toh(header.count));
+        header.count = htobe32((uint32_t)count);
+        const char *start = skip_elements(params->values[i].data + sizeof header, first);
+        struct lio_pg_bytes *array = add_null(&slice, params->types[i]);
+        append(array, &header, sizeof header);
+        append(array, start, (size_t)(skip_elements(start, count) - start));
+    }
+    return slice;
+}
+
 void lio_pg_params_fini(struct lio_pg_params *params)
 {
     for (int i = 0; i < params->count; i++)

@@ -37,6 +37,10 @@ struct lio_pg_bytes *lio_pg_add_text_array(struct lio_pg_params *params);
 void lio_pg_push_int(struct lio_pg_bytes *array, int64_t value);
 void lio_pg_push_text(struct lio_pg_bytes *array, const char *text); /* NULL is SQL's NULL */
 
+/* A copy of parameters that are all arrays, with `count` elements of each from place `first`. */
+struct lio_pg_params lio_pg_slice_arrays(const struct lio_pg_params *params, size_t first,
+                                         size_t count);
+
 /* For parameters that were never sent. */
 void lio_pg_params_fini(struct lio_pg_params *params);
 
