@@ -44,9 +44,12 @@ struct error *error_format(struct error *error, enum status status, const char *
     size_t size = strlen(error->detail);
     for (const uint8_t *bad; (bad = u8_check(detail, size)) != NULL;)
         detail[bad - detail] = '?';
-    for (size_t i = 0; i < size; i++)
+    for (size_t i = 0; i < size; i++) {
+        if (detail[i] == 0xc2 && detail[i + 1] < 0xa0) /* a C1 control, such as CSI */
+            detail[i] = detail[i + 1] = ' ';
         if (detail[i] < ' ' || detail[i] == 0x7f)
             detail[i] = ' ';
+    }
     return error;
 }
 
