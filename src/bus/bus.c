@@ -6,7 +6,6 @@
 #include "base/mem.h"
 
 enum {
-    JOB_SIZE = 16,
     STREAM_MAX_BYTES = 256 << 20,
     MAX_UNSENT_BYTES = 4 << 20,
     WINDOW = 256, /* messages that one consumer holds */
@@ -128,8 +127,7 @@ static void flush(void *context)
 
 void bus_send_job(struct bus_sender *sender, enum job_queue queue, struct job job)
 {
-    buf_add_be64(&sender->jobs[queue], job.post);
-    buf_add_be64(&sender->jobs[queue], job.turn);
+    job_encode(&sender->jobs[queue], job);
     if (sender->jobs[queue].size == (size_t)JOBS_PER_MESSAGE * JOB_SIZE)
         flush_jobs(sender, (int)queue);
     lio_defer(sender->loop, &sender->flush_task, flush, sender);
@@ -158,10 +156,7 @@ size_t bus_take_jobs(struct lio_nats_consumer *consumer, struct job *jobs, size_
 {
     size_t count = 0;
     const struct lio_nats_message *message;
-    while (count + JOBS_PER_MESSAGE <= max && (message = lio_nats_take(consumer)) != NULL) {
-        const char *bytes = message->data;
-        for (size_t at = 0; at + JOB_SIZE <= message->size && count < max; at += JOB_SIZE)
-            jobs[count++] = (struct job){be64_load(bytes + at), be64_load(bytes + at + 8)};
-    }
+    while (count + JOBS_PER_MESSAGE <= max && (message = lio_nats_take(consumer)) != NULL)
+        count += jobs_decode(jobs + count, message->data, message->size);
     return count;
 }

@@ -7,6 +7,7 @@
 #include <loopio/nats.h>
 
 #include "base/settings.h"
+#include "bus/job.h"
 
 /* One for the process. These calls are safe on any thread. */
 struct bus;
@@ -26,16 +27,6 @@ enum job_queue {
     JOBS_SMALL,
     JOBS_LARGE,
     JOB_QUEUES,
-};
-
-/* Asks for the next part of a post's fan-out. It is void once the outbox row has left this turn. */
-struct job {
-    int64_t post;
-    int64_t turn;
-};
-
-enum {
-    JOBS_PER_MESSAGE = 64
 };
 
 /* One for each thread. It gathers what one turn of the loop has to say into a few messages. */
