@@ -176,6 +176,11 @@ def test_no_room_for_temporary_files_changes_nothing(stack, user, tmp_path):
     assert "TMPDIR" in stderr and "Nothing was imported" in stderr
 
 
+@pytest.mark.parametrize("kind", ["follows", "posts"])
+def test_an_empty_file_is_pointed_out(stack, kind):
+    assert "nothing to import" in stack.feedctl("import", kind, "-", input="\n").stderr
+
+
 def test_the_follow_limit_counts_the_file_and_what_is_stored(stack, api, user):
     reader, other, authors = user(), user(), [user() for _ in range(4)]
     limit = {"env": {"FEEDD_LIMITS_FOLLOWS": "3"}}

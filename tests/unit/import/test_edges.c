@@ -187,6 +187,10 @@ static void what_a_spreadsheet_made_of_an_id_is_refused(void **state)
     expect_part("1,2\n1.23457E+17,3", "[2: the follower is \"1.23457E+17\", a number");
     expect_part("1,2\n3,4.0", "[2: the followee is \"4.0\", a number");
     expect_part("1;2\n3;1,234,567", "[2: the followee is \"1,234,567\", a number");
+    expect_part("1;2\n3;25.000", "[2: the followee is \"25.000\", a number");
+    expect_part("1,2\n3,4\nNaN,5", "[3: the follower is \"NaN\", which stands");
+    expect_part("1,2\n3,4\n５,6", "[3: the follower is \"５\", whose digits");
+    expect("ann,nan\nnan,inf\n５,ann", "ann>nan nan>inf ５>ann ");
     expect_part("1,2\n#N/A,3", "[2: the follower is \"#N/A\", which stands");
     expect_part("1\t2\n3\t\\N", "[2: the followee is \"\\N\", which stands");
     expect_part("1 | 2", "[1: the followee is \"|\", which stands");

@@ -94,9 +94,10 @@ static bool check_width(const struct row *row, struct columns columns, struct er
                      needed, separator_name(row->separator), row->count);
 }
 
-static bool check_user(const char *role, const char *name, struct error *cause)
+static bool check_user(const struct edges *edges, const char *role, const char *name,
+                       struct error *cause)
 {
-    const char *artefact = artefact_describe(name);
+    const char *artefact = artefact_describe(name, edges->layout.numeric);
     if (artefact != NULL)
         return error_set(cause, STATUS_INVALID, "%s is \"%.60s\", %s", role, name, artefact);
     return name_check(role, name, strlen(name), USER_NAME_MAX, cause);
@@ -133,8 +134,8 @@ static bool take_row(struct edges *edges, int64_t line, struct error *error)
         return sink->bad_line(sink->context, line, &cause, error);
     if (are_headings(edges, follower, followee))
         return true;
-    if (!check_user("the follower", follower, &cause) ||
-        !check_user("the followee", followee, &cause) ||
+    if (!check_user(edges, "the follower", follower, &cause) ||
+        !check_user(edges, "the followee", followee, &cause) ||
         !check_not_header(edges, follower, followee, &cause))
         return sink->bad_line(sink->context, line, &cause, error);
     return sink->follow(sink->context, follower, followee, error);

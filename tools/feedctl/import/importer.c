@@ -49,6 +49,8 @@ bool importer_read(struct importer *importer, struct importer_reader reader, str
         return importer_refuse(&cause, error);
     if (importer->lines == 0 && importer->bad_lines > 0)
         return importer_refuse(ERROR(STATUS_INVALID, "every line is bad"), error);
+    if (importer->lines == 0)
+        terminal_line(stderr, "the file has nothing to import; did its export fail?");
     return true;
 }
 

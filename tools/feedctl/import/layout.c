@@ -131,7 +131,8 @@ static bool find_named_header(struct top *top, struct layout *layout)
         for (const char *separator = ROW_SEPARATORS; *separator != '\0'; separator++) {
             struct columns columns;
             if (names_columns(top, i, *separator, &columns)) {
-                *layout = (struct layout){i + 1, false, *separator, columns};
+                *layout =
+                    (struct layout){.skipped = i + 1, .separator = *separator, .columns = columns};
                 return true;
             }
         }
@@ -223,6 +224,8 @@ bool layout_find(struct layout *layout, const struct line *lines, size_t count, 
 {
     struct top top = {.lines = lines, .count = count};
     bool found = find(&top, layout, error);
+    size_t numbers = count_rows(&top, layout->skipped, count, layout->columns, is_number);
+    layout->numeric = 2 * numbers > count - layout->skipped;
     for (size_t i = 0; i < count; i++)
         row_fini(&top.rows[i]);
     return found;

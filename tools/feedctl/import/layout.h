@@ -12,6 +12,7 @@ struct layout {
     bool inferred;  /* they are known only by being words above numbers */
     char separator;
     struct columns columns;
+    bool numeric; /* most ids are numbers */
 };
 
 /*
