@@ -12,6 +12,7 @@ enum {
 struct view_state {
     bool ready;       /* every server has been heard once; nothing else holds before that */
     bool failing;     /* the last tick of some server failed */
+    bool all_marked;  /* there are too many marked users to list */
     int64_t heard_us; /* all that was committed before this moment, on the steady clock, is known */
     int64_t settled;  /* every commit up to this id has had all its later steps */
     int64_t epoch;

@@ -84,7 +84,8 @@ static void fill(struct feed_read *read)
 /* What PostgreSQL gave is right for this request, whatever has become of the key since. */
 static void on_build_stored(void *context, const struct error *error)
 {
-    (void)error;
+    if (error != NULL)
+        drop_timeline(context); /* a full Redis would leave others waiting for it */
     fill(context);
 }
 

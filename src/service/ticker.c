@@ -105,11 +105,13 @@ static void publish_view(void *context)
 
     struct numbers marked_users = {0};
     state->failing = false;
+    state->all_marked = false;
     state->heard_us = INT64_MAX;
     state->settled = ID_MAX;
     for (const struct server *server = ticker->servers;
          server < ticker->servers + ticker->server_count; server++) {
         state->failing = state->failing || server->failing;
+        state->all_marked = state->all_marked || server->marked_users.count / 2 == TICK_MARKS_MAX;
         state->heard_us = MIN(state->heard_us, server->heard_us);
         state->settled = MIN(state->settled, server->settled);
         for (size_t i = 0; i < server->marked_users.count; i++)
@@ -154,6 +156,8 @@ static void raise_lagging_clocks(struct ticker *ticker)
 static void apply_home(struct ticker *ticker, const struct tick *tick)
 {
     struct error error;
+    if (tick->epoch != ticker->state.epoch)
+        cache_forget_all(ticker->process->posts);
     ticker->state.epoch = tick->epoch;
     if (tick->settings != NULL) {
         if (live_settings_from_json(&ticker->state.live, tick->settings, &error))

@@ -33,6 +33,7 @@ void tick_read(struct store *store, int node, const struct tick_request *request
     lio_pg_add_int(&params, request->position);
     lio_pg_add_int(&params, request->settled);
     lio_pg_add_int(&params, request->settings_version);
+    lio_pg_add_int(&params, TICK_MARKS_MAX);
     store_call(store, node, &statement, &params, tick, done, context);
 }
 

@@ -5,6 +5,11 @@
 #include "feed/traffic.h"
 #include "store/store.h"
 
+enum {
+    /* Marked rows pile up while Redis is down, and must not slow the tick. */
+    TICK_MARKS_MAX = 4096
+};
+
 /* One snapshot of a server. It starts as zero; tick_fini() frees it. */
 struct tick {
     int64_t cluster;
@@ -15,7 +20,7 @@ struct tick {
     int64_t log_floor;     /* the change log is complete above this */
     struct numbers pulled; /* author, id, author, id ... */
     struct numbers changed_posts;
-    struct numbers marked_users;
+    struct numbers marked_users; /* two for each marked row, of TICK_MARKS_MAX rows at most */
 
     /* Only the home server has these. */
     int64_t epoch;
