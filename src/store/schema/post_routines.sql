@@ -3,10 +3,11 @@
 -- name: routines_posts
 
 -- What an earlier request has already decided for this one, or no outcome if it is new. The
--- outcomes are those of enum commit_outcome.
+-- outcomes are those of enum commit_outcome. `batch_ids` are the posts that this commit has made so
+-- far, which are live although they are not in the index yet.
 CREATE OR REPLACE FUNCTION find_earlier_post(
     by_author int8, app_key text, retry_key text, content_fingerprint int8, new_id int8,
-    OUT outcome int4, OUT id int8)
+    batch_ids int8[], OUT outcome int4, OUT id int8)
 LANGUAGE plpgsql AS $$
 BEGIN
     IF retry_key IS NOT NULL THEN
@@ -19,8 +20,9 @@ BEGIN
     END IF;
 
     IF app_key IS NOT NULL THEN
-        SELECT CASE WHEN live.id IS NULL THEN 4 ELSE 3 END, known.post INTO outcome, id
-        FROM post_keys AS known
+        SELECT CASE WHEN live.id IS NOT NULL OR known.post = ANY (batch_ids) THEN 3 ELSE 4 END,
+               known.post
+        INTO outcome, id FROM post_keys AS known
         LEFT JOIN author_posts AS live
             ON (live.shard, live.author, live.id) = (known.shard, known.author, known.post)
         WHERE known.shard = shard_of(by_author) AND known.author = by_author AND key = app_key;
@@ -67,7 +69,7 @@ BEGIN
         ELSIF request.retry_key IS NOT NULL OR request.key IS NOT NULL THEN
             SELECT * INTO outcome, post_id
             FROM find_earlier_post(request.author, request.key, request.retry_key,
-                                   fingerprints[place], nth_id(first_id, place));
+                                   fingerprints[place], nth_id(first_id, place), new_ids);
         END IF;
         new_ids[place] := CASE WHEN outcome IS NULL THEN nth_id(first_id, place) END;
         pulls[place] := is_pulled;
