@@ -278,6 +278,12 @@ class Stack:
         """The rows from every server, one after another."""
         return [row for server in self.pg_names for row in self.sql(server, query, *values)]
 
+    def without_fsync(self) -> "Stack":
+        """For a test that makes thousands of commits, one after another."""
+        self.sql_all("ALTER SYSTEM SET fsync = off")
+        self.sql_all("SELECT pg_reload_conf()")
+        return self
+
     def redis(self) -> Any:
         return redis.Redis(port=self.port("redis0"), host="127.0.0.1")
 
