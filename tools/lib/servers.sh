@@ -46,29 +46,30 @@ start_pg() {
     fi
     # After a crash this may name a stranger. Shared memory still keeps two servers off one folder.
     rm -f "$data/postmaster.pid"
-    spawn "$1" "${in_pg_data[@]}" "$data" "${as_postgres[@]}" "$pg_bin/postgres" -p "$(port_of "$1")"
+    spawn "$1" "${in_pg_data[@]}" "$data" "${as_postgres[@]}" "${own_env[@]}" \
+        "$pg_bin/postgres" -p "$(port_of "$1")"
 }
 
 start_redis() {
     mkdir -p "$dir/data/$1"
-    spawn "$1" redis-server --bind 127.0.0.1 --port "$(port_of "$1")" --dir "$dir/data/$1" \
-        --save '' --appendonly no --maxmemory 2gb --maxmemory-policy allkeys-lru
+    spawn "$1" "${own_env[@]}" redis-server --bind 127.0.0.1 --port "$(port_of "$1")" \
+        --dir "$dir/data/$1" --save '' --appendonly no --maxmemory 2gb --maxmemory-policy allkeys-lru
 }
 
 start_nats() {
     mkdir -p "$dir/data/$1"
-    spawn "$1" nats-server --addr 127.0.0.1 --port "$(port_of "$1")" --jetstream \
+    spawn "$1" "${own_env[@]}" nats-server --addr 127.0.0.1 --port "$(port_of "$1")" --jetstream \
         --store_dir "$dir/data/$1"
 }
 
 start_api() {
-    spawn "$1" "$dir/bin/feedd" api --config "$config" \
+    spawn "$1" "${own_env[@]}" "$dir/bin/feedd" api --config "$config" \
         --set "api.listen=127.0.0.1:$(port_of "$1")" \
         --set "admin.listen=127.0.0.1:$(port_of "$1-admin")"
 }
 
 start_worker() {
-    spawn "$1" "$dir/bin/feedd" worker --config "$config" \
+    spawn "$1" "${own_env[@]}" "$dir/bin/feedd" worker --config "$config" \
         --set "admin.listen=127.0.0.1:$(port_of "$1-admin")"
 }
 
@@ -98,7 +99,7 @@ is_ready_or_ended() {
 
 # Returns once the process is ready. If it never is, shows what it logged.
 start_process() {
-    local name=$1 log=$dir/log/$1.log file logged
+    local name=$1 log=$dir/log/$1.log file logged own_env=()
     touch "$log"
     logged=$(stat -c %s "$log")
     if ! is_running "$name"; then
@@ -107,6 +108,9 @@ start_process() {
                 die "cannot start $name: port $(<"$file") is in use"
             fi
         done
+        if [[ -s $dir/$name.env ]]; then
+            mapfile -t own_env < <(echo env && grep = "$dir/$name.env")
+        fi
         "start_$(kind_of "$name")" "$name"
     fi
     wait_until 120 is_ready_or_ended "$name" && is_running "$name" && return

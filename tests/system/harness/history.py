@@ -2,11 +2,17 @@
 
 A write takes effect at some moment within its call. So a check asks what is sure: it owes a page a
 post only if every order of the overlapping calls would, and bars one only if every order would.
+A write that failed has no end: it may take effect at any later time, or never.
 """
 
+import itertools
 import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+Relations = dict[tuple[str, str], "Flag[bool]"]
 
 
 @dataclass(frozen=True)
@@ -14,17 +20,42 @@ class Span:
     start: float
     end: float
 
+    @property
+    def length(self) -> float:
+        return self.end - self.start
+
+    def overlap(self, other: "Span") -> float:
+        return max(min(self.end, other.end) - max(self.start, other.start), 0)
+
 
 NEVER = Span(math.inf, math.inf)
 
 
 @dataclass
-class Flag:
-    """A follow or a mute, as the writes that set it."""
+class Attempt:
+    """One request. It has no status if its connection failed."""
 
-    writes: list[tuple[Span, bool]] = field(default_factory=lambda: [(Span(-2, -1), False)])
+    method: str
+    process: int
+    span: Span
+    status: int | None
 
-    def values(self, during: Span) -> set[bool]:
+    @property
+    def failed(self) -> bool:
+        return self.status in (None, 503)
+
+
+@dataclass
+class Flag(Generic[T]):
+    """A relation or a post's text, as the writes that set it."""
+
+    writes: list[tuple[Span, T]]
+
+    @classmethod
+    def at_first(cls, value: T) -> "Flag[T]":
+        return cls([(Span(-2, -1), value)])
+
+    def values(self, during: Span) -> set[T]:
         """Those that it may have had: all that were neither overwritten before nor set after."""
         overwritten = max(span.start for span, _ in self.writes if span.end < during.start)
         begun = ((span, to) for span, to in self.writes if span.start <= during.end)
@@ -35,7 +66,9 @@ class Flag:
 class Post:
     id: int
     author: str
+    label: str  # in its data, by which a post is known whose id never came back
     written: Span
+    text: Flag[str]
     deleted: Span = NEVER
     deleted_at_process: int | None = None
 
@@ -49,15 +82,24 @@ class Read:
     processes: set[int]
     ids: list[int]
     whole: bool  # it went on to the end
+    above: int  # the id on which its `since` rests, or 0
+    vouched: int  # the id on which its `newer` rests
 
 
 class History:
     """Threads may add to it at once. Its checks count the posts that they have found to be owed."""
 
-    def __init__(self) -> None:
+    def __init__(self, users: list[str]) -> None:
+        self.users = users
+        self.attempts: list[Attempt] = []
+        self.partial_pages: list[Attempt] = []
         self.posts: dict[int, Post] = {}
-        self.follows: dict[tuple[str, str], Flag] = defaultdict(Flag)
-        self.mutes: dict[tuple[str, str], Flag] = defaultdict(Flag)
+        self.posts_in_doubt: dict[str, Post] = {}  # by label
+        self.relations: dict[str, Relations] = {
+            kind: {(user, other): Flag.at_first(False) for user in users for other in users}
+            for kind in ("following", "mutes", "blocks")
+        }
+        self.follows, self.mutes = self.relations["following"], self.relations["mutes"]
         self.reads: list[Read] = []
         self.polls: dict[str, list[Read]] = defaultdict(list)  # each from the last one's `newer`
         self.drains: list[Span] = []
@@ -92,22 +134,27 @@ class History:
             assert post.deleted.end >= known_by, f"{post} is in {read}"
 
     def check_fresh(self, read: Read) -> None:
-        """It has the reader's own posts, those that a follow has brought, and all settled ones."""
+        """It has the reader's own posts, those that a follow has brought, all settled ones, and
+        all that its own `newer` vouches for."""
         settled = self._settled_before(read.span.start)
         due: dict[str, tuple[float, str]] = {read.reader: (read.span.start, "own posts")}
-        for reader, author in list(self.follows):
-            if reader == read.reader and self._sees(reader, author, read.span) == {True}:
+        for reader, author in self.follows:
+            if read.reader == reader != author and self._sees(reader, author, read.span) == {True}:
                 followed = self._followed_at(reader, author, read.span)
                 due[author] = max((followed, "posts from a follow"), (settled, "settled posts"))
 
         shown = set(read.ids)
-        lowest = 0 if read.whole else min(shown, default=2**63)
+        lowest = read.above + 1 if read.whole else min(shown, default=2**63)
         for post in self.posts.values():
-            before, reason = due.get(post.author, (-math.inf, ""))
-            alive = post.deleted.start > read.span.end
-            if alive and post.id >= lowest and post.written.end < before:
-                self.owed[reason] += 1
-                assert post.id in shown, f"{post}, one of the {reason}, is not in {read}"
+            if post.author not in due or post.id < lowest or post.deleted.start <= read.span.end:
+                continue
+            before, reason = due[post.author]
+            if post.written.end >= before:
+                if post.id > read.vouched:
+                    continue
+                reason = "vouched posts"
+            self.owed[reason] += 1
+            assert post.id in shown, f"{post}, one of the {reason}, is not in {read}"
 
     def check_no_gaps(self, reader: str) -> None:
         """A post is polled by the first poll after a drain, or for its author by the very next,
@@ -129,3 +176,11 @@ class History:
             if self._sees(reader, post.author, wait) == {True} and post.deleted.start > wait.end:
                 self.owed["polled posts"] += 1
                 assert min(polled_by[post.id], default=math.inf) <= last, f"{reader} missed {post}"
+
+    def check_pages(self) -> None:
+        """All of the above. Every reader must have polled after a final drain."""
+        for read in itertools.chain(self.reads, *self.polls.values()):
+            self.check_shown(read)
+            self.check_fresh(read)
+        for reader in self.users:
+            self.check_no_gaps(reader)

@@ -120,6 +120,11 @@ class Stack:
         finally:
             shutil.rmtree(self.dir / "data", ignore_errors=True)
 
+    def set_environment(self, name: str, **variables: object) -> None:
+        """Adds to what a process gets at each start."""
+        with open(self.dir / f"{name}.env", "a") as file:
+            file.writelines(f"{variable}={value}\n" for variable, value in variables.items())
+
     def start(self, *names: str) -> None:
         for name in names:
             self.tool("start", name)
@@ -286,6 +291,18 @@ class Stack:
 
     def redis(self) -> Any:
         return redis.Redis(port=self.port("redis0"), host="127.0.0.1")
+
+    @contextlib.contextmanager
+    def redis_memory(self, limit: int, policy: str) -> Iterator[None]:
+        server = self.redis()
+        before = server.config_get("maxmemory*")
+        server.config_set("maxmemory-policy", policy)
+        server.config_set("maxmemory", limit)
+        try:
+            yield
+        finally:
+            for key in "maxmemory", "maxmemory-policy":
+                server.config_set(key, before[key])
 
     def _signal_family(self, name: str, number: int) -> None:
         os.kill(self.pid(name), number)

@@ -1,0 +1,187 @@
+"""Faults, and a schedule of them that follows from a seed. Each fault ends with its part back."""
+
+import contextlib
+import random
+import shutil
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import redis
+
+from .clocks import Clocks
+from .crash_points import API_POINTS, WORKER_POINTS, Trap
+from .history import Span
+from .stack import Stack
+
+APIS, WORKERS, POSTGRES = ["api0", "api1"], ["worker0", "worker1"], ["pg0", "pg1"]
+REDIS, NATS = ["redis0"], ["nats0"]
+
+# A method of Injector, and the processes that it may be given.
+KINDS = [
+    *(("kill", targets) for targets in (APIS, WORKERS, POSTGRES, REDIS, NATS)),
+    *(("freeze", targets) for targets in (APIS, WORKERS, POSTGRES, REDIS, NATS)),
+    *(("shift_clock", targets) for targets in (APIS, WORKERS, POSTGRES, REDIS)),
+    *(("stop", targets) for targets in (APIS, WORKERS, POSTGRES)),
+    *(("crash", targets) for targets in (APIS, WORKERS)),
+    *((kind, REDIS) for kind in ("flush", "forget_scripts", "fill", "evict", "restore_snapshot")),
+    ("wipe", NATS),
+    ("kill_in_commit", POSTGRES),
+]
+
+# Forward they pass the HTTP idle timeout, but stay short since ids never come back from them.
+CLOCK_OFFSETS = [-3600, -5, 5, 150]
+
+
+@dataclass(frozen=True)
+class Fault:
+    kind: str
+    target: str
+    delay: float  # from the start of its wave
+    seconds: float
+    variant: int  # chooses the crash point or the clock's offset
+
+
+Wave = list[Fault]  # faults that overlap, each in a process of its own
+
+
+def draw_faults(chance: random.Random) -> Iterator[Fault]:
+    """Goes through all the kinds before it repeats one. A few faults outlast every timeout."""
+    while True:
+        for kind, targets in chance.sample(KINDS, len(KINDS)):
+            seconds = chance.uniform(3, 7) if chance.random() < 0.12 else chance.uniform(0.1, 1.5)
+            delay, variant = chance.uniform(0.1, 0.7), chance.randrange(1000)
+            yield Fault(kind, chance.choice(targets), round(delay, 2), round(seconds, 2), variant)
+
+
+def schedule(seed: int, checks: int, faults_each: int) -> list[list[Wave]]:
+    """The waves before each check."""
+    chance = random.Random(seed)
+    faults = draw_faults(chance)
+    rounds = []
+    for _ in range(checks):
+        waves: list[Wave] = [[]]
+        for _ in range(faults_each):
+            fault = next(faults)
+            taken = [other.target for other in waves[-1]]
+            if fault.target in taken or len(taken) >= chance.choice([1, 3, 3, 4, 4]):
+                waves.append([])
+            waves[-1].append(fault)
+        rounds.append(waves)
+    return rounds
+
+
+def within(seconds: float, condition: Callable[[], object]) -> bool:
+    deadline = time.monotonic() + seconds
+    while not (met := bool(condition())) and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return met
+
+
+def kill_in_commit(stack: Stack, server: str, patience: float) -> bool:
+    """Kills a server, if it can when a commit is on disk but not yet answered. Says if it was."""
+    stack.sql(server, "ALTER SYSTEM SET synchronous_standby_names = 'absent'")
+    stack.sql(server, "SELECT pg_reload_conf()")
+    waiting = "SELECT 1 FROM pg_stat_activity WHERE wait_event = 'SyncRep'"
+    caught = within(patience, lambda: stack.sql(server, waiting))
+    stack.sql(server, "ALTER SYSTEM RESET synchronous_standby_names")
+    stack.kill(server)
+    return caught
+
+
+class Injector:
+    def __init__(self, stack: Stack, clocks: Clocks) -> None:
+        self.stack, self.clocks = stack, clocks
+        self.frozen: dict[str, list[Span]] = defaultdict(list)
+        self.done: list[str] = []
+
+    def tally(self) -> dict[str, int]:
+        return dict(sorted(Counter(self.done).items()))
+
+    def run(self, wave: Wave) -> None:
+        with ThreadPoolExecutor(len(wave)) as pool:
+            list(pool.map(self._inject, wave))
+
+    def _inject(self, fault: Fault) -> None:
+        time.sleep(fault.delay)
+        self.clocks.tidy_after(self.stack.pid(fault.target))
+        outcome = getattr(self, fault.kind)(fault)
+        self.done.append(outcome or f"{fault.kind} {fault.target[:-1]}")
+
+    def _start_later(self, fault: Fault) -> None:
+        time.sleep(fault.seconds)
+        self.stack.start(fault.target)
+
+    # Any process.
+
+    def kill(self, fault: Fault) -> None:
+        self.stack.kill(fault.target)
+        self._start_later(fault)
+
+    def stop(self, fault: Fault) -> None:
+        self.stack.stop(fault.target)
+        self._start_later(fault)
+
+    def freeze(self, fault: Fault) -> None:
+        start = time.monotonic()
+        with self.stack.frozen(fault.target):
+            time.sleep(fault.seconds)
+        self.frozen[fault.target].append(Span(start, time.monotonic()))
+
+    def shift_clock(self, fault: Fault) -> None:
+        with self.clocks.shifted(CLOCK_OFFSETS[fault.variant % len(CLOCK_OFFSETS)], fault.target):
+            time.sleep(fault.seconds / 2)
+
+    def crash(self, fault: Fault) -> str | None:
+        """A process that does not pass the point in time is killed wherever it is."""
+        points = API_POINTS if fault.target in APIS else WORKER_POINTS
+        trap = Trap(self.stack, fault.target, points[fault.variant % len(points)])
+        within(2, trap.has_killed)
+        if trap.disarm():
+            self.kill(fault)
+            return f"kill {fault.target[:-1]}"
+        self._start_later(fault)
+        return None
+
+    # Redis.
+
+    def flush(self, fault: Fault) -> None:
+        self.stack.redis().flushall()
+
+    def forget_scripts(self, fault: Fault) -> None:
+        self.stack.redis().script_flush()
+
+    def fill(self, fault: Fault) -> None:
+        with self.stack.redis_memory(1, "noeviction"):
+            time.sleep(fault.seconds)
+
+    def evict(self, fault: Fault) -> None:
+        server = self.stack.redis()
+        evicted = server.info()["evicted_keys"]
+        deadline = time.monotonic() + fault.seconds
+        with self.stack.redis_memory(server.info()["used_memory"] + 200_000, "allkeys-random"):
+            while time.monotonic() < deadline or server.info()["evicted_keys"] == evicted:
+                with contextlib.suppress(redis.ResponseError):
+                    server.set(f"ballast:{time.monotonic()}", bytes(50_000), px=2000)
+                time.sleep(0.02)
+
+    def restore_snapshot(self, fault: Fault) -> None:
+        self.stack.redis().save()
+        time.sleep(fault.seconds)
+        self.stack.kill(fault.target)
+        self.stack.start(fault.target)
+        (self.stack.dir / "data" / fault.target / "dump.rdb").unlink()
+
+    # NATS and PostgreSQL.
+
+    def wipe(self, fault: Fault) -> None:
+        self.stack.kill(fault.target)
+        shutil.rmtree(self.stack.dir / "data" / fault.target)
+        self._start_later(fault)
+
+    def kill_in_commit(self, fault: Fault) -> str | None:
+        caught = kill_in_commit(self.stack, fault.target, patience=2)
+        self._start_later(fault)
+        return None if caught else "kill pg"

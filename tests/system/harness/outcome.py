@@ -1,0 +1,65 @@
+"""Compares a History with what the API holds, once the clients have stopped and all has drained."""
+
+import math
+import time
+
+from .client import Client, Json, ids
+from .history import NEVER, History, Span
+from .stack import Stack
+
+
+def all_posts(api: Client, user: str | None, path: str) -> list[Json]:
+    return [post for page in api.pages(user, path, limit=100) for post in page["posts"]]
+
+
+def resolve_doubts(api: Client, history: History, quiet_since: float) -> None:
+    """Learns which of the posts and deletions without an answer have taken effect."""
+    stored = {
+        int(post["id"]): post["data"]["label"]
+        for user in history.users
+        for post in all_posts(api, None, f"/users/{user}/posts")
+    }
+    for id, label in stored.items():
+        if post := history.posts_in_doubt.pop(label, None):
+            post.id, post.written = id, Span(post.written.start, quiet_since)
+            history.posts[id] = post
+        assert id in history.posts, f"{label} is doubled as {id}"
+    for post in history.posts.values():
+        if post.deleted != NEVER and post.deleted.end == math.inf:
+            post.deleted = NEVER if post.id in stored else Span(post.deleted.start, quiet_since)
+
+
+def related(api: Client, history: History, kind: str, user: str, now: Span) -> set[str]:
+    """Where writes raced or failed, either may have won, so the list says which."""
+    path = f"/users/{user}/following" if kind == "following" else f"/{kind}"
+    listed = set(api.users(path, user))
+    for other in set(history.users) - {user}:
+        flag = history.relations[kind][user, other]
+        assert (other in listed) in flag.values(now), f"{kind} of {user} and {other}: {flag}"
+    return listed
+
+
+def assert_exact(stack: Stack, history: History) -> None:
+    """No write is lost or doubled, both sides of each relation agree, and every feed is exact."""
+    api, now = stack.api, Span(time.monotonic(), time.monotonic())
+    following = {user: related(api, history, "following", user, now) for user in history.users}
+    live = [post for post in history.posts.values() if post.deleted == NEVER]
+    for user in history.users:
+        for blocked in related(api, history, "blocks", user, now):
+            assert blocked not in following[user] and user not in following[blocked]
+        authors = {user} | following[user] - related(api, history, "mutes", user, now)
+        feed = sorted((post.id for post in live if post.author in authors), reverse=True)
+        for each in stack.apis:
+            shown = all_posts(each, user, "/feed")
+            assert ids(shown) == [str(post) for post in feed], f"{user}'s feed at {each.url}"
+            for post in shown:
+                assert post["text"] in history.posts[int(post["id"])].text.values(now), post
+
+        followers = {other for other in history.users if user in following[other]}
+        assert set(api.users(f"/users/{user}/followers")) == followers
+        profile = api.profile(user)
+        assert (profile["following"], profile["followers"], profile["posts"]) == (
+            len(following[user]),
+            len(followers),
+            sum(post.author == user for post in live),
+        )
