@@ -10,6 +10,9 @@
     X(METRIC_ANSWERS_2XX, "http_answers_total", "{class=\"2xx\"}", "Answers on the API port.")     \
     X(METRIC_ANSWERS_4XX, "http_answers_total", "{class=\"4xx\"}", "")                             \
     X(METRIC_ANSWERS_5XX, "http_answers_total", "{class=\"5xx\"}", "")                             \
+    X(METRIC_CUT_FOR_ROOM, "cut_connections_total", "{limit=\"count\"}", "Closed for a limit.")    \
+    X(METRIC_CUT_FOR_MEMORY, "cut_connections_total", "{limit=\"memory\"}", "")                    \
+    X(METRIC_CUT_FOR_TIME, "cut_connections_total", "{limit=\"time\"}", "")                        \
     X(METRIC_POSTS_PUSHED, "posts_total", "{delivery=\"push\"}", "Posts committed.")               \
     X(METRIC_POSTS_PULLED, "posts_total", "{delivery=\"pull\"}", "")                               \
     X(METRIC_POSTS_DEMOTED, "demoted_posts_total", "", "Posts pulled after their fan-out failed.") \

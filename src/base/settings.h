@@ -45,6 +45,7 @@ struct settings {
         struct address listen;
         int64_t threads;
         int64_t timeout_ms;
+        int64_t client_timeout_ms;
         char *tls_certificate;
         char *tls_key;
     } api;
@@ -82,6 +83,10 @@ struct settings {
     } cache;
     struct {
         int64_t follows;
+        int64_t mutes;
+        int64_t blocks;
+        int64_t connections;
+        int64_t client_memory; /* bytes */
         int64_t rebuilds;
     } limits;
     struct {

@@ -16,6 +16,8 @@
     X(STATUS_TOO_LARGE, "too_large", 413, "Content Too Large")                   \
     X(STATUS_KEY_REUSED, "idempotency_key_reused", 422, "Unprocessable Content") \
     X(STATUS_FOLLOW_LIMIT, "follow_limit", 422, "Unprocessable Content")         \
+    X(STATUS_MUTE_LIMIT, "mute_limit", 422, "Unprocessable Content")             \
+    X(STATUS_BLOCK_LIMIT, "block_limit", 422, "Unprocessable Content")           \
     X(STATUS_RATE_LIMITED, "rate_limited", 429, "Too Many Requests")             \
     X(STATUS_INTERNAL, "internal", 500, "Internal Server Error")                 \
     X(STATUS_OVERLOADED, "overloaded", 503, "Service Unavailable")               \

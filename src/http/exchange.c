@@ -5,12 +5,14 @@
 #include "base/log.h"
 #include "base/mem.h"
 #include "base/metrics.h"
+#include "http/connections.h"
 
 /* Lives in the request's pool, and so learns when h2o is done with the request. */
 struct guard {
     struct exchanges *exchanges;
     struct exchange *exchange; /* NULL once answered */
     h2o_req_t *request;
+    struct connection *connection;
     struct buf body;
 };
 
@@ -27,6 +29,7 @@ static void on_request_gone(void *context)
     if (guard->exchange != NULL)
         guard->exchange->guard = NULL;
     guard->exchanges->unsent--;
+    connection_end_request(guard->connection, guard->exchange == NULL, guard->body.size);
     buf_fini(&guard->body);
 }
 
@@ -67,7 +70,10 @@ static void respond(struct exchange *exchange, int status, const char *reason,
     h2o_req_t *request = guard->request;
     request->res.status = status;
     request->res.reason = reason;
-    if (exchange->exchanges->closing)
+    bool wanted = connection_answer(guard->connection, guard->body.size);
+    if (!wanted)
+        buf_fini(&guard->body);
+    if (!wanted || exchange->exchanges->closing)
         request->http1_is_persistent = 0;
     if (content_type != NULL) {
         request->res.content_length = guard->body.size;
@@ -117,8 +123,12 @@ struct exchange *exchange_new(struct exchanges *exchanges, h2o_req_t *request)
     exchange->exchanges = exchanges;
     exchange->guard =
         h2o_mem_alloc_shared(&request->pool, sizeof *exchange->guard, on_request_gone);
-    *exchange->guard =
-        (struct guard){.exchanges = exchanges, .exchange = exchange, .request = request};
+    *exchange->guard = (struct guard){
+        .exchanges = exchanges,
+        .exchange = exchange,
+        .request = request,
+        .connection = connection_begin_request(request),
+    };
     exchanges->unanswered++;
     exchanges->unsent++;
     const struct service *service = exchanges->service;

@@ -4,6 +4,7 @@
 #include <netdb.h>
 #include <openssl/err.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/mem.h"
@@ -56,6 +57,14 @@ bool listen_on(const struct address *address, const char *setting, int *sockets,
                           address->host, port, strerror(errno));
     freeaddrinfo(found);
     return open;
+}
+
+size_t listen_raise_descriptor_limit(void)
+{
+    struct rlimit files = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
+    struct rlimit raised = {files.rlim_max, files.rlim_max};
+    return setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : files.rlim_cur;
 }
 
 static SSL_CTX *tls_failure(SSL_CTX *tls, const char *setting, const char *path,

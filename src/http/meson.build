@@ -4,7 +4,9 @@ http = declare_dependency(
   link_with: static_library(
     'http',
     'auth.c',
+    'connections.c',
     'exchange.c',
+    'h2o_private.c',
     'health.c',
     'listen.c',
     'pages.c',

@@ -1,11 +1,16 @@
 #include "http/server.h"
 
+#include <errno.h>
 #include <h2o.h>
 #include <h2o/http2.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/mem.h"
+#include "http/connections.h"
+#include "http/h2o_private.h"
 #include "http/listen.h"
 
 enum {
@@ -14,6 +19,9 @@ enum {
     IDLE_TIMEOUT_MS =
         120 * 1000, /* longer than a proxy keeps a connection, so the proxy closes it */
     ACCEPTS_PER_TURN = 64,
+    ACCEPT_PAUSE_MS = 50,
+    ADMIN_CONNECTIONS = 32,
+    ADMIN_CLIENT_MEMORY = 16 << 20,
     STOP_GRACE_US = 200 * 1000, /* for requests that are already on the wire */
 };
 
@@ -32,12 +40,8 @@ struct http_port {
     h2o_globalconf_t config;
     SSL_CTX *tls;
     struct auth *auth;
+    struct connection_limits limits; /* for each thread */
     int sockets[];
-};
-
-struct connection {
-    LIST_ENTRY(connection) link;
-    int fd;
 };
 
 struct http_server {
@@ -46,7 +50,9 @@ struct http_server {
     h2o_socket_t *listener;
     const struct http_port *port;
     struct exchanges exchanges;
-    LIST_HEAD(, connection) connections;
+    struct connections *connections;
+    struct lio_timer pause; /* runs while no connection can be taken */
+    bool out_of_descriptors;
 };
 
 static struct bytes bytes_of(h2o_iovec_t vector)
@@ -96,6 +102,7 @@ static int on_request(h2o_handler_t *handler, h2o_req_t *source)
 
 static void configure(h2o_globalconf_t *config)
 {
+    hide_skipped_frames();
     h2o_config_init(config);
     config->server_name = h2o_iovec_init(H2O_STRLIT("feedd"));
     config->max_request_entity_size = BUFFERED_BODY_MAX;
@@ -122,12 +129,35 @@ static bool open_port(struct http_port *port, const struct settings *settings, s
     return listen_on(&settings->api.listen, "api.listen", port->sockets, threads, error);
 }
 
+/* Half of the descriptors are kept from clients, so that feedd can always reach its servers. */
+static size_t connections_per_thread(const struct settings *settings, size_t threads)
+{
+    size_t wanted = (size_t)settings->limits.connections;
+    size_t possible = MAX(listen_raise_descriptor_limit() / 2 / threads, 1);
+    if (possible < wanted)
+        log_warn("the limit on open files allows fewer connections than limits.connections",
+                 "connections", LOG_NUMBER(possible));
+    return MIN(wanted, possible);
+}
+
+static struct connection_limits limits_for(enum port kind, const struct settings *settings,
+                                           size_t threads)
+{
+    bool admin = kind == PORT_ADMIN;
+    return (struct connection_limits){
+        .count = admin ? ADMIN_CONNECTIONS : connections_per_thread(settings, threads),
+        .bytes = admin ? ADMIN_CLIENT_MEMORY : (size_t)settings->limits.client_memory,
+        .timeout_ms = settings->api.client_timeout_ms,
+    };
+}
+
 struct http_port *http_port_new(enum port kind, struct process *process, size_t threads,
                                 struct error *error)
 {
     struct http_port *port = mem_new(sizeof *port + threads * sizeof *port->sockets);
     port->kind = kind;
     port->auth = auth_new(process->settings, process->tokens);
+    port->limits = limits_for(kind, process->settings, threads);
     configure(&port->config);
     if (!open_port(port, process->settings, threads, error)) {
         http_port_free(port);
@@ -146,25 +176,48 @@ void http_port_free(struct http_port *port)
     free(port);
 }
 
-static void on_connection_closed(void *context)
+static void on_connections_waiting(h2o_socket_t *listener, const char *failure);
+
+static void resume_accepting(void *context)
 {
-    struct connection *connection = context;
-    LIST_REMOVE(connection, link);
-    free(connection);
+    const struct http_server *server = context;
+    h2o_socket_read_start(server->listener, on_connections_waiting);
+}
+
+/* A listener stays readable while a connection waits, so the loop would spin on it. */
+static void pause_accepting(struct http_server *server)
+{
+    h2o_socket_read_stop(server->listener);
+    lio_timer_start(server->exchanges.service->loop, &server->pause, ACCEPT_PAUSE_MS,
+                    resume_accepting, server);
+}
+
+static void on_out_of_descriptors(struct http_server *server, int cause)
+{
+    if (!server->out_of_descriptors)
+        log_warn("cannot accept connections; closing quiet ones", "cause", strerror(cause));
+    server->out_of_descriptors = true;
+    for (int i = 0; i < ACCEPTS_PER_TURN && connections_close_quietest(server->connections); i++)
+        continue;
+    pause_accepting(server);
 }
 
 static bool accept_one(struct http_server *server)
 {
-    h2o_socket_t *socket = h2o_evloop_socket_accept(server->listener);
-    if (socket == NULL)
+    if (!connections_have_room(server->connections)) {
+        pause_accepting(server);
         return false;
-    struct connection *connection = mem_new(sizeof *connection);
-    connection->fd = h2o_socket_get_fd(socket);
-    LIST_INSERT_HEAD(&server->connections, connection, link);
-    socket->on_close.cb = on_connection_closed;
-    socket->on_close.data = connection;
-    h2o_accept(&server->accepting, socket);
-    return true;
+    }
+    h2o_socket_t *socket = h2o_evloop_socket_accept(server->listener);
+    if (socket != NULL) {
+        connections_add(server->connections, socket);
+        h2o_accept(&server->accepting, socket);
+    } else if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM) {
+        on_out_of_descriptors(server, errno);
+    } else {
+        server->out_of_descriptors = false;
+    }
+    return socket != NULL;
 }
 
 static void on_connections_waiting(h2o_socket_t *listener, const char *failure)
@@ -182,21 +235,14 @@ struct http_server *http_server_start(struct http_port *port, size_t thread,
     server->port = port;
     server->exchanges = (struct exchanges){.service = service, .counted = port->kind == PORT_API};
     h2o_context_init(&server->context, loop, &port->config);
+    server->connections = connections_new(service->loop, &server->context, port->limits);
     server->accepting = (h2o_accept_ctx_t){
         .ctx = &server->context, .hosts = port->config.hosts, .ssl_ctx = port->tls};
     server->listener =
         h2o_evloop_socket_create(loop, port->sockets[thread], H2O_SOCKET_FLAG_DONT_READ);
     server->listener->data = server;
-    h2o_socket_read_start(server->listener, on_connections_waiting);
+    resume_accepting(server);
     return server;
-}
-
-/* h2o has no call that closes a connection, but closes one whose input has ended. */
-static void shut_connections(const struct http_server *server, int how)
-{
-    for (const struct connection *c = LIST_FIRST(&server->connections); c != NULL;
-         c = LIST_NEXT(c, link))
-        shutdown(c->fd, how);
 }
 
 void http_server_stop(struct http_server *server)
@@ -204,19 +250,21 @@ void http_server_stop(struct http_server *server)
     const struct service *service = server->exchanges.service;
     while (accept_one(server))
         continue;
+    lio_timer_stop(service->loop, &server->pause);
     h2o_socket_close(server->listener);
     server->exchanges.closing = true;
     h2o_context_request_shutdown(&server->context);
 
     int64_t grace_ends_us = clock_steady_us() + STOP_GRACE_US;
     int64_t patience_ends_us = grace_ends_us + 1000 * service->process->settings->api.timeout_ms;
-    while (!LIST_EMPTY(&server->connections) || server->exchanges.unanswered > 0) {
+    while (!connections_are_closed(server->connections) || server->exchanges.unanswered > 0) {
         if (clock_steady_us() > patience_ends_us)
-            shut_connections(server, SHUT_RDWR);
+            connections_shut(server->connections, SHUT_RDWR);
         else if (clock_steady_us() > grace_ends_us && server->exchanges.unsent == 0)
-            shut_connections(server, SHUT_RD);
+            connections_shut(server->connections, SHUT_RD);
         lio_loop_turn(service->loop, 10);
     }
+    connections_free(server->connections);
     h2o_timeout_unlink(&server->context.http2._graceful_shutdown_timeout);
     h2o_context_dispose(&server->context);
     free(server->context.queue); /* h2o 2.2 destroys it but does not free it */

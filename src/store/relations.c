@@ -21,15 +21,14 @@ static void read_commit(struct lio_pg_row *row, void *result)
     relations_read_side(row, &commit->side);
 }
 
-void relations_commit(struct store *store, const struct relation_change *change,
-                      int64_t follow_limit, struct relation_commit *commit, done_fn *done,
-                      void *context)
+void relations_commit(struct store *store, const struct relation_change *change, int64_t limit,
+                      struct relation_commit *commit, done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
         {SQL_CHANGE_RELATIONS, STORE_WRITE, read_commit}, 5, 2};
     int64_t actor = change->actor.number;
     struct batch_arguments arguments = {
-        {actor, change->other.number, change->kind, change->wanted, follow_limit},
+        {actor, change->other.number, change->kind, change->wanted, limit},
         {change->actor.name, change->other.name},
     };
     batch_call(store, store_node_of_user(store, actor), &statement, &arguments, commit, done,

@@ -33,9 +33,9 @@ struct relation_commit {
     struct relation_side side; /* its version is also the id of the outbox row */
 };
 
-void relations_commit(struct store *store, const struct relation_change *change,
-                      int64_t follow_limit, struct relation_commit *commit, done_fn *done,
-                      void *context);
+/* `limit` is how many relations of the change's kind the actor may have. */
+void relations_commit(struct store *store, const struct relation_change *change, int64_t limit,
+                      struct relation_commit *commit, done_fn *done, void *context);
 
 /* Copies `other`'s side into `owner`'s row, and gives the owner's side as it then is. */
 void relations_mirror(struct store *store, const struct user *owner, int64_t other,

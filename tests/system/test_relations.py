@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import expect, invalid, not_found, problem
+from harness import at_once, expect, invalid, not_found, problem
 
 UNRELATED = {"following": False, "followed_by": False, "muting": False, "blocking": False}
 
@@ -193,3 +193,27 @@ def test_relationships_takes_up_to_100_users(api, user, reader):
     assert len(answer["relationships"]) == 100
     invalid(api.get("/relationships", reader, id=names), "100")
     invalid(api.get("/relationships", reader, id="a b"), "id")
+
+
+def test_follows_mutes_and_blocks_each_have_a_limit(new_stack):
+    limits = {"limits.follows": 2, "limits.mutes": 3, "limits.blocks": 4}
+    stack = new_stack(limits, api=2)
+    for path, verb in [("following", "follow"), ("mutes", "mute"), ("blocks", "block")]:
+        limit = limits[f"limits.{verb}s"]
+
+        def put(api, number):
+            return api.request("PUT", f"/{path}/{verb}{number}", "alice")
+
+        answers = at_once(limit + 3, stack.apis, put)
+        taken = [number for number, answer in enumerate(answers) if answer.status_code == 204]
+        refused = [number for number in range(len(answers)) if number not in taken]
+        assert len(taken) == limit
+        for number in refused:
+            problem(answers[number], 422, f"{verb}_limit", f"{verb} at most {limit}")
+        listed = stack.api.users(f"/users/alice/{path}" if verb == "follow" else f"/{path}", "alice")
+        assert sorted(listed) == [f"{verb}{number}" for number in taken]
+
+        expect(put(stack.api, taken[0]), 204)
+        for _ in range(2):
+            expect(stack.api.request("DELETE", f"/{path}/{verb}{taken[0]}", "alice"), 204)
+        assert [put(stack.api, number).status_code for number in refused] == [204, 422, 422]

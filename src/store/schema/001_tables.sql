@@ -65,6 +65,8 @@ CREATE TABLE users (
     followers int8 NOT NULL DEFAULT 0,
     following int8 NOT NULL DEFAULT 0,
     posts     int8 NOT NULL DEFAULT 0,
+    muting    int4 NOT NULL DEFAULT 0,
+    blocking  int4 NOT NULL DEFAULT 0,
     shard     int2 NOT NULL,
     name      text NOT NULL,
     PRIMARY KEY (shard, number)

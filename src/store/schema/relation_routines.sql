@@ -32,12 +32,14 @@ BEGIN
         followed = excluded.followed, blocked = excluded.blocked,
         mirror_last_block = excluded.mirror_last_block, mirror_version = excluded.mirror_version;
 
-    INSERT INTO users (shard, number, name, following, followers)
+    INSERT INTO users (shard, number, name, following, followers, muting, blocking)
     VALUES (becomes.shard, becomes.owner, owner_name, flip(was.following, becomes.following),
-            flip(was.followed, becomes.followed))
+            flip(was.followed, becomes.followed), flip(was.muting, becomes.muting),
+            flip(was.blocking, becomes.blocking))
     ON CONFLICT (shard, number) DO UPDATE
     SET following = users.following + excluded.following,
-        followers = users.followers + excluded.followers;
+        followers = users.followers + excluded.followers,
+        muting = users.muting + excluded.muting, blocking = users.blocking + excluded.blocking;
 END $$;
 
 -- A flag after a request. One that was already set keeps its place in the list.
@@ -47,9 +49,9 @@ LANGUAGE sql IMMUTABLE AS $$
 $$;
 
 -- The commit point of a follow, mute or block, or of its end. The kinds are those of enum
--- relation_kind, and the outcomes those of enum change_outcome.
+-- relation_kind, and the outcomes those of enum change_outcome. Each limit is that of its kind.
 CREATE OR REPLACE FUNCTION change_relations(
-    owners int8[], others int8[], kinds int8[], wants int8[], follow_limits int8[],
+    owners int8[], others int8[], kinds int8[], wants int8[], limits int8[],
     owner_names text[], other_names text[])
 RETURNS TABLE (place int8, outcome int4, side relations) LANGUAGE plpgsql AS $$
 DECLARE
@@ -81,9 +83,11 @@ BEGIN
 
         outcome := CASE
             WHEN actor.name <> owner_names[n] THEN 4
+            WHEN flip(was.muting, side.muting) = 1 AND actor.muting >= limits[n] THEN 3
+            WHEN flip(was.blocking, side.blocking) = 1 AND actor.blocking >= limits[n] THEN 3
             WHEN flip(was.following, side.following) < 1 THEN 1
             WHEN was.blocking > 0 OR was.blocked > 0 THEN 2
-            WHEN coalesce(actor.following, 0) >= follow_limits[n] THEN 3
+            WHEN actor.following >= limits[n] THEN 3
             ELSE 1
         END;
         IF outcome = 1 THEN
