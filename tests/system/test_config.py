@@ -4,7 +4,10 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import pytest
+
 from harness import eventually
+from harness.scene import Scene
 
 
 def edit(stack, **values):
@@ -63,6 +66,16 @@ def test_reload_set_and_rollback_reach_every_process(new_stack):
         "migrate",
     ]
     assert "timeline.cap: 20 -> 5" in stack.feedctl("config", "history").stdout
+
+
+def test_a_file_retyped_in_another_style_needs_no_restart(new_stack):
+    stack = new_stack(pg=1, workers=0)
+    edit(stack, threshold='"10_000" ; was 3', cap="1K # was 20")
+    text = re.sub(r"(?m)^\[?\w+", lambda name: f"\t{name[0].upper()}", stack.config.read_text())
+    stack.config.write_text(text, encoding="utf-8-sig", newline="\r\n")
+
+    assert applied_by(stack.feedctl_json("config", "reload")) == {stack.pid("api0"): True}
+    assert live(stack) == (2, 10000, 1000)
 
 
 def test_reload_keeps_what_set_has_overridden(new_stack):
@@ -147,13 +160,17 @@ def test_a_dry_run_counts_the_authors_who_change_sides(new_stack):
     assert live(stack) == (1, 3, 20)
 
 
-def test_of_two_changes_at_once_one_wins(new_stack):
+@pytest.mark.parametrize("command", ["set", "reload"])
+def test_of_two_changes_at_once_one_wins(new_stack, tmp_path, command):
     stack = new_stack(pg=1, api=0, workers=0)
     waiting = "SELECT count(*) FROM pg_locks WHERE NOT granted"
 
     def change(threshold):
-        arguments = ["config", "set", f"fanout.threshold={threshold}"]
-        return stack.feedctl(*arguments, check=False, env={"FEEDD_POSTGRES_TIMEOUT": "1m"})
+        file = tmp_path / f"{threshold}.ini"
+        file.write_text(stack.config.read_text().replace("threshold = 3", f"threshold={threshold}"))
+        what = f"fanout.threshold={threshold}" if command == "set" else f"--config={file}"
+        patient = {"FEEDD_POSTGRES_TIMEOUT": "1m"}
+        return stack.feedctl("config", command, what, check=False, env=patient)
 
     with ThreadPoolExecutor() as pool, closing(stack.connect()) as holder:
         holder.cursor().execute("LOCK settings IN SHARE MODE")
@@ -175,6 +192,26 @@ def test_frozen_and_restarted_processes_catch_up(new_stack):
         assert [pid for pid, done in applied_by(report).items() if done] == [stack.pid("worker0")]
     assert stack.api.profile("author")["delivery"] == "pull"
     eventually(lambda: delivery(stack, "author") == {"pull"})
+
+
+def test_the_cap_and_the_idle_time_change_under_a_live_timeline(new_stack):
+    stack = new_stack()
+    scene = Scene(stack)
+    token, posts = scene.timeline().token, []
+    for cap, new_posts in (5, 10), (40, 30), (1, 1):
+        edit(stack, cap=cap)
+        stack.feedctl("config", "reload")
+        scene.assert_exact(posts)
+        held = len(scene.timeline().ids)
+        scene.assert_exact(posts := scene.post(scene.ann, new_posts) + posts)
+        assert len(scene.timeline().ids) == min(held + new_posts, cap)
+
+    for hours in 1, 1000:
+        edit(stack, idle=f"{hours}h")
+        stack.feedctl("config", "reload")
+        scene.assert_exact(posts)
+        assert hours * 3600 - 600 < stack.redis().ttl(scene.key(scene.reader)) <= hours * 3600
+    assert scene.timeline().token == token
 
 
 def test_a_lower_idle_time_drops_timelines_that_exist(new_stack):

@@ -80,6 +80,23 @@ def test_an_idle_user_costs_no_memory_and_comes_back_to_an_exact_feed(new_stack)
     assert api.walk("idle") == api.walk("never-read") == posts
 
 
+def test_a_fan_out_writes_only_to_followers_who_read(stack, api, user):
+    author, active, idle = user("author"), user("active"), user("idle")
+    for follower in active, idle:
+        api.follow(follower, author)
+    stack.drain()
+
+    def writes_for_a_post():
+        before = stack.redis().info()["rdb_changes_since_last_save"]
+        api.post(author)
+        stack.drain()
+        return stack.redis().info()["rdb_changes_since_last_save"] - before
+
+    assert writes_for_a_post() == 0
+    api.page(active)
+    assert writes_for_a_post() == 1
+
+
 def test_reading_keeps_a_timeline_alive(new_stack):
     stack = new_stack({"timeline.idle": "1h"})
     stack.api.page("reader")

@@ -8,6 +8,7 @@ import pytest
 
 from harness import run
 
+FLOOR_OFFSET = 24
 HEADER_SIZE = 40
 
 
@@ -66,6 +67,20 @@ def test_verify_finds_a_damaged_timeline_and_repair_mends_it(stack, api, feed):
         {"user": reader, "outcome": "repaired", "missing": [posts[1]], "extra": [], "misplaced": []}
     ]
     assert api.walk(reader) == whole
+
+
+def test_verify_finds_a_timeline_that_claims_to_be_complete(stack, api, user):
+    reader = user("reader")
+    api.page(reader)
+    posts = api.post_many(reader, 25)
+    stack.drain()
+    assert verify(stack, reader)[0] == 0
+
+    stack.redis().setrange(timeline_key(stack, reader), FLOOR_OFFSET, bytes(8))
+    status, report = verify(stack, reader)
+    assert (status, report["feeds"][0]["missing"]) == (1, posts[-3:])
+    assert verify(stack, reader, "--repair")[0] == 0
+    assert api.walk(reader) == posts
 
 
 def test_verify_samples_timelines_and_fails_on_what_repair_cannot_mend(new_stack):

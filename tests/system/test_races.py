@@ -231,6 +231,41 @@ def test_a_follow_shows_though_the_relations_were_being_loaded(stack, scene, pro
     scene.assert_exact(posts)
 
 
+# A fan-out that has read the followers, and not yet written to them.
+
+
+@contextlib.contextmanager
+def fan_out_held(scene):
+    """Gives a new post of Ann's, which is delivered after the block."""
+    stack = scene.stack
+    with stack.stopped("worker0"), contextlib.closing(Proxy(stack)) as proxy:
+        post = scene.post(scene.ann)
+        with proxy.holding("list_followers", naming=scene.number(scene.ann)) as hold:
+            stack.tool("start", "worker0", env=proxy.environment)
+            hold.wait()
+            yield post
+        stack.drain()
+        stack.stop("worker0")
+
+
+def test_a_delivery_lands_after_an_unfollow(stack, scene):
+    with fan_out_held(scene) as post:
+        stack.api.unfollow(scene.reader, scene.ann)
+        assert stack.api.walk(scene.reader) == scene.timeline().ids == []
+
+    scene.assert_exact()
+    assert post[0] in scene.timeline().ids
+
+
+def test_a_delivery_lands_in_a_timeline_that_was_rebuilt_with_it(stack, scene):
+    with fan_out_held(scene) as post:
+        scene.evict()
+        assert stack.api.walk(scene.reader) == post
+
+    scene.assert_exact(post)
+    assert scene.timeline().ids.count(post[0]) >= 2
+
+
 # Redis refuses a step.
 
 
@@ -363,6 +398,21 @@ def test_a_pulled_post_commits_while_a_process_is_starting(stack, scene, proxies
 
     scene.assert_exact(before, during)
     assert origins(stack.apis[1], scene.reader) == dict.fromkeys(before + during, "pulled")
+
+
+def test_a_frozen_process_wakes_after_the_log_has_been_swept(stack, scene):
+    edited, deleted = scene.post(scene.star, 2)
+    scene.assert_exact([edited, deleted])
+    with stack.frozen("api1"):
+        stack.api.edit(scene.star, edited, text="edited")
+        stack.api.delete(scene.star, deleted)
+        stack.api.post(scene.star, "new")
+        while stack.sql_all("SELECT 1 FROM changes"):  # the worker's own sweep may hold the lock
+            stack.sql_all("SELECT sweep(%s)", 2**63 - 1)
+
+    stack.drain()
+    eventually(lambda: "partial" not in expect(stack.apis[1].get("/feed", scene.reader), 200))
+    assert texts(stack.apis[1].page(scene.reader)) == ["new", "edited"]
 
 
 def waiting_for_locks(stack, server, routine):

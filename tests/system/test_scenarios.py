@@ -90,6 +90,40 @@ def test_an_author_changes_sides_and_back_without_a_hole(stack, scene):
     assert (timeline.token, newest_first(timeline.ids)) == (token, after + before)
 
 
+def test_an_author_gains_and_loses_followers_without_a_hole(stack, scene):
+    api, fans = stack.api, [scene.user("fan"), scene.user("fan")]
+    token, since = scene.timeline().token, api.page(scene.reader)["newer"]
+    posts, pushed = [], []
+    for change, delivery in [(api.unfollow, "push"), (api.follow, "pull"), (api.unfollow, "push")]:
+        for fan in fans:
+            change(fan, scene.ann)
+        assert api.profile(scene.ann)["delivery"] == delivery
+        scene.assert_exact(posts)
+        new = scene.post(scene.ann, 5)
+        scene.assert_exact(posts := new + posts)
+        polled, since = api.poll(scene.reader, since)
+        assert polled == new
+        pushed += new if delivery == "push" else []
+
+    timeline = scene.timeline()
+    assert (timeline.token, sorted(timeline.ids)) == (token, sorted(pushed))
+
+
+def test_an_author_changes_sides_while_their_posts_are_queued(stack, scene):
+    token = scene.timeline().token
+    with stack.stopped("worker0"):
+        queued = scene.post(scene.ann, 5)
+        reload_threshold(stack, 3, 1)
+        try:
+            pulled = scene.post(scene.ann, 5)
+        finally:
+            reload_threshold(stack, 1, 3)
+    scene.assert_exact(queued, pulled)
+
+    timeline = scene.timeline()
+    assert (timeline.token, newest_first(timeline.ids)) == (token, queued)
+
+
 def test_a_poll_catches_a_post_that_arrives_after_a_newer_one(stack, scene):
     api = stack.api
     since = api.page(scene.reader)["newer"]
