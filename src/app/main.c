@@ -13,6 +13,9 @@ enum {
     EXIT_USAGE = 2
 };
 
+/* jemalloc reads this. Lookups in the caches land anywhere, so small pages would thrash the TLB. */
+const char *malloc_conf = "thp:always,narenas:2";
+
 static const char usage[] =
     "Usage: feedd ROLE [--config FILE] [--set KEY=VALUE]... [--check]\n"
     "\n"

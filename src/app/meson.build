@@ -1,1 +1,11 @@
-feedd = executable('feedd', 'app.c', 'main.c', 'thread.c', dependencies: http, install: true)
+# The sanitizers bring an allocator of their own.
+allocator = get_option('b_sanitize') == 'none' ? dependency('jemalloc') : []
+
+feedd = executable(
+  'feedd',
+  'app.c',
+  'main.c',
+  'thread.c',
+  dependencies: [http, allocator],
+  install: true,
+)

@@ -42,9 +42,10 @@ static void serve(const struct thread *thread, struct service *service)
     http_server_stop(server);
 }
 
-static void work(const struct thread *thread, struct service *service)
+/* Small fan-outs have connections of their own, and so never wait behind a long round. */
+static void take_work(const struct thread *thread, struct service *service, struct service *small)
 {
-    while (!service_is_ready(service)) {
+    while (!service_is_ready(service) || !service_is_ready(small)) {
         if (thread->stopping)
             return;
         lio_loop_turn(thread->loop, 10);
@@ -53,7 +54,8 @@ static void work(const struct thread *thread, struct service *service)
     struct relay *relays[SERVERS_MAX];
     int servers = store_server_count(service->store);
     for (int queue = 0; queue < JOB_QUEUES; queue++)
-        takers[queue] = job_taker_start(service, (enum job_queue)queue);
+        takers[queue] =
+            job_taker_start(queue == JOBS_SMALL ? small : service, (enum job_queue)queue);
     for (int node = 0; node < servers; node++)
         relays[node] = relay_start(service, node);
 
@@ -63,6 +65,14 @@ static void work(const struct thread *thread, struct service *service)
         job_taker_stop(takers[queue]);
     for (int node = 0; node < servers; node++)
         relay_stop(relays[node]);
+}
+
+static void work(const struct thread *thread, struct service *service)
+{
+    struct service small;
+    service_init(&small, thread->process, thread->loop);
+    take_work(thread, service, &small);
+    service_fini(&small);
 }
 
 static void *run(void *context)

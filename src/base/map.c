@@ -36,6 +36,12 @@ void *map_get(const struct map *map, int64_t key)
     return map->count > 0 ? map->slots[find(map, key)].value : NULL;
 }
 
+void map_prefetch(const struct map *map, int64_t key)
+{
+    if (map->count > 0)
+        __builtin_prefetch(&map->slots[home_of(map, key)]);
+}
+
 void map_set(struct map *map, int64_t key, void *value)
 {
     if (2 * map->count >= map->slot_count)

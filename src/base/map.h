@@ -17,6 +17,9 @@ struct map {
 };
 
 void *map_get(const struct map *map, int64_t key);
+
+/* Starts fetching the memory that map_get() will read for a key. */
+void map_prefetch(const struct map *map, int64_t key);
 void map_set(struct map *map, int64_t key, void *value);
 
 /* Returns the value that was there, or NULL. */

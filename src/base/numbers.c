@@ -49,18 +49,15 @@ void numbers_sort(struct numbers *numbers)
     numbers->count = kept;
 }
 
+/* The loop has no branch that depends on the values, since none could be predicted. */
 size_t numbers_rank(const struct numbers *sorted, int64_t value)
 {
+    if (sorted->count == 0)
+        return 0;
     size_t low = 0;
-    size_t high = sorted->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (sorted->items[middle] < value)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    for (size_t left = sorted->count; left > 1; left -= left / 2)
+        low += sorted->items[low + left / 2 - 1] < value ? left / 2 : 0;
+    return low + (sorted->items[low] < value);
 }
 
 bool numbers_contain(const struct numbers *sorted, int64_t value)

@@ -1,5 +1,6 @@
 #include "bus/bus.h"
 
+#include <loopio/throttle.h>
 #include <stdlib.h>
 
 #include "base/log.h"
@@ -8,7 +9,8 @@
 enum {
     STREAM_MAX_BYTES = 256 << 20,
     MAX_UNSENT_BYTES = 4 << 20,
-    WINDOW = 256, /* messages that one consumer holds */
+    WINDOW = 256,     /* messages that one consumer holds */
+    SEND_GAP_MS = 10, /* each message starts a round of fan-out, or a tick in every process */
 };
 
 static const char *const queue_names[JOB_QUEUES] = {"small", "large"};
@@ -21,8 +23,7 @@ struct bus {
 
 struct bus_sender {
     struct bus *bus;
-    struct lio_loop *loop;
-    struct lio_task flush_task;
+    struct lio_throttle flushing;
     struct buf jobs[JOB_QUEUES];
     bool hint;
 };
@@ -91,21 +92,6 @@ struct lio_nats_listener *bus_listen_for_hints(struct bus *bus, struct lio_loop 
     return lio_nats_listen(bus->nats, loop, bus->hint_subject.data, on_hint, context);
 }
 
-struct bus_sender *bus_sender_new(struct bus *bus, struct lio_loop *loop)
-{
-    struct bus_sender *sender = mem_new(sizeof *sender);
-    sender->bus = bus;
-    sender->loop = loop;
-    return sender;
-}
-
-void bus_sender_free(struct bus_sender *sender)
-{
-    for (int queue = 0; queue < JOB_QUEUES; queue++)
-        buf_fini(&sender->jobs[queue]);
-    free(sender);
-}
-
 static void flush_jobs(struct bus_sender *sender, int queue)
 {
     struct buf *jobs = &sender->jobs[queue];
@@ -125,18 +111,36 @@ static void flush(void *context)
     sender->hint = false;
 }
 
+struct bus_sender *bus_sender_new(struct bus *bus, struct lio_loop *loop)
+{
+    struct bus_sender *sender = mem_new(sizeof *sender);
+    sender->bus = bus;
+    sender->flushing =
+        (struct lio_throttle){.loop = loop, .gap_ms = SEND_GAP_MS, .run = flush, .context = sender};
+    return sender;
+}
+
+void bus_sender_free(struct bus_sender *sender)
+{
+    lio_throttle_stop(&sender->flushing);
+    flush(sender);
+    for (int queue = 0; queue < JOB_QUEUES; queue++)
+        buf_fini(&sender->jobs[queue]);
+    free(sender);
+}
+
 void bus_send_job(struct bus_sender *sender, enum job_queue queue, struct job job)
 {
     job_encode(&sender->jobs[queue], job);
     if (sender->jobs[queue].size == (size_t)JOBS_PER_MESSAGE * JOB_SIZE)
         flush_jobs(sender, (int)queue);
-    lio_defer(sender->loop, &sender->flush_task, flush, sender);
+    lio_throttle_ask(&sender->flushing);
 }
 
 void bus_send_hint(struct bus_sender *sender)
 {
     sender->hint = true;
-    lio_defer(sender->loop, &sender->flush_task, flush, sender);
+    lio_throttle_ask(&sender->flushing);
 }
 
 struct lio_nats_consumer *bus_consume(struct bus *bus, struct lio_loop *loop, enum job_queue queue,

@@ -29,7 +29,7 @@ enum job_queue {
     JOB_QUEUES,
 };
 
-/* One for each thread. It gathers what one turn of the loop has to say into a few messages. */
+/* One for each thread. It gathers what is said close together into a few messages. */
 struct bus_sender;
 
 struct bus_sender *bus_sender_new(struct bus *bus, struct lio_loop *loop);

@@ -6,6 +6,7 @@
  */
 #include "cache/cache.h"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -13,9 +14,11 @@
 #include "base/mem.h"
 
 enum {
-    OVERHEAD = 64,    /* bytes for each value in the table and the allocator */
+    OVERHEAD = 64,    /* bytes for each value in the table, at most */
     TRIAL_SHARE = 10, /* the trial queue has this fraction of a full cache */
     BYTES_PER_GHOST = 512,
+    PREFETCH_BYTES = 512, /* all of a usual value */
+    LINE_BYTES = 64,
 };
 
 TAILQ_HEAD(queue, cached);
@@ -53,7 +56,7 @@ void *cached_new(size_t size)
 {
     struct cached *value = mem_new(size);
     value->references = 1;
-    value->size = size + OVERHEAD;
+    value->size = malloc_usable_size(value) + OVERHEAD;
     return value;
 }
 
@@ -224,11 +227,24 @@ static bool fill_misses(struct cache *cache, struct cache_lookup *lookup)
     return waits;
 }
 
+/* A page's time goes in waiting for memory. Asked for together, its posts arrive together. */
+static void prefetch(const struct cache *cache, const int64_t *keys, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        map_prefetch(&cache->values, keys[i]);
+    for (size_t i = 0; i < count; i++) {
+        const char *value = map_get(&cache->values, keys[i]);
+        for (size_t at = 0; value != NULL && at < PREFETCH_BYTES; at += LINE_BYTES)
+            __builtin_prefetch(value + at);
+    }
+}
+
 void cache_lookup(struct cache *cache, struct cache_lookup *lookup)
 {
     lookup->misses = 0;
     lookup->failure = NULL;
     pthread_rwlock_rdlock(&cache->lock);
+    prefetch(cache, lookup->keys, lookup->count);
     for (size_t i = 0; i < lookup->count; i++) {
         lookup->values[i] = find_value(cache, lookup->keys[i]);
         lookup->misses += lookup->values[i] == NULL;

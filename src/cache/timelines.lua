@@ -44,22 +44,23 @@ end
 -- Creates no timeline, and deletes one that cannot take its ids. Returns how many there were.
 local limit, keep = tonumber(ARGV[1]), tonumber(ARGV[2])
 
--- Drops the earliest arrivals, and raises the floor to the highest of them.
+-- Drops the earliest arrivals, and raises the floor to the highest of them. Lua hashes every byte
+-- of every string, so the ids that stay pass through it only once.
 local function trim(key, size)
-    local timeline = redis.call('GET', key)
-    local high, low = struct.unpack('>I4I4', timeline, 25)
+    local dropped = redis.call('GETRANGE', key, 0, size - keep - 1)
+    local high, low = struct.unpack('>I4I4', dropped, 25)
     if high == 0xffffffff then
         return redis.call('DEL', key) -- it is being built, and has nowhere to note a floor
     end
-    for at = 41, size - keep, 8 do
-        local id_high, id_low = struct.unpack('>I4I4', timeline, at)
+    for at = 41, #dropped, 8 do
+        local id_high, id_low = struct.unpack('>I4I4', dropped, at)
         if id_high > high or (id_high == high and id_low > low) then
             high, low = id_high, id_low
         end
     end
-    local trimmed = string.sub(timeline, 1, 24) .. struct.pack('>I4I4', high, low)
-        .. string.sub(timeline, 33, 40) .. string.sub(timeline, -keep)
-    redis.call('SET', key, trimmed, 'KEEPTTL')
+    redis.call('SET', key, redis.call('GETRANGE', key, -keep - 40, -1), 'KEEPTTL')
+    redis.call('SETRANGE', key, 0, string.sub(dropped, 1, 24) .. struct.pack('>I4I4', high, low)
+        .. string.sub(dropped, 33, 40))
 end
 
 local existing = redis.call('EXISTS', unpack(KEYS))

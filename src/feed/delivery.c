@@ -2,61 +2,82 @@
 
 #include <stdlib.h>
 
+#include "base/map.h"
 #include "base/mem.h"
 
-static int by_user(const void *left, const void *right)
+/* What a round has for one user. */
+struct recipient {
+    size_t parcels;
+    size_t size; /* of all their ids */
+    struct delivery *delivery;
+};
+
+static uint32_t ids_size(const struct parcel *parcel)
 {
-    const struct delivery *a = left;
-    const struct delivery *b = right;
-    if (a->user != b->user)
-        return a->user < b->user ? -1 : 1;
-    return (a->offset > b->offset) - (a->offset < b->offset);
+    return (uint32_t)(parcel->posts.count * sizeof(int64_t));
 }
 
-static int by_ids(const void *left, const void *right)
+/* Returns the recipient of each follower of each parcel, in their order. They are in `pool`. */
+static struct recipient **find_recipients(const struct parcel *parcels, size_t count, size_t total,
+                                          struct recipient *pool)
 {
-    const struct delivery *a = left;
-    const struct delivery *b = right;
-    return (a->offset > b->offset) - (a->offset < b->offset);
+    struct recipient **recipients = mem_new_array(total, sizeof(struct recipient *));
+    struct recipient **next = recipients;
+    struct map by_user = {0};
+    for (const struct parcel *parcel = parcels; parcel < parcels + count; parcel++) {
+        for (size_t i = 0; i < parcel->followers.count; i++) {
+            struct recipient *recipient = map_get(&by_user, parcel->followers.items[i]);
+            if (recipient == NULL) {
+                recipient = pool++;
+                map_set(&by_user, parcel->followers.items[i], recipient);
+            }
+            recipient->parcels++;
+            recipient->size += ids_size(parcel);
+            *next++ = recipient;
+        }
+    }
+    map_fini(&by_user);
+    return recipients;
 }
 
-static void add_parcel(struct delivery_plan *plan, const struct parcel *parcel)
+static struct delivery *add_delivery(struct delivery_plan *plan, struct delivery delivery)
 {
-    size_t offset = plan->ids.size;
+    plan->deliveries[plan->count] = delivery;
+    return &plan->deliveries[plan->count++];
+}
+
+/* A user in several parcels has ids of their own in the plan, which this adds `part` to. */
+static void add_to_combined(struct delivery_plan *plan, struct recipient *recipient,
+                            struct delivery part)
+{
+    struct buf *ids = &plan->ids;
+    if (recipient->delivery == NULL) {
+        recipient->delivery =
+            add_delivery(plan, (struct delivery){part.user, (uint32_t)ids->size, 0});
+        buf_reserve(ids, recipient->size);
+        ids->size += recipient->size;
+    }
+    struct delivery *whole = recipient->delivery;
+    memcpy(ids->data + whole->offset + whole->size, ids->data + part.offset, part.size);
+    whole->size += part.size;
+}
+
+static void add_parcel(struct delivery_plan *plan, const struct parcel *parcel,
+                       struct recipient *const *recipients)
+{
+    struct delivery part = {.offset = (uint32_t)plan->ids.size, .size = ids_size(parcel)};
     for (size_t i = 0; i < parcel->posts.count; i++)
         buf_add_be64(&plan->ids, parcel->posts.items[i]);
-    for (size_t i = 0; i < parcel->followers.count; i++)
-        plan->deliveries[plan->count++] = (struct delivery){
-            .user = parcel->followers.items[i],
-            .offset = (uint32_t)offset,
-            .size = (uint32_t)(plan->ids.size - offset),
-        };
-}
-
-/* Makes one delivery of several to the same user. */
-static struct delivery combine(struct buf *ids, const struct delivery *parts, size_t count)
-{
-    struct delivery whole = {.user = parts[0].user, .offset = (uint32_t)ids->size};
-    for (size_t i = 0; i < count; i++) {
-        buf_reserve(ids, parts[i].size); /* first, since the source is in the same buffer */
-        buf_add(ids, ids->data + parts[i].offset, parts[i].size);
-        whole.size += parts[i].size;
+    for (size_t i = 0; i < parcel->followers.count; i++) {
+        part.user = parcel->followers.items[i];
+        if (recipients[i]->parcels == 1)
+            add_delivery(plan, part);
     }
-    return whole;
-}
-
-static void combine_by_user(struct delivery_plan *plan)
-{
-    struct delivery *all = plan->deliveries;
-    qsort(all, plan->count, sizeof *all, by_user);
-    size_t kept = 0;
-    for (size_t first = 0, end = 0; first < plan->count; first = end) {
-        while (end < plan->count && all[end].user == all[first].user)
-            end++;
-        all[kept++] = end - first > 1 ? combine(&plan->ids, all + first, end - first) : all[first];
+    for (size_t i = 0; i < parcel->followers.count; i++) {
+        part.user = parcel->followers.items[i];
+        if (recipients[i]->parcels > 1)
+            add_to_combined(plan, recipients[i], part);
     }
-    plan->count = kept;
-    qsort(all, plan->count, sizeof *all, by_ids);
 }
 
 void delivery_plan_init(struct delivery_plan *plan, const struct parcel *parcels, size_t count)
@@ -65,10 +86,12 @@ void delivery_plan_init(struct delivery_plan *plan, const struct parcel *parcels
     for (size_t i = 0; i < count; i++)
         total += parcels[i].followers.count;
     *plan = (struct delivery_plan){.deliveries = mem_new_array(total, sizeof *plan->deliveries)};
-    for (size_t i = 0; i < count; i++)
-        add_parcel(plan, &parcels[i]);
-    if (count > 1)
-        combine_by_user(plan);
+    struct recipient *pool = mem_new_array(total, sizeof *pool);
+    struct recipient **recipients = find_recipients(parcels, count, total, pool);
+    for (size_t i = 0, first = 0; i < count; first += parcels[i++].followers.count)
+        add_parcel(plan, &parcels[i], recipients + first);
+    free(recipients);
+    free(pool);
 }
 
 void delivery_plan_fini(struct delivery_plan *plan)

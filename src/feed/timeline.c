@@ -28,5 +28,5 @@ void timeline_fini(struct timeline *timeline)
  */
 struct timeline_bounds timeline_bounds(int64_t cap)
 {
-    return (struct timeline_bounds){.keep = cap + cap / 32, .limit = cap + cap / 10};
+    return (struct timeline_bounds){.keep = cap + cap / 64, .limit = cap + cap / 10};
 }

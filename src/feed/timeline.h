@@ -12,7 +12,7 @@
 enum {
     TIMELINE_HEADER_SIZE = 40,
     TIMELINE_BUILDING = -1, /* the floor until a build finishes */
-    BUILD_DEPTH = 64,       /* few readers go further, and deliveries deepen a timeline for free */
+    BUILD_DEPTH = 32,       /* from each server; deliveries deepen a timeline for free */
 };
 
 /* A timeline under any other stamp than the present one may have missed deliveries. */

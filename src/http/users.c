@@ -52,7 +52,7 @@ static json_t *render_list(const struct user_list *list)
     for (size_t i = 0; i < list->related.users.count; i++)
         if (list->profiles[i].name[0] != '\0')
             json_array_append_new(names, json_string(list->profiles[i].name));
-    struct cursor_text next = list_position_to_next(&list->related.last);
+    struct cursor_text next = list_position_to_next(&list->related.next);
     return json_pack("{s:o, s:s?}", "users", names, "next", list->related.more ? next.text : NULL);
 }
 

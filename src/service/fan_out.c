@@ -14,7 +14,7 @@
 #include "service/crash_point.h"
 
 enum {
-    ROUND_FOLLOWERS = 65536,
+    ROUND_FOLLOWERS = 1 << 19, /* about a second; the more, the more posts share each write */
     CHUNK_MAX = 8192,
 };
 
@@ -99,7 +99,7 @@ static void save_progress(void *context, const struct error *error)
         const struct related_users *chunk = &round->chunks[i];
         metrics_add(METRIC_DELIVERIES, round->parcels[i].posts.count * chunk->users.count);
         for (size_t n = 0; n < round->parcels[i].posts.count; n++, claim++) {
-            claim->position = chunk->last;
+            claim->position = chunk->next;
             if (chunk->more)
                 outbox_advance(store, claim, for_relay, join_done, join_add(&round->join));
             else

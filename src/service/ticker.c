@@ -10,6 +10,7 @@
  */
 #include "service/ticker.h"
 
+#include <loopio/throttle.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -21,6 +22,10 @@
 #include "feed/pulled.h"
 #include "service/report.h"
 #include "store/cluster.h"
+
+enum {
+    WORKER_INTERVAL_MS = 500 /* a process that serves no API needs only the settings */
+};
 
 struct server {
     struct ticker *ticker;
@@ -52,8 +57,7 @@ struct ticker {
     struct error last_failure;
 
     struct lio_timer interval;
-    struct lio_timer hint_gap;
-    bool hinted;
+    struct lio_throttle hinted;
     struct lio_nats_listener *hints;
     atomic_bool asked;
     struct lio_task asked_task;
@@ -66,8 +70,9 @@ struct ticker {
 
 static void tick_server(struct server *server);
 
-static void tick_all(struct ticker *ticker)
+static void tick_all(void *context)
 {
+    struct ticker *ticker = context;
     for (int node = 0; node < ticker->server_count; node++)
         tick_server(&ticker->servers[node]);
 }
@@ -291,7 +296,9 @@ static void on_cluster_loaded(void *context, const struct error *error)
 static void on_interval(void *context)
 {
     struct ticker *ticker = context;
-    lio_timer_start(ticker->loop, &ticker->interval, TICK_INTERVAL_MS, on_interval, ticker);
+    bool can_wait = ticker->reporter.report.url == NULL && ticker->state.ready;
+    lio_timer_start(ticker->loop, &ticker->interval,
+                    can_wait ? WORKER_INTERVAL_MS : TICK_INTERVAL_MS, on_interval, ticker);
     if (ticker->servers == NULL && !ticker->loading_cluster) {
         ticker->loading_cluster = true;
         cluster_load(ticker->store, ticker->process->settings, &ticker->process->cluster,
@@ -302,21 +309,11 @@ static void on_interval(void *context)
     tick_all(ticker);
 }
 
-static void tick_if_hinted(void *context)
-{
-    struct ticker *ticker = context;
-    if (!ticker->hinted || lio_timer_is_running(&ticker->hint_gap) || ticker->stopping)
-        return;
-    ticker->hinted = false;
-    lio_timer_start(ticker->loop, &ticker->hint_gap, HINT_GAP_MS, tick_if_hinted, ticker);
-    tick_all(ticker);
-}
-
 static void on_hint(void *context)
 {
     struct ticker *ticker = context;
-    ticker->hinted = true;
-    tick_if_hinted(ticker);
+    if (!ticker->stopping)
+        lio_throttle_ask(&ticker->hinted);
 }
 
 static void on_asked(void *context)
@@ -348,6 +345,8 @@ struct ticker *ticker_start(struct process *process, struct lio_loop *loop, cons
         .on_listed = publish_view,
         .context = ticker,
     };
+    ticker->hinted = (struct lio_throttle){
+        .loop = loop, .gap_ms = HINT_GAP_MS, .run = tick_all, .context = ticker};
     ticker->hints = bus_listen_for_hints(process->bus, loop, on_hint, ticker);
     process->ask_for_tick = ask_for_tick;
     process->ticker = ticker;
@@ -360,7 +359,7 @@ void ticker_stop(struct ticker *ticker)
     ticker->stopping = true;
     lio_nats_listener_free(ticker->hints);
     lio_timer_stop(ticker->loop, &ticker->interval);
-    lio_timer_stop(ticker->loop, &ticker->hint_gap);
+    lio_throttle_stop(&ticker->hinted);
     lio_loop_turn(ticker->loop, 0);
     reporter_stop(&ticker->reporter);
     store_free(ticker->store);

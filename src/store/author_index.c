@@ -1,6 +1,7 @@
 #include "store/author_index.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "author_index.sql.h"
 #include "base/join.h"
@@ -16,11 +17,23 @@ struct index_read {
     void *context;
 };
 
-/* Each server gave one more than the depth, so the trim finds the floor if there is one. */
+/* A server is asked for one id more than the depth. If it has that one, the list ends there. */
+static void on_rows(void *context, const PGresult *rows, const struct error *error)
+{
+    struct index_read *read = context;
+    struct id_list *list = read->list;
+    size_t before = list->ids.count;
+    if (error == NULL)
+        rows_next_numbers(&(struct lio_pg_row){rows, 0, 0}, &list->ids);
+    if (list->ids.count - before > read->depth)
+        list->floor = MAX(list->floor, list->ids.items[list->ids.count - 1]);
+    join_done(&read->servers, error);
+}
+
 static void on_all_read(void *context, const struct error *error)
 {
     struct index_read *read = context;
-    id_list_trim(read->list, read->depth);
+    id_list_trim(read->list, SIZE_MAX);
     read->done(read->context, error);
     free(read);
 }
@@ -28,24 +41,27 @@ static void on_all_read(void *context, const struct error *error)
 static void ask_server(struct store *store, int node, const struct numbers *authors,
                        const struct window *window, struct index_read *read)
 {
-    static const struct statement statement = {SQL_READ_AUTHOR_INDEX, STORE_SCAN,
-                                               rows_read_numbers};
     struct lio_pg_params params = {0};
     struct lio_pg_bytes *here = NULL;
+    int64_t count = 0;
     for (size_t i = 0; i < authors->count; i++) {
         if (store_node_of_user(store, authors->items[i]) != node)
             continue;
         if (here == NULL)
             here = lio_pg_add_int_array(&params);
         lio_pg_push_int(here, authors->items[i]);
+        count++;
     }
-    if (here == NULL)
+    if (count == 0)
         return;
+    int64_t wanted = (int64_t)read->depth + 1;
+    int64_t sample = MIN(wanted, 1 + 2 * wanted / count); /* twice an even share */
     lio_pg_add_int(&params, window->after);
     lio_pg_add_int(&params, window->before);
-    lio_pg_add_int(&params, (int64_t)read->depth + 1);
-    store_call(store, node, &statement, &params, &read->list->ids, join_done,
-               join_add(&read->servers));
+    lio_pg_add_int(&params, wanted);
+    lio_pg_add_int(&params, sample);
+    join_add(&read->servers);
+    store_query(store, node, STORE_SCAN, SQL_READ_AUTHOR_INDEX, &params, on_rows, read);
 }
 
 void author_index_read(struct store *store, const struct numbers *authors,

@@ -5,9 +5,9 @@
 #include "store/store.h"
 
 /*
- * Replaces `list` with the newest `depth` posts of `authors` in the window, by one query to each
- * server that has any of them. There is at least one author. After a failure the list holds what
- * the other servers had.
+ * Replaces `list` with the newest posts of `authors` in the window, at least `depth` if there are
+ * so many, by one query to each server that has any of the authors. There is at least one author.
+ * After a failure the list holds what the other servers had.
  */
 void author_index_read(struct store *store, const struct numbers *authors,
                        const struct window *window, size_t depth, struct id_list *list,

@@ -1,5 +1,6 @@
 #include "store/batch.h"
 
+#include <loopio/throttle.h>
 #include <stdlib.h>
 #include <sys/queue.h>
 
@@ -9,6 +10,8 @@
 enum {
     BATCH_CALLS_MAX = 256,
     QUEUE_BATCHES_MAX = 64, /* calls beyond these are refused as overload */
+    WRITE_GAP_MS = 4,
+    CALLS_WORTH_A_COMMIT = 16, /* so many do not wait for the gap to end */
 };
 
 struct caller {
@@ -33,7 +36,7 @@ struct queue {
     size_t unsent_count;
     struct batch *open; /* the last unsent one, while it has room */
     struct batch *sent;
-    struct lio_task send_task;
+    struct lio_throttle sending;
 };
 
 struct batches {
@@ -70,6 +73,8 @@ void batches_free(struct batches *batches)
     free(batches);
 }
 
+static void send_next(void *context);
+
 static struct queue *queue_for(struct batches *batches, const struct batch_statement *statement,
                                int node)
 {
@@ -78,6 +83,12 @@ static struct queue *queue_for(struct batches *batches, const struct batch_state
     if (queue == NULL) {
         queue = mem_new(sizeof *queue);
         *queue = (struct queue){.owner = batches, .statement = statement, .node = node};
+        queue->sending = (struct lio_throttle){
+            .loop = batches->loop,
+            .gap_ms = statement->statement.lane == STORE_WRITE ? WRITE_GAP_MS : 0,
+            .run = send_next,
+            .context = queue,
+        };
         STAILQ_INIT(&queue->unsent);
         map_set(&batches->queues, key, queue);
     }
@@ -90,7 +101,15 @@ static void finish(struct queue *queue, const struct caller *caller, const struc
     caller->done(caller->context, error);
 }
 
-static void send_next(void *context);
+static void send_soon(struct queue *queue)
+{
+    if (queue->sent != NULL || queue->unsent_count == 0)
+        return;
+    if (queue->unsent_count > 1 || STAILQ_FIRST(&queue->unsent)->count >= CALLS_WORTH_A_COMMIT)
+        lio_throttle_hurry(&queue->sending);
+    else
+        lio_throttle_ask(&queue->sending);
+}
 
 static void put_back(struct queue *queue, const struct batch *batch, size_t first, size_t count)
 {
@@ -127,8 +146,7 @@ static void on_rows(void *context, const PGresult *rows, const struct error *err
     } else {
         answer(queue, batch, rows, error);
     }
-    if (queue->unsent_count > 0)
-        lio_defer(queue->owner->loop, &queue->send_task, send_next, queue);
+    send_soon(queue);
     lio_pg_params_fini(&batch->params);
     free(batch);
 }
@@ -201,6 +219,5 @@ void batch_call(struct store *store, int node, const struct batch_statement *sta
     if (queue->open == NULL)
         open_batch(queue);
     add_call(queue, arguments, &caller);
-    if (queue->sent == NULL)
-        lio_defer(batches->loop, &queue->send_task, send_next, queue);
+    send_soon(queue);
 }

@@ -2,8 +2,9 @@
  * Shares statements, and with them commits, between callers.
  *
  * A batched statement takes one array for each argument. Calls gather while the previous batch is
- * on its way, so a lone call is not delayed and a thousand at once make a few statements. Each row
- * of the answer starts with the place, from 1, of the call that it belongs to.
+ * on its way, so a lone call is not delayed and a thousand at once make a few statements. A commit
+ * costs several times what a row does, so small batches of writes also keep a few milliseconds
+ * apart. Each row of the answer starts with the place, from 1, of the call that it belongs to.
  *
  * A batch that PostgreSQL refuses is sent again in halves, until only the calls at fault fail.
  */

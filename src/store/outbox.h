@@ -22,7 +22,7 @@ struct fan_out_claim {
     int64_t post;
     int64_t turn;
     int64_t author;
-    struct list_position position; /* the followers up to here have it */
+    struct list_position position; /* the followers before here have it */
 };
 
 /* Owns its content. Zero is "no such row". */

@@ -3,7 +3,7 @@
 -- name: load_outbox
 SELECT place, kind, id, actor, actor_name, attempts, key, text, data, push, subject, subject_name,
        id, coalesce(following, -1), blocking, last_block,
-       id, turn, actor, after_since, after_follower
+       id, turn, actor, next_since, next_follower
 FROM unnest($1) WITH ORDINALITY AS q(id, place)
 JOIN outbox USING (id)
 
@@ -11,7 +11,7 @@ JOIN outbox USING (id)
 UPDATE outbox SET turn = outbox.turn + 1, due_at = now() + interval '5 seconds'
 FROM (SELECT * FROM unnest($1, $2) WITH ORDINALITY AS q(id, turn, place) ORDER BY id) AS q
 WHERE (outbox.id, outbox.turn) = (q.id, q.turn) AND (SELECT commit_lazily())
-RETURNING place, outbox.id, outbox.turn, actor, after_since, after_follower
+RETURNING place, outbox.id, outbox.turn, actor, next_since, next_follower
 
 -- name: claim_overdue
 -- A row that is due far ahead was written before the wall clock was set back.
@@ -27,7 +27,7 @@ SELECT string_agg(int8send(id), '') FROM claimed
 
 -- name: advance_outbox
 UPDATE outbox
-SET after_since = since, after_follower = follower, attempts = 0,
+SET next_since = since, next_follower = follower, attempts = 0,
     due_at = now() + CASE WHEN for_relay = 0 THEN interval '5 seconds' ELSE interval '0' END
 FROM (SELECT * FROM unnest($1, $2, $3, $4, $5) AS q(id, turn, since, follower, for_relay)
       ORDER BY id) AS q

@@ -78,11 +78,8 @@ static void read_related(struct lio_pg_row *row, void *result)
     related->more = related->users.count > limit;
     if (!related->more)
         return;
-    size_t size;
-    const char *times = lio_pg_next_bytes(row, &size);
     related->users.count = limit;
-    related->last.user = related->users.items[limit - 1];
-    related->last.since = be64_load(times + (limit - 1) * sizeof(int64_t));
+    related->next = (struct list_position){lio_pg_next_int(row), related->users.items[limit]};
 }
 
 void relations_list(struct store *store, int64_t owner, enum relation_kind kind,

@@ -49,13 +49,13 @@ void relations_load(struct store *store, int64_t owner, int64_t other, struct re
 /* Part of a list, newest first. It starts as zero. */
 struct related_users {
     struct numbers users;
-    struct list_position last;
     bool more;
+    struct list_position next; /* of the first user that was left out */
 };
 
 #define LIST_START ((struct list_position){INT64_MAX, INT64_MAX})
 
-/* Up to `limit` users that come after `position`. */
+/* Up to `limit` users, from `position` on. */
 void relations_list(struct store *store, int64_t owner, enum relation_kind kind,
                     struct list_position position, size_t limit, struct related_users *related,
                     done_fn *done, void *context);

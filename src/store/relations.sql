@@ -13,15 +13,15 @@ FROM unnest($1, $2) WITH ORDINALITY AS q(owner, other, place)
 JOIN relations AS r ON (shard, r.owner, r.other) = (shard_of(q.owner), q.owner, q.other)
 
 -- name: list_followers
--- Both lists read one row more than the limit, to learn whether another page follows. They give
--- the users, and apart from them their times, packed in the same order.
+-- Both lists read one row more than the limit. If it is there, the next page starts with it, and
+-- its time is the lowest.
 SELECT place, q.most, list.*
 FROM unnest($1, $2, $3, $4, $5) WITH ORDINALITY AS q(owner, kind, since, other, most, place),
 LATERAL (
-    SELECT string_agg(int8send(other), ''), string_agg(int8send(followed), '')
+    SELECT string_agg(int8send(other), ''), min(followed)
     FROM (SELECT other, followed FROM relations
           WHERE (shard, owner) = (shard_of(q.owner), q.owner) AND followed > 0
-            AND (followed, other) < (q.since, q.other)
+            AND (followed, other) <= (q.since, q.other)
           ORDER BY followed DESC, other DESC LIMIT q.most + 1) AS page
 ) AS list
 
@@ -29,12 +29,12 @@ LATERAL (
 SELECT place, q.most, list.*
 FROM unnest($1, $2, $3, $4, $5) WITH ORDINALITY AS q(owner, kind, since, other, most, place),
 LATERAL (
-    SELECT string_agg(int8send(other), ''), string_agg(int8send(began), '')
+    SELECT string_agg(int8send(other), ''), min(began)
     FROM (SELECT other, began
           FROM relations,
                LATERAL (SELECT (ARRAY[following, muting, blocking])[q.kind]) AS flag(began)
           WHERE (shard, owner) = (shard_of(q.owner), q.owner)
             AND (following > 0 OR muting > 0 OR blocking > 0)
-            AND began > 0 AND (began, other) < (q.since, q.other)
+            AND began > 0 AND (began, other) <= (q.since, q.other)
           ORDER BY began DESC, other DESC LIMIT q.most + 1) AS page
 ) AS list

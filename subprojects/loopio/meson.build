@@ -48,6 +48,7 @@ loopio_dep = declare_dependency(
     'src/redis.c',
     'src/redis_call.c',
     'src/redis_connection.c',
+    'src/throttle.c',
     'src/timers.c',
     'src/watch.c',
     'src/watchdog.c',

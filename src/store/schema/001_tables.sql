@@ -35,8 +35,8 @@ CREATE TABLE outbox (
     marked         bool NOT NULL DEFAULT false, -- its users' timelines are not to be trusted
     -- A post, and how far its fan-out has come.
     push           bool NOT NULL DEFAULT false,
-    after_since    int8,
-    after_follower int8,
+    next_since    int8,
+    next_follower int8,
     key            text,
     text           text,
     data           text,

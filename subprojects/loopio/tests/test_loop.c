@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "harness.h"
+#include "loopio/throttle.h"
 #include "loopio/watch.h"
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, loop_set_up, loop_tear_down)
@@ -325,6 +326,32 @@ static void a_watch_may_be_freed_by_its_callbacks(void **state)
     }
 }
 
+static void a_throttle_waits_only_within_its_gap(void **state)
+{
+    (void)state;
+    int calls = 0;
+    struct lio_throttle throttle = {
+        .loop = loop, .gap_ms = forever, .run = count_call, .context = &calls};
+    for (int turn = 0; turn < 3; turn++) {
+        lio_throttle_ask(&throttle);
+        lio_throttle_ask(&throttle);
+        lio_loop_turn(loop, 0);
+        assert_int_equal(calls, 1);
+    }
+    throttle.gap_ms = 2;
+    lio_throttle_hurry(&throttle);
+    lio_loop_turn(loop, 0);
+    assert_int_equal(calls, 2);
+
+    lio_throttle_ask(&throttle);
+    while (calls < 3)
+        lio_loop_turn(loop, forever);
+    lio_throttle_ask(&throttle);
+    lio_throttle_stop(&throttle);
+    lio_loop_turn(loop, 10);
+    assert_int_equal(calls, 3);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -337,6 +364,7 @@ int main(void)
         TEST(no_post_is_lost_or_fails_to_wake),
         TEST(timers_fire_in_order_after_random_changes),
         TEST(a_timer_may_restart_itself),
+        TEST(a_throttle_waits_only_within_its_gap),
         TEST(an_h2o_write_outside_its_run_completes_without_waiting),
         TEST(a_task_may_write_to_an_h2o_socket_and_close_it),
         TEST(a_watch_tells_only_what_is_wanted),
