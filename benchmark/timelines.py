@@ -7,7 +7,7 @@ from . import require
 from .deployment import Deployment
 
 CAP = 800
-FULL = range(CAP + CAP // 32, CAP + CAP // 10 + 1)  # the lengths from one trim to the next
+FULL = range(CAP + CAP // 64, CAP + CAP // 10 + 1)  # the lengths from one trim to the next
 NEWLY_BUILT = range(64, 65)
 HEADER_SIZE, FLOOR_AT, BUILT_AT, ID_SIZE = 40, 24, 32, 8
 KEYS_PER_CALL = 200
