@@ -202,12 +202,14 @@ class Deployment:
         pace: Pace,
         watchers: Mapping[int, int] = {},
         apis: Sequence[str] = (),
+        once: bool = False,
     ) -> Round:
         """Sends reads, and posts by the authors given. Fails unless all succeed and are right."""
         self._write_scripts(reads, posts, watchers)
         if not reads or not posts:
             pace = dataclasses.replace(pace, post_share=float(not reads))
-        count = None if pace.until or pace.seconds < math.inf else len(reads) + len(posts)
+        once = once or (pace.seconds == math.inf and not pace.until)
+        count = len(reads) + len(posts) if once else None
         ports = [self.stack.port(api) for api in apis or self.stack.names("api")]
         was_warm, self._is_warm = self._is_warm, False
 
@@ -215,7 +217,7 @@ class Deployment:
         with self.stack.counting_cpu() as cpu:
             traffic.generate(self.stack.build / "benchmark/load", self.stack.folder, ports, pace, count)
             delivered = self.wait_for_delivery() if posts else 0
-        log = traffic.read_log(self.stack.folder)
+        log = traffic.read_log(self.stack.folder, pace.may_refuse)
         result = Round(log, cpu, max(log.end, delivered) - log.start, self.stack.counters() - before)
 
         self._check(result, reads, posts)

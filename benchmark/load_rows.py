@@ -87,15 +87,20 @@ def reads_of_every_post(feedd: Deployment) -> list[Read]:
     return [Read(0, f"/posts?ids={','.join(batch)}") for batch in batches]
 
 
+def churning_mix(feedd: Deployment, churn: list[Read], seed: int, pace: Pace) -> Round:
+    """Pages and posts, among which some of `churn` keep turning the cache over."""
+    reads = feedd.pages()
+    reads += random.Random(seed).sample(churn, min(len(churn), len(reads) // 50 + 1))
+    random.Random(seed).shuffle(reads)
+    pace = dataclasses.replace(pace, post_share=POST_SHARE)
+    return feedd.run(reads, feedd.workload.authors(10_000, seed), pace=pace)
+
+
 def memory(session: Session) -> Iterator[Figure]:
-    """Reads of all the posts fill the cache, and then keep turning it over among pages and posts."""
+    """Reads of all the posts fill the cache first."""
 
     def soak(part: int) -> float:
-        reads = feedd.pages()
-        reads += random.Random(part).sample(churn, min(len(churn), len(reads) // 50 + 1))
-        random.Random(part).shuffle(reads)
-        pace = Pace(session.size.seconds, clients=64, post_share=POST_SHARE)
-        feedd.run(reads, feedd.workload.authors(10_000, part), pace=pace)
+        churning_mix(feedd, churn, part, Pace(session.size.seconds, clients=64))
         return feedd.stack.megabytes("api0", "VmRSS")
 
     feedd, setting = session.feedd, session.size.cache_mb

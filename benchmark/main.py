@@ -19,7 +19,7 @@ from typing import Any
 
 from lib.edge_list import BadEdgeList
 
-from . import ROOT, Failure, curve, load_rows, page_rows, require, write_rows
+from . import ROOT, Failure, curve, load_rows, overload_rows, page_rows, require, write_rows
 from .figures import HEADINGS, Figure, markdown_table
 from .session import SIZES, Session, step
 from .stack import run
@@ -44,8 +44,11 @@ ROWS: dict[str, Callable[[Session], Iterator[Figure]]] = {
     "latency": load_rows.latency,
     "reload": load_rows.reload,
     "memory": load_rows.memory,
+    "overload": overload_rows.overload,
+    "soak": overload_rows.soak,
 }
 NAMES = [*ROWS, "sweep"]
+USUAL = [name for name in NAMES if name != "soak"]  # that takes half an hour
 
 
 @dataclasses.dataclass
@@ -165,7 +168,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("--size", choices=SIZES, default="standard", help="tiny shows only that it works")
     add("--quick", dest="size", action="store_const", const="quick", help="about two minutes")
-    add("--only", type=row_names, default=NAMES, metavar="ROW,...", help=", ".join(NAMES))
+    add("--only", type=row_names, default=USUAL, metavar="ROW,...", help=", ".join(NAMES))
     add("--edges", type=Path, metavar="FILE", help="an edge list, in place of the generated graph")
     add("--seed", type=int, default=1, help="of the workload (%(default)s)")
     add("--rounds", type=int, help="for each figure (3)")

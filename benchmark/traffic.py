@@ -21,6 +21,8 @@ class Pace:
     seconds: float = math.inf  # without this or `until`, each request is sent once
     rate: float = 0  # requests a second; 0 is a closed loop
     clients: int = 256  # of a closed loop
+    connections: int = 16
+    may_refuse: bool = False  # a 503 for overload is then no failure
     post_share: float = 0  # of the requests, where there are both pages and posts
     sample: int = 500  # one page in this many is kept, and checked
     until: Callable[[], None] | None = None  # runs under the load, which ends when it returns
@@ -35,8 +37,9 @@ class Answer(NamedTuple):
 
 @dataclass
 class Log:
-    records: NDArray[Any]
-    answers: list[Answer]  # every post, every failure and a sample of the pages
+    records: NDArray[Any]  # of the requests that were served
+    refusals: NDArray[Any]
+    answers: list[Answer]  # every post, and a sample of the pages
 
     def count(self, kind: int) -> int:
         return int(np.count_nonzero(self.records["kind"] == kind))
@@ -56,8 +59,15 @@ class Log:
         """Of the requests that were due between two times."""
         due = self.records["start_us"] / 1e6
         chosen = self.records[(self.records["kind"] == kind) & (start <= due) & (due < end)]
-        require(len(chosen), "there was no request to time")
-        return float(np.percentile(chosen["end_us"] - chosen["start_us"], percentile) / 1000)
+        return percentile_ms(chosen, percentile)
+
+    def refusal_ms(self, percentile: float) -> float:
+        return percentile_ms(self.refusals, percentile)
+
+
+def percentile_ms(records: NDArray[Any], percentile: float) -> float:
+    require(len(records), "there was no request to time")
+    return float(np.percentile(records["end_us"] - records["start_us"], percentile) / 1000)
 
 
 def write_script(path: Path, lines: Iterable[Sequence[str]]) -> None:
@@ -68,7 +78,7 @@ def generate(program: Path, folder: Path, ports: list[int], pace: Pace, count: i
     """Sends the scripts `pages` and `posts` in a folder, and leaves its output there."""
     command = [str(program), *(f"port={port}" for port in ports)]
     command += [f"{name}={folder / name}" for name in ("pages", "posts", "records", "bodies")]
-    for name in "seconds", "rate", "clients", "post_share", "sample":
+    for name in "seconds", "rate", "clients", "connections", "post_share", "sample":
         command.append(f"{name}={getattr(pace, name)}")
     if count is not None:
         command.append(f"count={count}")
@@ -84,13 +94,18 @@ def generate(program: Path, folder: Path, ports: list[int], pace: Pace, count: i
     require(process.returncode == 0, errors.strip() or "the load generator failed")
 
 
-def read_log(folder: Path) -> Log:
+def read_log(folder: Path, may_refuse: bool) -> Log:
     with (folder / "bodies").open() as lines:
         fields = (line.split(" ", 3) for line in lines)
-        answers = [Answer(int(kind), int(n), int(status), body) for kind, n, status, body in fields]
-    log = Log(np.fromfile(folder / "records", RECORD), answers)
+        answers = [
+            Answer(int(kind), int(line), int(status), body)
+            for kind, line, status, body in fields
+            if not (may_refuse and status == "503" and '"code":"overloaded"' in body)
+        ]
+    records = np.fromfile(folder / "records", RECORD)
     failed = [answer for answer in answers if answer.status not in (200, 201)]
     if failed:
         first = f"{failed[0].status or 'a reset'} {failed[0].body.strip()}"
-        raise Failure(f"{len(failed)} of {len(log.records)} requests failed, first with {first}")
-    return log
+        raise Failure(f"{len(failed)} of {len(records)} requests failed, first with {first}")
+    refused = records["status"] == 503
+    return Log(records[~refused], records[refused], answers)

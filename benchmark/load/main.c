@@ -53,6 +53,8 @@ static void set(struct plan *plan, const char *name, const char *value)
         plan->rate = number_of(name, value, 0, 1e7);
     else if (strcmp(name, "clients") == 0)
         plan->clients = (size_t)number_of(name, value, 1, 1e5);
+    else if (strcmp(name, "connections") == 0)
+        plan->connections = (size_t)number_of(name, value, 1, CONNECTIONS_MAX);
     else if (strcmp(name, "seconds") == 0)
         plan->seconds = number_of(name, value, 0, INFINITY);
     else if (strcmp(name, "count") == 0)
@@ -84,8 +86,12 @@ static void read_plan(struct plan *plan, char **arguments)
 int main(int count, char **arguments)
 {
     (void)count;
-    struct plan plan = {
-        .clients = 1, .seconds = INFINITY, .count = SIZE_MAX, .sample = 1, .stop = &stop};
+    struct plan plan = {.connections = 1,
+                        .clients = 1,
+                        .seconds = INFINITY,
+                        .count = SIZE_MAX,
+                        .sample = 1,
+                        .stop = &stop};
     read_plan(&plan, arguments + 1);
     sigaction(SIGTERM, &(struct sigaction){.sa_handler = on_signal}, NULL);
     puts("starting");

@@ -10,7 +10,6 @@
 #include "connection.h"
 
 enum {
-    CONNECTIONS = 16,
     SECOND_US = 1000 * 1000,
     LOOK_PAUSE_US = 1000, /* between looks for a post, or a tenth of its age if that is more */
     WAIT_MAX_US = SECOND_US / 10,
@@ -31,7 +30,7 @@ struct request {
 
 struct run {
     const struct plan *plan;
-    struct connection *connections[CONNECTIONS];
+    struct connection *connections[CONNECTIONS_MAX];
     int64_t start_us;
     int64_t answered_us;
     size_t pages; /* begun so far */
@@ -188,7 +187,7 @@ static void send_looks(struct run *run, int64_t now_us, int64_t *wake_us)
 static void send_scheduled(struct run *run, int64_t now_us, int64_t *wake_us)
 {
     while (has_more(run) && next_due_us(run) <= now_us)
-        begin(run, run->connections[(run->pages + run->posts) % CONNECTIONS]);
+        begin(run, run->connections[(run->pages + run->posts) % run->plan->connections]);
     if (has_more(run) && next_due_us(run) < *wake_us)
         *wake_us = next_due_us(run);
 }
@@ -203,14 +202,15 @@ static void turn(struct run *run)
     if (run->plan->rate > 0)
         send_scheduled(run, now_us, &wake_us);
 
-    struct pollfd sockets[CONNECTIONS];
-    for (size_t i = 0; i < CONNECTIONS; i++)
+    struct pollfd sockets[CONNECTIONS_MAX];
+    size_t count = run->plan->connections;
+    for (size_t i = 0; i < count; i++)
         sockets[i] = connection_flush(run->connections[i]);
     int64_t wait_us = wake_us - clock_steady_us();
     struct timespec wait = {.tv_nsec = wait_us > 0 ? wait_us * 1000 : 0};
-    if (ppoll(sockets, CONNECTIONS, &wait, NULL) < 0 && errno != EINTR)
+    if (ppoll(sockets, count, &wait, NULL) < 0 && errno != EINTR)
         err(1, "cannot poll");
-    for (size_t i = 0; i < CONNECTIONS; i++)
+    for (size_t i = 0; i < count; i++)
         if (sockets[i].revents & ~POLLOUT)
             connection_receive(run->connections[i]);
 }
@@ -218,15 +218,15 @@ static void turn(struct run *run)
 void run_plan(const struct plan *plan)
 {
     struct run run = {.plan = plan};
-    for (size_t i = 0; i < CONNECTIONS; i++)
+    for (size_t i = 0; i < plan->connections; i++)
         run.connections[i] = connection_new((uint16_t)plan->ports.items[i % plan->ports.count]);
     run.start_us = run.answered_us = clock_steady_us();
     for (size_t i = 0; plan->rate == 0 && i < plan->clients && has_more(&run); i++)
-        begin(&run, run.connections[i % CONNECTIONS]);
+        begin(&run, run.connections[i % plan->connections]);
     while (run.open > 0 || has_more(&run))
         turn(&run);
 
-    for (size_t i = 0; i < CONNECTIONS; i++)
+    for (size_t i = 0; i < plan->connections; i++)
         connection_free(run.connections[i]);
     while (run.spare != NULL) {
         struct request *request = take_request(&run);

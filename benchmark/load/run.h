@@ -8,6 +8,10 @@
 #include "base/numbers.h"
 #include "script.h"
 
+enum {
+    CONNECTIONS_MAX = 256
+};
+
 enum kind {
     KIND_PAGE,
     KIND_POST,
@@ -24,7 +28,8 @@ struct record {
 
 struct plan {
     struct numbers ports; /* the connections are dealt out among them */
-    struct script pages;  /* each script starts over at its end */
+    size_t connections;
+    struct script pages; /* each script starts over at its end */
     struct script posts;
     double post_share;
 

@@ -10,6 +10,7 @@
     X(METRIC_ANSWERS_2XX, "http_answers_total", "{class=\"2xx\"}", "Answers on the API port.")     \
     X(METRIC_ANSWERS_4XX, "http_answers_total", "{class=\"4xx\"}", "")                             \
     X(METRIC_ANSWERS_5XX, "http_answers_total", "{class=\"5xx\"}", "")                             \
+    X(METRIC_OVERLOADS, "overloaded_total", "", "Requests refused for overload.")                  \
     X(METRIC_CUT_FOR_ROOM, "cut_connections_total", "{limit=\"count\"}", "Closed for a limit.")    \
     X(METRIC_CUT_FOR_MEMORY, "cut_connections_total", "{limit=\"memory\"}", "")                    \
     X(METRIC_CUT_FOR_TIME, "cut_connections_total", "{limit=\"time\"}", "")                        \

@@ -88,6 +88,9 @@ struct settings {
         int64_t connections;
         int64_t client_memory; /* bytes */
         int64_t rebuilds;
+        int64_t cold_pages;
+        int64_t writes;
+        int64_t backlog;
     } limits;
     struct {
         int64_t level; /* an enum log_level */

@@ -116,7 +116,7 @@ static void on_opened(void *context, const struct lio_redis_result *result)
     read->done(read->context, explain(&error, result));
 }
 
-static void open_timeline(struct timeline_read *read)
+void timelines_open(struct timeline_read *read)
 {
     struct timeline_key key = timeline_key(read->user);
     char epoch[sizeof(int64_t)];
@@ -130,6 +130,7 @@ static void open_timeline(struct timeline_read *read)
         {token, sizeof token},
         decimal_arg(&idle, read->idle_ms),
     };
+    read->state = TIMELINE_READY;
     read->round_trips++;
     lio_redis_eval(read->timelines->redis, LUA_OPEN, args, ARRAY_SIZE(args), 1, on_opened, read);
 }
@@ -149,10 +150,12 @@ static void on_read(void *context, const struct lio_redis_result *result)
     struct timeline_read *read = context;
     struct error error;
     bool answered = result->status == LIO_OK || result->status == LIO_REFUSED;
-    if (take_if_warm(read, result) || !answered)
+    if (result->status == LIO_OK && result->reply->type == REDIS_REPLY_NIL)
+        read->state = TIMELINE_MISSING;
+    if (read->state == TIMELINE_MISSING || take_if_warm(read, result) || !answered)
         read->done(read->context, explain(&error, result));
     else
-        open_timeline(read);
+        timelines_open(read);
 }
 
 void timelines_read(struct timelines *timelines, struct timeline_read *read, done_fn *done,

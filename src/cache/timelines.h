@@ -16,6 +16,7 @@ void timelines_free(struct timelines *timelines);
 
 enum timeline_state {
     TIMELINE_READY,
+    TIMELINE_MISSING,     /* timelines_open() would start it */
     TIMELINE_TO_BUILD,    /* the key now collects deliveries, and the caller is to finish it */
     TIMELINE_BEING_BUILT, /* by another request: ask again soon */
 };
@@ -38,6 +39,9 @@ struct timeline_read {
 /* Reads a timeline and puts off its expiry. A warm one costs one plain command. */
 void timelines_read(struct timelines *timelines, struct timeline_read *read, done_fn *done,
                     void *context);
+
+/* Goes on with a read that found no timeline, and ends as that read would have. */
+void timelines_open(struct timeline_read *read);
 
 /* Ends the build that has `timeline`'s token with its newest `cap` ids, which are sorted. */
 void timelines_finish(struct timelines *timelines, int64_t user, const struct timeline *timeline,

@@ -15,6 +15,7 @@ struct view_state {
     bool all_marked;  /* there are too many marked users to list */
     int64_t heard_us; /* all that was committed before this moment, on the steady clock, is known */
     int64_t settled;  /* every commit up to this id has had all its later steps */
+    int64_t backlog;  /* about how many rows the fullest outbox has */
     int64_t epoch;
     int64_t settings_version;
     struct live_settings live;

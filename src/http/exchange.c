@@ -2,6 +2,7 @@
 
 #include <h2o.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/mem.h"
 #include "base/metrics.h"
@@ -20,6 +21,7 @@ struct exchange {
     struct exchanges *exchanges;
     struct guard *guard; /* NULL once there is nobody to answer */
     struct lio_timer deadline;
+    struct gate_pass pass;
     void *state;
 };
 
@@ -103,6 +105,8 @@ static void respond_with_problem(struct exchange *exchange, const struct error *
         exchange_add_header(exchange, "www-authenticate", "Bearer");
     if (status == 503)
         exchange_add_header(exchange, "retry-after", "1");
+    if (error->status == STATUS_OVERLOADED)
+        metrics_add(METRIC_OVERLOADS, 1);
     log_debug("refused a request", "code", status_code(error->status), "detail", error->detail);
     struct buf body =
         dump(json_pack("{s:s, s:s, s:i, s:s, s:s}", "type", "about:blank", "title", title, "status",
@@ -140,9 +144,16 @@ struct exchange *exchange_new(struct exchanges *exchanges, h2o_req_t *request)
 static void exchange_free(struct exchange *exchange)
 {
     lio_timer_stop(exchange->exchanges->service->loop, &exchange->deadline);
+    if (exchange->pass.gate != NULL)
+        gate_leave(&exchange->pass, clock_steady_us());
     exchange->exchanges->unanswered--;
     free(exchange->state);
     free(exchange);
+}
+
+bool exchange_enter(struct exchange *exchange, struct gate *gate)
+{
+    return gate_enter(gate, &exchange->pass, clock_steady_us());
 }
 
 void *exchange_new_state(struct exchange *exchange, size_t size)

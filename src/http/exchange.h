@@ -27,6 +27,9 @@ struct exchange *exchange_new(struct exchanges *exchanges, struct st_h2o_req_t *
 void *exchange_new_state(struct exchange *exchange, size_t size);
 void *exchange_state(const struct exchange *exchange);
 
+/* Holds a place in a gate for as long as the exchange lives. False if there is none. */
+bool exchange_enter(struct exchange *exchange, struct gate *gate);
+
 /* `name` is static and in lower case. Call it before the answer. */
 void exchange_add_header(struct exchange *exchange, const char *name, const char *value);
 

@@ -138,6 +138,18 @@ static bool spend_quota(const struct request *request, struct error *error)
                      rate);
 }
 
+static bool make_room_for_write(const struct route *route, const struct request *request,
+                                struct error *error)
+{
+    struct service *service = request->service;
+    if (!exchange_enter(request->exchange, &service->writes))
+        return error_set(error, STATUS_OVERLOADED, "too many writes are under way");
+    if (route->handle == create_post &&
+        view_read(service->process->view).backlog > service->process->settings->limits.backlog)
+        return error_set(error, STATUS_OVERLOADED, "too many posts are waiting for delivery");
+    return true;
+}
+
 static bool admit(const struct route *route, struct request *request, struct error *error)
 {
     const struct bytes *header = &request->authorization;
@@ -150,7 +162,8 @@ static bool admit(const struct route *route, struct request *request, struct err
     if (request->body.size > REQUEST_BODY_MAX)
         return error_set(error, STATUS_TOO_LARGE, "the body has %zu bytes; the limit is %d",
                          request->body.size, REQUEST_BODY_MAX);
-    return target_check_parameters(&request->target, route->parameters, error);
+    return target_check_parameters(&request->target, route->parameters, error) &&
+           (route->scope == SCOPE_READ || make_room_for_write(route, request, error));
 }
 
 bool routes_dispatch(enum port port, struct request *request, struct error *error)

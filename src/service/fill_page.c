@@ -8,6 +8,7 @@
  */
 #include "service/fill_page.h"
 
+#include "base/clock.h"
 #include "base/metrics.h"
 #include "feed/visibility.h"
 #include "store/author_index.h"
@@ -20,6 +21,15 @@ void page_fini(struct page *page)
 {
     while (page->count > 0)
         cached_release(page->posts[--page->count]);
+    if (page->pass.gate != NULL)
+        gate_leave(&page->pass, clock_steady_us());
+}
+
+const struct error *page_admit_as_cold(struct service *service, struct page *page)
+{
+    static const struct error full = {STATUS_OVERLOADED,
+                                      "too many pages are waiting for PostgreSQL"};
+    return gate_enter(&service->cold_pages, &page->pass, clock_steady_us()) ? NULL : &full;
 }
 
 static void finish(struct page_fill *fill)
@@ -131,6 +141,12 @@ static void on_index_read(void *context, const struct error *error)
 
 static void read_index(struct page_fill *fill)
 {
+    const struct error *refusal = page_admit_as_cold(fill->service, fill->page);
+    if (refusal != NULL) {
+        fill->failure = *refusal;
+        finish(fill);
+        return;
+    }
     fill->from_index = true;
     fill->page->cost.index_reads++;
     author_index_read(fill->service->store, fill->authors, &fill->page->walk.window,

@@ -30,9 +30,13 @@ struct page {
     struct rendered_post *posts[PAGE_LIMIT_MAX];
     uint8_t origins[PAGE_LIMIT_MAX];
     struct page_cost cost;
+    struct gate_pass pass;
 };
 
 void page_fini(struct page *page);
+
+/* A page needs this before it reads the author index. NULL if it may, else the refusal. */
+const struct error *page_admit_as_cold(struct service *service, struct page *page);
 
 /* The caller zeroes it, sets the first group of fields, and keeps them alive until `done`. */
 struct page_fill {

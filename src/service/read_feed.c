@@ -138,10 +138,24 @@ static void on_reader(void *context, const struct error *error)
     }
 }
 
+/* Ends the read if it is refused, before anything has been spent on it. */
+static bool admit_as_cold(struct feed_read *read)
+{
+    const struct error *refusal = page_admit_as_cold(read->service, read->page);
+    if (refusal == NULL)
+        return true;
+    if (read->cached.state == TIMELINE_TO_BUILD)
+        drop_timeline(read);
+    end(read, refusal);
+    return false;
+}
+
 /* A token that no key has makes the relations come from PostgreSQL too. */
 static void go_without_timeline(struct feed_read *read)
 {
     struct timeline *timeline = &read->cached.timeline;
+    if (!admit_as_cold(read))
+        return;
     read->cached.state = TIMELINE_READY;
     timeline->list.floor = ID_MAX;
     randombytes_buf(&timeline->token, sizeof timeline->token);
@@ -158,9 +172,14 @@ static void pause_and_begin_again(struct feed_read *read)
 static void on_timeline(void *context, const struct error *error)
 {
     struct feed_read *read = context;
+    enum timeline_state state = read->cached.state;
+    if ((state == TIMELINE_MISSING || state == TIMELINE_TO_BUILD) && !admit_as_cold(read))
+        return;
     if (error != NULL)
         go_without_timeline(read);
-    else if (read->cached.state != TIMELINE_BEING_BUILT)
+    else if (state == TIMELINE_MISSING)
+        timelines_open(&read->cached);
+    else if (state != TIMELINE_BEING_BUILT)
         load_reader(read->service, &read->reader, read->user.number, read->cached.timeline.token,
                     on_reader, read);
     else if (read->paused_ms < read->service->process->settings->api.timeout_ms)

@@ -36,12 +36,15 @@ void process_fini(struct process *process)
 void service_init(struct service *service, struct process *process, struct lio_loop *loop)
 {
     const struct settings *settings = process->settings;
+    int64_t slow_us = settings->api.timeout_ms * 1000 / 4; /* a gate overshoots up to threefold */
     *service = (struct service){
         .process = process,
         .loop = loop,
         .store = store_new(loop, settings, settings->postgres.timeout_ms),
         .timelines = timelines_new(loop, settings),
         .sender = bus_sender_new(process->bus, loop),
+        .writes = gate_open(settings->limits.writes, slow_us),
+        .cold_pages = gate_open(settings->limits.cold_pages, slow_us),
     };
 }
 

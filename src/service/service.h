@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/gate.h"
 #include "bus/bus.h"
 #include "cache/cache.h"
 #include "cache/quotas.h"
@@ -39,6 +40,8 @@ struct service {
     struct store *store;
     struct timelines *timelines;
     struct bus_sender *sender;
+    struct gate writes;
+    struct gate cold_pages;
     bool ready;
 };
 

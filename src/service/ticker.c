@@ -43,6 +43,7 @@ struct server {
     int64_t heard_us;
     int64_t clock;
     int64_t settled;
+    int64_t backlog;
     struct numbers marked_users;
 };
 
@@ -113,12 +114,14 @@ static void publish_view(void *context)
     state->all_marked = false;
     state->heard_us = INT64_MAX;
     state->settled = ID_MAX;
+    state->backlog = 0;
     for (const struct server *server = ticker->servers;
          server < ticker->servers + ticker->server_count; server++) {
         state->failing = state->failing || server->failing;
         state->all_marked = state->all_marked || server->marked_users.count / 2 == TICK_MARKS_MAX;
         state->heard_us = MIN(state->heard_us, server->heard_us);
         state->settled = MIN(state->settled, server->settled);
+        state->backlog = MAX(state->backlog, server->backlog);
         for (size_t i = 0; i < server->marked_users.count; i++)
             numbers_add(&marked_users, server->marked_users.items[i]);
     }
@@ -192,6 +195,7 @@ static void apply(struct server *server, int64_t pulled_floor)
     server->heard_us = server->sent_us;
     server->clock = tick->clock;
     server->settled = id_settled_point(tick->clock, tick->oldest_open);
+    server->backlog = tick->oldest_open != 0 ? tick->outbox_rows : 0;
     numbers_fini(&server->marked_users);
     server->marked_users = tick->marked_users;
     tick->marked_users = (struct numbers){0};

@@ -15,6 +15,7 @@ static void read_tick(struct lio_pg_row *row, void *result)
     tick->schema_version = lio_pg_next_int(row);
     tick->clock = lio_pg_next_int(row);
     tick->oldest_open = lio_pg_next_int(row);
+    tick->outbox_rows = lio_pg_next_int(row);
     tick->log_floor = lio_pg_next_int(row);
     rows_next_numbers(row, &tick->pulled);
     rows_next_numbers(row, &tick->changed_posts);

@@ -17,6 +17,7 @@ struct tick {
     int64_t schema_version;
     int64_t clock;
     int64_t oldest_open;   /* the lowest id in the outbox, or 0 */
+    int64_t outbox_rows;   /* by the server's statistics, which are some seconds behind */
     int64_t log_floor;     /* the change log is complete above this */
     struct numbers pulled; /* author, id, author, id ... */
     struct numbers changed_posts;

@@ -1,7 +1,8 @@
 -- name: read_tick
 -- One statement, and so one snapshot.
 SELECT server.cluster, server.node, server.schema_version, clock.last,
-       (SELECT min(id) FROM outbox WHERE id > $2), server.log_floor, log.pulled, log.changed,
+       (SELECT min(id) FROM outbox WHERE id > $2), pg_stat_get_live_tuples('outbox'::regclass),
+       server.log_floor, log.pulled, log.changed,
        (SELECT string_agg(int8send(actor) || int8send(coalesce(subject, actor)), '')
         FROM (SELECT actor, subject FROM outbox WHERE marked LIMIT $4) AS marked),
        cluster.epoch, cluster.roll_call, newest.version, newest.live::text

@@ -1,7 +1,7 @@
 cmocka = dependency('cmocka', required: false, disabler: true)
 
 suites = {
-  'base': [base, ['map', 'quantity', 'settings', 'settings_docs']],
+  'base': [base, ['gate', 'map', 'quantity', 'settings', 'settings_docs']],
   'feed': [feed, ['cursor', 'delivery', 'format', 'input', 'merge']],
   'cache': [cache, ['cache']],
   'http': [http, ['target']],

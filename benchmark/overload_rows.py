@@ -1,0 +1,100 @@
+"""How feedd behaves under more traffic than it can take, and under a long run of it."""
+
+import os
+import statistics
+from collections.abc import Callable, Iterator
+
+from .deployment import GENTLY, Round
+from .figures import Figure, at_least, at_most, number, typical
+from .load_rows import churning_mix, reads_of_every_post
+from .session import Session
+from .traffic import PAGE, POST, Pace
+
+EXCESS = 5
+CONNECTIONS = 32  # at 100 streams each, enough to fill feedd's queues
+SOAK_MINUTES = 30
+SOAK_RATE = 4000
+
+
+def overloaded(
+    session: Session, what: str, kind: int, clients: int, send: Callable[[Pace], Round]
+) -> Iterator[Figure]:
+    """A post counts as served once it is delivered too."""
+
+    def served_rate(result: Round) -> float:
+        return result.log.count(kind) / result.seconds
+
+    def measure(_: int) -> tuple[Round, Round]:
+        session.feedd.reset()
+        peak = send(Pace(seconds, clients=clients))
+        session.feedd.reset()
+        rate = EXCESS * served_rate(peak)
+        return peak, send(Pace(seconds, rate, connections=CONNECTIONS, may_refuse=True))
+
+    seconds = session.size.seconds
+    session.feedd.warm()
+    peaks, floods = zip(*session.repeat(measure))
+    served, peak = [served_rate(each) for each in floods], [served_rate(each) for each in peaks]
+    details = {
+        side: [each.cost(each.log.count(kind)).as_json() for each in rounds]
+        for side, rounds in (("peak", peaks), ("overloaded", floods))
+    }
+    yield Figure(
+        f"{what} served when {EXCESS} times the peak is offered ÷ the peak",
+        "×",
+        [a / b for a, b in zip(served, peak)],
+        at_least(0.8),
+        f"{typical(served)} ÷ {typical(peak)} a second",
+        details,
+    )
+    if all(len(each.log.refusals) for each in floods):
+        waits = [each.log.refusal_ms(99) for each in floods]
+        basis = f"those served: {typical(each.log.latency_ms(kind, 99) for each in floods)} ms"
+        yield Figure(f"{what} refused then: p99 until the 503", " ms", waits, basis=basis)
+
+
+def overload(session: Session) -> Iterator[Figure]:
+    def send_posts(pace: Pace) -> Round:
+        return feedd.run(posts=feedd.workload.authors(session.scaled(50_000), 0), pace=pace)
+
+    def send_cold_pages(pace: Pace) -> Round:
+        """No user comes twice, so a run ends early if it runs out of them."""
+        users = range(feedd.workload.readers, feedd.workload.graph.users)
+        return feedd.run(feedd.pages(users), pace=pace, once=True)
+
+    feedd = session.feedd
+    yield from overloaded(session, "Posts", POST, 1024, send_posts)
+    yield from overloaded(session, "Cold pages", PAGE, 256, send_cold_pages)
+
+
+def soak(session: Session) -> Iterator[Figure]:
+    """Compares the last third with the middle one. The first lets the caches fill."""
+
+    def sample(part: int) -> dict[str, tuple[float, int]]:
+        pace = Pace(session.size.seconds * 10, session.scaled(SOAK_RATE), may_refuse=True)
+        answered.append(len(churning_mix(feedd, churn, part, pace).log.records))
+        return {
+            name: (stack.megabytes(name, "VmRSS"), len(os.listdir(f"/proc/{stack.pid(name)}/fd")))
+            for name in stack.names("api") + stack.names("worker")
+        }
+
+    feedd, stack = session.feedd, session.feedd.stack
+    feedd.warm()
+    churn = reads_of_every_post(feedd)
+    feedd.run(churn, pace=GENTLY)
+    answered: list[int] = []
+    samples = [sample(part) for part in range(2 * SOAK_MINUTES)]
+    third = len(samples) // 3
+    minutes = number(len(samples) * session.size.seconds / 6)
+    for name in samples[0]:
+        for column, what, unit, bound in (0, "memory", " MB", 4), (1, "descriptors", "", 0):
+            series = [each[name][column] for each in samples]
+            middle, last = (statistics.median(series[n * third :][:third]) for n in (1, 2))
+            yield Figure(
+                f"Growth of {name}'s {what} in the last third of {minutes} minutes",
+                unit,
+                [last - middle],
+                at_most(bound),
+                f"{number(middle)} to {number(last)}, in {sum(answered):,} requests",
+                {"series": series},
+            )
