@@ -133,7 +133,7 @@ bool patch_post(struct request *request, struct error *error)
 bool remove_post(struct request *request, struct error *error)
 {
     struct post_name name;
-    if (!read_post_name(request, true, &name, error))
+    if (!read_post_name(request, true, &name, error) || !request_has_no_fields(request, error))
         return false;
     delete_post(request->service, &request->actor, &name, exchange_send_nothing, request->exchange);
     return true;

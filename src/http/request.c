@@ -1,5 +1,6 @@
 #include "http/request.h"
 
+#include "feed/content.h"
 #include "feed/id.h"
 
 bool request_user(const struct request *request, const char *field, const char *name,
@@ -13,6 +14,17 @@ bool request_path_user(const struct request *request, struct user *user, struct 
 {
     return request_user(request, "the user id in the path", request->target.segments[1], user,
                         error);
+}
+
+bool request_has_no_fields(const struct request *request, struct error *error)
+{
+    static const char *const none[] = {NULL};
+    if (request->body.size == 0)
+        return true;
+    json_t *object = content_parse_object(request->body.data, request->body.size, none, error);
+    bool valid = object != NULL;
+    json_decref(object);
+    return valid;
 }
 
 bool request_limit(const struct request *request, size_t *limit, struct error *error)

@@ -41,5 +41,8 @@ bool request_user(const struct request *request, const char *field, const char *
 /* The user whose id is the second segment of the path. */
 bool request_path_user(const struct request *request, struct user *user, struct error *error);
 
+/* For a write that takes no fields: the body is empty, or an empty object. */
+bool request_has_no_fields(const struct request *request, struct error *error);
+
 /* The `limit` parameter, or its default. */
 bool request_limit(const struct request *request, size_t *limit, struct error *error);

@@ -22,6 +22,7 @@ enum {
     ACCEPT_PAUSE_MS = 50,
     ADMIN_CONNECTIONS = 32,
     ADMIN_CLIENT_MEMORY = 16 << 20,
+    START_GRACE_US = 2000 * 1000,
     STOP_GRACE_US = 200 * 1000, /* for requests that are already on the wire */
 };
 
@@ -53,6 +54,7 @@ struct http_server {
     struct connections *connections;
     struct lio_timer pause; /* runs while no connection can be taken */
     bool out_of_descriptors;
+    int64_t started_us;
 };
 
 static struct bytes bytes_of(h2o_iovec_t vector)
@@ -220,9 +222,20 @@ static bool accept_one(struct http_server *server)
     return socket != NULL;
 }
 
+/* A client that comes just after a restart is better served late than refused. */
+static bool is_about_to_be_ready(const struct http_server *server)
+{
+    return server->port->kind == PORT_API && !service_is_ready(server->exchanges.service) &&
+           clock_steady_us() - server->started_us < START_GRACE_US;
+}
+
 static void on_connections_waiting(h2o_socket_t *listener, const char *failure)
 {
     (void)failure;
+    if (is_about_to_be_ready(listener->data)) {
+        pause_accepting(listener->data);
+        return;
+    }
     for (int i = 0; i < ACCEPTS_PER_TURN && accept_one(listener->data); i++)
         continue;
 }
@@ -233,6 +246,7 @@ struct http_server *http_server_start(struct http_port *port, size_t thread,
     h2o_loop_t *loop = lio_loop_h2o(service->loop);
     struct http_server *server = mem_new(sizeof *server);
     server->port = port;
+    server->started_us = clock_steady_us();
     server->exchanges = (struct exchanges){.service = service, .counted = port->kind == PORT_API};
     h2o_context_init(&server->context, loop, &port->config);
     server->connections = connections_new(service->loop, &server->context, port->limits);

@@ -136,7 +136,7 @@ static bool change_relation(struct request *request, bool wanted, struct error *
         .kind = (enum relation_kind)request->variant,
         .wanted = wanted,
     };
-    if (!request_path_user(request, &change.other, error))
+    if (!request_path_user(request, &change.other, error) || !request_has_no_fields(request, error))
         return false;
     if (change.other.number == change.actor.number)
         return error_set(error, STATUS_INVALID, "the user id in the path is the caller's own");

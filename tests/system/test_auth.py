@@ -2,19 +2,12 @@
 
 import time
 
-import jwt
 import pytest
 
-from harness import expect, invalid, problem
+from harness import expect, problem
+from harness.tokens import sign
 
-SCOPES = ["read", "react", "graph", "post"]
 OTHER_SECRET = "another secret, of more than 32 bytes"
-
-
-def sign(secret, name, algorithm="HS256", **claims):
-    """A token as an app would make it. A claim given as None is left out."""
-    claims = {"sub": name, "exp": int(time.time()) + 3600, **claims}
-    return jwt.encode({k: v for k, v in claims.items() if v is not None}, secret, algorithm)
 
 
 def unauthorized(response):
@@ -25,22 +18,6 @@ def unauthorized(response):
 @pytest.fixture
 def secret(stack):
     return stack.setting("auth.jwt_secrets")
-
-
-def test_no_route_but_the_probes_runs_without_a_token(stack, user):
-    anonymous, name = stack.client(None), user()
-    for method, path in [
-        ("GET", "/feed"),
-        ("POST", "/post"),
-        ("GET", "/post/1"),
-        ("DELETE", "/post/1"),
-        ("GET", "/posts"),
-        ("GET", f"/users/{name}"),
-        ("GET", f"/users/{name}/followers"),
-        ("PUT", "/following/other"),
-        ("GET", "/relationships"),
-    ]:
-        unauthorized(anonymous.request(method, path, name))
 
 
 def test_only_the_whole_key_is_the_key(stack, user):
@@ -54,14 +31,6 @@ def test_only_the_whole_key_is_the_key(stack, user):
         unauthorized(response)
         assert key[:16] not in response.text
     expect(feed(f"bearer {key}"), 200)
-
-
-@pytest.mark.parametrize(
-    "method, path",
-    [("GET", "/feed"), ("POST", "/post"), ("PUT", "/following/a"), ("GET", "/mutes")],
-)
-def test_the_app_must_name_a_user_where_one_is_needed(api, method, path):
-    invalid(api.request(method, path, json={"text": "hi"} if method == "POST" else None), "user")
 
 
 def test_a_jwt_acts_for_its_subject_alone(stack, api, user, secret):
@@ -79,7 +48,7 @@ def test_a_jwt_acts_for_its_subject_alone(stack, api, user, secret):
     assert expect(client.get(f"/post/{theirs['id']}"), 200) == theirs
 
 
-@pytest.mark.parametrize("scope", [None, *SCOPES, "graph post", "openid read", "reader posts"])
+@pytest.mark.parametrize("scope", [None, "graph post", "openid read", "reader posts"])
 def test_a_jwt_does_only_what_its_scope_allows(stack, api, user, secret, scope):
     name = user()
     post = f"/post/{api.post(name)['id']}"
@@ -177,3 +146,10 @@ def test_a_jwt_has_a_quota_in_each_process_and_a_key_has_none(new_stack):
     expect(stack.client(stack.token("modest")).get("/feed"), 200)
     for _ in range(3 * rate):
         expect(stack.api.get("/feed", "greedy"), 200)
+
+    stack.feedctl("config", "set", "limits.user_rate=1")
+    poster = stack.client(stack.token("poster", "post"))
+    poster.post(None)
+    poster = stack.client(stack.token("poster", "read post"))
+    problem(poster.request("POST", "/post", json={"text": "hi"}), 429, "rate_limited")
+    assert stack.api.profile("poster")["posts"] == 1

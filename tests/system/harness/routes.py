@@ -1,0 +1,54 @@
+"""The route table, read from the source, so that a test of every route covers a new one too."""
+
+import re
+from typing import NamedTuple
+
+from .stack import ROOT, Stack
+
+ROW = re.compile(r'\{"([A-Z]+)",\s*"([^"]*)",\s*([A-Z_| ]+),')
+
+# Whatever a caller can leave behind for good.
+TABLES = ["users", "relations", "author_posts", "post_keys", "idempotency", "posts"]
+
+
+class Route(NamedTuple):
+    method: str
+    pattern: str
+    ports: str
+
+    def __str__(self) -> str:
+        return f"{self.method} /{self.pattern}"
+
+    def blanks(self) -> list[str]:
+        """What each {} stands for: "post", "key" or "user"."""
+        before = re.findall(r"(\w+)/\{\}", self.pattern)
+        return [{"post": "post", "posts": "key"}.get(word, "user") for word in before]
+
+    def path(self, **values: str) -> str:
+        return "/" + self.pattern.format(*(values[blank] for blank in self.blanks()))
+
+    def query(self, post: str, user: str) -> dict[str, str]:
+        """The parameters without which the route refuses a request."""
+        return {"posts": {"ids": post}, "relationships": {"id": user}}.get(self.pattern, {})
+
+    def body(self) -> dict[str, str] | None:
+        return {"text": "hello"} if self.method in ("POST", "PATCH") else None
+
+
+def read_routes() -> list[Route]:
+    source = (ROOT / "src/http/routes.c").read_text()
+    table = source.partition(" routes[] = {")[2].partition("\n};")[0]
+    rows = [ROW.match(line.strip()) for line in table.splitlines() if line.startswith("    {")]
+    assert rows and all(rows), "the route table has changed its form"
+    return [Route(*row.groups()) for row in rows if row]
+
+
+ROUTES = read_routes()
+PUBLIC = {"healthz", "readyz"}
+GUARDED_ROUTES = [r for r in ROUTES if "PORT_API" in r.ports and r.pattern not in PUBLIC]
+
+
+def stored(stack: Stack) -> list[tuple[str]]:
+    """A digest of each table on each server."""
+    digest = "SELECT md5(string_agg(t::text, '' ORDER BY t::text)) FROM {} AS t"
+    return stack.sql_all(" UNION ALL ".join(map(digest.format, TABLES)))
