@@ -32,7 +32,7 @@ void log_write(enum log_level level, const char *message, ...)
         json_object_set_new(line, key, json_string(va_arg(pairs, const char *)));
     va_end(pairs);
 
-    char *text = mem_check(json_dumps(line, JSON_COMPACT));
+    char *text = mem_check(json_dumps(line, JSON_COMPACT | JSON_ENSURE_ASCII));
     fprintf(stderr, "%s\n", text);
     free(text);
     json_decref(line);

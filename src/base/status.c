@@ -6,6 +6,8 @@
 #include <string.h>
 #include <unistr.h>
 
+#include "base/character.h"
+
 static const struct {
     const char *code;
     int http;
@@ -44,11 +46,11 @@ struct error *error_format(struct error *error, enum status status, const char *
     size_t size = strlen(error->detail);
     for (const uint8_t *bad; (bad = u8_check(detail, size)) != NULL;)
         detail[bad - detail] = '?';
-    for (size_t i = 0; i < size; i++) {
-        if (detail[i] == 0xc2 && detail[i + 1] < 0xa0) /* a C1 control, such as CSI */
-            detail[i] = detail[i + 1] = ' ';
-        if (detail[i] < ' ' || detail[i] == 0x7f)
-            detail[i] = ' ';
+    for (size_t at = 0, width; at < size; at += width) {
+        ucs4_t character;
+        width = (size_t)u8_mbtouc(&character, detail + at, size - at);
+        if (character_steers_display(character))
+            memset(detail + at, ' ', width);
     }
     return error;
 }

@@ -1,8 +1,14 @@
 """User ids are the app's own, and stay text wherever they go."""
 
+import contextlib
+import json
+import re
+import unicodedata
+
 import pytest
 
-from harness import invalid, segment
+from harness import eventually, invalid, segment
+from harness.wire import Wire
 
 VALID = [
     "42",
@@ -18,6 +24,10 @@ VALID = [
     "o'hara\";--",
     "{a,b}\\",
     "NULL",
+    "*",
+    "a.>",
+    "{00}:$1",
+    "\u202eright-to-left\u2028",
     "...",
     "東京🙂",
     "é" * 64,
@@ -68,3 +78,49 @@ def test_an_invalid_id_cannot_be_followed(api, user, name):
 
 def test_an_id_is_utf8(api, user):
     invalid(api.request("PUT", "/following/zo%EB", user()), "UTF-8")
+
+
+def test_ids_and_text_reach_no_key_subject_metric_or_terminal(new_stack):
+    stack = new_stack({"log.level": "debug"})
+    name = "mark'\"{x}*.>%s%n\\$1;--\u202e\u2028"
+    text = f"{name} \r\nPUB mark 0\r\n\r\n\x1b[2J\x9b2J"
+    series = set(stack.metrics())
+
+    with contextlib.closing(Wire(stack.port("nats0"))) as nats:
+        heard = bytearray()
+
+        def has_heard(words):
+            heard.extend(nats.socket.recv(65536))
+            return words in heard
+
+        nats.send(b"CONNECT {}\r\nSUB feedd.> 1\r\nPING\r\n")
+        eventually(lambda: has_heard(b"PONG"))
+        stack.api.follow("fan", name)
+        stack.api.page("fan")
+        post = stack.api.post(name, text, key=name, data={text: text})
+        eventually(lambda: has_heard(b"feedd.jobs"))
+        stack.drain()
+        nats.send(b"UNSUB 1\r\nPING\r\n")
+        while heard.count(b"PONG") < 2:
+            heard.extend(nats.socket.recv(65536))
+    assert b"mark" not in heard
+    assert (post["key"], post["data"]) == (name, {text: text})
+    assert stack.api.page("fan")["posts"] == stack.api.page(name)["posts"] == [post]
+
+    keys = stack.redis().keys()
+    assert len(keys) == 2 and all(re.fullmatch(rb"feedd:\{\w\w\}:[0-9a-f]{16}", k) for k in keys)
+    assert set(stack.metrics()) == series
+
+    invalid(stack.api.request("POST", "/post", name, json={text: 1}), "mark")
+    bad_line = json.dumps({text: 1})
+    outputs = [
+        stack.log("api0"),
+        stack.feedctl("explain", name).stdout,
+        stack.feedctl("explain", name, "--json").stdout,
+        stack.feedctl("import", "posts", "-", input=bad_line, check=False).stderr,
+        stack.feedctl("config", "set", text, check=False).stderr,
+    ]
+    for output in outputs:
+        assert "mark" in output and "\nPUB" not in output
+        assert {c for c in output if unicodedata.category(c) in ("Cc", "Cf", "Zl")} == {"\n"}
+    assert all(map(json.loads, outputs[0].splitlines()))

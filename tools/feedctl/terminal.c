@@ -4,11 +4,11 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unictype.h>
 #include <unistd.h>
 #include <unistr.h>
 
 #include "base/buf.h"
+#include "base/character.h"
 #include "base/clock.h"
 #include "base/mem.h"
 
@@ -23,11 +23,6 @@ enum {
 static int64_t progress_due_us;
 static bool progress_shown;
 
-static bool steers_terminal(ucs4_t character)
-{
-    return uc_is_property_iso_control(character) || uc_is_property_bidi_control(character);
-}
-
 static void add_escaped(struct buf *safe, const uint8_t *text, size_t size)
 {
     for (size_t at = 0; at < size;) {
@@ -35,7 +30,7 @@ static void add_escaped(struct buf *safe, const uint8_t *text, size_t size)
         int width = u8_mbtoucr(&character, text + at, size - at);
         if (width < 0)
             buf_printf(safe, "\\x%02x", text[at]);
-        else if (steers_terminal(character))
+        else if (character_steers_display(character))
             buf_printf(safe, "\\u%04x", character);
         else
             buf_add(safe, text + at, (size_t)width);
