@@ -12,11 +12,14 @@ COLOURS = ("#0072b2", "#d55e00", "#009e73")
 
 def by_mix(points: list[Point]) -> dict[Mix, list[Point]]:
     rising = sorted(points, key=lambda point: point.threshold)
-    return {mix: [p for p in rising if p.mix == mix] for mix in dict.fromkeys(p.mix for p in points)}
+    return {
+        mix: [p for p in rising if p.mix == mix] for mix in dict.fromkeys(p.mix for p in points)
+    }
 
 
 def title(mix: Mix) -> str:
-    return f"{mix.name}: {mix.pages_per_second:,.0f} pages and {mix.posts_per_second:,.0f} posts a second"
+    pages, posts = mix.pages_per_second, mix.posts_per_second
+    return f"{mix.name}: {pages:,.0f} pages and {posts:,.0f} posts a second"
 
 
 def label(point: Point) -> str:

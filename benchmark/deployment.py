@@ -215,10 +215,14 @@ class Deployment:
 
         before = self.stack.counters()
         with self.stack.counting_cpu() as cpu:
-            traffic.generate(self.stack.build / "benchmark/load", self.stack.folder, ports, pace, count)
+            traffic.generate(
+                self.stack.build / "benchmark/load", self.stack.folder, ports, pace, count
+            )
             delivered = self.wait_for_delivery() if posts else 0
         log = traffic.read_log(self.stack.folder, pace.may_refuse)
-        result = Round(log, cpu, max(log.end, delivered) - log.start, self.stack.counters() - before)
+        result = Round(
+            log, cpu, max(log.end, delivered) - log.start, self.stack.counters() - before
+        )
 
         self._check(result, reads, posts)
         self._is_warm = was_warm and not posts and not result.postgres_reads
@@ -232,13 +236,15 @@ class Deployment:
         for place, watcher in watchers.items():
             lines[place].append(self.token(watcher))
         traffic.write_script(self.stack.folder / "posts", lines)
-        traffic.write_script(self.stack.folder / "pages", ((r.path, self.token(r.user)) for r in reads))
+        traffic.write_script(
+            self.stack.folder / "pages", ((r.path, self.token(r.user)) for r in reads)
+        )
 
     def _has_backlog(self) -> bool:
         return any(id for id, in self.stack.sql("SELECT min(id) FROM feedd.outbox"))
 
     def wait_for_delivery(self) -> float:
-        """Returns when the last write was done. `feedctl drain` would add the time of its checks."""
+        """Returns when the last write was done. `feedctl drain` would add its own time."""
         deadline = time.monotonic() + BACKLOG_SECONDS_MAX
         while self._has_backlog():
             require(time.monotonic() < deadline, "the backlog is not being delivered")
@@ -248,7 +254,9 @@ class Deployment:
     def _check(self, result: Round, reads: Sequence[Read], posts: Sequence[int]) -> None:
         require(not result.counters["partial_pages_total"], "some pages were partial")
         answers = result.log.answers
-        new = [Post(int(json.loads(a.body)["id"]), posts[a.line]) for a in answers if a.kind == POST]
+        new = [
+            Post(int(json.loads(a.body)["id"]), posts[a.line]) for a in answers if a.kind == POST
+        ]
         self.model.add_live(new)
         settling = {post.key for post in new}
         for answer in answers:

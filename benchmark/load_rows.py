@@ -63,7 +63,7 @@ def reload(session: Session) -> Iterator[Figure]:
             times.append(time.monotonic())
 
         log: Log = mix(feedd, turn, Pace(rate=rate, until=reload_under_load)).log
-        require(feedd.stack.metrics("api0")["fanout_threshold"] == threshold, "nothing was reloaded")
+        require(feedd.stack.metrics("api0")["fanout_threshold"] == threshold, "the reload was lost")
         start, end = times
         steady = log.latency_ms(PAGE, 99, log.start + SETTLING_SECONDS, start)
         return log.latency_ms(PAGE, 99, start, end), steady, end - start

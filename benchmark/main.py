@@ -19,7 +19,17 @@ from typing import Any
 
 from lib.edge_list import BadEdgeList
 
-from . import ROOT, Failure, curve, load_rows, overload_rows, page_rows, require, write_rows
+from . import (
+    ROOT,
+    Failure,
+    curve,
+    import_rows,
+    load_rows,
+    overload_rows,
+    page_rows,
+    require,
+    write_rows,
+)
 from .figures import HEADINGS, Figure, markdown_table
 from .session import SIZES, Session, step
 from .stack import run
@@ -45,6 +55,7 @@ ROWS: dict[str, Callable[[Session], Iterator[Figure]]] = {
     "reload": load_rows.reload,
     "memory": load_rows.memory,
     "overload": overload_rows.overload,
+    "import": import_rows.follows,
     "soak": overload_rows.soak,
 }
 NAMES = [*ROWS, "sweep"]

@@ -1,6 +1,6 @@
 """What each feed must hold, by filtering and sorting.
 
-A post is known by a key that sorts as its id does: its place in the import, or the id of a live one.
+A post is known by a key that sorts as its id does: its place in the import, or a live one's id.
 """
 
 import bisect
@@ -61,7 +61,7 @@ class Model:
 
     def feed(self, user: int) -> Iterator[Post]:
         authors = [user, *self.graph.following(user).tolist()]
-        return heapq.merge(*map(self.posts_by, authors), reverse=True)
+        return iter(heapq.merge(*map(self.posts_by, authors), reverse=True))
 
     def check(self, read: Read, body: str, settling: Set[int]) -> None:
         """The page may lack the posts in `settling`, which were being delivered."""

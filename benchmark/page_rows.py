@@ -58,7 +58,9 @@ def textbook(session: Session) -> Iterator[Figure]:
     feedd, seconds = session.feedd, session.size.seconds * 2 / 3
     feedd.warm()
     baseline = Textbook(session.baseline_stack)
-    baseline.load_pages(feedd.model, feedd.readers[: session.scaled(5000)], feedd.workload.threshold)
+    baseline.load_pages(
+        feedd.model, feedd.readers[: session.scaled(5000)], feedd.workload.threshold
+    )
     theirs = session.repeat(lambda _: baseline.pages(seconds))
     ours = session.repeat(lambda _: warm_pages(feedd, seconds))
     name = "Warm page: Redis's CPU alone with sorted sets and `MGET` ÷ ours"
@@ -133,7 +135,9 @@ def floor(session: Session) -> Iterator[Figure]:
     sql, feedd = session.sql_pages, session.feedd
     feedd.warm()
     ours = session.repeat(measure)
-    yield cpu_ratio("Page below the floor: our CPU ÷ SQL join's", at_most(3, 1), feedd=ours, sql=sql)
+    yield cpu_ratio(
+        "Page below the floor: our CPU ÷ SQL join's", at_most(3, 1), feedd=ours, sql=sql
+    )
 
 
 def scale(session: Session) -> Iterator[Figure]:

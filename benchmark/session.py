@@ -53,7 +53,9 @@ def step(what: str) -> Iterator[None]:
 class Session:
     """Each stack is started, and loaded if it is new, when a row first needs it."""
 
-    def __init__(self, folder: Path, build: Path, size: Size, edges: Path | None, seed: int) -> None:
+    def __init__(
+        self, folder: Path, build: Path, size: Size, edges: Path | None, seed: int
+    ) -> None:
         self.folder = folder
         self.build = build
         self.size = size
@@ -95,20 +97,20 @@ class Session:
         require(stored_origin == origin, f"{self.folder} holds another size, seed or edge list")
         return workload
 
-    def _stack(self, name: str) -> Stack:
+    def new_stack(self, name: str) -> Stack:
         self.stacks.append(Stack(self.folder / name, self.build))
         return self.stacks[-1]
 
     @cached_property
     def feedd(self) -> Deployment:
-        deployment = Deployment(self._stack("feedd"), self.workload, self.size.cache_mb)
+        deployment = Deployment(self.new_stack("feedd"), self.workload, self.size.cache_mb)
         with step("loaded feedd"):
             deployment.start(self.size.postgres_mb)
         return deployment
 
     @contextlib.contextmanager
     def another_feedd(self, name: str, workload: Workload) -> Iterator[Deployment]:
-        deployment = Deployment(self._stack(name), workload, self.size.cache_mb)
+        deployment = Deployment(self.new_stack(name), workload, self.size.cache_mb)
         try:
             deployment.start()
             yield deployment
@@ -117,7 +119,7 @@ class Session:
 
     @cached_property
     def baseline_stack(self) -> Stack:
-        stack = self._stack("baselines")
+        stack = self.new_stack("baselines")
         stack.up(pg=1, api=0, workers=0)
         return stack
 

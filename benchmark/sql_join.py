@@ -5,6 +5,7 @@ import itertools
 import math
 import subprocess
 import time
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -33,8 +34,10 @@ class SqlJoin:
                 stack.give_postgres_memory(postgres_mb)
             self._load()
             loaded.touch()
-        stack.sql("SELECT pg_prewarm(oid) FROM pg_class WHERE relname ~ '^(follows|posts)(_|$)'"
-                  " AND relkind IN ('r', 'i') AND relnamespace = 'public'::regnamespace")
+        stack.sql(
+            "SELECT pg_prewarm(oid) FROM pg_class WHERE relname ~ '^(follows|posts)(_|$)'"
+            " AND relkind IN ('r', 'i') AND relnamespace = 'public'::regnamespace"
+        )
 
     def _load(self) -> None:
         path = self.stack.folder / "follows"
@@ -96,8 +99,8 @@ class SqlJoin:
     def inserts(self, seconds: float, clients: int) -> Cost:
         return self._pgbench([SQL / "insert.sql"], clients, seconds)
 
-    def _pgbench(self, scripts: list[Path | str], clients: int, seconds: float) -> Cost:
-        """Counts the first script's transactions, once connections are made and plans are cached."""
+    def _pgbench(self, scripts: Sequence[object], clients: int, seconds: float) -> Cost:
+        """Counts the first script's transactions, once connections and plans are made."""
         log = self.stack.folder / "pgbench"
         variables = {"users": self.workload.graph.users, "stride": self.workload.stride}
         command = [PGBENCH, "--host=127.0.0.1", f"--port={self.stack.port('pg0')}"]
@@ -106,7 +109,11 @@ class SqlJoin:
         command += [f"--file={script}" for script in scripts[1:]]
         command += [f"--define={name}={value}" for name, value in variables.items()]
         lead_in = min(seconds / 3, 1)
-        command += [f"--define=text={LIVE_TEXT}", f"--time={math.ceil(seconds + lead_in)}", "postgres"]
+        command += [
+            f"--define=text={LIVE_TEXT}",
+            f"--time={math.ceil(seconds + lead_in)}",
+            "postgres",
+        ]
         pipe = subprocess.PIPE
         with subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True) as process:
             written = Path(f"{log}.{process.pid}")

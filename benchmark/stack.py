@@ -49,6 +49,12 @@ def family_cpu(pid: int) -> float:
                 return ended + living
 
 
+def megabytes_of(pid: int, field: str) -> float:
+    """A field of /proc/PID/status, such as VmRSS."""
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(status.partition(f"{field}:")[2].split()[0]) / 1024
+
+
 class Stack:
     def __init__(self, folder: Path, build: Path) -> None:
         self.folder = folder
@@ -143,6 +149,4 @@ class Stack:
         spent.update({name: seconds - before[name] for name, seconds in self.cpu().items()})
 
     def megabytes(self, name: str, field: str) -> float:
-        """A field of /proc/PID/status, such as VmRSS."""
-        status = Path(f"/proc/{self.pid(name)}/status").read_text()
-        return int(status.partition(f"{field}:")[2].split()[0]) / 1024
+        return megabytes_of(self.pid(name), field)

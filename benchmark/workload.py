@@ -70,7 +70,9 @@ def generate_graph(users: int, mean_follows: int, seed: int) -> Graph:
     while len(graph.follower) < 0.999 * wanted.sum():  # a followee drawn twice is drawn again
         lacking = np.repeat(np.arange(users), wanted - np.bincount(graph.follower, minlength=users))
         drawn = random.choice(by_rank, len(lacking), p=weights)
-        graph = Graph.of(users, np.append(graph.follower, lacking), np.append(graph.followee, drawn))
+        graph = Graph.of(
+            users, np.append(graph.follower, lacking), np.append(graph.followee, drawn)
+        )
     return graph
 
 

@@ -210,7 +210,9 @@ def test_follows_mutes_and_blocks_each_have_a_limit(new_stack):
         assert len(taken) == limit
         for number in refused:
             problem(answers[number], 422, f"{verb}_limit", f"{verb} at most {limit}")
-        listed = stack.api.users(f"/users/alice/{path}" if verb == "follow" else f"/{path}", "alice")
+        listed = stack.api.users(
+            f"/users/alice/{path}" if verb == "follow" else f"/{path}", "alice"
+        )
         assert sorted(listed) == [f"{verb}{number}" for number in taken]
 
         expect(put(stack.api, taken[0]), 204)

@@ -109,7 +109,7 @@ start_process() {
             fi
         done
         if [[ -s $dir/$name.env ]]; then
-            mapfile -t own_env < <(echo env && grep = "$dir/$name.env")
+            mapfile -t own_env < <(echo env && grep "=" "$dir/$name.env")
         fi
         "start_$(kind_of "$name")" "$name"
     fi

@@ -8,7 +8,7 @@ A write that failed has no end: it may take effect at any later time, or never.
 import itertools
 import math
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
