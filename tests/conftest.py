@@ -5,9 +5,8 @@ import pytest
 
 def pytest_addoption(parser):
     parser.addoption("--long", action="store_true", help="also run the tests marked `long`")
-    parser.addoption("--model-steps", type=int, default=2000, help="how far test_model.py goes")
-    parser.addoption("--model-minutes", type=float, default=60, help="unless this comes first")
-    parser.addoption("--model-seed", type=int, default=1, help="which steps it takes")
+    parser.addoption("--model-minutes", type=float, default=60, help="the longest model run")
+    parser.addoption("--model-seed", type=int, help="which steps a model run takes")
 
 
 def pytest_runtest_setup(item):

@@ -1,12 +1,13 @@
 """Hypothesis drives two APIs and two workers, and every answer is compared with harness/model.py.
 
-For a long run, which prints how far it came:
+The long run ends after 100,000 steps or an hour, and prints its seed and how far it came:
 
-    pytest tests/system/test_model.py --model-steps=100000 --model-minutes=60 --model-seed=2
+    tools/test tests/system/test_model.py --long -m long [--model-minutes=N] [--model-seed=N]
 """
 
 import itertools
 import os
+import random
 import re
 import signal
 import sys
@@ -366,28 +367,33 @@ class Enough(KeyboardInterrupt):
     """Ends a run. Hypothesis would take any other exception for a result of the last steps."""
 
 
-def test_feeds_agree_with_the_model(new_stack, pytestconfig, capsys):
+@pytest.mark.parametrize(
+    "steps, seed",
+    [(2000, 1), pytest.param(100_000, None, marks=pytest.mark.long)],
+    ids=["short", "long"],
+)
+def test_feeds_agree_with_the_model(new_stack, pytestconfig, capsys, steps, seed):
+    seed = pytestconfig.getoption("--model-seed") or seed or random.randrange(1, 10**6)
     stack = new_stack({"timeline.cap": 2, "api.timeout": "30s"}, api=2, workers=2).without_fsync()
     # With room for ten pulled posts and a few dozen bodies, api1 is always evicting.
     stack.stop("api1")
     stack.tool("start", "api1", env={"FEEDD_CACHE_SIZE": "8KB"})
-    option = pytestconfig.getoption
     tally, started, last = Counter(), time.monotonic(), None
+    deadline = started + 60 * pytestconfig.getoption("--model-minutes")
 
-    @hypothesis.seed(option("--model-seed"))
+    @hypothesis.seed(seed)
     def new_machine():
         nonlocal last
         if last is not None and last.failure is not None:
             raise Enough
-        minutes = (time.monotonic() - started) / 60
-        if tally.total() >= option("--model-steps") or minutes >= option("--model-minutes"):
+        if tally.total() >= steps or time.monotonic() >= deadline:
             raise Enough
         last = Feeds(stack, tally)
         return last
 
     settings = hypothesis.settings(
         # Never reached, and no higher than need be: Hypothesis keeps the first tenth very short.
-        max_examples=max(100, option("--model-steps") // 20),
+        max_examples=max(100, steps // 20),
         stateful_step_count=150,
         phases=[hypothesis.Phase.generate],
         deadline=None,
@@ -397,10 +403,10 @@ def test_feeds_agree_with_the_model(new_stack, pytestconfig, capsys):
     with pytest.raises(Enough):
         run_state_machine_as_test(new_machine, settings=settings)
 
+    run = f"{tally.total():,} steps in {time.monotonic() - started:.0f} s, with --model-seed={seed}"
     # Hypothesis would now replay a failure, but one that depends on timing would not come again.
     if last.failure is not None:
-        print(f"after {tally.total():,} steps; the last machine's calls:", *last.calls, sep="\n")
+        print(f"failed after {run}; the last machine's calls:", *last.calls, sep="\n")
         raise last.failure
     with capsys.disabled():
-        seconds = time.monotonic() - started
-        print(f"\n{tally.total():,} steps agreed with the model in {seconds:.0f} s: {dict(tally)}")
+        print(f"\nagreed with the model for {run}: {dict(tally)}")
