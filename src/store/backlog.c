@@ -16,6 +16,7 @@ static void read_backlog(struct lio_pg_row *row, void *result)
     backlog->marked = lio_pg_next_int(row);
     backlog->shards = lio_pg_next_int(row);
     backlog->clock = lio_pg_next_int(row);
+    backlog->clock_lead_ms = MAX(id_time_ms(backlog->clock) - now_ms, 0);
 }
 
 void backlog_read(struct store *store, int node, int64_t highest, struct backlog *backlog,

@@ -14,6 +14,7 @@ struct backlog {
     int64_t marked;        /* rows whose users are read from PostgreSQL for now */
     int64_t shards;        /* that the server owns */
     int64_t clock;
+    int64_t clock_lead_ms; /* how far the ids are ahead of the server's wall clock, if at all */
 };
 
 /* Counts the rows up to the id `highest`. `backlog` must live until `done`. */

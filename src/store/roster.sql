@@ -3,7 +3,7 @@ SELECT id, role, host, pid, version, url, fingerprints::text,
        (date_part('epoch', started_at) * 1000)::int8, settings_version, settled,
        recent_ms, recent_pages, recent_posts
 FROM processes
-WHERE seen_at > now() - interval '3 seconds'
+WHERE is_recent(seen_at, '3 seconds')
 ORDER BY role, host, pid
 
 -- name: roster_raise_roll_call
@@ -13,5 +13,6 @@ UPDATE cluster SET roll_call = roll_call + 1 RETURNING roll_call
 -- Nobody could report while this server was down, so silence counts only from its start.
 SELECT role, pid, host
 FROM processes
-WHERE roll_call < $1 AND greatest(seen_at, pg_postmaster_start_time()) > now() - interval '3 seconds'
+WHERE roll_call < $1
+  AND (is_recent(seen_at, '3 seconds') OR is_recent(pg_postmaster_start_time(), '3 seconds'))
 LIMIT 1

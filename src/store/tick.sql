@@ -26,12 +26,12 @@ FROM (SELECT author, id FROM author_posts WHERE pulled ORDER BY id DESC LIMIT $1
 SELECT raise_clock($1)
 
 -- name: sweep
-SELECT sweep((now_ms() - 946684800000 - 60000) << 21), commit_lazily()
+SELECT sweep(), commit_lazily()
 
 -- name: report_process
 WITH forgotten AS (
     DELETE FROM processes WHERE id = ANY (ARRAY(
-        SELECT id FROM processes WHERE seen_at < now() - interval '10 minutes' AND id <> $1
+        SELECT id FROM processes WHERE NOT is_recent(seen_at, '10 minutes') AND id <> $1
         FOR UPDATE SKIP LOCKED))
 )
 INSERT INTO processes (id, role, host, pid, version, url, fingerprints, settings_version, settled,

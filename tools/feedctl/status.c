@@ -118,8 +118,9 @@ static void print_json(const struct settings *settings, const struct status_repo
     json_t *servers = json_array();
     for (size_t line = 0; line < settings->servers.count; line++) {
         const struct server_status *server = &report->servers[line];
-        json_t *figures = json_pack("{s:I, s:o}", "shards", server->backlog.shards, "backlog",
-                                    backlog_to_json(&server->backlog));
+        json_t *figures =
+            json_pack("{s:I, s:I, s:o}", "shards", server->backlog.shards, "clock_lead_ms",
+                      server->backlog.clock_lead_ms, "backlog", backlog_to_json(&server->backlog));
         json_array_append_new(servers, part_to_json(settings->servers.items[line].name,
                                                     &server->call.error, figures));
     }
@@ -174,6 +175,15 @@ static bool print_if_down(const char *name, const struct error *error)
     return error->status != STATUS_OK;
 }
 
+static void print_server(const char *name, const struct backlog *backlog)
+{
+    terminal_line(stdout, "  %-6s  up, %" PRId64 " shards, backlog %" PRId64, name, backlog->shards,
+                  backlog->rows);
+    if (backlog->clock_lead_ms >= 1000)
+        terminal_line(stdout, "          new posts are dated %" PRId64 " s ahead of its clock",
+                      backlog->clock_lead_ms / 1000);
+}
+
 static void print_text(const struct settings *settings, const struct status_report *report)
 {
     print_processes(report);
@@ -183,8 +193,7 @@ static void print_text(const struct settings *settings, const struct status_repo
         const char *name = settings->servers.items[line].name;
         const struct server_status *server = &report->servers[line];
         if (!print_if_down(name, &server->call.error))
-            terminal_line(stdout, "  %-6s  up, %" PRId64 " shards, backlog %" PRId64, name,
-                          server->backlog.shards, server->backlog.rows);
+            print_server(name, &server->backlog);
     }
     if (!print_if_down("Redis", &report->redis.error))
         terminal_line(stdout, "  %-6s  up, %" PRId64 " keys, %.1f MB", "Redis",

@@ -14,7 +14,10 @@ CREATE TABLE server (
     cluster        int8 NOT NULL DEFAULT 0, -- 0 until `feedctl migrate` has joined it to one
     node           int2 NOT NULL DEFAULT 0,
     schema_version int4 NOT NULL,
-    log_floor      int8 NOT NULL DEFAULT 0 -- `changes` is complete above this position
+    log_floor      int8 NOT NULL DEFAULT 0, -- `changes` is complete above this position
+    log_expired    int8 NOT NULL DEFAULT 0, -- and may be dropped up to this one
+    noted_clock    int8 NOT NULL DEFAULT 0, -- the next value of log_expired
+    noted_at       timestamptz NOT NULL DEFAULT now()
 );
 INSERT INTO server (schema_version) VALUES (1);
 
@@ -50,7 +53,7 @@ CREATE TABLE outbox (
         vacuum_truncate = false);
 CREATE INDEX outbox_marked ON outbox (id) WHERE marked;
 
--- What processes must learn to keep their caches true. Kept for about a minute.
+-- What processes must learn to keep their caches true. Kept for a minute or two.
 CREATE TABLE changes (
     position int8 PRIMARY KEY,
     kind     int8 NOT NULL, -- 1 a post is pulled, 2 a post's body has changed

@@ -5,6 +5,12 @@ CREATE OR REPLACE FUNCTION now_ms() RETURNS int8 LANGUAGE sql VOLATILE AS $$
     SELECT (date_part('epoch', clock_timestamp()) * 1000)::int8
 $$;
 
+-- A moment far in the future was noted before the wall clock was set back, and is not recent.
+CREATE OR REPLACE FUNCTION is_recent(moment timestamptz, span interval) RETURNS bool
+LANGUAGE sql STABLE AS $$
+    SELECT moment BETWEEN now() - span AND now() + span
+$$;
+
 CREATE OR REPLACE FUNCTION shard_of(user_number int8) RETURNS int2 LANGUAGE sql IMMUTABLE AS $$
     SELECT (user_number & 255)::int2
 $$;

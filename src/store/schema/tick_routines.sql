@@ -6,14 +6,21 @@ CREATE OR REPLACE FUNCTION raise_clock(id int8) RETURNS void LANGUAGE sql AS $$
     UPDATE clock SET last = id - ((id - last) & 1023) WHERE last + 1024 <= id
 $$;
 
--- Drops change-log entries and idempotency records that have had their time.
-CREATE OR REPLACE FUNCTION sweep(log_before int8) RETURNS void LANGUAGE plpgsql AS $$
+-- Drops change-log entries and idempotency records that have had their time. A position does not tell
+-- an entry's age, since ids stay ahead of a wall clock that was set back.
+CREATE OR REPLACE FUNCTION sweep() RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     IF NOT pg_try_advisory_xact_lock(hashtext('feedd.sweep')) THEN
         RETURN;
     END IF;
+    UPDATE server SET log_expired = noted_clock, noted_clock = clock.last, noted_at = now()
+    FROM clock WHERE NOT is_recent(noted_at, '1 minute');
+
     WITH dropped AS (
-        DELETE FROM changes WHERE position < log_before RETURNING position
+        DELETE FROM changes WHERE ctid = ANY (ARRAY(
+            SELECT ctid FROM changes WHERE position <= (SELECT log_expired FROM server)
+            ORDER BY position LIMIT 500000))
+        RETURNING position
     )
     UPDATE server SET log_floor = greatest(log_floor, highest)
     FROM (SELECT max(position) FROM dropped) AS last(highest) WHERE highest IS NOT NULL;

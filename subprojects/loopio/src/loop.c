@@ -169,7 +169,7 @@ void lio_loop_turn(struct lio_loop *loop, int max_wait_ms)
         lio_h2o_run_pending(loop->h2o);
         max_wait_ms = 0;
     }
-    bool polled = h2o_evloop_run(loop->h2o, wait_ms(loop, max_wait_ms)) == 0;
+    bool polled = lio_h2o_run(loop->h2o, wait_ms(loop, max_wait_ms)) == 0;
     if (polled) /* else a signal came, and replies may be waiting unread */
         run_timers(loop);
     run_tasks(loop);

@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <h2o/socket.h>
+#include <h2o/timeout.h>
 #include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -231,6 +232,26 @@ static void an_h2o_write_outside_its_run_completes_without_waiting(void **state)
     close(peer);
 }
 
+static void ignore_timeout(h2o_timeout_entry_t *entry)
+{
+    (void)entry;
+}
+
+static void an_h2o_timeout_survives_a_clock_that_is_set_back(void **state)
+{
+    (void)state;
+    h2o_evloop_t *h2o = lio_loop_h2o(loop);
+    h2o_timeout_t timeout;
+    h2o_timeout_entry_t entry = {.cb = ignore_timeout};
+    h2o_timeout_init(h2o, &timeout, 0);
+    h2o->_now += UINT64_C(3600) * 1000; /* the time that h2o last read */
+    h2o_timeout_link(h2o, &timeout, &entry);
+    lio_loop_turn(loop, 10);
+    lio_loop_turn(loop, 10);
+    assert_false(h2o_timeout_is_linked(&entry));
+    h2o_timeout_dispose(h2o, &timeout);
+}
+
 static void write_and_close(void *writes)
 {
     int peer;
@@ -366,6 +387,7 @@ int main(void)
         TEST(a_timer_may_restart_itself),
         TEST(a_throttle_waits_only_within_its_gap),
         TEST(an_h2o_write_outside_its_run_completes_without_waiting),
+        TEST(an_h2o_timeout_survives_a_clock_that_is_set_back),
         TEST(a_task_may_write_to_an_h2o_socket_and_close_it),
         TEST(a_watch_tells_only_what_is_wanted),
         TEST(a_watch_may_be_freed_by_its_callbacks),

@@ -292,6 +292,18 @@ class Stack:
     def redis(self) -> Any:
         return redis.Redis(port=self.port("redis0"), host="127.0.0.1")
 
+    def hurry_relay(self) -> None:
+        """Cuts short the seconds for which the relay leaves a row alone."""
+        self.sql_all("UPDATE outbox SET due_at = now()")
+
+    @contextlib.contextmanager
+    def redis_rules(self, *rules: str) -> Iterator[None]:
+        self.redis().execute_command("ACL", "SETUSER", "default", *rules)
+        try:
+            yield
+        finally:
+            self.redis().execute_command("ACL", "SETUSER", "default", "+@all", "allkeys")
+
     @contextlib.contextmanager
     def redis_memory(self, limit: int, policy: str) -> Iterator[None]:
         server = self.redis()

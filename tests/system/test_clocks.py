@@ -1,0 +1,75 @@
+"""Wall clocks that jump. Each belongs to one process of the test's own stack."""
+
+import contextlib
+import time
+from datetime import datetime
+
+import pytest
+
+from conftest import SETTINGS, stack_in
+from harness import eventually
+from harness.clocks import Clocks
+from harness.scene import Scene
+
+HOUR = 3600
+PROCESSES = ["api0", "worker0", "redis0", "pg0", "pg1"]
+
+
+@pytest.fixture
+def clocked(tmp_path):
+    with contextlib.ExitStack() as cleanup, stack_in(tmp_path) as stack:
+        clocks = cleanup.enter_context(contextlib.closing(Clocks(stack, *PROCESSES)))
+        stack.up(SETTINGS)
+        for name in PROCESSES:
+            clocks.tidy_after(stack.pid(name))
+        yield stack, clocks
+
+
+def hours_ahead(seconds):
+    return round((seconds - time.time()) / HOUR)
+
+
+def test_feeds_do_not_depend_on_the_clocks_of_feedd_or_redis(clocked):
+    stack, clocks = clocked
+    scene, posts = Scene(stack), []
+    for hours in 5, -5:
+        clocks.set(hours * HOUR, "api0", "worker0", "redis0")
+        stack.api.reconnect()  # a jump ahead has closed the idle connection
+        assert hours_ahead(stack.redis().time()[0]) == hours
+        posts += scene.post(scene.ann) + scene.post(scene.star)
+        scene.assert_exact(posts)
+    stack.restart("api0")
+    logged = stack.log("api0").splitlines()[-1].split('"time":"')[1][:19]
+    assert hours_ahead(datetime.fromisoformat(f"{logged}+00:00").timestamp()) == -5
+
+
+def test_the_clock_of_postgresql_jumps_ahead_and_back(clocked):
+    stack, clocks = clocked
+    scene = Scene(stack)
+    since = stack.api.page(scene.reader)["newer"]
+    with clocks.shifted(5 * HOUR, "pg0", "pg1"):
+        eventually(lambda: len(stack.feedctl_json("status")["processes"]) == 2)
+        stack.kill("worker0")
+        posts = scene.post(scene.ann) + scene.post(scene.star)
+        stack.kill("nats0")  # and with it the job, so that the relay must find the row due
+
+    stack.start("worker0")
+    posts += scene.post(scene.star, 2)[::-1]
+    assert posts == sorted(set(posts), key=int)
+    scene.assert_exact(posts)
+    assert stack.api.poll(scene.reader, since)[0] == posts[::-1]
+
+    stack.start("nats0")
+    status = stack.feedctl_json("status")
+    assert {p["pid"] for p in status["processes"]} == {stack.pid("api0"), stack.pid("worker0")}
+    assert {round(server["clock_lead_ms"] / 1000 / HOUR) for server in status["servers"]} == {5}
+    assert "ahead of its clock" in stack.feedctl("status").stdout
+
+    def sweep_a_minute_later():
+        stack.sql_all("UPDATE server SET noted_at = now() - interval '61 s'; SELECT sweep()")
+        return stack.sql_all("SELECT post::text FROM changes")
+
+    posts += (recent := scene.post(scene.star))
+    assert (recent[0],) in sweep_a_minute_later()
+    eventually(lambda: not sweep_a_minute_later())
+    scene.assert_exact(posts)

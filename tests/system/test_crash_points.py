@@ -1,0 +1,107 @@
+"""A process dies between two steps of a write, and nobody retries. The rest must follow anyway."""
+
+import httpx
+import pytest
+
+from harness import BUILD, ROOT, eventually, run
+from harness.crash_points import API_POINTS, POINTS, WORKER_POINTS, Trap, allow_crashes
+from harness.scene import Scene
+
+
+def post(scene, old):
+    scene.stack.api.post(scene.ann, "new")
+
+
+def post_while_redis_refuses(scene, old):
+    with scene.stack.redis_rules("-eval", "-evalsha"):
+        scene.stack.api.post(scene.reader, "new")
+
+
+def edit(scene, old):
+    scene.stack.api.edit(scene.ann, old, text="new")
+
+
+def delete(scene, old):
+    scene.stack.api.delete(scene.ann, old)
+
+
+def block(scene, old):
+    scene.stack.api.block(scene.ann, scene.reader)
+
+
+def rebuild(scene, old):
+    scene.evict()
+    scene.stack.api.page(scene.reader)
+
+
+# For a point or its first word: a request that passes it, and the reader's feed after that.
+REQUESTS = {
+    "post": (post, ["new", "old"]),
+    "write.steps_done": (post, ["new", "old"]),
+    "write.marked": (post_while_redis_refuses, ["new", "old"]),
+    "edit": (edit, ["new"]),
+    "deletion": (delete, []),
+    "relation": (block, []),
+    "rebuild": (rebuild, ["old"]),
+}
+
+
+def texts(api, reader):
+    return [post["text"] for post in api.page(reader)["posts"]]
+
+
+def test_an_api_dies_at_each_point(new_stack):
+    """api1 lives through it all, with the old state in its caches."""
+    stack = new_stack(api=2)
+    allow_crashes(stack, "api0")
+    scenes = {point: Scene(stack) for point in API_POINTS}
+    old = {point: stack.api.post(scene.ann, "old")["id"] for point, scene in scenes.items()}
+    stack.drain()
+    stack.stop("api0")
+    expected = {}
+    for point, scene in scenes.items():
+        stack.start("api0")
+        assert texts(stack.apis[1], scene.reader) == ["old"]
+        request, expected[point] = REQUESTS.get(point) or REQUESTS[point.partition(".")[0]]
+        trap = Trap(stack, "api0", point)
+        with pytest.raises(httpx.TransportError):
+            request(scene, old[point])
+        assert not trap.disarm()
+
+    stack.start("api0")
+    stack.drain()
+    for api in stack.apis:
+        assert {point: texts(api, scene.reader) for point, scene in scenes.items()} == expected
+    for point, scene in scenes.items():
+        followers = [] if point.startswith("relation") else [scene.reader]
+        assert stack.api.users(f"/users/{scene.ann}/followers") == followers
+        assert stack.api.profile(scene.ann)["followers"] == len(followers)
+
+
+def test_a_worker_dies_at_each_point(new_stack):
+    """Without NATS all goes through the relay, and so passes every point."""
+    stack = new_stack(pg=1)
+    allow_crashes(stack, "worker0")
+    scene, posts = Scene(stack), []
+    stack.stop("worker0", "nats0")
+    for point in WORKER_POINTS:
+        posts += scene.post(scene.ann)
+        stack.hurry_relay()
+        trap = Trap(stack, "worker0", point)
+        stack.tool("start", "worker0", check=False)  # it may die before it is seen to be ready
+        eventually(trap.has_killed)
+        assert not trap.disarm()
+    stack.hurry_relay()
+    stack.start("worker0")
+    scene.assert_exact(posts)
+
+
+def test_a_release_build_has_no_crash_points(tmp_path):
+    def points_in(build):
+        code = b"".join(path.read_bytes() for path in build.glob("src/service/*.p/*.o"))
+        return [word for word in ["CRASH_POINTS", *POINTS] if word.encode() + b"\0" in code]
+
+    run("meson", "setup", tmp_path, ROOT)
+    run("ninja", "-C", tmp_path, "src/service/libservice.a")
+    assert points_in(BUILD) == ["CRASH_POINTS", *POINTS]
+    assert list(tmp_path.glob("src/service/*.p/publish.c.o")) and points_in(tmp_path) == []
