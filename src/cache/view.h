@@ -16,6 +16,7 @@ struct view_state {
     int64_t heard_us; /* all that was committed before this moment, on the steady clock, is known */
     int64_t settled;  /* every commit up to this id has had all its later steps */
     int64_t backlog;  /* about how many rows the fullest outbox has */
+    int64_t recovered_us; /* when a server last answered after a failure, or 0 */
     int64_t epoch;
     int64_t settings_version;
     struct live_settings live;

@@ -1,7 +1,13 @@
 /* What load balancers and Prometheus ask. */
+#include "base/clock.h"
 #include "base/metrics.h"
 #include "feed/id.h"
 #include "http/handlers.h"
+
+enum {
+    /* Each thread finds a server that is back by itself, and tries twice a second. */
+    RECONNECTION_US = 1000 * 1000,
+};
 
 bool get_health(struct request *request, struct error *error)
 {
@@ -18,6 +24,8 @@ bool get_readiness(struct request *request, struct error *error)
         return error_set(error, STATUS_UNAVAILABLE, "this process is stopping");
     if (view.stale)
         return error_set(error, STATUS_UNAVAILABLE, "a PostgreSQL server has not been heard from");
+    if (view.recovered_us != 0 && clock_steady_us() - view.recovered_us < RECONNECTION_US)
+        return error_set(error, STATUS_UNAVAILABLE, "a PostgreSQL server has only just come back");
     exchange_send_json(request->exchange, 200, json_pack("{s:s}", "status", "ready"));
     return true;
 }

@@ -209,6 +209,8 @@ static void end_tick(struct server *server, const struct error *error)
     tick_fini(&server->tick);
     if (error != NULL && !server->failing)
         log_failure(ticker, error);
+    if (error == NULL && server->failing)
+        ticker->state.recovered_us = clock_steady_us();
     server->failing = error != NULL;
     server->ticking = false;
     publish_view(ticker);

@@ -7,7 +7,9 @@ import re
 import signal
 import socket
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
+from subprocess import PIPE, STDOUT
 
 import pytest
 
@@ -97,6 +99,25 @@ def test_without_nats_posts_are_accepted_and_delivered(new_stack):
     scene.assert_exact(pushed, pulled)
 
 
+def test_a_job_that_a_frozen_worker_holds_does_not_wait_for_nats_to_repeat_it(new_stack):
+    stack = new_stack(PATIENT, pg=1, workers=2)
+    scene = Scene(stack)
+    stack.drain()
+    stack.stop("worker1")
+    with locked(stack, "relations") as waiting:
+        posts = scene.post(scene.ann)
+        eventually(waiting)
+        stack.freeze("worker0")
+    try:
+        stack.start("worker1")
+        scene.assert_exact(posts)
+        assert stack.metric("feedd_relayed_total", "worker1") == 1
+    finally:
+        stack.thaw("worker0")
+    eventually(lambda: len(scene.timeline().ids) == 2)
+    scene.assert_exact(posts)
+
+
 # PostgreSQL.
 
 
@@ -124,6 +145,55 @@ def test_a_silent_server_ends_requests_at_their_deadline_and_shows_in_readyz(new
         assert (ids(page["posts"]), page["partial"]) == (posts, True)
     eventually(lambda: readiness(stack) == {200})
     assert "partial" not in expect(stack.api.get("/feed", scene.reader), 200)
+
+
+def test_a_process_is_not_ready_before_all_its_connections_are_back(new_stack):
+    stack = new_stack({"api.threads": 16}, pg=1, workers=0)
+    apis = [stack.client(stack.key) for _ in range(16)]
+
+    def post(api):
+        return api.request("POST", "/post", "ann", json={"text": "hi"}).status_code
+
+    def post_once_ready(api):
+        eventually(lambda: api.get("/readyz").status_code == 200)
+        return post(api)
+
+    with ThreadPoolExecutor(len(apis)) as pool, stack.stopped("pg0"):
+        for api in apis:
+            assert post(api) == 503
+            time.sleep(0.05)  # so that the threads try to connect at different times
+        eventually(lambda: readiness(stack) == {503})
+        statuses = pool.map(post_once_ready, apis)
+    assert set(statuses) == {201}
+
+
+def test_writes_whose_retirement_was_lost_are_replayed_without_harm(new_stack):
+    """A row is retired without waiting for the disk, so a crash of its server can bring it back."""
+    stack = new_stack(pg=1)
+    stack.sql("pg0", "CREATE TABLE retired (LIKE outbox)")
+    keep = "CREATE RULE keep AS ON DELETE TO outbox DO ALSO INSERT INTO retired SELECT OLD.*"
+    stack.sql("pg0", keep)
+    scene, api = Scene(stack), stack.api
+    api.block(scene.ann, scene.reader)
+    expect(api.request("DELETE", f"/blocks/{scene.reader}", scene.ann), 204)
+    api.follow(scene.reader, scene.ann)
+    api.unfollow(scene.reader, scene.bob)
+    scene.post(scene.bob)
+    deleted, edited = scene.post(scene.ann, 2)
+    api.delete(scene.ann, deleted)
+    api.edit(scene.ann, edited, text="edited")
+    scene.assert_exact(posts := [edited, *scene.post(scene.star)])
+    since = api.page(scene.reader)["newer"]
+
+    with stack.stopped("api0", "worker0"):
+        revived = stack.sql("pg0", "INSERT INTO outbox SELECT * FROM retired RETURNING kind")
+        stack.hurry_relay()
+    scene.assert_exact(posts)
+    assert set(revived) == {(1,), (2,), (3,)}
+    assert stack.metric("feedd_relayed_total") == len(revived)
+    assert api.poll(scene.reader, since)[0] == []
+    assert api.page(scene.reader)["posts"][1]["text"] == "edited"
+    assert [api.profile(user)["followers"] for user in (scene.ann, scene.bob)] == [1, 0]
 
 
 def test_a_commit_whose_answer_was_lost_takes_effect_once(new_stack):
@@ -229,7 +299,7 @@ def test_sigterm_under_load_answers_every_request_that_it_took(new_stack, tmp_pa
         command = ["h2load", "--requests=200000", "--clients=4", "--data", tmp_path / "body"]
         command += ["--header", f"Authorization: Bearer {stack.key}", *options]
         command += [f"{stack.urls[0]}/post?user={user}"]
-        return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        return subprocess.Popen(command, stdout=PIPE, stderr=STDOUT, text=True)
 
     with h2load("h1", "--h1") as h1, h2load("h2", "--max-concurrent-streams=8") as h2:
         try:

@@ -67,8 +67,9 @@ end_process() {
         if [[ $signal == KILL ]]; then
             kill_family "$pid"
         else
-            kill "-$signal" "$pid" || process_ended "$pid" || die "cannot signal $name"
+            # First, since a SIGCONT can hang LeakSanitizer while it stops a process that exits.
             signal_family CONT "$pid"
+            kill "-$signal" "$pid" || process_ended "$pid" || die "cannot signal $name"
             if ! wait_until 30 process_ended "$pid"; then
                 say "$name did not stop in 30 seconds; killing it"
                 kill_family "$pid"
