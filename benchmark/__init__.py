@@ -5,6 +5,7 @@
     deployment          a stack with a workload in it, which can be put back as it was
     sql_join, textbook  the baselines
     *_rows, sweep       the measurements; main lists them
+    prediction          judges `feedctl tune` by the sweep
 """
 
 import sys

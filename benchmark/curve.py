@@ -3,18 +3,11 @@
 from collections.abc import Iterator
 
 from .figures import number
-from .sweep import Mix, Point
+from .sweep import Mix, Point, by_mix
 
 BAR_WIDTH = 40
 WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 720, 380, 60, 50, 70, 50
 COLOURS = ("#0072b2", "#d55e00", "#009e73")
-
-
-def by_mix(points: list[Point]) -> dict[Mix, list[Point]]:
-    rising = sorted(points, key=lambda point: point.threshold)
-    return {
-        mix: [p for p in rising if p.mix == mix] for mix in dict.fromkeys(p.mix for p in points)
-    }
 
 
 def title(mix: Mix) -> str:
@@ -32,14 +25,16 @@ def text_lines(points: list[Point]) -> Iterator[str]:
     most = max(point.cores for point in points)
     for mix, curve in by_mix(points).items():
         yield title(mix)
-        yield f"{'threshold':>10}  {'cores':<{BAR_WIDTH + 6}} deliveries/s  p99 to show"
+        yield f"{'threshold':>10}  {'cores':<{BAR_WIDTH + 6}} predicted deliveries/s  p99 to show"
         cheapest = min(point.cores for point in curve)
         for point in curve:
             bar = "█" * round(BAR_WIDTH * point.cores / most)
             yield (
                 f"{label(point):>10}  {point.cores:5.3f} {bar:<{BAR_WIDTH}} "
-                f"{point.deliveries_per_second:12,.0f}  {number(point.delivery_p99_ms):>8} ms"
+                f"{point.predicted.cores:9.3f} {point.deliveries_per_second:12,.0f}  "
+                f"{number(point.delivery_p99_ms):>8} ms"
                 f"{'  cheapest' if point.cores == cheapest else ''}"
+                f"{'  recommended' if point.predicted.recommended else ''}"
             )
 
 

@@ -27,6 +27,7 @@ from . import (
     load_rows,
     overload_rows,
     page_rows,
+    prediction,
     require,
     write_rows,
 )
@@ -69,24 +70,27 @@ class Results:
     failures: dict[str, str] = dataclasses.field(default_factory=dict)
 
 
-def run_sweep(session: Session) -> list[Point]:
+def run_sweep(session: Session, to_fit: bool) -> list[Point]:
     size, feedd = session.size, session.feedd
     mixes = [
         Mix("read-heavy", session.scaled(10_000), max(session.scaled(100), 20)),
         Mix("write-heavy", session.scaled(2000), session.scaled(2000)),
     ]
+    if to_fit:  # prices can be told apart only by mixes that weigh them differently
+        mixes += [Mix("light", 500, 50), Mix("even", 400, 400), Mix("busy", 20_000, 500)]
     highest = pure_push(feedd)
     thresholds = [0, *(threshold for threshold in size.thresholds if threshold < highest), highest]
     return list(sweep(feedd, mixes, thresholds, size.rounds, size.seconds / 2))
 
 
-def measure(session: Session, names: list[str]) -> Results:
+def measure(session: Session, names: list[str], to_fit: bool) -> Results:
     results = Results()
     for name in names:
         with step(name):
             try:
                 if name == "sweep":
-                    results.points = run_sweep(session)
+                    results.points = run_sweep(session, to_fit)
+                    results.figures[name] = list(prediction.judge(results.points))
                 else:
                     results.figures[name] = list(ROWS[name](session))
             except Failure as failure:
@@ -135,6 +139,9 @@ def save(options: argparse.Namespace, setup: dict[str, Any], results: Results) -
         options.json.write_text(json.dumps(report, indent=2, ensure_ascii=False) + "\n")
     if options.svg and results.points:
         options.svg.write_text("\n".join(curve.svg_lines(results.points)) + "\n")
+    if options.fit and results.points:
+        source = prediction.prices_source(prediction.fit(results.points))
+        (ROOT / "src/feed/cost_prices.c").write_text(source)
 
 
 def find_build(named: Path | None) -> Path:
@@ -188,6 +195,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--dir", type=Path, help="keeps the stacks here, loaded and running, for the next run")
     add("--json", type=Path, metavar="FILE", help="writes every round, with CPU by process")
     add("--svg", type=Path, metavar="FILE", help="draws the sweep")
+    add("--fit", action="store_true", help="fits the prices of `feedctl tune` to a wider sweep")
     options = parser.parse_args()
     for name, least in ("seed", 0), ("rounds", 1), ("seconds", 0.1):
         if (value := getattr(options, name)) is not None and not least <= value < 2**32:
@@ -207,7 +215,7 @@ def main() -> int:
     try:
         with open_session(options) as session:
             setup = describe(session)
-            results = measure(session, options.only)
+            results = measure(session, options.only, options.fit)
             setup["seconds"] = round(time.monotonic() - start)
             show(setup, results)
             save(options, setup, results)

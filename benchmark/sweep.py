@@ -1,6 +1,8 @@
-"""Measures the same traffic at each of several thresholds."""
+"""Measures the same traffic at each of several thresholds, and what `feedctl tune` made of it."""
 
+import json
 import statistics
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -18,11 +20,21 @@ class Mix:
 
 
 @dataclass
+class Prediction:
+    cores: float
+    deliveries_per_second: float
+    recommended: bool
+    work: dict[str, float]  # a second, by kind
+    prices_us: dict[str, float]
+
+
+@dataclass
 class Point:
     """Rates and CPU are means over the rounds, for each second of the traffic offered."""
 
     mix: Mix
     threshold: int
+    predicted: Prediction
     pulled_authors: int
     cores: float  # CPU seconds a second, of all servers
     cores_by_round: list[float]
@@ -32,12 +44,17 @@ class Point:
     pulled_posts_per_second: float
     deliveries_per_second: float  # feedd_deliveries_total
     timeline_writes_per_second: float
-    largest_fan_out: int  # among the posts that were made
     redis_bytes: int
     delivery_p50_ms: float  # from a post to its showing in a follower's feed
     delivery_p99_ms: float
     page_p99_ms: float
     overrun_seconds: float  # how long the work outlasted a round; large if it did not keep up
+
+
+def by_mix(points: list[Point]) -> dict[Mix, list[Point]]:
+    rising = sorted(points, key=lambda point: point.threshold)
+    mixes = dict.fromkeys(point.mix for point in points)
+    return {mix: [point for point in rising if point.mix == mix] for mix in mixes}
 
 
 def pure_push(feedd: Deployment) -> int:
@@ -51,12 +68,50 @@ def offer(feedd: Deployment, mix: Mix, seconds: float, authors: list[int]) -> Ro
     return feedd.run(feedd.pages(), authors, pace=pace, watchers=watchers)
 
 
-def measure(feedd: Deployment, mix: Mix, threshold: int, rounds: int, seconds: float) -> Point:
-    """Every threshold gets the posts of the same authors."""
+def offer_rounds(feedd: Deployment, mix: Mix, rounds: int, seconds: float) -> list[Round]:
+    """Each time, these are the posts of the same authors."""
     each = max(round(mix.posts_per_second * seconds), 1)
     authors = feedd.workload.authors(each * rounds, seed=0)
-    results = [offer(feedd, mix, seconds, authors[n * each :][:each]) for n in range(rounds)]
+    return [offer(feedd, mix, seconds, authors[n * each :][:each]) for n in range(rounds)]
 
+
+def predict(
+    feedd: Deployment, mix: Mix, thresholds: Sequence[int], rounds: int, seconds: float
+) -> dict[int, Prediction]:
+    """Lets `tune` see who posts in this mix, at the usual threshold. It is told the rates, since
+    the ones that it observes are averages over minutes."""
+    feedd.warm()
+    start = time.monotonic()
+    offer_rounds(feedd, mix, rounds, seconds)
+    options = {
+        "pages": mix.pages_per_second,
+        "posts": mix.posts_per_second,
+        "window": f"{round((time.monotonic() - start + 0.5) * 1000)}ms",
+        "for": f"{round(len(feedd.model.live) / mix.posts_per_second * 2000)}ms",
+    }
+    flags = [f"--{name}={value}" for name, value in options.items()]
+    report = json.loads(feedd.stack.feedctl("tune", "--json", *flags, *thresholds))
+    return {
+        row["threshold"]: Prediction(
+            row["cpu_cores"],
+            row["deliveries_per_second"],
+            row["threshold"] == report["recommended"],
+            row["work_per_second"],
+            report["prices_us"],
+        )
+        for row in report["curve"]
+        if row["threshold"] in (*thresholds, report["recommended"])
+    }
+
+
+def point_of(
+    feedd: Deployment,
+    mix: Mix,
+    threshold: int,
+    predicted: Prediction,
+    results: list[Round],
+    seconds: float,
+) -> Point:
     def rate_of(counter: str) -> float:
         return statistics.mean(result.counters[counter] for result in results) / seconds
 
@@ -68,6 +123,7 @@ def measure(feedd: Deployment, mix: Mix, threshold: int, rounds: int, seconds: f
     return Point(
         mix=mix,
         threshold=threshold,
+        predicted=predicted,
         pulled_authors=int((counts >= threshold).sum()),
         cores=statistics.mean(cores),
         cores_by_round=cores,
@@ -80,7 +136,6 @@ def measure(feedd: Deployment, mix: Mix, threshold: int, rounds: int, seconds: f
         pulled_posts_per_second=rate_of('posts_total{delivery="pull"}'),
         deliveries_per_second=rate_of("deliveries_total"),
         timeline_writes_per_second=rate_of("timeline_writes_total"),
-        largest_fan_out=max((int(n) for n in counts[authors] if n < threshold), default=0),
         redis_bytes=feedd.stack.redis().info("memory")["used_memory"],
         delivery_p50_ms=latency_of(SIGHTING, 50),
         delivery_p99_ms=latency_of(SIGHTING, 99),
@@ -97,11 +152,15 @@ def sweep(
     A page pays for the pulled posts since its timeline was built. So that it meets some, a stretch
     of posts goes in at each threshold before the rounds.
     """
+    predicted = {mix: predict(feedd, mix, thresholds, rounds, seconds) for mix in mixes}
+    with_recommended = {threshold for curve in predicted.values() for threshold in curve}
     feedd.warm()
-    for turn, threshold in enumerate(sorted(thresholds, reverse=True), 1):
+    for turn, threshold in enumerate(sorted(with_recommended, reverse=True), 1):
         feedd.set_threshold(threshold)
         stretch = feedd.workload.authors(len(feedd.workload.live) // 4 + 1, seed=turn)
         feedd.run(posts=stretch, pace=Pace(clients=64))
         feedd.read_all()
         for mix in mixes:
-            yield measure(feedd, mix, threshold, rounds, seconds)
+            if prediction := predicted[mix].get(threshold):
+                results = offer_rounds(feedd, mix, rounds, seconds)
+                yield point_of(feedd, mix, threshold, prediction, results, seconds)

@@ -31,6 +31,12 @@ static const struct {
                         {1 << 20, {"MB", "MiB", "M"}},
                         {1 << 10, {"KB", "KiB", "K"}},
                         {1, {"B"}}}},
+    [QUANTITY_RATE] = {"a rate, such as 0.5, 200/s, 5k, 30/m, 90/h or 5000/d",
+                       {{86400000, {"k/s", "k"}},
+                        {86400, {"/s", ""}},
+                        {1440, {"/m", "/min"}},
+                        {24, {"/h"}},
+                        {1, {"/d"}}}},
 };
 
 /* A decimal number: digits / scale. */

@@ -10,6 +10,7 @@ enum quantity_kind {
     QUANTITY_COUNT,
     QUANTITY_DURATION, /* in milliseconds */
     QUANTITY_SIZE,     /* in bytes */
+    QUANTITY_RATE,     /* in events a day; without a unit it is written for a second */
 };
 
 struct quantity_range {

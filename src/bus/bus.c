@@ -5,12 +5,12 @@
 
 #include "base/log.h"
 #include "base/mem.h"
+#include "feed/pace.h"
 
 enum {
     STREAM_MAX_BYTES = 256 << 20,
     MAX_UNSENT_BYTES = 4 << 20,
-    WINDOW = 256,     /* messages that one consumer holds */
-    SEND_GAP_MS = 10, /* each message starts a round of fan-out, or a tick in every process */
+    WINDOW = 256, /* messages that one consumer holds */
 };
 
 static const char *const queue_names[JOB_QUEUES] = {"small", "large"};

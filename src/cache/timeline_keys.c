@@ -63,6 +63,9 @@ static void read_scan(const redisReply *reply, void *result)
     scan->ended = strcmp(scan->cursor, "0") == 0;
     for (size_t i = 0; i < reply->element[1]->elements; i++) {
         const redisReply *key = reply->element[1]->element[i];
+        scan->keys_seen++;
+        if (key->len != strlen(TIMELINE_KEY_PATTERN))
+            continue;
         int64_t user = (int64_t)strtoull(key->str + key->len - USER_DIGITS, NULL, 16);
         if (strcmp(timeline_key(user).text, key->str) == 0)
             numbers_add(&scan->users, user);
@@ -73,9 +76,10 @@ void timelines_scan(struct timelines *timelines, struct timeline_scan *scan, don
                     void *context)
 {
     struct lio_redis_arg args[] = {
-        word("SCAN"),  word(scan->cursor[0] != '\0' ? scan->cursor : "0"),
-        word("MATCH"), word(TIMELINE_KEY_PATTERN),
-        word("COUNT"), word("1000"),
+        word("SCAN"),
+        word(scan->cursor[0] != '\0' ? scan->cursor : "0"),
+        word("COUNT"),
+        word("1000"),
     };
     scan->users.count = 0;
     struct call *call = call_new(

@@ -6,6 +6,7 @@
 /* Zero starts a scan. */
 struct timeline_scan {
     struct numbers users; /* of the last step; a user may come in two steps. The caller frees it */
+    int64_t keys_seen;    /* in all steps, timelines or not */
     bool ended;
 
     /* The rest belongs to timeline_keys.c. */

@@ -2,6 +2,8 @@ feed = declare_dependency(
   link_with: static_library(
     'feed',
     'content.c',
+    'cost.c',
+    'cost_prices.c',
     'cursor.c',
     'delivery.c',
     'id.c',

@@ -8,11 +8,6 @@
 #include "feed/merge.h"
 
 /* How often a process looks for new ones. */
-enum {
-    TICK_INTERVAL_MS = 100,
-    HINT_GAP_MS = 5, /* however many hints come, ticks are at least this far apart */
-};
-
 /* Zero, with a capacity, is an empty index. */
 struct pulled_index {
     size_t capacity; /* beyond this many posts the oldest go, and the floor rises */

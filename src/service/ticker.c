@@ -19,13 +19,9 @@
 #include "base/mem.h"
 #include "base/metrics.h"
 #include "feed/id.h"
-#include "feed/pulled.h"
+#include "feed/pace.h"
 #include "service/report.h"
 #include "store/cluster.h"
-
-enum {
-    WORKER_INTERVAL_MS = 500 /* a process that serves no API needs only the settings */
-};
 
 struct server {
     struct ticker *ticker;
@@ -304,7 +300,7 @@ static void on_interval(void *context)
     struct ticker *ticker = context;
     bool can_wait = ticker->reporter.report.url == NULL && ticker->state.ready;
     lio_timer_start(ticker->loop, &ticker->interval,
-                    can_wait ? WORKER_INTERVAL_MS : TICK_INTERVAL_MS, on_interval, ticker);
+                    can_wait ? WORKER_TICK_INTERVAL_MS : TICK_INTERVAL_MS, on_interval, ticker);
     if (ticker->servers == NULL && !ticker->loading_cluster) {
         ticker->loading_cluster = true;
         cluster_load(ticker->store, ticker->process->settings, &ticker->process->cluster,
@@ -352,8 +348,13 @@ struct ticker *ticker_start(struct process *process, struct lio_loop *loop, cons
         .context = ticker,
     };
     ticker->hinted = (struct lio_throttle){
-        .loop = loop, .gap_ms = HINT_GAP_MS, .run = tick_all, .context = ticker};
-    ticker->hints = bus_listen_for_hints(process->bus, loop, on_hint, ticker);
+        .loop = loop,
+        .gap_ms = HINT_GAP_MS,
+        .run = tick_all,
+        .context = ticker,
+    };
+    if (url != NULL)
+        ticker->hints = bus_listen_for_hints(process->bus, loop, on_hint, ticker);
     process->ask_for_tick = ask_for_tick;
     process->ticker = ticker;
     on_interval(ticker);
@@ -363,7 +364,8 @@ struct ticker *ticker_start(struct process *process, struct lio_loop *loop, cons
 void ticker_stop(struct ticker *ticker)
 {
     ticker->stopping = true;
-    lio_nats_listener_free(ticker->hints);
+    if (ticker->hints != NULL)
+        lio_nats_listener_free(ticker->hints);
     lio_timer_stop(ticker->loop, &ticker->interval);
     lio_throttle_stop(&ticker->hinted);
     lio_loop_turn(ticker->loop, 0);

@@ -6,12 +6,11 @@
 
 #include "base/map.h"
 #include "base/mem.h"
+#include "feed/pace.h"
 
 enum {
     BATCH_CALLS_MAX = 256,
     QUEUE_BATCHES_MAX = 64, /* calls beyond these are refused as overload */
-    WRITE_GAP_MS = 4,
-    CALLS_WORTH_A_COMMIT = 16, /* so many do not wait for the gap to end */
 };
 
 struct caller {

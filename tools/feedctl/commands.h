@@ -15,4 +15,5 @@ extern const struct command import_posts_command;
 extern const struct command migrate_command;
 extern const struct command status_command;
 extern const struct command token_command;
+extern const struct command tune_command;
 extern const struct command verify_command;

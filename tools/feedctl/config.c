@@ -26,6 +26,7 @@ static bool run_change(struct ctl *ctl, int64_t versions, propose_fn *propose, s
         struct config_change change = config_change_from(&history.entries[0]);
         done = propose(ctl, &history, &change, &action, error);
         change.after.action = action.data;
+        change.dry_run = command_line_option(&ctl->line, "dry-run") != NULL;
         done = done && config_change_apply(ctl, &change, error);
     }
     buf_fini(&action);

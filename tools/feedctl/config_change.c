@@ -160,9 +160,11 @@ static bool spread(struct ctl *ctl, const struct config_change *change, json_t *
                      change->after.version, cause.detail);
 }
 
-static void print_report(const struct ctl *ctl, json_t *report)
+static void print_report(const struct ctl *ctl, const struct config_change *change, json_t *report)
 {
-    if (ctl->line.json)
+    if (change->report_in != NULL)
+        json_object_set(change->report_in, "applied", report);
+    else if (ctl->line.json)
         terminal_json(json_incref(report));
     else
         config_report_print(report);
@@ -175,7 +177,7 @@ bool config_change_apply(struct ctl *ctl, struct config_change *change, struct e
     struct ctl_operator operator_name = ctl_operator();
     after->changed_by = operator_name.text;
 
-    bool dry_run = command_line_option(&ctl->line, "dry-run") != NULL;
+    bool dry_run = change->dry_run;
     bool stores = !dry_run && (memcmp(&after->live, &before->live, sizeof after->live) != 0 ||
                                memcmp(&after->file, &before->file, sizeof after->file) != 0);
     if (stores && !history_add(ctl->store, after, error))
@@ -189,7 +191,7 @@ bool config_change_apply(struct ctl *ctl, struct config_change *change, struct e
                             differences("value", &after->live, "file", &after->file));
     bool done = dry_run ? estimate(ctl, change, report, error)
                         : !stores || spread(ctl, change, report, error);
-    print_report(ctl, report);
+    print_report(ctl, change, report);
     json_decref(report);
     return done;
 }

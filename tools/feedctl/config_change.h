@@ -7,11 +7,13 @@
 struct config_change {
     const struct history_entry *before; /* the version in force */
     struct history_entry after;         /* the command sets `action`, `live` and `file` */
-    bool lists_overrides;               /* names the values that differ from the file's */
+    bool dry_run;
+    bool lists_overrides; /* names the values that differ from the file's */
+    json_t *report_in;    /* if not NULL, gets the report as "applied", and nothing is printed */
 };
 
 /* A change that changes nothing yet. */
 struct config_change config_change_from(const struct history_entry *before);
 
-/* Carries it out or, with --dry-run, works out its effect. Prints what it did. */
+/* Carries it out or, in a dry run, works out its effect. Prints what it did. */
 bool config_change_apply(struct ctl *ctl, struct config_change *change, struct error *error);

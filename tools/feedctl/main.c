@@ -25,6 +25,7 @@ static const struct command *const commands[] = {
     &config_rollback_command,
     &config_show_command,
     &config_history_command,
+    &tune_command,
     &explain_command,
     &verify_command,
     NULL,

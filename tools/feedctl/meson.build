@@ -20,6 +20,9 @@ feedctl_sources = files(
   'status.c',
   'terminal.c',
   'token.c',
+  'tune.c',
+  'tune_report.c',
+  'tune_survey.c',
   'verify.c',
 )
 

@@ -1,0 +1,14 @@
+/* How often the parts speak. The cost model counts with the same figures as they run by. */
+#pragma once
+
+enum {
+    TICK_INTERVAL_MS = 100,
+    HINT_GAP_MS = 5,               /* however many hints come, ticks are at least this far apart */
+    WORKER_TICK_INTERVAL_MS = 500, /* a process that serves no API needs only the settings */
+
+    WRITE_GAP_MS = 4,          /* between small commits of one statement */
+    CALLS_WORTH_A_COMMIT = 16, /* so many do not wait for that gap to end */
+    SEND_GAP_MS = 10,          /* each message starts a round of fan-out, or a tick in every API */
+
+    CHUNK_MAX = 8192, /* followers of one author in one round of fan-out */
+};
