@@ -73,17 +73,25 @@ static void end_row(void *context, const struct error *error)
     join_done(&relay->rows, error);
 }
 
+/* Readers, its author too, can pull a post once its body is written. That needs no Redis. */
+static bool can_give_up_on_redis(const struct later_steps *steps)
+{
+    return steps->entry.kind == OUTBOX_POST && steps->only_redis_left &&
+           steps->entry.attempts > ATTEMPTS_MAX;
+}
+
 static void on_steps_done(void *context, const struct error *error)
 {
     struct row *row = context;
     struct relay *relay = row->relay;
     const struct outbox_entry *entry = &row->steps.entry;
     crash_point("relay.steps_done");
-    if (error != NULL) {
+    bool give_up = can_give_up_on_redis(&row->steps);
+    if (error != NULL && !give_up) {
         end_row(row, error);
     } else if (!entry->push) {
         outbox_retire(relay->service->store, entry->id, end_row, row);
-    } else if (entry->attempts > ATTEMPTS_MAX) {
+    } else if (give_up) {
         log_warn("a fan-out keeps failing, so readers will pull the post", "post",
                  LOG_NUMBER(entry->id));
         metrics_add(METRIC_POSTS_DEMOTED, 1);

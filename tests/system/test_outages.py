@@ -258,6 +258,24 @@ def test_a_fan_out_that_always_fails_blocks_no_other_and_is_pulled(new_stack):
     assert cursed.timeline().ids == []
 
 
+def test_posts_reach_their_readers_while_redis_refuses_every_write(new_stack):
+    """As it does when it cannot save a snapshot. It goes on serving the timelines that it has."""
+    stack = new_stack(pg=1)
+    scene = Scene(stack)
+    assert stack.api.walk(scene.ann) == stack.api.walk(scene.star) == []
+    stack.drain()
+    stack.redis().config_set("min-replicas-to-write", 1)
+    pushed, pulled = scene.post(scene.ann), scene.post(scene.star)
+    assert backlog(stack)["marked"] == 2
+    eventually(lambda: stack.hurry_relay() or not stack.sql("pg0", "SELECT 1 FROM outbox"))
+
+    for replicas in 1, 0:
+        stack.redis().config_set("min-replicas-to-write", replicas)
+        scene.assert_exact(pushed, pulled)
+        assert (stack.api.walk(scene.ann), stack.api.walk(scene.star)) == (pushed, pulled)
+    assert scene.timeline().ids == []
+
+
 def test_a_row_that_postgresql_refuses_fails_alone(new_stack):
     stack = new_stack(PATIENT, pg=1)
     scene = Scene(stack)
