@@ -332,6 +332,18 @@ class Feeds(RuleBasedStateMachine):
         self.step("drain")
         self.settle_and_compare(process, self.users[user], max(limit, 3))
 
+    @rarely("muted post", 50)
+    @rule(process=processes, which=picks)
+    def a_muted_author_posts(self, process, which):
+        """Only the reading keeps this post out, and chance seldom lines these steps up."""
+        self.step("muted post")
+        reader, author = pick(self.model.relations["following"] or [self.users[:2]], which)
+        self.set_relation(process, "mutes", reader, author, True)
+        self.finish(process, self.model.begin_walk(reader), 100)
+        self.publish(1 - process, author)
+        self.settle_and_compare(process, reader, 100)
+        self.set_relation(process, "mutes", reader, author, False)
+
     def settle_and_compare(self, process, user, limit):
         """Compares every feed and poll, and all else that there is to know about `user`."""
         self.freeze_only(set())
