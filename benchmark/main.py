@@ -24,6 +24,7 @@ from . import (
     Failure,
     curve,
     import_rows,
+    limit_rows,
     load_rows,
     overload_rows,
     page_rows,
@@ -56,6 +57,7 @@ ROWS: dict[str, Callable[[Session], Iterator[Figure]]] = {
     "reload": load_rows.reload,
     "memory": load_rows.memory,
     "overload": overload_rows.overload,
+    "limits": limit_rows.limits,
     "import": import_rows.follows,
     "soak": overload_rows.soak,
 }

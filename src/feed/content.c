@@ -1,5 +1,6 @@
 #include "feed/content.h"
 
+#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
@@ -59,6 +60,30 @@ static bool nests_within(json_t *value, int depth)
     return true;
 }
 
+static size_t real_padding(const json_t *real)
+{
+    size_t written = json_dumpb(real, NULL, 0, JSON_ENCODE_ANY);
+    for (int digits = DBL_DIG; digits < DBL_DECIMAL_DIG; digits++) {
+        char text[32] = "";
+        size_t size =
+            json_dumpb(real, text, sizeof text - 1, JSON_ENCODE_ANY | JSON_REAL_PRECISION(digits));
+        if (size < written && strtod(text, NULL) == json_real_value(real))
+            return written - size;
+    }
+    return 0;
+}
+
+/* jansson writes 0.1 as 0.10000000000000001. The app did not send those digits. */
+static size_t padding_in(json_t *value)
+{
+    size_t size = json_is_real(value) ? real_padding(value) : 0;
+    for (size_t i = 0; i < json_array_size(value); i++)
+        size += padding_in(json_array_get(value, i));
+    for (void *at = json_object_iter(value); at != NULL; at = json_object_iter_next(value, at))
+        size += padding_in(json_object_iter_value(at));
+    return size;
+}
+
 static bool take_text(struct content *content, const json_t *text, struct error *error)
 {
     if (!json_is_string(text))
@@ -78,9 +103,12 @@ static bool take_data(struct content *content, json_t *data, struct error *error
         return error_set(error, STATUS_INVALID, "data is nested more than %d deep",
                          CONTENT_DATA_DEPTH_MAX);
     content->data = mem_check(json_dumps(data, JSON_COMPACT));
-    if (strlen(content->data) > CONTENT_DATA_MAX)
-        return error_set(error, STATUS_TOO_LARGE, "data has %zu bytes; the limit is %d",
-                         strlen(content->data), CONTENT_DATA_MAX);
+    size_t size = strlen(content->data);
+    if (size > CONTENT_DATA_MAX)
+        size -= padding_in(data);
+    if (size > CONTENT_DATA_MAX)
+        return error_set(error, STATUS_TOO_LARGE, "data has %zu bytes; the limit is %d", size,
+                         CONTENT_DATA_MAX);
     return true;
 }
 

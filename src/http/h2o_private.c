@@ -63,10 +63,7 @@ static ssize_t write_unless_skipped_frame(void *cookie, const char *text, size_t
 
 void hide_skipped_frames(void)
 {
-    static FILE *filtered;
-    if (filtered != NULL)
-        return;
-    filtered = mem_check(
+    FILE *filtered = mem_check(
         fopencookie(NULL, "w", (cookie_io_functions_t){.write = write_unless_skipped_frame}));
     setbuf(filtered, NULL);
     stderr = filtered;

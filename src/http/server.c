@@ -68,6 +68,10 @@ static bool read_headers(const h2o_req_t *source, struct request *request, struc
     for (size_t i = 0; i < source->headers.size; i++) {
         const h2o_header_t *header = &source->headers.entries[i];
         struct bytes *field = NULL;
+        if (header->name == &H2O_TOKEN_CONTENT_ENCODING->buf &&
+            !h2o_lcstris(header->value.base, header->value.len, H2O_STRLIT("identity")))
+            return error_set(error, STATUS_INVALID,
+                             "Content-Encoding is not supported; send the body as it is");
         if (header->name == &H2O_TOKEN_AUTHORIZATION->buf)
             field = &request->authorization;
         else if (h2o_memis(header->name->base, header->name->len, H2O_STRLIT("idempotency-key")))
@@ -102,9 +106,13 @@ static int on_request(h2o_handler_t *handler, h2o_req_t *source)
     return 0;
 }
 
-static void configure(h2o_globalconf_t *config)
+void http_init(void)
 {
     hide_skipped_frames();
+}
+
+static void configure(h2o_globalconf_t *config)
+{
     h2o_config_init(config);
     config->server_name = h2o_iovec_init(H2O_STRLIT("feedd"));
     config->max_request_entity_size = BUFFERED_BODY_MAX;

@@ -3,6 +3,9 @@
 
 #include "http/routes.h"
 
+/* Once, before any thread starts: it replaces stderr. */
+void http_init(void);
+
 /* What the threads of a port share. */
 struct http_port;
 

@@ -101,9 +101,9 @@ bool user_token_verify(struct user_token *token, const struct settings *settings
         claims = claims_under(secrets->items[i], string);
     free(string);
     if (claims == NULL)
-        return error_set(
-            error, STATUS_UNAUTHORIZED,
-            "the token is neither a server key nor a JWT with a valid HS256 signature");
+        return error_set(error, STATUS_UNAUTHORIZED,
+                         "the token is neither a server key nor a JWT with a valid HS256 signature "
+                         "and a typ, if any, of JWT");
     bool valid = read_claims(token, settings, claims, error);
     json_decref(claims);
     return valid;

@@ -107,6 +107,7 @@ BAD_HEADS = {
     "two tokens": ("/post", {"Authorization": "Bearer x"}, 400, "authorization"),
     "two retry keys": ("/post", {"Idempotency-Key": "a", "idempotency-key": "b"}, 400, "twice"),
     "retry key not ASCII": ("/post", {"idempotency-key": "\xe9"}, 400, "Idempotency-Key"),
+    "compressed": ("/post", {"content-encoding": "gzip"}, 400, "Content-Encoding"),
     "half an escape": ("/post%4", {}, 400, "hex digits"),
     "not a path": ("*", {}, 400, "not a path"),
     "length not a number": ("/post", {"content-length": "-1"}, 400, "content-length"),

@@ -91,6 +91,7 @@ DATA = {
     "odd keys": {"": 1, " ": 2, '"': 3, "id": "mine", "東": 4},
     "deepest": nested(32),
     "largest": {"k": "x" * (16 * KIB - len('{"k":""}'))},
+    "largest, of reals": {"k": [0.1] * 4093 + [0.25]},
 }
 
 
@@ -140,8 +141,9 @@ def test_a_bad_body_is_refused_with_its_cause(api, user, body, naming):
     [
         ("text", "é" * (8 * KIB) + "x"),
         ("data", {"k": "x" * (16 * KIB + 1 - len('{"k":""}'))}),
+        ("data", {"k": [0.1] * 4093 + [0.125]}),
     ],
-    ids=["text", "data"],
+    ids=["text", "data", "reals"],
 )
 def test_a_field_past_16_kib_is_too_large(api, user, field, value):
     problem(api.request("POST", "/post", user(), json={field: value}), 413, "too_large", field)
