@@ -67,7 +67,7 @@ class Growth(NamedTuple):
     name: str
     sizes: tuple[int, ...]  # a usual one, ten times that, and perhaps one at the limit
     send: Callable[[int], httpx.Response]
-    count: int = 100
+    requests: int = 100
 
 
 def nested(depth: int) -> dict[str, Any]:
@@ -115,7 +115,7 @@ def growths(api: Api, follows: tuple[int, ...]) -> list[Growth]:
 
 def measure_growth(session: Session, stack: Stack, growth: Growth) -> Figure:
     def measure(size: int) -> Cost:
-        count, start = session.scaled(growth.count), time.monotonic()
+        count, start = session.scaled(growth.requests), time.monotonic()
         with stack.counting_cpu() as cpu:
             for _ in range(count):
                 response = growth.send(size)

@@ -1,5 +1,6 @@
 #include "run.h"
 
+#include <assert.h>
 #include <err.h>
 #include <errno.h>
 #include <jansson.h>
@@ -184,10 +185,17 @@ static void send_looks(struct run *run, int64_t now_us, int64_t *wake_us)
     }
 }
 
+/* Requests go to the connections in turn. */
+static void begin_next(struct run *run)
+{
+    assert(run->plan->connections > 0);
+    begin(run, run->connections[(run->pages + run->posts) % run->plan->connections]);
+}
+
 static void send_scheduled(struct run *run, int64_t now_us, int64_t *wake_us)
 {
     while (has_more(run) && next_due_us(run) <= now_us)
-        begin(run, run->connections[(run->pages + run->posts) % run->plan->connections]);
+        begin_next(run);
     if (has_more(run) && next_due_us(run) < *wake_us)
         *wake_us = next_due_us(run);
 }
@@ -222,7 +230,7 @@ void run_plan(const struct plan *plan)
         run.connections[i] = connection_new((uint16_t)plan->ports.items[i % plan->ports.count]);
     run.start_us = run.answered_us = clock_steady_us();
     for (size_t i = 0; plan->rate == 0 && i < plan->clients && has_more(&run); i++)
-        begin(&run, run.connections[i % plan->connections]);
+        begin_next(&run);
     while (run.open > 0 || has_more(&run))
         turn(&run);
 

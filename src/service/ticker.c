@@ -301,12 +301,12 @@ static void on_interval(void *context)
     bool can_wait = ticker->reporter.report.url == NULL && ticker->state.ready;
     lio_timer_start(ticker->loop, &ticker->interval,
                     can_wait ? WORKER_TICK_INTERVAL_MS : TICK_INTERVAL_MS, on_interval, ticker);
-    if (ticker->servers == NULL && !ticker->loading_cluster) {
+    if (ticker->server_count == 0 && !ticker->loading_cluster) {
         ticker->loading_cluster = true;
         cluster_load(ticker->store, ticker->process->settings, &ticker->process->cluster,
                      on_cluster_loaded, ticker);
     }
-    for (int node = 0; ticker->servers != NULL && node < ticker->server_count; node++)
+    for (int node = 0; node < ticker->server_count; node++)
         ticker->servers[node].may_raise = true;
     tick_all(ticker);
 }

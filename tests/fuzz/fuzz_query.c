@@ -30,6 +30,7 @@ static void add_escaped(struct buf *url, const char *before, const char *text)
 
 static struct buf spell_out(const struct target *target)
 {
+    assert(target->segment_count > 0);
     struct buf url = {0};
     for (size_t i = 0; i < target->segment_count; i++)
         add_escaped(&url, "/", target->segments[i]);

@@ -60,7 +60,7 @@ def test_every_command_has_help_and_is_in_the_manual():
         (["token", "a", "--ttl"], "--ttl needs a value"),
         (["status", "--force"], "unknown option --force"),
         (["status", "--json=yes"], "takes no value"),
-        (["\x1b[2J\x9b\u202e"], r"\u009b\u202e"),
+        (["\x1b[2J\x9b\u202e"], 'unknown command " [2J     "'),
     ],
 )
 def test_wrong_usage_is_named(arguments, words):

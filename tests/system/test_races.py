@@ -408,7 +408,7 @@ def test_a_frozen_process_wakes_after_the_log_has_been_swept(stack, scene):
         stack.api.delete(scene.star, deleted)
         stack.api.post(scene.star, "new")
         while stack.sql_all("SELECT 1 FROM changes"):  # the worker's own sweep may hold the lock
-            stack.sql_all("SELECT sweep(%s)", 2**63 - 1)
+            stack.sql_all("UPDATE server SET noted_at = now() - interval '61 s'; SELECT sweep()")
 
     stack.drain()
     eventually(lambda: "partial" not in expect(stack.apis[1].get("/feed", scene.reader), 200))

@@ -12,7 +12,7 @@ MAY_USE_H2O = ("src/http/", "subprojects/loopio/", "tests/unit/http/")
 
 # src/feed is pure. Of what it may include, only stdio.h and time.h offer anything that is not.
 PURE_HEADERS = re.compile(
-    r"(assert|ctype|endian|errno|inttypes|limits|math|std\w+|strings?|time)\.h"
+    r"(assert|ctype|endian|errno|float|inttypes|limits|math|std\w+|strings?|time)\.h"
     r"|(jansson|sodium|uni\w+(?<!unistd)|xxhash)\.h|sodium/.*"
     r"|feed/.*|base/(?!clock|log|metrics).*"
 )

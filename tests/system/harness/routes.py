@@ -48,7 +48,7 @@ PUBLIC = {"healthz", "readyz"}
 GUARDED_ROUTES = [r for r in ROUTES if "PORT_API" in r.ports and r.pattern not in PUBLIC]
 
 
-def stored(stack: Stack) -> list[tuple[str]]:
+def stored(stack: Stack) -> list[tuple[str, ...]]:
     """A digest of each table on each server."""
     digest = "SELECT md5(string_agg(t::text, '' ORDER BY t::text)) FROM {} AS t"
     return stack.sql_all(" UNION ALL ".join(map(digest.format, TABLES)))

@@ -147,7 +147,8 @@ static bool take(const struct follows *follows, struct sorter *sorter,
                  struct import_relation *relation, struct error *error)
 {
     struct user owner = current_owner(sorter);
-    int64_t other = be64_load(side_of(sorter, owner.number)->other);
+    const struct packed_side *first = (const void *)sorter_current(sorter)->data;
+    int64_t other = be64_load(first->other);
     *relation = (struct import_relation){.owner = owner, .other = flip_sign(other)};
     for (const struct packed_side *packed; (packed = side_of(sorter, owner.number)) != NULL;) {
         if (strcmp(current_owner(sorter).name, owner.name) != 0) {

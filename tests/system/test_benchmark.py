@@ -1,0 +1,22 @@
+"""tools/bench, at a size that shows only that it works."""
+
+import json
+from xml.etree import ElementTree
+
+from harness import BUILD, ROOT, run
+
+ROWS = "warm h2load textbook idle scale celebrities processes mixed cold floor posts delivery bytes"
+ROWS += " audience latency reload memory overload limits import sweep"
+
+
+def test_every_row_gives_figures_and_the_sweep_a_curve(tmp_path):
+    files = ["--json", tmp_path / "figures.json", "--svg", tmp_path / "curve.svg"]
+    table = run(ROOT / "tools/bench", "--size=tiny", "--build", BUILD, *files, timeout=900).stdout
+
+    report = json.loads((tmp_path / "figures.json").read_text())
+    assert list(report["rows"]) == ROWS.split()
+    for figures in report["rows"].values():
+        assert figures and all(each["values"] and each["name"] in table for each in figures)
+    deliveries = {point["threshold"]: point["deliveries_per_second"] for point in report["sweep"]}
+    assert deliveries[0] == 0 < deliveries[max(deliveries)]
+    assert ElementTree.parse(tmp_path / "curve.svg").findall(".//{*}polyline")
