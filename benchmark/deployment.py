@@ -26,6 +26,7 @@ from .traffic import PAGE, POST, Log, Pace
 from .workload import Workload, text_of
 
 REWIND = (Path(__file__).parent / "sql/rewind.sql").read_text()
+PREWARM = (Path(__file__).parent / "sql/prewarm.sql").read_text()
 IMPORT_START_MS = 1_700_000_000_000
 USER_RATE = 10**9  # the quota is still counted, and never reached
 GENTLY = Pace(clients=32, sample=100)  # for pages that need PostgreSQL
@@ -84,6 +85,7 @@ class Deployment:
             if postgres_mb:
                 self.stack.give_postgres_memory(postgres_mb)
             self._import()
+        self.stack.sql(PREWARM)
 
     def _import(self) -> None:
         path = self.stack.folder / "import"

@@ -73,7 +73,7 @@ def mixed(session: Session) -> Iterator[Figure]:
     sql.reset()
     theirs = session.repeat(lambda _: sql.pages_among_posts(seconds, PAGES_PER_POST))
     feedd.warm()
-    ours = session.repeat(
+    ours = session.repeat_after_lead_in(
         lambda n: feedd.run(feedd.pages(), feedd.workload.authors(20_000, n), pace=pace).page_cost
     )
     name = f"The same with a post for every {PAGES_PER_POST} pages, all CPU counted"
@@ -95,7 +95,7 @@ def strangers(session: Session, number: int) -> range:
     """For each round, other users who have never read."""
     workload, rounds = session.workload, session.size.rounds
     idle = range(workload.readers, workload.graph.users)
-    return idle[number::rounds][: session.scaled(COLD_PAGES)]
+    return idle[number :: rounds + 1][: session.scaled(COLD_PAGES)]
 
 
 def cold(session: Session) -> Iterator[Figure]:
@@ -107,7 +107,7 @@ def cold(session: Session) -> Iterator[Figure]:
 
     sql, feedd = session.sql_pages, session.feedd
     feedd.warm()
-    ours = session.repeat(measure)
+    ours = session.repeat_after_lead_in(measure)
     yield cpu_ratio("Cold page: our CPU ÷ SQL join's", at_most(3, 1), feedd=ours, sql=sql)
 
 
@@ -134,7 +134,7 @@ def floor(session: Session) -> Iterator[Figure]:
 
     sql, feedd = session.sql_pages, session.feedd
     feedd.warm()
-    ours = session.repeat(measure)
+    ours = session.repeat_after_lead_in(measure)
     yield cpu_ratio(
         "Page below the floor: our CPU ÷ SQL join's", at_most(3, 1), feedd=ours, sql=sql
     )

@@ -70,6 +70,11 @@ class Session:
     def repeat(self, measure: Callable[[int], T]) -> list[T]:
         return [measure(number) for number in range(self.size.rounds)]
 
+    def repeat_after_lead_in(self, measure: Callable[[int], T]) -> list[T]:
+        """As for pgbench, the time in which new connections make their plans is left out."""
+        measure(self.size.rounds)
+        return self.repeat(measure)
+
     def scaled(self, count: int) -> int:
         return max(round(count * self.size.effort), 1)
 

@@ -26,7 +26,7 @@ def posts(session: Session) -> Iterator[Figure]:
     sql.reset()
     theirs = session.repeat(lambda _: sql.inserts(seconds, POSTING.clients))
     feedd.warm()
-    ours = session.repeat(measure)
+    ours = session.repeat_after_lead_in(measure)
     yield Figure(
         "Durable posts a second, all delivered ÷ pgbench's single-row inserts",
         "×",

@@ -19,6 +19,7 @@ enum {
     BYTES_PER_GHOST = 512,
     PREFETCH_BYTES = 512, /* all of a usual value */
     LINE_BYTES = 64,
+    FORGET_SLOTS = 509, /* a prime; keys that share one can cost each other a put */
 };
 
 TAILQ_HEAD(queue, cached);
@@ -34,6 +35,8 @@ struct cache {
     size_t max_bytes;
     int64_t *ghosts; /* keys that lately failed their trial; a collision just overwrites one */
     size_t ghost_count;
+    _Atomic uint64_t forgets;
+    uint64_t last_forget[FORGET_SLOTS];
 };
 
 struct waiter {
@@ -179,6 +182,24 @@ void cache_put(struct cache *cache, int64_t key, void *value)
     pthread_rwlock_unlock(&cache->lock);
 }
 
+static uint64_t *last_forget_of(struct cache *cache, int64_t key)
+{
+    return &cache->last_forget[(uint64_t)key % FORGET_SLOTS];
+}
+
+uint64_t cache_mark(struct cache *cache)
+{
+    return cache->forgets;
+}
+
+void cache_put_unless_forgotten(struct cache *cache, int64_t key, void *value, uint64_t mark)
+{
+    pthread_rwlock_wrlock(&cache->lock);
+    if (*last_forget_of(cache, key) <= mark && map_get(&cache->values, key) == NULL)
+        insert_value(cache, key, value);
+    pthread_rwlock_unlock(&cache->lock);
+}
+
 static void complete(void *context)
 {
     struct cache_lookup *lookup = context;
@@ -296,6 +317,7 @@ void cache_forget(struct cache *cache, int64_t key)
     pthread_rwlock_wrlock(&cache->lock);
     remove_value(cache, key);
     map_remove(&cache->fills, key);
+    *last_forget_of(cache, key) = ++cache->forgets;
     pthread_rwlock_unlock(&cache->lock);
 }
 
@@ -308,6 +330,9 @@ void cache_forget_all(struct cache *cache)
     TAILQ_INIT(&cache->trial);
     TAILQ_INIT(&cache->established);
     cache->bytes = cache->trial_bytes = 0;
+    uint64_t forget = ++cache->forgets;
+    for (size_t i = 0; i < FORGET_SLOTS; i++)
+        cache->last_forget[i] = forget;
     pthread_rwlock_unlock(&cache->lock);
 
     for (size_t i = 0; i < values.slot_count; i++)

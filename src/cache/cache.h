@@ -37,6 +37,13 @@ size_t cache_bytes(struct cache *cache);
 void *cache_find(struct cache *cache, int64_t key);
 void cache_put(struct cache *cache, int64_t key, void *value);
 
+/*
+ * For a value that is known without a fill, but whose key is not known beforehand. Take a mark
+ * before the value comes into being; the put does nothing if the key was forgotten since.
+ */
+uint64_t cache_mark(struct cache *cache);
+void cache_put_unless_forgotten(struct cache *cache, int64_t key, void *value, uint64_t mark);
+
 /* Starts loading one key, on the thread that asked. It must lead to cache_fill_end(). */
 typedef void cache_load_fn(void *context, int64_t key, struct cache_fill *fill);
 

@@ -6,9 +6,10 @@ enum {
     HINT_GAP_MS = 5,               /* however many hints come, ticks are at least this far apart */
     WORKER_TICK_INTERVAL_MS = 500, /* a process that serves no API needs only the settings */
 
-    WRITE_GAP_MS = 4,          /* between small commits of one statement */
+    WRITE_GAP_MS = 12,         /* between small commits of one statement */
     CALLS_WORTH_A_COMMIT = 16, /* so many do not wait for that gap to end */
-    SEND_GAP_MS = 10,          /* each message starts a round of fan-out, or a tick in every API */
+    RETIRE_GAP_MS = 40,        /* only the settled point waits for a retirement */
+    SEND_GAP_MS = 25,          /* each message starts a round of fan-out, or a tick in every API */
 
     CHUNK_MAX = 8192, /* followers of one author in one round of fan-out */
 };

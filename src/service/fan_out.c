@@ -95,6 +95,7 @@ static void save_progress(void *context, const struct error *error)
     bool for_relay = !bus_is_connected(round->service->process->bus);
     struct fan_out_claim *claim = round->claims;
     join_init(&round->join, on_progress_saved, round);
+    join_add(&round->join);
     for (size_t i = 0; i < round->parcel_count; i++) {
         const struct related_users *chunk = &round->chunks[i];
         metrics_add(METRIC_DELIVERIES, round->parcels[i].posts.count * chunk->users.count);
@@ -102,10 +103,11 @@ static void save_progress(void *context, const struct error *error)
             claim->position = chunk->next;
             if (chunk->more)
                 outbox_advance(store, claim, for_relay, join_done, join_add(&round->join));
-            else
-                outbox_retire(store, claim->post, join_done, join_add(&round->join));
+            else /* if this is lost, the relay only delivers the last chunk again */
+                outbox_retire(store, claim->post, service_ignore, NULL);
         }
     }
+    join_done(&round->join, NULL);
 }
 
 static void deliver(void *context, const struct error *error)

@@ -18,6 +18,7 @@ struct publishing {
     struct service *service;
     struct user author;
     struct content content;
+    uint64_t cache_mark; /* from before the commit, and so from before any edit */
     struct post_commit commit;
     struct write_finish finish;
     struct hydration hydration;
@@ -64,6 +65,9 @@ static void answer(void *context, const struct error *error)
         /* A repeat has the same content, so this is also the answer that the first request got. */
         struct post post = post_as_published(op->commit.id, &op->author, &op->content);
         *op->publication = (struct publication){.created = true, .post = rendered_post_new(&post)};
+        if (op->commit.outcome == COMMIT_CREATED)
+            cache_put_unless_forgotten(op->service->process->posts, post.id, op->publication->post,
+                                       op->cache_mark);
         end(op, NULL);
     }
 }
@@ -142,6 +146,7 @@ void publish(struct service *service, const struct user *author, struct content 
     op->publication = publication;
     op->done = done;
     op->context = context;
+    op->cache_mark = cache_mark(service->process->posts);
     *content = (struct content){0};
 
     int64_t threshold = view_read(service->process->view).live.fanout_threshold;

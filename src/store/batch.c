@@ -4,12 +4,13 @@
 #include <stdlib.h>
 #include <sys/queue.h>
 
+#include "base/clock.h"
 #include "base/map.h"
 #include "base/mem.h"
-#include "feed/pace.h"
 
 enum {
     BATCH_CALLS_MAX = 256,
+    CROWDED_US = 250 * 1000,
     QUEUE_BATCHES_MAX = 64, /* calls beyond these are refused as overload */
 };
 
@@ -36,6 +37,7 @@ struct queue {
     struct batch *open; /* the last unsent one, while it has room */
     struct batch *sent;
     struct lio_throttle sending;
+    int64_t crowded_until_us; /* without overlapping calls, a gap would only slow a lone client */
 };
 
 struct batches {
@@ -84,7 +86,7 @@ static struct queue *queue_for(struct batches *batches, const struct batch_state
         *queue = (struct queue){.owner = batches, .statement = statement, .node = node};
         queue->sending = (struct lio_throttle){
             .loop = batches->loop,
-            .gap_ms = statement->statement.lane == STORE_WRITE ? WRITE_GAP_MS : 0,
+            .gap_ms = (uint64_t)statement->gap_ms,
             .run = send_next,
             .context = queue,
         };
@@ -104,7 +106,8 @@ static void send_soon(struct queue *queue)
 {
     if (queue->sent != NULL || queue->unsent_count == 0)
         return;
-    if (queue->unsent_count > 1 || STAILQ_FIRST(&queue->unsent)->count >= CALLS_WORTH_A_COMMIT)
+    if (queue->unsent_count > 1 || STAILQ_FIRST(&queue->unsent)->count >= CALLS_WORTH_A_COMMIT ||
+        clock_steady_us() >= queue->crowded_until_us)
         lio_throttle_hurry(&queue->sending);
     else
         lio_throttle_ask(&queue->sending);
@@ -215,6 +218,8 @@ void batch_call(struct store *store, int node, const struct batch_statement *sta
         lio_defer(batches->loop, &refusal->task, refuse, refusal);
         return;
     }
+    if (queue->sent != NULL || queue->unsent_count > 0)
+        queue->crowded_until_us = clock_steady_us() + CROWDED_US;
     if (queue->open == NULL)
         open_batch(queue);
     add_call(queue, arguments, &caller);

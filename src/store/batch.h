@@ -3,17 +3,20 @@
  *
  * A batched statement takes one array for each argument. Calls gather while the previous batch is
  * on its way, so a lone call is not delayed and a thousand at once make a few statements. A commit
- * costs several times what a row does, so small batches of writes also keep a few milliseconds
- * apart. Each row of the answer starts with the place, from 1, of the call that it belongs to.
+ * costs several times what a row does, so while calls overlap, small batches may also keep a gap
+ * between them. Each row of the answer starts with the place, from 1, of the call that it belongs
+ * to.
  *
  * A batch that PostgreSQL refuses is sent again in halves, until only the calls at fault fail.
  */
 #pragma once
 
+#include "feed/pace.h"
 #include "store/store.h"
 
 enum {
-    BATCH_ARGUMENTS_MAX = 8
+    BATCH_ARGUMENTS_MAX = 8,
+    NO_GAP = 0,
 };
 
 /* The statement gets the numbers first, then the texts. */
@@ -21,6 +24,7 @@ struct batch_statement {
     struct statement statement;
     int number_count;
     int text_count;
+    int gap_ms;
 };
 
 struct batch_arguments {

@@ -19,14 +19,15 @@ static void read_post(struct lio_pg_row *row, void *result)
 void bodies_load(struct store *store, int64_t id, struct post *post, done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_LOAD_BODIES, STORE_LOOKUP, read_post}, 2, 0};
+        {SQL_LOAD_BODIES, STORE_LOOKUP, read_post}, 2, 0, NO_GAP};
     struct batch_arguments arguments = {.numbers = {shard_of_post(id), id}};
     batch_call(store, store_node_of_post(store, id), &statement, &arguments, post, done, context);
 }
 
 void bodies_write(struct store *store, const struct post *post, done_fn *done, void *context)
 {
-    static const struct batch_statement statement = {{SQL_WRITE_BODIES, STORE_WRITE, NULL}, 4, 4};
+    static const struct batch_statement statement = {
+        {SQL_WRITE_BODIES, STORE_WRITE, NULL}, 4, 4, WRITE_GAP_MS};
     struct batch_arguments arguments = {
         {shard_of_post(post->id), post->id, post->author, post->created_ms},
         {post->author_name, post->content.key, post->content.text, post->content.data},
@@ -37,7 +38,8 @@ void bodies_write(struct store *store, const struct post *post, done_fn *done, v
 
 void bodies_bury(struct store *store, int64_t id, int64_t author, done_fn *done, void *context)
 {
-    static const struct batch_statement statement = {{SQL_BURY_BODIES, STORE_WRITE, NULL}, 3, 0};
+    static const struct batch_statement statement = {
+        {SQL_BURY_BODIES, STORE_WRITE, NULL}, 3, 0, WRITE_GAP_MS};
     struct batch_arguments arguments = {.numbers = {shard_of_post(id), id, author}};
     batch_call(store, store_node_of_post(store, id), &statement, &arguments, NULL, done, context);
 }
@@ -46,7 +48,7 @@ void bodies_edit(struct store *store, int64_t id, const struct content *changes,
                  done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_EDIT_BODIES, STORE_WRITE, read_post}, 2, 2};
+        {SQL_EDIT_BODIES, STORE_WRITE, read_post}, 2, 2, WRITE_GAP_MS};
     struct batch_arguments arguments = {{shard_of_post(id), id}, {changes->text, changes->data}};
     batch_call(store, store_node_of_post(store, id), &statement, &arguments, post, done, context);
 }

@@ -44,7 +44,7 @@ void outbox_load(struct store *store, int64_t id, struct outbox_entry *entry, do
                  void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_LOAD_OUTBOX, STORE_LOOKUP, read_entry}, 1, 0};
+        {SQL_LOAD_OUTBOX, STORE_LOOKUP, read_entry}, 1, 0, NO_GAP};
     call_on_row(store, &statement, id, entry, done, context);
 }
 
@@ -52,7 +52,7 @@ void outbox_claim(struct store *store, int64_t id, int64_t turn, struct fan_out_
                   done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_CLAIM_OUTBOX, STORE_WRITE, read_claim}, 2, 0};
+        {SQL_CLAIM_OUTBOX, STORE_WRITE, read_claim}, 2, 0, NO_GAP};
     struct batch_arguments arguments = {.numbers = {id, turn}};
     batch_call(store, id_node(id), &statement, &arguments, claim, done, context);
 }
@@ -67,7 +67,8 @@ void outbox_claim_overdue(struct store *store, int node, size_t limit, struct nu
 void outbox_advance(struct store *store, const struct fan_out_claim *claim, bool for_relay,
                     done_fn *done, void *context)
 {
-    static const struct batch_statement statement = {{SQL_ADVANCE_OUTBOX, STORE_WRITE, NULL}, 5, 0};
+    static const struct batch_statement statement = {
+        {SQL_ADVANCE_OUTBOX, STORE_WRITE, NULL}, 5, 0, NO_GAP};
     struct batch_arguments arguments = {
         .numbers = {claim->post, claim->turn, claim->position.since, claim->position.user,
                     for_relay},
@@ -77,18 +78,21 @@ void outbox_advance(struct store *store, const struct fan_out_claim *claim, bool
 
 void outbox_mark(struct store *store, int64_t id, done_fn *done, void *context)
 {
-    static const struct batch_statement statement = {{SQL_MARK_OUTBOX, STORE_WRITE, NULL}, 1, 0};
+    static const struct batch_statement statement = {
+        {SQL_MARK_OUTBOX, STORE_WRITE, NULL}, 1, 0, NO_GAP};
     call_on_row(store, &statement, id, NULL, done, context);
 }
 
 void outbox_retire(struct store *store, int64_t id, done_fn *done, void *context)
 {
-    static const struct batch_statement statement = {{SQL_RETIRE_OUTBOX, STORE_WRITE, NULL}, 1, 0};
+    static const struct batch_statement statement = {
+        {SQL_RETIRE_OUTBOX, STORE_WRITE, NULL}, 1, 0, RETIRE_GAP_MS};
     call_on_row(store, &statement, id, NULL, done, context);
 }
 
 void outbox_demote(struct store *store, int64_t id, done_fn *done, void *context)
 {
-    static const struct batch_statement statement = {{SQL_DEMOTE_POSTS, STORE_WRITE, NULL}, 1, 0};
+    static const struct batch_statement statement = {
+        {SQL_DEMOTE_POSTS, STORE_WRITE, NULL}, 1, 0, NO_GAP};
     call_on_row(store, &statement, id, NULL, done, context);
 }

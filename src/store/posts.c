@@ -18,7 +18,7 @@ void posts_commit(struct store *store, const struct user *author, const struct c
                   done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_COMMIT_POSTS, STORE_WRITE, read_post_commit}, 3, 5};
+        {SQL_COMMIT_POSTS, STORE_WRITE, read_post_commit}, 3, 5, WRITE_GAP_MS};
     struct batch_arguments arguments = {
         {author->number, threshold, retry_key != NULL ? content_fingerprint(content) : 0},
         {author->name, retry_key, content->key, content->text, content->data},
@@ -38,7 +38,7 @@ void posts_commit_deletion(struct store *store, int64_t author, int64_t id, cons
                            struct deletion_commit *commit, done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_COMMIT_DELETIONS, STORE_WRITE, read_deletion_commit}, 2, 1};
+        {SQL_COMMIT_DELETIONS, STORE_WRITE, read_deletion_commit}, 2, 1, WRITE_GAP_MS};
     struct batch_arguments arguments = {{author, id}, {key}};
     batch_call(store, store_node_of_user(store, author), &statement, &arguments, commit, done,
                context);
@@ -48,7 +48,7 @@ void posts_find_key(struct store *store, int64_t author, const char *key, int64_
                     done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_FIND_KEYS, STORE_LOOKUP, rows_read_number}, 1, 1};
+        {SQL_FIND_KEYS, STORE_LOOKUP, rows_read_number}, 1, 1, NO_GAP};
     struct batch_arguments arguments = {{author}, {key}};
     batch_call(store, store_node_of_user(store, author), &statement, &arguments, id, done, context);
 }

@@ -25,7 +25,7 @@ void relations_commit(struct store *store, const struct relation_change *change,
                       struct relation_commit *commit, done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_CHANGE_RELATIONS, STORE_WRITE, read_commit}, 5, 2};
+        {SQL_CHANGE_RELATIONS, STORE_WRITE, read_commit}, 5, 2, WRITE_GAP_MS};
     int64_t actor = change->actor.number;
     struct batch_arguments arguments = {
         {actor, change->other.number, change->kind, change->wanted, limit},
@@ -40,7 +40,7 @@ void relations_mirror(struct store *store, const struct user *owner, int64_t oth
                       done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_MIRROR_RELATIONS, STORE_WRITE, relations_read_side}, 6, 1};
+        {SQL_MIRROR_RELATIONS, STORE_WRITE, relations_read_side}, 6, 1, WRITE_GAP_MS};
     struct batch_arguments arguments = {
         {owner->number, other, other_side->version, other_side->following, other_side->blocking,
          other_side->last_block},
@@ -64,7 +64,7 @@ void relations_load(struct store *store, int64_t owner, int64_t other, struct re
                     done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_LOAD_RELATIONS, STORE_LOOKUP, read_relation}, 2, 0};
+        {SQL_LOAD_RELATIONS, STORE_LOOKUP, read_relation}, 2, 0, NO_GAP};
     struct batch_arguments arguments = {.numbers = {owner, other}};
     batch_call(store, store_node_of_user(store, owner), &statement, &arguments, relation, done,
                context);
@@ -87,9 +87,9 @@ void relations_list(struct store *store, int64_t owner, enum relation_kind kind,
                     done_fn *done, void *context)
 {
     static const struct batch_statement followers = {
-        {SQL_LIST_FOLLOWERS, STORE_SCAN, read_related}, 5, 0};
+        {SQL_LIST_FOLLOWERS, STORE_SCAN, read_related}, 5, 0, NO_GAP};
     static const struct batch_statement own = {
-        {SQL_LIST_OWN_RELATIONS, STORE_SCAN, read_related}, 5, 0};
+        {SQL_LIST_OWN_RELATIONS, STORE_SCAN, read_related}, 5, 0, NO_GAP};
     struct batch_arguments arguments = {
         .numbers = {owner, kind, position.since, position.user, (int64_t)limit}};
     batch_call(store, store_node_of_user(store, owner),

@@ -17,7 +17,7 @@ void users_load_profile(struct store *store, int64_t user, struct profile *profi
                         void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_LOAD_PROFILES, STORE_LOOKUP, read_profile}, 1, 0};
+        {SQL_LOAD_PROFILES, STORE_LOOKUP, read_profile}, 1, 0, NO_GAP};
     struct batch_arguments arguments = {.numbers = {user}};
     batch_call(store, store_node_of_user(store, user), &statement, &arguments, profile, done,
                context);
@@ -34,7 +34,7 @@ void users_load_followees(struct store *store, int64_t reader, struct followees 
                           done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_LOAD_FOLLOWEES, STORE_LOOKUP, read_followees}, 1, 0};
+        {SQL_LOAD_FOLLOWEES, STORE_LOOKUP, read_followees}, 1, 0, NO_GAP};
     struct batch_arguments arguments = {.numbers = {reader}};
     batch_call(store, store_node_of_user(store, reader), &statement, &arguments, followees, done,
                context);

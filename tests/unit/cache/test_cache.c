@@ -164,6 +164,32 @@ TEST(a_new_working_set_takes_over_from_an_old_one)
     }
 }
 
+static bool is_kept_if_put_after(uint64_t mark, int64_t key)
+{
+    void *value = cached_new(VALUE_SIZE);
+    cache_put_unless_forgotten(cache, key, value, mark);
+    void *found = cache_find(cache, key);
+    bool kept = found == value;
+    cached_release(found);
+    cached_release(value);
+    return kept;
+}
+
+static void a_value_that_was_overtaken_is_not_put(void **state)
+{
+    (void)state;
+    uint64_t mark = cache_mark(cache);
+    cache_forget(cache, KEY);
+    assert_false(is_kept_if_put_after(mark, KEY));
+    assert_true(is_kept_if_put_after(mark, KEY + 1));
+
+    mark = cache_mark(cache);
+    assert_true(is_kept_if_put_after(mark, KEY));
+    assert_false(is_kept_if_put_after(mark, KEY)); /* what is there may be newer */
+    cache_forget_all(cache);
+    assert_false(is_kept_if_put_after(mark, KEY + 2));
+}
+
 #define CASE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -172,6 +198,7 @@ int main(void)
         CASE(lookups_share_one_fill),
         CASE(a_forgotten_fill_takes_no_more_waiters_and_is_not_kept),
         CASE(absence_is_not_cached_nor_told_to_a_latecomer),
+        CASE(a_value_that_was_overtaken_is_not_put),
         CASE(a_failure_reaches_every_waiter),
         CASE(a_deep_scroll_displaces_nothing_in_use),
         CASE(a_new_working_set_takes_over_from_an_old_one),
