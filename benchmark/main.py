@@ -61,6 +61,7 @@ ROWS: dict[str, Callable[[Session], Iterator[Figure]]] = {
     "import": import_rows.follows,
     "soak": overload_rows.soak,
 }
+STOLEN_NOTABLE = 5  # percent
 NAMES = [*ROWS, "sweep"]
 USUAL = [name for name in NAMES if name != "soak"]  # that takes half an hour
 
@@ -70,6 +71,7 @@ class Results:
     figures: dict[str, list[Figure]] = dataclasses.field(default_factory=dict)
     points: list[Point] = dataclasses.field(default_factory=list)
     failures: dict[str, str] = dataclasses.field(default_factory=dict)
+    stolen: dict[str, float] = dataclasses.field(default_factory=dict)  # percent, by row
 
 
 def run_sweep(session: Session, to_fit: bool) -> list[Point]:
@@ -85,9 +87,18 @@ def run_sweep(session: Session, to_fit: bool) -> list[Point]:
     return list(sweep(feedd, mixes, thresholds, size.rounds, size.seconds / 2))
 
 
+def stolen_and_busy_ticks() -> tuple[int, int]:
+    """A virtual machine's host can withhold the cores, which inflates latencies above all."""
+    user, nice, system, _, _, irq, softirq, stolen = map(
+        int, Path("/proc/stat").read_text().split()[1:9]
+    )
+    return stolen, user + nice + system + irq + softirq + stolen
+
+
 def measure(session: Session, names: list[str], to_fit: bool) -> Results:
     results = Results()
     for name in names:
+        stolen_before, busy_before = stolen_and_busy_ticks()
         with step(name):
             try:
                 if name == "sweep":
@@ -98,6 +109,8 @@ def measure(session: Session, names: list[str], to_fit: bool) -> Results:
             except Failure as failure:
                 results.failures[name] = str(failure)
                 print(f"bench: {name} failed: {failure}", file=sys.stderr)
+        stolen, busy = stolen_and_busy_ticks()
+        results.stolen[name] = round(100 * (stolen - stolen_before) / max(busy - busy_before, 1), 1)
     return results
 
 
@@ -129,6 +142,8 @@ def show(setup: dict[str, Any], results: Results) -> None:
         lines.append([name, "**failed**"] + [""] * (len(HEADINGS) - 2))
     if lines:
         print("", markdown_table(lines), sep="\n")
+    if disturbed := [f"{row} {n:.0f}%" for row, n in results.stolen.items() if n >= STOLEN_NOTABLE]:
+        print(f"\nThe host withheld CPU time during: {', '.join(disturbed)}.")
     if results.points:
         print("", "```", *curve.text_lines(results.points), "```", sep="\n")
 
@@ -138,6 +153,7 @@ def save(options: argparse.Namespace, setup: dict[str, Any], results: Results) -
     points = [dataclasses.asdict(point) for point in results.points]
     report = {"setup": setup, "rows": rows, "sweep": points, "failures": results.failures}
     if options.json:
+        report["stolen_percent"] = results.stolen
         options.json.write_text(json.dumps(report, indent=2, ensure_ascii=False) + "\n")
     if options.svg and results.points:
         options.svg.write_text("\n".join(curve.svg_lines(results.points)) + "\n")

@@ -27,12 +27,12 @@ def warm_pages(feedd: Deployment, seconds: float, users: Iterable[int] | None = 
 
 
 def warm(session: Session) -> Iterator[Figure]:
-    sql, feedd = session.sql_pages, session.feedd
+    feedd = session.feedd
     feedd.warm()
     origins = feedd.origins(feedd.readers[:100])
     has_celebrity = feedd.workload.graph.follower_counts.max() >= feedd.workload.threshold
     require(origins["pulled"] or not has_celebrity, "no page merges a pulled post")
-    ours = session.repeat(lambda _: warm_pages(feedd, session.size.seconds))
+    sql, ours = session.against_sql_pages(lambda _: warm_pages(feedd, session.size.seconds))
     figure = cpu_ratio("Warm page: SQL join's CPU ÷ ours", at_least(15, 30), sql=sql, feedd=ours)
     figure.details |= {"sql_form": session.sql.form, "origins": origins}
     yield figure
@@ -61,8 +61,9 @@ def textbook(session: Session) -> Iterator[Figure]:
     baseline.load_pages(
         feedd.model, feedd.readers[: session.scaled(5000)], feedd.workload.threshold
     )
-    theirs = session.repeat(lambda _: baseline.pages(seconds))
-    ours = session.repeat(lambda _: warm_pages(feedd, seconds))
+    theirs, ours = session.alternate(
+        lambda: baseline.pages(seconds), lambda _: warm_pages(feedd, seconds)
+    )
     name = "Warm page: Redis's CPU alone with sorted sets and `MGET` ÷ ours"
     yield cpu_ratio(name, NO_TARGET, textbook=theirs, feedd=ours)
 
@@ -71,10 +72,10 @@ def mixed(session: Session) -> Iterator[Figure]:
     sql, feedd, seconds = session.sql, session.feedd, session.size.seconds
     pace = Pace(seconds, post_share=1 / (PAGES_PER_POST + 1))
     sql.reset()
-    theirs = session.repeat(lambda _: sql.pages_among_posts(seconds, PAGES_PER_POST))
     feedd.warm()
-    ours = session.repeat_after_lead_in(
-        lambda n: feedd.run(feedd.pages(), feedd.workload.authors(20_000, n), pace=pace).page_cost
+    theirs, ours = session.alternate(
+        lambda: sql.pages_among_posts(seconds, PAGES_PER_POST),
+        lambda n: feedd.run(feedd.pages(), feedd.workload.authors(20_000, n), pace=pace).page_cost,
     )
     name = f"The same with a post for every {PAGES_PER_POST} pages, all CPU counted"
     yield cpu_ratio(name, at_least(8, 20), sql=theirs, feedd=ours)
@@ -105,9 +106,9 @@ def cold(session: Session) -> Iterator[Figure]:
         require(result.counters["rebuilds_total"] == len(reads), "not every page was a rebuild")
         return result.page_cost
 
-    sql, feedd = session.sql_pages, session.feedd
+    feedd = session.feedd
     feedd.warm()
-    ours = session.repeat_after_lead_in(measure)
+    sql, ours = session.against_sql_pages(measure)
     yield cpu_ratio("Cold page: our CPU ÷ SQL join's", at_most(3, 1), feedd=ours, sql=sql)
 
 
@@ -132,9 +133,9 @@ def floor(session: Session) -> Iterator[Figure]:
         require(below >= len(reads), "not every page was below the floor")
         return result.page_cost
 
-    sql, feedd = session.sql_pages, session.feedd
+    feedd = session.feedd
     feedd.warm()
-    ours = session.repeat_after_lead_in(measure)
+    sql, ours = session.against_sql_pages(measure)
     yield cpu_ratio(
         "Page below the floor: our CPU ÷ SQL join's", at_most(3, 1), feedd=ours, sql=sql
     )

@@ -70,10 +70,20 @@ class Session:
     def repeat(self, measure: Callable[[int], T]) -> list[T]:
         return [measure(number) for number in range(self.size.rounds)]
 
-    def repeat_after_lead_in(self, measure: Callable[[int], T]) -> list[T]:
-        """As for pgbench, the time in which new connections make their plans is left out."""
-        measure(self.size.rounds)
-        return self.repeat(measure)
+    def alternate(
+        self, theirs: Callable[[], Cost], ours: Callable[[int], Cost]
+    ) -> tuple[list[Cost], list[Cost]]:
+        """The two sides take turns, so that a change in the machine's speed reaches both.
+
+        pgbench's first second is not counted, and nor is a first round of ours.
+        """
+        ours(self.size.rounds)
+        pairs = self.repeat(lambda number: (theirs(), ours(number)))
+        return [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+
+    def against_sql_pages(self, ours: Callable[[int], Cost]) -> tuple[list[Cost], list[Cost]]:
+        self.sql.reset()
+        return self.alternate(lambda: self.sql.pages(self.size.seconds * 2 / 3), ours)
 
     def scaled(self, count: int) -> int:
         return max(round(count * self.size.effort), 1)
@@ -132,8 +142,3 @@ class Session:
     def sql(self) -> SqlJoin:
         with step("loaded the SQL baseline"):
             return SqlJoin(self.baseline_stack, self.workload, self.size.postgres_mb)
-
-    @cached_property
-    def sql_pages(self) -> list[Cost]:
-        self.sql.reset()
-        return self.repeat(lambda _: self.sql.pages(self.size.seconds))

@@ -24,9 +24,8 @@ def posts(session: Session) -> Iterator[Figure]:
 
     sql, feedd, seconds = session.sql, session.feedd, session.size.seconds * 2 / 3
     sql.reset()
-    theirs = session.repeat(lambda _: sql.inserts(seconds, POSTING.clients))
     feedd.warm()
-    ours = session.repeat_after_lead_in(measure)
+    theirs, ours = session.alternate(lambda: sql.inserts(seconds, POSTING.clients), measure)
     yield Figure(
         "Durable posts a second, all delivered ÷ pgbench's single-row inserts",
         "×",

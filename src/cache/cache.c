@@ -271,7 +271,9 @@ void cache_lookup(struct cache *cache, struct cache_lookup *lookup)
         lookup->misses += lookup->values[i] == NULL;
     }
     pthread_rwlock_unlock(&cache->lock);
-    if (lookup->misses == 0 || !fill_misses(cache, lookup))
+    if (lookup->misses == 0 && lookup->eager)
+        complete(lookup);
+    else if (lookup->misses == 0 || !fill_misses(cache, lookup))
         lio_defer(lookup->loop, &lookup->task, complete, lookup);
 }
 

@@ -57,6 +57,7 @@ struct cache_lookup {
     void *load_context;
     done_fn *done;
     void *context;
+    bool eager; /* if every key is there, `done` runs within the call, while the values are hot */
 
     size_t misses;
     size_t waiting;

@@ -157,5 +157,6 @@ void fill_page(struct page_fill *fill, done_fn *done, void *context)
 {
     fill->done = done;
     fill->context = context;
+    fill->hydration.eager = true;
     merge_next(fill);
 }

@@ -58,4 +58,5 @@ struct page_fill {
     void *context;
 };
 
+/* With all in the cache, `done` runs within the call. */
 void fill_page(struct page_fill *fill, done_fn *done, void *context);

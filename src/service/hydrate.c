@@ -71,6 +71,7 @@ void hydrate(struct service *service, struct hydration *hydration, const int64_t
         .load_context = service,
         .done = done,
         .context = context,
+        .eager = hydration->eager,
     };
     metrics_add(METRIC_POST_LOOKUPS, count);
     cache_lookup(service->process->posts, &hydration->lookup);

@@ -21,6 +21,7 @@ void rendered_posts_join(struct buf *out, struct rendered_post *const *posts, si
 
 /* It starts as zero, and can be used again. */
 struct hydration {
+    bool eager; /* as in a lookup */
     struct cache_lookup lookup;
     void *posts[PAGE_LIMIT_MAX];
 };

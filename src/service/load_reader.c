@@ -48,6 +48,7 @@ void load_reader(struct service *service, struct reader_load *load, int64_t user
         .load_context = load,
         .done = done,
         .context = context,
+        .eager = true,
     };
     metrics_add(METRIC_READER_LOOKUPS, 1);
     cache_lookup(service->process->readers, &load->lookup);

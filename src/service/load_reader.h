@@ -27,5 +27,6 @@ struct reader_load {
     struct followees followees;
 };
 
+/* If the reader is in the cache, `done` runs within the call. */
 void load_reader(struct service *service, struct reader_load *load, int64_t user, int64_t token,
                  done_fn *done, void *context);
