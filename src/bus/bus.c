@@ -137,6 +137,11 @@ void bus_send_job(struct bus_sender *sender, enum job_queue queue, struct job jo
     lio_throttle_ask(&sender->flushing);
 }
 
+void bus_send_soon(struct bus_sender *sender)
+{
+    lio_throttle_hurry(&sender->flushing);
+}
+
 void bus_send_hint(struct bus_sender *sender)
 {
     sender->hint = true;

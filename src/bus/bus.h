@@ -37,6 +37,9 @@ void bus_sender_free(struct bus_sender *sender);
 void bus_send_job(struct bus_sender *sender, enum job_queue queue, struct job job);
 void bus_send_hint(struct bus_sender *sender);
 
+/* Sends what has gathered at the end of this turn of the loop. */
+void bus_send_soon(struct bus_sender *sender);
+
 struct lio_nats_consumer *bus_consume(struct bus *bus, struct lio_loop *loop, enum job_queue queue,
                                       lio_fn *on_ready, void *context);
 

@@ -80,6 +80,7 @@ static void on_progress_saved(void *context, const struct error *error)
             if (round->chunks[i].more)
                 bus_send_job(round->service->sender, JOBS_LARGE,
                              (struct job){claim->post, claim->turn});
+    bus_send_soon(round->service->sender);
     end(round, error);
 }
 
