@@ -17,7 +17,9 @@ static const char *const queue_names[JOB_QUEUES] = {"small", "large"};
 
 struct bus {
     struct lio_nats *nats;
-    struct buf hint_subject;
+    struct buf hint_for_all;
+    struct buf hint_for_apis;
+    struct buf any_hint;
     struct buf job_subjects[JOB_QUEUES];
 };
 
@@ -60,7 +62,9 @@ struct bus *bus_new(const struct settings *settings, struct error *error)
 
     struct bus *bus = mem_new(sizeof *bus);
     bus->nats = nats;
-    buf_printf(&bus->hint_subject, "%s.hint", settings->nats.stream);
+    buf_printf(&bus->hint_for_all, "%s.hint.all", settings->nats.stream);
+    buf_printf(&bus->hint_for_apis, "%s.hint.apis", settings->nats.stream);
+    buf_printf(&bus->any_hint, "%s.hint.*", settings->nats.stream);
     for (int queue = 0; queue < JOB_QUEUES; queue++)
         buf_printf(&bus->job_subjects[queue], "%s.jobs.%s", settings->nats.stream,
                    queue_names[queue]);
@@ -70,7 +74,9 @@ struct bus *bus_new(const struct settings *settings, struct error *error)
 void bus_free(struct bus *bus)
 {
     lio_nats_free(bus->nats);
-    buf_fini(&bus->hint_subject);
+    buf_fini(&bus->hint_for_all);
+    buf_fini(&bus->hint_for_apis);
+    buf_fini(&bus->any_hint);
     for (int queue = 0; queue < JOB_QUEUES; queue++)
         buf_fini(&bus->job_subjects[queue]);
     free(bus);
@@ -83,13 +89,14 @@ bool bus_is_connected(const struct bus *bus)
 
 void bus_hint(struct bus *bus)
 {
-    lio_nats_publish(bus->nats, bus->hint_subject.data, "", 0);
+    lio_nats_publish(bus->nats, bus->hint_for_all.data, "", 0);
 }
 
-struct lio_nats_listener *bus_listen_for_hints(struct bus *bus, struct lio_loop *loop,
+struct lio_nats_listener *bus_listen_for_hints(struct bus *bus, struct lio_loop *loop, bool is_api,
                                                lio_fn *on_hint, void *context)
 {
-    return lio_nats_listen(bus->nats, loop, bus->hint_subject.data, on_hint, context);
+    const struct buf *subject = is_api ? &bus->any_hint : &bus->hint_for_all;
+    return lio_nats_listen(bus->nats, loop, subject->data, on_hint, context);
 }
 
 static void flush_jobs(struct bus_sender *sender, int queue)
@@ -107,7 +114,7 @@ static void flush(void *context)
     for (int queue = 0; queue < JOB_QUEUES; queue++)
         flush_jobs(sender, queue);
     if (sender->hint)
-        bus_hint(sender->bus);
+        lio_nats_publish(sender->bus->nats, sender->bus->hint_for_apis.data, "", 0);
     sender->hint = false;
 }
 

@@ -17,9 +17,9 @@ struct bus *bus_new(const struct settings *settings, struct error *error);
 void bus_free(struct bus *bus);
 bool bus_is_connected(const struct bus *bus);
 
-/* Makes every process tick now. */
+/* Makes every process tick now. A sender's hints, which are about posts, reach only the APIs. */
 void bus_hint(struct bus *bus);
-struct lio_nats_listener *bus_listen_for_hints(struct bus *bus, struct lio_loop *loop,
+struct lio_nats_listener *bus_listen_for_hints(struct bus *bus, struct lio_loop *loop, bool is_api,
                                                lio_fn *on_hint, void *context);
 
 /* Large fan-outs have a queue of their own, so that a small one never waits behind them. */

@@ -353,8 +353,7 @@ struct ticker *ticker_start(struct process *process, struct lio_loop *loop, cons
         .run = tick_all,
         .context = ticker,
     };
-    if (url != NULL)
-        ticker->hints = bus_listen_for_hints(process->bus, loop, on_hint, ticker);
+    ticker->hints = bus_listen_for_hints(process->bus, loop, url != NULL, on_hint, ticker);
     process->ask_for_tick = ask_for_tick;
     process->ticker = ticker;
     on_interval(ticker);
@@ -364,8 +363,7 @@ struct ticker *ticker_start(struct process *process, struct lio_loop *loop, cons
 void ticker_stop(struct ticker *ticker)
 {
     ticker->stopping = true;
-    if (ticker->hints != NULL)
-        lio_nats_listener_free(ticker->hints);
+    lio_nats_listener_free(ticker->hints);
     lio_timer_stop(ticker->loop, &ticker->interval);
     lio_throttle_stop(&ticker->hinted);
     lio_loop_turn(ticker->loop, 0);
