@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import httpx
 import jwt
+from lib import no_delay
 
 from . import require
 from .figures import Cost, Figure, at_most, cpu_ratio, typical
@@ -180,7 +181,7 @@ def limits(session: Session) -> Iterator[Figure]:
     with contextlib.ExitStack() as exits:
         exits.callback(stack.down)
         stack.up({"limits.follows": follows[-1], "limits.user_rate": 0})
-        api = Api(stack, exits.enter_context(httpx.Client(trust_env=False, timeout=60)))
+        api = Api(stack, exits.enter_context(no_delay.client(timeout=60)))
         load(api, follows)
         for growth in growths(api, follows):
             yield measure_growth(session, stack, growth)

@@ -4,6 +4,7 @@ from typing import Any
 from urllib.parse import quote
 
 import httpx
+from lib import no_delay
 
 Json = dict[str, Any]
 
@@ -41,11 +42,10 @@ class Client:
         self._http = self._connect()
 
     def _connect(self) -> httpx.Client:
-        return httpx.Client(
+        return no_delay.client(
             base_url=self.url,
             headers={"Authorization": f"Bearer {self.token}"} if self.token else None,
             timeout=30,
-            trust_env=False,
             **self._options,
         )
 
