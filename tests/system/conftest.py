@@ -11,11 +11,7 @@ import uuid
 
 import pytest
 
-from harness import Stack
-from harness.stack import ENVIRONMENT
-
-# Small enough that a few requests cross the cap and the threshold.
-SETTINGS = {"timeline.cap": 20, "fanout.threshold": 3}
+from harness.stack import ENVIRONMENT, SETTINGS, stack_in
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -23,15 +19,6 @@ def pg_cache(tmp_path_factory):
     ENVIRONMENT["STACK_PG_CACHE"] = str(tmp_path_factory.mktemp("pg-cache"))
     yield
     shutil.rmtree(ENVIRONMENT.pop("STACK_PG_CACHE"))
-
-
-@contextlib.contextmanager
-def stack_in(folder):
-    stack = Stack(folder)
-    try:
-        yield stack
-    finally:
-        stack.remove()
 
 
 @pytest.fixture(scope="session")

@@ -6,10 +6,10 @@ from datetime import datetime
 
 import pytest
 
-from conftest import SETTINGS, stack_in
 from harness import eventually
 from harness.clocks import Clocks
 from harness.scene import Scene
+from harness.stack import SETTINGS, stack_in
 
 HOUR = 3600
 PROCESSES = ["api0", "worker0", "redis0", "pg0", "pg1"]

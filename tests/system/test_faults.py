@@ -13,7 +13,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from conftest import SETTINGS, stack_in
 from harness import eventually
 from harness.clocks import Clocks
 from harness.crash_points import allow_crashes
@@ -21,6 +20,7 @@ from harness.faults import APIS, KINDS, POSTGRES, REDIS, WORKERS, Injector, sche
 from harness.history import History, Span
 from harness.outcome import assert_exact, resolve_doubts
 from harness.people import Person
+from harness.stack import SETTINGS, stack_in
 
 PEOPLE = 8
 DEADLINE = 2  # below postgres.timeout, so that it is what ends a request to a frozen server

@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from conftest import SETTINGS, stack_in
 from harness import eventually, expect, ids
 from harness.proxy import Proxy
 from harness.scene import BUILDING, Scene, newest_first
+from harness.stack import SETTINGS, stack_in
 
 # What a test holds back must not time out.
 PATIENT = {"api.timeout": "60s", "postgres.timeout": "60s", "redis.timeout": "60s"}

@@ -7,10 +7,10 @@ import time
 
 import pytest
 
-from conftest import SETTINGS, stack_in
 from harness import eventually, expect, ids
 from harness.proxy import Proxy
 from harness.scene import Scene, newest_first
+from harness.stack import SETTINGS, stack_in
 
 
 @pytest.fixture(scope="module")

@@ -25,6 +25,9 @@ BUILD = Path(os.environ.get("FEEDD_TEST_BUILD", ROOT / "build")).resolve()
 # The sanitizers' own exit status is 1, which a program may also use for a plain failure.
 SANITIZER_STATUS = 86
 SANITIZER_REPORT = re.compile(r"^.*(Sanitizer|: runtime error: ).*(\n.*){0,60}", re.MULTILINE)
+# Small enough that a few requests cross the cap and the threshold.
+SETTINGS = {"timeline.cap": 20, "fanout.threshold": 3}
+
 ENVIRONMENT = {
     **{name: value for name, value in os.environ.items() if not name.startswith("FEEDD_")},
     "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:detect_stack_use_after_return=1",
@@ -342,3 +345,12 @@ class Stack:
         for path in [*self.dir.glob("log/api*.log"), *self.dir.glob("log/worker*.log")]:
             report = SANITIZER_REPORT.search(self.log(path.stem))
             assert not report, f"in {path}:\n{report.group()}"
+
+
+@contextlib.contextmanager
+def stack_in(folder: Path) -> Iterator[Stack]:
+    stack = Stack(folder)
+    try:
+        yield stack
+    finally:
+        stack.remove()
