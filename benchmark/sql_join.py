@@ -3,6 +3,7 @@
 import io
 import itertools
 import math
+import signal
 import subprocess
 import time
 from collections.abc import Sequence
@@ -20,7 +21,20 @@ from .workload import Workload, text_of
 SQL = Path(__file__).parent / "sql"
 PGBENCH = "/usr/lib/postgresql/15/bin/pgbench"
 FORMS = ("page_lateral", "page_narrowed")
+LOG_BUFFER_BYTES = 4096
 READING_CLIENTS = 8
+
+
+def let_run(pgbench: "subprocess.Popen[str]", log: Path, seconds: float) -> None:
+    """For that long, and on a slow machine until it has logged some transactions."""
+
+    def logged() -> int:
+        return log.stat().st_size if log.exists() else 0
+
+    enough = logged() + 2 * LOG_BUFFER_BYTES
+    time.sleep(seconds)
+    while pgbench.poll() is None and logged() < enough:
+        time.sleep(0.01)
 
 
 class SqlJoin:
@@ -108,22 +122,16 @@ class SqlJoin:
         command += [f"--client={clients}", f"--log-prefix={log}", f"--file={scripts[0]}"]
         command += [f"--file={script}" for script in scripts[1:]]
         command += [f"--define={name}={value}" for name, value in variables.items()]
-        lead_in = min(seconds / 3, 1)
-        command += [
-            f"--define=text={LIVE_TEXT}",
-            f"--time={math.ceil(seconds + lead_in)}",
-            "postgres",
-        ]
+        command += [f"--define=text={LIVE_TEXT}", f"--time={math.ceil(seconds) + 120}", "postgres"]
         pipe = subprocess.PIPE
         with subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True) as process:
             written = Path(f"{log}.{process.pid}")
-            while process.poll() is None and not (written.exists() and written.stat().st_size):
-                time.sleep(0.01)
-            time.sleep(lead_in * 0.8)
+            let_run(process, written, min(seconds / 3, 1))
             with self.stack.counting_cpu() as cpu:
                 start = time.time()
-                time.sleep(seconds)
+                let_run(process, written, seconds)
                 end = time.time()
+            process.send_signal(signal.SIGALRM)  # which is how --time ends it
             _, errors = process.communicate()
         require(process.returncode == 0, f"pgbench failed: {errors.strip()}")
         script, whole, micro = np.loadtxt(written, usecols=(3, 4, 5), unpack=True, ndmin=2)

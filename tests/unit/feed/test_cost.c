@@ -83,7 +83,7 @@ TEST(load_shares_batches_and_ticks)
     workload.posts = 1000000;
     struct cost busy = predict(workload, 2);
     assert_true(busy.work[WORK_JOB_BATCH] < busy.work[WORK_JOB] / 10);
-    assert_near(busy.work[WORK_TICK], (10 + 100 + 2) * 2);
+    assert_near(busy.work[WORK_TICK], (10 + 40 + 2) * 2);
 }
 
 TEST(a_pulled_index_that_cannot_fill_a_page_causes_rebuilds)
