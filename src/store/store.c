@@ -229,7 +229,8 @@ PGresult *store_wait(struct store *store, int node, const char *sql, struct lio_
                      struct error *error)
 {
     struct wait wait = {.error = error};
-    store_query(store, node, STORE_WRITE, sql, params, on_awaited_rows, &wait);
+    /* Whatever it does, it takes the connection that has loaded the cluster, and opens no other. */
+    store_query(store, node, STORE_LOOKUP, sql, params, on_awaited_rows, &wait);
     while (!wait.done)
         lio_loop_turn(store->loop, 100);
     return wait.rows;
