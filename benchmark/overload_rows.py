@@ -11,7 +11,7 @@ from .session import Session
 from .traffic import PAGE, POST, Pace
 
 EXCESS = 5
-CONNECTIONS = 32  # at 100 streams each, enough to fill feedd's queues
+CONNECTIONS = 128  # of 100 streams each, so that no request waits for one in the client
 SOAK_MINUTES = 30
 SOAK_RATE = 4000
 

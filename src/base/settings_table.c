@@ -114,7 +114,7 @@ const struct setting setting_table[] = {
     {"limits.cold_pages", SETTING_QUANTITY, AT(limits.cold_pages), "1024",
      .range = {QUANTITY_COUNT, 1, 1000000},
      .help = "Pages that wait for the author index, for each API thread. More get 503."},
-    {"limits.writes", SETTING_QUANTITY, AT(limits.writes), "2048",
+    {"limits.writes", SETTING_QUANTITY, AT(limits.writes), "1024",
      .range = {QUANTITY_COUNT, 1, 1000000},
      .help = "Writes under way, for each API thread. More get 503."},
     {"limits.backlog", SETTING_QUANTITY, AT(limits.backlog), "1000000",

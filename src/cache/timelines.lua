@@ -63,17 +63,23 @@ local function trim(key, size)
         .. string.sub(dropped, 33, 40))
 end
 
-local existing = redis.call('EXISTS', unpack(KEYS))
-if existing == 0 then
+-- One call for all keys saves one for each where all exist, or none. A sample says if it may.
+local sample = math.min(#KEYS, 16)
+local found = redis.call('EXISTS', unpack(KEYS, 1, sample))
+if sample < #KEYS and (found == 0 or found == sample) then
+    found = found + redis.call('EXISTS', unpack(KEYS, sample + 1))
+end
+if found == 0 then
     return 0
 end
-local all_exist = existing == #KEYS
-local first = 1
+local all_exist = found == #KEYS
+local first, existing = 1, 0
 for run = 3, #ARGV, 2 do
     local last, ids = first + ARGV[run] - 1, ARGV[run + 1]
     for at = first, last do
         local key = KEYS[at]
         if all_exist or redis.call('EXISTS', key) == 1 then
+            existing = existing + 1
             local size = redis.pcall('APPEND', key, ids)
             if type(size) ~= 'number' then
                 redis.call('DEL', key)

@@ -11,5 +11,5 @@ enum {
     RETIRE_GAP_MS = 40,        /* only the settled point waits for a retirement */
     SEND_GAP_MS = 25,          /* each message starts a round of fan-out, or a tick in every API */
 
-    CHUNK_MAX = 8192, /* followers of one author in one round of fan-out */
+    CHUNK_MAX = 8192, /* followers of one author that fan-out reads at a time */
 };

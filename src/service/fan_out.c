@@ -1,7 +1,8 @@
 /*
  * Posts of one author that have come equally far form a parcel, and share one reading of the
  * followers. A round has a budget of followers, which its parcels divide, so it takes about as long
- * whatever the size of their audiences.
+ * whatever the size of their audiences. A parcel that is alone gets several chunks, each read while
+ * Redis takes the one before.
  */
 #include "service/fan_out.h"
 
@@ -16,6 +17,7 @@
 
 enum {
     ROUND_FOLLOWERS = 1 << 19, /* about a second; the more, the more posts share each write */
+    CHUNKS_ALONE = 6,
 };
 
 struct round {
@@ -24,6 +26,8 @@ struct round {
     struct fan_out_claim *claims; /* sorted, so that those of a parcel stand together */
     struct parcel *parcels;
     struct related_users *chunks; /* one for each parcel */
+    struct related_users ahead;   /* the chunk after that of a lone parcel */
+    int chunks_ahead;             /* so far */
     struct join join;
     size_t parcels_retried;
     size_t claims_retried;
@@ -40,6 +44,7 @@ static void end(void *context, const struct error *error)
         numbers_fini(&round->parcels[i].posts);
         numbers_fini(&round->chunks[i].users);
     }
+    numbers_fini(&round->ahead.users);
     free(round->chunks);
     free(round->parcels);
     free(round->claims);
@@ -84,13 +89,8 @@ static void on_progress_saved(void *context, const struct error *error)
     end(round, error);
 }
 
-static void save_progress(void *context, const struct error *error)
+static void save_progress(struct round *round)
 {
-    struct round *round = context;
-    if (error != NULL) {
-        fail(round, error);
-        return;
-    }
     crash_point("fan_out.delivered");
     struct store *store = round->service->store;
     bool for_relay = !bus_is_connected(round->service->process->bus);
@@ -99,7 +99,6 @@ static void save_progress(void *context, const struct error *error)
     join_add(&round->join);
     for (size_t i = 0; i < round->parcel_count; i++) {
         const struct related_users *chunk = &round->chunks[i];
-        metrics_add(METRIC_DELIVERIES, round->parcels[i].posts.count * chunk->users.count);
         for (size_t n = 0; n < round->parcels[i].posts.count; n++, claim++) {
             claim->position = chunk->next;
             if (chunk->more)
@@ -111,7 +110,15 @@ static void save_progress(void *context, const struct error *error)
     join_done(&round->join, NULL);
 }
 
-static void deliver(void *context, const struct error *error)
+static bool reads_ahead(const struct round *round)
+{
+    return round->parcel_count == 1 && round->chunks->more &&
+           round->chunks_ahead + 1 < CHUNKS_ALONE;
+}
+
+static void deliver(void *context, const struct error *error);
+
+static void on_delivered(void *context, const struct error *error)
 {
     struct round *round = context;
     if (error != NULL) {
@@ -119,15 +126,44 @@ static void deliver(void *context, const struct error *error)
         return;
     }
     for (size_t i = 0; i < round->parcel_count; i++)
+        metrics_add(METRIC_DELIVERIES,
+                    round->parcels[i].posts.count * round->chunks[i].users.count);
+    if (!reads_ahead(round)) {
+        save_progress(round);
+        return;
+    }
+    numbers_fini(&round->chunks[0].users);
+    round->chunks[0] = round->ahead;
+    round->ahead = (struct related_users){0};
+    round->chunks_ahead++;
+    deliver(round, NULL);
+}
+
+static void deliver(void *context, const struct error *error)
+{
+    struct round *round = context;
+    if (error != NULL) {
+        fail(round, error);
+        return;
+    }
+    struct service *service = round->service;
+    join_init(&round->join, on_delivered, round);
+    join_add(&round->join);
+    if (reads_ahead(round))
+        relations_list(service->store, round->claims->author, RELATION_FOLLOWED_BY,
+                       round->chunks->next, CHUNK_MAX, &round->ahead, join_done,
+                       join_add(&round->join));
+
+    for (size_t i = 0; i < round->parcel_count; i++)
         round->parcels[i].followers = round->chunks[i].users;
     struct delivery_plan plan;
     delivery_plan_init(&plan, round->parcels, round->parcel_count);
-    int64_t cap = view_read(round->service->process->view).live.timeline_cap;
     if (plan.count > 0)
-        timelines_deliver(round->service->timelines, &plan, cap, save_progress, round);
-    else
-        save_progress(round, NULL);
+        timelines_deliver(service->timelines, &plan,
+                          view_read(service->process->view).live.timeline_cap, join_done,
+                          join_add(&round->join));
     delivery_plan_fini(&plan);
+    join_done(&round->join, NULL);
 }
 
 static void read_followers(struct round *round)

@@ -97,6 +97,30 @@ def test_a_fan_out_writes_only_to_followers_who_read(stack, api, user):
     assert writes_for_a_post() == 1
 
 
+def test_a_fan_out_of_many_chunks_reaches_each_timeline_once(new_stack):
+    """The audience takes two rounds. Readers stand at the edges of its chunks, and in one run."""
+    stack = new_stack({"fanout.threshold": "1m"}).without_fsync()
+    audience, chunk = 7 * 8192 + 5, 8192
+    stack.feedctl(
+        "import", "follows", "-", input="".join(f"{n} 0\n" for n in range(1, audience + 1))
+    )
+    names = dict(stack.sql_all("SELECT number, name FROM users"))
+    rows = stack.sql_all("SELECT followed, other FROM relations WHERE followed > 0")
+    fans = [names[number] for _, number in sorted(rows, reverse=True)]
+    readers = {*fans[:40], *fans[chunk - 1 :: chunk], *fans[chunk::chunk], fans[-1]}
+    for reader in readers:
+        stack.api.page(reader)
+
+    post = stack.api.post("0")["id"]
+    stack.drain()
+    assert stack.metric("feedd_deliveries_total", "worker0") == audience
+    assert stack.metric("feedd_timeline_writes_total", "worker0") == len(readers)
+    assert stack.redis().dbsize() == len(readers)
+    for reader in readers:
+        page = stack.api.page(reader, explain="true")
+        assert (ids(page["posts"]), page["explain"]["origins"]) == ([post], ["timeline"])
+
+
 def test_reading_keeps_a_timeline_alive(new_stack):
     stack = new_stack({"timeline.idle": "1h"})
     stack.api.page("reader")
