@@ -78,10 +78,10 @@ def run_sweep(session: Session, to_fit: bool) -> list[Point]:
     size, feedd = session.size, session.feedd
     mixes = [
         Mix("read-heavy", session.scaled(10_000), max(session.scaled(100), 20)),
-        Mix("write-heavy", session.scaled(2000), session.scaled(2000)),
+        Mix("write-heavy", session.scaled(1000), session.scaled(1000)),
     ]
     if to_fit:  # prices can be told apart only by mixes that weigh them differently
-        mixes += [Mix("light", 500, 50), Mix("even", 400, 400), Mix("busy", 20_000, 500)]
+        mixes += [Mix("light", 500, 50), Mix("even", 400, 400), Mix("busy", 12_000, 300)]
     highest = pure_push(feedd)
     thresholds = [0, *(threshold for threshold in size.thresholds if threshold < highest), highest]
     return list(sweep(feedd, mixes, thresholds, size.rounds, size.seconds / 2))

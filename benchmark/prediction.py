@@ -7,7 +7,7 @@ import numpy as np
 from .figures import Figure, at_most
 from .sweep import Point, by_mix
 
-PULL_TO_PRESENT = 0.05  # keeps a price that the sweep cannot tell from another's where it is
+PULL_TO_PRESENT = 0.15  # keeps a price that the sweep cannot tell from another's where it is
 STEPS = 200
 
 

@@ -14,7 +14,7 @@ enum {
     KEY_OVERHEAD_BYTES = 130, /* Redis's own, for a key with an expiry */
 };
 
-static const double PAGE_BATCH_MS = 0.1; /* for which one is on its way, and the next gathers */
+static const double PAGE_BATCH_MS = 0.4; /* for which one is on its way, and the next gathers */
 
 /* A workload under one threshold. Rates are for a second. */
 struct model {
@@ -210,6 +210,7 @@ struct cost cost_predict(const struct workload *workload, const double prices[WO
     cost.work[WORK_POST_BATCH] =
         fmax(batches(workload->posts, WRITE_GAP_MS, workload->apis * workload->servers),
              workload->posts / CALLS_WORTH_A_COMMIT);
+    cost.work[WORK_WAKE] = batches(workload->posts, RETIRE_GAP_MS, workload->servers);
     add_reading(&model, &cost);
     add_pushing(&model, prices, &cost);
     add_pulling(&model, &cost);

@@ -57,6 +57,7 @@ struct workload {
     X(WORK_REBUILD, "rebuild")         /* a page from the author index */                   \
     X(WORK_POST, "post")               /* a commit, a body and a retirement */              \
     X(WORK_POST_BATCH, "post_batch")                                                        \
+    X(WORK_WAKE, "wake") /* a server takes up posts after a pause, with cold CPU caches */  \
     X(WORK_KEEP, "keep") /* one process takes in one pulled post */                         \
     X(WORK_JOB, "job")   /* a message, a claim and a read of followers */                   \
     X(WORK_JOB_BATCH, "job_batch")                                                          \

@@ -1,21 +1,22 @@
-/* Written by `benchmark/tune.py fit`. */
+/* Written by `tools/bench --only sweep --fit`. */
 #include "feed/cost.h"
 
 /* clang-format off */
 const double cost_prices[WORK_KINDS] = {
-    [WORK_TICK] = 120,
-    [WORK_PAGE] = 18,
-    [WORK_PAGE_BATCH] = 40,
-    [WORK_TIMELINE_ID] = 0.005,
-    [WORK_PULL] = 0.05,
-    [WORK_LOAD] = 40,
-    [WORK_REBUILD] = 1000,
-    [WORK_POST] = 60,
-    [WORK_POST_BATCH] = 600,
-    [WORK_KEEP] = 1,
-    [WORK_JOB] = 40,
-    [WORK_JOB_BATCH] = 600,
-    [WORK_DELIVERY] = 1,
-    [WORK_APPEND] = 1.5,
+    [WORK_TICK] = 594,
+    [WORK_PAGE] = 15.4,
+    [WORK_PAGE_BATCH] = 150,
+    [WORK_TIMELINE_ID] = 0.0096,
+    [WORK_PULL] = 0.049,
+    [WORK_LOAD] = 69.3,
+    [WORK_REBUILD] = 2600,
+    [WORK_POST] = 117,
+    [WORK_POST_BATCH] = 1610,
+    [WORK_WAKE] = 6420,
+    [WORK_KEEP] = 1.97,
+    [WORK_JOB] = 42.1,
+    [WORK_JOB_BATCH] = 3270,
+    [WORK_DELIVERY] = 3.39,
+    [WORK_APPEND] = 2.71,
 };
 /* clang-format on */

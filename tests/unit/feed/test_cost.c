@@ -79,10 +79,12 @@ TEST(load_shares_batches_and_ticks)
     workload.posts = 0.01;
     struct cost quiet = predict(workload, 2);
     assert_near(quiet.work[WORK_JOB_BATCH], quiet.work[WORK_JOB]);
+    assert_near(quiet.work[WORK_WAKE], workload.posts);
 
     workload.posts = 1000000;
     struct cost busy = predict(workload, 2);
     assert_true(busy.work[WORK_JOB_BATCH] < busy.work[WORK_JOB] / 10);
+    assert_near(busy.work[WORK_WAKE], 25 * 2);
     assert_near(busy.work[WORK_TICK], (10 + 40 + 2) * 2);
 }
 
