@@ -31,7 +31,7 @@ def overloaded(
         rate = EXCESS * served_rate(peak)
         return peak, send(Pace(seconds, rate, connections=CONNECTIONS, may_refuse=True))
 
-    seconds = session.size.seconds
+    seconds = session.size.seconds * 2
     session.feedd.warm()
     peaks, floods = zip(*session.repeat(measure))
     served, peak = [served_rate(each) for each in floods], [served_rate(each) for each in peaks]

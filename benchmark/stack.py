@@ -78,7 +78,9 @@ class Stack:
             self.tool("down")
 
     def feedctl(self, *arguments: object, config: Path | None = None) -> str:
-        return run(self.folder / "bin/feedctl", "--config", config or self.config, *arguments)
+        """It yields to the load generator, whose lateness would count as feedd's."""
+        program = self.folder / "bin/feedctl"
+        return run("nice", "-19", program, "--config", config or self.config, *arguments)
 
     def settings(self) -> configparser.ConfigParser:
         parser = configparser.ConfigParser(interpolation=None)

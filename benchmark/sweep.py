@@ -30,7 +30,7 @@ class Prediction:
 
 @dataclass
 class Point:
-    """Rates and CPU are means over the rounds, for each second of the traffic offered."""
+    """For each second of the traffic offered. `cores` is the median round, and rates are means."""
 
     mix: Mix
     threshold: int
@@ -125,7 +125,7 @@ def point_of(
         threshold=threshold,
         predicted=predicted,
         pulled_authors=int((counts >= threshold).sum()),
-        cores=statistics.mean(cores),
+        cores=statistics.median(cores),
         cores_by_round=cores,
         cores_by_process={
             name: statistics.mean(result.cpu[name] for result in results) / seconds

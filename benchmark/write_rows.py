@@ -70,26 +70,25 @@ def delivery(session: Session) -> Iterator[Figure]:
     audience = {user for _, user in deliveries}
     feedd.reset()
     timelines.plant(feedd, audience, timelines.FULL)
-    results = session.repeat(lambda _: push(feedd, authors, audience))
-    feedd.stack.redis().flushall()
+    baseline, count = Textbook(session.baseline_stack), session.scaled(10_000)
+    baseline.load_full_timelines(count, timelines.CAP)
+    unused_keys = itertools.count(timelines.CAP)
 
-    def to_sorted_sets(number: int) -> Cost:
-        first_key = timelines.CAP + number * len(authors)
-        keys = {author: key for key, author in enumerate(authors, first_key)}
+    def to_sorted_sets() -> Cost:
+        keys = dict(zip(authors, unused_keys))
         share = deliveries[: session.scaled(150_000)]
         return baseline.deliver([(keys[a], user % count) for a, user in share], timelines.CAP)
 
-    baseline, count = Textbook(session.baseline_stack), session.scaled(10_000)
-    baseline.load_full_timelines(count, timelines.CAP)
-    theirs = session.repeat(to_sorted_sets)
+    theirs, ours = session.alternate(
+        to_sorted_sets, lambda _: push(feedd, authors, audience).cost(len(deliveries))
+    )
+    feedd.stack.redis().flushall()
     baseline.clear()
 
     least = graph.follower_counts[authors].min()
     name = f"Delivery to {least:,}+ followers: Redis's CPU with sorted sets ÷ ours in all processes"
-    ours = [result.cost(len(deliveries)) for result in results]
     figure = cpu_ratio(name, at_least(3, 10), textbook=theirs, feedd=ours)
-    writes = [result.counters["timeline_writes_total"] for result in results]
-    figure.details |= {"authors": len(authors), "timelines": len(audience), "writes": writes}
+    figure.details |= {"authors": len(authors), "timelines": len(audience)}
     yield figure
 
 

@@ -3,7 +3,8 @@
  * time and the rest are refused at once.
  *
  * A fixed number would be too low for a fast database or too high for a slow one. So the limit
- * falls by one for each request that was slow, and rises by one for each that was not.
+ * falls for each request that was slow, and rises for each that was not. The step is a half: with a
+ * whole one, nothing would enter while slow requests leave, and the servers would run dry.
  */
 #pragma once
 
@@ -17,7 +18,7 @@ enum {
 struct gate {
     int64_t most;
     int64_t slow_us;
-    int64_t limit;
+    double limit;
     int64_t inside;
 };
 

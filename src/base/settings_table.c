@@ -111,7 +111,7 @@ const struct setting setting_table[] = {
     {"limits.rebuilds", SETTING_QUANTITY, AT(limits.rebuilds), "2",
      .range = {QUANTITY_COUNT, 1, 64},
      .help = "Scans of the author index at a time, for each thread and server."},
-    {"limits.cold_pages", SETTING_QUANTITY, AT(limits.cold_pages), "1024",
+    {"limits.cold_pages", SETTING_QUANTITY, AT(limits.cold_pages), "512",
      .range = {QUANTITY_COUNT, 1, 1000000},
      .help = "Pages that wait for the author index, for each API thread. More get 503."},
     {"limits.writes", SETTING_QUANTITY, AT(limits.writes), "1024",

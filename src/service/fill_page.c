@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/metrics.h"
+#include "feed/id.h"
 #include "feed/visibility.h"
 #include "store/author_index.h"
 
@@ -139,6 +140,16 @@ static void on_index_read(void *context, const struct error *error)
     merge_next(fill);
 }
 
+/* The timeline was built for a smaller first page than this one, and has room for more. */
+static bool is_too_shallow(const struct page_fill *fill)
+{
+    const struct page *page = fill->page;
+    const struct id_list *list = &fill->timeline->list;
+    return !fill->from_index && !page->walk.begun && !page->walk.window.polling &&
+           list->floor != ID_MAX && list->ids.count < page->limit &&
+           (int64_t)page->limit <= fill->view->live.timeline_cap;
+}
+
 static void read_index(struct page_fill *fill)
 {
     const struct error *refusal = page_admit_as_cold(fill->service, fill->page);
@@ -147,6 +158,7 @@ static void read_index(struct page_fill *fill)
         finish(fill);
         return;
     }
+    fill->outdated |= is_too_shallow(fill);
     fill->from_index = true;
     fill->page->cost.index_reads++;
     author_index_read(fill->service->store, fill->authors, &fill->page->walk.window,

@@ -50,11 +50,9 @@ start_pg() {
         "$pg_bin/postgres" -p "$(port_of "$1")"
 }
 
-# Huge pages make a large Redis faster, and their cost comes only with the fork of a snapshot.
 start_redis() {
     mkdir -p "$dir/data/$1"
-    spawn "$1" "${own_env[@]}" env MALLOC_CONF=thp:always \
-        redis-server --bind 127.0.0.1 --port "$(port_of "$1")" --disable-thp no \
+    spawn "$1" "${own_env[@]}" redis-server --bind 127.0.0.1 --port "$(port_of "$1")" \
         --dir "$dir/data/$1" --save '' --appendonly no --maxmemory 2gb --maxmemory-policy allkeys-lru
 }
 

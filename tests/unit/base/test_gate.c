@@ -54,6 +54,18 @@ TEST(a_slow_server_gets_a_queue_that_it_can_serve_in_time)
     assert_in_range(longest_wait_once_settled(20 * MILLISECOND), SLOW_US, 3 * SLOW_US);
 }
 
+TEST(some_enter_while_slow_requests_leave)
+{
+    static struct gate_pass passes[MOST + 2];
+    struct gate gate = gate_open(MOST, SLOW_US);
+    for (size_t i = 0; i < MOST; i++)
+        gate_enter(&gate, &passes[i], 0);
+    gate_leave(&passes[0], SLOW_US + 1);
+    gate_leave(&passes[1], SLOW_US + 1);
+    assert_true(gate_enter(&gate, &passes[MOST], SLOW_US + 1));
+    assert_false(gate_enter(&gate, &passes[MOST + 1], SLOW_US + 1));
+}
+
 TEST(an_empty_gate_forgets_what_was_slow)
 {
     static struct gate_pass passes[MOST];
@@ -72,6 +84,7 @@ int main(void)
         cmocka_unit_test(a_full_gate_refuses_until_somebody_leaves),
         cmocka_unit_test(a_fast_server_gets_the_whole_queue),
         cmocka_unit_test(a_slow_server_gets_a_queue_that_it_can_serve_in_time),
+        cmocka_unit_test(some_enter_while_slow_requests_leave),
         cmocka_unit_test(an_empty_gate_forgets_what_was_slow),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
