@@ -36,7 +36,10 @@ void import_check_relations(struct store *store, struct import_relations batch, 
                             done_fn *done, void *context);
 const struct error *import_follow_limit(struct error *error, const char *name, int64_t limit);
 
-/* Sets the flags that were never stated. Adds the new follows to `added`, which must stay alive. */
+/*
+ * Sets the flags that were never stated. The batch is in the order of the primary key. Adds the new
+ * follows to `added`, which must stay alive.
+ */
 void import_add_relations(struct store *store, struct import_relations batch, int64_t *added,
                           done_fn *done, void *context);
 

@@ -37,14 +37,21 @@ END $$;
 
 -- Sets the flags that were never stated, where 0 asks for none, and returns how many follows are
 -- new. Holding the clock, it is the only writer, so a row that it did not find needs no upsert.
+-- The batch is in key order, so where its range is empty, one probe stands for all.
 CREATE OR REPLACE FUNCTION import_relations(
     numbers int8[], names text[], owners int8[], others int8[], followings int8[], followeds int8[])
 RETURNS int8 LANGUAGE plpgsql AS $$
 DECLARE
     followers int8[];
     followees int8[];
+    last int4 := cardinality(owners);
+    has_rows bool;
 BEGIN
     PERFORM take_ids(1), require_users(numbers);
+    has_rows := (SELECT (shard, owner, other) <= (shard_of(owners[last]), owners[last], others[last])
+                 FROM relations
+                 WHERE (shard, owner, other) >= (shard_of(owners[1]), owners[1], others[1])
+                 ORDER BY shard, owner, other LIMIT 1);
     WITH fresh AS MATERIALIZED (
         SELECT owner, other, stored.shard IS NOT NULL AS has_row,
                CASE WHEN stored.following IS NULL THEN nullif(given.following, 0) END AS following,
@@ -53,7 +60,8 @@ BEGIN
             AS given(owner, other, following, followed)
         LEFT JOIN LATERAL (
             SELECT shard, following, followed FROM relations
-            WHERE shard = shard_of(given.owner) AND owner = given.owner AND other = given.other
+            WHERE has_rows
+              AND shard = shard_of(given.owner) AND owner = given.owner AND other = given.other
             OFFSET 0
         ) AS stored ON true
     ), inserted AS (
