@@ -3,6 +3,7 @@
 import json
 import statistics
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -44,7 +45,6 @@ class Point:
     pulled_posts_per_second: float
     deliveries_per_second: float  # feedd_deliveries_total
     timeline_writes_per_second: float
-    redis_bytes: int
     delivery_p50_ms: float  # from a post to its showing in a follower's feed
     delivery_p99_ms: float
     page_p99_ms: float
@@ -68,11 +68,11 @@ def offer(feedd: Deployment, mix: Mix, seconds: float, authors: list[int]) -> Ro
     return feedd.run(feedd.pages(), authors, pace=pace, watchers=watchers)
 
 
-def offer_rounds(feedd: Deployment, mix: Mix, rounds: int, seconds: float) -> list[Round]:
-    """Each time, these are the posts of the same authors."""
+def authors_by_round(feedd: Deployment, mix: Mix, rounds: int, seconds: float) -> list[list[int]]:
+    """The same at every threshold."""
     each = max(round(mix.posts_per_second * seconds), 1)
     authors = feedd.workload.authors(each * rounds, seed=0)
-    return [offer(feedd, mix, seconds, authors[n * each :][:each]) for n in range(rounds)]
+    return [authors[n * each :][:each] for n in range(rounds)]
 
 
 def predict(
@@ -82,7 +82,8 @@ def predict(
     the ones that it observes are averages over minutes."""
     feedd.warm()
     start = time.monotonic()
-    offer_rounds(feedd, mix, rounds, seconds)
+    for authors in authors_by_round(feedd, mix, rounds, seconds):
+        offer(feedd, mix, seconds, authors)
     options = {
         "pages": mix.pages_per_second,
         "posts": mix.posts_per_second,
@@ -136,7 +137,6 @@ def point_of(
         pulled_posts_per_second=rate_of('posts_total{delivery="pull"}'),
         deliveries_per_second=rate_of("deliveries_total"),
         timeline_writes_per_second=rate_of("timeline_writes_total"),
-        redis_bytes=feedd.stack.redis().info("memory")["used_memory"],
         delivery_p50_ms=latency_of(SIGHTING, 50),
         delivery_p99_ms=latency_of(SIGHTING, 99),
         page_p99_ms=latency_of(PAGE, 99),
@@ -147,20 +147,24 @@ def point_of(
 def sweep(
     feedd: Deployment, mixes: Sequence[Mix], thresholds: Sequence[int], rounds: int, seconds: float
 ) -> Iterator[Point]:
-    """Goes from the highest threshold down, so that no post is pulled that would now be pushed.
+    """Each round is one pass over the thresholds, so a drift in the machine's speed reaches all.
 
-    A page pays for the pulled posts since its timeline was built. So that it meets some, a stretch
-    of posts goes in at each threshold before the rounds.
+    A pass goes from the highest down, so that no post is pulled that would now be pushed. A page
+    pays for the pulled posts since its timeline was built. So that it meets some, a stretch of
+    posts goes in at each threshold first.
     """
     predicted = {mix: predict(feedd, mix, thresholds, rounds, seconds) for mix in mixes}
     with_recommended = {threshold for curve in predicted.values() for threshold in curve}
-    feedd.warm()
-    for turn, threshold in enumerate(sorted(with_recommended, reverse=True), 1):
-        feedd.set_threshold(threshold)
-        stretch = feedd.workload.authors(len(feedd.workload.live) // 4 + 1, seed=turn)
-        feedd.run(posts=stretch, pace=Pace(clients=64))
-        feedd.read_all()
-        for mix in mixes:
-            if prediction := predicted[mix].get(threshold):
-                results = offer_rounds(feedd, mix, rounds, seconds)
-                yield point_of(feedd, mix, threshold, prediction, results, seconds)
+    results: dict[tuple[Mix, int], list[Round]] = defaultdict(list)
+    for number in range(rounds):
+        feedd.warm()
+        for turn, threshold in enumerate(sorted(with_recommended, reverse=True), 1):
+            feedd.set_threshold(threshold)
+            stretch = feedd.workload.authors(len(feedd.workload.live) // 4 + 1, seed=turn)
+            feedd.run(posts=stretch, pace=Pace(clients=64))
+            feedd.read_all()
+            for mix in (mix for mix in mixes if threshold in predicted[mix]):
+                authors = authors_by_round(feedd, mix, rounds, seconds)[number]
+                results[mix, threshold].append(offer(feedd, mix, seconds, authors))
+    for (mix, threshold), measured in results.items():
+        yield point_of(feedd, mix, threshold, predicted[mix][threshold], measured, seconds)
