@@ -146,7 +146,7 @@ static bool is_too_shallow(const struct page_fill *fill)
     const struct page *page = fill->page;
     const struct id_list *list = &fill->timeline->list;
     return !fill->from_index && !page->walk.begun && !page->walk.window.polling &&
-           list->floor != ID_MAX && list->ids.count < page->limit &&
+           list->floor != ID_MAX && page->limit > BUILD_DEPTH && list->ids.count < page->limit &&
            (int64_t)page->limit <= fill->view->live.timeline_cap;
 }
 
