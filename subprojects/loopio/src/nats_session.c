@@ -9,6 +9,7 @@
 enum {
     TIMEOUT_MS = 1000,
     CHECK_INTERVAL_MS = 1000,
+    DELETION_MS = 1000,
     ACK_WAIT_MS = 10000,
     NS_PER_MS = 1000000,
     SERVERS_MAX = 32,
@@ -103,6 +104,12 @@ static natsStatus add_stream_if_missing(const struct lio_nats_session *session)
     jsStreamInfo_Destroy(info);
     if (status != NATS_NOT_FOUND)
         return status;
+    /*
+     * The server forgets a stream before it removes its folder. One that is created in between
+     * loses its files, and then stores nothing while it looks sound.
+     */
+    if (session->has_seen_stream)
+        nats_Sleep(DELETION_MS);
 
     const char *subjects[] = {nats->stream_subjects};
     jsStreamConfig config;
@@ -124,6 +131,7 @@ static bool ensure_stream(struct lio_nats_session *session)
     natsStatus status = add_stream_if_missing(session);
     if (status == NATS_TIMEOUT) /* it may be this process that stood still */
         status = add_stream_if_missing(session);
+    session->has_seen_stream = true;
     session->next_check_ms = lio_now_ms() + CHECK_INTERVAL_MS;
     return note_jetstream(session, status);
 }

@@ -11,6 +11,7 @@ struct lio_nats_session {
     const struct lio_nats *nats;
     natsConnection *connection;
     jsCtx *jetstream;
+    bool has_seen_stream;
     bool unflushed;
     uint64_t next_check_ms;
     char failure[LIO_CAUSE_SIZE];
