@@ -56,12 +56,22 @@ static size_t pull_size(const struct lio_nats_consumer *consumer)
     return may_pull && consumer->held < consumer->window ? consumer->window - consumer->held : 0;
 }
 
+static bool has_header(natsMsg *message, const char *name, const char *expected)
+{
+    const char *value = NULL;
+    natsMsgHeader_Get(message, name, &value);
+    return value != NULL && strcmp(value, expected) == 0;
+}
+
 static void receive_status(struct lio_nats_consumer *consumer, natsMsg *message)
 {
-    const char *status = NULL;
-    natsMsgHeader_Get(message, "Status", &status);
+    if (has_header(message, "Description", "Consumer Deleted")) {
+        /* The pull is left to fall overdue. */
+        consumer->overdue_ms = lio_now_ms() + LIO_NATS_DELETION_MS;
+        return;
+    }
     consumer->expected = 0;
-    if (status == NULL || strcmp(status, "408") != 0)
+    if (!has_header(message, "Status", "408"))
         consumer->in_doubt = true;
 }
 

@@ -9,7 +9,6 @@
 enum {
     TIMEOUT_MS = 1000,
     CHECK_INTERVAL_MS = 1000,
-    DELETION_MS = 1000,
     ACK_WAIT_MS = 10000,
     NS_PER_MS = 1000000,
     SERVERS_MAX = 32,
@@ -104,12 +103,8 @@ static natsStatus add_stream_if_missing(const struct lio_nats_session *session)
     jsStreamInfo_Destroy(info);
     if (status != NATS_NOT_FOUND)
         return status;
-    /*
-     * The server forgets a stream before it removes its folder. One that is created in between
-     * loses its files, and then stores nothing while it looks sound.
-     */
     if (session->has_seen_stream)
-        nats_Sleep(DELETION_MS);
+        nats_Sleep(LIO_NATS_DELETION_MS);
 
     const char *subjects[] = {nats->stream_subjects};
     jsStreamConfig config;

@@ -7,6 +7,14 @@
 #include "health.h"
 #include "nats_private.h"
 
+enum {
+    /*
+     * The server forgets a stream or a consumer before it removes its folder. One that is created
+     * again in between loses its files, and then stores nothing while it looks sound.
+     */
+    LIO_NATS_DELETION_MS = 1000,
+};
+
 struct lio_nats_session {
     const struct lio_nats *nats;
     natsConnection *connection;
