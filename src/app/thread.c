@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "base/mem.h"
+#include "service/eraser.h"
 #include "service/relay.h"
 #include "service/take_jobs.h"
 
@@ -52,19 +53,24 @@ static void take_work(const struct thread *thread, struct service *service, stru
     }
     struct job_taker *takers[JOB_QUEUES];
     struct relay *relays[SERVERS_MAX];
+    struct eraser *erasers[SERVERS_MAX];
     int servers = store_server_count(service->store);
     for (int queue = 0; queue < JOB_QUEUES; queue++)
         takers[queue] =
             job_taker_start(queue == JOBS_SMALL ? small : service, (enum job_queue)queue);
-    for (int node = 0; node < servers; node++)
+    for (int node = 0; node < servers; node++) {
         relays[node] = relay_start(service, node);
+        erasers[node] = eraser_start(service, node);
+    }
 
     turn_until_stopped(thread);
 
     for (int queue = 0; queue < JOB_QUEUES; queue++)
         job_taker_stop(takers[queue]);
-    for (int node = 0; node < servers; node++)
+    for (int node = 0; node < servers; node++) {
+        eraser_stop(erasers[node]);
         relay_stop(relays[node]);
+    }
 }
 
 static void work(const struct thread *thread, struct service *service)

@@ -9,6 +9,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "base/status.h"
@@ -18,9 +19,13 @@ struct join {
     struct error error; /* the first failure, which is what `done` gets */
     done_fn *done;
     void *context;
+    bool frees_itself;
 };
 
 void join_init(struct join *join, done_fn *done, void *context);
+
+/* One that is freed when it is done. */
+struct join *join_new(done_fn *done, void *context);
 
 /* Counts one more piece, and returns the context for its join_done(). */
 void *join_add(struct join *join);

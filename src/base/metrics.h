@@ -17,6 +17,10 @@
     X(METRIC_POSTS_PUSHED, "posts_total", "{delivery=\"push\"}", "Posts committed.")               \
     X(METRIC_POSTS_PULLED, "posts_total", "{delivery=\"pull\"}", "")                               \
     X(METRIC_POSTS_DEMOTED, "demoted_posts_total", "", "Posts pulled after their fan-out failed.") \
+    X(METRIC_LIKES, "likes_total", "", "Likes and unlikes committed.")                             \
+    X(METRIC_STREAMS_OPENED, "streams_opened_total", "", "Streams of a feed that have begun.")     \
+    X(METRIC_STREAMS_CLOSED, "streams_closed_total", "", "Streams of a feed that have ended.")     \
+    X(METRIC_STREAM_EVENTS, "stream_events_total", "", "Posts, edits and deletions sent on them.") \
     X(METRIC_FEED_PAGES, "feed_pages_total", "", "Pages of home feeds served.")                    \
     X(METRIC_PARTIAL_PAGES, "partial_pages_total", "", "Pages marked as partial.")                 \
     X(METRIC_REBUILDS, "rebuilds_total", "", "Timelines built from PostgreSQL.")                   \

@@ -66,6 +66,16 @@ bool numbers_contain(const struct numbers *sorted, int64_t value)
     return rank < sorted->count && sorted->items[rank] == value;
 }
 
+bool numbers_intersect(const struct numbers *sorted, const struct numbers *also_sorted)
+{
+    if (sorted->count > also_sorted->count)
+        return numbers_intersect(also_sorted, sorted);
+    for (size_t i = 0; i < sorted->count; i++)
+        if (numbers_contain(also_sorted, sorted->items[i]))
+            return true;
+    return false;
+}
+
 bool numbers_insert(struct numbers *sorted, int64_t value)
 {
     size_t rank = numbers_rank(sorted, value);

@@ -23,6 +23,9 @@ void numbers_sort(struct numbers *numbers);
 size_t numbers_rank(const struct numbers *sorted, int64_t value);
 bool numbers_contain(const struct numbers *sorted, int64_t value);
 
+/* Whether any number is in both. */
+bool numbers_intersect(const struct numbers *sorted, const struct numbers *also_sorted);
+
 /* Adds `value` to sorted numbers, in its place. False if it was there already. */
 bool numbers_insert(struct numbers *sorted, int64_t value);
 

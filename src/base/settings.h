@@ -15,12 +15,21 @@ enum {
     SERVERS_MAX = 256
 };
 
+/* What `order=top` weighs. */
+struct rank_weights {
+    int64_t likes;
+    int64_t replies;
+    int64_t reposts;
+    int64_t half_life_ms;
+};
+
 /* What changes without a restart. PostgreSQL holds these; the file only proposes them. */
 struct live_settings {
     int64_t fanout_threshold;
     int64_t timeline_cap;
     int64_t timeline_idle_ms;
     int64_t user_rate; /* requests a minute; 0 for no limit */
+    struct rank_weights ranking;
 };
 
 struct address {
@@ -46,6 +55,8 @@ struct settings {
         int64_t threads;
         int64_t timeout_ms;
         int64_t client_timeout_ms;
+        int64_t heartbeat_ms;
+        struct string_list cors_origins;
         char *tls_certificate;
         char *tls_key;
     } api;
@@ -86,6 +97,8 @@ struct settings {
         int64_t mutes;
         int64_t blocks;
         int64_t connections;
+        int64_t streams;
+        int64_t user_streams;
         int64_t client_memory; /* bytes */
         int64_t rebuilds;
         int64_t cold_pages;

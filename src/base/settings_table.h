@@ -11,6 +11,7 @@ enum setting_type {
     SETTING_NAME,     /* char *, of letters, digits, "_" and "-" */
     SETTING_ADDRESS,  /* struct address */
     SETTING_KEYS,     /* struct string_list */
+    SETTING_ORIGINS,  /* struct string_list */
 };
 
 enum {

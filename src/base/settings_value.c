@@ -1,4 +1,5 @@
 /* Between text and the value of one setting, for each type. */
+#include <ctype.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -17,7 +18,7 @@ union value {
     int64_t number;
     char *text;
     struct address address;
-    struct string_list keys;
+    struct string_list list;
 };
 
 static const size_t value_sizes[] = {
@@ -27,11 +28,12 @@ static const size_t value_sizes[] = {
     [SETTING_NAME] = sizeof(char *),
     [SETTING_ADDRESS] = sizeof(struct address),
     [SETTING_KEYS] = sizeof(struct string_list),
+    [SETTING_ORIGINS] = sizeof(struct string_list),
 };
 
 static union value value_load(const struct setting *setting, const struct settings *settings)
 {
-    union value value = {.keys = {0}};
+    union value value = {.list = {0}};
     memcpy(&value, (const char *)settings + setting->offset, value_sizes[setting->type]);
     return value;
 }
@@ -42,10 +44,10 @@ static void value_free(const struct setting *setting, union value *value)
         free(value->text);
     if (setting->type == SETTING_ADDRESS)
         free(value->address.host);
-    if (setting->type == SETTING_KEYS) {
-        for (size_t i = 0; i < value->keys.count; i++)
-            free(value->keys.items[i]);
-        free(value->keys.items);
+    if (setting->type == SETTING_KEYS || setting->type == SETTING_ORIGINS) {
+        for (size_t i = 0; i < value->list.count; i++)
+            free(value->list.items[i]);
+        free(value->list.items);
     }
 }
 
@@ -93,20 +95,44 @@ static bool parse_address(const struct setting *setting, const char *text, struc
     return true;
 }
 
-/* A key holds no space, comma or quote, so any of those ends one. */
-static bool parse_keys(const struct setting *setting, const char *text, struct string_list *keys,
+static bool check_key(const struct setting *setting, const char *key, size_t place,
+                      struct error *error)
+{
+    return strlen(key) >= SETTING_KEY_MIN_SIZE ||
+           error_set(error, STATUS_INVALID,
+                     "%s: key %zu has %zu bytes and needs at least %d, with no space, "
+                     "comma or quote; make one with `openssl rand -hex 32`",
+                     setting->key, place, strlen(key), SETTING_KEY_MIN_SIZE);
+}
+
+/* Spells it as browsers do: in lower case, with no final slash. */
+static bool check_origin(const struct setting *setting, char *origin, struct error *error)
+{
+    for (char *letter = origin; *letter != '\0'; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    char *host = strstr(origin, "://");
+    char *rest = host != NULL ? host + 3 + strspn(host + 3, LETTERS_AND_DIGITS "._-:[]") : NULL;
+    if (rest != NULL && rest > host + 3 && (*rest == '\0' || strcmp(rest, "/") == 0))
+        *rest = '\0';
+    else if (strcmp(origin, "*") != 0)
+        return error_set(error, STATUS_INVALID,
+                         "%s: \"%.60s\" is neither * nor an origin such as https://app.example.org",
+                         setting->key, origin);
+    return true;
+}
+
+/* An item holds no space, comma or quote, so any of those ends one. */
+static bool parse_list(const struct setting *setting, const char *text, struct string_list *list,
                        struct error *error)
 {
     static const char separators[] = ", \t\r\n\"'";
     for (size_t size; *(text += strspn(text, separators)) != '\0'; text += size) {
         size = strcspn(text, separators);
-        if (size < SETTING_KEY_MIN_SIZE)
-            return error_set(error, STATUS_INVALID,
-                             "%s: key %zu has %zu bytes and needs at least %d, with no space, "
-                             "comma or quote; make one with `openssl rand -hex 32`",
-                             setting->key, keys->count + 1, size, SETTING_KEY_MIN_SIZE);
-        keys->items = mem_resize(keys->items, keys->count + 1, sizeof *keys->items);
-        keys->items[keys->count++] = mem_copy(text, size);
+        list->items = mem_resize(list->items, list->count + 1, sizeof *list->items);
+        char *item = list->items[list->count++] = mem_copy(text, size);
+        if (setting->type == SETTING_KEYS ? !check_key(setting, item, list->count, error)
+                                          : !check_origin(setting, item, error))
+            return false;
     }
     return true;
 }
@@ -122,7 +148,8 @@ static bool parse_value(const struct setting *setting, const char *text, union v
     case SETTING_ADDRESS:
         return parse_address(setting, text, &value->address, error);
     case SETTING_KEYS:
-        return parse_keys(setting, text, &value->keys, error);
+    case SETTING_ORIGINS:
+        return parse_list(setting, text, &value->list, error);
     case SETTING_NAME:
         if (!setting_is_name(text))
             return error_set(error, STATUS_INVALID,
@@ -142,7 +169,7 @@ bool setting_parse(const struct setting *setting, struct settings *settings, con
     /* Only text and keys can hold ; or #. In other values, either starts a comment. */
     bool is_text = setting->type == SETTING_TEXT || setting->type == SETTING_KEYS;
     char *word = mem_copy(text, strcspn(text, is_text ? "" : ";#"));
-    union value value = {.keys = {0}};
+    union value value = {.list = {0}};
     bool valid = parse_value(setting, word, &value, error);
     free(word);
     if (!valid) {
@@ -182,8 +209,9 @@ void setting_format(const struct setting *setting, const struct settings *settin
                    value.address.host, value.address.port);
         break;
     case SETTING_KEYS:
-        for (size_t i = 0; i < value.keys.count; i++)
-            buf_printf(text, "%s%s", i > 0 ? ", " : "", value.keys.items[i]);
+    case SETTING_ORIGINS:
+        for (size_t i = 0; i < value.list.count; i++)
+            buf_printf(text, "%s%s", i > 0 ? ", " : "", value.list.items[i]);
         break;
     }
 }

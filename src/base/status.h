@@ -8,6 +8,8 @@
     X(STATUS_UNAUTHORIZED, "unauthorized", 401, "Unauthorized")                  \
     X(STATUS_FORBIDDEN, "forbidden", 403, "Forbidden")                           \
     X(STATUS_BLOCKED, "blocked", 403, "Forbidden")                               \
+    X(STATUS_PRIVATE, "private", 403, "Forbidden")                               \
+    X(STATUS_SUSPENDED, "suspended", 403, "Forbidden")                           \
     X(STATUS_NOT_FOUND, "not_found", 404, "Not Found")                           \
     X(STATUS_BAD_METHOD, "method_not_allowed", 405, "Method Not Allowed")        \
     X(STATUS_CONFLICT, "conflict", 409, "Conflict")                              \

@@ -63,10 +63,11 @@ void *cached_new(size_t size)
     return value;
 }
 
-static void *hold(struct cached *value)
+void *cached_hold(void *value)
 {
-    if (value != NULL)
-        atomic_fetch_add_explicit(&value->references, 1, memory_order_relaxed);
+    struct cached *cached = value;
+    if (cached != NULL)
+        atomic_fetch_add_explicit(&cached->references, 1, memory_order_relaxed);
     return value;
 }
 
@@ -153,7 +154,7 @@ static void insert_value(struct cache *cache, int64_t key, struct cached *value)
 {
     remove_value(cache, key);
     value->key = key;
-    map_set(&cache->values, key, hold(value));
+    map_set(&cache->values, key, cached_hold(value));
     enqueue(cache, value, *ghost_of(cache, key) == key);
     while (cache->bytes > cache->max_bytes)
         evict_or_spare_one(cache);
@@ -164,7 +165,7 @@ static void *find_value(const struct cache *cache, int64_t key)
     struct cached *value = map_get(&cache->values, key);
     if (value != NULL)
         atomic_store_explicit(&value->used, true, memory_order_relaxed);
-    return hold(value);
+    return cached_hold(value);
 }
 
 void *cache_find(struct cache *cache, int64_t key)
@@ -281,7 +282,7 @@ static void answer_waiters(struct waiter *waiter, struct cached *value, const st
 {
     while (waiter != NULL) {
         struct cache_lookup *lookup = waiter->lookup;
-        lookup->values[waiter->index] = hold(value);
+        lookup->values[waiter->index] = cached_hold(value);
         if (error != NULL && lookup->failure == NULL)
             lookup->failure = mem_copy(error, sizeof *error);
         if (--lookup->waiting == 0)

@@ -23,7 +23,8 @@ struct cached {
 /* A zeroed value of `size` bytes, which the caller holds. */
 void *cached_new(size_t size);
 
-/* Takes a value or NULL. */
+/* Both take a value or NULL. */
+void *cached_hold(void *value);
 void cached_release(void *value);
 
 struct cache;

@@ -2,6 +2,7 @@ cache = declare_dependency(
   link_with: static_library(
     'cache',
     'cache.c',
+    'news.c',
     'quotas.c',
     'timeline_keys.c',
     'timelines.c',

@@ -1,6 +1,7 @@
 #include "cache/view.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
@@ -12,6 +13,8 @@ struct view {
     struct view_state state;
     struct numbers marked_users;
     struct pulled_index pulled;
+    struct map user_states;
+    atomic_bool has_user_states; /* spares the lock where all are active */
 };
 
 struct view *view_new(size_t pulled_capacity)
@@ -26,6 +29,7 @@ void view_free(struct view *view)
 {
     numbers_fini(&view->marked_users);
     pulled_fini(&view->pulled);
+    map_fini(&view->user_states);
     free(view);
 }
 
@@ -70,4 +74,50 @@ void view_merge_pulled(struct view *view, struct merge *merge, const struct numb
     pthread_rwlock_rdlock(&view->lock);
     pulled_merge(&view->pulled, merge, authors, built);
     pthread_rwlock_unlock(&view->lock);
+}
+
+enum user_state view_user_state(struct view *view, int64_t user)
+{
+    if (!view->has_user_states)
+        return USER_ACTIVE;
+    pthread_rwlock_rdlock(&view->lock);
+    const enum user_state *state = map_get(&view->user_states, user);
+    pthread_rwlock_unlock(&view->lock);
+    return state != NULL ? *state : USER_ACTIVE;
+}
+
+static void set_user_state(struct map *states, int64_t user, enum user_state state)
+{
+    static enum user_state suspended = USER_SUSPENDED;
+    static enum user_state erasing = USER_ERASING;
+    if (state == suspended || state == erasing)
+        map_set(states, user, state == suspended ? &suspended : &erasing);
+    else
+        map_remove(states, user);
+}
+
+void view_set_user_state(struct view *view, int64_t user, enum user_state state)
+{
+    pthread_rwlock_wrlock(&view->lock);
+    set_user_state(&view->user_states, user, state);
+    view->has_user_states = view->user_states.count > 0;
+    pthread_rwlock_unlock(&view->lock);
+}
+
+void view_load_user_states(struct view *view, const bool shards[SHARD_COUNT],
+                           const struct numbers *states)
+{
+    struct map loaded = {0};
+    for (size_t i = 0; i + 1 < states->count; i += 2)
+        set_user_state(&loaded, states->items[i], (enum user_state)states->items[i + 1]);
+
+    pthread_rwlock_wrlock(&view->lock);
+    struct map old = view->user_states;
+    for (size_t i = 0; i < old.slot_count; i++)
+        if (old.slots[i].value != NULL && !shards[shard_of_user(old.slots[i].key)])
+            map_set(&loaded, old.slots[i].key, old.slots[i].value);
+    view->user_states = loaded;
+    view->has_user_states = loaded.count > 0;
+    pthread_rwlock_unlock(&view->lock);
+    map_fini(&old);
 }

@@ -3,6 +3,8 @@
 
 #include "base/settings.h"
 #include "feed/merge.h"
+#include "feed/shard.h"
+#include "feed/user.h"
 
 enum {
     /* A process that has not heard from a server for this long may have missed something. */
@@ -42,3 +44,12 @@ void view_add_pulled(struct view *view, const struct numbers *pulled, int64_t fl
 /* See pulled_merge(). */
 void view_merge_pulled(struct view *view, struct merge *merge, const struct numbers *authors,
                        int64_t built);
+
+/* Every suspended or erasing user is known, so that a warm page needs no query. Others read as
+ * active. */
+enum user_state view_user_state(struct view *view, int64_t user);
+void view_set_user_state(struct view *view, int64_t user, enum user_state state);
+
+/* Replaces what is known of the users of some shards with `states`: user, state, user, state ... */
+void view_load_user_states(struct view *view, const bool shards[SHARD_COUNT],
+                           const struct numbers *states);

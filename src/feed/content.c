@@ -6,26 +6,7 @@
 #include <xxhash.h>
 
 #include "base/mem.h"
-#include "feed/user.h"
-
-static bool is_listed(const char *name, const char *const *names)
-{
-    for (; *names != NULL; names++)
-        if (strcmp(name, *names) == 0)
-            return true;
-    return false;
-}
-
-static bool check_fields(json_t *object, const char *const *fields, struct error *error)
-{
-    if (!json_is_object(object))
-        return error_set(error, STATUS_INVALID, "expected a JSON object");
-    for (void *at = json_object_iter(object); at != NULL; at = json_object_iter_next(object, at))
-        if (!is_listed(json_object_iter_key(at), fields))
-            return error_set(error, STATUS_INVALID, "unknown field \"%.100s\"",
-                             json_object_iter_key(at));
-    return true;
-}
+#include "feed/fields.h"
 
 json_t *content_parse_object(const char *json, size_t size, const char *const *fields,
                              struct error *error)
@@ -38,7 +19,7 @@ json_t *content_parse_object(const char *json, size_t size, const char *const *f
                      nul ? "\\u0000 is not allowed" : cause.text);
         return NULL;
     }
-    if (!check_fields(object, fields, error)) {
+    if (!fields_check(object, fields, error)) {
         json_decref(object);
         return NULL;
     }
@@ -122,51 +103,49 @@ static bool take_key(struct content *content, const json_t *key, struct error *e
     return true;
 }
 
-static json_t *given(const json_t *object, const char *field)
-{
-    json_t *value = json_object_get(object, field);
-    return json_is_null(value) ? NULL : value;
-}
-
 bool content_init(struct content *content, const json_t *object, struct error *error)
 {
-    json_t *text = given(object, "text");
-    json_t *data = given(object, "data");
-    json_t *key = given(object, "key");
+    json_t *text = field_get(object, "text");
+    json_t *data = field_get(object, "data");
+    json_t *key = field_get(object, "key");
     *content = (struct content){0};
     bool valid = (text == NULL || take_text(content, text, error)) &&
                  (data == NULL || take_data(content, data, error)) &&
-                 (key == NULL || take_key(content, key, error));
+                 (key == NULL || take_key(content, key, error)) &&
+                 field_read_id(object, "reply_to", &content->reply_to, error) &&
+                 field_read_id(object, "repost_of", &content->repost_of, error);
     if (!valid)
         content_fini(content);
     return valid;
 }
 
-bool content_check_new(const struct content *content, struct error *error)
+bool content_settle_new(struct content *content, struct error *error)
 {
-    if ((content->text == NULL || content->text[0] == '\0') && content->data == NULL)
-        return error_set(error, STATUS_INVALID, "a post needs text or data");
-    return true;
+    bool has_text = content->text != NULL && content->text[0] != '\0';
+    if (content->repost_of == 0)
+        return has_text || content->data != NULL ||
+               error_set(error, STATUS_INVALID, "a post needs text or data, or repost_of");
+    if (has_text || (content->data != NULL && strcmp(content->data, "{}") != 0))
+        return true;
+    free(content->text);
+    free(content->data);
+    content->text = content->data = NULL;
+    return content->reply_to == 0 ||
+           error_set(error, STATUS_INVALID, "a post with reply_to needs text or data");
 }
 
 int64_t content_fingerprint(const struct content *content)
 {
     json_t *data = content->data != NULL ? json_loads(content->data, 0, NULL) : NULL;
     json_t *whole = json_pack("[s?, o?, s?]", content->text, data, content->key);
+    if (content->reply_to != 0 || content->repost_of != 0)
+        json_array_append_new(whole, json_pack("[I, I]", (json_int_t)content->reply_to,
+                                               (json_int_t)content->repost_of));
     char *canonical = mem_check(json_dumps(whole, JSON_COMPACT | JSON_SORT_KEYS));
     uint64_t hash = XXH3_64bits(canonical, strlen(canonical));
     free(canonical);
     json_decref(whole);
     return (int64_t)hash;
-}
-
-struct content content_copy(const struct content *content)
-{
-    return (struct content){
-        .text = mem_copy_string(content->text),
-        .data = mem_copy_string(content->data),
-        .key = mem_copy_string(content->key),
-    };
 }
 
 void content_fini(struct content *content)

@@ -21,6 +21,11 @@ bool id_is_imported(int64_t id)
     return id_node(id) >= FIRST_IMPORT_NODE;
 }
 
+bool id_is_plausible(int64_t id)
+{
+    return id_time_ms(id) > ID_EPOCH_MS + 86400 * 1000;
+}
+
 int64_t id_at(int64_t unix_ms)
 {
     return (unix_ms - ID_EPOCH_MS) << TIME_SHIFT;
@@ -31,6 +36,12 @@ int64_t id_for_import(int64_t unix_ms, int64_t place)
     int64_t sequence = place / FIRST_IMPORT_NODE;
     int64_t node = FIRST_IMPORT_NODE + place % FIRST_IMPORT_NODE;
     return id_at(unix_ms) | sequence << NODE_BITS | node;
+}
+
+int64_t id_import_place(int64_t id)
+{
+    int64_t sequence = (id - id_at(id_time_ms(id))) >> NODE_BITS;
+    return sequence * FIRST_IMPORT_NODE + id_node(id) - FIRST_IMPORT_NODE;
 }
 
 int64_t id_settled_point(int64_t clock, int64_t oldest_open)

@@ -25,11 +25,17 @@ int64_t id_time_ms(int64_t id);
 int id_node(int64_t id);
 bool id_is_imported(int64_t id);
 
+/* Whether it is past the first day, as no row number of an app's own table is. */
+bool id_is_plausible(int64_t id);
+
 /* The lowest id of a millisecond, which is ID_EPOCH_MS or later. */
 int64_t id_at(int64_t unix_ms);
 
 /* The id of an imported post. Ids rise with `place`, which is below ID_IMPORT_PLACES. */
 int64_t id_for_import(int64_t unix_ms, int64_t place);
+
+/* The place that id_for_import() was given. */
+int64_t id_import_place(int64_t id);
 
 /*
  * One server's part in the settled point: the highest id up to which it will mint no more, and has

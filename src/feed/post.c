@@ -33,10 +33,10 @@ static void add_field(struct buf *out, const char *start, const char *value)
 }
 
 /* By hand around the strings, because `data` is JSON already and need not be parsed again. */
-void post_render(const struct post *post, struct buf *out)
+void post_render_stored(const struct post *post, struct buf *out)
 {
     const struct content *content = &post->content;
-    buf_printf(out, "{\"id\":\"%" PRId64 "\"", post->id);
+    buf_printf(out, "\"id\":\"%" PRId64 "\"", post->id);
     add_field(out, ",\"author\":", post->author_name);
     add_field(out, ",\"text\":", content->text != NULL ? content->text : "");
     buf_add_string(out, ",\"data\":");
@@ -49,7 +49,21 @@ void post_render(const struct post *post, struct buf *out)
         struct timestamp edited = timestamp_format(post->edited_ms);
         add_field(out, ",\"edited_at\":", edited.text);
     }
-    buf_add_string(out, ",\"counts\":{\"likes\":0,\"replies\":0,\"reposts\":0}}");
+    if (content->reply_to != 0)
+        buf_printf(out, ",\"reply_to\":\"%" PRId64 "\"", content->reply_to);
+    if (content->repost_of != 0)
+        buf_printf(out, ",\"repost_of\":\"%" PRId64 "\"", content->repost_of);
+    if (post->hidden)
+        buf_add_string(out, ",\"hidden\":true");
+}
+
+void post_render(const struct post *post, struct buf *out)
+{
+    buf_add_string(out, "{");
+    post_render_stored(post, out);
+    buf_printf(
+        out, ",\"counts\":{\"likes\":%" PRId64 ",\"replies\":%" PRId64 ",\"reposts\":%" PRId64 "}}",
+        post->counts.likes, post->counts.replies, post->counts.reposts);
 }
 
 void post_fini(struct post *post)

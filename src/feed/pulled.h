@@ -7,7 +7,6 @@
 #include "base/map.h"
 #include "feed/merge.h"
 
-/* How often a process looks for new ones. */
 /* Zero, with a capacity, is an empty index. */
 struct pulled_index {
     size_t capacity; /* beyond this many posts the oldest go, and the floor rises */

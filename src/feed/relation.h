@@ -10,6 +10,7 @@ enum relation_kind {
     RELATION_MUTING = 2,
     RELATION_BLOCKING = 3,
     RELATION_FOLLOWED_BY = 4,
+    RELATION_ALL = 5, /* what an erasure ends: the first three, and the other's follow */
 };
 
 /* As seen by one of the two. */

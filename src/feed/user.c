@@ -69,3 +69,25 @@ const struct error *user_check_stored_name(const struct user *user, const char *
     bool own = stored_name[0] == '\0' || strcmp(stored_name, user->name) == 0;
     return own ? NULL : user_collision(error, user->name);
 }
+
+const char *user_state_name(enum user_state state)
+{
+    static const char *const names[] = {
+        [USER_ACTIVE] = "active",
+        [USER_SUSPENDED] = "suspended",
+        [USER_ERASING] = "erasing",
+        [USER_ERASED] = "erased",
+    };
+    return names[state];
+}
+
+const struct error *user_erased(struct error *error, const char *name)
+{
+    return error_format(error, STATUS_GONE, "the user \"%s\" has been erased", name);
+}
+
+const struct error *user_suspended(void)
+{
+    static const struct error error = {STATUS_SUSPENDED, "the token's user is suspended"};
+    return &error;
+}

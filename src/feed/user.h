@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "base/status.h"
+#include "feed/choice.h"
 
 enum {
     USER_NAME_MAX = 128,
@@ -17,6 +18,33 @@ struct user {
     int64_t number;
     char name[USER_NAME_MAX + 1];
 };
+
+/* The numbers are part of the stored format. */
+enum user_state {
+    USER_ACTIVE = 0,
+    USER_SUSPENDED = 1,
+    USER_ERASING = 2,
+    USER_ERASED = 3,
+};
+
+/* What the app has said of a user. */
+struct standing {
+    enum user_state state;
+    bool is_private;
+};
+
+const char *user_state_name(enum user_state state);
+
+static inline bool user_state_is_erased(enum user_state state)
+{
+    return state == USER_ERASING || state == USER_ERASED;
+}
+
+/* The error for a suspended user's token. */
+const struct error *user_suspended(void);
+
+/* The error for a write that names such a user. */
+const struct error *user_erased(struct error *error, const char *name);
 
 /* SipHash-2-4 under the installation's key. It is part of the stored format. */
 int64_t user_number(const uint8_t key[USER_HASH_KEY_SIZE], const char *name, size_t size);

@@ -1,17 +1,40 @@
 /* Who may see what. It is decided when reading, since a delivery can land after what it raced. */
 #pragma once
 
-#include "base/numbers.h"
 #include "feed/relation.h"
+#include "feed/user.h"
 
-/* Whether a viewer may see a user's posts, profile and lists. A mute affects only the feed. */
-static inline bool may_see_user(const struct relation *viewer_to_user)
+/* A viewer, as they stand to one user. */
+struct sight {
+    bool is_app;
+    bool is_self;
+    bool heeds_mutes; /* where the viewer has not asked for this user by name or by post */
+    struct relation relation;
+    struct standing standing;
+};
+
+static inline bool may_see_profile(const struct sight *sight)
 {
-    return !viewer_to_user->blocking && !viewer_to_user->blocked_by;
+    return !sight->relation.blocking && !sight->relation.blocked_by;
 }
 
-/* Whether a post belongs on a page that draws on `authors`, who are sorted. */
-static inline bool belongs_on_page(const struct numbers *authors, int64_t author, bool deleted)
+/* The one rule for posts. With neither flag, it says whether any of the user's posts can be seen.
+ */
+static inline bool may_see_post(const struct sight *sight, bool deleted, bool hidden)
 {
-    return !deleted && numbers_contain(authors, author);
+    if (deleted || user_state_is_erased(sight->standing.state))
+        return false;
+    if (sight->is_app)
+        return true;
+    if (hidden || sight->standing.state == USER_SUSPENDED)
+        return false;
+    if (!may_see_profile(sight) || (sight->heeds_mutes && sight->relation.muting))
+        return false;
+    return !sight->standing.is_private || sight->is_self || sight->relation.following;
+}
+
+/* Whom a user follows, and who follows them. */
+static inline bool may_see_lists(const struct sight *sight)
+{
+    return sight->is_self || sight->is_app || may_see_post(sight, false, false);
 }

@@ -8,13 +8,14 @@
 #include <sodium.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/mem.h"
 #include "feed/scope.h"
 #include "http/user_token.h"
 
-struct digest {
+struct token_digest {
     uint8_t bytes[crypto_shorthash_siphashx24_BYTES];
 };
 
@@ -22,23 +23,23 @@ struct auth {
     const struct settings *settings;
     struct cache *tokens;
     uint8_t digest_key[crypto_shorthash_siphashx24_KEYBYTES];
-    struct digest server_keys[];
+    struct token_digest server_keys[];
 };
 
 struct known_token {
     struct cached cached;
-    struct digest digest;
+    struct token_digest digest;
     struct user_token claims;
 };
 
-static struct digest digest_of(const struct auth *auth, const char *token, size_t size)
+static struct token_digest digest_of(const struct auth *auth, const char *token, size_t size)
 {
-    struct digest digest;
+    struct token_digest digest;
     crypto_shorthash_siphashx24(digest.bytes, (const uint8_t *)token, size, auth->digest_key);
     return digest;
 }
 
-static bool digests_match(const struct digest *a, const struct digest *b)
+static bool digests_match(const struct token_digest *a, const struct token_digest *b)
 {
     return crypto_verify_16(a->bytes, b->bytes) == 0;
 }
@@ -46,7 +47,7 @@ static bool digests_match(const struct digest *a, const struct digest *b)
 struct auth *auth_new(const struct settings *settings, struct cache *tokens)
 {
     const struct string_list *keys = &settings->auth.server_keys;
-    struct auth *auth = mem_new(sizeof *auth + keys->count * sizeof(struct digest));
+    struct auth *auth = mem_new(sizeof *auth + keys->count * sizeof(struct token_digest));
     auth->settings = settings;
     auth->tokens = tokens;
     randombytes_buf(auth->digest_key, sizeof auth->digest_key);
@@ -60,7 +61,7 @@ void auth_free(struct auth *auth)
     free(auth);
 }
 
-static bool is_server_key(const struct auth *auth, const struct digest *digest)
+static bool is_server_key(const struct auth *auth, const struct token_digest *digest)
 {
     bool found = false;
     for (size_t i = 0; i < auth->settings->auth.server_keys.count; i++)
@@ -69,7 +70,7 @@ static bool is_server_key(const struct auth *auth, const struct digest *digest)
 }
 
 /* The caller releases the result. NULL if the token is not genuine. */
-static struct known_token *know_token(const struct auth *auth, const struct digest *digest,
+static struct known_token *know_token(const struct auth *auth, const struct token_digest *digest,
                                       const char *token, size_t size, struct error *error)
 {
     int64_t key = be64_load(digest->bytes);
@@ -88,6 +89,25 @@ static struct known_token *know_token(const struct auth *auth, const struct dige
     return known;
 }
 
+static bool check_user_token(const struct auth *auth, const struct token_digest *digest,
+                             const char *token, size_t size, struct credential *credential,
+                             struct error *error)
+{
+    static const double year_ms = 365 * 86400e3;
+    int64_t now_ms = clock_wall_ms();
+    struct known_token *known = know_token(auth, digest, token, size, error);
+    bool valid = known != NULL && user_token_check_time(&known->claims, now_ms, error);
+    if (valid) {
+        *credential = (struct credential){
+            .scopes = known->claims.scopes,
+            .valid_ms = (uint64_t)MIN(known->claims.expires * 1000 - (double)now_ms + 1, year_ms),
+        };
+        memcpy(credential->user, known->claims.user, sizeof credential->user);
+    }
+    cached_release(known);
+    return valid;
+}
+
 bool auth_check(const struct auth *auth, const char *header, size_t size,
                 struct credential *credential, struct error *error)
 {
@@ -98,17 +118,20 @@ bool auth_check(const struct auth *auth, const char *header, size_t size,
     while (start < size && header[start] == ' ')
         start++;
 
-    struct digest digest = digest_of(auth, header + start, size - start);
-    if (is_server_key(auth, &digest)) {
-        *credential = (struct credential){.is_server_key = true, .scopes = SCOPE_ALL};
+    struct token_digest digest = digest_of(auth, header + start, size - start);
+    if (!is_server_key(auth, &digest))
+        return check_user_token(auth, &digest, header + start, size - start, credential, error);
+    *credential = (struct credential){.is_server_key = true, .scopes = SCOPE_ALL};
+    return true;
+}
+
+bool auth_check_access_token(const struct auth *auth, const char *token,
+                             struct credential *credential, struct error *error)
+{
+    struct token_digest digest = digest_of(auth, token, strlen(token));
+    if (check_user_token(auth, &digest, token, strlen(token), credential, error))
         return true;
-    }
-    struct known_token *known = know_token(auth, &digest, header + start, size - start, error);
-    bool valid = known != NULL && user_token_check_time(&known->claims, clock_wall_ms(), error);
-    if (valid) {
-        *credential = (struct credential){.scopes = known->claims.scopes};
-        memcpy(credential->user, known->claims.user, sizeof credential->user);
-    }
-    cached_release(known);
-    return valid;
+    struct error cause = *error;
+    return error_set(error, cause.status, "access_token takes only a user's JWT: %.300s",
+                     cause.detail);
 }

@@ -9,6 +9,7 @@ struct credential {
     bool is_server_key;
     unsigned scopes;
     char user[USER_NAME_MAX + 1]; /* a JWT's subject */
+    uint64_t valid_ms;            /* and for how long it still holds, up to a year */
 };
 
 /* One for the process; any thread may use it. `settings` and `tokens` must outlive it. */
@@ -20,3 +21,7 @@ void auth_free(struct auth *auth);
 /* `header` is the value of Authorization, or NULL. */
 bool auth_check(const struct auth *auth, const char *header, size_t size,
                 struct credential *credential, struct error *error);
+
+/* For a token in a URL, which proxies may log. So it is never a server key. */
+bool auth_check_access_token(const struct auth *auth, const char *token,
+                             struct credential *credential, struct error *error);

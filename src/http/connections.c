@@ -246,26 +246,42 @@ struct connection *connection_begin_request(const h2o_req_t *request)
 
 bool connection_answer(struct connection *connection, size_t bytes)
 {
-    if (connection->cut)
-        return false;
     connection->unanswered--;
-    connection->unread++;
-    connection->unread_bytes += bytes;
-    connection->all->bytes += bytes;
-    shed_memory(connection->all);
+    connection_hold(connection, bytes);
     return !connection->cut;
 }
 
 void connection_end_request(struct connection *connection, bool answered, size_t bytes)
 {
+    if (answered)
+        connection_release(connection, bytes);
+    else
+        connection->unanswered--;
+    if (!connection->cut)
+        note_progress(connection);
+}
+
+void connection_hold(struct connection *connection, size_t bytes)
+{
     if (connection->cut)
         return;
-    if (answered) {
-        connection->unread--;
-        connection->unread_bytes -= bytes;
-        connection->all->bytes -= bytes;
-    } else {
-        connection->unanswered--;
-    }
-    note_progress(connection);
+    connection->unread++;
+    connection->unread_bytes += bytes;
+    connection->all->bytes += bytes;
+    shed_memory(connection->all);
+}
+
+void connection_release(struct connection *connection, size_t bytes)
+{
+    if (connection->cut)
+        return;
+    connection->unread--;
+    connection->unread_bytes -= bytes;
+    connection->all->bytes -= bytes;
+}
+
+void connection_cut_for_time(struct connection *connection)
+{
+    if (!connection->cut)
+        cut(connection, METRIC_CUT_FOR_TIME);
 }

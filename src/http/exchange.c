@@ -11,7 +11,8 @@
 /* Lives in the request's pool, and so learns when h2o is done with the request. */
 struct guard {
     struct exchanges *exchanges;
-    struct exchange *exchange; /* NULL once answered */
+    struct exchange *exchange; /* NULL once it is freed, or has answered */
+    bool answered;
     h2o_req_t *request;
     struct connection *connection;
     struct buf body;
@@ -31,7 +32,7 @@ static void on_request_gone(void *context)
     if (guard->exchange != NULL)
         guard->exchange->guard = NULL;
     guard->exchanges->unsent--;
-    connection_end_request(guard->connection, guard->exchange == NULL, guard->body.size);
+    connection_end_request(guard->connection, guard->answered, guard->body.size);
     buf_fini(&guard->body);
 }
 
@@ -47,7 +48,15 @@ void exchange_add_header(struct exchange *exchange, const char *name, const char
 
 static const char *reason_for(int status)
 {
-    return status == 201 ? "Created" : status == 204 ? "No Content" : "OK";
+    return status == 201   ? "Created"
+           : status == 202 ? "Accepted"
+           : status == 204 ? "No Content"
+                           : "OK";
+}
+
+static bool is_head(const h2o_req_t *request)
+{
+    return h2o_memis(request->input.method.base, request->input.method.len, H2O_STRLIT("HEAD"));
 }
 
 static void respond(struct exchange *exchange, int status, const char *reason,
@@ -61,6 +70,7 @@ static void respond(struct exchange *exchange, int status, const char *reason,
     }
     exchange->guard = NULL;
     guard->exchange = NULL;
+    guard->answered = true;
     guard->body = *body;
     *body = (struct buf){0};
     if (exchange->exchanges->counted)
@@ -82,11 +92,9 @@ static void respond(struct exchange *exchange, int status, const char *reason,
         h2o_add_header(&request->pool, &request->res.headers, H2O_TOKEN_CONTENT_TYPE, NULL,
                        content_type, strlen(content_type));
     }
-    bool head =
-        h2o_memis(request->input.method.base, request->input.method.len, H2O_STRLIT("HEAD"));
     h2o_iovec_t bytes = h2o_iovec_init(guard->body.data, guard->body.size);
     h2o_start_response(request, &whole_body);
-    h2o_send(request, &bytes, head || bytes.len == 0 ? 0 : 1, H2O_SEND_STATE_FINAL);
+    h2o_send(request, &bytes, is_head(request) || bytes.len == 0 ? 0 : 1, H2O_SEND_STATE_FINAL);
 }
 
 static struct buf dump(json_t *json)
@@ -184,6 +192,39 @@ void exchange_fail(struct exchange *exchange, const struct error *error)
 {
     respond_with_problem(exchange, error);
     exchange_free(exchange);
+}
+
+void exchange_send_result(struct exchange *exchange, int status, struct buf *body,
+                          const struct error *error)
+{
+    if (error != NULL)
+        exchange_fail(exchange, error);
+    else
+        exchange_send(exchange, status, CONTENT_TYPE_JSON, body);
+}
+
+void exchange_send_json_result(struct exchange *exchange, int status, json_t *body,
+                               const struct error *error)
+{
+    struct buf text = error == NULL ? dump(body) : (struct buf){0};
+    exchange_send_result(exchange, status, &text, error);
+}
+
+struct handed_over exchange_hand_over(struct exchange *exchange, const char *content_type)
+{
+    struct handed_over handed = {.exchanges = exchange->exchanges};
+    struct guard *guard = exchange->guard;
+    if (guard == NULL || is_head(guard->request)) {
+        exchange_send(exchange, 200, content_type, &(struct buf){0});
+        return handed;
+    }
+    exchange_add_header(exchange, "content-type", content_type);
+    metrics_add(METRIC_ANSWERS_2XX, 1);
+    handed.request = guard->request;
+    handed.connection = guard->connection;
+    guard->exchange = NULL;
+    exchange_free(exchange);
+    return handed;
 }
 
 void exchange_send_nothing(void *exchange, const struct error *error)

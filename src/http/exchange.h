@@ -10,6 +10,7 @@
 #include "service/service.h"
 
 struct st_h2o_req_t;
+struct connection;
 struct exchange;
 
 /* One thread's exchanges on one port. */
@@ -38,6 +39,22 @@ void exchange_send(struct exchange *exchange, int status, const char *content_ty
                    struct buf *body);
 void exchange_send_json(struct exchange *exchange, int status, json_t *body);
 void exchange_fail(struct exchange *exchange, const struct error *error);
+
+/* These two send the error if there is one, and `body` is then empty or NULL. */
+void exchange_send_result(struct exchange *exchange, int status, struct buf *body,
+                          const struct error *error);
+void exchange_send_json_result(struct exchange *exchange, int status, json_t *body,
+                               const struct error *error);
+
+/* For flow.c, which answers in parts. `request` is NULL if there is nobody to answer. */
+struct handed_over {
+    struct exchanges *exchanges;
+    struct st_h2o_req_t *request;
+    struct connection *connection;
+};
+
+/* Frees the exchange. A HEAD request is answered here. */
+struct handed_over exchange_hand_over(struct exchange *exchange, const char *content_type);
 
 /* A done_fn for an exchange: 204, or the error. */
 void exchange_send_nothing(void *exchange, const struct error *error);

@@ -53,6 +53,18 @@ void visit_held_requests(h2o_context_t *context, held_request_fn *visit)
     context->globalconf->http2.callbacks.foreach_request(context, visit_http2, (void *)&visit);
 }
 
+void reset_http2_request(h2o_req_t *request)
+{
+    h2o_http2_conn_t *connection = (h2o_http2_conn_t *)request->conn;
+    h2o_http2_stream_t *stream = CONTAINER_OF(request, h2o_http2_stream_t, req);
+    if (connection->state == H2O_HTTP2_CONN_STATE_IS_CLOSING)
+        return;
+    h2o_http2__encode_rst_stream_frame(&connection->_write.buf, stream->stream_id,
+                                       -H2O_HTTP2_ERROR_CANCEL);
+    h2o_http2_conn_request_write(connection);
+    h2o_http2_stream_reset(connection, stream);
+}
+
 static ssize_t write_unless_skipped_frame(void *cookie, const char *text, size_t size)
 {
     (void)cookie;

@@ -10,3 +10,6 @@ void visit_held_requests(h2o_context_t *context, held_request_fn *visit);
 
 /* h2o prints a line for each HTTP/2 frame of a type it does not know, which any client may send. */
 void hide_skipped_frames(void);
+
+/* Ends an HTTP/2 request whose answer waits for its client, and leaves the connection open. */
+void reset_http2_request(h2o_req_t *request);

@@ -6,20 +6,39 @@
 /* pages.c */
 handler_fn get_feed;
 handler_fn get_user_posts;
+handler_fn get_replies;
 
-/* posts.c; the last three take a post by its id or by its key */
+/* events.c */
+handler_fn get_stream;
+
+/* markers.c */
+handler_fn get_marker;
+handler_fn put_marker;
+
+/* posts.c; the middle three take a post by its id or by its key */
 handler_fn create_post;
 handler_fn get_posts;
 handler_fn get_post;
 handler_fn patch_post;
 handler_fn remove_post;
+handler_fn set_like; /* the variant says whether it is wanted */
 
-/* users.c; the variant of the last three is an enum relation_kind */
+/* users.c */
 handler_fn get_user;
+handler_fn patch_user;
+handler_fn erase_user;
+
+/* exports.c */
+handler_fn get_export;
+
+/* relations.c; the variant of the last two is an enum relation_kind */
 handler_fn get_relationships;
-handler_fn get_user_list;
 handler_fn begin_relation;
 handler_fn end_relation;
+
+/* user_lists.c */
+handler_fn get_user_list; /* the variant is an enum relation_kind */
+handler_fn get_likers;
 
 /* health.c */
 handler_fn get_health;

@@ -35,8 +35,8 @@ bool get_metrics(struct request *request, struct error *error)
     (void)error;
     struct process *process = request->service->process;
     struct view_state view = view_read(process->view);
-    size_t cached =
-        cache_bytes(process->posts) + cache_bytes(process->readers) + cache_bytes(process->tokens);
+    size_t cached = cache_bytes(process->posts) + cache_bytes(process->readers) +
+                    cache_bytes(process->privacy) + cache_bytes(process->tokens);
     struct buf body = {0};
     metrics_write_counters(&body);
     metrics_write_gauge(&body, "ready",

@@ -1,46 +1,66 @@
-/* Pages of posts: the home feed, and one author's. */
+/* Pages of posts: the home feed, one author's, and the replies to one post. */
 #include <inttypes.h>
 
 #include "http/handlers.h"
 #include "service/read_feed.h"
-#include "service/read_user.h"
+#include "service/read_index_page.h"
 
-enum {
-    FRAME_SIZE = 160
-}; /* a page's JSON apart from its posts, at most */
-
-static bool read_walk(const struct target *target, struct walk *walk, struct error *error)
+/* A cursor carries the order and the exclusions, so they need not be repeated. */
+static bool read_walk(const struct target *target, struct page *page, struct error *error)
 {
     const char *cursor = target_value(target, "cursor");
     const char *since = target_value(target, "since");
-    *walk = walk_from_top();
+    page->walk = walk_from_top();
     if (cursor != NULL && since != NULL)
         return error_set(error, STATUS_INVALID,
                          "cursor and since cannot be combined; pass cursor alone");
-    if (cursor != NULL && !walk_from_next(walk, cursor))
-        return error_set(error, STATUS_INVALID, "cursor is not the \"next\" of a page of posts");
-    if (since != NULL && !walk_from_newer(walk, since))
+    if (since != NULL && !walk_from_newer(&page->walk, since))
         return error_set(error, STATUS_INVALID, "since is not the \"newer\" of a page");
+    if (cursor == NULL || walk_from_next(&page->walk, cursor))
+        return true;
+    page->ranked = walk_from_ranked(&page->walk, &page->picked, cursor);
+    return page->ranked ||
+           error_set(error, STATUS_INVALID, "cursor is not the \"next\" of a page of posts");
+}
+
+static bool read_order(const struct target *target, struct page *page, struct error *error)
+{
+    const char *order = target_value(target, "order");
+    if (order == NULL)
+        return true;
+    bool top = strcmp(order, "top") == 0;
+    if (!top && strcmp(order, "newest") != 0)
+        return error_set(error, STATUS_INVALID, "order must be newest or top");
+    if (page->walk.begun && page->ranked != top)
+        return error_set(error, STATUS_INVALID, "order is not that of the cursor's page");
+    page->ranked = top;
     return true;
 }
 
-static bool read_explain(const struct request *request, bool *explain, struct error *error)
+static bool read_explain(const struct request *request, struct page *page, struct error *error)
 {
+    bool *explain = &page->explain;
     const char *value = target_value(&request->target, "explain");
     *explain = value != NULL && strcmp(value, "true") == 0;
     if (value != NULL && !*explain && strcmp(value, "false") != 0)
         return error_set(error, STATUS_INVALID, "explain must be true or false");
     if (*explain && !request->credential.is_server_key)
         return error_set(error, STATUS_FORBIDDEN, "explain needs a server key");
+    if (*explain && page->ranked)
+        return error_set(error, STATUS_INVALID, "explain cannot be combined with order=top");
     return true;
 }
 
 static struct page *new_page(struct request *request, struct error *error)
 {
     struct page *page = exchange_new_state(request->exchange, sizeof *page);
-    bool valid = request_limit(request, &page->limit, error) &&
-                 read_walk(&request->target, &page->walk, error) &&
-                 read_explain(request, &page->explain, error);
+    bool valid =
+        request_limit(request, &page->limit, error) && read_walk(&request->target, page, error) &&
+        read_order(&request->target, page, error) &&
+        request_exclusions(request, &page->walk.exclude, error) &&
+        request_with(request, &page->posts.with, error) && read_explain(request, page, error);
+    if (!valid)
+        page_fini(page);
     return valid ? page : NULL;
 }
 
@@ -53,7 +73,7 @@ static void add_explanation(struct buf *out, const struct page *page)
     };
     const struct page_cost *cost = &page->cost;
     buf_add_string(out, ",\"explain\":{\"origins\":[");
-    for (size_t i = 0; i < page->count; i++)
+    for (size_t i = 0; i < page->posts.count; i++)
         buf_printf(out, "%s\"%s\"", i > 0 ? "," : "", origins[page->origins[i]]);
     buf_printf(out,
                "],\"redis_round_trips\":%" PRId64 ",\"relation_loads\":%" PRId64
@@ -70,20 +90,25 @@ static void add_cursor(struct buf *out, struct cursor_text cursor)
     buf_add_string(out, "\"");
 }
 
+static void add_next(struct buf *out, const struct page *page)
+{
+    if (window_is_empty(&page->walk.window) && page->picked.count == 0) {
+        buf_add_string(out, "null");
+    } else if (page->ranked) {
+        buf_add_string(out, "\"");
+        walk_to_ranked(&page->walk, &page->picked, out);
+        buf_add_string(out, "\"");
+    } else {
+        add_cursor(out, walk_to_next(&page->walk));
+    }
+}
+
 static void render_page(struct buf *out, const struct page *page)
 {
-    size_t size = FRAME_SIZE;
-    for (size_t i = 0; i < page->count; i++)
-        size += page->posts[i]->size + 1;
-    buf_reserve(out, size);
-
     buf_add_string(out, "{\"posts\":");
-    rendered_posts_join(out, page->posts, page->count);
+    shown_list_render(&page->posts, out);
     buf_add_string(out, ",\"next\":");
-    if (window_is_empty(&page->walk.window))
-        buf_add_string(out, "null");
-    else
-        add_cursor(out, walk_to_next(&page->walk));
+    add_next(out, page);
     buf_add_string(out, ",\"newer\":");
     add_cursor(out, walk_to_newer(&page->walk));
     if (page->partial)
@@ -100,10 +125,7 @@ static void send_page(void *exchange, const struct error *error)
     if (error == NULL)
         render_page(&body, page);
     page_fini(page);
-    if (error != NULL)
-        exchange_fail(exchange, error);
-    else
-        exchange_send(exchange, 200, CONTENT_TYPE_JSON, &body);
+    exchange_send_result(exchange, 200, &body, error);
 }
 
 bool get_feed(struct request *request, struct error *error)
@@ -118,9 +140,20 @@ bool get_feed(struct request *request, struct error *error)
 bool get_user_posts(struct request *request, struct error *error)
 {
     struct user author;
-    struct page *page = new_page(request, error);
-    if (page == NULL || !request_path_user(request, &author, error))
+    struct page *page =
+        request_path_user(request, &author, error) ? new_page(request, error) : NULL;
+    if (page == NULL)
         return false;
     read_user_posts(request->service, &request->actor, &author, page, send_page, request->exchange);
+    return true;
+}
+
+bool get_replies(struct request *request, struct error *error)
+{
+    int64_t post;
+    struct page *page = request_path_post(request, &post, error) ? new_page(request, error) : NULL;
+    if (page == NULL)
+        return false;
+    read_replies(request->service, &request->actor, post, page, send_page, request->exchange);
     return true;
 }

@@ -1,37 +1,22 @@
-/* Single posts: creating, reading, editing and deleting them. */
+/* Single posts: creating, reading, editing, deleting and liking them. */
 #include <stdio.h>
 
+#include "feed/fields.h"
 #include "feed/id.h"
 #include "http/handlers.h"
 #include "service/change_post.h"
+#include "service/like_post.h"
 #include "service/publish.h"
 
 /* Releases the post. */
-static void send_post(struct exchange *exchange, int status, struct rendered_post *post,
+static void send_post(struct exchange *exchange, int status, struct shown_post *shown,
                       const struct error *error)
 {
-    if (error == NULL && post->deleted)
-        error = no_such_post();
-    if (error != NULL) {
-        exchange_fail(exchange, error);
-    } else {
-        struct buf body = {0};
-        buf_add(&body, post->json, post->size);
-        exchange_send(exchange, status, CONTENT_TYPE_JSON, &body);
-    }
-    cached_release(post);
-}
-
-static bool read_content(const struct request *request, const char *const *fields,
-                         struct content *content, struct error *error)
-{
-    if (request->body.size == 0)
-        return error_set(error, STATUS_INVALID,
-                         "the body is empty; send a JSON object with text or data");
-    json_t *object = content_parse_object(request->body.data, request->body.size, fields, error);
-    bool valid = object != NULL && content_init(content, object, error);
-    json_decref(object);
-    return valid;
+    struct buf body = {0};
+    if (error == NULL)
+        shown_post_render(shown, &body);
+    shown_post_fini(shown);
+    exchange_send_result(exchange, status, &body, error);
 }
 
 static bool read_retry_key(struct bytes header, char key[RETRY_KEY_MAX + 1], struct error *error)
@@ -49,18 +34,29 @@ static bool read_retry_key(struct bytes header, char key[RETRY_KEY_MAX + 1], str
 
 static void send_publication(void *exchange, const struct error *error)
 {
-    const struct publication *publication = exchange_state(exchange);
-    send_post(exchange, publication->created ? 201 : 200, publication->post, error);
+    struct publication *publication = exchange_state(exchange);
+    send_post(exchange, publication->created ? 201 : 200, &publication->shown, error);
+}
+
+static bool read_new_post(const struct request *request, struct content *content,
+                          struct error *error)
+{
+    static const char *const fields[] = {"text", "data", "key", "reply_to", "repost_of", NULL};
+    json_t *object = request_object(request, fields, error);
+    bool valid = object != NULL && content_init(content, object, error) &&
+                 content_settle_new(content, error);
+    json_decref(object);
+    return valid;
 }
 
 bool create_post(struct request *request, struct error *error)
 {
-    static const char *const fields[] = {"text", "data", "key", NULL};
     char retry_key[RETRY_KEY_MAX + 1];
-    bool has_retry_key = request->idempotency_key.data != NULL;
+    struct bytes header = request->headers[HEADER_IDEMPOTENCY_KEY];
+    bool has_retry_key = header.data != NULL;
     struct content content = {0};
-    if ((has_retry_key && !read_retry_key(request->idempotency_key, retry_key, error)) ||
-        !read_content(request, fields, &content, error) || !content_check_new(&content, error)) {
+    if ((has_retry_key && !read_retry_key(header, retry_key, error)) ||
+        !read_new_post(request, &content, error)) {
         content_fini(&content);
         return false;
     }
@@ -78,54 +74,71 @@ static bool read_post_name(const struct request *request, bool to_change, struct
     const char *const *segments = request->target.segments;
     *name = (struct post_name){0};
     if (request->target.segment_count == 2)
-        return id_parse(segments[1], strlen(segments[1]), &name->id) ||
-               error_set(error, STATUS_INVALID,
-                         "the post id in the path must be a number of up to 63 bits");
+        return request_path_post(request, &name->id, error);
 
-    struct user author;
-    if (!request_path_user(request, &author, error) ||
+    if (!request_path_user(request, &name->author, error) ||
         !name_check("the key in the path", segments[3], strlen(segments[3]), POST_KEY_MAX, error))
         return false;
-    if (to_change && !actor_acts_for(&request->actor, author.number))
+    if (to_change && !actor_acts_for(&request->actor, name->author.number))
         return error_set(error, STATUS_FORBIDDEN, "these posts are another user's");
-    name->author = author.number;
     snprintf(name->key, sizeof name->key, "%s", segments[3]);
     return true;
 }
 
-struct one_post {
-    struct rendered_post *post;
-};
-
-static void send_one_post(void *exchange, const struct error *error)
+static void send_found_post(void *exchange, const struct error *error)
 {
-    const struct one_post *found = exchange_state(exchange);
-    send_post(exchange, 200, found->post, error);
+    struct shown_list *found = exchange_state(exchange);
+    struct buf body = {0};
+    if (error == NULL)
+        shown_list_render_item(found, 0, &body);
+    shown_list_fini(found);
+    exchange_send_result(exchange, 200, &body, error);
 }
 
 bool get_post(struct request *request, struct error *error)
 {
     struct post_name name;
-    if (!read_post_name(request, false, &name, error))
+    struct shown_list *found = exchange_new_state(request->exchange, sizeof *found);
+    if (!read_post_name(request, false, &name, error) ||
+        !request_with(request, &found->with, error))
         return false;
-    struct one_post *found = exchange_new_state(request->exchange, sizeof *found);
-    read_post(request->service, &request->actor, &name, &found->post, send_one_post,
-              request->exchange);
+    read_post(request->service, &request->actor, &name, found, send_found_post, request->exchange);
     return true;
+}
+
+static bool read_edit(const struct request *request, const json_t *object, struct post_edit *edit,
+                      struct error *error)
+{
+    if (!field_read_choice(object, "hidden", &edit->hidden, error))
+        return false;
+    if (edit->hidden != CHOICE_UNCHANGED && !request->actor.is_app)
+        return error_set(error, STATUS_FORBIDDEN,
+                         "only the app may set hidden: a server key, with no user");
+    if (!content_init(&edit->content, object, error))
+        return false;
+    return edit->content.text != NULL || edit->content.data != NULL ||
+           edit->hidden != CHOICE_UNCHANGED ||
+           error_set(error, STATUS_INVALID, "an edit needs text or data");
+}
+
+static void send_edited_post(void *exchange, const struct error *error)
+{
+    send_post(exchange, 200, exchange_state(exchange), error);
 }
 
 bool patch_post(struct request *request, struct error *error)
 {
-    static const char *const fields[] = {"text", "data", NULL};
+    static const char *const fields[] = {"text", "data", "hidden", NULL};
     struct post_name name;
-    struct content changes;
-    if (!read_post_name(request, true, &name, error) ||
-        !read_content(request, fields, &changes, error))
+    struct post_edit edit;
+    json_t *object =
+        read_post_name(request, true, &name, error) ? request_object(request, fields, error) : NULL;
+    bool valid = object != NULL && read_edit(request, object, &edit, error);
+    json_decref(object);
+    if (!valid)
         return false;
-    if (changes.text == NULL && changes.data == NULL)
-        return error_set(error, STATUS_INVALID, "an edit needs text or data");
-    struct one_post *edited = exchange_new_state(request->exchange, sizeof *edited);
-    edit_post(request->service, &request->actor, &name, &changes, &edited->post, send_one_post,
+    struct shown_post *edited = exchange_new_state(request->exchange, sizeof *edited);
+    edit_post(request->service, &request->actor, &name, &edit, edited, send_edited_post,
               request->exchange);
     return true;
 }
@@ -139,10 +152,20 @@ bool remove_post(struct request *request, struct error *error)
     return true;
 }
 
+bool set_like(struct request *request, struct error *error)
+{
+    int64_t post;
+    if (!request_path_post(request, &post, error) || !request_has_no_fields(request, error))
+        return false;
+    like_post(request->service, &request->actor.user, post, request->variant, exchange_send_nothing,
+              request->exchange);
+    return true;
+}
+
 struct several_posts {
     size_t count;
     int64_t ids[PAGE_LIMIT_MAX];
-    struct rendered_post *posts[PAGE_LIMIT_MAX];
+    struct shown_list posts;
 };
 
 static void add_id_once(struct several_posts *several, int64_t id)
@@ -174,26 +197,24 @@ static bool read_ids(const char *list, struct several_posts *several, struct err
 
 static void send_several_posts(void *exchange, const struct error *error)
 {
-    if (error != NULL) {
-        exchange_fail(exchange, error);
-        return;
-    }
     struct several_posts *several = exchange_state(exchange);
     struct buf body = {0};
-    buf_add_string(&body, "{\"posts\":");
-    rendered_posts_join(&body, several->posts, several->count);
-    buf_add_string(&body, "}");
-    for (size_t i = 0; i < several->count; i++)
-        cached_release(several->posts[i]);
-    exchange_send(exchange, 200, CONTENT_TYPE_JSON, &body);
+    if (error == NULL) {
+        buf_add_string(&body, "{\"posts\":");
+        shown_list_render(&several->posts, &body);
+        buf_add_string(&body, "}");
+    }
+    shown_list_fini(&several->posts);
+    exchange_send_result(exchange, 200, &body, error);
 }
 
 bool get_posts(struct request *request, struct error *error)
 {
     struct several_posts *several = exchange_new_state(request->exchange, sizeof *several);
-    if (!read_ids(target_value(&request->target, "ids"), several, error))
+    if (!read_ids(target_value(&request->target, "ids"), several, error) ||
+        !request_with(request, &several->posts.with, error))
         return false;
-    read_posts(request->service, &request->actor, several->ids, several->count, several->posts,
+    read_posts(request->service, &request->actor, several->ids, several->count, &several->posts,
                send_several_posts, request->exchange);
     return true;
 }

@@ -16,6 +16,24 @@ bool request_path_user(const struct request *request, struct user *user, struct 
                         error);
 }
 
+bool request_path_post(const struct request *request, int64_t *id, struct error *error)
+{
+    const char *segment = request->target.segments[1];
+    return id_parse(segment, strlen(segment), id) ||
+           error_set(error, STATUS_INVALID,
+                     "the post id in the path must be a number of up to 63 bits");
+}
+
+json_t *request_object(const struct request *request, const char *const *fields,
+                       struct error *error)
+{
+    if (request->body.size > 0)
+        return content_parse_object(request->body.data, request->body.size, fields, error);
+    error_format(error, STATUS_INVALID,
+                 "the body is empty; send a JSON object, such as one with %s", fields[0]);
+    return NULL;
+}
+
 bool request_has_no_fields(const struct request *request, struct error *error)
 {
     static const char *const none[] = {NULL};
@@ -37,4 +55,39 @@ bool request_limit(const struct request *request, size_t *limit, struct error *e
                          PAGE_LIMIT_MAX);
     *limit = (size_t)value;
     return true;
+}
+
+/* A list with commas of two words, which stand for the flags 1 and 2. */
+static bool read_flags(const struct request *request, const char *name, const char *const words[2],
+                       unsigned *flags, struct error *error)
+{
+    const char *list = target_value(&request->target, name);
+    if (list != NULL)
+        *flags = 0;
+    for (size_t size; list != NULL; list = list[size] == ',' ? list + size + 1 : NULL) {
+        size = strcspn(list, ",");
+        unsigned flag = 0;
+        for (unsigned i = 0; i < 2; i++)
+            flag |= (unsigned)(strlen(words[i]) == size && memcmp(words[i], list, size) == 0) << i;
+        if (flag == 0)
+            return error_set(error, STATUS_INVALID,
+                             "%s must be %s, %s, or both with a comma between", name, words[0],
+                             words[1]);
+        *flags |= flag;
+    }
+    return true;
+}
+
+bool request_exclusions(const struct request *request, unsigned *exclude, struct error *error)
+{
+    return read_flags(request, "exclude", (const char *const[]){"replies", "reposts"}, exclude,
+                      error);
+}
+
+bool request_with(const struct request *request, unsigned *with, struct error *error)
+{
+    if (!read_flags(request, "with", (const char *const[]){"liked", "reposted"}, with, error))
+        return false;
+    return *with == 0 || !request->actor.is_app ||
+           error_set(error, STATUS_INVALID, "with needs a user: a server key needs ?user=ID here");
 }

@@ -4,6 +4,7 @@
 #include "http/auth.h"
 #include "http/exchange.h"
 #include "http/target.h"
+#include "service/stream_hub.h"
 
 enum {
     REQUEST_BODY_MAX = 64 * 1024
@@ -15,13 +16,26 @@ struct bytes {
     size_t size;
 };
 
+static inline bool bytes_equal(struct bytes bytes, const char *text)
+{
+    return bytes.size == strlen(text) && memcmp(bytes.data, text, bytes.size) == 0;
+}
+
+enum header {
+    HEADER_AUTHORIZATION,
+    HEADER_IDEMPOTENCY_KEY,
+    HEADER_LAST_EVENT_ID,
+    HEADER_ORIGIN,
+    HEADER_COUNT,
+};
+
 struct request {
     struct exchange *exchange;
     struct service *service;
+    struct stream_hub *streams;
     const struct auth *auth;
     struct bytes method;
-    struct bytes authorization;
-    struct bytes idempotency_key;
+    struct bytes headers[HEADER_COUNT];
     struct bytes body;
     struct target target;
 
@@ -41,8 +55,19 @@ bool request_user(const struct request *request, const char *field, const char *
 /* The user whose id is the second segment of the path. */
 bool request_path_user(const struct request *request, struct user *user, struct error *error);
 
+/* The post whose id is that segment. */
+bool request_path_post(const struct request *request, int64_t *id, struct error *error);
+
+/* The body, which may have only `fields`, a list that ends with NULL. The caller owns it. */
+json_t *request_object(const struct request *request, const char *const *fields,
+                       struct error *error);
+
 /* For a write that takes no fields: the body is empty, or an empty object. */
 bool request_has_no_fields(const struct request *request, struct error *error);
 
 /* The `limit` parameter, or its default. */
 bool request_limit(const struct request *request, size_t *limit, struct error *error);
+
+/* These two leave the flags as they are unless their parameter is given. */
+bool request_exclusions(const struct request *request, unsigned *exclude, struct error *error);
+bool request_with(const struct request *request, unsigned *with, struct error *error);

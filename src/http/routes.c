@@ -6,12 +6,14 @@
 #include "base/mem.h"
 #include "feed/relation.h"
 #include "feed/scope.h"
+#include "http/cors.h"
 #include "http/handlers.h"
 
 enum callers {
     ANYONE,      /* no token */
     USER_OR_APP, /* a JWT, or a server key with or without ?user= */
     USER,        /* a JWT, or a server key with ?user= */
+    APP,         /* a server key without ?user= */
 };
 
 struct route {
@@ -25,23 +27,34 @@ struct route {
     int variant;
 };
 
-#define PAGE "user limit cursor since"
+#define PAGE "user limit cursor since exclude with order"
 #define LIST "user limit cursor"
 
 /* clang-format off */
 static const struct route routes[] = {
     {"GET",    "feed",               PORT_API, USER,        SCOPE_READ,  PAGE " explain", get_feed, 0},
+    {"GET",    "feed/stream",        PORT_API, USER,        SCOPE_READ,  "user since exclude access_token", get_stream, 0},
+    {"GET",    "feed/marker",        PORT_API, USER,        SCOPE_READ,  "user", get_marker, 0},
+    {"PUT",    "feed/marker",        PORT_API, USER,        SCOPE_REACT, "user", put_marker, 0},
+    {"GET",    "post/{}/replies",    PORT_API, USER_OR_APP, SCOPE_READ,  PAGE,   get_replies, 0},
     {"GET",    "users/{}/posts",     PORT_API, USER_OR_APP, SCOPE_READ,  PAGE,   get_user_posts, 0},
 
     {"POST",   "post",               PORT_API, USER,        SCOPE_POST,  "user", create_post, 0},
-    {"GET",    "posts",              PORT_API, USER_OR_APP, SCOPE_READ,  "user ids", get_posts, 0},
-    {"GET",    "post/{}",            PORT_API, USER_OR_APP, SCOPE_READ,  "user", get_post, 0},
+    {"GET",    "posts",              PORT_API, USER_OR_APP, SCOPE_READ,  "user ids with", get_posts, 0},
+    {"GET",    "post/{}",            PORT_API, USER_OR_APP, SCOPE_READ,  "user with", get_post, 0},
     {"PATCH",  "post/{}",            PORT_API, USER_OR_APP, SCOPE_POST,  "user", patch_post, 0},
     {"DELETE", "post/{}",            PORT_API, USER_OR_APP, SCOPE_POST,  "user", remove_post, 0},
-    {"GET",    "users/{}/posts/{}",  PORT_API, USER_OR_APP, SCOPE_READ,  "user", get_post, 0},
+    {"GET",    "users/{}/posts/{}",  PORT_API, USER_OR_APP, SCOPE_READ,  "user with", get_post, 0},
     {"PATCH",  "users/{}/posts/{}",  PORT_API, USER_OR_APP, SCOPE_POST,  "user", patch_post, 0},
     {"DELETE", "users/{}/posts/{}",  PORT_API, USER_OR_APP, SCOPE_POST,  "user", remove_post, 0},
 
+    {"GET",    "post/{}/likes",      PORT_API, USER_OR_APP, SCOPE_READ,  LIST,   get_likers, 0},
+    {"PUT",    "post/{}/like",       PORT_API, USER,        SCOPE_REACT, "user", set_like, true},
+    {"DELETE", "post/{}/like",       PORT_API, USER,        SCOPE_REACT, "user", set_like, false},
+
+    {"PATCH",  "users/{}",           PORT_API, APP,         0,           "user", patch_user, 0},
+    {"DELETE", "users/{}",           PORT_API, APP,         0,           "user", erase_user, 0},
+    {"GET",    "users/{}/export",    PORT_API, APP,         0,           "user", get_export, 0},
     {"GET",    "users/{}",           PORT_API, USER_OR_APP, SCOPE_READ,  "user", get_user, 0},
     {"GET",    "relationships",      PORT_API, USER,        SCOPE_READ,  "user id*", get_relationships, 0},
     {"GET",    "users/{}/followers", PORT_API, USER_OR_APP, SCOPE_READ,  LIST,   get_user_list,  RELATION_FOLLOWED_BY},
@@ -76,39 +89,61 @@ static bool path_matches(const char *path, const struct target *target)
     return false;
 }
 
-static bool is(struct bytes bytes, const char *text)
-{
-    return bytes.size == strlen(text) && memcmp(bytes.data, text, bytes.size) == 0;
-}
+enum {
+    METHODS_SIZE = 64
+};
 
+/* Without a match, `methods` lists those that the path has. */
 static const struct route *find_route(enum port port, const struct request *request,
-                                      struct error *error)
+                                      char methods[METHODS_SIZE])
 {
-    struct bytes method = is(request->method, "HEAD") ? (struct bytes){"GET", 3} : request->method;
-    char allowed[64] = "";
+    struct bytes method =
+        bytes_equal(request->method, "HEAD") ? (struct bytes){"GET", 3} : request->method;
     size_t size = 0;
     for (const struct route *route = routes; route < routes + ARRAY_SIZE(routes); route++) {
         if (!(route->ports & port) || !path_matches(route->path, &request->target))
             continue;
-        if (is(method, route->method))
+        if (bytes_equal(method, route->method))
             return route;
-        size += (size_t)snprintf(allowed + size, sizeof allowed - size, "%s%s",
-                                 size > 0 ? ", " : "", route->method);
-    }
-    if (size == 0) {
-        error_format(error, STATUS_NOT_FOUND, "no such route");
-    } else {
-        exchange_add_header(request->exchange, "allow", allowed);
-        error_format(error, STATUS_BAD_METHOD, "the method must be one of: %s", allowed);
+        size += (size_t)snprintf(methods + size, METHODS_SIZE - size, "%s%s", size > 0 ? ", " : "",
+                                 route->method);
     }
     return NULL;
+}
+
+static bool answer_without_route(enum port port, const struct request *request, const char *methods,
+                                 struct error *error)
+{
+    if (methods[0] == '\0')
+        return error_set(error, STATUS_NOT_FOUND, "no such route");
+    if (port == PORT_API && cors_answer_preflight(request, methods))
+        return true;
+    exchange_add_header(request->exchange, "allow", methods);
+    return error_set(error, STATUS_BAD_METHOD, "the method must be one of: %s", methods);
+}
+
+/* A browser's EventSource cannot send a header. */
+static bool authenticate(const struct route *route, struct request *request, struct error *error)
+{
+    const struct bytes *header = &request->headers[HEADER_AUTHORIZATION];
+    const char *token =
+        route->handle == get_stream ? target_value(&request->target, "access_token") : NULL;
+    if (token != NULL && header->data != NULL)
+        return error_set(error, STATUS_INVALID,
+                         "access_token and Authorization cannot be combined");
+    if (token != NULL)
+        return auth_check_access_token(request->auth, token, &request->credential, error);
+    return auth_check(request->auth, header->data, header->size, &request->credential, error);
 }
 
 static bool choose_actor(const struct route *route, struct request *request, struct error *error)
 {
     const struct credential *credential = &request->credential;
     const char *named = target_value(&request->target, "user");
-    if (!(credential->scopes & route->scope))
+    if (route->callers == APP && (!credential->is_server_key || named != NULL))
+        return error_set(error, STATUS_FORBIDDEN,
+                         "only the app may do this: a server key, with no user");
+    if (route->callers != APP && !(credential->scopes & route->scope))
         return error_set(error, STATUS_FORBIDDEN, "the token lacks the scope \"%s\"",
                          scope_name(route->scope));
     if (!credential->is_server_key && named != NULL && strcmp(named, credential->user) != 0)
@@ -121,6 +156,16 @@ static bool choose_actor(const struct route *route, struct request *request, str
         return error_set(error, STATUS_INVALID,
                          "user is missing: a server key needs ?user=ID here");
     return name == NULL || request_user(request, "user", name, &request->actor.user, error);
+}
+
+static bool check_standing(const struct request *request, struct error *error)
+{
+    struct view *view = request->service->process->view;
+    if (request->credential.is_server_key ||
+        view_user_state(view, request->actor.user.number) != USER_SUSPENDED)
+        return true;
+    *error = *user_suspended();
+    return false;
 }
 
 static bool spend_quota(const struct request *request, struct error *error)
@@ -152,24 +197,27 @@ static bool make_room_for_write(const struct route *route, const struct request 
 
 static bool admit(const struct route *route, struct request *request, struct error *error)
 {
-    const struct bytes *header = &request->authorization;
-    if (!auth_check(request->auth, header->data, header->size, &request->credential, error))
+    if (!authenticate(route, request, error))
         return false;
     if (!service_is_ready(request->service))
         return error_set(error, STATUS_UNAVAILABLE, "feedd has not reached PostgreSQL yet");
-    if (!choose_actor(route, request, error) || !spend_quota(request, error))
+    if (!choose_actor(route, request, error) || !check_standing(request, error) ||
+        !spend_quota(request, error))
         return false;
     if (request->body.size > REQUEST_BODY_MAX)
         return error_set(error, STATUS_TOO_LARGE, "the body has %zu bytes; the limit is %d",
                          request->body.size, REQUEST_BODY_MAX);
     return target_check_parameters(&request->target, route->parameters, error) &&
-           (route->scope == SCOPE_READ || make_room_for_write(route, request, error));
+           (strcmp(route->method, "GET") == 0 || make_room_for_write(route, request, error));
 }
 
 bool routes_dispatch(enum port port, struct request *request, struct error *error)
 {
-    const struct route *route = find_route(port, request, error);
-    if (route == NULL || (route->callers != ANYONE && !admit(route, request, error)))
+    char methods[METHODS_SIZE] = "";
+    const struct route *route = find_route(port, request, methods);
+    if (route == NULL)
+        return answer_without_route(port, request, methods, error);
+    if (route->callers != ANYONE && !admit(route, request, error))
         return false;
     request->variant = route->variant;
     return route->handle(request, error);

@@ -10,6 +10,7 @@
 #include "base/log.h"
 #include "base/mem.h"
 #include "http/connections.h"
+#include "http/cors.h"
 #include "http/h2o_private.h"
 #include "http/listen.h"
 
@@ -51,6 +52,7 @@ struct http_server {
     h2o_socket_t *listener;
     const struct http_port *port;
     struct exchanges exchanges;
+    struct stream_hub *streams;
     struct connections *connections;
     struct lio_timer pause; /* runs while no connection can be taken */
     bool out_of_descriptors;
@@ -62,26 +64,35 @@ static struct bytes bytes_of(h2o_iovec_t vector)
     return (struct bytes){vector.base, vector.len};
 }
 
+static struct bytes *field_for(struct request *request, const h2o_iovec_t *name)
+{
+    static const struct bytes names[HEADER_COUNT] = {
+        [HEADER_AUTHORIZATION] = {H2O_STRLIT("authorization")},
+        [HEADER_IDEMPOTENCY_KEY] = {H2O_STRLIT("idempotency-key")},
+        [HEADER_LAST_EVENT_ID] = {H2O_STRLIT("last-event-id")},
+        [HEADER_ORIGIN] = {H2O_STRLIT("origin")},
+    };
+    for (size_t i = 0; i < HEADER_COUNT; i++)
+        if (h2o_memis(name->base, name->len, names[i].data, names[i].size))
+            return &request->headers[i];
+    return NULL;
+}
+
 static bool read_headers(const h2o_req_t *source, struct request *request, struct error *error)
 {
-    request->authorization = request->idempotency_key = (struct bytes){0};
+    memset(request->headers, 0, sizeof request->headers);
     for (size_t i = 0; i < source->headers.size; i++) {
         const h2o_header_t *header = &source->headers.entries[i];
-        struct bytes *field = NULL;
         if (header->name == &H2O_TOKEN_CONTENT_ENCODING->buf &&
             !h2o_lcstris(header->value.base, header->value.len, H2O_STRLIT("identity")))
             return error_set(error, STATUS_INVALID,
                              "Content-Encoding is not supported; send the body as it is");
-        if (header->name == &H2O_TOKEN_AUTHORIZATION->buf)
-            field = &request->authorization;
-        else if (h2o_memis(header->name->base, header->name->len, H2O_STRLIT("idempotency-key")))
-            field = &request->idempotency_key;
-        else
-            continue;
-        if (field->data != NULL)
+        struct bytes *field = field_for(request, header->name);
+        if (field != NULL && field->data != NULL)
             return error_set(error, STATUS_INVALID, "the header %.*s is given twice",
                              (int)header->name->len, header->name->base);
-        *field = bytes_of(header->value);
+        if (field != NULL)
+            *field = bytes_of(header->value);
     }
     return true;
 }
@@ -93,14 +104,17 @@ static int on_request(h2o_handler_t *handler, h2o_req_t *source)
     struct request request; /* not zeroed: most of it is room for parameters */
     request.exchange = exchange_new(&server->exchanges, source);
     request.service = server->exchanges.service;
+    request.streams = server->streams;
     request.auth = server->port->auth;
     request.method = bytes_of(source->method);
     request.body = bytes_of(source->entity);
 
     struct error error;
     h2o_iovec_t target = h2o_strdup(&source->pool, source->path.base, source->path.len);
-    if (!read_headers(source, &request, &error) ||
-        !target_parse(&request.target, target.base, target.len, &error) ||
+    bool has_headers = read_headers(source, &request, &error);
+    if (server->port->kind == PORT_API)
+        cors_add_headers(&request);
+    if (!has_headers || !target_parse(&request.target, target.base, target.len, &error) ||
         !routes_dispatch(server->port->kind, &request, &error))
         exchange_fail(request.exchange, &error);
     return 0;
@@ -256,6 +270,7 @@ struct http_server *http_server_start(struct http_port *port, size_t thread,
     server->port = port;
     server->started_us = clock_steady_us();
     server->exchanges = (struct exchanges){.service = service, .counted = port->kind == PORT_API};
+    server->streams = stream_hub_new(service);
     h2o_context_init(&server->context, loop, &port->config);
     server->connections = connections_new(service->loop, &server->context, port->limits);
     server->accepting = (h2o_accept_ctx_t){
@@ -275,6 +290,7 @@ void http_server_stop(struct http_server *server)
     lio_timer_stop(service->loop, &server->pause);
     h2o_socket_close(server->listener);
     server->exchanges.closing = true;
+    stream_hub_close(server->streams);
     h2o_context_request_shutdown(&server->context);
 
     int64_t grace_ends_us = clock_steady_us() + STOP_GRACE_US;
@@ -286,6 +302,7 @@ void http_server_stop(struct http_server *server)
             connections_shut(server->connections, SHUT_RD);
         lio_loop_turn(service->loop, 10);
     }
+    stream_hub_free(server->streams);
     connections_free(server->connections);
     h2o_timeout_unlink(&server->context.http2._graceful_shutdown_timeout);
     h2o_context_dispose(&server->context);

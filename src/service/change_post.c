@@ -8,27 +8,28 @@
 #include "store/bodies.h"
 #include "store/posts.h"
 
-struct change {
+struct post_change {
     struct service *service;
     struct actor actor;
-    struct rendered_post *found;
+    struct post_name name;
+    struct profile profile; /* of the user whom the request names */
+    struct finding found;
+    lio_fn *proceed;
     done_fn *done;
     void *context;
 
-    struct content changes; /* an edit */
+    struct post_edit edit;
     struct post edited;
-    struct rendered_post **result;
+    struct shown_post *result;
 
-    struct deletion_commit commit; /* a deletion */
+    struct deletion_commit commit;
     struct write_finish finish;
 };
 
-static struct change *change_new(struct service *service, const struct actor *actor, done_fn *done,
-                                 void *context)
+static struct post_change *change_new(struct service *service, done_fn *done, void *context)
 {
-    struct change *change = mem_new(sizeof *change);
+    struct post_change *change = mem_new(sizeof *change);
     change->service = service;
-    change->actor = *actor;
     change->done = done;
     change->context = context;
     return change;
@@ -36,59 +37,110 @@ static struct change *change_new(struct service *service, const struct actor *ac
 
 static void end(void *context, const struct error *error)
 {
-    struct change *change = context;
+    struct post_change *change = context;
     change->done(change->context, error);
-    cached_release(change->found);
-    content_fini(&change->changes);
+    finding_fini(&change->found);
+    content_fini(&change->edit.content);
     post_fini(&change->edited);
     free(change);
 }
 
-/* Ends the change unless a post was found that the actor may change, and says whether it did. */
-static bool refused(struct change *change, const struct error *error)
+static const struct user *named_user(const struct post_change *change)
 {
-    static const struct error not_own = {STATUS_FORBIDDEN, "this post is another user's"};
-    if (error == NULL && !actor_acts_for(&change->actor, change->found->author))
-        error = change->found->deleted ? no_such_post() : &not_own;
+    if (change->name.key[0] != '\0')
+        return &change->name.author;
+    return change->actor.is_app ? NULL : &change->actor.user;
+}
+
+static void on_profile(void *context, const struct error *error)
+{
+    struct post_change *change = context;
+    struct error refusal;
+    if (error == NULL)
+        error = profile_refuses_writes(&change->profile, named_user(change), &refusal);
     if (error != NULL)
         end(change, error);
-    return error != NULL;
+    else
+        change->proceed(change);
 }
+
+static void begin(struct post_change *change, const struct actor *actor,
+                  const struct post_name *name, lio_fn *proceed)
+{
+    change->actor = *actor;
+    change->name = *name;
+    change->proceed = proceed;
+    const struct user *user = named_user(change);
+    if (user != NULL)
+        users_load_profile(change->service->store, user->number, &change->profile, on_profile,
+                           change);
+    else
+        proceed(change);
+}
+
+/* An author may delete a post that they cannot see. To others it is not even forbidden. */
+static const struct error *check_ownership(const struct post_change *change,
+                                           const struct error *error)
+{
+    static const struct error not_own = {STATUS_FORBIDDEN, "this post is another user's"};
+    if (error != NULL || actor_acts_for(&change->actor, change->found.stored->author))
+        return error;
+    return change->found.shown.post == NULL ? no_such_post() : &not_own;
+}
+
+/* Edits. --------------------------------------------------------------------------------------- */
 
 static void on_edited(void *context, const struct error *error)
 {
-    struct change *change = context;
+    struct post_change *change = context;
     crash_point("edit.committed");
-    cache_forget(change->service->process->posts, change->found->id);
+    cache_forget(change->service->process->posts, change->found.id);
     bus_send_hint(change->service->sender);
+    change->edited.counts = change->found.stored->counts;
     if (error == NULL && post_is_deleted(&change->edited))
         error = no_such_post();
     if (error == NULL)
-        *change->result = rendered_post_new(&change->edited);
+        *change->result = (struct shown_post){rendered_post_new(&change->edited),
+                                              cached_hold(change->found.shown.original)};
     end(change, error);
 }
 
 static void on_found_to_edit(void *context, const struct error *error)
 {
-    struct change *change = context;
-    if (!refused(change, error))
-        bodies_edit(change->service->store, change->found->id, &change->changes, &change->edited,
+    struct post_change *change = context;
+    const struct content *content = &change->edit.content;
+    error = finding_check_visible(&change->found, check_ownership(change, error));
+    if (error != NULL)
+        end(change, error);
+    else if (change->found.stored->plain && (content->text != NULL || content->data != NULL))
+        end(change, ERROR(STATUS_INVALID, "a plain repost has no text or data to edit"));
+    else
+        bodies_edit(change->service->store, change->found.id, &change->edit, &change->edited,
                     on_edited, change);
 }
 
-void edit_post(struct service *service, const struct actor *actor, const struct post_name *name,
-               struct content *changes, struct rendered_post **post, done_fn *done, void *context)
+static void find_to_edit(void *context)
 {
-    struct change *change = change_new(service, actor, done, context);
-    change->changes = *changes;
-    change->result = post;
-    *changes = (struct content){0};
-    read_post(service, actor, name, &change->found, on_found_to_edit, change);
+    struct post_change *change = context;
+    find_post(change->service, &change->actor, &change->name, &change->found, on_found_to_edit,
+              change);
 }
+
+void edit_post(struct service *service, const struct actor *actor, const struct post_name *name,
+               struct post_edit *edit, struct shown_post *edited, done_fn *done, void *context)
+{
+    struct post_change *change = change_new(service, done, context);
+    change->edit = *edit;
+    change->result = edited;
+    edit->content = (struct content){0};
+    begin(change, actor, name, find_to_edit);
+}
+
+/* Deletions. ----------------------------------------------------------------------------------- */
 
 static void on_deletion_committed(void *context, const struct error *error)
 {
-    struct change *change = context;
+    struct post_change *change = context;
     struct outbox_entry *entry = &change->finish.steps.entry;
     if (error != NULL || change->commit.post == 0) {
         end(change, error);
@@ -101,7 +153,7 @@ static void on_deletion_committed(void *context, const struct error *error)
     finish_write(change->service, &change->finish, end, change);
 }
 
-static void commit_deletion(struct change *change, int64_t author, int64_t id, const char *key)
+static void commit_deletion(struct post_change *change, int64_t author, int64_t id, const char *key)
 {
     change->finish.steps.entry.actor.number = author;
     posts_commit_deletion(change->service->store, author, id, key, &change->commit,
@@ -110,21 +162,33 @@ static void commit_deletion(struct change *change, int64_t author, int64_t id, c
 
 static void on_found_to_delete(void *context, const struct error *error)
 {
-    struct change *change = context;
-    if (refused(change, error))
-        return;
-    if (change->found->deleted)
-        end(change, NULL); /* the tombstone is the last step, so all is done */
+    struct post_change *change = context;
+    const struct rendered_post *post = change->found.stored;
+    error = check_ownership(change, error);
+    if (error != NULL || post->deleted) /* the tombstone is the last step, so all is done */
+        end(change, error);
     else
-        commit_deletion(change, change->found->author, change->found->id, NULL);
+        commit_deletion(change, post->author, post->id, NULL);
+}
+
+static void find_to_delete(void *context)
+{
+    struct post_change *change = context;
+    if (change->name.key[0] != '\0')
+        commit_deletion(change, change->name.author.number, 0, change->name.key);
+    else
+        find_post(change->service, &change->actor, &change->name, &change->found,
+                  on_found_to_delete, change);
 }
 
 void delete_post(struct service *service, const struct actor *actor, const struct post_name *name,
                  done_fn *done, void *context)
 {
-    struct change *change = change_new(service, actor, done, context);
-    if (name->key[0] != '\0')
-        commit_deletion(change, name->author, 0, name->key);
-    else
-        read_post(service, actor, name, &change->found, on_found_to_delete, change);
+    begin(change_new(service, done, context), actor, name, find_to_delete);
+}
+
+void delete_stored_post(struct service *service, int64_t author, int64_t id, done_fn *done,
+                        void *context)
+{
+    commit_deletion(change_new(service, done, context), author, id, NULL);
 }

@@ -3,10 +3,14 @@
 
 #include "service/read_posts.h"
 
-/* Takes over `changes`. `post` is the edited post, for the caller to release. */
+/* Takes over the content of `edit`. The caller ends with shown_post_fini(edited). */
 void edit_post(struct service *service, const struct actor *actor, const struct post_name *name,
-               struct content *changes, struct rendered_post **post, done_fn *done, void *context);
+               struct post_edit *edit, struct shown_post *edited, done_fn *done, void *context);
 
 /* A key must be the actor's own, or the actor the app. */
 void delete_post(struct service *service, const struct actor *actor, const struct post_name *name,
                  done_fn *done, void *context);
+
+/* With no check at all: for an erasure. */
+void delete_stored_post(struct service *service, int64_t author, int64_t id, done_fn *done,
+                        void *context);

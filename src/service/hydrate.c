@@ -5,8 +5,10 @@
 #include "base/mem.h"
 #include "base/metrics.h"
 #include "store/bodies.h"
+#include "store/reactions.h"
 
 struct load {
+    struct store *store;
     struct cache_fill *fill;
     struct post post;
 };
@@ -20,6 +22,12 @@ struct rendered_post *rendered_post_new(const struct post *post)
     rendered->id = post->id;
     rendered->author = post->author;
     rendered->deleted = post_is_deleted(post);
+    rendered->hidden = post->hidden;
+    rendered->counted = post->counted;
+    rendered->plain = content_is_plain_repost(&post->content);
+    rendered->reply_to = post->content.reply_to;
+    rendered->repost_of = post->content.repost_of;
+    rendered->counts = post->counts;
     rendered->size = json.size;
     if (json.size > 0)
         memcpy(rendered->json, json.data, json.size);
@@ -27,35 +35,33 @@ struct rendered_post *rendered_post_new(const struct post *post)
     return rendered;
 }
 
-void rendered_posts_join(struct buf *out, struct rendered_post *const *posts, size_t count)
-{
-    buf_add(out, "[", 1);
-    size_t start = out->size;
-    for (size_t i = 0; i < count; i++) {
-        if (posts[i] == NULL || posts[i]->deleted)
-            continue;
-        if (out->size > start)
-            buf_add(out, ",", 1);
-        buf_add(out, posts[i]->json, posts[i]->size);
-    }
-    buf_add(out, "]", 1);
-}
-
 static void on_loaded(void *context, const struct error *error)
 {
     struct load *load = context;
-    cache_fill_end(load->fill, load->post.id != 0 ? rendered_post_new(&load->post) : NULL, error);
+    cache_fill_end(load->fill,
+                   error == NULL && load->post.id != 0 ? rendered_post_new(&load->post) : NULL,
+                   error);
     post_fini(&load->post);
     free(load);
+}
+
+static void on_body(void *context, const struct error *error)
+{
+    struct load *load = context;
+    if (load->post.counted && !post_is_deleted(&load->post))
+        reactions_gather_counts(load->store, load->post.id, &load->post.counts, on_loaded, load);
+    else
+        on_loaded(load, error);
 }
 
 static void load_post(void *context, int64_t id, struct cache_fill *fill)
 {
     struct service *service = context;
     struct load *load = mem_new(sizeof *load);
+    load->store = service->store;
     load->fill = fill;
     metrics_add(METRIC_POST_LOADS, 1);
-    bodies_load(service->store, id, &load->post, on_loaded, load);
+    bodies_load(service->store, id, &load->post, on_body, load);
 }
 
 void hydrate(struct service *service, struct hydration *hydration, const int64_t *ids, size_t count,

@@ -1,4 +1,5 @@
-/* Turns ids into posts: from the process's cache, and the rest by one query to each server. */
+/* Turns ids into posts: from the process's cache, and the rest by one query to each server.
+ * Posts that have counts take a second. */
 #pragma once
 
 #include "feed/post.h"
@@ -10,14 +11,17 @@ struct rendered_post {
     int64_t id;
     int64_t author;
     bool deleted;
+    bool hidden;
+    bool counted;
+    bool plain; /* a repost that is no quote */
+    int64_t reply_to;
+    int64_t repost_of;
+    struct counts counts;
     size_t size;
     char json[];
 };
 
 struct rendered_post *rendered_post_new(const struct post *post);
-
-/* Adds a JSON array of the posts, without those that are NULL or deleted. */
-void rendered_posts_join(struct buf *out, struct rendered_post *const *posts, size_t count);
 
 /* It starts as zero, and can be used again. */
 struct hydration {

@@ -1,7 +1,7 @@
 /*
- * Whose posts belong in a user's feed. The cache keeps this under the token of the user's timeline.
- * A change of relations deletes that timeline, so the Redis read that finds the token also proves
- * that what is cached under it is fresh.
+ * Whose posts belong in a user's feed, and whose must not show in it even as reposts. The cache
+ * keeps this under the token of the user's timeline. A change of relations deletes that timeline,
+ * so the Redis read that finds the token also proves that what is cached under it is fresh.
  */
 #pragma once
 
@@ -11,8 +11,9 @@
 struct reader {
     struct cached cached;
     struct numbers authors;       /* sorted; the reader is one of them */
+    struct numbers shunned;       /* sorted: muted, blocked or blocking */
     char name[USER_NAME_MAX + 1]; /* empty for a user who has never written */
-    int64_t author_storage[];
+    int64_t storage[];
 };
 
 /* It starts as zero. */
@@ -24,7 +25,7 @@ struct reader_load {
     int64_t user;
     int64_t key;
     struct cache_fill *fill;
-    struct followees followees;
+    struct circle circle;
 };
 
 /* If the reader is in the cache, `done` runs within the call. */

@@ -1,7 +1,7 @@
 /*
- * A post: commit, then the later steps, then the answer. A request that turns out to repeat an
- * earlier one runs the earlier one's steps too if its outbox row is still there, since its own
- * answer makes the same promises.
+ * A post: check what it names, commit, then the later steps, then the answer. A request that turns
+ * out to repeat an earlier one runs the earlier one's steps too if its outbox row is still there,
+ * since its own answer makes the same promises.
  */
 #include "service/publish.h"
 
@@ -10,6 +10,7 @@
 #include "base/mem.h"
 #include "base/metrics.h"
 #include "feed/id.h"
+#include "service/check_links.h"
 #include "service/crash_point.h"
 #include "service/finish_write.h"
 #include "store/posts.h"
@@ -18,6 +19,9 @@ struct publishing {
     struct service *service;
     struct user author;
     struct content content;
+    char *retry_key;
+    struct post_request request;
+    struct links links;
     uint64_t cache_mark; /* from before the commit, and so from before any edit */
     struct post_commit commit;
     struct write_finish finish;
@@ -33,6 +37,8 @@ static void end(struct publishing *op, const struct error *error)
     if (op->commit.outcome != COMMIT_CREATED)
         content_fini(&op->finish.steps.entry.content);
     content_fini(&op->content);
+    cached_release(op->links.original);
+    free(op->retry_key);
     free(op);
 }
 
@@ -42,10 +48,18 @@ static const struct error *key_was_deleted(void)
     return &error;
 }
 
+static void show(struct publishing *op, struct rendered_post *post)
+{
+    struct rendered_post *original = op->links.original;
+    bool embeds = post != NULL && original != NULL && post->repost_of == original->id;
+    op->publication->shown = (struct shown_post){post, embeds ? cached_hold(original) : NULL};
+}
+
 static void on_known_post(void *context, const struct error *error)
 {
     struct publishing *op = context;
-    struct rendered_post *post = op->publication->post = hydration_take(&op->hydration, 0);
+    struct rendered_post *post = hydration_take(&op->hydration, 0);
+    show(op, post);
     if (error != NULL)
         end(op, error);
     else if (post == NULL)
@@ -64,10 +78,11 @@ static void answer(void *context, const struct error *error)
     } else {
         /* A repeat has the same content, so this is also the answer that the first request got. */
         struct post post = post_as_published(op->commit.id, &op->author, &op->content);
-        *op->publication = (struct publication){.created = true, .post = rendered_post_new(&post)};
+        op->publication->created = true;
+        show(op, rendered_post_new(&post));
         if (op->commit.outcome == COMMIT_CREATED)
-            cache_put_unless_forgotten(op->service->process->posts, post.id, op->publication->post,
-                                       op->cache_mark);
+            cache_put_unless_forgotten(op->service->process->posts, post.id,
+                                       op->publication->shown.post, op->cache_mark);
         end(op, NULL);
     }
 }
@@ -118,7 +133,7 @@ static void on_committed(void *context, const struct error *error)
         break;
     case COMMIT_REPEATED:
     case COMMIT_KEY_KNOWN:
-        if (id_is_imported(op->commit.id))
+        if (id_node(op->commit.id) >= store_server_count(op->service->store)) /* imported */
             answer(op, NULL);
         else
             outbox_load(op->service->store, op->commit.id, &op->finish.steps.entry,
@@ -133,7 +148,29 @@ static void on_committed(void *context, const struct error *error)
     case COMMIT_COLLISION:
         end(op, user_collision(&(struct error){0}, op->author.name));
         break;
+    case COMMIT_ERASED:
+        end(op, user_erased(&(struct error){0}, op->author.name));
+        break;
+    case COMMIT_WITHHELD:
+        end(op, &op->links.refusal);
+        break;
     }
+}
+
+/* A refused request goes to PostgreSQL too: it may repeat one from before its parent was deleted.
+ */
+static void commit(void *context, const struct error *error)
+{
+    struct publishing *op = context;
+    if (error != NULL) {
+        end(op, error);
+        return;
+    }
+    if (op->links.original != NULL)
+        op->content.repost_of = op->links.original->id;
+    op->request.may_create = op->links.refusal.status == STATUS_OK;
+    op->request.threshold = view_read(op->service->process->view).live.fanout_threshold;
+    posts_commit(op->service->store, &op->request, &op->commit, on_committed, op);
 }
 
 void publish(struct service *service, const struct user *author, struct content *content,
@@ -148,8 +185,15 @@ void publish(struct service *service, const struct user *author, struct content 
     op->context = context;
     op->cache_mark = cache_mark(service->process->posts);
     *content = (struct content){0};
-
-    int64_t threshold = view_read(service->process->view).live.fanout_threshold;
-    posts_commit(service->store, author, &op->content, retry_key, threshold, &op->commit,
-                 on_committed, op);
+    op->retry_key = mem_copy_string(retry_key);
+    op->request = (struct post_request){
+        .author = &op->author,
+        .content = &op->content,
+        .retry_key = op->retry_key,
+        .fingerprint = retry_key != NULL ? content_fingerprint(&op->content) : 0,
+    };
+    if (op->content.reply_to != 0 || op->content.repost_of != 0)
+        check_links(service, author->number, &op->content, &op->links, commit, op);
+    else
+        commit(op, NULL);
 }

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "service/hydrate.h"
+#include "service/shown.h"
 
 enum {
     RETRY_KEY_MAX = 255
 };
 
 struct publication {
-    bool created;               /* by this request, or by the one that it repeats */
-    struct rendered_post *post; /* for the caller to release */
+    bool created;            /* by this request, or by the one that it repeats */
+    struct shown_post shown; /* the caller ends with shown_post_fini() */
 };
 
 /* Takes over `content`. `retry_key` is the Idempotency-Key, or NULL. */

@@ -14,6 +14,7 @@
 
 #include <sodium.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/mem.h"
 #include "base/metrics.h"
@@ -49,11 +50,11 @@ static void end(void *context, const struct error *error)
     struct feed_read *read = context;
     read->page->cost.redis_round_trips += read->cached.round_trips;
     read->page->cost.relation_loads = (int64_t)read->reader.lookup.misses;
+    read->page->reader = read->reader.reader;
     if (error == NULL)
         metrics_add(METRIC_FEED_PAGES, 1);
     read->done(read->context, error);
     timeline_fini(&read->cached.timeline);
-    cached_release(read->reader.reader);
     free(read);
 }
 
@@ -77,6 +78,7 @@ static void fill(struct feed_read *read)
     read->fill.page = read->page;
     read->fill.view = &read->view;
     read->fill.authors = &reader->authors;
+    read->fill.screening.viewer = (struct viewer){.user = read->user.number, .reader = reader};
     read->fill.timeline = &read->cached.timeline;
     fill_page(&read->fill, on_filled, read);
 }
@@ -109,7 +111,7 @@ static void rebuild(struct feed_read *read)
 {
     const struct reader *reader = read->reader.reader;
     struct walk everything = walk_from_top();
-    size_t depth = read->page->limit > BUILD_DEPTH ? read->page->limit : BUILD_DEPTH;
+    size_t depth = MAX(page_depth(read->page), BUILD_DEPTH);
     crash_point("rebuild.key_created");
     read->cached.timeline.built = read->view.settled;
     read->fill.from_index = true;

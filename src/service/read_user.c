@@ -3,150 +3,59 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
-#include "feed/id.h"
-#include "feed/visibility.h"
+#include "store/relations.h"
 
-struct profile_read {
-    struct user user;
-    struct profile *profile;
-    struct relation relation;
+struct user_read {
+    struct user user; /* without a name, nothing is judged */
+    struct seen_user *seen;
     struct join loads;
     done_fn *done;
     void *context;
 };
 
-static void on_profile_loaded(void *context, const struct error *error)
+const struct error *no_such_user(void)
 {
-    struct profile_read *read = context;
+    static const struct error error = {STATUS_NOT_FOUND, "no such user"};
+    return &error;
+}
+
+static const struct error *judge(const struct user_read *read, struct error *error)
+{
+    if (!may_see_profile(&read->seen->sight))
+        return no_such_user();
+    return user_check_stored_name(&read->user, read->seen->profile.name, error);
+}
+
+static void on_loaded(void *context, const struct error *error)
+{
+    struct user_read *read = context;
     struct error refusal;
-    if (error == NULL)
-        error = user_check_stored_name(&read->user, read->profile->name, &refusal);
-    if (error == NULL && !may_see_user(&read->relation))
-        error = error_format(&refusal, STATUS_NOT_FOUND, "no such user");
+    read->seen->sight.standing = read->seen->profile.standing;
+    if (error == NULL && read->user.name[0] != '\0')
+        error = judge(read, &refusal);
     read->done(read->context, error);
     free(read);
 }
 
-void read_profile(struct service *service, const struct actor *actor, const struct user *user,
-                  struct profile *profile, done_fn *done, void *context)
+void read_user(struct service *service, const struct actor *actor, const struct user *user,
+               struct seen_user *seen, done_fn *done, void *context)
 {
-    struct profile_read *read = mem_new(sizeof *read);
-    *read =
-        (struct profile_read){.user = *user, .profile = profile, .done = done, .context = context};
-    join_init(&read->loads, on_profile_loaded, read);
-    users_load_profile(service->store, user->number, profile, join_done, join_add(&read->loads));
-    if (!actor_acts_for(actor, user->number))
-        relations_load(service->store, actor->user.number, user->number, &read->relation, join_done,
+    struct user_read *read = mem_new(sizeof *read);
+    *read = (struct user_read){.user = *user, .seen = seen, .done = done, .context = context};
+    seen->sight.is_app = actor->is_app;
+    seen->sight.is_self = !actor->is_app && actor->user.number == user->number;
+    join_init(&read->loads, on_loaded, read);
+    users_load_profile(service->store, user->number, &seen->profile, join_done,
                        join_add(&read->loads));
+    if (!actor_acts_for(actor, user->number))
+        relations_load(service->store, actor->user.number, user->number, &seen->sight.relation,
+                       join_done, join_add(&read->loads));
 }
 
-struct posts_read {
-    int64_t author;
-    struct numbers authors;
-    struct profile profile;
-    struct view_state view;
-    struct timeline no_timeline;
-    struct page_fill fill;
-    done_fn *done;
-    void *context;
-};
-
-static void end_posts_read(void *context, const struct error *error)
+void look_at_user(struct service *service, const struct actor *actor, int64_t user,
+                  struct seen_user *seen, done_fn *done, void *context)
 {
-    struct posts_read *read = context;
-    read->done(read->context, error);
-    timeline_fini(&read->no_timeline);
-    free(read);
-}
-
-static void on_author_checked(void *context, const struct error *error)
-{
-    struct posts_read *read = context;
-    if (error != NULL) {
-        end_posts_read(read, error);
-        return;
-    }
-    read->view = view_read(read->fill.service->process->view);
-    fill_page(&read->fill, end_posts_read, read);
-}
-
-void read_user_posts(struct service *service, const struct actor *actor, const struct user *user,
-                     struct page *page, done_fn *done, void *context)
-{
-    struct posts_read *read = mem_new(sizeof *read);
-    *read = (struct posts_read){
-        .author = user->number,
-        .authors = {.items = &read->author, .count = 1},
-        .no_timeline.list.floor = ID_MAX,
-        .fill = {service, page, &read->view, &read->authors, .timeline = &read->no_timeline},
-        .done = done,
-        .context = context,
-    };
-    read_profile(service, actor, user, &read->profile, on_author_checked, read);
-}
-
-struct list_read {
-    struct store *store;
-    int64_t owner;
-    struct profile profile;
-    struct user_list *list;
-    struct join names;
-    done_fn *done;
-    void *context;
-};
-
-static void end_list_read(void *context, const struct error *error)
-{
-    struct list_read *read = context;
-    read->done(read->context, error);
-    free(read);
-}
-
-static void on_listed(void *context, const struct error *error)
-{
-    struct list_read *read = context;
-    struct user_list *list = read->list;
-    const struct numbers *users = &list->related.users;
-    if (error != NULL || users->count == 0) {
-        end_list_read(read, error);
-        return;
-    }
-    list->profiles = mem_new_array(users->count, sizeof *list->profiles);
-    join_init(&read->names, end_list_read, read);
-    for (size_t i = 0; i < users->count; i++)
-        users_load_profile(read->store, users->items[i], &list->profiles[i], join_done,
-                           join_add(&read->names));
-}
-
-static void on_owner_checked(void *context, const struct error *error)
-{
-    struct list_read *read = context;
-    struct user_list *list = read->list;
-    if (error != NULL)
-        end_list_read(read, error);
-    else
-        relations_list(read->store, read->owner, list->kind, list->position, list->limit,
-                       &list->related, on_listed, read);
-}
-
-void read_user_list(struct service *service, const struct actor *actor, const struct user *user,
-                    struct user_list *list, done_fn *done, void *context)
-{
-    struct list_read *read = mem_new(sizeof *read);
-    *read = (struct list_read){
-        .store = service->store,
-        .owner = user->number,
-        .list = list,
-        .done = done,
-        .context = context,
-    };
-    read_profile(service, actor, user, &read->profile, on_owner_checked, read);
-}
-
-void user_list_fini(struct user_list *list)
-{
-    numbers_fini(&list->related.users);
-    free(list->profiles);
+    read_user(service, actor, &(struct user){.number = user}, seen, done, context);
 }
 
 void read_relations(struct service *service, const struct user *user, const struct user *others,

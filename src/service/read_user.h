@@ -2,31 +2,24 @@
 #pragma once
 
 #include "base/join.h"
-#include "service/fill_page.h"
-#include "store/relations.h"
+#include "feed/visibility.h"
+#include "service/service.h"
 #include "store/users.h"
 
-/* Each result starts as zero. */
-void read_profile(struct service *service, const struct actor *actor, const struct user *user,
-                  struct profile *profile, done_fn *done, void *context);
-
-void read_user_posts(struct service *service, const struct actor *actor, const struct user *user,
-                     struct page *page, done_fn *done, void *context);
-
-/* The caller sets the request, and ends with user_list_fini(). */
-struct user_list {
-    enum relation_kind kind;
-    struct list_position position;
-    size_t limit;
-
-    struct related_users related;
-    struct profile
-        *profiles; /* one for each of them; a name is empty until its mirror is written */
+/* It starts as zero. */
+struct seen_user {
+    struct profile profile;
+    struct sight sight;
 };
 
-void read_user_list(struct service *service, const struct actor *actor, const struct user *user,
-                    struct user_list *list, done_fn *done, void *context);
-void user_list_fini(struct user_list *list);
+void read_user(struct service *service, const struct actor *actor, const struct user *user,
+               struct seen_user *seen, done_fn *done, void *context);
+
+/* Loads it for a user who is known only by number, and leaves the verdict to the caller. */
+void look_at_user(struct service *service, const struct actor *actor, int64_t user,
+                  struct seen_user *seen, done_fn *done, void *context);
+
+const struct error *no_such_user(void);
 
 /* How `user` stands to each of `others`, of whom there is at least one. `join` is the caller's. */
 void read_relations(struct service *service, const struct user *user, const struct user *others,

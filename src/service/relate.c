@@ -1,6 +1,5 @@
 #include "service/relate.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/mem.h"
@@ -8,31 +7,16 @@
 #include "service/finish_write.h"
 #include "store/users.h"
 
-struct limit {
-    int64_t most;
-    enum status status;
-    const char *verb;
-};
-
 struct relating {
     struct service *service;
     struct relation_change change;
-    struct limit limit;
+    bool has_server_key;
     struct profile other;
     struct relation_commit commit;
     struct write_finish finish;
     done_fn *done;
     void *context;
 };
-
-static struct limit limit_on(enum relation_kind kind, const struct settings *settings)
-{
-    if (kind == RELATION_MUTING)
-        return (struct limit){settings->limits.mutes, STATUS_MUTE_LIMIT, "mute"};
-    if (kind == RELATION_BLOCKING)
-        return (struct limit){settings->limits.blocks, STATUS_BLOCK_LIMIT, "block"};
-    return (struct limit){settings->limits.follows, STATUS_FOLLOW_LIMIT, "follow"};
-}
 
 static void end(void *context, const struct error *error)
 {
@@ -41,29 +25,14 @@ static void end(void *context, const struct error *error)
     free(op);
 }
 
-static const struct error *refusal(const struct relating *op, struct error *error)
-{
-    switch (op->commit.outcome) {
-    case CHANGE_BLOCKED:
-        return error_format(error, STATUS_BLOCKED, "there is a block between these users");
-    case CHANGE_OVER_LIMIT:
-        return error_format(error, op->limit.status, "a user can %s at most %" PRId64 " others",
-                            op->limit.verb, op->limit.most);
-    case CHANGE_COLLISION:
-        return user_collision(error, op->change.actor.name);
-    case CHANGE_COMMITTED:
-        break;
-    }
-    return NULL;
-}
-
 static void on_committed(void *context, const struct error *error)
 {
     struct relating *op = context;
     struct error refused;
     if (error == NULL)
-        error = refusal(op, &refused);
-    if (error != NULL) {
+        error = relations_refusal(&op->change, op->service->process->settings, op->commit.outcome,
+                                  &refused);
+    if (error != NULL || op->commit.outcome != WRITE_COMMITTED) {
         end(op, error);
         return;
     }
@@ -78,27 +47,50 @@ static void on_committed(void *context, const struct error *error)
     finish_write(op->service, &op->finish, end, op);
 }
 
+static void commit(struct relating *op)
+{
+    relations_commit(op->service->store, &op->change, op->service->process->settings, &op->commit,
+                     on_committed, op);
+}
+
 static void on_other_loaded(void *context, const struct error *error)
 {
     struct relating *op = context;
-    struct error collision;
+    struct relation_change *change = &op->change;
+    struct error refusal;
     if (error == NULL)
-        error = user_check_stored_name(&op->change.other, op->other.name, &collision);
+        error = profile_refuses_writes(&op->other, &change->other, &refusal);
+    if (change->kind == RELATION_FOLLOWING && change->wish == WISH_BEGIN &&
+        op->other.standing.is_private && !op->has_server_key)
+        change->wish = WISH_KEEP;
     if (error != NULL)
         end(op, error);
     else
-        relations_commit(op->service->store, &op->change, op->limit.most, &op->commit, on_committed,
-                         op);
+        commit(op);
 }
 
-void relate(struct service *service, const struct relation_change *change, done_fn *done,
-            void *context)
+static struct relating *relating_new(struct service *service, const struct relation_change *change,
+                                     done_fn *done, void *context)
 {
     struct relating *op = mem_new(sizeof *op);
     op->service = service;
     op->change = *change;
-    op->limit = limit_on(change->kind, service->process->settings);
     op->done = done;
     op->context = context;
+    return op;
+}
+
+void relate(struct service *service, const struct relation_change *change, bool has_server_key,
+            done_fn *done, void *context)
+{
+    struct relating *op = relating_new(service, change, done, context);
+    op->has_server_key = has_server_key;
     users_load_profile(service->store, change->other.number, &op->other, on_other_loaded, op);
+}
+
+void sever(struct service *service, int64_t user, int64_t other, done_fn *done, void *context)
+{
+    struct relation_change change = {
+        .actor.number = user, .other.number = other, .kind = RELATION_ALL};
+    commit(relating_new(service, &change, done, context));
 }

@@ -14,8 +14,10 @@ bool process_init(struct process *process, const struct settings *settings, stru
         .settings = settings,
         .view = view_new(pulled_capacity),
         .posts = cache_new(9 * sixteenth),
-        .readers = cache_new(4 * sixteenth),
+        .readers = cache_new(7 * sixteenth / 2),
+        .privacy = cache_new(sixteenth / 2),
         .tokens = cache_new(sixteenth),
+        .news = news_new(),
         .quotas = quotas_new(),
         .bus = bus,
         .pulled_capacity = pulled_capacity,
@@ -27,7 +29,9 @@ void process_fini(struct process *process)
 {
     bus_free(process->bus);
     quotas_free(process->quotas);
+    news_free(process->news);
     cache_free(process->tokens);
+    cache_free(process->privacy);
     cache_free(process->readers);
     cache_free(process->posts);
     view_free(process->view);

@@ -8,6 +8,7 @@
 #include "base/gate.h"
 #include "bus/bus.h"
 #include "cache/cache.h"
+#include "cache/news.h"
 #include "cache/quotas.h"
 #include "cache/timelines.h"
 #include "cache/view.h"
@@ -20,7 +21,9 @@ struct process {
     struct view *view;
     struct cache *posts;
     struct cache *readers;
+    struct cache *privacy;
     struct cache *tokens;
+    struct news *news;
     struct quotas *quotas;
     struct bus *bus;
     size_t pulled_capacity;

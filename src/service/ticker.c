@@ -5,8 +5,8 @@
  * for. No message is involved that could be lost.
  *
  * Each server is ticked on its own, so a slow one delays nothing but its own news. At the start,
- * and after falling behind a server's log, the process reloads that server's pulled posts and
- * forgets every body.
+ * and after falling behind a server's log, the process loads that server's basis and forgets every
+ * body.
  */
 #include "service/ticker.h"
 
@@ -20,8 +20,10 @@
 #include "base/metrics.h"
 #include "feed/id.h"
 #include "feed/pace.h"
+#include "service/apply_changes.h"
 #include "service/report.h"
 #include "store/cluster.h"
+#include "store/reactions.h"
 
 struct server {
     struct ticker *ticker;
@@ -32,6 +34,8 @@ struct server {
     bool may_raise; /* once an interval, or two busy servers would raise each other for ever */
     int64_t sent_us;
     struct tick tick;
+    struct tick_basis basis;
+    bool logging_recounts;
 
     /* What the last whole tick gave. */
     bool heard;
@@ -160,8 +164,10 @@ static void raise_lagging_clocks(struct ticker *ticker)
 static void apply_home(struct ticker *ticker, const struct tick *tick)
 {
     struct error error;
-    if (tick->epoch != ticker->state.epoch)
+    if (tick->epoch != ticker->state.epoch) {
         cache_forget_all(ticker->process->posts);
+        cache_forget_all(ticker->process->privacy);
+    }
     ticker->state.epoch = tick->epoch;
     if (tick->settings != NULL) {
         if (live_settings_from_json(&ticker->state.live, tick->settings, &error))
@@ -178,15 +184,22 @@ static void apply_home(struct ticker *ticker, const struct tick *tick)
     }
 }
 
-static void apply(struct server *server, int64_t pulled_floor)
+static void on_recounts_logged(void *context, const struct error *error)
 {
-    struct process *process = server->ticker->process;
-    struct tick *tick = &server->tick;
-    if (tick->pulled.count > 0)
-        view_add_pulled(process->view, &tick->pulled, pulled_floor);
-    for (size_t i = 0; i < tick->changed_posts.count; i++)
-        cache_forget(process->posts, tick->changed_posts.items[i]);
+    struct server *server = context;
+    server->logging_recounts = false;
+    if (error == NULL)
+        tick_server(server);
+}
 
+/* Once the caches have what the tick read. */
+static void take_note(struct server *server)
+{
+    struct tick *tick = &server->tick;
+    if (tick->recounts_due && !server->logging_recounts && !server->ticker->stopping) {
+        server->logging_recounts = true;
+        reactions_log_recounts(server->ticker->store, server->node, on_recounts_logged, server);
+    }
     server->heard = true;
     server->heard_us = server->sent_us;
     server->clock = tick->clock;
@@ -216,20 +229,15 @@ static void end_tick(struct server *server, const struct error *error)
         tick_server(server);
 }
 
-static size_t reload_size(const struct ticker *ticker)
-{
-    return ticker->process->pulled_capacity / 2 / (size_t)ticker->server_count + 1;
-}
-
-static void on_pulled_reloaded(void *context, const struct error *error)
+static void on_basis(void *context, const struct error *error)
 {
     struct server *server = context;
-    const struct numbers *pulled = &server->tick.pulled;
     if (error == NULL) {
-        bool whole = pulled->count / 2 < reload_size(server->ticker);
-        cache_forget_all(server->ticker->process->posts);
-        apply(server, whole ? 0 : pulled->items[pulled->count - 1]);
+        apply_basis(server->ticker->process, server->node, &server->tick, &server->basis);
+        take_note(server);
     }
+    numbers_fini(&server->basis.pulled);
+    numbers_fini(&server->basis.hidden_users);
     end_tick(server, error);
 }
 
@@ -253,11 +261,11 @@ static void on_tick(void *context, const struct error *error)
     if (error != NULL) {
         end_tick(server, error);
     } else if (!server->heard || tick->log_floor > server->clock || tick->clock < server->clock) {
-        tick->pulled.count = 0;
-        tick_read_pulled(server->ticker->store, server->node, reload_size(server->ticker),
-                         &tick->pulled, on_pulled_reloaded, server);
+        tick_read_basis(server->ticker->store, server->node, basis_size(server->ticker->process),
+                        &server->basis, on_basis, server);
     } else {
-        apply(server, 0);
+        apply_changes(server->ticker->process, tick);
+        take_note(server);
         end_tick(server, NULL);
     }
 }

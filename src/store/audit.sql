@@ -14,6 +14,8 @@ FROM unnest($1) AS followed(author),
 LATERAL (SELECT id FROM author_posts
          WHERE (shard, author) = (shard_of(followed.author), followed.author) AND id <= $2
          ORDER BY id DESC LIMIT $3) AS post
+WHERE NOT EXISTS (SELECT FROM users
+                  WHERE (shard, number) = (shard_of(followed.author), followed.author) AND state <> 0)
 ORDER BY post.id DESC
 LIMIT $3
 
@@ -21,3 +23,19 @@ LIMIT $3
 SELECT max(greatest(version, mirror_last_block))
 FROM relations
 WHERE (shard, owner) = (shard_of($1), $1)
+
+-- name: audit_standing
+SELECT coalesce(state, 0) <> 0, private FROM users WHERE (shard, number) = (shard_of($1), $1)
+
+-- name: audit_special_posts
+-- Those of some posts that are hidden, with 0, or plain reposts, with their original.
+SELECT id, CASE WHEN hidden THEN 0 ELSE repost_of END
+FROM unnest($1, $2) AS wanted(shard, id) JOIN posts USING (shard, id)
+WHERE hidden OR (repost_of IS NOT NULL AND text IS NULL AND data IS NULL)
+
+-- name: audit_original
+SELECT author FROM posts WHERE (shard, id) = ($1, $2) AND author_name IS NOT NULL AND NOT hidden
+
+-- name: audit_relation
+SELECT greatest(muting, blocking, blocked) > 0, following > 0
+FROM relations WHERE (shard, owner, other) = (shard_of($1), $1, $2)

@@ -64,9 +64,8 @@ static void ask_server(struct store *store, int node, const struct numbers *auth
     store_query(store, node, STORE_SCAN, SQL_READ_AUTHOR_INDEX, &params, on_rows, read);
 }
 
-void author_index_read(struct store *store, const struct numbers *authors,
-                       const struct window *window, size_t depth, struct id_list *list,
-                       done_fn *done, void *context)
+static struct index_read *index_read_new(const struct window *window, size_t depth,
+                                         struct id_list *list, done_fn *done, void *context)
 {
     struct index_read *read = mem_new(sizeof *read);
     *read = (struct index_read){.list = list, .depth = depth, .done = done, .context = context};
@@ -74,6 +73,29 @@ void author_index_read(struct store *store, const struct numbers *authors,
     list->floor = window->after;
     metrics_add(METRIC_INDEX_READS, 1);
     join_init(&read->servers, on_all_read, read);
+    return read;
+}
+
+void author_index_read(struct store *store, const struct numbers *authors,
+                       const struct window *window, size_t depth, struct id_list *list,
+                       done_fn *done, void *context)
+{
+    struct index_read *read = index_read_new(window, depth, list, done, context);
     for (int node = 0; node < store_server_count(store); node++)
         ask_server(store, node, authors, window, read);
+}
+
+void author_index_read_replies(struct store *store, int64_t parent, const struct window *window,
+                               size_t depth, struct id_list *list, done_fn *done, void *context)
+{
+    struct index_read *read = index_read_new(window, depth, list, done, context);
+    for (int node = 0; node < store_server_count(store); node++) {
+        struct lio_pg_params params = {0};
+        lio_pg_add_int(&params, parent);
+        lio_pg_add_int(&params, window->after);
+        lio_pg_add_int(&params, window->before);
+        lio_pg_add_int(&params, (int64_t)depth + 1);
+        join_add(&read->servers);
+        store_query(store, node, STORE_SCAN, SQL_READ_REPLIES, &params, on_rows, read);
+    }
 }

@@ -12,3 +12,7 @@
 void author_index_read(struct store *store, const struct numbers *authors,
                        const struct window *window, size_t depth, struct id_list *list,
                        done_fn *done, void *context);
+
+/* The same for the replies to a post, which any server may have. */
+void author_index_read_replies(struct store *store, int64_t parent, const struct window *window,
+                               size_t depth, struct id_list *list, done_fn *done, void *context);

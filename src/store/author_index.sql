@@ -23,3 +23,8 @@ FROM (
              ORDER BY id DESC LIMIT $4) AS more
     ORDER BY id DESC LIMIT $4
 ) AS newest
+
+-- name: read_replies
+SELECT string_agg(int8send(id), '')
+FROM (SELECT id FROM author_posts WHERE reply_to = $1 AND id > $2 AND id < $3
+      ORDER BY id DESC LIMIT $4) AS newest

@@ -1,7 +1,9 @@
 -- name: backlog_read
+-- An erasure counts as one row.
 SELECT count(*), min(id), now_ms(), count(*) FILTER (WHERE attempts >= $2),
        count(*) FILTER (WHERE marked), (SELECT count(*) FROM owned_shards), (SELECT last FROM clock)
-FROM outbox
+FROM (SELECT id, attempts, marked FROM outbox
+      UNION ALL SELECT erased_at, 0, false FROM users WHERE state = 2) AS open
 WHERE id <= $1
 
 -- name: backlog_raise_clock

@@ -5,6 +5,7 @@
 #include <sys/queue.h>
 
 #include "base/clock.h"
+#include "base/join.h"
 #include "base/map.h"
 #include "base/mem.h"
 
@@ -224,4 +225,21 @@ void batch_call(struct store *store, int node, const struct batch_statement *sta
         open_batch(queue);
     add_call(queue, arguments, &caller);
     send_soon(queue);
+}
+
+void batch_call_for_user(struct store *store, const struct batch_statement *statement,
+                         const struct batch_arguments *arguments, void *result, done_fn *done,
+                         void *context)
+{
+    batch_call(store, store_node_of_user(store, arguments->numbers[0]), statement, arguments,
+               result, done, context);
+}
+
+void batch_call_everywhere(struct store *store, const struct batch_statement *statement,
+                           const struct batch_arguments *arguments, void *result, done_fn *done,
+                           void *context)
+{
+    struct join *join = join_new(done, context);
+    for (int node = 0; node < store_server_count(store); node++)
+        batch_call(store, node, statement, arguments, result, join_done, join_add(join));
 }

@@ -37,6 +37,16 @@ void batch_call(struct store *store, int node, const struct batch_statement *sta
                 const struct batch_arguments *arguments, void *result, done_fn *done,
                 void *context);
 
+/* The same on the server of the user who is the first argument. */
+void batch_call_for_user(struct store *store, const struct batch_statement *statement,
+                         const struct batch_arguments *arguments, void *result, done_fn *done,
+                         void *context);
+
+/* The same on every server, whose rows are all read into the one result. */
+void batch_call_everywhere(struct store *store, const struct batch_statement *statement,
+                           const struct batch_arguments *arguments, void *result, done_fn *done,
+                           void *context);
+
 /* For store.c. */
 struct batches *batches_new(struct store *store, struct lio_loop *loop);
 bool batches_are_idle(const struct batches *batches);

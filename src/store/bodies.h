@@ -11,6 +11,10 @@ void bodies_load(struct store *store, int64_t id, struct post *post, done_fn *do
 void bodies_write(struct store *store, const struct post *post, done_fn *done, void *context);
 void bodies_bury(struct store *store, int64_t id, int64_t author, done_fn *done, void *context);
 
-/* Replaces the text and the data where `changes` has them, and gives the post as it then is. */
-void bodies_edit(struct store *store, int64_t id, const struct content *changes, struct post *post,
+/* Gives the post as it then is. */
+void bodies_edit(struct store *store, int64_t id, const struct post_edit *edit, struct post *post,
                  done_fn *done, void *context);
+
+/* Must come before a post's first like, reply or repost, or readers would not look for its counts.
+ */
+void bodies_mark_counted(struct store *store, int64_t id, done_fn *done, void *context);

@@ -6,6 +6,8 @@
 #include "base/mem.h"
 #include "feed/id.h"
 #include "import.sql.h"
+#include "store/batch.h"
+#include "store/rows.h"
 
 bool import_read_time(struct store *store, int64_t *unix_ms, struct error *error)
 {
@@ -184,6 +186,26 @@ static void read_place(struct lio_pg_row *row, void *result)
     post->id = id_for_import(unix_ms, lio_pg_next_int(row));
 }
 
+void import_reserve_ids(struct store *store, int node, struct import_posts *posts, done_fn *done,
+                        void *context)
+{
+    static const struct statement reserve = {SQL_IMPORT_RESERVE_PLACES, STORE_WRITE, NULL};
+    struct lio_pg_params params = {0};
+    struct lio_pg_bytes *times = lio_pg_add_int_array(&params);
+    struct lio_pg_bytes *places = lio_pg_add_int_array(&params);
+    for (size_t i = 0; i < posts->count; i++) {
+        struct import_post *post = &posts->items[i];
+        if (post->state != IMPORT_UNKNOWN || post->given_id == 0)
+            continue;
+        post->id = post->given_id;
+        if (id_is_imported(post->id)) {
+            lio_pg_push_int(times, id_time_ms(post->id));
+            lio_pg_push_int(places, id_import_place(post->id));
+        }
+    }
+    store_call(store, node, &reserve, &params, NULL, done, context);
+}
+
 void import_take_ids(struct store *store, int node, struct import_posts *posts, done_fn *done,
                      void *context)
 {
@@ -192,7 +214,7 @@ void import_take_ids(struct store *store, int node, struct import_posts *posts, 
     struct lio_pg_bytes *places = lio_pg_add_int_array(&params);
     struct lio_pg_bytes *times = lio_pg_add_int_array(&params);
     for (size_t i = 0; i < posts->count; i++) {
-        if (posts->items[i].state == IMPORT_UNKNOWN) {
+        if (posts->items[i].state == IMPORT_UNKNOWN && posts->items[i].given_id == 0) {
             lio_pg_push_int(places, (int64_t)i);
             lio_pg_push_int(times, posts->items[i].placed_ms);
         }
@@ -214,38 +236,78 @@ void import_add_keys(struct store *store, int node, struct import_posts *posts, 
     store_call(store, node, &add, &params, posts, done, context);
 }
 
-/* An earlier import may have ended between key and body. A live post's body is the relay's job. */
-static bool needs_body(const struct store *store, int node, const struct import_post *post)
+/* An earlier import may have ended between its steps. A live post is the relay's to finish. */
+static bool is_ours(const struct import_post *post)
 {
     return (post->state == IMPORT_ADDED || post->state == IMPORT_KNOWN) &&
-           id_is_imported(post->id) && store_node_of_post(store, post->id) == node;
+           (id_is_imported(post->id) || post->id == post->given_id);
+}
+
+void import_add_links(struct store *store, int node, struct import_posts *posts, done_fn *done,
+                      void *context)
+{
+    static const struct statement add = {SQL_IMPORT_LINKS, STORE_WRITE, NULL};
+    struct lio_pg_params params = {0};
+    struct lio_pg_bytes *authors = lio_pg_add_int_array(&params);
+    struct lio_pg_bytes *ids = lio_pg_add_int_array(&params);
+    struct lio_pg_bytes *reply_tos = lio_pg_add_int_array(&params);
+    struct lio_pg_bytes *repost_ofs = lio_pg_add_int_array(&params);
+    struct lio_pg_bytes *plains = lio_pg_add_int_array(&params);
+    for (const struct import_post *post = posts->items; post < posts->items + posts->count;
+         post++) {
+        if (!is_ours(post) || store_node_of_user(store, post->author.number) != node ||
+            (post->content.reply_to == 0 && post->content.repost_of == 0))
+            continue;
+        lio_pg_push_int(authors, post->author.number);
+        lio_pg_push_int(ids, post->id);
+        lio_pg_push_int(reply_tos, post->content.reply_to);
+        lio_pg_push_int(repost_ofs, post->content.repost_of);
+        lio_pg_push_int(plains, content_is_plain_repost(&post->content));
+    }
+    store_call(store, node, &add, &params, NULL, done, context);
+}
+
+/* See import_bodies(). A given id is counted, since others may have reacted before its body came.
+ */
+static int64_t body_flags(const struct import_post *post)
+{
+    return (post->hidden ? 1 : 0) | (post->given_id != 0 ? 2 : 0) | (post->restores ? 4 : 0);
 }
 
 void import_add_bodies(struct store *store, int node, struct import_posts *posts, done_fn *done,
                        void *context)
 {
     static const struct statement add = {SQL_IMPORT_BODIES, STORE_WRITE, NULL};
+    enum {
+        NUMBERS = 8,
+        TEXTS = 4
+    };
     struct lio_pg_params params = {0};
-    struct lio_pg_bytes *shards = lio_pg_add_int_array(&params);
-    struct lio_pg_bytes *ids = lio_pg_add_int_array(&params);
-    struct lio_pg_bytes *authors = lio_pg_add_int_array(&params);
-    struct lio_pg_bytes *times = lio_pg_add_int_array(&params);
-    struct lio_pg_bytes *names = lio_pg_add_text_array(&params);
-    struct lio_pg_bytes *keys = lio_pg_add_text_array(&params);
-    struct lio_pg_bytes *texts = lio_pg_add_text_array(&params);
-    struct lio_pg_bytes *datas = lio_pg_add_text_array(&params);
-    for (size_t i = 0; i < posts->count; i++) {
-        const struct import_post *post = &posts->items[i];
-        if (!needs_body(store, node, post))
+    for (int i = 0; i < NUMBERS + TEXTS; i++)
+        (i < NUMBERS ? lio_pg_add_int_array : lio_pg_add_text_array)(&params);
+    for (const struct import_post *post = posts->items; post < posts->items + posts->count;
+         post++) {
+        const struct content *content = &post->content;
+        if (!is_ours(post) || store_node_of_post(store, post->id) != node)
             continue;
-        lio_pg_push_int(shards, shard_of_post(post->id));
-        lio_pg_push_int(ids, post->id);
-        lio_pg_push_int(authors, post->author.number);
-        lio_pg_push_int(times, post->created_ms);
-        lio_pg_push_text(names, post->author.name);
-        lio_pg_push_text(keys, post->content.key);
-        lio_pg_push_text(texts, post->content.text);
-        lio_pg_push_text(datas, post->content.data);
+        const int64_t numbers[NUMBERS] = {
+            shard_of_post(post->id), post->id,          post->author.number, post->created_ms,
+            post->edited_ms,         content->reply_to, content->repost_of,  body_flags(post)};
+        const char *const texts[TEXTS] = {post->author.name, content->key, content->text,
+                                          content->data};
+        for (int i = 0; i < NUMBERS; i++)
+            lio_pg_push_int(&params.values[i], numbers[i]);
+        for (int i = 0; i < TEXTS; i++)
+            lio_pg_push_text(&params.values[NUMBERS + i], texts[i]);
     }
-    store_call(store, node, &add, &params, posts, done, context);
+    store_call(store, node, &add, &params, NULL, done, context);
+}
+
+void import_add_deleted_key(struct store *store, int64_t author, const char *key,
+                            enum write_outcome *outcome, done_fn *done, void *context)
+{
+    static const struct batch_statement statement = {
+        {SQL_IMPORT_DELETED_KEYS, STORE_WRITE, rows_read_outcome}, 1, 1, NO_GAP};
+    batch_call_for_user(store, &statement, &(struct batch_arguments){{author}, {key}}, outcome,
+                        done, context);
 }

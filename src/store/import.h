@@ -5,6 +5,7 @@
 #pragma once
 
 #include "feed/content.h"
+#include "store/outcome.h"
 #include "store/store.h"
 
 /* These two turn the loop until they are done. */
@@ -57,8 +58,12 @@ struct import_post {
     struct user author;
     struct content content;
     char *key;          /* the content's, or one that stands in for it */
-    int64_t created_ms; /* as given; 0 if it was not */
+    int64_t created_ms; /* as given, or else where it is placed */
     int64_t placed_ms;  /* where it is to stand in feeds */
+    int64_t edited_ms;
+    bool hidden;
+    int64_t given_id; /* from an export, or 0 */
+    bool restores;    /* that id is from before the author was erased */
     enum import_state state;
     int64_t id;
 };
@@ -77,6 +82,12 @@ typedef void import_step_fn(struct store *store, int node, struct import_posts *
                             done_fn *done, void *context);
 
 import_step_fn import_find_keys;
-import_step_fn import_take_ids; /* on the home server alone */
+import_step_fn import_reserve_ids; /* this and the next on the home server alone */
+import_step_fn import_take_ids;
 import_step_fn import_add_keys;
+import_step_fn import_add_links;
 import_step_fn import_add_bodies;
+
+/* Records a key as deleted, unless it is known. Calls share their statements. */
+void import_add_deleted_key(struct store *store, int64_t author, const char *key,
+                            enum write_outcome *outcome, done_fn *done, void *context);

@@ -34,10 +34,21 @@ SELECT * FROM import_take_places($1, $2, $3)
 SELECT * FROM import_keys($1, $2, $3, $4, $5)
 
 -- name: import_bodies
-SELECT write_bodies($1, $2, $3, ARRAY(SELECT nullif(unnest($4), 0)), $5, $6, $7, $8)
+SELECT import_bodies($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
+
+-- name: import_deleted_keys
+SELECT * FROM import_deleted_keys($1, $2)
+
+-- name: import_links
+SELECT import_links($1, $2, $3, $4, $5)
+
+-- name: import_reserve_places
+INSERT INTO import_places
+SELECT ms, max(place) + 1 FROM unnest($1, $2) AS given(ms, place) GROUP BY ms ORDER BY ms
+ON CONFLICT (unix_ms) DO UPDATE SET taken = greatest(import_places.taken, excluded.taken)
 
 -- name: import_analyze
-ANALYZE (SKIP_LOCKED) users, relations, author_posts, post_keys, posts
+ANALYZE (SKIP_LOCKED) users, relations, author_posts, post_keys, posts, likes, counts
 
 -- name: import_draw_epoch
 UPDATE cluster SET epoch = $1

@@ -17,12 +17,15 @@
 
 #include "migrate.sql.h"
 #include "schema/001_tables.sql.h"
+#include "schema/body_routines.sql.h"
 #include "schema/clock.sql.h"
 #include "schema/import_routines.sql.h"
 #include "schema/outbox_routines.sql.h"
 #include "schema/post_routines.sql.h"
+#include "schema/reaction_routines.sql.h"
 #include "schema/relation_routines.sql.h"
 #include "schema/tick_routines.sql.h"
+#include "schema/user_routines.sql.h"
 #include "store/cluster.h"
 
 /* A pipelined connection takes one statement at a time, so a script is wrapped in one. */
@@ -34,8 +37,9 @@ static const char *const migrations[SCHEMA_VERSION] = {
 };
 
 static const char routines[] =
-    SCRIPT(SQL_ROUTINES_CLOCK SQL_ROUTINES_POSTS SQL_ROUTINES_RELATIONS SQL_ROUTINES_OUTBOX
-               SQL_ROUTINES_TICK SQL_ROUTINES_IMPORT);
+    SCRIPT(SQL_ROUTINES_CLOCK SQL_ROUTINES_POSTS SQL_ROUTINES_BODIES SQL_ROUTINES_REACTIONS
+               SQL_ROUTINES_USERS SQL_ROUTINES_RELATIONS SQL_ROUTINES_OUTBOX SQL_ROUTINES_TICK
+                   SQL_ROUTINES_IMPORT);
 
 struct server {
     const char *name;

@@ -1,8 +1,8 @@
 -- Statements that change several rows take them in order of id, so that they cannot deadlock.
 
 -- name: load_outbox
-SELECT place, kind, id, actor, actor_name, attempts, key, text, data, push, subject, subject_name,
-       id, coalesce(following, -1), blocking, last_block,
+SELECT place, kind, id, actor, actor_name, attempts, key, text, data, reply_to, repost_of, push,
+       subject, subject_name, id, coalesce(following, -1), blocking, last_block,
        id, turn, actor, next_since, next_follower
 FROM unnest($1) WITH ORDINALITY AS q(id, place)
 JOIN outbox USING (id)

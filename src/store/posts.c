@@ -13,18 +13,19 @@ static void read_post_commit(struct lio_pg_row *row, void *result)
     commit->pulled = lio_pg_next_bool(row);
 }
 
-void posts_commit(struct store *store, const struct user *author, const struct content *content,
-                  const char *retry_key, int64_t threshold, struct post_commit *commit,
-                  done_fn *done, void *context)
+void posts_commit(struct store *store, const struct post_request *request,
+                  struct post_commit *commit, done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_COMMIT_POSTS, STORE_WRITE, read_post_commit}, 3, 5, WRITE_GAP_MS};
+        {SQL_COMMIT_POSTS, STORE_WRITE, read_post_commit}, 6, 5, WRITE_GAP_MS};
+    const struct user *author = request->author;
+    const struct content *content = request->content;
     struct batch_arguments arguments = {
-        {author->number, threshold, retry_key != NULL ? content_fingerprint(content) : 0},
-        {author->name, retry_key, content->key, content->text, content->data},
+        {author->number, request->threshold, request->fingerprint, content->reply_to,
+         content->repost_of, request->may_create},
+        {author->name, request->retry_key, content->key, content->text, content->data},
     };
-    batch_call(store, store_node_of_user(store, author->number), &statement, &arguments, commit,
-               done, context);
+    batch_call_for_user(store, &statement, &arguments, commit, done, context);
 }
 
 static void read_deletion_commit(struct lio_pg_row *row, void *result)
@@ -40,8 +41,7 @@ void posts_commit_deletion(struct store *store, int64_t author, int64_t id, cons
     static const struct batch_statement statement = {
         {SQL_COMMIT_DELETIONS, STORE_WRITE, read_deletion_commit}, 2, 1, WRITE_GAP_MS};
     struct batch_arguments arguments = {{author, id}, {key}};
-    batch_call(store, store_node_of_user(store, author), &statement, &arguments, commit, done,
-               context);
+    batch_call_for_user(store, &statement, &arguments, commit, done, context);
 }
 
 void posts_find_key(struct store *store, int64_t author, const char *key, int64_t *id,
@@ -50,5 +50,5 @@ void posts_find_key(struct store *store, int64_t author, const char *key, int64_
     static const struct batch_statement statement = {
         {SQL_FIND_KEYS, STORE_LOOKUP, rows_read_number}, 1, 1, NO_GAP};
     struct batch_arguments arguments = {{author}, {key}};
-    batch_call(store, store_node_of_user(store, author), &statement, &arguments, id, done, context);
+    batch_call_for_user(store, &statement, &arguments, id, done, context);
 }

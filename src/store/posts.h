@@ -7,10 +7,12 @@
 enum commit_outcome {
     COMMIT_CREATED = 1,
     COMMIT_REPEATED = 2,  /* an earlier request with this Idempotency-Key created it */
-    COMMIT_KEY_KNOWN = 3, /* the app's key names a post already */
+    COMMIT_KEY_KNOWN = 3, /* the app's key names a post already, or it is reposted already */
     COMMIT_KEY_DELETED = 4,
     COMMIT_RETRY_DIFFERS = 5,
     COMMIT_COLLISION = 6,
+    COMMIT_ERASED = 7,
+    COMMIT_WITHHELD = 8, /* it repeats nothing, and was not to be created */
 };
 
 struct post_commit {
@@ -20,10 +22,17 @@ struct post_commit {
     bool pulled;
 };
 
-/* `retry_key` is the Idempotency-Key, or NULL. */
-void posts_commit(struct store *store, const struct user *author, const struct content *content,
-                  const char *retry_key, int64_t threshold, struct post_commit *commit,
-                  done_fn *done, void *context);
+struct post_request {
+    const struct user *author;
+    const struct content *content;
+    const char *retry_key; /* the Idempotency-Key, or NULL */
+    int64_t fingerprint;   /* with a retry key */
+    int64_t threshold;
+    bool may_create;
+};
+
+void posts_commit(struct store *store, const struct post_request *request,
+                  struct post_commit *commit, done_fn *done, void *context);
 
 /* Both stay 0 for a key that names no post. */
 struct deletion_commit {

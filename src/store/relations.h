@@ -4,6 +4,7 @@
 
 #include "base/numbers.h"
 #include "feed/relation.h"
+#include "store/outcome.h"
 #include "store/store.h"
 
 /* What the other user's row mirrors. A mute is private, and stays out of it. */
@@ -14,28 +15,38 @@ struct relation_side {
     int64_t last_block;
 };
 
+/* The numbers are shared with the routines. */
+enum relation_wish {
+    WISH_END = 0,
+    WISH_BEGIN = 1,
+    WISH_KEEP = 2, /* succeeds only if it has begun already */
+};
+
 struct relation_change {
     struct user actor;
     struct user other;
     enum relation_kind kind;
-    bool wanted;
-};
+    enum relation_wish wish;
 
-enum change_outcome {
-    CHANGE_COMMITTED = 1,
-    CHANGE_BLOCKED = 2,
-    CHANGE_OVER_LIMIT = 3,
-    CHANGE_COLLISION = 4,
+    /* For an import, which states only what was never stated. */
+    int64_t since;
+    int64_t other_erased_at;
 };
 
 struct relation_commit {
-    enum change_outcome outcome;
+    enum write_outcome outcome;
     struct relation_side side; /* its version is also the id of the outbox row */
 };
 
-/* `limit` is how many relations of the change's kind the actor may have. */
-void relations_commit(struct store *store, const struct relation_change *change, int64_t limit,
-                      struct relation_commit *commit, done_fn *done, void *context);
+/* The actor's relations of that kind must stay within the limit that `settings` has for it. */
+void relations_commit(struct store *store, const struct relation_change *change,
+                      const struct settings *settings, struct relation_commit *commit,
+                      done_fn *done, void *context);
+
+/* Why a change was not committed, in `error`; NULL if it was, or did not need to be. */
+const struct error *relations_refusal(const struct relation_change *change,
+                                      const struct settings *settings, enum write_outcome outcome,
+                                      struct error *error);
 
 /* Copies `other`'s side into `owner`'s row, and gives the owner's side as it then is. */
 void relations_mirror(struct store *store, const struct user *owner, int64_t other,

@@ -1,7 +1,7 @@
 -- name: change_relations
 SELECT place, outcome, (side).version, coalesce((side).following, -1), (side).blocking,
        (side).last_block
-FROM change_relations($1, $2, $3, $4, $5, $6, $7)
+FROM change_relations($1, $2, $3, $4, $5, $6, $7, $8, $9)
 
 -- name: mirror_relations
 SELECT place, (side).version, coalesce((side).following, -1), (side).blocking, (side).last_block

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/mem.h"
+#include "store/outcome.h"
 
 void rows_next_numbers(struct lio_pg_row *row, struct numbers *numbers)
 {
@@ -32,4 +33,11 @@ void rows_next_content(struct lio_pg_row *row, struct content *content)
     content->key = mem_copy_string(lio_pg_next_text(row));
     content->text = mem_copy_string(lio_pg_next_text(row));
     content->data = mem_copy_string(lio_pg_next_text(row));
+    content->reply_to = lio_pg_next_int(row);
+    content->repost_of = lio_pg_next_int(row);
+}
+
+void rows_read_outcome(struct lio_pg_row *row, void *outcome)
+{
+    *(enum write_outcome *)outcome = (enum write_outcome)lio_pg_next_int(row);
 }

@@ -13,9 +13,10 @@ void rows_next_numbers(struct lio_pg_row *row, struct numbers *numbers);
 /* NULL reads as an empty name. */
 void rows_next_name(struct lio_pg_row *row, char name[USER_NAME_MAX + 1]);
 
-/* Copies three columns: key, text and data. */
+/* Copies five columns: key, text, data, reply_to and repost_of. */
 void rows_next_content(struct lio_pg_row *row, struct content *content);
 
-/* A store_read_fn for an int64_t, and one for a struct numbers. */
+/* A store_read_fn for each of int64_t, struct numbers and enum write_outcome. */
 void rows_read_number(struct lio_pg_row *row, void *number);
 void rows_read_numbers(struct lio_pg_row *row, void *numbers);
+void rows_read_outcome(struct lio_pg_row *row, void *outcome);

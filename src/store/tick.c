@@ -3,9 +3,21 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/join.h"
 #include "base/mem.h"
 #include "store/rows.h"
 #include "tick.sql.h"
+
+static void read_changes(struct lio_pg_row *row, struct changes *changes)
+{
+    size_t size;
+    const char *packed = lio_pg_next_bytes(row, &size);
+    changes->count = size / (3 * sizeof(int64_t));
+    changes->items = mem_new_array(changes->count, sizeof *changes->items);
+    for (size_t i = 0; i < changes->count; i++, packed += 3 * sizeof(int64_t))
+        changes->items[i] = (struct change){(enum change_kind)be64_load(packed),
+                                            be64_load(packed + 8), be64_load(packed + 16)};
+}
 
 static void read_tick(struct lio_pg_row *row, void *result)
 {
@@ -17,8 +29,8 @@ static void read_tick(struct lio_pg_row *row, void *result)
     tick->oldest_open = lio_pg_next_int(row);
     tick->outbox_rows = lio_pg_next_int(row);
     tick->log_floor = lio_pg_next_int(row);
-    rows_next_numbers(row, &tick->pulled);
-    rows_next_numbers(row, &tick->changed_posts);
+    read_changes(row, &tick->changes);
+    tick->recounts_due = lio_pg_next_bool(row);
     rows_next_numbers(row, &tick->marked_users);
     tick->epoch = lio_pg_next_int(row);
     tick->roll_call = lio_pg_next_int(row);
@@ -40,18 +52,49 @@ void tick_read(struct store *store, int node, const struct tick_request *request
 
 void tick_fini(struct tick *tick)
 {
-    numbers_fini(&tick->pulled);
-    numbers_fini(&tick->changed_posts);
+    free(tick->changes.items);
     numbers_fini(&tick->marked_users);
     free(tick->settings);
     *tick = (struct tick){0};
 }
 
-void tick_read_pulled(struct store *store, int node, size_t limit, struct numbers *pulled,
-                      done_fn *done, void *context)
+static void read_basis(struct lio_pg_row *row, void *result)
 {
-    static const struct statement statement = {SQL_READ_PULLED, STORE_LOOKUP, rows_read_numbers};
-    store_call_with(store, node, &statement, (int64_t)limit, pulled, done, context);
+    struct tick_basis *basis = result;
+    rows_next_numbers(row, &basis->pulled);
+    rows_next_numbers(row, &basis->hidden_users);
+}
+
+void tick_read_basis(struct store *store, int node, size_t limit, struct tick_basis *basis,
+                     done_fn *done, void *context)
+{
+    static const struct statement statement = {SQL_READ_BASIS, STORE_LOOKUP, read_basis};
+    store_call_with(store, node, &statement, (int64_t)limit, basis, done, context);
+}
+
+static void read_changed_bodies(struct lio_pg_row *row, void *result)
+{
+    struct changed_bodies *changed = result;
+    changed->incomplete |= lio_pg_next_bool(row);
+    rows_next_numbers(row, &changed->posts);
+}
+
+void tick_read_changed_bodies(struct store *store, int64_t position, const struct numbers *authors,
+                              size_t limit, struct changed_bodies *changed, done_fn *done,
+                              void *context)
+{
+    static const struct statement statement = {SQL_READ_CHANGED_BODIES, STORE_SCAN,
+                                               read_changed_bodies};
+    struct join *join = join_new(done, context);
+    for (int node = 0; node < store_server_count(store); node++) {
+        struct lio_pg_params params = {0};
+        lio_pg_add_int(&params, position);
+        struct lio_pg_bytes *array = lio_pg_add_int_array(&params);
+        for (size_t i = 0; i < authors->count; i++)
+            lio_pg_push_int(array, authors->items[i]);
+        lio_pg_add_int(&params, (int64_t)limit);
+        store_call(store, node, &statement, &params, changed, join_done, join_add(join));
+    }
 }
 
 void tick_raise_clock(struct store *store, int node, int64_t id, done_fn *done, void *context)

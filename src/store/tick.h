@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/numbers.h"
+#include "feed/change.h"
 #include "feed/traffic.h"
 #include "store/store.h"
 
@@ -16,11 +17,11 @@ struct tick {
     int64_t node;
     int64_t schema_version;
     int64_t clock;
-    int64_t oldest_open;   /* the lowest id in the outbox, or 0 */
-    int64_t outbox_rows;   /* by the server's statistics, which are some seconds behind */
-    int64_t log_floor;     /* the change log is complete above this */
-    struct numbers pulled; /* author, id, author, id ... */
-    struct numbers changed_posts;
+    int64_t oldest_open; /* the lowest id in the outbox, or 0 */
+    int64_t outbox_rows; /* by the server's statistics, which are some seconds behind */
+    int64_t log_floor;   /* the change log is complete above this */
+    struct changes changes;
+    bool recounts_due; /* changed counts have waited long enough for reactions_log_recounts() */
     struct numbers marked_users; /* two for each marked row, of TICK_MARKS_MAX rows at most */
 
     /* Only the home server has these. */
@@ -40,9 +41,26 @@ void tick_read(struct store *store, int node, const struct tick_request *request
                done_fn *done, void *context);
 void tick_fini(struct tick *tick);
 
-/* Adds a server's newest `limit` pulled posts to `pulled`, as in a tick and newest first. */
-void tick_read_pulled(struct store *store, int node, size_t limit, struct numbers *pulled,
-                      done_fn *done, void *context);
+/* What a process loads in place of the log that it has missed. It starts as zero. */
+struct tick_basis {
+    struct numbers pulled;       /* author, id, author, id ..., newest first */
+    struct numbers hidden_users; /* user, state, user, state ... */
+};
+
+/* `limit` is for the pulled posts. */
+void tick_read_basis(struct store *store, int node, size_t limit, struct tick_basis *basis,
+                     done_fn *done, void *context);
+
+/* It starts as zero. */
+struct changed_bodies {
+    bool incomplete;      /* a log no longer reaches back so far */
+    struct numbers posts; /* author, id, author, id ... */
+};
+
+/* Adds up to `limit` edits and deletions of the authors' posts after `position`, from each log. */
+void tick_read_changed_bodies(struct store *store, int64_t position, const struct numbers *authors,
+                              size_t limit, struct changed_bodies *changed, done_fn *done,
+                              void *context);
 
 void tick_raise_clock(struct store *store, int node, int64_t id, done_fn *done, void *context);
 

@@ -2,25 +2,32 @@
 -- One statement, and so one snapshot.
 SELECT server.cluster, server.node, server.schema_version, clock.last,
        (SELECT min(id) FROM outbox WHERE id > $2), pg_stat_get_live_tuples('outbox'::regclass),
-       server.log_floor, log.pulled, log.changed,
+       server.log_floor,
+       (SELECT string_agg(int8send(kind) || int8send(author) || int8send(post), '')
+        FROM (SELECT * FROM changes WHERE position > $1 ORDER BY position) AS log),
+       (SELECT NOT is_recent(noted_at, '200 ms') FROM recounts ORDER BY serial LIMIT 1),
        (SELECT string_agg(int8send(actor) || int8send(coalesce(subject, actor)), '')
         FROM (SELECT actor, subject FROM outbox WHERE marked LIMIT $4) AS marked),
        cluster.epoch, cluster.roll_call, newest.version, newest.live::text
 FROM server
 CROSS JOIN clock
-CROSS JOIN (
-    SELECT string_agg(int8send(author) || int8send(post), '') FILTER (WHERE kind = 1) AS pulled,
-           string_agg(int8send(post), '') FILTER (WHERE kind = 2) AS changed
-    FROM changes WHERE position > $1
-) AS log
 LEFT JOIN cluster ON true
 LEFT JOIN (
     SELECT version, live FROM settings WHERE version > $3 ORDER BY version DESC LIMIT 1
 ) AS newest ON true
 
--- name: read_pulled
-SELECT string_agg(int8send(author) || int8send(id), '')
-FROM (SELECT author, id FROM author_posts WHERE pulled ORDER BY id DESC LIMIT $1) AS newest
+-- name: read_basis
+SELECT (SELECT string_agg(int8send(author) || int8send(id), '')
+        FROM (SELECT author, id FROM author_posts WHERE pulled ORDER BY id DESC LIMIT $1) AS newest),
+       (SELECT string_agg(int8send(number) || int8send(state::int8), '')
+        FROM users WHERE state IN (1, 2))
+
+-- name: read_changed_bodies
+SELECT log_floor > $1,
+       (SELECT string_agg(int8send(author) || int8send(post), '')
+        FROM (SELECT author, post FROM changes WHERE kind = 2 AND position > $1 AND author = ANY ($2)
+              ORDER BY position LIMIT $3) AS log)
+FROM server
 
 -- name: raise_clock_of_server
 SELECT raise_clock($1)

@@ -1,12 +1,29 @@
 -- name: load_profiles
-SELECT place, name, followers, following, posts
+SELECT place, name, followers, following, posts, state, private, erased_at
 FROM unnest($1) WITH ORDINALITY AS q(number, place)
 JOIN users ON (shard, users.number) = (shard_of(q.number), q.number)
 
--- name: load_followees
-SELECT place, name,
-       (SELECT string_agg(int8send(other), '') FROM relations
-        WHERE (shard, owner) = (users.shard, users.number)
-          AND following > 0 AND coalesce(muting, 0) = 0)
+-- name: load_circles
+SELECT place, name, circle.*
 FROM unnest($1) WITH ORDINALITY AS q(number, place)
-JOIN users ON (shard, users.number) = (shard_of(q.number), q.number)
+JOIN users ON (shard, users.number) = (shard_of(q.number), q.number),
+LATERAL (
+    SELECT string_agg(int8send(other), '') FILTER (WHERE following > 0 AND coalesce(muting, 0) = 0),
+           string_agg(int8send(other), '') FILTER (WHERE muting > 0 OR blocking > 0 OR blocked > 0)
+    FROM relations
+    WHERE (shard, owner) = (users.shard, users.number)
+      AND (following > 0 OR muting > 0 OR blocking > 0 OR blocked > 0)
+) AS circle
+
+-- name: change_users
+SELECT place, outcome, (account).name, (account).followers, (account).following, (account).posts,
+       (account).state, (account).private, (account).erased_at
+FROM change_users($1, $2, $3, $4, $5)
+
+-- name: load_markers
+SELECT place, last_read
+FROM unnest($1) WITH ORDINALITY AS q(owner, place)
+JOIN markers ON (shard, markers.owner) = (shard_of(q.owner), q.owner)
+
+-- name: move_markers
+SELECT * FROM move_markers($1, $2)

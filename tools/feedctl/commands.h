@@ -12,6 +12,7 @@ extern const struct command drain_command;
 extern const struct command explain_command;
 extern const struct command import_follows_command;
 extern const struct command import_posts_command;
+extern const struct command import_records_command;
 extern const struct command migrate_command;
 extern const struct command status_command;
 extern const struct command token_command;

@@ -129,6 +129,26 @@ bool ctl_wait(struct ctl *ctl, struct ctl_call *call, struct error *error)
     return call->error.status == STATUS_OK;
 }
 
+void ctl_calls_init(struct ctl_calls *calls)
+{
+    calls->call = (struct ctl_call){0};
+    join_init(&calls->join, ctl_on_done, &calls->call);
+    join_add(&calls->join);
+}
+
+bool ctl_calls_wait(struct ctl *ctl, struct ctl_calls *calls, struct error *error)
+{
+    join_done(&calls->join, NULL);
+    return ctl_wait(ctl, &calls->call, error);
+}
+
+struct user ctl_user(const struct ctl *ctl, const char *name)
+{
+    struct user user = {.number = user_number(ctl->cluster.hash_key, name, strlen(name))};
+    snprintf(user.name, sizeof user.name, "%s", name);
+    return user;
+}
+
 struct ctl_poll ctl_poll_start(int64_t timeout_ms)
 {
     return (struct ctl_poll){clock_steady_us(), timeout_ms};

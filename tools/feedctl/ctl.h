@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/join.h"
 #include "base/settings.h"
 #include "bus/bus.h"
 #include "cache/timelines.h"
@@ -51,6 +52,18 @@ struct ctl_call {
 
 void ctl_on_done(void *context, const struct error *error);
 bool ctl_wait(struct ctl *ctl, struct ctl_call *call, struct error *error);
+
+/* Waits for any number of operations, each started with join_done and join_add(&calls->join). */
+struct ctl_calls {
+    struct ctl_call call;
+    struct join join;
+};
+
+void ctl_calls_init(struct ctl_calls *calls);
+bool ctl_calls_wait(struct ctl *ctl, struct ctl_calls *calls, struct error *error);
+
+/* The user with a name that has been checked. */
+struct user ctl_user(const struct ctl *ctl, const char *name);
 
 /* Paces a loop that asks the same question until a deadline: quickly at first, then less often. */
 struct ctl_poll {

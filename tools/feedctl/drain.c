@@ -9,9 +9,9 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
-#include "base/join.h"
 #include "commands.h"
 #include "store/backlog.h"
+#include "store/reactions.h"
 #include "store/roster.h"
 
 enum {
@@ -24,13 +24,12 @@ static const struct quantity_range timeout_range = {QUANTITY_DURATION, 1, INT64_
 static bool read_backlog(struct ctl *ctl, int64_t line, struct backlog *total, struct error *error)
 {
     struct backlog backlogs[SERVERS_MAX];
-    struct ctl_call call = {0};
-    struct join join;
-    join_init(&join, ctl_on_done, &call);
+    struct ctl_calls calls;
+    ctl_calls_init(&calls);
     int count = store_server_count(ctl->store);
     for (int node = 0; node < count; node++)
-        backlog_read(ctl->store, node, line, &backlogs[node], join_done, join_add(&join));
-    if (!ctl_wait(ctl, &call, error))
+        backlog_read(ctl->store, node, line, &backlogs[node], join_done, join_add(&calls.join));
+    if (!ctl_calls_wait(ctl, &calls, error))
         return false;
 
     *total = (struct backlog){0};
@@ -44,12 +43,20 @@ static bool read_backlog(struct ctl *ctl, int64_t line, struct backlog *total, s
 
 static bool raise_clocks(struct ctl *ctl, int64_t line, struct error *error)
 {
-    struct ctl_call call = {0};
-    struct join join;
-    join_init(&join, ctl_on_done, &call);
+    struct ctl_calls calls;
+    ctl_calls_init(&calls);
     for (int node = 0; node < store_server_count(ctl->store); node++)
-        backlog_raise_clock(ctl->store, node, line, join_done, join_add(&join));
-    return ctl_wait(ctl, &call, error);
+        backlog_raise_clock(ctl->store, node, line, join_done, join_add(&calls.join));
+    return ctl_calls_wait(ctl, &calls, error);
+}
+
+static bool log_recounts(struct ctl *ctl, struct error *error)
+{
+    struct ctl_calls calls;
+    ctl_calls_init(&calls);
+    for (int node = 0; node < store_server_count(ctl->store); node++)
+        reactions_log_recounts(ctl->store, node, join_done, join_add(&calls.join));
+    return ctl_calls_wait(ctl, &calls, error);
 }
 
 static bool has_worker(const struct roster *roster)
@@ -93,7 +100,7 @@ bool drain_backlog(struct ctl *ctl, int64_t timeout_ms, struct error *error)
     struct ctl_poll poll = ctl_poll_start(timeout_ms);
     struct backlog start;
     return read_backlog(ctl, 0, &start, error) && raise_clocks(ctl, start.clock, error) &&
-           wait_for_delivery(ctl, start.clock, &poll, error);
+           wait_for_delivery(ctl, start.clock, &poll, error) && log_recounts(ctl, error);
 }
 
 static bool run(struct ctl *ctl, struct error *error)

@@ -17,6 +17,7 @@ static const struct command *const commands[] = {
     &migrate_command,
     &import_follows_command,
     &import_posts_command,
+    &import_records_command,
     &token_command,
     &status_command,
     &drain_command,

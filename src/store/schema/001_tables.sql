@@ -43,6 +43,8 @@ CREATE TABLE outbox (
     key            text,
     text           text,
     data           text,
+    reply_to       int8,
+    repost_of      int8,
     -- A relation: the actor's side, as it was committed.
     following      int8,
     blocking       int8,
@@ -56,10 +58,19 @@ CREATE INDEX outbox_marked ON outbox (id) WHERE marked;
 -- What processes must learn to keep their caches true. Kept for a minute or two.
 CREATE TABLE changes (
     position int8 PRIMARY KEY,
-    kind     int8 NOT NULL, -- 1 a post is pulled, 2 a post's body has changed
+    kind     int8 NOT NULL, -- see enum change_kind, which also says what the other two hold
     post     int8 NOT NULL,
     author   int8 NOT NULL
 ) WITH (vacuum_truncate = false);
+CREATE INDEX changes_of_bodies ON changes (position) WHERE kind = 2;
+
+-- Posts whose counts have changed, on their way to `changes`. A like adds its row without the clock.
+CREATE TABLE recounts (
+    serial   int8 GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    noted_at timestamptz NOT NULL DEFAULT now(),
+    posts    int8[] NOT NULL
+) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 5000,
+        vacuum_truncate = false);
 
 -- Tables in the shard of a user. ------------------------------------------------------------------
 
@@ -71,9 +82,14 @@ CREATE TABLE users (
     muting    int4 NOT NULL DEFAULT 0,
     blocking  int4 NOT NULL DEFAULT 0,
     shard     int2 NOT NULL,
-    name      text NOT NULL,
+    name      text,        -- NULL once the user is erased
+    state     int2,        -- see enum user_state; this and `private` are NULL until they are stated
+    private   bool,
+    erased_at int8,        -- when the last erasure began, and then when it ended
+    erase_due timestamptz, -- for its next step
     PRIMARY KEY (shard, number)
 ) WITH (fillfactor = 80);
+CREATE INDEX users_hidden ON users (state) WHERE state IN (1, 2);
 
 -- The owner's side of a relation, and a mirror of the other's. Each flag is NULL if it was never
 -- stated, 0 if it was ended, and otherwise the id at which it began. An import fills in only what
@@ -100,13 +116,18 @@ CREATE INDEX relations_own ON relations (shard, owner)
 
 -- The author index. A deleted post has no row.
 CREATE TABLE author_posts (
-    author int8 NOT NULL,
-    id     int8 NOT NULL,
-    shard  int2 NOT NULL,
-    pulled bool NOT NULL DEFAULT false,
+    author    int8 NOT NULL,
+    id        int8 NOT NULL,
+    shard     int2 NOT NULL,
+    pulled    bool NOT NULL DEFAULT false,
+    plain     bool NOT NULL DEFAULT false, -- a repost with nothing of its own
+    reply_to  int8,
+    repost_of int8,
     PRIMARY KEY (shard, author, id)
 );
 CREATE INDEX author_posts_pulled ON author_posts (id) INCLUDE (author) WHERE pulled;
+CREATE INDEX author_posts_replies ON author_posts (reply_to, id) WHERE reply_to IS NOT NULL;
+CREATE INDEX author_posts_reposts ON author_posts (shard, author, repost_of, id) WHERE plain;
 
 -- The app's own keys, kept for good. A key is deleted if its post is not in the author index.
 -- An imported post without a key gets one that starts with a space, which the app's cannot.
@@ -130,6 +151,35 @@ CREATE TABLE idempotency (
 );
 CREATE INDEX idempotency_age ON idempotency (used_at);
 
+-- `since` is in microseconds since 1970 while the like stands, and 0 or less once it has ended.
+CREATE TABLE likes (
+    liker int8 NOT NULL,
+    post  int8 NOT NULL,
+    since int8 NOT NULL,
+    shard int2 NOT NULL,
+    PRIMARY KEY (shard, liker, post)
+);
+CREATE INDEX likes_of_post ON likes (post, since, liker) WHERE since > 0;
+
+-- What the users of one shard add to a post's counts. It changes in the commit of their like, reply
+-- or repost, so a hot post's load is spread over every shard, and the sum is always exact.
+CREATE TABLE counts (
+    post    int8 NOT NULL,
+    likes   int8 NOT NULL DEFAULT 0,
+    replies int8 NOT NULL DEFAULT 0,
+    reposts int8 NOT NULL DEFAULT 0,
+    shard   int2 NOT NULL,
+    PRIMARY KEY (shard, post)
+) WITH (fillfactor = 70);
+CREATE INDEX counts_of_post ON counts (post);
+
+CREATE TABLE markers (
+    owner     int8 NOT NULL,
+    last_read int8 NOT NULL,
+    shard     int2 NOT NULL,
+    PRIMARY KEY (shard, owner)
+) WITH (fillfactor = 70);
+
 -- Tables in the shard of a post. ------------------------------------------------------------------
 
 -- A deleted post keeps its id and author, and has no author_name.
@@ -139,10 +189,14 @@ CREATE TABLE posts (
     created_ms  int8,
     edited_ms   int8,
     shard       int2 NOT NULL,
+    hidden      bool NOT NULL DEFAULT false,
+    counted     bool NOT NULL DEFAULT false, -- set before it gets its first row in `counts`
     author_name text,
     key         text,
     text        text,
     data        text, -- a JSON object
+    reply_to    int8,
+    repost_of   int8,
     PRIMARY KEY (shard, id)
 );
 

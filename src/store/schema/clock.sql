@@ -51,6 +51,11 @@ BEGIN
     PERFORM require_shards(ARRAY(SELECT shard_of(number) FROM unnest(numbers) AS number));
 END $$;
 
+-- Whether a user is erased, or is being erased.
+CREATE OR REPLACE FUNCTION is_erased(state int2) RETURNS bool LANGUAGE sql IMMUTABLE AS $$
+    SELECT coalesce(state, 0) >= 2
+$$;
+
 -- Lets the transaction commit without waiting for the disk, where losing it only repeats work.
 CREATE OR REPLACE FUNCTION commit_lazily() RETURNS bool LANGUAGE sql VOLATILE AS $$
     SELECT set_config('synchronous_commit', 'off', true) IS NOT NULL

@@ -4,7 +4,8 @@
 
 -- name: routines_import
 
--- Gives users a row, and raises a count once for each time that a user is listed for it.
+-- Gives users a row, and raises a count once for each time that a user is listed for it. An
+-- erased user who gains anything is erased again.
 CREATE OR REPLACE FUNCTION import_users(
     numbers int8[], names text[],
     more_followers int8[] DEFAULT NULL, more_following int8[] DEFAULT NULL,
@@ -24,7 +25,8 @@ BEGIN
     GROUP BY number HAVING sum(followers + following + posts) > 0
     ON CONFLICT (shard, number) DO UPDATE
     SET followers = users.followers + excluded.followers,
-        following = users.following + excluded.following, posts = users.posts + excluded.posts;
+        following = users.following + excluded.following, posts = users.posts + excluded.posts,
+        state = CASE WHEN users.state = 3 THEN 2 ELSE users.state END;
 
     -- The tool has checked this already, but a user may have been stored since.
     SELECT given.name INTO refused FROM unnest(numbers, names) AS given(number, name)
@@ -96,14 +98,18 @@ BEGIN
         FROM unnest(places, authors, names, keys) AS given(n, author, name, key)
     )
     SELECT n, CASE
-        WHEN found.name <> (SELECT name FROM users
-                            WHERE shard = shard_of(found.author) AND number = found.author) THEN 4
+        WHEN found.name <> stored.name THEN 4
+        WHEN is_erased(stored.state) THEN 3
         WHEN post IS NULL THEN 0
         WHEN (SELECT true FROM author_posts
               WHERE shard = shard_of(found.author) AND author = found.author AND id = post) THEN 2
         ELSE 3
     END, post
-    FROM found;
+    FROM found
+    LEFT JOIN LATERAL (
+        SELECT users.name, users.state FROM users
+        WHERE shard = shard_of(found.author) AND number = found.author OFFSET 0
+    ) AS stored ON true;
 END $$;
 
 -- Gives each post a place of its own in its millisecond, in the order given, and moves on to the
@@ -153,4 +159,74 @@ BEGIN
     SELECT ARRAY(SELECT author FROM keyed) INTO added;
     PERFORM import_users(authors, names, more_posts => added);
     RETURN QUERY SELECT * FROM import_find_keys(places, authors, names, keys);
+END $$;
+
+-- Makes replies and reposts of imported posts that are neither yet.
+CREATE OR REPLACE FUNCTION import_links(
+    authors int8[], ids int8[], reply_tos int8[], repost_ofs int8[], plains int8[])
+RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    linked author_posts[];
+BEGIN
+    PERFORM take_ids(1), require_users(authors);
+    WITH updated AS (
+        UPDATE author_posts AS stored
+        SET reply_to = nullif(given.reply_to, 0), repost_of = nullif(given.repost_of, 0),
+            plain = given.plain > 0
+        FROM unnest(authors, ids, reply_tos, repost_ofs, plains)
+            AS given(author, id, reply_to, repost_of, plain)
+        WHERE (shard, stored.author, stored.id) = (shard_of(given.author), given.author, given.id)
+          AND stored.reply_to IS NULL AND stored.repost_of IS NULL
+        RETURNING stored
+    )
+    SELECT array_agg(stored) INTO linked FROM updated;
+    PERFORM count_links(array_agg(author), array_agg(reply_to), array_agg(repost_of), 1)
+    FROM unnest(linked);
+END $$;
+
+-- A body that is there gains at most its links. Only a restored post replaces its tombstone.
+-- The flags are 1 for hidden, 2 for counted and 4 for restored.
+CREATE OR REPLACE FUNCTION import_bodies(
+    shards int8[], ids int8[], authors int8[], times int8[], edits int8[], reply_tos int8[],
+    repost_ofs int8[], flags int8[], names text[], keys text[], texts text[], datas text[])
+RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM require_shards(shards);
+    IF 0 < ANY (reply_tos || repost_ofs || flags) THEN
+        PERFORM take_ids(1);
+        DELETE FROM posts USING unnest(shards, ids, flags) AS given(shard, id, flag)
+        WHERE flag & 4 > 0 AND (posts.shard, posts.id) = (given.shard, given.id)
+          AND author_name IS NULL;
+        UPDATE posts SET reply_to = nullif(given.reply_to, 0), repost_of = nullif(given.repost_of, 0)
+        FROM unnest(shards, ids, reply_tos, repost_ofs) AS given(shard, id, reply_to, repost_of)
+        WHERE greatest(given.reply_to, given.repost_of) > 0
+          AND (posts.shard, posts.id) = (given.shard, given.id)
+          AND author_name IS NOT NULL AND posts.reply_to IS NULL AND posts.repost_of IS NULL;
+    END IF;
+    INSERT INTO posts (shard, id, author, created_ms, edited_ms, reply_to, repost_of, hidden, counted,
+                       author_name, key, text, data)
+    SELECT shard, id, author, created_ms, nullif(edited_ms, 0), nullif(reply_to, 0),
+           nullif(repost_of, 0), flag & 1 > 0, flag & 2 > 0, name, key, text, data
+    FROM unnest(shards, ids, authors, times, edits, reply_tos, repost_ofs, flags, names, keys, texts, datas)
+        AS given(shard, id, author, created_ms, edited_ms, reply_to, repost_of, flag, name, key, text, data)
+    ORDER BY id
+    ON CONFLICT DO NOTHING;
+END $$;
+
+-- The outcomes are those of enum write_outcome.
+CREATE OR REPLACE FUNCTION import_deleted_keys(authors int8[], keys text[])
+RETURNS TABLE (place int8, outcome int4) LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM take_ids(1), require_users(authors);
+    FOR n IN 1 .. cardinality(authors) LOOP
+        place := n;
+        outcome := 5;
+        IF NOT is_erased((SELECT state FROM users
+                          WHERE shard = shard_of(authors[n]) AND number = authors[n])) THEN
+            INSERT INTO post_keys (shard, author, key, post)
+            VALUES (shard_of(authors[n]), authors[n], keys[n], 0) ON CONFLICT DO NOTHING;
+            outcome := CASE WHEN FOUND THEN 1 ELSE 7 END;
+        END IF;
+        RETURN NEXT;
+    END LOOP;
 END $$;

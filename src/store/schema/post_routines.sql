@@ -1,13 +1,14 @@
--- Routines that write posts. Each takes a batch as parallel arrays, and answers by place in them.
+-- The commit points of posts, on their authors' server.
+-- Each takes a batch as parallel arrays, and answers by place in them.
 
 -- name: routines_posts
 
 -- What an earlier request has already decided for this one, or no outcome if it is new. The
 -- outcomes are those of enum commit_outcome. `batch_ids` are the posts that this commit has made so
--- far, which are live although they are not in the index yet.
+-- far, which are live although they are not in the index yet. Without `new_id`, no key is taken.
 CREATE OR REPLACE FUNCTION find_earlier_post(
     by_author int8, app_key text, retry_key text, content_fingerprint int8, new_id int8,
-    batch_ids int8[], OUT outcome int4, OUT id int8)
+    same_repost int8, batch_ids int8[], OUT outcome int4, OUT id int8)
 LANGUAGE plpgsql AS $$
 BEGIN
     IF retry_key IS NOT NULL THEN
@@ -26,35 +27,43 @@ BEGIN
         LEFT JOIN author_posts AS live
             ON (live.shard, live.author, live.id) = (known.shard, known.author, known.post)
         WHERE known.shard = shard_of(by_author) AND known.author = by_author AND key = app_key;
-        IF NOT FOUND THEN
+        IF NOT FOUND AND new_id IS NOT NULL THEN
             INSERT INTO post_keys (shard, author, key, post)
             VALUES (shard_of(by_author), by_author, app_key, new_id);
         END IF;
     END IF;
 
-    IF retry_key IS NOT NULL AND outcome IS DISTINCT FROM 4 THEN
+    IF same_repost IS NOT NULL THEN
+        outcome := 3;
+        id := same_repost;
+    END IF;
+
+    IF retry_key IS NOT NULL AND outcome IS DISTINCT FROM 4 AND coalesce(id, new_id) IS NOT NULL THEN
         INSERT INTO idempotency (shard, author, key, fingerprint, post, created)
         VALUES (shard_of(by_author), by_author, retry_key, content_fingerprint,
                 coalesce(id, new_id), outcome IS NULL);
     END IF;
 END $$;
 
--- The commit point of a post. Push or pull is decided here, once.
+-- The commit point of a post. Push or pull is decided here, once. A request that may not create a
+-- post can still turn out to repeat an earlier one.
 CREATE OR REPLACE FUNCTION commit_posts(
-    authors int8[], thresholds int8[], fingerprints int8[], names text[], retry_keys text[],
-    keys text[], texts text[], datas text[])
+    authors int8[], thresholds int8[], fingerprints int8[], reply_tos int8[], repost_ofs int8[],
+    may_creates int8[], names text[], retry_keys text[], keys text[], texts text[], datas text[])
 RETURNS TABLE (place int8, outcome int4, post_id int8, audience int8, is_pulled bool)
 LANGUAGE plpgsql AS $$
 DECLARE
     first_id int8 := take_ids(cardinality(authors));
     request record;
+    new_id int8;
+    reposted int8;
     new_ids int8[]; -- by place; NULL where the request makes no post
     pulls bool[];
     pushes bool[];
 BEGIN
     PERFORM require_users(authors);
     FOR request IN
-        SELECT q.*, users.name AS stored_name, users.followers
+        SELECT q.*, users.name AS stored_name, users.followers, users.state
         FROM unnest(authors, names, retry_keys, keys) WITH ORDINALITY
             AS q(author, name, retry_key, key, n)
         LEFT JOIN users ON shard = shard_of(q.author) AND number = q.author
@@ -64,38 +73,63 @@ BEGIN
         outcome := NULL;
         audience := coalesce(request.followers, 0);
         is_pulled := audience >= thresholds[place];
-        IF request.stored_name <> request.name THEN
+        new_id := CASE WHEN may_creates[place] <> 0 THEN nth_id(first_id, place) END;
+        reposted := NULL;
+        IF repost_ofs[place] > 0 AND num_nonnulls(request.key, texts[place], datas[place]) = 0 THEN
+            reposted := coalesce(
+                find_repost(request.author, repost_ofs[place]),
+                (SELECT min(id) FROM unnest(new_ids, authors, repost_ofs, texts, datas)
+                     AS batch(id, author, repost_of, text, data)
+                 WHERE (author, repost_of) = (request.author, repost_ofs[place])
+                   AND num_nonnulls(text, data) = 0));
+        END IF;
+
+        IF is_erased(request.state) THEN
+            outcome := 7;
+        ELSIF request.stored_name <> request.name THEN
             outcome := 6;
         ELSIF request.retry_key IS NOT NULL OR request.key IS NOT NULL THEN
             SELECT * INTO outcome, post_id
             FROM find_earlier_post(request.author, request.key, request.retry_key,
-                                   fingerprints[place], nth_id(first_id, place), new_ids);
+                                   fingerprints[place], new_id, reposted, new_ids);
+        ELSIF reposted IS NOT NULL THEN
+            outcome := 3;
+            post_id := reposted;
         END IF;
-        new_ids[place] := CASE WHEN outcome IS NULL THEN nth_id(first_id, place) END;
+        new_ids[place] := CASE WHEN outcome IS NULL THEN new_id END;
         pulls[place] := is_pulled;
         pushes[place] := audience > 0 AND NOT is_pulled;
         post_id := coalesce(new_ids[place], post_id);
-        outcome := coalesce(outcome, 1);
+        outcome := coalesce(outcome, CASE WHEN new_id IS NULL THEN 8 ELSE 1 END);
         RETURN NEXT;
     END LOOP;
 
     WITH fresh AS (
-        SELECT * FROM unnest(new_ids, authors, pulls, pushes, names, keys, texts, datas)
-            AS q(id, author, pulled, push, name, key, text, data)
+        SELECT id, author, pulled, push, name, key, text, data,
+               nullif(reply_to, 0) AS reply_to, nullif(repost_of, 0) AS repost_of
+        FROM unnest(new_ids, authors, pulls, pushes, names, keys, texts, datas, reply_tos, repost_ofs)
+            AS q(id, author, pulled, push, name, key, text, data, reply_to, repost_of)
         WHERE id IS NOT NULL
     ), indexed AS (
-        INSERT INTO author_posts (shard, author, id, pulled)
-        SELECT shard_of(author), author, id, pulled FROM fresh
+        INSERT INTO author_posts (shard, author, id, pulled, plain, reply_to, repost_of)
+        SELECT shard_of(author), author, id, pulled, text IS NULL AND data IS NULL, reply_to, repost_of
+        FROM fresh
     ), logged AS (
         INSERT INTO changes (position, kind, post, author)
-        SELECT id, 1, id, author FROM fresh WHERE pulled
+        SELECT id, CASE WHEN pulled THEN 1 ELSE 3 END, id, author FROM fresh
     ), counted AS (
         INSERT INTO users (shard, number, name, posts)
         SELECT shard_of(author), author, min(name), count(*) FROM fresh GROUP BY author
         ON CONFLICT (shard, number) DO UPDATE SET posts = users.posts + excluded.posts
     )
-    INSERT INTO outbox (id, kind, actor, actor_name, push, key, text, data)
-    SELECT id, 1, author, name, push, key, text, data FROM fresh;
+    INSERT INTO outbox (id, kind, actor, actor_name, push, key, text, data, reply_to, repost_of)
+    SELECT id, 1, author, name, push, key, text, data, reply_to, repost_of FROM fresh;
+
+    IF 0 < ANY (reply_tos || repost_ofs) THEN
+        PERFORM count_links(array_agg(author), array_agg(reply_to), array_agg(repost_of), 1)
+        FROM unnest(new_ids, authors, reply_tos, repost_ofs) AS q(id, author, reply_to, repost_of)
+        WHERE id IS NOT NULL;
+    END IF;
 END $$;
 
 -- The commit point of a deletion, by id or by key. An unknown key is recorded as deleted.
@@ -104,6 +138,8 @@ RETURNS TABLE (place int8, outbox_id int8, post_id int8) LANGUAGE plpgsql AS $$
 DECLARE
     first_id int8 := take_ids(cardinality(authors));
     by_author int8;
+    gone author_posts;
+    linked author_posts[];
 BEGIN
     PERFORM require_users(authors);
     FOR n IN 1 .. cardinality(authors) LOOP
@@ -112,6 +148,8 @@ BEGIN
         by_author := authors[n];
         post_id := ids[n];
         IF keys[n] IS NOT NULL THEN
+            CONTINUE WHEN is_erased((SELECT state FROM users
+                                     WHERE shard = shard_of(by_author) AND number = by_author));
             INSERT INTO post_keys (shard, author, key, post)
             VALUES (shard_of(by_author), by_author, keys[n], 0) ON CONFLICT DO NOTHING;
             SELECT post INTO post_id FROM post_keys
@@ -120,69 +158,19 @@ BEGIN
         END IF;
 
         DELETE FROM author_posts
-        WHERE shard = shard_of(by_author) AND author = by_author AND id = post_id;
+        WHERE shard = shard_of(by_author) AND author = by_author AND id = post_id
+        RETURNING * INTO gone;
         IF FOUND THEN
             UPDATE users SET posts = posts - 1 WHERE shard = shard_of(by_author) AND number = by_author;
+        END IF;
+        IF num_nonnulls(gone.reply_to, gone.repost_of) > 0 THEN
+            linked := linked || gone;
         END IF;
         INSERT INTO outbox (id, kind, actor, subject) VALUES (outbox_id, 2, by_author, post_id);
         RETURN NEXT;
     END LOOP;
-END $$;
-
--- A body never overwrites anything: the post may have been edited or deleted before a replay.
--- Rows are locked in order of id, here and in bury_bodies(), so that the two cannot deadlock.
-CREATE OR REPLACE FUNCTION write_bodies(
-    shards int8[], ids int8[], authors int8[], times int8[], names text[], keys text[],
-    texts text[], datas text[])
-RETURNS void LANGUAGE plpgsql AS $$
-BEGIN
-    PERFORM require_shards(shards);
-    INSERT INTO posts (shard, id, author, created_ms, author_name, key, text, data)
-    SELECT * FROM unnest(shards, ids, authors, times, names, keys, texts, datas) ORDER BY 2
-    ON CONFLICT DO NOTHING;
-END $$;
-
--- A change to a body is logged in its own commit, so whoever reads the log reads the new body.
-CREATE OR REPLACE FUNCTION bury_bodies(shards int8[], ids int8[], authors int8[])
-RETURNS void LANGUAGE plpgsql AS $$
-DECLARE
-    first_id int8 := take_ids(cardinality(ids));
-BEGIN
-    PERFORM require_shards(shards);
-    WITH buried AS (
-        INSERT INTO posts (shard, id, author)
-        SELECT DISTINCT * FROM unnest(shards, ids, authors) ORDER BY 2
-        ON CONFLICT (shard, id) DO UPDATE
-        SET author_name = NULL, key = NULL, text = NULL, data = NULL, created_ms = NULL,
-            edited_ms = NULL
-        WHERE posts.author_name IS NOT NULL
-        RETURNING id, author
-    )
-    INSERT INTO changes (position, kind, post, author)
-    SELECT nth_id(first_id, row_number() OVER ()), 2, id, author FROM buried;
-END $$;
-
--- An edit touches nothing but the body, so this one commit is all of it. One that changes nothing
--- leaves the time of editing alone, which makes it safe to repeat.
-CREATE OR REPLACE FUNCTION edit_bodies(shards int8[], ids int8[], texts text[], datas text[])
-RETURNS TABLE (place int8, body posts) LANGUAGE plpgsql AS $$
-DECLARE
-    first_id int8 := take_ids(cardinality(ids));
-BEGIN
-    PERFORM require_shards(shards);
-    FOR n IN 1 .. cardinality(ids) LOOP
-        place := n;
-        UPDATE posts
-        SET text = coalesce(texts[n], text), data = coalesce(datas[n], data), edited_ms = now_ms()
-        WHERE shard = shards[n] AND id = ids[n] AND author_name IS NOT NULL
-          AND (texts[n] <> coalesce(text, '') OR datas[n] <> coalesce(data, '{}'))
-        RETURNING * INTO body;
-        IF FOUND THEN
-            INSERT INTO changes (position, kind, post, author)
-            VALUES (nth_id(first_id, n), 2, body.id, body.author);
-        ELSE
-            SELECT * INTO body FROM posts WHERE shard = shards[n] AND id = ids[n];
-        END IF;
-        RETURN NEXT;
-    END LOOP;
+    IF linked IS NOT NULL THEN
+        PERFORM count_links(array_agg(author), array_agg(reply_to), array_agg(repost_of), -1)
+        FROM unnest(linked);
+    END IF;
 END $$;

@@ -22,6 +22,7 @@ CREATE OR REPLACE FUNCTION flip(was int8, becomes int8) RETURNS int4 LANGUAGE sq
 $$;
 
 -- Stores a row. Counts move only with a flag that flips, so no replay can make them drift.
+-- A follow that reaches an erased user late starts their erasure again.
 CREATE OR REPLACE FUNCTION save_relation(was relations, becomes relations, owner_name text)
 RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
@@ -33,13 +34,15 @@ BEGIN
         mirror_last_block = excluded.mirror_last_block, mirror_version = excluded.mirror_version;
 
     INSERT INTO users (shard, number, name, following, followers, muting, blocking)
-    VALUES (becomes.shard, becomes.owner, owner_name, flip(was.following, becomes.following),
+    VALUES (becomes.shard, becomes.owner, nullif(owner_name, ''), flip(was.following, becomes.following),
             flip(was.followed, becomes.followed), flip(was.muting, becomes.muting),
             flip(was.blocking, becomes.blocking))
     ON CONFLICT (shard, number) DO UPDATE
     SET following = users.following + excluded.following,
         followers = users.followers + excluded.followers,
-        muting = users.muting + excluded.muting, blocking = users.blocking + excluded.blocking;
+        muting = users.muting + excluded.muting, blocking = users.blocking + excluded.blocking,
+        name = coalesce(users.name, CASE WHEN NOT is_erased(users.state) THEN excluded.name END),
+        state = CASE WHEN users.state = 3 AND excluded.followers > 0 THEN 2 ELSE users.state END;
 END $$;
 
 -- A flag after a request. One that was already set keeps its place in the list.
@@ -49,49 +52,69 @@ LANGUAGE sql IMMUTABLE AS $$
 $$;
 
 -- The commit point of a follow, mute or block, or of its end. The kinds are those of enum
--- relation_kind, and the outcomes those of enum change_outcome. Each limit is that of its kind.
+-- relation_kind, the wishes those of enum relation_wish, and the outcomes those of enum
+-- write_outcome. Each limit is that of its kind.
+--
+-- An import gives the id at which its flag began, and states only what was never stated. What ended
+-- before either user's last erasure counts as never stated, so that their export can be read back.
 CREATE OR REPLACE FUNCTION change_relations(
-    owners int8[], others int8[], kinds int8[], wants int8[], limits int8[],
-    owner_names text[], other_names text[])
+    owners int8[], others int8[], kinds int8[], wishes int8[], limits int8[], sinces int8[],
+    others_erased_at int8[], owner_names text[], other_names text[])
 RETURNS TABLE (place int8, outcome int4, side relations) LANGUAGE plpgsql AS $$
 DECLARE
     first_id int8 := take_ids(cardinality(owners));
     was relations;
     actor users;
     wanted bool;
+    began int8;
 BEGIN
     PERFORM require_users(owners);
     FOR n IN 1 .. cardinality(owners) LOOP
         SELECT * INTO actor FROM users WHERE shard = shard_of(owners[n]) AND number = owners[n];
         was := load_relation(owners[n], others[n]);
-        wanted := wants[n] <> 0;
+        IF sinces[n] > 0 AND was.version <= greatest(actor.erased_at, others_erased_at[n]) THEN
+            was.following := nullif(was.following, 0);
+            was.muting := nullif(was.muting, 0);
+            was.blocking := nullif(was.blocking, 0);
+        END IF;
+        wanted := wishes[n] <> 0;
         place := n;
         side := was;
         side.version := nth_id(first_id, n);
+        began := coalesce(nullif(sinces[n], 0), side.version);
 
         IF kinds[n] = 1 THEN
-            side.following := stated(was.following, wanted, side.version);
+            side.following := stated(was.following, wanted, began);
         ELSIF kinds[n] = 2 THEN
-            side.muting := stated(was.muting, wanted, side.version);
+            side.muting := stated(was.muting, wanted, began);
+        ELSIF kinds[n] = 3 THEN
+            side.blocking := stated(was.blocking, wanted, began);
         ELSE
-            side.blocking := stated(was.blocking, wanted, side.version);
-            IF wanted THEN
-                side.last_block := side.blocking;
-                side.following := 0;
-            END IF;
+            side.muting := 0;
+            side.blocking := 0;
+        END IF;
+        IF kinds[n] = 5 OR flip(was.blocking, side.blocking) = 1 THEN
+            side.last_block := side.version;
+            side.following := 0;
         END IF;
 
         outcome := CASE
+            WHEN kinds[n] = 5 THEN CASE WHEN actor.state = 2 THEN 1 ELSE 7 END
+            WHEN is_erased(actor.state) THEN 5
             WHEN actor.name <> owner_names[n] THEN 4
+            WHEN sinces[n] > 0
+                AND (ARRAY[was.following, was.muting, was.blocking])[kinds[n]] IS NOT NULL THEN 7
             WHEN flip(was.muting, side.muting) = 1 AND actor.muting >= limits[n] THEN 3
             WHEN flip(was.blocking, side.blocking) = 1 AND actor.blocking >= limits[n] THEN 3
             WHEN flip(was.following, side.following) < 1 THEN 1
             WHEN was.blocking > 0 OR was.blocked > 0 THEN 2
+            WHEN wishes[n] = 2 THEN 6
             WHEN actor.following >= limits[n] THEN 3
             ELSE 1
         END;
         IF outcome = 1 THEN
             PERFORM save_relation(was, side, owner_names[n]);
+            INSERT INTO changes (position, kind, post, author) VALUES (side.version, 4, 0, side.owner);
             INSERT INTO outbox (id, kind, actor, actor_name, subject, subject_name, following,
                                 blocking, last_block)
             VALUES (side.version, 3, side.owner, owner_names[n], side.other, other_names[n],

@@ -234,10 +234,9 @@ static bool send_check(void *context, int node, struct ctl_call *call, struct er
 
 static bool check(struct follows *follows, struct error *error)
 {
-    int64_t now_ms;
-    if (!import_read_time(follows->importer.ctl->store, &now_ms, error))
+    if (!importer_read_time(&follows->importer, error))
         return false;
-    follows->first_ms = now_ms - 1 - follows->importer.lines / ID_IMPORT_PLACES;
+    follows->first_ms = follows->importer.now_ms - follows->importer.lines / ID_IMPORT_PLACES;
 
     struct error cause;
     return run_pass(follows, send_check, &cause) || importer_refuse(&cause, error);

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/join.h"
 #include "base/mem.h"
 #include "cache/timelines.h"
 #include "source.h"
@@ -76,6 +75,19 @@ void importer_note(int64_t line, const char *text)
 
 /* Writing. ------------------------------------------------------------------------------------- */
 
+bool importer_read_time(struct importer *importer, struct error *error)
+{
+    bool read = import_read_time(importer->ctl->store, &importer->now_ms, error);
+    importer->now_ms -= read;
+    return read;
+}
+
+void importer_show_progress(const char *what, const struct line_spool *lines)
+{
+    terminal_progress("writing %jd %s: %jd%%", (intmax_t)lines->count, what,
+                      (intmax_t)(100 * lines->taken / lines->count));
+}
+
 static void on_signal(int number)
 {
     signalled = number;
@@ -129,12 +141,11 @@ bool importer_keep_servers_busy(struct importer *importer, importer_send_fn *sen
 
 static bool delete_timelines(struct ctl *ctl, const struct numbers *readers)
 {
-    struct ctl_call call = {.done = readers->count == 0};
-    struct join join;
-    join_init(&join, ctl_on_done, &call);
+    struct ctl_calls calls;
+    ctl_calls_init(&calls);
     for (size_t i = 0; i < readers->count; i++)
-        timelines_drop(ctl_timelines(ctl), readers->items[i], join_done, join_add(&join));
-    return ctl_wait(ctl, &call, &(struct error){0});
+        timelines_drop(ctl_timelines(ctl), readers->items[i], join_done, join_add(&calls.join));
+    return ctl_calls_wait(ctl, &calls, &(struct error){0});
 }
 
 static bool refresh_feeds(struct ctl *ctl, const struct numbers *readers, struct error *error)
@@ -145,12 +156,11 @@ static bool refresh_feeds(struct ctl *ctl, const struct numbers *readers, struct
 
 static bool analyze(struct ctl *ctl, struct error *error)
 {
-    struct ctl_call call = {0};
-    struct join join;
-    join_init(&join, ctl_on_done, &call);
+    struct ctl_calls calls;
+    ctl_calls_init(&calls);
     for (int node = 0; node < store_server_count(ctl->store); node++)
-        import_analyze(ctl->store, node, join_done, join_add(&join));
-    return ctl_wait(ctl, &call, error);
+        import_analyze(ctl->store, node, join_done, join_add(&calls.join));
+    return ctl_calls_wait(ctl, &calls, error);
 }
 
 bool importer_finish(struct importer *importer, const struct importer_outcome *outcome,

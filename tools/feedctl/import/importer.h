@@ -5,7 +5,7 @@
 #pragma once
 
 #include "ctl.h"
-#include "line.h"
+#include "line_spool.h"
 
 #define IMPORTER_OPTIONS                                                                \
     {                                                                                   \
@@ -22,6 +22,7 @@ struct importer {
     struct ctl *ctl;
     int64_t lines; /* good ones, which each kind of import counts */
     int64_t bad_lines;
+    int64_t now_ms; /* whatever is written live from here on is newer */
 };
 
 /* Reading. ------------------------------------------------------------------------------------- */
@@ -44,6 +45,10 @@ bool importer_bad_line(struct importer *importer, int64_t line, const struct err
 void importer_note(int64_t line, const char *text);
 
 /* Writing. ------------------------------------------------------------------------------------- */
+
+/* Sets `now_ms`. */
+bool importer_read_time(struct importer *importer, struct error *error);
+void importer_show_progress(const char *what, const struct line_spool *lines);
 
 /* From here on, a first SIGINT or SIGTERM only makes importer_check_signals() fail. */
 void importer_catch_signals(void);

@@ -23,3 +23,8 @@ bool line_check(const struct line *line, struct error *error);
 
 /* How many spaces and tabs the line starts with. */
 size_t line_indent(const struct line *line);
+
+static inline bool line_is_blank(const struct line *line)
+{
+    return line_indent(line) == line->size && line->size <= LINE_SIZE_MAX;
+}

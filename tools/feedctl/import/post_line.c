@@ -5,74 +5,74 @@
 
 #include "base/buf.h"
 #include "base/mem.h"
-#include "date.h"
+#include "feed/id.h"
 
-static const char *const fields[] = {"author", "text", "data", "created_at", "key", NULL};
-
-/* A column of numbers is exported as numbers, and means the same as their digits. */
-static void spell_integer(json_t *object, const char *field)
+static bool take_basics(struct post_line *post, json_t *object, struct error *error)
 {
-    const json_t *value = json_object_get(object, field);
-    if (json_is_integer(value))
-        json_object_set_new(object, field,
-                            json_sprintf("%" JSON_INTEGER_FORMAT, json_integer_value(value)));
-}
-
-static bool take_author(struct post_line *post, const json_t *author, struct error *error)
-{
-    if (author == NULL || json_is_null(author))
-        return error_set(error, STATUS_INVALID, "author is missing");
-    if (!json_is_string(author))
-        return error_set(error, STATUS_INVALID, "author must be a string or an integer");
-    size_t size = json_string_length(author);
-    if (!name_check("author", json_string_value(author), size, USER_NAME_MAX, error))
-        return false;
-    memcpy(post->author, json_string_value(author), size + 1);
-    return true;
-}
-
-static bool take_date(struct post_line *post, const json_t *date, struct error *error)
-{
-    if (date == NULL || json_is_null(date))
-        return true;
-    if (json_is_string(date))
-        return date_parse("created_at", json_string_value(date), json_string_length(date),
-                          &post->created_ms, error);
-    if (!json_is_real(date))
-        return error_set(error, STATUS_INVALID, "created_at must be a string or a number");
-    char digits[40];
-    snprintf(digits, sizeof digits, "%.6f", json_real_value(date));
-    return date_parse("created_at", digits, strlen(digits), &post->created_ms, error);
-}
-
-static bool take_fields(struct post_line *post, json_t *object, struct error *error)
-{
-    spell_integer(object, "author");
-    spell_integer(object, "created_at");
-    spell_integer(object, "key");
-    return take_author(post, json_object_get(object, "author"), error) &&
-           take_date(post, json_object_get(object, "created_at"), error) &&
-           content_init(&post->content, object, error) && content_check_new(&post->content, error);
-}
-
-static bool check_form(const struct line *line, struct error *error)
-{
-    size_t indent = line_indent(line);
-    if (indent < line->size && line->text[indent] == '[')
-        return error_set(error, STATUS_INVALID,
-                         "it starts a JSON array, but each line must be one object; "
-                         "jq -c '.[]' converts such a file");
-    return line_check(line, error);
+    field_spell_integer(object, "key");
+    return field_take_user(object, "author", post->author, error) &&
+           field_take_date(object, "created_at", &post->created_ms, error) &&
+           content_init(&post->content, object, error);
 }
 
 bool post_line_parse(struct post_line *post, const struct line *line, struct error *error)
 {
+    static const char *const fields[] = {"author", "text", "data", "created_at", "key", NULL};
     *post = (struct post_line){0};
-    if (!check_form(line, error))
-        return false;
-    json_t *object = content_parse_object(line->text, line->size, fields, error);
-    bool valid = object != NULL && take_fields(post, object, error);
+    json_t *object = line_parse_object(line, fields, error);
+    bool valid = object != NULL && take_basics(post, object, error) &&
+                 content_settle_new(&post->content, error);
     json_decref(object);
+    if (!valid)
+        post_line_fini(post);
+    return valid;
+}
+
+/* An app's own id in this field would put the post at a time that it was not made. */
+static bool take_id(struct post_line *post, const json_t *object, struct error *error)
+{
+    if (field_get(object, "id") == NULL)
+        return true;
+    if (field_read_id(object, "id", &post->id, error) && id_is_plausible(post->id) &&
+        (id_time_ms(post->id) == post->created_ms ||
+         (id_is_imported(post->id) && post->created_ms != 0)))
+        return true;
+    return error_set(error, STATUS_INVALID,
+                     "id is not one that feedd gave a post with this created_at; "
+                     "give the app's own id as key");
+}
+
+static bool take_links(struct post_line *post, json_t *object, struct error *error)
+{
+    bool valid = post_ref_take(&post->reply_to, object, "reply_to", error) &&
+                 post_ref_take(&post->repost_of, object, "repost_of", error);
+    json_object_del(object, "reply_to");
+    json_object_del(object, "repost_of");
+    return valid;
+}
+
+static bool settle(struct post_line *post, struct error *error)
+{
+    post->content.reply_to = post_ref_is_given(&post->reply_to);
+    post->content.repost_of = post_ref_is_given(&post->repost_of);
+    bool valid = content_settle_new(&post->content, error);
+    post->content.reply_to = post->content.repost_of = 0;
+    return valid;
+}
+
+bool post_line_take_record(struct post_line *post, json_t *object, struct error *error)
+{
+    static const char *const fields[] = {
+        "type",      "id",       "author",    "text",   "data",    "key", "created_at",
+        "edited_at", "reply_to", "repost_of", "hidden", "deleted", NULL};
+    enum choice hidden = CHOICE_NO;
+    *post = (struct post_line){0};
+    bool valid = fields_check(object, fields, error) && take_links(post, object, error) &&
+                 take_basics(post, object, error) && settle(post, error) &&
+                 take_id(post, object, error) &&
+                 field_take_date(object, "edited_at", &post->edited_ms, error) &&
+                 field_read_choice(object, "hidden", &hidden, error);
+    post->hidden = hidden == CHOICE_YES;
     if (!valid)
         post_line_fini(post);
     return valid;
@@ -99,15 +99,28 @@ static void add_sorted_data(struct buf *identity, const char *data)
     json_decref(object);
 }
 
+static void add_ref(struct buf *identity, const struct post_ref *ref)
+{
+    buf_add_be64(identity, ref->id);
+    add_part(identity, ref->author);
+    add_part(identity, ref->key);
+}
+
 void post_line_digest(const struct post_line *post, uint8_t digest[POST_DIGEST_SIZE])
 {
     struct buf identity = {0};
     add_part(&identity, post->author);
     add_part(&identity, post->content.key);
-    if (post->content.key == NULL) {
+    if (post->content.key == NULL && post->id != 0) {
+        buf_add_be64(&identity, post->id);
+    } else if (post->content.key == NULL) {
         add_part(&identity, post->content.text);
         add_sorted_data(&identity, post->content.data);
         buf_add_be64(&identity, post->created_ms);
+        if (post_ref_is_given(&post->reply_to) || post_ref_is_given(&post->repost_of)) {
+            add_ref(&identity, &post->reply_to);
+            add_ref(&identity, &post->repost_of);
+        }
     }
     crypto_generichash_blake2b(digest, POST_DIGEST_SIZE, (const uint8_t *)identity.data,
                                identity.size, NULL, 0);

@@ -1,0 +1,26 @@
+/* The entries of a server's change log. The kinds are shared with the routines. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum change_kind {
+    CHANGE_PULLED = 1,    /* a post that readers are to pull */
+    CHANGE_BODY = 2,      /* an edit, a deletion or a hiding */
+    CHANGE_PUSHED = 3,    /* a post that is on its way to timelines */
+    CHANGE_RELATIONS = 4, /* those of the user; no post */
+    CHANGE_COUNTS = 5,    /* those of the post; no user */
+    CHANGE_STANDING = 6,  /* that of the user; in place of a post, their enum user_state */
+};
+
+struct change {
+    enum change_kind kind;
+    int64_t user; /* the author, where there is a post */
+    int64_t post;
+};
+
+/* In the order of their commits. */
+struct changes {
+    struct change *items;
+    size_t count;
+};

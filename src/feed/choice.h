@@ -1,0 +1,8 @@
+#pragma once
+
+/* A flag in a request that need not mention it. The numbers are shared with the routines. */
+enum choice {
+    CHOICE_UNCHANGED = -1,
+    CHOICE_NO = 0,
+    CHOICE_YES = 1,
+};

@@ -1,0 +1,61 @@
+#include "feed/fields.h"
+
+#include <string.h>
+
+#include "feed/id.h"
+
+static bool is_listed(const char *name, const char *const *names)
+{
+    for (; *names != NULL; names++)
+        if (strcmp(name, *names) == 0)
+            return true;
+    return false;
+}
+
+bool fields_check(json_t *object, const char *const *fields, struct error *error)
+{
+    if (!json_is_object(object))
+        return error_set(error, STATUS_INVALID, "expected a JSON object");
+    for (void *at = json_object_iter(object); at != NULL; at = json_object_iter_next(object, at))
+        if (fields != NULL && !is_listed(json_object_iter_key(at), fields))
+            return error_set(error, STATUS_INVALID, "unknown field \"%.100s\"",
+                             json_object_iter_key(at));
+    return true;
+}
+
+json_t *field_get(const json_t *object, const char *field)
+{
+    json_t *value = json_object_get(object, field);
+    return json_is_null(value) ? NULL : value;
+}
+
+bool field_read_id(const json_t *object, const char *field, int64_t *id, struct error *error)
+{
+    const json_t *value = field_get(object, field);
+    *id = json_integer_value(value);
+    if (json_is_string(value))
+        id_parse(json_string_value(value), json_string_length(value), id);
+    return value == NULL || *id > 0 ||
+           error_set(error, STATUS_INVALID,
+                     "%s must be a post's id, such as \"1785834712657297409\"", field);
+}
+
+bool field_read_choice(const json_t *object, const char *field, enum choice *choice,
+                       struct error *error)
+{
+    const json_t *value = field_get(object, field);
+    *choice = value == NULL ? CHOICE_UNCHANGED : json_is_true(value) ? CHOICE_YES : CHOICE_NO;
+    return value == NULL || json_is_boolean(value) ||
+           error_set(error, STATUS_INVALID, "%s must be true or false", field);
+}
+
+bool field_read_state(const json_t *object, bool *given, enum user_state *state,
+                      struct error *error)
+{
+    const json_t *value = field_get(object, "state");
+    const char *name = json_is_string(value) ? json_string_value(value) : "";
+    *given = value != NULL;
+    *state = strcmp(name, user_state_name(USER_SUSPENDED)) == 0 ? USER_SUSPENDED : USER_ACTIVE;
+    return value == NULL || strcmp(name, user_state_name(*state)) == 0 ||
+           error_set(error, STATUS_INVALID, "state must be \"active\" or \"suspended\"");
+}

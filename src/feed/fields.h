@@ -1,0 +1,22 @@
+/* Fields of JSON objects that requests and imports share. A field that is null counts as absent. */
+#pragma once
+
+#include <jansson.h>
+
+#include "feed/user.h"
+
+/* Whether it is an object with no others than `fields`, a list that ends with NULL. NULL allows
+ * any. */
+bool fields_check(json_t *object, const char *const *fields, struct error *error);
+
+/* NULL if it is absent. */
+json_t *field_get(const json_t *object, const char *field);
+
+/* A post id, as a string or an integer. 0 if it is absent. */
+bool field_read_id(const json_t *object, const char *field, int64_t *id, struct error *error);
+bool field_read_choice(const json_t *object, const char *field, enum choice *choice,
+                       struct error *error);
+
+/* "state", which an app may set to "active" or "suspended". */
+bool field_read_state(const json_t *object, bool *given, enum user_state *state,
+                      struct error *error);

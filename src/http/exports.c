@@ -1,0 +1,70 @@
+/* A user's export, which is read only as fast as the client takes it. */
+#include <stdlib.h>
+
+#include "base/mem.h"
+#include "http/flow.h"
+#include "http/handlers.h"
+#include "service/export.h"
+
+struct download {
+    struct user_export *records;
+    struct exchange *exchange; /* until the first part */
+    struct flow *flow;
+    struct buf part;
+    bool reading;
+};
+
+static void end(struct download *download, const struct error *error)
+{
+    if (download->flow != NULL)
+        flow_end(download->flow, error == NULL);
+    else
+        exchange_fail(download->exchange, error);
+    export_free(download->records);
+    buf_fini(&download->part);
+    free(download);
+}
+
+static void on_ready(void *context);
+
+static void on_part(void *context, const struct error *error)
+{
+    struct download *download = context;
+    download->reading = false;
+    if (error != NULL || download->part.size == 0) {
+        end(download, error);
+        return;
+    }
+    if (download->flow == NULL)
+        download->flow = flow_start(download->exchange, "application/x-ndjson", on_ready, download);
+    flow_send(download->flow, &download->part);
+}
+
+static void read_part(struct download *download)
+{
+    download->reading = true;
+    export_next(download->records, &download->part, on_part, download);
+}
+
+static void on_ready(void *context)
+{
+    struct download *download = context;
+    if (download->reading)
+        return;
+    if (flow_has_client(download->flow))
+        read_part(download);
+    else
+        end(download, NULL);
+}
+
+bool get_export(struct request *request, struct error *error)
+{
+    struct user user;
+    if (!request_path_user(request, &user, error))
+        return false;
+    struct download *download = mem_new(sizeof *download);
+    download->records = export_new(request->service, &user);
+    download->exchange = request->exchange;
+    read_part(download);
+    return true;
+}

@@ -1,0 +1,22 @@
+/* An answer of 200 that goes out in parts, at the client's pace. */
+#pragma once
+
+#include "http/exchange.h"
+
+struct flow;
+
+/*
+ * Takes over the exchange. `on_ready` runs once the client has taken a part, and when it has left.
+ * It is dropped if it takes no part within api.client_timeout.
+ */
+struct flow *flow_start(struct exchange *exchange, const char *content_type, lio_fn *on_ready,
+                        void *context);
+
+bool flow_has_client(const struct flow *flow);
+
+/* Takes over a part that is not empty. The next may follow after `on_ready`. */
+void flow_send(struct flow *flow, struct buf *part);
+
+/* At any time, and frees it. An answer that is not `whole` ends in a way that clients see as a
+ * fault. */
+void flow_end(struct flow *flow, bool whole);

@@ -1,0 +1,78 @@
+/* Follows, mutes and blocks. */
+#include "http/handlers.h"
+#include "service/read_user.h"
+#include "service/relate.h"
+
+struct relationships {
+    size_t count;
+    struct user users[PAGE_LIMIT_MAX];
+    struct relation relations[PAGE_LIMIT_MAX];
+    struct join loads;
+};
+
+static json_t *render_relationships(const struct relationships *all)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < all->count; i++) {
+        const struct relation *relation = &all->relations[i];
+        json_array_append_new(list, json_pack("{s:s, s:b, s:b, s:b, s:b}", "id", all->users[i].name,
+                                              "following", relation->following, "followed_by",
+                                              relation->followed_by, "muting", relation->muting,
+                                              "blocking", relation->blocking));
+    }
+    return json_pack("{s:o}", "relationships", list);
+}
+
+static void send_relationships(void *exchange, const struct error *error)
+{
+    exchange_send_json_result(exchange, 200,
+                              error == NULL ? render_relationships(exchange_state(exchange)) : NULL,
+                              error);
+}
+
+bool get_relationships(struct request *request, struct error *error)
+{
+    struct relationships *all = exchange_new_state(request->exchange, sizeof *all);
+    for (size_t i = 0; i < request->target.parameter_count; i++) {
+        const struct parameter *parameter = &request->target.parameters[i];
+        if (strcmp(parameter->name, "id") != 0)
+            continue;
+        if (all->count == PAGE_LIMIT_MAX)
+            return error_set(error, STATUS_INVALID, "id is given more than %d times",
+                             PAGE_LIMIT_MAX);
+        if (!request_user(request, "id", parameter->value, &all->users[all->count++], error))
+            return false;
+    }
+    if (all->count == 0)
+        return error_set(error, STATUS_INVALID, "id is missing: give it once for each user");
+    join_init(&all->loads, send_relationships, request->exchange);
+    read_relations(request->service, &request->actor.user, all->users, all->count, all->relations,
+                   &all->loads);
+    return true;
+}
+
+static bool change_relation(struct request *request, enum relation_wish wish, struct error *error)
+{
+    struct relation_change change = {
+        .actor = request->actor.user,
+        .kind = (enum relation_kind)request->variant,
+        .wish = wish,
+    };
+    if (!request_path_user(request, &change.other, error) || !request_has_no_fields(request, error))
+        return false;
+    if (change.other.number == change.actor.number)
+        return error_set(error, STATUS_INVALID, "the user id in the path is the caller's own");
+    relate(request->service, &change, request->credential.is_server_key, exchange_send_nothing,
+           request->exchange);
+    return true;
+}
+
+bool begin_relation(struct request *request, struct error *error)
+{
+    return change_relation(request, WISH_BEGIN, error);
+}
+
+bool end_relation(struct request *request, struct error *error)
+{
+    return change_relation(request, WISH_END, error);
+}

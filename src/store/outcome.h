@@ -1,0 +1,25 @@
+/* How a write to a user's own rows can end. The numbers are shared with the routines. */
+#pragma once
+
+#include <stddef.h>
+
+#include "feed/user.h"
+
+enum write_outcome {
+    WRITE_COMMITTED = 1,
+    WRITE_BLOCKED = 2,
+    WRITE_OVER_LIMIT = 3,
+    WRITE_COLLISION = 4,
+    WRITE_ERASED = 5,
+    WRITE_PRIVATE = 6,
+    WRITE_NEEDLESS = 7, /* it was stated before, and stays as it was */
+};
+
+/* The refusals that any write by `actor` can meet, in `error`. NULL for another outcome. */
+static inline const struct error *outcome_refusal(enum write_outcome outcome,
+                                                  const struct user *actor, struct error *error)
+{
+    if (outcome == WRITE_COLLISION)
+        return user_collision(error, actor->name);
+    return outcome == WRITE_ERASED ? user_erased(error, actor->name) : NULL;
+}

@@ -1,0 +1,30 @@
+-- name: commit_likes
+SELECT * FROM commit_likes($1, $2, $3, $4)
+
+-- name: import_likes
+SELECT * FROM commit_likes($1, $2, $3, $5, sinces => $4)
+
+-- name: load_counts
+SELECT place, total.*
+FROM unnest($1) WITH ORDINALITY AS q(post, place),
+LATERAL (SELECT sum(likes)::int8, sum(replies)::int8, sum(reposts)::int8 FROM counts
+         WHERE counts.post = q.post) AS total
+
+-- name: load_reactions
+SELECT place,
+       (SELECT since > 0 FROM likes WHERE (shard, liker, post) = (shard_of(q.actor), q.actor, q.post)),
+       find_repost(q.actor, q.post)
+FROM unnest($1, $2) WITH ORDINALITY AS q(actor, post, place)
+
+-- name: list_likers
+SELECT place, list.*
+FROM unnest($1, $2, $3, $4) WITH ORDINALITY AS q(post, since, liker, most, place),
+LATERAL (
+    SELECT string_agg(int8send(since) || int8send(liker), '')
+    FROM (SELECT since, liker FROM likes
+          WHERE post = q.post AND since > 0 AND (since, liker) <= (q.since, q.liker)
+          ORDER BY since DESC, liker DESC LIMIT q.most) AS page
+) AS list
+
+-- name: log_recounts
+SELECT log_recounts()

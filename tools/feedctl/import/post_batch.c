@@ -1,0 +1,112 @@
+/* The keys go first, since they decide each post's id for good; then the links, then the bodies. */
+#include "post_batch.h"
+
+#include <stdlib.h>
+
+#include "base/mem.h"
+#include "store/bodies.h"
+#include "store/posts.h"
+#include "store/users.h"
+
+void post_ref_resolve(struct ctl *ctl, const struct post_ref *ref, int64_t *id, struct join *join)
+{
+    *id = ref->id;
+    if (ref->key[0] != '\0')
+        posts_find_key(ctl->store, ctl_user(ctl, ref->author).number, ref->key, id, join_done,
+                       join_add(join));
+}
+
+static bool run_step(struct ctl *ctl, struct import_posts *batch, import_step_fn *step, int nodes,
+                     struct error *error)
+{
+    struct ctl_calls calls;
+    ctl_calls_init(&calls);
+    for (int node = 0; node < nodes; node++)
+        step(ctl->store, node, batch, join_done, join_add(&calls.join));
+    if (!ctl_calls_wait(ctl, &calls, error))
+        return false;
+    for (size_t i = 0; i < batch->count; i++) {
+        if (batch->items[i].state == IMPORT_COLLIDES) {
+            user_collision(error, batch->items[i].author.name);
+            return false;
+        }
+    }
+    return true;
+}
+
+struct id_holder {
+    struct post post;
+    struct profile author;
+};
+
+/* A post that is stored under its given id has no need of a key, unless an erasure took it away. */
+static bool judge_given_id(struct import_post *post, const struct id_holder *holder,
+                           struct error *error)
+{
+    post->restores = post->given_id < holder->author.erased_at;
+    if (post->state != IMPORT_UNKNOWN || holder->post.id == 0)
+        return true;
+    if (holder->post.author != post->author.number)
+        return error_set(error, STATUS_CONFLICT,
+                         "the id %jd is another author's post here; take the id out of its line",
+                         (intmax_t)post->given_id);
+    post->id = post->given_id;
+    if (!post_is_deleted(&holder->post))
+        post->state = IMPORT_KNOWN;
+    else if (!post->restores)
+        post->state = IMPORT_DELETED;
+    return true;
+}
+
+static bool check_given_ids(struct ctl *ctl, struct import_posts *batch, struct error *error)
+{
+    struct id_holder *holders = mem_new_array(batch->count, sizeof *holders);
+    struct ctl_calls calls;
+    ctl_calls_init(&calls);
+    for (size_t i = 0; i < batch->count; i++) {
+        const struct import_post *post = &batch->items[i];
+        if (post->given_id == 0)
+            continue;
+        bodies_load(ctl->store, post->given_id, &holders[i].post, join_done, join_add(&calls.join));
+        users_load_profile(ctl->store, post->author.number, &holders[i].author, join_done,
+                           join_add(&calls.join));
+    }
+    bool valid = ctl_calls_wait(ctl, &calls, error);
+    for (size_t i = 0; i < batch->count; i++) {
+        valid = valid && judge_given_id(&batch->items[i], &holders[i], error);
+        post_fini(&holders[i].post);
+    }
+    free(holders);
+    return valid;
+}
+
+static bool add_links(struct ctl *ctl, struct import_posts *batch, struct error *error)
+{
+    struct ctl_calls calls;
+    ctl_calls_init(&calls);
+    bool any = false;
+    for (size_t i = 0; i < batch->count; i++) {
+        const int64_t targets[] = {batch->items[i].content.reply_to,
+                                   batch->items[i].content.repost_of};
+        for (size_t n = 0; n < ARRAY_SIZE(targets); n++) {
+            any |= targets[n] != 0;
+            if (targets[n] != 0)
+                bodies_mark_counted(ctl->store, targets[n], join_done, join_add(&calls.join));
+        }
+    }
+    return ctl_calls_wait(ctl, &calls, error) &&
+           (!any || run_step(ctl, batch, import_add_links, store_server_count(ctl->store), error));
+}
+
+bool post_batch_write(struct ctl *ctl, struct import_posts *batch, struct error *error)
+{
+    int everywhere = store_server_count(ctl->store);
+    int at_home = 1;
+    return run_step(ctl, batch, import_find_keys, everywhere, error) &&
+           check_given_ids(ctl, batch, error) &&
+           run_step(ctl, batch, import_reserve_ids, at_home, error) &&
+           run_step(ctl, batch, import_take_ids, at_home, error) &&
+           run_step(ctl, batch, import_add_keys, everywhere, error) &&
+           add_links(ctl, batch, error) &&
+           run_step(ctl, batch, import_add_bodies, everywhere, error);
+}
