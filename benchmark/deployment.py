@@ -213,8 +213,22 @@ class Deployment:
         once = once or (pace.seconds == math.inf and not pace.until)
         count = len(reads) + len(posts) if once else None
         ports = [self.stack.port(api) for api in apis or self.stack.names("api")]
-        was_warm, self._is_warm = self._is_warm, False
+        was_warm = self._is_warm
+        result = self._send(ports, pace, count, bool(posts))
+        self._check(result, reads, posts)
+        self._is_warm = was_warm and not posts and not result.postgres_reads
+        return result
 
+    def like(self, likes: Sequence[tuple[int, str]], pace: Pace) -> Round:
+        """Sends each pair of a user and a post at most once. They count as posts in the log."""
+        lines = ((f"/post/{post}/like?user={user}", self.key, "{}") for user, post in likes)
+        self._write_scripts((), (), {})
+        traffic.write_script(self.stack.folder / "posts", lines)
+        pace = dataclasses.replace(pace, post_share=1)
+        return self._send([self.stack.port("api0")], pace, len(likes), False)
+
+    def _send(self, ports: list[int], pace: Pace, count: int | None, posts: bool) -> Round:
+        self._is_warm = False
         before = self.stack.counters()
         with self.stack.counting_cpu() as cpu:
             traffic.generate(
@@ -222,13 +236,7 @@ class Deployment:
             )
             delivered = self.wait_for_delivery() if posts else 0
         log = traffic.read_log(self.stack.folder, pace.may_refuse)
-        result = Round(
-            log, cpu, max(log.end, delivered) - log.start, self.stack.counters() - before
-        )
-
-        self._check(result, reads, posts)
-        self._is_warm = was_warm and not posts and not result.postgres_reads
-        return result
+        return Round(log, cpu, max(log.end, delivered) - log.start, self.stack.counters() - before)
 
     def _write_scripts(
         self, reads: Sequence[Read], posts: Sequence[int], watchers: Mapping[int, int]

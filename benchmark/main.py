@@ -24,12 +24,14 @@ from . import (
     Failure,
     curve,
     import_rows,
+    like_rows,
     limit_rows,
     load_rows,
     overload_rows,
     page_rows,
     prediction,
     require,
+    stream_rows,
     write_rows,
 )
 from .figures import HEADINGS, Figure, markdown_table
@@ -53,6 +55,8 @@ ROWS: dict[str, Callable[[Session], Iterator[Figure]]] = {
     "delivery": write_rows.delivery,
     "bytes": write_rows.entry_bytes,
     "audience": write_rows.audience,
+    "likes": like_rows.likes,
+    "streams": stream_rows.streams,
     "latency": load_rows.latency,
     "reload": load_rows.reload,
     "memory": load_rows.memory,

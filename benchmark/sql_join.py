@@ -113,6 +113,11 @@ class SqlJoin:
     def inserts(self, seconds: float, clients: int) -> Cost:
         return self._pgbench([SQL / "insert.sql"], clients, seconds)
 
+    def counts(self, seconds: float, clients: int) -> Cost:
+        self.stack.sql("DROP TABLE IF EXISTS counter")
+        self.stack.sql("CREATE TABLE counter AS SELECT 1 AS post, 0::int8 AS likes")
+        return self._pgbench([SQL / "count.sql"], clients, seconds)
+
     def _pgbench(self, scripts: Sequence[object], clients: int, seconds: float) -> Cost:
         """Counts the first script's transactions, once connections and plans are made."""
         log = self.stack.folder / "pgbench"

@@ -129,6 +129,12 @@ class Stack:
         require(response.status_code == 200, f"GET {path} gave {response.text}")
         return response
 
+    def post(self, name: str, path: str, token: str, body: object) -> httpx.Response:
+        url = f"http://127.0.0.1:{self.port(name)}{path}"
+        response = self._http.post(url, headers={"Authorization": token}, json=body)
+        require(response.is_success, f"POST {path} gave {response.text}")
+        return response
+
     def metrics(self, name: str) -> Counter[str]:
         """Without the prefix, and with labels as in cache_loads_total{cache="posts"}."""
         lines = re.findall(r"^feedd_(\S+) (\S+)$", self.get(f"{name}-admin", "/metrics").text, re.M)

@@ -103,7 +103,7 @@ def read_log(folder: Path, may_refuse: bool) -> Log:
             if not (may_refuse and status == "503" and '"code":"overloaded"' in body)
         ]
     records = np.fromfile(folder / "records", RECORD)
-    failed = [answer for answer in answers if answer.status not in (200, 201)]
+    failed = [answer for answer in answers if answer.status not in (200, 201, 204)]
     if failed:
         first = f"{failed[0].status or 'a reset'} {failed[0].body.strip()}"
         raise Failure(f"{len(failed)} of {len(records)} requests failed, first with {first}")

@@ -120,10 +120,17 @@ static nghttp2_nv header(const char *name, const char *value)
                         NGHTTP2_NV_FLAG_NO_COPY_NAME | NGHTTP2_NV_FLAG_NO_COPY_VALUE};
 }
 
+static bool is_like(const struct call *call)
+{
+    return strstr(call->path, "/like") != NULL;
+}
+
 void connection_send(struct connection *connection, struct call *call)
 {
     nghttp2_nv headers[] = {
-        header(":method", call->body != NULL ? "POST" : "GET"),
+        header(":method", call->body == NULL ? "GET"
+                          : is_like(call)    ? "PUT"
+                                             : "POST"),
         header(":scheme", "http"),
         header(":authority", "127.0.0.1"),
         header(":path", call->path),

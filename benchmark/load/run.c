@@ -93,7 +93,7 @@ static void begin(struct run *run, struct connection *connection)
 
 static bool succeeded(const struct request *request)
 {
-    return request->call.status == (request->kind == KIND_POST ? 201 : 200);
+    return request->call.status / 100 == 2;
 }
 
 static void write_down(const struct request *request)

@@ -6,7 +6,7 @@
 struct line {
     char *path; /* owns the memory of all four */
     char *token;
-    char *body;    /* NULL for a GET */
+    char *body;    /* NULL for a GET; a like is a PUT, and all else a POST */
     char *watcher; /* for a post that is timed until it shows: the token of a follower */
 };
 

@@ -4,3 +4,4 @@ WITH gone AS (DELETE FROM feedd.author_posts WHERE id > %s RETURNING shard, auth
 UPDATE feedd.users SET posts = posts - lost.count
 FROM (SELECT shard, author, count(*) FROM gone GROUP BY shard, author) AS lost
 WHERE (users.shard, users.number) = (lost.shard, lost.author);
+TRUNCATE feedd.likes, feedd.counts;

@@ -1,5 +1,6 @@
 /* A cursor that is accepted is one that feedd would write, and a walk from it stays in bounds. */
 #include "feed/cursor.h"
+#include "feed/rank.h"
 #include "fuzz.h"
 
 static void check_walk(const struct walk *walk)
@@ -29,6 +30,16 @@ static void check_text(const char *text)
         assert(strcmp(list_position_to_next(&position).text, text) == 0);
         kinds++;
     }
+    struct numbers left = {0};
+    struct buf again = {0};
+    if (walk_from_ranked(&walk, &left, text)) {
+        walk_to_ranked(&walk, &left, &again);
+        assert(strcmp(again.data, text) == 0);
+        check_walk(&walk);
+        kinds++;
+    }
+    numbers_fini(&left);
+    buf_fini(&again);
     assert(kinds <= 1);
 }
 
@@ -43,6 +54,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     memcpy(numbers, data, size < sizeof numbers ? size : sizeof numbers);
     struct walk forged = {.window = {numbers[0], numbers[1], size % 2}, .newer = numbers[2]};
     check_text(walk_to_next(&forged).text);
+    struct numbers left = {0};
+    struct buf ranked = {0};
+    numbers_add_packed(&left, data,
+                       size < sizeof(int64_t[RANK_WINDOW]) ? size : sizeof(int64_t[RANK_WINDOW]));
+    walk_to_ranked(&forged, &left, &ranked);
+    check_text(ranked.data);
+    numbers_fini(&left);
+    buf_fini(&ranked);
     check_text(walk_to_newer(&forged).text);
     check_text(list_position_to_next(&(struct list_position){numbers[0], numbers[1]}).text);
     return 0;

@@ -1,8 +1,9 @@
-/* A file read both as an edge list and as posts. The API shares the rules for a post's content. */
+/* A file read as an edge list, as posts and as records. The API shares the rules for a post's
+ * content. */
 #include "feed/id.h"
 #include "fuzz.h"
 #include "import/edges.h"
-#include "import/post_line.h"
+#include "import/record_line.h"
 #include "import/source.h"
 
 static void assert_user(const char *name)
@@ -49,6 +50,21 @@ static void read_post(const struct line *line)
     post_line_fini(&post);
 }
 
+static void read_record(const struct line *line)
+{
+    struct record_line record;
+    struct error error;
+    if (!record_line_parse(&record, line, &error)) {
+        assert_refusal(&error);
+        return;
+    }
+    if (record.type == RECORD_POST)
+        free(post_line_stand_in_key(&record.post, 0));
+    else
+        assert_user(record.type == RECORD_DELETED_KEY ? record.target_post.author : record.user);
+    post_line_fini(&record.post);
+}
+
 static void read_file(const char *path, const char *encoding)
 {
     struct error failure = {0};
@@ -64,6 +80,7 @@ static void read_file(const char *path, const char *encoding)
         line.text = text;
         going = going && edges_add(edges, &line, &error);
         read_post(&line);
+        read_record(&line);
         free(text);
     }
     if (failure.status != STATUS_OK)

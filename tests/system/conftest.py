@@ -25,7 +25,7 @@ def pg_cache(tmp_path_factory):
 def stack(tmp_path_factory):
     """The shared stack: api0 with two threads, api1 with one, and a worker."""
     with stack_in(tmp_path_factory.mktemp("shared")) as stack:
-        stack.up(SETTINGS, api=2)
+        stack.up({**SETTINGS, "api.cors_origins": "https://App.example/"}, api=2)
         stack.stop("api0")
         stack.tool("start", "api0", env={"FEEDD_API_THREADS": "2"})
         yield stack

@@ -8,7 +8,7 @@ import time
 import pytest
 
 from harness import invalid, problem
-from harness.routes import GUARDED_ROUTES, PUBLIC, ROUTES, stored
+from harness.routes import GUARDED_ROUTES, PUBLIC, ROUTES, is_the_apps, stored
 from harness.tokens import SCOPES, sign
 
 EVERY_SCOPE = " ".join(SCOPES)
@@ -18,15 +18,17 @@ every_route = pytest.mark.parametrize("route", GUARDED_ROUTES, ids=str)
 def scope_for(route):
     if route.method == "GET":
         return "read"
+    if route.pattern.endswith(("/like", "/marker")):
+        return "react"
     return "graph" if route.pattern.startswith(("following/", "mutes/", "blocks/")) else "post"
 
 
 def changes_a_post(route):
-    return route.method != "GET" and bool({"post", "key"} & set(route.blanks()))
+    return scope_for(route) == "post" and bool({"post", "key"} & set(route.blanks()))
 
 
 def needs_a_user(route):
-    return not route.pattern.startswith(("users/", "post/", "posts"))
+    return scope_for(route) == "react" or not route.pattern.startswith(("users/", "post/", "posts"))
 
 
 class Scene:
@@ -44,14 +46,16 @@ class Scene:
     def call(self, token, user=None):
         route = self.route
         named = self.owner if route.pattern.startswith("users/") else self.other
-        return self.client.request(
+        response = self.client.request(
             route.method,
             route.path(post=self.post, key="k", user=named),
             user,
             route.query(self.post, self.other),
-            json=route.body(),
+            json=route.body(self.post),
             headers={"Authorization": f"Bearer {token}"} if token else None,
         )
+        response.close()
+        return response
 
 
 @pytest.fixture
@@ -78,6 +82,12 @@ def test_who_may_not_is_refused_and_changes_nothing(stack, new_scene, route):
     ]:
         for user in [None, owner]:
             problem(scene.call(token, user), 401, "unauthorized")
+
+    if is_the_apps(route):
+        problem(scene.call(scene.jwt(EVERY_SCOPE)), 403, "forbidden", "the app")
+        problem(scene.call(stack.key, owner), 403, "forbidden", "the app")
+        assert stored(stack) == before
+        return
 
     needed = scope_for(route)
     lacking = [scope for scope in SCOPES if scope != needed]
@@ -106,9 +116,19 @@ def test_who_may_is_served(stack, new_scene, route, user):
         callers["the app"] = lambda scene: scene.call(stack.key)
     if not changes_a_post(route):
         callers["another user"] = lambda scene: scene.call(stranger)
-    for caller, call in callers.items():
-        response = call(new_scene())
+    for caller in ["the app"] if is_the_apps(route) else callers:
+        response = callers[caller](new_scene())
         assert response.is_success, (caller, response.text)
+    if is_the_apps(route):
+        stack.drain()  # or an erasure would change the tables under the next test
+
+
+@every_route
+def test_a_suspended_users_token_is_refused(stack, new_scene, route):
+    scene = new_scene()
+    stack.api.set_user(scene.owner, state="suspended")
+    code = "forbidden" if is_the_apps(route) else "suspended"
+    problem(scene.call(scene.jwt(EVERY_SCOPE)), 403, code)
 
 
 def test_each_port_serves_only_its_own_routes(stack, api):

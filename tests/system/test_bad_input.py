@@ -10,7 +10,7 @@ import struct
 import pytest
 
 from harness import eventually, expect, invalid, problem
-from harness.routes import GUARDED_ROUTES, stored
+from harness.routes import GUARDED_ROUTES, is_the_apps, stored
 from harness.wire import Http1, Http2
 
 # These are as they stand in a URL.
@@ -22,6 +22,9 @@ BAD_PARAMETERS = {
     "ids": ["", "1,", "1,,2", "-1", str(2**63)],
     "id": ["", ".."],
     "explain": ["", "yes"],
+    "exclude": ["", "likes", "replies,"],
+    "with": ["", "liked,,reposted"],
+    "order": ["", "TOP"],
     "colour": ["red"],
 }
 BAD_BODIES = {b"hello": "JSON", b"[]": "object", b'{"colour": 1}': "colour", b"{\xff}": "JSON"}
@@ -43,20 +46,22 @@ def post(api, user):
 def test_every_part_of_a_request_is_checked(api, user, post, route):
     named = post["author"] if route.pattern.startswith("users/") else user()
     blanks = {"post": post["id"], "key": "k", "user": named}
-    query = {"user": post["author"], **route.query(post["id"], named)}
+    query = {} if is_the_apps(route) else {"user": post["author"]}
+    query |= route.query(post["id"], named)
 
     def send(path=route.path(**blanks), tail="", content=None, **changes):
         pairs = "&".join(f"{name}={value}" for name, value in {**query, **changes}.items())
-        body = {"content": content} if content else {"json": route.body()}
+        body = {"content": content} if content else {"json": route.body(post["id"])}
         return api.request(route.method, f"{path}?{pairs}{tail}", **body)
 
     for blank, value in itertools.product(route.blanks(), [*NEVER_VALID, "%2e%2e", "a%00"]):
         invalid(send(route.path(**{**blanks, blank: value})), "path")
-    for name, values in {"user": [""], **BAD_PARAMETERS}.items():
+    for name, values in {**({} if is_the_apps(route) else {"user": [""]}), **BAD_PARAMETERS}.items():
         for value in [*values, *NEVER_VALID[2:4], NEVER_VALID[-1], "a%00"]:
             invalid(send(**{name: value}), name)
-    invalid(send(tail="&user=b"), "more than once")
-    invalid(send(tail="&id=a" * 128), "parameters")
+    if not is_the_apps(route):
+        invalid(send(tail="&user=b"), "more than once")
+    invalid(send(tail="&id=a" * 129), "parameters")
     invalid(send(tail="&" * 49 * 1024), "URL")
 
     problem(send(content=b" " * 65537), 413, "too_large", "body")

@@ -4,7 +4,7 @@ import contextlib
 
 from harness import eventually, ids
 
-DATA_TABLES = "users, relations, author_posts, post_keys, idempotency, posts"
+DATA_TABLES = "users, relations, author_posts, post_keys, idempotency, posts, likes, counts"
 
 
 def commands_during(stack, action):
@@ -20,7 +20,7 @@ def commands_during(stack, action):
 
 @contextlib.contextmanager
 def data_tables_locked(stack):
-    """Any query for users, relations or posts then waits until its request has failed."""
+    """Any query for users, relations, posts or counts then waits until its request has failed."""
     with contextlib.ExitStack() as connections:
         for server in stack.pg_names:
             connection = connections.enter_context(contextlib.closing(stack.connect(server)))
@@ -38,8 +38,13 @@ def test_a_warm_page_is_one_redis_command_and_no_query(new_stack):
     for _ in range(6):
         for author in ["friend", "celebrity", "reader"]:
             api.post(author)
+    original = api.post("stranger")["id"]
+    api.like("fan1", original)
+    api.repost("friend", original)
+    api.set_user("someone", state="suspended")
     stack.drain()
     page = api.page("reader", limit=10)["posts"]
+    assert page[0]["original"]["counts"] == {"likes": 1, "replies": 0, "reposts": 1}
     assert {post["author"] for post in page} == {"friend", "celebrity", "reader"}
 
     def read_ten_times():

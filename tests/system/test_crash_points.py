@@ -5,6 +5,7 @@ import pytest
 
 from harness import BUILD, ROOT, eventually, run
 from harness.crash_points import API_POINTS, POINTS, WORKER_POINTS, Trap, allow_crashes
+from harness.routes import find_text
 from harness.scene import Scene
 
 
@@ -29,6 +30,10 @@ def block(scene, old):
     scene.stack.api.block(scene.ann, scene.reader)
 
 
+def like(scene, old):
+    scene.stack.api.like(scene.reader, old)
+
+
 def rebuild(scene, old):
     scene.evict()
     scene.stack.api.page(scene.reader)
@@ -42,6 +47,7 @@ REQUESTS = {
     "edit": (edit, ["new"]),
     "deletion": (delete, []),
     "relation": (block, []),
+    "like": (like, ["old"]),
     "rebuild": (rebuild, ["old"]),
 }
 
@@ -76,6 +82,7 @@ def test_an_api_dies_at_each_point(new_stack):
         followers = [] if point.startswith("relation") else [scene.reader]
         assert stack.api.users(f"/users/{scene.ann}/followers") == followers
         assert stack.api.profile(scene.ann)["followers"] == len(followers)
+    assert stack.apis[1].show(None, old["like.committed"])["counts"]["likes"] == 1
 
 
 def test_a_worker_dies_at_each_point(new_stack):
@@ -86,6 +93,9 @@ def test_a_worker_dies_at_each_point(new_stack):
     stack.stop("worker0", "nats0")
     for point in WORKER_POINTS:
         posts += scene.post(scene.ann)
+        if point.startswith("erasure."):
+            scene.post(scene.bob, 3)
+            stack.api.erase(scene.bob)
         stack.hurry_relay()
         trap = Trap(stack, "worker0", point)
         stack.tool("start", "worker0", check=False)  # it may die before it is seen to be ready
@@ -94,6 +104,7 @@ def test_a_worker_dies_at_each_point(new_stack):
     stack.hurry_relay()
     stack.start("worker0")
     scene.assert_exact(posts)
+    assert stack.api.profile(scene.bob)["state"] == "erased" and not find_text(stack, scene.bob)
 
 
 def test_a_release_build_has_no_crash_points(tmp_path):

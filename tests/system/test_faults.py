@@ -17,6 +17,7 @@ from harness import eventually
 from harness.clocks import Clocks
 from harness.crash_points import allow_crashes
 from harness.faults import APIS, KINDS, POSTGRES, REDIS, WORKERS, Injector, schedule
+from harness.guests import Audience, Leaver
 from harness.history import History, Span
 from harness.outcome import assert_exact, resolve_doubts
 from harness.people import Person
@@ -36,6 +37,7 @@ def injector(tmp_path):
         stack.set_environment("api0", FEEDD_API_THREADS=2)
         stack.set_environment("api1", FEEDD_CACHE_SIZE="32KB")
         settings = {**SETTINGS, "fanout.threshold": 5, "api.timeout": f"{DEADLINE}s"}
+        settings["api.heartbeat"] = "500ms"
         yield Injector(stack.up(settings, api=2, workers=2), clocks)
 
 
@@ -46,14 +48,15 @@ def gather_people(stack, history):
         yield Person(stack, history, name, processes, http2=http2, http1=not http2)
 
 
-def act_during(waves, injector, people):
+def act_during(waves, injector, people, leaver):
     over = threading.Event()
 
     def live(person):
         while not over.wait(0.04):
             person.act()
 
-    with ThreadPoolExecutor(len(people)) as pool:
+    with ThreadPoolExecutor(len(people) + 1) as pool:
+        leaving = pool.submit(leaver.leave, after=1)
         lives = pool.map(live, people)
         try:
             for wave in waves:
@@ -61,6 +64,7 @@ def act_during(waves, injector, people):
         finally:
             over.set()
         list(lives)
+        leaving.result()
 
 
 def wait_for_parts(stack):
@@ -91,7 +95,8 @@ def run_round(injector, history, waves):
         ]
         for person in people:
             person.arrive(follows=4)
-        act_during(waves, injector, people)
+        audience = cleanup.enter_context(contextlib.closing(Audience(stack, history)))
+        act_during(waves, injector, people, leaver := Leaver(stack, history))
 
         back = time.monotonic()
         wait_for_parts(stack)
@@ -103,6 +108,8 @@ def run_round(injector, history, waves):
         within_ten_seconds(resolve_doubts, stack.api, history, quiet - 1e-6)
         within_ten_seconds(assert_exact, stack, history)
         recovery = time.monotonic() - back
+        history.owed["streamed posts"] += audience.assert_heard_all()
+        leaver.assert_gone()
         for person in people:
             eventually(person.poll)
     history.check_pages()
@@ -137,6 +144,7 @@ def run_schedule(injector, seed, checks, faults_each):
     print(f"slowest recovery: {max(recoveries):.1f} s; longest request: {max(requests):.2f} s")
     assert statuses[503] and statuses[None], "the clients have noticed nothing"
     assert owed["vouched posts"] > 50 and owed["own posts"] > 50 and owed["polled posts"] > 50
+    assert owed["streamed posts"] > 20 and any(history.likes for history in histories)
 
 
 def test_a_seed_fixes_the_schedule():

@@ -9,6 +9,7 @@ CREATE OR REPLACE FUNCTION change_users(
 RETURNS TABLE (place int8, outcome int4, account users) LANGUAGE plpgsql AS $$
 DECLARE
     first_id int8 := take_ids(cardinality(numbers));
+    is_new bool;
     new_private bool;
     new_state int2;
 BEGIN
@@ -16,6 +17,7 @@ BEGIN
     FOR n IN 1 .. cardinality(numbers) LOOP
         INSERT INTO users (shard, number, name) VALUES (shard_of(numbers[n]), numbers[n], names[n])
         ON CONFLICT DO NOTHING;
+        is_new := FOUND;
         SELECT * INTO account FROM users WHERE shard = shard_of(numbers[n]) AND number = numbers[n];
         place := n;
         new_private := CASE WHEN imports[n] = 0 OR account.private IS NULL
@@ -25,7 +27,7 @@ BEGIN
             WHEN account.name <> names[n] THEN 4
             WHEN new_state = 2 AND is_erased(account.state) THEN 7
             WHEN account.state = 2 OR (account.state = 3 AND new_state IS DISTINCT FROM 0) THEN 5
-            WHEN new_private IS NULL AND new_state IS NULL THEN 7
+            WHEN imports[n] > 0 AND NOT is_new AND (new_private OR new_state > 0) IS NOT TRUE THEN 7
             ELSE 1
         END;
         IF outcome = 1 THEN

@@ -31,7 +31,7 @@ def segment(name: str) -> str:
 class Client:
     """Speaks HTTP/2 with prior knowledge. For one thread: `clone` gives another its own.
 
-    `request` and `get` return the response whatever it is. The other methods insist on success.
+    `request` and `get` return the response whatever it is, a stream still open. The other methods insist on success.
     With a server key, `user` names whom a request acts for, and None means the app.
     """
 
@@ -74,7 +74,11 @@ class Client:
         **options: Any,
     ) -> httpx.Response:
         query = {k: v for k, v in {"user": user, **(params or {})}.items() if v is not None}
-        return self._http.request(method, path, params=query or None, **options)
+        request = self._http.build_request(method, path, params=query or None, **options)
+        response = self._http.send(request, stream=True)
+        if response.headers.get("content-type") != "text/event-stream":
+            response.read()
+        return response
 
     def get(self, path: str, user: str | None = None, **params: Any) -> httpx.Response:
         return self.request("GET", path, user, params)
@@ -116,6 +120,31 @@ class Client:
 
     def unblock(self, user: str | None, *others: str) -> None:
         self._relate("DELETE", "blocks", user, others)
+
+    def like(self, user: str | None, post_id: str) -> None:
+        expect(self.request("PUT", f"/post/{post_id}/like", user), 204)
+
+    def unlike(self, user: str | None, post_id: str) -> None:
+        expect(self.request("DELETE", f"/post/{post_id}/like", user), 204)
+
+    def repost(self, user: str | None, post_id: str) -> Json:
+        return self.post(user, None, repost_of=post_id)
+
+    def show(self, user: str | None, post_id: str, **params: Any) -> Json:
+        post: Json = expect(self.get(f"/post/{post_id}", user, **params), 200)
+        return post
+
+    def set_user(self, name: str, **fields: Any) -> Json:
+        profile: Json = expect(self.request("PATCH", f"/users/{segment(name)}", json=fields), 200)
+        return profile
+
+    def erase(self, name: str) -> None:
+        expect(self.request("DELETE", f"/users/{segment(name)}"), 202)
+
+    def export(self, name: str) -> str:
+        response = self.get(f"/users/{segment(name)}/export")
+        assert response.status_code == 200, response.text
+        return response.text
 
     def profile(self, name: str, user: str | None = None) -> Json:
         profile: Json = expect(self.get(f"/users/{segment(name)}", user), 200)

@@ -11,7 +11,7 @@ POINTS = sorted(
     for source in ROOT.glob("src/**/*.c")
     for name in re.findall(r'crash_point\("([^"]+)"\)', source.read_text())
 )
-WORKER_POINTS = [name for name in POINTS if name.startswith(("fan_out.", "relay."))]
+WORKER_POINTS = [name for name in POINTS if name.startswith(("fan_out.", "relay.", "erasure."))]
 API_POINTS = [name for name in POINTS if name not in WORKER_POINTS]
 
 

@@ -71,6 +71,7 @@ class Post:
     text: Flag[str]
     deleted: Span = NEVER
     deleted_at_process: int | None = None
+    link: tuple[str, int] | None = None  # "replies" or "reposts", and the post that it counts for
 
 
 @dataclass
@@ -100,6 +101,9 @@ class History:
             for kind in ("following", "mutes", "blocks")
         }
         self.follows, self.mutes = self.relations["following"], self.relations["mutes"]
+        self.likes: dict[tuple[str, int], Flag[bool]] = {}
+        self.markers: dict[str, int] = {}  # the highest that was acknowledged
+        self.guests: set[str] = set()  # who follow everyone, and do nothing else
         self.reads: list[Read] = []
         self.polls: dict[str, list[Read]] = defaultdict(list)  # each from the last one's `newer`
         self.drains: list[Span] = []

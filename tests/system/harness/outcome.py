@@ -2,9 +2,10 @@
 
 import math
 import time
+from collections import Counter
 
 from .client import Client, Json, ids
-from .history import NEVER, History, Span
+from .history import NEVER, Flag, History, Post, Span
 from .stack import Stack
 
 
@@ -39,11 +40,28 @@ def related(api: Client, history: History, kind: str, user: str, now: Span) -> s
     return listed
 
 
+def assert_counts(api: Client, history: History, live: list[Post], now: Span) -> None:
+    links = Counter(post.link for post in live)
+    liked = {post for _, post in history.likes}
+    for user in history.users:
+        for post in all_posts(api, None, f"/users/{user}/posts"):
+            id = int(post["id"])
+            likers = api.users(f"/post/{id}/likes", limit=100) if id in liked else []
+            for name in history.users:
+                flag = history.likes.get((name, id), Flag.at_first(False))
+                assert (name in likers) in flag.values(now), f"{name}'s like of {id}: {flag}"
+            counts = {count: links[count, id] for count in ("replies", "reposts")}
+            assert post["counts"] == {"likes": len(likers), **counts}, post
+        marker = api.page(user, "/feed/marker")["last_read"]
+        assert int(marker or 0) >= history.markers.get(user, 0)
+
+
 def assert_exact(stack: Stack, history: History) -> None:
     """No write is lost or doubled, both sides of each relation agree, and every feed is exact."""
     api, now = stack.api, Span(time.monotonic(), time.monotonic())
     following = {user: related(api, history, "following", user, now) for user in history.users}
     live = [post for post in history.posts.values() if post.deleted == NEVER]
+    assert_counts(stack.apis[-1], history, live, now)
     for user in history.users:
         for blocked in related(api, history, "blocks", user, now):
             assert blocked not in following[user] and user not in following[blocked]
@@ -56,6 +74,7 @@ def assert_exact(stack: Stack, history: History) -> None:
                 assert post["text"] in history.posts[int(post["id"])].text.values(now), post
 
         followers = {other for other in history.users if user in following[other]}
+        followers |= history.guests
         assert set(api.users(f"/users/{user}/followers")) == followers
         profile = api.profile(user)
         assert (profile["following"], profile["followers"], profile["posts"]) == (

@@ -84,11 +84,16 @@ class Person:
     def post(self) -> None:
         label = f"{self.name}.{next(self.serials)}"
         body = {"text": label, "data": {"label": label}}
+        link = None
+        if self.live_posts and self.random.random() < 0.3:
+            field, count = self.random.choice([("reply_to", "replies"), ("repost_of", "reposts")])
+            link = count, self.random.choice(self.live_posts[-5:]).id
+            body[field] = str(link[1])
         if self.random.random() < 0.5:
             write = self._write("POST", "/post", json={**body, "key": label})
         else:
             write = self._write("POST", "/post", json=body, headers={"Idempotency-Key": label})
-        post = Post(0, self.name, label, write.span, Flag.at_first(label))
+        post = Post(0, self.name, label, write.span, Flag.at_first(label), link=link)
         if write.response is None:
             self.history.posts_in_doubt[label] = post
             return
@@ -113,6 +118,28 @@ class Person:
             if write.response is not None:
                 expect(write.response, 204)
                 post.deleted_at_process = write.attempts[-1].process
+
+    def like(self) -> None:
+        """A like gets 404 across a block or after a deletion. An unlike takes effect even then."""
+        if posts := list(self.history.posts)[-5:]:
+            post, wanted = self.random.choice(posts), self.random.random() < 0.7
+            write = self._write("PUT" if wanted else "DELETE", f"/post/{post}/like")
+            spans = write.spans()
+            if write.attempts[-1].status != 404 and write.response is not None:
+                expect(write.response, 204)
+            elif write.response is not None and wanted:
+                spans.pop()
+            flag = self.history.likes.setdefault((self.name, post), Flag.at_first(False))
+            flag.writes += [(span, wanted) for span in spans]
+
+    def mark(self) -> None:
+        if self.live_posts:
+            post = self.random.choice(self.live_posts[-5:]).id
+            write = self._write("PUT", "/feed/marker", json={"last_read": str(post)})
+            if write.response is not None:
+                last_read = int(expect(write.response, 200)["last_read"])
+                assert last_read >= max(post, self.history.markers.get(self.name, 0))
+                self.history.markers[self.name] = last_read
 
     def relate(self, kind: str, other: str, wanted: bool) -> None:
         write = self._write("PUT" if wanted else "DELETE", f"/{kind}/{other}")
@@ -185,6 +212,8 @@ class Person:
             self.post: 12,
             self.poll: 10,
             self.follow: 5,
+            self.like: 4,
+            self.mark: 1,
             self.edit: 2,
             self.delete: 2,
             self.mute: 2,

@@ -9,6 +9,7 @@ ROW = re.compile(r'\{"([A-Z]+)",\s*"([^"]*)",\s*([A-Z_| ]+),')
 
 # Whatever a caller can leave behind for good.
 TABLES = ["users", "relations", "author_posts", "post_keys", "idempotency", "posts"]
+TABLES += ["likes", "counts", "markers"]
 
 
 class Route(NamedTuple):
@@ -31,7 +32,11 @@ class Route(NamedTuple):
         """The parameters without which the route refuses a request."""
         return {"posts": {"ids": post}, "relationships": {"id": user}}.get(self.pattern, {})
 
-    def body(self) -> dict[str, str] | None:
+    def body(self, post: str) -> dict[str, object] | None:
+        if (self.method, self.pattern) == ("PUT", "feed/marker"):
+            return {"last_read": post}
+        if (self.method, self.pattern) == ("PATCH", "users/{}"):
+            return {"private": True}
         return {"text": "hello"} if self.method in ("POST", "PATCH") else None
 
 
@@ -46,6 +51,18 @@ def read_routes() -> list[Route]:
 ROUTES = read_routes()
 PUBLIC = {"healthz", "readyz"}
 GUARDED_ROUTES = [r for r in ROUTES if "PORT_API" in r.ports and r.pattern not in PUBLIC]
+
+
+def is_the_apps(route: Route) -> bool:
+    changes_a_user = route.pattern == "users/{}" and route.method != "GET"
+    return changes_a_user or route.pattern.endswith("/export")
+
+
+def find_text(stack: Stack, text: str) -> list[str]:
+    """The tables, on any server, that have this text in some column."""
+    tables = stack.sql("pg0", "SELECT tablename FROM pg_tables WHERE schemaname = 'feedd'")
+    query = "SELECT 1 FROM {} AS t WHERE strpos(t::text, %s) > 0"
+    return [table for table, in tables if stack.sql_all(query.format(table), text)]
 
 
 def stored(stack: Stack) -> list[tuple[str, ...]]:

@@ -13,8 +13,7 @@ static char *read_file(const char *path)
     FILE *file = fopen(path, "r");
     assert_non_null(file);
     char *text = NULL;
-    size_t capacity = 0;
-    assert_true(getdelim(&text, &capacity, '\0', file) > 0);
+    assert_true(getdelim(&text, &(size_t){0}, '\0', file) > 0);
     assert_int_equal(fclose(file), 0);
     return text;
 }

@@ -68,6 +68,35 @@ TEST(a_damaged_cursor_is_refused)
     }
 }
 
+TEST(a_ranked_cursor_carries_the_rest_of_its_window)
+{
+    struct walk walk = {.window = {5, 900, true}, .newer = 1000, .exclude = EXCLUDE_REPOSTS};
+    struct numbers left = {0};
+    struct numbers read = {0};
+    for (int64_t i = 0; i < 99; i++)
+        numbers_add(&left, ID_MAX - below(1000));
+    struct buf cursor = {0};
+    walk_to_ranked(&walk, &left, &cursor);
+    assert_false(walk_from_next(&walk, cursor.data));
+
+    struct walk next;
+    assert_true(walk_from_ranked(&next, &read, cursor.data));
+    assert_true(next.window.polling && next.window.after == 5 && next.window.before == 900);
+    assert_int_equal(next.exclude, EXCLUDE_REPOSTS);
+    assert_int_equal(read.count, left.count);
+    assert_memory_equal(read.items, left.items, left.count * sizeof *left.items);
+    numbers_fini(&left);
+    numbers_fini(&read);
+    buf_fini(&cursor);
+}
+
+TEST(an_imported_id_tells_its_place)
+{
+    const int64_t places[] = {0, 1, 511, 512, ID_IMPORT_PLACES - 1};
+    for (size_t i = 0; i < sizeof places / sizeof *places; i++)
+        assert_int_equal(id_import_place(id_for_import(1700000000000, places[i])), places[i]);
+}
+
 TEST(the_settled_point_stops_below_open_work)
 {
     assert_int_equal(id_settled_point(4096 + 3, 2048 + 3), 2048 + 2);
@@ -92,6 +121,8 @@ int main(void)
         cmocka_unit_test(a_partial_poll_does_not_advance),
         cmocka_unit_test(one_kind_is_not_taken_for_another),
         cmocka_unit_test(a_damaged_cursor_is_refused),
+        cmocka_unit_test(a_ranked_cursor_carries_the_rest_of_its_window),
+        cmocka_unit_test(an_imported_id_tells_its_place),
         cmocka_unit_test(the_settled_point_stops_below_open_work),
         cmocka_unit_test(ids_are_plain_decimals_of_63_bits),
     };

@@ -1,0 +1,1 @@
+UPDATE counter SET likes = likes + 1 WHERE post = 1;

@@ -1,0 +1,72 @@
+"""Follows docs/moving.md, by running its own code."""
+
+import contextlib
+import random
+import re
+
+import psycopg2
+
+from harness import ROOT, run
+
+USERS = range(1, 13)
+
+
+def blocks(language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / "docs/moving.md").read_text(), re.M | re.S)
+
+
+def act(db, chance, times):
+    """What the app's users do."""
+    some_post = "(SELECT id FROM posts ORDER BY md5(id || %(salt)s) LIMIT 1)"
+    statements = [
+        "INSERT INTO posts (user_id, body) VALUES (%(one)s, %(salt)s)",
+        "INSERT INTO follows VALUES (%(one)s, %(other)s) ON CONFLICT DO NOTHING",
+        f"UPDATE posts SET body = body || chr(34) || chr(10) WHERE id = {some_post}",
+        f"DELETE FROM posts WHERE id = {some_post}",
+        "DELETE FROM follows WHERE follower_id = %(one)s AND followee_id < %(other)s",
+    ]
+    for statement in (statements[:2] * 4 + statements) * times:
+        one, other = chance.sample(USERS, 2)
+        db.execute(statement, {"one": one, "other": other, "salt": f"text {chance.random()}"})
+
+
+def test_an_app_moves_while_it_is_used(new_stack, tmp_path):
+    stack, chance, guide = new_stack().without_fsync(), random.Random(1), {}
+    conninfo = f"host=127.0.0.1 port={stack.port('pg0')} user=postgres"
+    tables, triggers = blocks("sql")
+    exec("".join(blocks("python")), guide)
+    with contextlib.closing(psycopg2.connect(conninfo)) as connection:
+        connection.autocommit = True
+        db, feedd = connection.cursor(), stack.api
+
+        def differing():
+            stack.drain()
+            return [user for user in USERS if guide["differs"](db, feedd, user)]
+
+        def queued():
+            db.execute("SELECT FROM feedd_queue")
+            return db.rowcount
+
+        db.execute(tables)
+        act(db, chance, 20)
+        db.execute(triggers)
+        act(db, chance, 3)
+        guide["empty_queue"](db, feedd)
+
+        # The backfill reads the tables now, and reaches feedd only after more has happened.
+        [backfill] = blocks("sh")
+        shell = {**stack.env, "APP_DB": conninfo}
+        keep = f'feedctl() {{ cat >"{tmp_path}/$2"; }}'
+        run("bash", "-eo", "pipefail", "-c", f"{keep}\n{backfill}", env=shell)
+        act(db, chance, 8)
+        guide["empty_queue"](db, feedd)
+        for kind in "follows", "posts":
+            stack.feedctl("import", kind, tmp_path / kind)
+        assert queued() and differing()
+
+        guide["empty_queue"](db, feedd)
+        assert not queued() and not differing()
+        run("bash", "-eo", "pipefail", "-c", backfill, env=shell)
+        act(db, chance, 2)
+        guide["empty_queue"](db, feedd)
+        assert not queued() and not differing()
