@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <netinet/tcp.h>
 #include <nghttp2/nghttp2.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <unistd.h>
 

@@ -99,7 +99,9 @@ class Run:
 
     def reconnect(self, name):
         self.streams[name].close()
-        self.streams[name] = Listener(self.chance.choice(self.stack.apis), name, self.streams[name].last_id)
+        self.streams[name] = Listener(
+            self.chance.choice(self.stack.apis), name, self.streams[name].last_id
+        )
 
     def erase(self, name):
         self.api.erase(name)
@@ -136,7 +138,9 @@ class Run:
         self.check_pages(api, viewer, "/feed", feed, True)
         plain = [each for each in feed if each.text and not each.reply_to]
         self.check_pages(api, viewer, "/feed", plain, True, order="top", exclude="replies,reposts")
-        unread = [p for p in feed if int(p.id) > model.users[viewer].last_read and p.author != viewer]
+        unread = [
+            p for p in feed if int(p.id) > model.users[viewer].last_read and p.author != viewer
+        ]
         assert api.page(viewer, "/feed/marker")["unread"] == len(unread)
 
         if model.sees_posts_of(viewer, author):
@@ -145,7 +149,9 @@ class Run:
         else:
             expect(api.get(f"/users/{author}/posts", viewer), 404)
         if model.sees(viewer, post):
-            replies = [p for p in model.newest() if p.reply_to is post and model.sees(viewer, p, True)]
+            replies = [
+                p for p in model.newest() if p.reply_to is post and model.sees(viewer, p, True)
+            ]
             self.check_pages(api, viewer, f"/post/{post.id}/replies", replies, True)
             likers = [name for name in post.likers[::-1] if not model.blocked(viewer, name)]
             assert api.users(f"/post/{post.id}/likes", viewer) == likers
@@ -169,7 +175,9 @@ class Run:
 
 
 @pytest.mark.parametrize(
-    "rounds, seed", [(12, 1), pytest.param(150, None, marks=pytest.mark.long)], ids=["short", "long"]
+    "rounds, seed",
+    [(12, 1), pytest.param(150, None, marks=pytest.mark.long)],
+    ids=["short", "long"],
 )
 def test_all_routes_agree_with_the_model(new_stack, pytestconfig, rounds, seed):
     seed = pytestconfig.getoption("--model-seed") or seed or random.randrange(1, 10**6)

@@ -12,7 +12,9 @@ USERS = range(1, 13)
 
 
 def blocks(language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / "docs/moving.md").read_text(), re.M | re.S)
+    return re.findall(
+        rf"^```{language}\n(.*?)^```", (ROOT / "docs/moving.md").read_text(), re.M | re.S
+    )
 
 
 def act(db, chance, times):

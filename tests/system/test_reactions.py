@@ -100,7 +100,9 @@ def test_a_link_must_name_a_post_that_the_author_sees(api, user, field):
     api.block(blocker, author)
 
     for target in [deleted, barred, "1785834712657297409"]:
-        refused = api.request("POST", "/post", author, json={"text": "hi", "key": "k", field: target})
+        refused = api.request(
+            "POST", "/post", author, json={"text": "hi", "key": "k", field: target}
+        )
         problem(refused, 404, "not_found", field)
     for value in ["", "abc", 0, -1, 1.5, {}, str(2**63)]:
         invalid(api.request("POST", "/post", author, json={"text": "hi", field: value}), field)

@@ -31,7 +31,9 @@ def live_a_little(stack):
     api.edit(None, api.post("ann", "ann's reply", reply_to=bobs)["id"], hidden=True)
     api.repost("ann", bobs)
     body = {"text": "ann's quote", "repost_of": own}
-    expect(api.request("POST", "/post", "ann", json=body, headers={"Idempotency-Key": "ann's"}), 201)
+    expect(
+        api.request("POST", "/post", "ann", json=body, headers={"Idempotency-Key": "ann's"}), 201
+    )
     api.post("bob", reply_to=own)
     expect(api.request("DELETE", "/users/ann/posts/ann's-gone", "ann"), 204)
     for name, post in ("ann", bobs), ("ann", own), ("bob", own):
@@ -54,7 +56,7 @@ def test_exports_round_trip_to_another_installation(new_stack):
     types = {json.loads(line)["type"] for line in lines(exports["ann"])}
     assert types == {"user", "post", "follow", "mute", "block", "like"}
     count = len(lines(exports["ann"]))
-    assert load(first, exports["ann"])[0].get("new") is None
+    assert load(first, exports["ann"]) == ({"lines": count, "known": count}, "")
 
     for export in exports.values():
         load(second, export)
@@ -62,7 +64,10 @@ def test_exports_round_trip_to_another_installation(new_stack):
     for name, export in exports.items():
         assert lines(second.api.export(name)) == lines(export)
         assert second.api.profile(name) == first.api.profile(name)
-        feeds = [stack.api.page(name, limit=100, **{"with": "liked,reposted"}) for stack in (first, second)]
+        feeds = [
+            stack.api.page(name, limit=100, **{"with": "liked,reposted"})
+            for stack in (first, second)
+        ]
         assert feeds[0]["posts"] == feeds[1]["posts"]
     again = second.api.request("POST", "/post", "ann", json={"text": "a", "key": "ann's-key"})
     assert expect(again, 200)["text"] == "ann's edit"
@@ -123,7 +128,13 @@ def test_records_refer_to_posts_by_key_in_any_order(stack, api, user):
     first, nowhere = {"author": ann, "key": 1}, {"author": ann, "key": 99}
 
     def post(author, key, day, **fields):
-        return {"type": "post", "author": author, "key": key, "created_at": f"2024-03-0{day}", **fields}
+        return {
+            "type": "post",
+            "author": author,
+            "key": key,
+            "created_at": f"2024-03-0{day}",
+            **fields,
+        }
 
     figures, notes = load(
         stack,
@@ -140,7 +151,11 @@ def test_records_refer_to_posts_by_key_in_any_order(stack, api, user):
         ],
     )
     assert figures == {"lines": 9, "new": 7, "unmatched": 3}
-    assert sorted(line.split(":")[0] for line in notes.splitlines()) == ["line 3", "line 6", "line 7"]
+    assert sorted(line.split(":")[0] for line in notes.splitlines()) == [
+        "line 3",
+        "line 6",
+        "line 7",
+    ]
     orphan, repost, reply, original = api.page(ann)["posts"]
     assert "reply_to" not in orphan and repost["original"] == original
     assert original["created_at"] == "2024-03-01T00:00:00.000Z"
@@ -175,7 +190,10 @@ def test_an_import_undoes_nothing(stack, api, user):
     "record, naming",
     [
         ({"author": "a", "text": "b"}, "type"),
-        ({"type": "post", "author": "a", "text": "b", "id": 17, "created_at": "2024-01-01"}, "as key"),
+        (
+            {"type": "post", "author": "a", "text": "b", "id": 17, "created_at": "2024-01-01"},
+            "as key",
+        ),
         ({"type": "post", "author": "a", "text": "b", "reply_to": 17}, "app's own key"),
         ({"type": "post", "author": "a", "repost_of": {"key": "k"}}, "repost_of: author"),
         ({"type": "like", "user": "a"}, "post is missing"),

@@ -34,7 +34,9 @@ class Scene:
             "poll": ("/feed", {"since": self.since}),
             "top": ("/feed", {"order": "top"}),
         }
-        answers = {way: api.get(path, self.viewer, **query) for way, (path, query) in requests.items()}
+        answers = {
+            way: api.get(path, self.viewer, **query) for way, (path, query) in requests.items()
+        }
         assert {answer.status_code for answer in answers.values()} <= {200, 404}
         ways = {way for way, answer in answers.items() if "secret" in answer.text}
         ways |= {path for path in ["likes", "replies?"] if self.finds(api, f"/post/{post}/{path}")}
@@ -133,7 +135,11 @@ def test_a_suspension_outlives_a_restart_and_spares_the_app(new_stack):
 def test_bad_changes_of_standing(api, user):
     name = user()
     post = api.post(name)["id"]
-    for body, naming in [({}, "private"), ({"private": 1}, "private"), ({"state": "erased"}, "state")]:
+    for body, naming in [
+        ({}, "private"),
+        ({"private": 1}, "private"),
+        ({"state": "erased"}, "state"),
+    ]:
         invalid(api.request("PATCH", f"/users/{name}", json=body), naming)
     invalid(api.request("PATCH", f"/post/{post}", json={"hidden": "yes"}), "hidden")
     problem(api.request("PATCH", f"/post/{post}", name, json={"hidden": True}), 403, "forbidden")

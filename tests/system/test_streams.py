@@ -124,7 +124,9 @@ def test_a_token_in_the_url(stack, api, user):
             api.post(reader)
             assert stream.read_to_end() == []
     invalid(api.get("/feed/stream", reader, access_token=token), "combined")
-    invalid(api.request("GET", "/feed/stream", reader, headers={"Last-Event-ID": "7"}), "Last-Event")
+    invalid(
+        api.request("GET", "/feed/stream", reader, headers={"Last-Event-ID": "7"}), "Last-Event"
+    )
     assert api.request("HEAD", "/feed/stream", reader).status_code == 200
 
 
@@ -136,7 +138,9 @@ def test_only_listed_origins_are_allowed(stack, api, user):
     assert (asked.status_code, refused.status_code, foreign.status_code) == (204, 401, 405)
     assert asked.headers["access-control-allow-methods"] == "GET, PATCH, DELETE"
     assert "Idempotency-Key" in asked.headers["access-control-allow-headers"]
-    allowed = [each.headers.get("access-control-allow-origin") for each in (asked, refused, foreign)]
+    allowed = [
+        each.headers.get("access-control-allow-origin") for each in (asked, refused, foreign)
+    ]
     assert allowed == [ORIGIN, ORIGIN, None]
 
 
@@ -149,7 +153,9 @@ def test_streams_are_bounded_and_stalled_ones_are_closed(new_stack):
         problem(stack.client(token).get("/feed/stream"), 429, "rate_limited", "streams")
         with contextlib.closing(Http1(port)) as one, contextlib.closing(Http2(port)) as two:
             for wire in one, two:
-                wire.ask("GET", "/feed/stream?user=flooded", {"authorization": f"Bearer {stack.key}"})
+                wire.ask(
+                    "GET", "/feed/stream?user=flooded", {"authorization": f"Bearer {stack.key}"}
+                )
             eventually(lambda: stack.metric("feedd_streams_opened_total") == 3)
             problem(api.get("/feed/stream", "reader"), 503, "overloaded", "streams")
 
