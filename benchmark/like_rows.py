@@ -2,7 +2,7 @@
 
 import itertools
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from . import require
 from .figures import Cost, Figure, at_least, typical
@@ -13,7 +13,7 @@ CLIENTS = 64
 SPREAD = 1000
 
 
-def ratio(name: str, target: float, above: list[Cost], below: list[Cost]) -> Figure:
+def ratio(name: str, target: float, above: Sequence[Cost], below: Sequence[Cost]) -> Figure:
     return Figure(
         name,
         "×",
@@ -48,6 +48,6 @@ def likes(session: Session) -> Iterator[Figure]:
     rounds = session.repeat(
         lambda _: (session.sql.counts(seconds, CLIENTS), measure(1), measure(spread))
     )
-    row, hot, many = map(list, zip(*rounds))
+    row, hot, many = zip(*rounds)
     yield ratio(f"Likes on one post ÷ spread over {spread:,}", 0.8, hot, many)
     yield ratio("Likes on one post ÷ pgbench on one counter row", 5, hot, row)

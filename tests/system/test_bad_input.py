@@ -56,7 +56,8 @@ def test_every_part_of_a_request_is_checked(api, user, post, route):
 
     for blank, value in itertools.product(route.blanks(), [*NEVER_VALID, "%2e%2e", "a%00"]):
         invalid(send(route.path(**{**blanks, blank: value})), "path")
-    for name, values in {**({} if is_the_apps(route) else {"user": [""]}), **BAD_PARAMETERS}.items():
+    bad_users = {} if is_the_apps(route) else {"user": [""]}
+    for name, values in {**bad_users, **BAD_PARAMETERS}.items():
         for value in [*values, *NEVER_VALID[2:4], NEVER_VALID[-1], "a%00"]:
             invalid(send(**{name: value}), name)
     if not is_the_apps(route):

@@ -66,7 +66,7 @@ def test_it_follows_the_readers_relations(stack, api, other_api, user):
 
 
 def test_it_resumes_on_another_process_with_no_gap(new_stack):
-    """The pushed post is older than the pulled one, and is delivered after the stream has closed."""
+    """The pushed post is older than the pulled one, and is delivered after the stream ends."""
     stack = new_stack({"api.heartbeat": "100ms"}, api=2).without_fsync()
     api, scene = stack.api, Scene(stack)
     oldest = api.page(scene.reader)["newer"]

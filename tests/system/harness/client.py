@@ -31,7 +31,8 @@ def segment(name: str) -> str:
 class Client:
     """Speaks HTTP/2 with prior knowledge. For one thread: `clone` gives another its own.
 
-    `request` and `get` return the response whatever it is, a stream still open. The other methods insist on success.
+    `request` and `get` return the response whatever it is, a stream still open.
+    The other methods insist on success.
     With a server key, `user` names whom a request acts for, and None means the app.
     """
 
