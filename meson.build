@@ -10,6 +10,7 @@ cc = meson.get_compiler('c')
 add_project_arguments(
   '-D_GNU_SOURCE',
   '-DFEEDD_VERSION="@0@"'.format(meson.project_version()),
+  get_option('crash_points') ? ['-DWITH_CRASH_POINTS'] : [],
   cc.get_supported_arguments(
     '-Wformat=2',
     '-Wmissing-prototypes',

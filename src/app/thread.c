@@ -30,17 +30,34 @@ struct thread {
     void *context;
 };
 
-static void turn_until_stopped(const struct thread *thread)
-{
-    while (!thread->stopping)
-        lio_loop_turn(thread->loop, TURN_MAX_MS);
-}
-
 static void serve(const struct thread *thread, struct service *service)
 {
     struct http_server *server = http_server_start(thread->port, thread->index, service);
-    turn_until_stopped(thread);
+    while (!thread->stopping)
+        lio_loop_turn(thread->loop, TURN_MAX_MS);
     http_server_stop(server);
+}
+
+/* A worker's standing duties to one server. */
+struct duties {
+    struct relay *relay;
+    struct eraser *eraser;
+};
+
+/* Has each server of `cluster` attended to, and no other. Stopping turns the loop. */
+static void assign_duties(struct service *service, const struct cluster *cluster,
+                          struct duties duties[SERVERS_MAX])
+{
+    for (int node = 0; node < SERVERS_MAX; node++) {
+        bool wanted = cluster_has_node(cluster, node);
+        if (wanted && duties[node].relay == NULL) {
+            duties[node] = (struct duties){relay_start(service, node), eraser_start(service, node)};
+        } else if (!wanted && duties[node].relay != NULL) {
+            eraser_stop(duties[node].eraser);
+            relay_stop(duties[node].relay);
+            duties[node] = (struct duties){0};
+        }
+    }
 }
 
 /* Small fan-outs have connections of their own, and so never wait behind a long round. */
@@ -52,25 +69,24 @@ static void take_work(const struct thread *thread, struct service *service, stru
         lio_loop_turn(thread->loop, 10);
     }
     struct job_taker *takers[JOB_QUEUES];
-    struct relay *relays[SERVERS_MAX];
-    struct eraser *erasers[SERVERS_MAX];
-    int servers = store_server_count(service->store);
     for (int queue = 0; queue < JOB_QUEUES; queue++)
         takers[queue] =
             job_taker_start(queue == JOBS_SMALL ? small : service, (enum job_queue)queue);
-    for (int node = 0; node < servers; node++) {
-        relays[node] = relay_start(service, node);
-        erasers[node] = eraser_start(service, node);
-    }
 
-    turn_until_stopped(thread);
+    struct duties duties[SERVERS_MAX] = {0};
+    const struct cluster *cluster = store_cluster(service->store);
+    for (int64_t assigned_by = 0; !thread->stopping;) {
+        if (assigned_by == cluster->map_version) {
+            lio_loop_turn(thread->loop, TURN_MAX_MS);
+        } else {
+            assigned_by = cluster->map_version;
+            assign_duties(service, cluster, duties);
+        }
+    }
 
     for (int queue = 0; queue < JOB_QUEUES; queue++)
         job_taker_stop(takers[queue]);
-    for (int node = 0; node < servers; node++) {
-        eraser_stop(erasers[node]);
-        relay_stop(relays[node]);
-    }
+    assign_duties(service, &(struct cluster){0}, duties);
 }
 
 static void work(const struct thread *thread, struct service *service)

@@ -20,6 +20,7 @@ base = declare_dependency(
     'settings_value.c',
     'status.c',
     'timestamp.c',
+    get_option('crash_points') ? ['crash_point.c'] : [],
     include_directories: src_include,
     dependencies: base_dependencies,
   ),

@@ -37,6 +37,11 @@ struct address {
     int port;
 };
 
+struct address_list {
+    struct address *items;
+    size_t count;
+};
+
 struct string_list {
     char **items;
     size_t count;
@@ -81,6 +86,7 @@ struct settings {
     } postgres;
     struct {
         struct address address;
+        struct address_list cluster;
         char *user;
         char *password;
         int64_t timeout_ms;
@@ -88,6 +94,10 @@ struct settings {
     struct {
         char *url;
         char *stream;
+        int64_t replicas;
+        char *tls_ca;
+        char *tls_certificate;
+        char *tls_key;
     } nats;
     struct {
         int64_t size; /* bytes */

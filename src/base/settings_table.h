@@ -5,13 +5,14 @@
 #include "base/settings.h"
 
 enum setting_type {
-    SETTING_QUANTITY, /* int64_t */
-    SETTING_CHOICE,   /* int64_t, the index of the choice */
-    SETTING_TEXT,     /* char *, NULL if it is empty */
-    SETTING_NAME,     /* char *, of letters, digits, "_" and "-" */
-    SETTING_ADDRESS,  /* struct address */
-    SETTING_KEYS,     /* struct string_list */
-    SETTING_ORIGINS,  /* struct string_list */
+    SETTING_QUANTITY,  /* int64_t */
+    SETTING_CHOICE,    /* int64_t, the index of the choice */
+    SETTING_TEXT,      /* char *, NULL if it is empty */
+    SETTING_NAME,      /* char *, of letters, digits, "_" and "-" */
+    SETTING_ADDRESS,   /* struct address */
+    SETTING_ADDRESSES, /* struct address_list */
+    SETTING_KEYS,      /* struct string_list */
+    SETTING_ORIGINS,   /* struct string_list */
 };
 
 enum {

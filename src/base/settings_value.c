@@ -13,11 +13,15 @@ enum {
 
 #define LETTERS_AND_DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
+/* An item of a list holds no space, comma or quote, so any of those ends one. */
+#define LIST_SEPARATORS ", \t\r\n\"'"
+
 /* Each member starts where the setting's own does. */
 union value {
     int64_t number;
     char *text;
     struct address address;
+    struct address_list addresses;
     struct string_list list;
 };
 
@@ -27,6 +31,7 @@ static const size_t value_sizes[] = {
     [SETTING_TEXT] = sizeof(char *),
     [SETTING_NAME] = sizeof(char *),
     [SETTING_ADDRESS] = sizeof(struct address),
+    [SETTING_ADDRESSES] = sizeof(struct address_list),
     [SETTING_KEYS] = sizeof(struct string_list),
     [SETTING_ORIGINS] = sizeof(struct string_list),
 };
@@ -44,6 +49,11 @@ static void value_free(const struct setting *setting, union value *value)
         free(value->text);
     if (setting->type == SETTING_ADDRESS)
         free(value->address.host);
+    if (setting->type == SETTING_ADDRESSES) {
+        for (size_t i = 0; i < value->addresses.count; i++)
+            free(value->addresses.items[i].host);
+        free(value->addresses.items);
+    }
     if (setting->type == SETTING_KEYS || setting->type == SETTING_ORIGINS) {
         for (size_t i = 0; i < value->list.count; i++)
             free(value->list.items[i]);
@@ -83,7 +93,8 @@ static bool parse_address(const struct setting *setting, const char *text, struc
     const char *separator = bracketed ? "]:" : ":";
     if (size == 0 || strncmp(host + size, separator, strlen(separator)) != 0)
         return error_set(error, STATUS_INVALID, "%s: write HOST:PORT, such as %s or [::1]:8080",
-                         setting->key, setting->fallback);
+                         setting->key,
+                         *setting->fallback != '\0' ? setting->fallback : "10.0.0.1:6379");
 
     const char *digits = host + size + strlen(separator);
     char *end;
@@ -93,6 +104,21 @@ static bool parse_address(const struct setting *setting, const char *text, struc
                          setting->key, PORT_MAX);
     *address = (struct address){mem_copy(host, size), (int)port};
     return true;
+}
+
+static bool parse_addresses(const struct setting *setting, const char *text,
+                            struct address_list *list, struct error *error)
+{
+    bool valid = true;
+    for (size_t size; valid && *(text += strspn(text, LIST_SEPARATORS)) != '\0'; text += size) {
+        size = strcspn(text, LIST_SEPARATORS);
+        char *item = mem_copy(text, size);
+        list->items = mem_resize(list->items, list->count + 1, sizeof *list->items);
+        valid = parse_address(setting, item, &list->items[list->count], error);
+        list->count += valid;
+        free(item);
+    }
+    return valid;
 }
 
 static bool check_key(const struct setting *setting, const char *key, size_t place,
@@ -121,13 +147,11 @@ static bool check_origin(const struct setting *setting, char *origin, struct err
     return true;
 }
 
-/* An item holds no space, comma or quote, so any of those ends one. */
 static bool parse_list(const struct setting *setting, const char *text, struct string_list *list,
                        struct error *error)
 {
-    static const char separators[] = ", \t\r\n\"'";
-    for (size_t size; *(text += strspn(text, separators)) != '\0'; text += size) {
-        size = strcspn(text, separators);
+    for (size_t size; *(text += strspn(text, LIST_SEPARATORS)) != '\0'; text += size) {
+        size = strcspn(text, LIST_SEPARATORS);
         list->items = mem_resize(list->items, list->count + 1, sizeof *list->items);
         char *item = list->items[list->count++] = mem_copy(text, size);
         if (setting->type == SETTING_KEYS ? !check_key(setting, item, list->count, error)
@@ -147,6 +171,8 @@ static bool parse_value(const struct setting *setting, const char *text, union v
         return parse_choice(setting, text, &value->number, error);
     case SETTING_ADDRESS:
         return parse_address(setting, text, &value->address, error);
+    case SETTING_ADDRESSES:
+        return parse_addresses(setting, text, &value->addresses, error);
     case SETTING_KEYS:
     case SETTING_ORIGINS:
         return parse_list(setting, text, &value->list, error);
@@ -188,6 +214,12 @@ void setting_clear(const struct setting *setting, struct settings *settings)
     memset((char *)settings + setting->offset, 0, value_sizes[setting->type]);
 }
 
+static void format_address(const struct address *address, struct buf *text)
+{
+    buf_printf(text, strchr(address->host, ':') != NULL ? "[%s]:%d" : "%s:%d", address->host,
+               address->port);
+}
+
 void setting_format(const struct setting *setting, const struct settings *settings,
                     struct buf *text)
 {
@@ -205,8 +237,13 @@ void setting_format(const struct setting *setting, const struct settings *settin
         buf_add_string(text, value.text != NULL ? value.text : "");
         break;
     case SETTING_ADDRESS:
-        buf_printf(text, strchr(value.address.host, ':') != NULL ? "[%s]:%d" : "%s:%d",
-                   value.address.host, value.address.port);
+        format_address(&value.address, text);
+        break;
+    case SETTING_ADDRESSES:
+        for (size_t i = 0; i < value.addresses.count; i++) {
+            buf_add_string(text, i > 0 ? ", " : "");
+            format_address(&value.addresses.items[i], text);
+        }
         break;
     case SETTING_KEYS:
     case SETTING_ORIGINS:

@@ -25,6 +25,8 @@
     X(STATUS_OVERLOADED, "overloaded", 503, "Service Unavailable")               \
     /* A server is up, but refuses this very request. */                         \
     X(STATUS_REFUSED, "unavailable", 503, "Service Unavailable")                 \
+    /* A server refuses it because the caller's shard map is old. */             \
+    X(STATUS_MOVED, "unavailable", 503, "Service Unavailable")                   \
     X(STATUS_UNAVAILABLE, "unavailable", 503, "Service Unavailable")
 
 enum status {

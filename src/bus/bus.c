@@ -46,6 +46,10 @@ struct bus *bus_new(const struct settings *settings, struct error *error)
     struct lio_nats_options options = {
         .url = settings->nats.url,
         .name = "feedd",
+        .tls_ca = settings->nats.tls_ca,
+        .tls_certificate = settings->nats.tls_certificate,
+        .tls_key = settings->nats.tls_key,
+        .stream_replicas = (int)settings->nats.replicas,
         .stream = settings->nats.stream,
         .stream_subjects = subjects.data,
         .stream_max_bytes = STREAM_MAX_BYTES,
@@ -56,7 +60,7 @@ struct bus *bus_new(const struct settings *settings, struct error *error)
     struct lio_nats *nats = lio_nats_new(&options, &cause);
     buf_fini(&subjects);
     if (nats == NULL) {
-        error_format(error, STATUS_INVALID, "nats.url: %s", cause);
+        error_format(error, STATUS_INVALID, "nats.url or nats.tls_*: %s", cause);
         return NULL;
     }
 

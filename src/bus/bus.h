@@ -12,7 +12,7 @@
 /* One for the process. These calls are safe on any thread. */
 struct bus;
 
-/* NULL if nats.url is not valid. It connects in the background. */
+/* NULL if [nats] is not valid. It connects in the background. */
 struct bus *bus_new(const struct settings *settings, struct error *error);
 void bus_free(struct bus *bus);
 bool bus_is_connected(const struct bus *bus);

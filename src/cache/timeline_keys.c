@@ -11,44 +11,11 @@ enum {
     USER_DIGITS = 16, /* at the end of a key */
 };
 
-/* Commands whose replies go to one reader. */
-struct call {
-    struct join commands;
-    void (*read)(const redisReply *reply, void *result); /* NULL if they do not matter */
-    void *result;
-    done_fn *done;
-    void *context;
-};
-
-static void on_call_done(void *context, const struct error *error)
+static const struct error *explain(struct error *error, const struct lio_redis_result *result)
 {
-    struct call *call = context;
-    call->done(call->context, error);
-    free(call);
-}
-
-static struct call *call_new(struct call fields)
-{
-    struct call *call = mem_copy(&fields, sizeof fields);
-    join_init(&call->commands, on_call_done, call);
-    return call;
-}
-
-static void on_reply(void *context, const struct lio_redis_result *result)
-{
-    struct call *call = context;
-    bool answered = result->status == LIO_OK;
-    if (answered && call->read != NULL)
-        call->read(result->reply, call->result);
-    join_done(&call->commands,
-              answered ? NULL : ERROR(STATUS_UNAVAILABLE, "Redis: %s", result->cause));
-}
-
-static void send_command(struct timelines *timelines, struct call *call,
-                         const struct lio_redis_arg *args, size_t count)
-{
-    join_add(&call->commands);
-    lio_redis_command(timelines_redis(timelines), args, count, on_reply, call);
+    return result->status == LIO_OK
+               ? NULL
+               : error_format(error, STATUS_UNAVAILABLE, "Redis: %s", result->cause);
 }
 
 static struct lio_redis_arg word(const char *text)
@@ -56,11 +23,11 @@ static struct lio_redis_arg word(const char *text)
     return (struct lio_redis_arg){text, strlen(text)};
 }
 
-static void read_scan(const redisReply *reply, void *result)
+static void read_scan(struct timeline_scan *scan, const redisReply *reply, size_t servers)
 {
-    struct timeline_scan *scan = result;
     snprintf(scan->cursor, sizeof scan->cursor, "%s", reply->element[0]->str);
-    scan->ended = strcmp(scan->cursor, "0") == 0;
+    scan->server += strcmp(scan->cursor, "0") == 0;
+    scan->ended = scan->server >= servers;
     for (size_t i = 0; i < reply->element[1]->elements; i++) {
         const redisReply *key = reply->element[1]->element[i];
         scan->keys_seen++;
@@ -70,6 +37,14 @@ static void read_scan(const redisReply *reply, void *result)
         if (strcmp(timeline_key(user).text, key->str) == 0)
             numbers_add(&scan->users, user);
     }
+}
+
+static void on_scanned(void *context, const struct lio_redis_result *result)
+{
+    struct timeline_scan *scan = context;
+    if (result->status == LIO_OK)
+        read_scan(scan, result->reply, result->servers);
+    scan->done(scan->context, explain(&(struct error){0}, result));
 }
 
 void timelines_scan(struct timelines *timelines, struct timeline_scan *scan, done_fn *done,
@@ -82,9 +57,15 @@ void timelines_scan(struct timelines *timelines, struct timeline_scan *scan, don
         word("1000"),
     };
     scan->users.count = 0;
-    struct call *call = call_new(
-        (struct call){.read = read_scan, .result = scan, .done = done, .context = context});
-    send_command(timelines, call, args, ARRAY_SIZE(args));
+    scan->done = done;
+    scan->context = context;
+    lio_redis_command_to(timelines_redis(timelines), scan->server, args, ARRAY_SIZE(args),
+                         on_scanned, scan);
+}
+
+static void on_shortened(void *join, const struct lio_redis_result *result)
+{
+    join_done(join, explain(&(struct error){0}, result));
 }
 
 void timelines_shorten(struct timelines *timelines, const struct numbers *users, int64_t idle_ms,
@@ -92,11 +73,12 @@ void timelines_shorten(struct timelines *timelines, const struct numbers *users,
 {
     char idle[24];
     snprintf(idle, sizeof idle, "%" PRId64, idle_ms);
-    struct call *call = call_new((struct call){.done = done, .context = context});
+    struct join *join = join_new(done, context);
     for (size_t i = 0; i < users->count; i++) {
         struct timeline_key key = timeline_key(users->items[i]);
         struct lio_redis_arg args[] = {word("PEXPIRE"), word(key.text), word(idle), word("LT")};
-        send_command(timelines, call, args, ARRAY_SIZE(args));
+        lio_redis_command(timelines_redis(timelines), args, ARRAY_SIZE(args), on_shortened,
+                          join_add(join));
     }
 }
 
@@ -107,20 +89,42 @@ static int64_t info_number(const char *info, const char *field)
     return found != NULL ? strtoll(found + strlen(field), NULL, 10) : 0;
 }
 
-static void read_usage(const redisReply *reply, void *result)
+struct usage_read {
+    struct timelines *timelines;
+    size_t server;
+    struct redis_usage *usage;
+    done_fn *done;
+    void *context;
+};
+
+static void ask_for_usage(struct usage_read *read);
+
+static void on_usage(void *context, const struct lio_redis_result *result)
 {
-    *(struct redis_usage *)result = (struct redis_usage){
-        .keys = info_number(reply->str, "\ndb0:keys="),
-        .used_bytes = info_number(reply->str, "\nused_memory:"),
-        .max_bytes = info_number(reply->str, "\nmaxmemory:"),
-    };
+    struct usage_read *read = context;
+    if (result->status == LIO_OK) {
+        read->usage->keys += info_number(result->reply->str, "\ndb0:keys=");
+        read->usage->used_bytes += info_number(result->reply->str, "\nused_memory:");
+        read->usage->max_bytes += info_number(result->reply->str, "\nmaxmemory:");
+    }
+    if (result->status == LIO_OK && ++read->server < result->servers) {
+        ask_for_usage(read);
+        return;
+    }
+    read->done(read->context, explain(&(struct error){0}, result));
+    free(read);
+}
+
+static void ask_for_usage(struct usage_read *read)
+{
+    struct lio_redis_arg info = word("INFO");
+    lio_redis_command_to(timelines_redis(read->timelines), read->server, &info, 1, on_usage, read);
 }
 
 void timelines_read_usage(struct timelines *timelines, struct redis_usage *usage, done_fn *done,
                           void *context)
 {
-    struct lio_redis_arg args[] = {word("INFO")};
-    struct call *call = call_new(
-        (struct call){.read = read_usage, .result = usage, .done = done, .context = context});
-    send_command(timelines, call, args, ARRAY_SIZE(args));
+    *usage = (struct redis_usage){0};
+    struct usage_read read = {timelines, 0, usage, done, context};
+    ask_for_usage(mem_copy(&read, sizeof read));
 }

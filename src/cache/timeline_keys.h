@@ -10,7 +10,10 @@ struct timeline_scan {
     bool ended;
 
     /* The rest belongs to timeline_keys.c. */
+    size_t server;
     char cursor[24];
+    done_fn *done;
+    void *context;
 };
 
 /* One step through the users who have a timeline. It may find none although more follow. */
@@ -21,7 +24,7 @@ void timelines_scan(struct timelines *timelines, struct timeline_scan *scan, don
 void timelines_shorten(struct timelines *timelines, const struct numbers *users, int64_t idle_ms,
                        done_fn *done, void *context);
 
-/* Of the whole Redis, which may serve others too. */
+/* Of the whole Redis or cluster, which may serve others too. */
 struct redis_usage {
     int64_t keys;
     int64_t used_bytes;

@@ -16,6 +16,7 @@ feed = declare_dependency(
     'rank.c',
     'scope.c',
     'shard.c',
+    'shard_plan.c',
     'timeline.c',
     'traffic.c',
     'user.c',

@@ -16,3 +16,21 @@ void traffic_meter_read(struct traffic_meter *meter, int64_t now_us, uint64_t pa
     meter->pages = pages;
     meter->posts = posts;
 }
+
+void shard_meter_read(struct shard_meter *meter, int64_t now_us, const uint64_t calls[SHARD_COUNT])
+{
+    double seconds = meter->read_us != 0 ? (double)(now_us - meter->read_us) / 1e6 : 0;
+    double kept = exp(-seconds / SHARD_LOAD_MEMORY_S);
+    meter->seconds = meter->seconds * kept + seconds;
+    meter->read_us = now_us;
+    for (int shard = 0; shard < SHARD_COUNT; shard++) {
+        meter->recent[shard] =
+            meter->recent[shard] * kept + (double)(calls[shard] - meter->calls[shard]);
+        meter->calls[shard] = calls[shard];
+    }
+}
+
+int64_t shard_meter_per_minute(const struct shard_meter *meter, int shard)
+{
+    return llround(meter->recent[shard] * 60 / fmax(meter->seconds, 1));
+}

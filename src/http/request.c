@@ -6,8 +6,7 @@
 bool request_user(const struct request *request, const char *field, const char *name,
                   struct user *user, struct error *error)
 {
-    return user_init(user, request->service->process->cluster.hash_key, field, name, strlen(name),
-                     error);
+    return user_init(user, request->service->process->hash_key, field, name, strlen(name), error);
 }
 
 bool request_path_user(const struct request *request, struct user *user, struct error *error)

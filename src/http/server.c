@@ -21,6 +21,7 @@ enum {
         120 * 1000, /* longer than a proxy keeps a connection, so the proxy closes it */
     ACCEPTS_PER_TURN = 64,
     ACCEPT_PAUSE_MS = 50,
+    DESCRIPTORS_KEPT = 1024,
     ADMIN_CONNECTIONS = 32,
     ADMIN_CLIENT_MEMORY = 16 << 20,
     START_GRACE_US = 2000 * 1000,
@@ -153,11 +154,13 @@ static bool open_port(struct http_port *port, const struct settings *settings, s
     return listen_on(&settings->api.listen, "api.listen", port->sockets, threads, error);
 }
 
-/* Half of the descriptors are kept from clients, so that feedd can always reach its servers. */
+/* Some descriptors are kept from clients, so that feedd can always reach its servers. */
 static size_t connections_per_thread(const struct settings *settings, size_t threads)
 {
     size_t wanted = (size_t)settings->limits.connections;
-    size_t possible = MAX(listen_raise_descriptor_limit() / 2 / threads, 1);
+    size_t descriptors = listen_raise_descriptor_limit();
+    size_t kept = MAX(descriptors / 4, MIN(descriptors / 2, DESCRIPTORS_KEPT));
+    size_t possible = MAX((descriptors - kept) / threads, 1);
     if (possible < wanted)
         log_warn("the limit on open files allows fewer connections than limits.connections",
                  "connections", LOG_NUMBER(possible));
@@ -262,6 +265,15 @@ static void on_connections_waiting(h2o_socket_t *listener, const char *failure)
         continue;
 }
 
+/* Where descriptors are short, streams must still leave connections for other requests. */
+static int64_t streams_per_thread(const struct http_port *port, const struct settings *settings)
+{
+    int64_t connections = (int64_t)port->limits.count;
+    return connections < settings->limits.connections
+               ? MIN(settings->limits.streams, connections * 3 / 4)
+               : settings->limits.streams;
+}
+
 struct http_server *http_server_start(struct http_port *port, size_t thread,
                                       struct service *service)
 {
@@ -270,7 +282,7 @@ struct http_server *http_server_start(struct http_port *port, size_t thread,
     server->port = port;
     server->started_us = clock_steady_us();
     server->exchanges = (struct exchanges){.service = service, .counted = port->kind == PORT_API};
-    server->streams = stream_hub_new(service);
+    server->streams = stream_hub_new(service, streams_per_thread(port, service->process->settings));
     h2o_context_init(&server->context, loop, &port->config);
     server->connections = connections_new(service->loop, &server->context, port->limits);
     server->accepting = (h2o_accept_ctx_t){

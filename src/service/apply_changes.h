@@ -4,11 +4,15 @@
 #include "service/service.h"
 #include "store/tick.h"
 
-void apply_changes(struct process *process, const struct tick *tick);
+/* Each takes what was read from server `tick->node` of `cluster`. */
+void apply_changes(struct process *process, const struct cluster *cluster, const struct tick *tick);
 
-/* How many pulled posts to ask each server's basis for. */
-size_t basis_size(const struct process *process);
+/* In place of that, if the server's log no longer reaches back to the last tick. */
+void apply_gap(struct process *process, const struct tick *tick);
 
-/* Starts afresh from a server's basis, which was read after `tick`. */
-void apply_basis(struct process *process, int node, const struct tick *tick,
+/* How many pulled posts to ask a server's basis for. */
+size_t basis_size(const struct process *process, const struct cluster *cluster);
+
+/* The basis was read after `tick`. */
+void apply_basis(struct process *process, const struct cluster *cluster, const struct tick *tick,
                  const struct tick_basis *basis);

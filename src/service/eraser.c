@@ -10,12 +10,12 @@
 
 #include <stdlib.h>
 
+#include "base/crash_point.h"
 #include "base/join.h"
 #include "base/log.h"
 #include "base/mem.h"
 #include "service/catch_up.h"
 #include "service/change_post.h"
-#include "service/crash_point.h"
 #include "service/relate.h"
 #include "store/erasure.h"
 

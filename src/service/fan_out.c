@@ -9,11 +9,11 @@
 #include <assert.h>
 #include <stdlib.h>
 
+#include "base/crash_point.h"
 #include "base/join.h"
 #include "base/mem.h"
 #include "base/metrics.h"
 #include "feed/pace.h"
-#include "service/crash_point.h"
 
 enum {
     ROUND_FOLLOWERS = 1 << 19, /* about a second; the more, the more posts share each write */

@@ -5,7 +5,7 @@
  */
 #include "service/finish_write.h"
 
-#include "service/crash_point.h"
+#include "base/crash_point.h"
 
 enum {
     SMALL_FAN_OUT_MAX = 256,

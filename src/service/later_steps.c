@@ -1,6 +1,6 @@
 #include "service/later_steps.h"
 
-#include "service/crash_point.h"
+#include "base/crash_point.h"
 #include "store/bodies.h"
 
 /* Ends the steps after a failure, and says whether it did. */

@@ -3,10 +3,10 @@
 
 #include <stdlib.h>
 
+#include "base/crash_point.h"
 #include "base/mem.h"
 #include "base/metrics.h"
 #include "service/count_post.h"
-#include "service/crash_point.h"
 #include "service/read_posts.h"
 #include "store/reactions.h"
 

@@ -1,5 +1,3 @@
-crash_points = get_option('crash_points')
-
 service = declare_dependency(
   link_with: static_library(
     'service',
@@ -19,6 +17,7 @@ service = declare_dependency(
     'like_post.c',
     'list_users.c',
     'load_reader.c',
+    'map_watch.c',
     'marker.c',
     'publish.c',
     'rank_page.c',
@@ -36,8 +35,6 @@ service = declare_dependency(
     'stream_hub.c',
     'take_jobs.c',
     'ticker.c',
-    crash_points ? ['crash_point.c'] : [],
-    c_args: crash_points ? ['-DWITH_CRASH_POINTS'] : [],
     dependencies: [store, cache, bus],
   ),
   dependencies: [store, cache, bus],

@@ -7,11 +7,10 @@
 
 #include <stdlib.h>
 
+#include "base/crash_point.h"
 #include "base/mem.h"
 #include "base/metrics.h"
-#include "feed/id.h"
 #include "service/check_links.h"
-#include "service/crash_point.h"
 #include "service/finish_write.h"
 #include "store/posts.h"
 
@@ -133,7 +132,7 @@ static void on_committed(void *context, const struct error *error)
         break;
     case COMMIT_REPEATED:
     case COMMIT_KEY_KNOWN:
-        if (id_node(op->commit.id) >= store_server_count(op->service->store)) /* imported */
+        if (!outbox_can_hold(op->service->store, op->commit.id))
             answer(op, NULL);
         else
             outbox_load(op->service->store, op->commit.id, &op->finish.steps.entry,

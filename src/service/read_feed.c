@@ -16,10 +16,10 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "base/crash_point.h"
 #include "base/mem.h"
 #include "base/metrics.h"
 #include "feed/id.h"
-#include "service/crash_point.h"
 #include "service/load_reader.h"
 #include "store/author_index.h"
 

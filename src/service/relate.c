@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/crash_point.h"
 #include "base/mem.h"
-#include "service/crash_point.h"
 #include "service/finish_write.h"
 #include "store/users.h"
 

@@ -7,10 +7,10 @@
 
 #include <stdlib.h>
 
+#include "base/crash_point.h"
 #include "base/log.h"
 #include "base/mem.h"
 #include "base/metrics.h"
-#include "service/crash_point.h"
 #include "service/fan_out.h"
 #include "service/later_steps.h"
 #include "store/tick.h"
@@ -46,7 +46,7 @@ static void begin_pass(void *context);
 static void end_pass(void *context, const struct error *error)
 {
     struct relay *relay = context;
-    if (error != NULL && !relay->failing)
+    if (error != NULL && error->status != STATUS_MOVED && !relay->failing)
         log_warn("the relay failed, and will try again", "cause", error->detail);
     relay->failing = error != NULL;
     relay->busy = false;
@@ -80,6 +80,15 @@ static bool can_give_up_on_redis(const struct later_steps *steps)
            steps->entry.attempts > ATTEMPTS_MAX;
 }
 
+static void on_marked_pulled(void *context, const struct error *error)
+{
+    struct row *row = context;
+    if (error != NULL)
+        end_row(row, error);
+    else
+        outbox_retire_as_pulled(row->relay->service->store, row->steps.entry.id, end_row, row);
+}
+
 static void on_steps_done(void *context, const struct error *error)
 {
     struct row *row = context;
@@ -95,7 +104,8 @@ static void on_steps_done(void *context, const struct error *error)
         log_warn("a fan-out keeps failing, so readers will pull the post", "post",
                  LOG_NUMBER(entry->id));
         metrics_add(METRIC_POSTS_DEMOTED, 1);
-        outbox_demote(relay->service->store, entry->id, end_row, row);
+        outbox_mark_pulled(relay->service->store, entry->actor.number, entry->id, on_marked_pulled,
+                           row);
     } else {
         relay->claims[relay->claim_count++] = entry->claim;
         end_row(row, NULL);

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/metrics.h"
+#include "store/shard_calls.h"
 
 enum {
     REPORT_INTERVAL_MS = 1000,
@@ -29,6 +30,15 @@ static void on_reported(void *context, const struct error *error)
     }
 }
 
+static void measure_shards(struct reporter *reporter)
+{
+    uint64_t calls[SHARD_COUNT];
+    shard_calls_read(calls);
+    shard_meter_read(&reporter->shard_meter, clock_steady_us(), calls);
+    for (int shard = 0; shard < SHARD_COUNT; shard++)
+        reporter->report.shard_calls[shard] = shard_meter_per_minute(&reporter->shard_meter, shard);
+}
+
 static void send_report(void *context)
 {
     struct reporter *reporter = context;
@@ -38,6 +48,7 @@ static void send_report(void *context)
     traffic_meter_read(&reporter->meter, clock_steady_us(), metrics_total(METRIC_FEED_PAGES),
                        metrics_total(METRIC_POSTS_PUSHED) + metrics_total(METRIC_POSTS_PULLED));
     reporter->report.traffic = reporter->meter.recent;
+    measure_shards(reporter);
     tick_report(reporter->store, &reporter->report, on_reported, reporter);
 }
 
@@ -45,7 +56,7 @@ void reporter_start(struct reporter *reporter, const struct process *process)
 {
     struct process_report *report = &reporter->report;
     gethostname(reporter->host, sizeof reporter->host - 1);
-    reporter->fingerprints = settings_fingerprints(process->settings, process->cluster.hash_key);
+    reporter->fingerprints = settings_fingerprints(process->settings, process->hash_key);
     randombytes_buf(&report->id, sizeof report->id);
     report->host = reporter->host;
     report->pid = getpid();

@@ -16,6 +16,7 @@ struct reporter {
     char host[256];
     char *fingerprints;
     struct traffic_meter meter;
+    struct shard_meter shard_meter;
     struct lio_timer timer;
     bool sending;
     bool urgent;

@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include <pthread.h>
+
 #include "base/gate.h"
 #include "bus/bus.h"
 #include "cache/cache.h"
@@ -17,7 +19,7 @@
 /* What all the threads of a process share. */
 struct process {
     const struct settings *settings;
-    struct cluster cluster; /* the ticker fills it in before the view is ready */
+    uint8_t hash_key[USER_HASH_KEY_SIZE]; /* set before the view is ready */
     struct view *view;
     struct cache *posts;
     struct cache *readers;
@@ -29,12 +31,19 @@ struct process {
     size_t pulled_capacity;
     atomic_bool stopping;
 
+    pthread_mutex_t cluster_lock;
+    struct cluster cluster; /* the newest that the ticker has loaded */
+    _Atomic int64_t map_version;
+
     lio_fn *ask_for_tick; /* safe on any thread */
     void *ticker;
 };
 
 bool process_init(struct process *process, const struct settings *settings, struct error *error);
 void process_fini(struct process *process);
+
+/* Each service takes it up within half a second, or as soon as it needs it. */
+void process_set_cluster(struct process *process, const struct cluster *cluster);
 
 /* One thread's own. */
 struct service {
@@ -45,6 +54,7 @@ struct service {
     struct bus_sender *sender;
     struct gate writes;
     struct gate cold_pages;
+    struct lio_timer map_timer;
     bool ready;
 };
 

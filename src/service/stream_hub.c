@@ -30,6 +30,7 @@ struct subscription {
 
 struct stream_hub {
     struct service *service;
+    int64_t capacity;
     struct subscriptions all;
     struct subscriptions queue;
     struct map user_counts; /* of subscriptions by users' tokens */
@@ -45,10 +46,11 @@ struct stream_hub {
 
 static const struct error stopping = {STATUS_UNAVAILABLE, "this process is stopping"};
 
-struct stream_hub *stream_hub_new(struct service *service)
+struct stream_hub *stream_hub_new(struct service *service, int64_t capacity)
 {
     struct stream_hub *hub = mem_new(sizeof *hub);
     hub->service = service;
+    hub->capacity = capacity;
     TAILQ_INIT(&hub->all);
     TAILQ_INIT(&hub->queue);
     return hub;
@@ -166,7 +168,7 @@ static bool count_in(struct stream_hub *hub, const struct stream_request *reques
     int64_t *count = map_get(&hub->user_counts, request->user.number);
     if (hub->closed)
         return error_set(error, stopping.status, "%s", stopping.detail);
-    if (hub->count >= settings->limits.streams)
+    if (hub->count >= hub->capacity)
         return error_set(error, STATUS_OVERLOADED, "too many streams are open");
     if (request->by_user_token && count != NULL && *count >= settings->limits.user_streams)
         return error_set(error, STATUS_RATE_LIMITED, "a user may have %" PRId64 " streams open",

@@ -6,7 +6,7 @@
 struct stream_hub;
 struct subscription;
 
-struct stream_hub *stream_hub_new(struct service *service);
+struct stream_hub *stream_hub_new(struct service *service, int64_t capacity);
 
 /* Ends every stream, and refuses new ones. */
 void stream_hub_close(struct stream_hub *hub);

@@ -5,7 +5,6 @@
 #include "base/join.h"
 #include "base/log.h"
 #include "base/mem.h"
-#include "feed/id.h"
 #include "service/fan_out.h"
 
 struct job_taker {
@@ -49,7 +48,7 @@ static void claim(struct job_taker *taker, const struct job *job)
 {
     /* Anyone with access to NATS can send a job, so its server is checked. */
     struct store *store = taker->service->store;
-    if (id_node(job->post) >= store_server_count(store))
+    if (!outbox_can_hold(store, job->post))
         return;
     struct fan_out_claim *claim = &taker->claims[taker->count++];
     claim->post = 0;

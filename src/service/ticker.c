@@ -7,6 +7,9 @@
  * Each server is ticked on its own, so a slow one delays nothing but its own news. At the start,
  * and after falling behind a server's log, the process loads that server's basis and forgets every
  * body.
+ *
+ * A tick that tells of another shard map is dropped, since shards may now be written on a server
+ * that this process does not tick. Under the new map, every server's basis is loaded again.
  */
 #include "service/ticker.h"
 
@@ -21,8 +24,8 @@
 #include "feed/id.h"
 #include "feed/pace.h"
 #include "service/apply_changes.h"
+#include "service/map_watch.h"
 #include "service/report.h"
-#include "store/cluster.h"
 #include "store/reactions.h"
 
 struct server {
@@ -35,10 +38,12 @@ struct server {
     int64_t sent_us;
     struct tick tick;
     struct tick_basis basis;
+    int64_t basis_map_version;
     bool logging_recounts;
 
     /* What the last whole tick gave. */
-    bool heard;
+    bool heard;       /* under the present map */
+    bool follows_log; /* from `clock` on */
     bool failing;
     int64_t heard_us;
     int64_t clock;
@@ -51,9 +56,9 @@ struct ticker {
     struct process *process;
     struct lio_loop *loop;
     struct store *store;
-    struct server *servers; /* once the cluster is loaded */
-    int server_count;
-    bool loading_cluster;
+    const struct cluster *cluster; /* the store's */
+    struct map_watch map_watch;
+    struct server servers[SERVERS_MAX];
     bool stopping;
     struct error last_failure;
 
@@ -74,7 +79,9 @@ static void tick_server(struct server *server);
 static void tick_all(void *context)
 {
     struct ticker *ticker = context;
-    for (int node = 0; node < ticker->server_count; node++)
+    if (ticker->cluster->map_version == 0)
+        return;
+    CLUSTER_FOREACH_NODE (node, ticker->cluster)
         tick_server(&ticker->servers[node]);
 }
 
@@ -105,7 +112,7 @@ static void publish_view(void *context)
 {
     struct ticker *ticker = context;
     struct view_state *state = &ticker->state;
-    for (int node = 0; node < ticker->server_count; node++)
+    CLUSTER_FOREACH_NODE (node, ticker->cluster)
         if (!ticker->servers[node].heard)
             return;
 
@@ -115,8 +122,8 @@ static void publish_view(void *context)
     state->heard_us = INT64_MAX;
     state->settled = ID_MAX;
     state->backlog = 0;
-    for (const struct server *server = ticker->servers;
-         server < ticker->servers + ticker->server_count; server++) {
+    CLUSTER_FOREACH_NODE (node, ticker->cluster) {
+        const struct server *server = &ticker->servers[node];
         state->failing = state->failing || server->failing;
         state->all_marked = state->all_marked || server->marked_users.count / 2 == TICK_MARKS_MAX;
         state->heard_us = MIN(state->heard_us, server->heard_us);
@@ -148,9 +155,9 @@ static void on_raised(void *context, const struct error *error)
 static void raise_lagging_clocks(struct ticker *ticker)
 {
     int64_t highest = 0;
-    for (int node = 0; node < ticker->server_count; node++)
+    CLUSTER_FOREACH_NODE (node, ticker->cluster)
         highest = MAX(highest, ticker->servers[node].clock);
-    for (int node = 0; node < ticker->server_count; node++) {
+    CLUSTER_FOREACH_NODE (node, ticker->cluster) {
         struct server *server = &ticker->servers[node];
         if (!server->heard || server->failing || server->ticking || server->raising ||
             !server->may_raise || id_settled_point(server->clock, 0) >= highest)
@@ -201,6 +208,7 @@ static void take_note(struct server *server)
         reactions_log_recounts(server->ticker->store, server->node, on_recounts_logged, server);
     }
     server->heard = true;
+    server->follows_log = true;
     server->heard_us = server->sent_us;
     server->clock = tick->clock;
     server->settled = id_settled_point(tick->clock, tick->oldest_open);
@@ -229,42 +237,69 @@ static void end_tick(struct server *server, const struct error *error)
         tick_server(server);
 }
 
+static bool has_missed_changes(const struct server *server)
+{
+    const struct tick *tick = &server->tick;
+    return !server->follows_log || tick->log_floor > server->clock || tick->clock < server->clock;
+}
+
 static void on_basis(void *context, const struct error *error)
 {
     struct server *server = context;
-    if (error == NULL) {
-        apply_basis(server->ticker->process, server->node, &server->tick, &server->basis);
+    struct ticker *ticker = server->ticker;
+    if (server->basis_map_version != ticker->cluster->map_version) {
+        error = NULL; /* the new map has asked for another tick */
+    } else if (error == NULL) {
+        bool missed = has_missed_changes(server);
+        if (!missed)
+            apply_changes(ticker->process, ticker->cluster, &server->tick);
+        apply_basis(ticker->process, ticker->cluster, &server->tick, &server->basis);
+        if (missed)
+            apply_gap(ticker->process, &server->tick);
         take_note(server);
     }
     numbers_fini(&server->basis.pulled);
     numbers_fini(&server->basis.hidden_users);
-    end_tick(server, error);
+    end_tick(server, error != NULL && error->status != STATUS_MOVED ? error : NULL);
 }
 
 static bool check_identity(const struct server *server, struct error *error)
 {
     const struct ticker *ticker = server->ticker;
     const char *name = store_server_name(ticker->store, server->node);
-    if (server->tick.cluster != ticker->process->cluster.id || server->tick.node != server->node)
+    if (server->tick.cluster != ticker->cluster->id || server->tick.node != server->node)
         return error_set(error, STATUS_INVALID,
                          "the database of server %s is not the one in the shard map", name);
     return cluster_check_schema(name, server->tick.schema_version, error);
 }
 
+/* The home server's version falls if it is restored. */
+static bool tells_of_another_map(const struct server *server)
+{
+    int64_t own = server->ticker->cluster->map_version;
+    return server->node == STORE_HOME ? server->tick.map_version != own
+                                      : server->tick.map_version > own;
+}
+
 static void on_tick(void *context, const struct error *error)
 {
     struct server *server = context;
-    struct tick *tick = &server->tick;
+    struct ticker *ticker = server->ticker;
     struct error mismatch;
     if (error == NULL && !check_identity(server, &mismatch))
         error = &mismatch;
     if (error != NULL) {
         end_tick(server, error);
-    } else if (!server->heard || tick->log_floor > server->clock || tick->clock < server->clock) {
-        tick_read_basis(server->ticker->store, server->node, basis_size(server->ticker->process),
+    } else if (tells_of_another_map(server)) {
+        if (!ticker->stopping)
+            map_watch_load(&ticker->map_watch);
+        end_tick(server, NULL);
+    } else if (!server->heard || has_missed_changes(server)) {
+        server->basis_map_version = ticker->cluster->map_version;
+        tick_read_basis(ticker->store, server->node, basis_size(ticker->process, ticker->cluster),
                         &server->basis, on_basis, server);
     } else {
-        apply_changes(server->ticker->process, tick);
+        apply_changes(ticker->process, ticker->cluster, &server->tick);
         take_note(server);
         end_tick(server, NULL);
     }
@@ -274,10 +309,10 @@ static void tick_server(struct server *server)
 {
     struct ticker *ticker = server->ticker;
     server->tick_again = server->ticking;
-    if (server->ticking || ticker->stopping)
+    if (server->ticking || ticker->stopping || !cluster_has_node(ticker->cluster, server->node))
         return;
     struct tick_request request = {
-        .position = server->heard ? server->clock : ID_MAX,
+        .position = server->follows_log ? server->clock : ID_MAX,
         .settled = server->settled,
         .settings_version = ticker->state.settings_version,
     };
@@ -287,19 +322,20 @@ static void tick_server(struct server *server)
     tick_read(ticker->store, server->node, &request, &server->tick, on_tick, server);
 }
 
-static void on_cluster_loaded(void *context, const struct error *error)
+static void on_map_loaded(void *context, const struct error *error)
 {
     struct ticker *ticker = context;
-    ticker->loading_cluster = false;
     if (error != NULL) {
         log_failure(ticker, error);
         return;
     }
-    store_set_cluster(ticker->store, &ticker->process->cluster);
-    ticker->server_count = ticker->process->cluster.server_count;
-    ticker->servers = mem_new_array((size_t)ticker->server_count, sizeof *ticker->servers);
-    for (int node = 0; node < ticker->server_count; node++)
-        ticker->servers[node] = (struct server){.ticker = ticker, .node = node};
+    bool is_running = ticker->servers[STORE_HOME].follows_log;
+    CLUSTER_FOREACH_NODE (node, ticker->cluster) {
+        struct server *server = &ticker->servers[node];
+        if (server->ticker == NULL) /* one that has just been added has its whole log */
+            *server = (struct server){.ticker = ticker, .node = node, .follows_log = is_running};
+        server->heard = false;
+    }
     tick_all(ticker);
 }
 
@@ -309,12 +345,9 @@ static void on_interval(void *context)
     bool can_wait = ticker->reporter.report.url == NULL && ticker->state.ready;
     lio_timer_start(ticker->loop, &ticker->interval,
                     can_wait ? WORKER_TICK_INTERVAL_MS : TICK_INTERVAL_MS, on_interval, ticker);
-    if (ticker->server_count == 0 && !ticker->loading_cluster) {
-        ticker->loading_cluster = true;
-        cluster_load(ticker->store, ticker->process->settings, &ticker->process->cluster,
-                     on_cluster_loaded, ticker);
-    }
-    for (int node = 0; node < ticker->server_count; node++)
+    if (ticker->cluster->map_version == 0)
+        map_watch_load(&ticker->map_watch);
+    CLUSTER_FOREACH_NODE (node, ticker->cluster)
         ticker->servers[node].may_raise = true;
     tick_all(ticker);
 }
@@ -347,6 +380,9 @@ struct ticker *ticker_start(struct process *process, struct lio_loop *loop, cons
     ticker->process = process;
     ticker->loop = loop;
     ticker->store = store_new(loop, process->settings, process->settings->postgres.timeout_ms);
+    ticker->cluster = store_cluster(ticker->store);
+    ticker->map_watch =
+        (struct map_watch){process, ticker->store, on_map_loaded, .context = ticker};
     ticker->state.live = process->settings->live;
     ticker->reporter = (struct reporter){
         .store = ticker->store,
@@ -377,8 +413,7 @@ void ticker_stop(struct ticker *ticker)
     lio_loop_turn(ticker->loop, 0);
     reporter_stop(&ticker->reporter);
     store_free(ticker->store);
-    for (int node = 0; node < ticker->server_count; node++)
+    for (int node = 0; node < SERVERS_MAX; node++)
         numbers_fini(&ticker->servers[node].marked_users);
-    free(ticker->servers);
     free(ticker);
 }

@@ -8,7 +8,7 @@ static PGresult *ask_about(struct store *store, int64_t user, const char *sql, s
 {
     struct lio_pg_params params = {0};
     lio_pg_add_int(&params, user);
-    return store_wait(store, store_node_of_user(store, user), sql, &params, error);
+    return store_wait_by_map(store, store_node_of_user(store, user), sql, &params, error);
 }
 
 /* Adds the number in each row, and frees the rows. False if there are none because of a failure. */
@@ -50,7 +50,7 @@ static PGresult *ask_with_two(struct store *store, int node, const char *sql, in
     struct lio_pg_params params = {0};
     lio_pg_add_int(&params, first);
     lio_pg_add_int(&params, second);
-    return store_wait(store, node, sql, &params, error);
+    return store_wait_by_map(store, node, sql, &params, error);
 }
 
 static bool check_original(struct store *store, int64_t reader, int64_t id, bool *shows,
@@ -97,7 +97,7 @@ static bool find_barred(struct store *store, int node, int64_t reader, const str
             lio_pg_push_int(ids, posts->items[i]);
         }
     }
-    PGresult *rows = store_wait(store, node, SQL_AUDIT_SPECIAL_POSTS, &params, error);
+    PGresult *rows = store_wait_by_map(store, node, SQL_AUDIT_SPECIAL_POSTS, &params, error);
     bool read = rows != NULL;
     for (int i = 0; read && i < PQntuples(rows); i++) {
         struct lio_pg_row row = {rows, i, 0};
@@ -116,7 +116,9 @@ static bool read_newest(struct store *store, const struct numbers *authors, int6
                         int64_t depth, struct numbers *ids, struct error *error)
 {
     bool read = true;
-    for (int node = 0; read && node < store_server_count(store); node++) {
+    STORE_FOREACH_NODE (node, store) {
+        if (!read)
+            break;
         struct lio_pg_params params = {0};
         struct lio_pg_bytes *local_authors = lio_pg_add_int_array(&params);
         for (size_t i = 0; i < authors->count; i++)
@@ -124,7 +126,7 @@ static bool read_newest(struct store *store, const struct numbers *authors, int6
                 lio_pg_push_int(local_authors, authors->items[i]);
         lio_pg_add_int(&params, highest);
         lio_pg_add_int(&params, depth);
-        read = take_numbers(store_wait(store, node, SQL_AUDIT_POSTS, &params, error), ids);
+        read = take_numbers(store_wait_by_map(store, node, SQL_AUDIT_POSTS, &params, error), ids);
     }
     numbers_sort(ids);
     if (ids->count > (size_t)depth)
@@ -141,8 +143,8 @@ bool audit_read_feed(struct store *store, int64_t reader, int64_t highest, int64
         struct numbers posts = {0};
         struct numbers barred = {0};
         read = read_newest(store, &authors, highest, depth, &posts, error);
-        for (int node = 0; read && node < store_server_count(store); node++)
-            read = find_barred(store, node, reader, &posts, &barred, error);
+        STORE_FOREACH_NODE (node, store)
+            read = read && find_barred(store, node, reader, &posts, &barred, error);
         for (size_t i = posts.count; i-- > 0 && ids->count < (size_t)depth;)
             if (!numbers_contain(&barred, posts.items[i]))
                 numbers_add(ids, posts.items[i]);

@@ -9,7 +9,8 @@ static void read_backlog(struct lio_pg_row *row, void *result)
 {
     struct backlog *backlog = result;
     backlog->rows = lio_pg_next_int(row);
-    int64_t oldest_ms = id_time_ms(lio_pg_next_int(row));
+    backlog->oldest = lio_pg_next_int(row);
+    int64_t oldest_ms = id_time_ms(backlog->oldest);
     int64_t now_ms = lio_pg_next_int(row);
     backlog->oldest_age_ms = backlog->rows > 0 ? MAX(now_ms - oldest_ms, 0) : 0;
     backlog->retried = lio_pg_next_int(row);

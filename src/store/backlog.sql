@@ -3,7 +3,8 @@
 SELECT count(*), min(id), now_ms(), count(*) FILTER (WHERE attempts >= $2),
        count(*) FILTER (WHERE marked), (SELECT count(*) FROM owned_shards), (SELECT last FROM clock)
 FROM (SELECT id, attempts, marked FROM outbox
-      UNION ALL SELECT erased_at, 0, false FROM users WHERE state = 2) AS open
+      UNION ALL SELECT erased_at, 0, false FROM users
+      WHERE state = 2 AND shard NOT IN (TABLE guest_shards)) AS open
 WHERE id <= $1
 
 -- name: backlog_raise_clock

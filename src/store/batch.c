@@ -8,6 +8,8 @@
 #include "base/join.h"
 #include "base/map.h"
 #include "base/mem.h"
+#include "store/routed.h"
+#include "store/shard_calls.h"
 
 enum {
     BATCH_CALLS_MAX = 256,
@@ -15,7 +17,14 @@ enum {
     QUEUE_BATCHES_MAX = 64, /* calls beyond these are refused as overload */
 };
 
+/* In place of a shard. All the calls of a statement have the same, or else a shard each. */
+enum {
+    NO_SHARD = -1,
+    EVERY_SHARD = -2, /* of the server */
+};
+
 struct caller {
+    int shard;
     void *result;
     done_fn *done;
     void *context;
@@ -24,6 +33,7 @@ struct caller {
 struct batch {
     STAILQ_ENTRY(batch) link;
     struct lio_pg_params params;
+    int64_t map_version; /* by which its calls were routed */
     size_t count;
     struct caller callers[BATCH_CALLS_MAX];
 };
@@ -35,7 +45,7 @@ struct queue {
     int node;
     STAILQ_HEAD(, batch) unsent;
     size_t unsent_count;
-    struct batch *open; /* the last unsent one, while it has room */
+    struct batch *open; /* the last unsent one */
     struct batch *sent;
     struct lio_throttle sending;
     int64_t crowded_until_us; /* without overlapping calls, a gap would only slow a lone client */
@@ -118,6 +128,7 @@ static void put_back(struct queue *queue, const struct batch *batch, size_t firs
 {
     struct batch *part = mem_new(sizeof *part);
     part->params = lio_pg_slice_arrays(&batch->params, first, count);
+    part->map_version = batch->map_version;
     part->count = count;
     memcpy(part->callers, batch->callers + first, count * sizeof *part->callers);
     STAILQ_INSERT_HEAD(&queue->unsent, part, link);
@@ -137,21 +148,76 @@ static void answer(struct queue *queue, const struct batch *batch, const PGresul
         finish(queue, &batch->callers[i], error);
 }
 
+static int64_t map_version(const struct queue *queue)
+{
+    return store_cluster(queue->owner->store)->map_version;
+}
+
+static bool has_room(const struct queue *queue)
+{
+    return queue->open != NULL && queue->open->count < BATCH_CALLS_MAX &&
+           queue->open->map_version == map_version(queue);
+}
+
+/* Adds a call, whose arguments the caller then pushes to the arrays that this returns. */
+static struct lio_pg_params *add_caller(struct queue *queue, const struct caller *caller)
+{
+    if (!has_room(queue)) {
+        queue->open = mem_new(sizeof *queue->open);
+        queue->open->map_version = map_version(queue);
+        for (int i = 0; i < queue->statement->number_count; i++)
+            lio_pg_add_int_array(&queue->open->params);
+        for (int i = 0; i < queue->statement->text_count; i++)
+            lio_pg_add_text_array(&queue->open->params);
+        STAILQ_INSERT_TAIL(&queue->unsent, queue->open, link);
+        queue->unsent_count++;
+    }
+    queue->open->callers[queue->open->count++] = *caller;
+    return &queue->open->params;
+}
+
+static void end_batch(struct queue *queue, struct batch *batch)
+{
+    queue->sent = NULL;
+    send_soon(queue);
+    lio_pg_params_fini(&batch->params);
+    free(batch);
+}
+
+static void on_new_map(void *context, const struct error *error)
+{
+    struct queue *queue = context;
+    struct batch *batch = queue->sent;
+    const struct cluster *cluster = store_cluster(queue->owner->store);
+    if (error != NULL)
+        answer(queue, batch, NULL, error);
+    for (size_t i = 0; error == NULL && i < batch->count; i++) {
+        const struct caller *caller = &batch->callers[i];
+        struct queue *next =
+            queue_for(queue->owner, queue->statement, cluster->node_of_shard[caller->shard]);
+        lio_pg_push_elements(add_caller(next, caller), &batch->params, i, 1);
+        send_soon(next);
+    }
+    end_batch(queue, batch);
+}
+
 static void on_rows(void *context, const PGresult *rows, const struct error *error)
 {
     struct queue *queue = context;
     struct batch *batch = queue->sent;
-    queue->sent = NULL;
-    if (error != NULL && error->status == STATUS_REFUSED && batch->count > 1) {
+    enum status status = error != NULL ? error->status : STATUS_OK;
+    if (status == STATUS_MOVED && batch->callers[0].shard >= 0) {
+        store_await_map(queue->owner->store, batch->map_version, on_new_map, queue);
+        return;
+    }
+    if (status == STATUS_REFUSED && batch->count > 1) {
         size_t half = batch->count / 2;
         put_back(queue, batch, half, batch->count - half);
         put_back(queue, batch, 0, half);
     } else {
         answer(queue, batch, rows, error);
     }
-    send_soon(queue);
-    lio_pg_params_fini(&batch->params);
-    free(batch);
+    end_batch(queue, batch);
 }
 
 static void send_next(void *context)
@@ -163,36 +229,16 @@ static void send_next(void *context)
     if (queue->open == batch)
         queue->open = NULL;
     queue->sent = batch;
+
+    bool by_map = batch->callers[0].shard != NO_SHARD;
+    if (by_map && batch->map_version != map_version(queue)) {
+        on_rows(queue, NULL, ERROR(STATUS_MOVED, "the shard map has changed"));
+        return;
+    }
     const struct statement *statement = &queue->statement->statement;
-    struct lio_pg_params params = lio_pg_slice_arrays(&batch->params, 0, batch->count);
-    store_query(queue->owner->store, queue->node, statement->lane, statement->sql, &params, on_rows,
-                queue);
-}
-
-static void open_batch(struct queue *queue)
-{
-    struct batch *batch = mem_new(sizeof *batch);
-    for (int i = 0; i < queue->statement->number_count; i++)
-        lio_pg_add_int_array(&batch->params);
-    for (int i = 0; i < queue->statement->text_count; i++)
-        lio_pg_add_text_array(&batch->params);
-    STAILQ_INSERT_TAIL(&queue->unsent, batch, link);
-    queue->unsent_count++;
-    queue->open = batch;
-}
-
-static void add_call(struct queue *queue, const struct batch_arguments *arguments,
-                     const struct caller *caller)
-{
-    struct batch *batch = queue->open;
-    struct lio_pg_bytes *array = batch->params.values;
-    for (int i = 0; i < queue->statement->number_count; i++)
-        lio_pg_push_int(array++, arguments->numbers[i]);
-    for (int i = 0; i < queue->statement->text_count; i++)
-        lio_pg_push_text(array++, arguments->texts[i]);
-    batch->callers[batch->count++] = *caller;
-    if (batch->count == BATCH_CALLS_MAX)
-        queue->open = NULL;
+    struct lio_pg_params params = lio_pg_params_copy(&batch->params);
+    (by_map ? store_query_by_map : store_query)(queue->owner->store, queue->node, statement->lane,
+                                                statement->sql, &params, on_rows, queue);
 }
 
 static void refuse(void *context)
@@ -205,15 +251,14 @@ static void refuse(void *context)
     free(refusal);
 }
 
-void batch_call(struct store *store, int node, const struct batch_statement *statement,
-                const struct batch_arguments *arguments, void *result, done_fn *done, void *context)
+static void call(struct store *store, int node, const struct batch_statement *statement,
+                 const struct batch_arguments *arguments, struct caller caller)
 {
     struct batches *batches = store_batches(store);
     struct queue *queue = queue_for(batches, statement, node);
-    struct caller caller = {result, done, context};
     batches->calls_waiting++;
 
-    if (queue->open == NULL && queue->unsent_count >= QUEUE_BATCHES_MAX) {
+    if (!has_room(queue) && queue->unsent_count >= QUEUE_BATCHES_MAX) {
         struct refusal *refusal = mem_new(sizeof *refusal);
         *refusal = (struct refusal){.queue = queue, .caller = caller};
         lio_defer(batches->loop, &refusal->task, refuse, refusal);
@@ -221,25 +266,80 @@ void batch_call(struct store *store, int node, const struct batch_statement *sta
     }
     if (queue->sent != NULL || queue->unsent_count > 0)
         queue->crowded_until_us = clock_steady_us() + CROWDED_US;
-    if (queue->open == NULL)
-        open_batch(queue);
-    add_call(queue, arguments, &caller);
+    struct lio_pg_bytes *array = add_caller(queue, &caller)->values;
+    for (int i = 0; i < statement->number_count; i++)
+        lio_pg_push_int(array++, arguments->numbers[i]);
+    for (int i = 0; i < statement->text_count; i++)
+        lio_pg_push_text(array++, arguments->texts[i]);
     send_soon(queue);
+}
+
+void batch_call(struct store *store, int node, const struct batch_statement *statement,
+                const struct batch_arguments *arguments, void *result, done_fn *done, void *context)
+{
+    call(store, node, statement, arguments, (struct caller){NO_SHARD, result, done, context});
+}
+
+static void call_shard(struct store *store, const struct batch_statement *statement,
+                       const struct batch_arguments *arguments, struct caller caller)
+{
+    shard_calls_add(caller.shard);
+    call(store, store_cluster(store)->node_of_shard[caller.shard], statement, arguments, caller);
+}
+
+void batch_call_for_shard(struct store *store, const struct batch_statement *statement,
+                          const struct batch_arguments *arguments, void *result, done_fn *done,
+                          void *context)
+{
+    call_shard(store, statement, arguments,
+               (struct caller){(int)arguments->numbers[0], result, done, context});
 }
 
 void batch_call_for_user(struct store *store, const struct batch_statement *statement,
                          const struct batch_arguments *arguments, void *result, done_fn *done,
                          void *context)
 {
-    batch_call(store, store_node_of_user(store, arguments->numbers[0]), statement, arguments,
-               result, done, context);
+    call_shard(store, statement, arguments,
+               (struct caller){shard_of_user(arguments->numbers[0]), result, done, context});
+}
+
+struct gathering {
+    struct routed routed;
+    const struct batch_statement *statement;
+    struct batch_arguments arguments;
+    void (*clear)(void *result);
+    struct caller caller;
+};
+
+static void ask_every_server(void *owner)
+{
+    struct gathering *gathering = owner;
+    struct join *parts = &gathering->routed.parts;
+    struct store *store = gathering->routed.store;
+    gathering->clear(gathering->caller.result);
+    STORE_FOREACH_NODE (node, store)
+        call(store, node, gathering->statement, &gathering->arguments,
+             (struct caller){EVERY_SHARD, gathering->caller.result, join_done, join_add(parts)});
+}
+
+static void end_gathering(void *context, const struct error *error)
+{
+    struct gathering *gathering = context;
+    gathering->caller.done(gathering->caller.context, error);
+    free(gathering);
 }
 
 void batch_call_everywhere(struct store *store, const struct batch_statement *statement,
-                           const struct batch_arguments *arguments, void *result, done_fn *done,
-                           void *context)
+                           const struct batch_arguments *arguments, void (*clear)(void *result),
+                           void *result, done_fn *done, void *context)
 {
-    struct join *join = join_new(done, context);
-    for (int node = 0; node < store_server_count(store); node++)
-        batch_call(store, node, statement, arguments, result, join_done, join_add(join));
+    struct gathering *gathering = mem_new(sizeof *gathering);
+    *gathering = (struct gathering){
+        .routed = {store, ask_every_server, end_gathering, .context = gathering},
+        .statement = statement,
+        .arguments = *arguments,
+        .clear = clear,
+        .caller = {EVERY_SHARD, result, done, context},
+    };
+    routed_start(&gathering->routed);
 }

@@ -32,20 +32,29 @@ struct batch_arguments {
     const char *texts[BATCH_ARGUMENTS_MAX];
 };
 
-/* Copies the arguments. `result` is left as it is if no row belongs to this call. */
+/*
+ * For a server's own tables. Copies the arguments. `result` is left as it is if no row belongs to
+ * this call.
+ */
 void batch_call(struct store *store, int node, const struct batch_statement *statement,
                 const struct batch_arguments *arguments, void *result, done_fn *done,
                 void *context);
 
-/* The same on the server of the user who is the first argument. */
+/* The same for the shard, or the user, that is the first argument. The call follows a move. */
+void batch_call_for_shard(struct store *store, const struct batch_statement *statement,
+                          const struct batch_arguments *arguments, void *result, done_fn *done,
+                          void *context);
 void batch_call_for_user(struct store *store, const struct batch_statement *statement,
                          const struct batch_arguments *arguments, void *result, done_fn *done,
                          void *context);
 
-/* The same on every server, whose rows are all read into the one result. */
+/*
+ * A read without texts from every server, whose rows all go into the one result. That is cleared
+ * first, and again if a move makes the read start over.
+ */
 void batch_call_everywhere(struct store *store, const struct batch_statement *statement,
-                           const struct batch_arguments *arguments, void *result, done_fn *done,
-                           void *context);
+                           const struct batch_arguments *arguments, void (*clear)(void *result),
+                           void *result, done_fn *done, void *context);
 
 /* For store.c. */
 struct batches *batches_new(struct store *store, struct lio_loop *loop);

@@ -23,7 +23,7 @@ void bodies_load(struct store *store, int64_t id, struct post *post, done_fn *do
     static const struct batch_statement statement = {
         {SQL_LOAD_BODIES, STORE_LOOKUP, read_post}, 2, 0, NO_GAP};
     struct batch_arguments arguments = {.numbers = {shard_of_post(id), id}};
-    batch_call(store, store_node_of_post(store, id), &statement, &arguments, post, done, context);
+    batch_call_for_shard(store, &statement, &arguments, post, done, context);
 }
 
 void bodies_write(struct store *store, const struct post *post, done_fn *done, void *context)
@@ -35,8 +35,7 @@ void bodies_write(struct store *store, const struct post *post, done_fn *done, v
          post->content.repost_of},
         {post->author_name, post->content.key, post->content.text, post->content.data},
     };
-    batch_call(store, store_node_of_post(store, post->id), &statement, &arguments, NULL, done,
-               context);
+    batch_call_for_shard(store, &statement, &arguments, NULL, done, context);
 }
 
 void bodies_bury(struct store *store, int64_t id, int64_t author, done_fn *done, void *context)
@@ -44,7 +43,7 @@ void bodies_bury(struct store *store, int64_t id, int64_t author, done_fn *done,
     static const struct batch_statement statement = {
         {SQL_BURY_BODIES, STORE_WRITE, NULL}, 3, 0, WRITE_GAP_MS};
     struct batch_arguments arguments = {.numbers = {shard_of_post(id), id, author}};
-    batch_call(store, store_node_of_post(store, id), &statement, &arguments, NULL, done, context);
+    batch_call_for_shard(store, &statement, &arguments, NULL, done, context);
 }
 
 void bodies_edit(struct store *store, int64_t id, const struct post_edit *edit, struct post *post,
@@ -54,7 +53,7 @@ void bodies_edit(struct store *store, int64_t id, const struct post_edit *edit, 
         {SQL_EDIT_BODIES, STORE_WRITE, read_post}, 3, 2, WRITE_GAP_MS};
     struct batch_arguments arguments = {{shard_of_post(id), id, edit->hidden},
                                         {edit->content.text, edit->content.data}};
-    batch_call(store, store_node_of_post(store, id), &statement, &arguments, post, done, context);
+    batch_call_for_shard(store, &statement, &arguments, post, done, context);
 }
 
 void bodies_mark_counted(struct store *store, int64_t id, done_fn *done, void *context)
@@ -62,5 +61,5 @@ void bodies_mark_counted(struct store *store, int64_t id, done_fn *done, void *c
     static const struct batch_statement statement = {
         {SQL_MARK_BODIES_COUNTED, STORE_WRITE, NULL}, 2, 0, WRITE_GAP_MS};
     struct batch_arguments arguments = {.numbers = {shard_of_post(id), id}};
-    batch_call(store, store_node_of_post(store, id), &statement, &arguments, NULL, done, context);
+    batch_call_for_shard(store, &statement, &arguments, NULL, done, context);
 }

@@ -20,19 +20,6 @@ static void add_array(struct lio_pg_params *params, const int64_t *items, size_t
         lio_pg_push_int(array, items[i]);
 }
 
-/* Reads each row of the answer into `result`. */
-static bool ask(struct store *store, int node, const char *sql, struct lio_pg_params *params,
-                store_read_fn *read, void *result, struct error *error)
-{
-    PGresult *rows = store_wait(store, node, sql, params, error);
-    if (rows == NULL)
-        return false;
-    for (int i = 0; i < PQntuples(rows); i++)
-        read(&(struct lio_pg_row){rows, i, 0}, result);
-    PQclear(rows);
-    return true;
-}
-
 /* One server's part of a census. */
 struct count {
     struct census *census;
@@ -76,20 +63,21 @@ static bool count_server(struct store *store, int node, const struct numbers *bo
         count.strides[band] = 1;
     struct lio_pg_params params = {0};
     add_array(&params, bounds->items, bounds->count);
-    if (!ask(store, node, SQL_CENSUS_BANDS, &params, read_band, &count, error))
+    if (!store_read_by_map(store, node, SQL_CENSUS_BANDS, &params, read_band, &count, error))
         return false;
 
     add_array(&params, bounds->items, bounds->count);
     add_array(&params, count.strides, bounds->count);
     lio_pg_add_int(&params, id_at(MAX(since_ms, ID_EPOCH_MS)));
-    return ask(store, node, SQL_CENSUS_RECENT_POSTS, &params, read_recent_posts, census, error);
+    return store_read_by_map(store, node, SQL_CENSUS_RECENT_POSTS, &params, read_recent_posts,
+                             census, error);
 }
 
 bool census_take(struct store *store, const struct numbers *bounds, int64_t since_ms,
                  struct census *census, struct error *error)
 {
     *census = (struct census){0};
-    for (int node = 0; node < store_server_count(store); node++)
+    STORE_FOREACH_NODE (node, store)
         if (!count_server(store, node, bounds, since_ms, census, error))
             return false;
     return true;
@@ -98,10 +86,12 @@ bool census_take(struct store *store, const struct numbers *bounds, int64_t sinc
 bool census_pick_readers(struct store *store, size_t count, struct numbers *users,
                          struct error *error)
 {
-    for (int node = 0; node < store_server_count(store); node++) {
+    STORE_FOREACH_NODE (node, store) {
         struct lio_pg_params params = {0};
-        lio_pg_add_int(&params, (int64_t)count / store_server_count(store));
-        if (!ask(store, node, SQL_CENSUS_PICK_READERS, &params, rows_read_numbers, users, error))
+        lio_pg_add_int(&params, (int64_t)count * cluster_shard_count(store_cluster(store), node) /
+                                    SHARD_COUNT);
+        if (!store_read_by_map(store, node, SQL_CENSUS_PICK_READERS, &params, rows_read_numbers,
+                               users, error))
             return false;
     }
     return true;
@@ -136,11 +126,12 @@ static void read_followees(struct lio_pg_row *row, void *result)
 static bool find_followees(struct store *store, const struct numbers *users,
                            struct followees *followees, struct error *error)
 {
-    for (int node = 0; node < store_server_count(store); node++) {
+    STORE_FOREACH_NODE (node, store) {
         struct lio_pg_params params = {0};
         add_users_of(&params, store, node, users);
         lio_pg_add_int(&params, SAMPLED_FOLLOWEES);
-        if (!ask(store, node, SQL_CENSUS_FOLLOWEES, &params, read_followees, followees, error))
+        if (!store_read_by_map(store, node, SQL_CENSUS_FOLLOWEES, &params, read_followees,
+                               followees, error))
             return false;
     }
     return true;
@@ -155,11 +146,12 @@ static void read_band_of_user(struct lio_pg_row *row, void *result)
 static bool find_bands(struct store *store, const struct numbers *bounds,
                        const struct numbers *users, uint8_t *bands, struct error *error)
 {
-    for (int node = 0; node < store_server_count(store); node++) {
+    STORE_FOREACH_NODE (node, store) {
         struct lio_pg_params params = {0};
         add_users_of(&params, store, node, users);
         add_array(&params, bounds->items, bounds->count);
-        if (!ask(store, node, SQL_CENSUS_BANDS_OF_USERS, &params, read_band_of_user, bands, error))
+        if (!store_read_by_map(store, node, SQL_CENSUS_BANDS_OF_USERS, &params, read_band_of_user,
+                               bands, error))
             return false;
     }
     return true;

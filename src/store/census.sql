@@ -3,7 +3,7 @@
 -- name: census_bands
 SELECT width_bucket(followers, $1) - 1, count(*), sum(followers)::int8, max(followers),
        sum(posts)::int8, sum(followers * posts)::int8, count(*) FILTER (WHERE following > 0)
-FROM users
+FROM users WHERE shard NOT IN (TABLE guest_shards)
 GROUP BY 1
 
 -- name: census_recent_posts
@@ -15,7 +15,7 @@ WITH sample AS MATERIALIZED (
             WHERE (shard, author) = (users.shard, users.number) AND id >= $3
               AND (id & 1023) < 512) AS counted -- the other nodes are imports
     FROM users, width_bucket(followers, $1) AS band
-    WHERE abs(number >> 8) % $2[band] < posts
+    WHERE abs(number >> 8) % $2[band] < posts AND shard NOT IN (TABLE guest_shards)
 )
 SELECT band - 1, sum(counted)::int8, sum(counted * weight)::int8,
        sum(counted * weight * followers)::int8
@@ -24,7 +24,8 @@ GROUP BY band
 
 -- name: census_pick_readers
 SELECT string_agg(int8send(number), '')
-FROM (SELECT number FROM users WHERE following > 0 ORDER BY shard, number LIMIT $1) AS picked
+FROM (SELECT number FROM users WHERE following > 0 AND shard NOT IN (TABLE guest_shards)
+      ORDER BY shard, number LIMIT $1) AS picked
 
 -- name: census_followees
 SELECT q.place, users.following,

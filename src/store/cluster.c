@@ -2,25 +2,84 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/param.h>
 
 #include "base/mem.h"
-#include "cluster.sql.h"
-#include "store/rows.h"
 
-struct load {
-    const struct settings *settings;
-    struct cluster *cluster;
-    done_fn *done;
-    void *context;
-};
-
-static const struct server_setting *find_server(const struct settings *settings, const char *name)
+int cluster_next_node(const struct cluster *cluster, int node)
 {
-    for (size_t i = 0; i < settings->servers.count; i++)
-        if (strcmp(settings->servers.items[i].name, name) == 0)
-            return &settings->servers.items[i];
-    return NULL;
+    do
+        node++;
+    while (node < cluster->node_count && cluster->servers[node].name == NULL);
+    return node;
+}
+
+bool cluster_has_node(const struct cluster *cluster, int node)
+{
+    return node < cluster->node_count && cluster->servers[node].name != NULL;
+}
+
+int cluster_server_count(const struct cluster *cluster)
+{
+    int count = 0;
+    CLUSTER_FOREACH_NODE (node, cluster)
+        count++;
+    return count;
+}
+
+int cluster_shard_count(const struct cluster *cluster, int node)
+{
+    int count = 0;
+    for (int shard = 0; shard < SHARD_COUNT; shard++)
+        count += cluster->node_of_shard[shard] == node;
+    return count;
+}
+
+int cluster_find_node(const struct cluster *cluster, const char *name)
+{
+    CLUSTER_FOREACH_NODE (node, cluster)
+        if (strcmp(cluster->servers[node].name, name) == 0)
+            return node;
+    return -1;
+}
+
+void cluster_set_server(struct cluster *cluster, int node, const char *name, const char *conninfo)
+{
+    struct cluster_server *server = &cluster->servers[node];
+    struct cluster_server old = *server;
+    server->name = mem_copy_string(name);
+    server->conninfo = mem_copy_string(conninfo);
+    cluster->node_count = MAX(cluster->node_count, node + 1);
+    free(old.name);
+    free(old.conninfo);
+}
+
+void cluster_init_from_settings(struct cluster *cluster, const struct settings *settings)
+{
+    *cluster = (struct cluster){0};
+    for (size_t line = 0; line < settings->servers.count; line++)
+        cluster_set_server(cluster, (int)line, settings->servers.items[line].name,
+                           settings->servers.items[line].conninfo);
+}
+
+void cluster_copy(struct cluster *to, const struct cluster *from)
+{
+    cluster_fini(to);
+    *to = *from;
+    for (struct cluster_server *server = to->servers; server < to->servers + to->node_count;
+         server++) {
+        server->name = mem_copy_string(server->name);
+        server->conninfo = mem_copy_string(server->conninfo);
+    }
+}
+
+void cluster_fini(struct cluster *cluster)
+{
+    for (int node = 0; node < cluster->node_count; node++) {
+        free(cluster->servers[node].name);
+        free(cluster->servers[node].conninfo);
+    }
+    *cluster = (struct cluster){0};
 }
 
 bool cluster_check_schema(const char *server, int64_t version, struct error *error)
@@ -34,60 +93,4 @@ bool cluster_check_schema(const char *server, int64_t version, struct error *err
                          "server %s has schema %" PRId64 ", which is newer than this program's %d",
                          server, version, SCHEMA_VERSION);
     return true;
-}
-
-static bool read_server(const struct load *load, struct lio_pg_row *row, struct error *error)
-{
-    struct cluster *cluster = load->cluster;
-    const char *home = load->settings->servers.items[0].name;
-    size_t key_size;
-    cluster->id = lio_pg_next_int(row);
-    const void *key = lio_pg_next_bytes(row, &key_size);
-    if (!cluster_check_schema(home, lio_pg_next_int(row), error))
-        return false;
-    if (key_size != sizeof cluster->hash_key)
-        return error_set(error, STATUS_INVALID,
-                         "%s is first in [servers] but is not the home server", home);
-    memcpy(cluster->hash_key, key, key_size);
-
-    const char *name = lio_pg_next_text(row);
-    cluster->servers[row->index] = find_server(load->settings, name);
-    if (cluster->servers[row->index] == NULL)
-        return error_set(error, STATUS_INVALID, "the shard map names %s, which [servers] lacks",
-                         name);
-    struct numbers shards = {0};
-    rows_next_numbers(row, &shards);
-    for (size_t i = 0; i < shards.count; i++)
-        cluster->node_of_shard[shards.items[i]] = (uint8_t)row->index;
-    numbers_fini(&shards);
-    return true;
-}
-
-static bool read_servers(const struct load *load, const PGresult *rows, struct error *error)
-{
-    load->cluster->server_count = PQntuples(rows);
-    if (PQntuples(rows) == 0)
-        return error_set(error, STATUS_UNAVAILABLE, "there is no shard map; run `feedctl migrate`");
-    for (int i = 0; i < PQntuples(rows); i++)
-        if (!read_server(load, &(struct lio_pg_row){rows, i, 0}, error))
-            return false;
-    return true;
-}
-
-static void on_rows(void *context, const PGresult *rows, const struct error *error)
-{
-    struct load *load = context;
-    struct error mismatch;
-    if (error == NULL && !read_servers(load, rows, &mismatch))
-        error = &mismatch;
-    load->done(load->context, error);
-    free(load);
-}
-
-void cluster_load(struct store *store, const struct settings *settings, struct cluster *cluster,
-                  done_fn *done, void *context)
-{
-    struct load *load = mem_new(sizeof *load);
-    *load = (struct load){settings, cluster, done, context};
-    store_query(store, STORE_HOME, STORE_LOOKUP, SQL_LOAD_CLUSTER, NULL, on_rows, load);
 }

@@ -1,6 +1,7 @@
 #include "store/erasure.h"
 
 #include "erasure.sql.h"
+#include "store/routed.h"
 #include "store/rows.h"
 
 void erasure_claim(struct store *store, int node, size_t limit, struct numbers *users,
@@ -25,7 +26,7 @@ void erasure_list_remains(struct store *store, int64_t user, size_t limit, struc
     struct lio_pg_params params = {0};
     lio_pg_add_int(&params, user);
     lio_pg_add_int(&params, (int64_t)limit);
-    store_call(store, store_node_of_user(store, user), &statement, &params, remains, done, context);
+    routed_call(store, user, &statement, &params, remains, done, context);
 }
 
 void erasure_end_step(struct store *store, int64_t user, bool settled, done_fn *done, void *context)
@@ -34,5 +35,5 @@ void erasure_end_step(struct store *store, int64_t user, bool settled, done_fn *
     struct lio_pg_params params = {0};
     lio_pg_add_int(&params, user);
     lio_pg_add_bool(&params, settled);
-    store_call(store, store_node_of_user(store, user), &statement, &params, NULL, done, context);
+    routed_call(store, user, &statement, &params, NULL, done, context);
 }

@@ -1,13 +1,5 @@
 -- name: claim_erasures
-WITH claimed AS (
-    UPDATE users SET erase_due = now() + interval '5 seconds'
-    WHERE ctid = ANY (ARRAY(
-        SELECT ctid FROM users
-        WHERE state = 2 AND (erase_due BETWEEN now() AND now() + interval '8 seconds') IS NOT TRUE
-        LIMIT $1 FOR UPDATE SKIP LOCKED))
-    RETURNING number
-)
-SELECT string_agg(int8send(number), '') FROM claimed
+SELECT string_agg(int8send(number), '') FROM claim_erasures($1) AS number
 
 -- name: list_remains
 SELECT (SELECT string_agg(int8send(id), '') FROM unnest(ids) AS id),

@@ -73,10 +73,10 @@ bool threshold_cost_read(struct store *store, int64_t threshold, struct threshol
                          struct error *error)
 {
     *cost = (struct threshold_cost){0};
-    for (int node = 0; node < store_server_count(store); node++) {
+    STORE_FOREACH_NODE (node, store) {
         struct lio_pg_params params = {0};
         lio_pg_add_int(&params, threshold);
-        PGresult *rows = store_wait(store, node, SQL_THRESHOLD_COST, &params, error);
+        PGresult *rows = store_wait_by_map(store, node, SQL_THRESHOLD_COST, &params, error);
         if (rows == NULL)
             return false;
         struct lio_pg_row row = {rows, 0, 0};

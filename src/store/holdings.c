@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "holdings.sql.h"
+#include "store/routed.h"
 
 static void read_numbers(struct lio_pg_row *row, void *result)
 {
@@ -38,6 +39,5 @@ void holdings_read_next(struct store *store, int64_t user, enum holding_kind kin
         lio_pg_add_int(&params, last != NULL ? last->key : INT64_MIN);
     lio_pg_add_int(&params, HOLDINGS_MAX);
     part->count = 0;
-    store_call(store, store_node_of_user(store, user), &statements[kind], &params, part, done,
-               context);
+    routed_call(store, user, &statements[kind], &params, part, done, context);
 }

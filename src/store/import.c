@@ -25,10 +25,7 @@ bool import_void_timelines(struct store *store, struct error *error)
     randombytes_buf(&epoch, sizeof epoch);
     struct lio_pg_params params = {0};
     lio_pg_add_int(&params, epoch);
-    PGresult *rows = store_wait(store, STORE_HOME, SQL_IMPORT_DRAW_EPOCH, &params, error);
-    bool drawn = rows != NULL;
-    PQclear(rows);
-    return drawn;
+    return store_execute(store, STORE_HOME, SQL_IMPORT_DRAW_EPOCH, &params, error);
 }
 
 void import_analyze(struct store *store, int node, done_fn *done, void *context)

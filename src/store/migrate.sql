@@ -22,8 +22,9 @@ SELECT to_regclass('feedd.server') IS NOT NULL
 SELECT schema_version, cluster, node FROM server
 
 -- name: read_map
-SELECT cluster.id, node, name, joined, (SELECT count(*) FROM shard_map WHERE node = servers.node)
-FROM cluster, servers
+SELECT cluster.id, node, name, conninfo, retired, joined,
+       (SELECT count(*) FROM shard_map WHERE node = servers.node)
+FROM cluster, servers ORDER BY node
 
 -- name: create_cluster
 WITH named AS (
@@ -39,7 +40,7 @@ WITH named AS (
 INSERT INTO cluster (id, hash_key, epoch) VALUES ($1, $2, $3)
 
 -- name: read_shards
-SELECT shard FROM shard_map WHERE node = $1
+SELECT string_agg(int8send(shard), '') FROM shard_map WHERE node = $1
 
 -- name: join_cluster
 WITH claimed AS (
@@ -49,7 +50,27 @@ WITH claimed AS (
 ), owned AS (
     INSERT INTO owned_shards (shard) SELECT unnest($3) FROM claimed
 )
-SELECT node FROM claimed
+SELECT $1 FROM claimed
 
 -- name: record_joined
 UPDATE servers SET joined = true WHERE node = $1
+
+-- name: reserve_node
+INSERT INTO servers (node, name, retired)
+SELECT max(node) + 1, $1, true FROM servers HAVING max(node) + 1 < $2
+RETURNING node
+
+-- name: read_clock
+SELECT last FROM clock
+
+-- name: set_clock
+SELECT raise_clock($1)
+
+-- name: admit_server
+WITH admitted AS (
+    UPDATE servers
+    SET name = $2, conninfo = $3, joined = true, retired = false,
+        weight = coalesce(nullif($4, -1), CASE WHEN retired THEN 1 ELSE weight END)
+    WHERE node = $1
+)
+UPDATE cluster SET map_version = take_ids(1)

@@ -90,9 +90,23 @@ void outbox_retire(struct store *store, int64_t id, done_fn *done, void *context
     call_on_row(store, &statement, id, NULL, done, context);
 }
 
-void outbox_demote(struct store *store, int64_t id, done_fn *done, void *context)
+void outbox_mark_pulled(struct store *store, int64_t author, int64_t id, done_fn *done,
+                        void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_DEMOTE_POSTS, STORE_WRITE, NULL}, 1, 0, NO_GAP};
+        {SQL_MARK_POSTS_PULLED, STORE_WRITE, NULL}, 2, 0, NO_GAP};
+    struct batch_arguments arguments = {.numbers = {author, id}};
+    batch_call_for_user(store, &statement, &arguments, NULL, done, context);
+}
+
+void outbox_retire_as_pulled(struct store *store, int64_t id, done_fn *done, void *context)
+{
+    static const struct batch_statement statement = {
+        {SQL_RETIRE_AS_PULLED, STORE_WRITE, NULL}, 1, 0, NO_GAP};
     call_on_row(store, &statement, id, NULL, done, context);
+}
+
+bool outbox_can_hold(const struct store *store, int64_t id)
+{
+    return cluster_has_node(store_cluster(store), id_node(id));
 }

@@ -39,5 +39,8 @@ UPDATE outbox SET marked = true WHERE id = ANY ($1)
 -- name: retire_outbox
 DELETE FROM outbox WHERE id = ANY ($1) AND (SELECT commit_lazily())
 
--- name: demote_posts
-SELECT demote_posts($1)
+-- name: mark_posts_pulled
+SELECT mark_posts_pulled($1, $2)
+
+-- name: retire_as_pulled
+SELECT retire_as_pulled($1)

@@ -28,13 +28,18 @@ static void read_counts(struct lio_pg_row *row, void *result)
     counts->reposts += lio_pg_next_int(row);
 }
 
+static void clear_counts(void *counts)
+{
+    *(struct counts *)counts = (struct counts){0};
+}
+
 void reactions_gather_counts(struct store *store, int64_t post, struct counts *counts,
                              done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
         {SQL_LOAD_COUNTS, STORE_LOOKUP, read_counts}, 1, 0, NO_GAP};
-    batch_call_everywhere(store, &statement, &(struct batch_arguments){.numbers = {post}}, counts,
-                          done, context);
+    batch_call_everywhere(store, &statement, &(struct batch_arguments){.numbers = {post}},
+                          clear_counts, counts, done, context);
 }
 
 static void read_reaction(struct lio_pg_row *row, void *result)
@@ -69,6 +74,11 @@ static int newest_first(const void *left, const void *right)
     return (a[column] < b[column]) - (a[column] > b[column]);
 }
 
+static void clear_positions(void *positions)
+{
+    numbers_fini(positions);
+}
+
 static void on_likers(void *context, const struct error *error)
 {
     struct likers_read *read = context;
@@ -97,7 +107,8 @@ void reactions_list_likers(struct store *store, int64_t post, struct list_positi
         (struct likers_read){.limit = limit, .likers = likers, .done = done, .context = context};
     struct batch_arguments arguments = {
         .numbers = {post, position.since, position.user, (int64_t)limit + 1}};
-    batch_call_everywhere(store, &statement, &arguments, &read->positions, on_likers, read);
+    batch_call_everywhere(store, &statement, &arguments, clear_positions, &read->positions,
+                          on_likers, read);
 }
 
 void reactions_log_recounts(struct store *store, int node, done_fn *done, void *context)

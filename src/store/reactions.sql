@@ -8,7 +8,7 @@ SELECT * FROM commit_likes($1, $2, $3, $5, sinces => $4)
 SELECT place, total.*
 FROM unnest($1) WITH ORDINALITY AS q(post, place),
 LATERAL (SELECT sum(likes)::int8, sum(replies)::int8, sum(reposts)::int8 FROM counts
-         WHERE counts.post = q.post) AS total
+         WHERE counts.post = q.post AND shard NOT IN (TABLE guest_shards)) AS total
 
 -- name: load_reactions
 SELECT place,
@@ -23,6 +23,7 @@ LATERAL (
     SELECT string_agg(int8send(since) || int8send(liker), '')
     FROM (SELECT since, liker FROM likes
           WHERE post = q.post AND since > 0 AND (since, liker) <= (q.since, q.liker)
+            AND shard_of(liker) NOT IN (TABLE guest_shards)
           ORDER BY since DESC, liker DESC LIMIT q.most) AS page
 ) AS list
 

@@ -12,6 +12,13 @@ void rows_next_numbers(struct lio_pg_row *row, struct numbers *numbers)
     numbers_add_packed(numbers, bytes, size);
 }
 
+void rows_add_numbers(struct lio_pg_params *params, const struct numbers *numbers)
+{
+    struct lio_pg_bytes *array = lio_pg_add_int_array(params);
+    for (size_t i = 0; i < numbers->count; i++)
+        lio_pg_push_int(array, numbers->items[i]);
+}
+
 void rows_read_number(struct lio_pg_row *row, void *number)
 {
     *(int64_t *)number = lio_pg_next_int(row);

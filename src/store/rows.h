@@ -10,6 +10,9 @@
 /* Adds the numbers that are packed in a bytea column, which costs less than a row for each. */
 void rows_next_numbers(struct lio_pg_row *row, struct numbers *numbers);
 
+/* The other way: adds them as one array. */
+void rows_add_numbers(struct lio_pg_params *params, const struct numbers *numbers);
+
 /* NULL reads as an empty name. */
 void rows_next_name(struct lio_pg_row *row, char name[USER_NAME_MAX + 1]);
 

@@ -15,3 +15,9 @@ SELECT set_config('search_path', 'feedd', false),
        set_config('jit', 'off', false),
        -- Ends a query whose client has timed out, so that such queries cannot pile up.
        set_config('client_connection_check_interval', '1s', false)
+
+-- name: by_map
+-- A format that wraps a read and numbers one more parameter: the version of the caller's map. The
+-- check shares the read's snapshot, and runs even if that finds nothing.
+SELECT * FROM (%s
+) AS found WHERE (SELECT map_version <= $%d OR refuse_old_map() FROM server)

@@ -25,6 +25,7 @@ static void read_tick(struct lio_pg_row *row, void *result)
     tick->cluster = lio_pg_next_int(row);
     tick->node = lio_pg_next_int(row);
     tick->schema_version = lio_pg_next_int(row);
+    tick->map_version = lio_pg_next_int(row);
     tick->clock = lio_pg_next_int(row);
     tick->oldest_open = lio_pg_next_int(row);
     tick->outbox_rows = lio_pg_next_int(row);
@@ -69,7 +70,9 @@ void tick_read_basis(struct store *store, int node, size_t limit, struct tick_ba
                      done_fn *done, void *context)
 {
     static const struct statement statement = {SQL_READ_BASIS, STORE_LOOKUP, read_basis};
-    store_call_with(store, node, &statement, (int64_t)limit, basis, done, context);
+    struct lio_pg_params params = {0};
+    lio_pg_add_int(&params, (int64_t)limit);
+    store_call_by_map(store, node, &statement, &params, basis, done, context);
 }
 
 static void read_changed_bodies(struct lio_pg_row *row, void *result)
@@ -86,12 +89,10 @@ void tick_read_changed_bodies(struct store *store, int64_t position, const struc
     static const struct statement statement = {SQL_READ_CHANGED_BODIES, STORE_SCAN,
                                                read_changed_bodies};
     struct join *join = join_new(done, context);
-    for (int node = 0; node < store_server_count(store); node++) {
+    STORE_FOREACH_NODE (node, store) {
         struct lio_pg_params params = {0};
         lio_pg_add_int(&params, position);
-        struct lio_pg_bytes *array = lio_pg_add_int_array(&params);
-        for (size_t i = 0; i < authors->count; i++)
-            lio_pg_push_int(array, authors->items[i]);
+        rows_add_numbers(&params, authors);
         lio_pg_add_int(&params, (int64_t)limit);
         store_call(store, node, &statement, &params, changed, join_done, join_add(join));
     }
@@ -127,6 +128,9 @@ void tick_report(struct store *store, const struct process_report *report, done_
     lio_pg_add_int(&params, llround(report->traffic.seconds * 1000));
     lio_pg_add_int(&params, llround(report->traffic.pages));
     lio_pg_add_int(&params, llround(report->traffic.posts));
+    struct lio_pg_bytes *calls = lio_pg_add_int_array(&params);
+    for (int shard = 0; shard < SHARD_COUNT; shard++)
+        lio_pg_push_int(calls, report->shard_calls[shard]);
     store_call(store, STORE_HOME, &statement, &params, NULL, done, context);
 }
 

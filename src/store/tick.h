@@ -16,6 +16,7 @@ struct tick {
     int64_t cluster;
     int64_t node;
     int64_t schema_version;
+    int64_t map_version; /* the newest that the server knows of */
     int64_t clock;
     int64_t oldest_open; /* the lowest id in the outbox, or 0 */
     int64_t outbox_rows; /* by the server's statistics, which are some seconds behind */
@@ -78,6 +79,7 @@ struct process_report {
     int64_t settled;
     int64_t roll_call;
     struct traffic traffic;
+    int64_t shard_calls[SHARD_COUNT]; /* in a minute */
 };
 
 void tick_report(struct store *store, const struct process_report *report, done_fn *done,

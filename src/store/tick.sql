@@ -1,6 +1,7 @@
 -- name: read_tick
 -- One statement, and so one snapshot.
-SELECT server.cluster, server.node, server.schema_version, clock.last,
+SELECT server.cluster, server.node, server.schema_version,
+       greatest(server.map_version, cluster.map_version), clock.last,
        (SELECT min(id) FROM outbox WHERE id > $2), pg_stat_get_live_tuples('outbox'::regclass),
        server.log_floor,
        (SELECT string_agg(int8send(kind) || int8send(author) || int8send(post), '')
@@ -18,9 +19,11 @@ LEFT JOIN (
 
 -- name: read_basis
 SELECT (SELECT string_agg(int8send(author) || int8send(id), '')
-        FROM (SELECT author, id FROM author_posts WHERE pulled ORDER BY id DESC LIMIT $1) AS newest),
+        FROM (SELECT author, id FROM author_posts
+              WHERE pulled AND shard_of(author) NOT IN (TABLE guest_shards)
+              ORDER BY id DESC LIMIT $1) AS newest),
        (SELECT string_agg(int8send(number) || int8send(state::int8), '')
-        FROM users WHERE state IN (1, 2))
+        FROM users WHERE state IN (1, 2) AND shard NOT IN (TABLE guest_shards))
 
 -- name: read_changed_bodies
 SELECT log_floor > $1,
@@ -42,11 +45,11 @@ WITH forgotten AS (
         FOR UPDATE SKIP LOCKED))
 )
 INSERT INTO processes (id, role, host, pid, version, url, fingerprints, settings_version, settled,
-                       roll_call, recent_ms, recent_pages, recent_posts)
-SELECT $1, $2, $3, $4, $5, $6, $7::jsonb, $8, $9, $10, $11, $12, $13 WHERE commit_lazily()
+                       roll_call, recent_ms, recent_pages, recent_posts, shard_calls)
+SELECT $1, $2, $3, $4, $5, $6, $7::jsonb, $8, $9, $10, $11, $12, $13, $14 WHERE commit_lazily()
 ON CONFLICT (id) DO UPDATE
 SET seen_at = now(), settings_version = $8, settled = $9, roll_call = $10,
-    recent_ms = $11, recent_pages = $12, recent_posts = $13
+    recent_ms = $11, recent_pages = $12, recent_posts = $13, shard_calls = $14
 
 -- name: sign_off
 DELETE FROM processes WHERE id = $1

@@ -30,9 +30,12 @@ from hypothesis.stateful import (
 
 from harness import eventually, expect, ids
 from harness.model import Model, Poller
+from harness.redis_cluster import TAGS, RedisCluster
 
 USERS = 5
 WORKERS = ["worker0", "worker1"]
+FIND_USER = "SELECT number FROM users WHERE name = %s"
+CLUSTERS = {"redis": 3, "nats": 3}
 
 users = st.integers(0, USERS - 1)
 distances = st.integers(1, USERS - 1)  # from one user to another
@@ -73,6 +76,9 @@ class Feeds(RuleBasedStateMachine):
         self.frozen = set()
         self.reloader = ThreadPoolExecutor(1)
         self.reloads = []
+        self.is_clustered = len(stack.redis_names) > 1
+        self.mover = ThreadPoolExecutor(1)
+        self.moving = self.mover.submit(lambda: None)
         self.calls = []
         self.failure = None
 
@@ -313,7 +319,25 @@ class Feeds(RuleBasedStateMachine):
     @rule()
     def flush_redis(self):
         self.step("flush")
-        self.stack.redis().flushall()
+        self.stack.flush_redis()
+
+    @precondition(lambda self: self.is_clustered)
+    @rarely("migrate", 15)
+    @rule(user=users, target=picks)
+    def migrate_a_slot(self, user, target):
+        self.step("migrate")
+        cluster = RedisCluster(self.stack)
+        for (number,) in self.stack.sql_all(FIND_USER, self.users[user]):
+            cluster.migrate(cluster.slot_of(TAGS[number % 64]), pick(cluster.primaries(), target))
+
+    @precondition(lambda self: self.is_clustered and self.moving.done())
+    @rarely("move", 20)
+    @rule(target=st.sampled_from(["pg0", "pg1"]))
+    def move_shards(self, target):
+        """The steps go on beside it."""
+        self.step("move")
+        self.moving.result()
+        self.moving = self.mover.submit(self.stack.feedctl, "shard", "move", "0-199", target)
 
     def freeze_only(self, workers):
         for name in workers ^ self.frozen:
@@ -373,6 +397,8 @@ class Feeds(RuleBasedStateMachine):
                 self.failure = error
             self.freeze_only(set())
             self.reloader.shutdown()
+            self.mover.shutdown()
+        self.moving.result()
 
 
 class Enough(KeyboardInterrupt):
@@ -380,13 +406,18 @@ class Enough(KeyboardInterrupt):
 
 
 @pytest.mark.parametrize(
-    "steps, seed",
-    [(2000, 1), pytest.param(100_000, None, marks=pytest.mark.long)],
-    ids=["short", "long"],
+    "steps, seed, servers",
+    [
+        pytest.param(2000, 1, {}, id="short"),
+        pytest.param(600, 1, CLUSTERS, id="short-clustered"),
+        pytest.param(100_000, None, {}, id="long", marks=pytest.mark.long),
+        pytest.param(100_000, None, CLUSTERS, id="long-clustered", marks=pytest.mark.long),
+    ],
 )
-def test_feeds_agree_with_the_model(new_stack, pytestconfig, capsys, steps, seed):
+def test_feeds_agree_with_the_model(new_stack, pytestconfig, capsys, steps, seed, servers):
     seed = pytestconfig.getoption("--model-seed") or seed or random.randrange(1, 10**6)
-    stack = new_stack({"timeline.cap": 2, "api.timeout": "30s"}, api=2, workers=2).without_fsync()
+    settings = {"timeline.cap": 2, "api.timeout": "30s"}
+    stack = new_stack(settings, api=2, workers=2, **servers).without_fsync()
     # With room for ten pulled posts and a few dozen bodies, api1 is always evicting.
     stack.stop("api1")
     stack.tool("start", "api1", env={"FEEDD_CACHE_SIZE": "8KB"})

@@ -111,11 +111,11 @@ def test_up_refuses_a_port_in_use(unstarted):
 @pytest.mark.parametrize(
     "arguments, naming",
     [
-        (["up", "--redis", 3], "--redis"),
+        (["up", "--redis", 2], "--redis"),
         (["up", "--api", "two"], "--api"),
         (["up", "--set", "threshold"], "--set"),
         (["up", "--colour", "red"], "--colour"),
-        (["add-pg"], "add-pg"),
+        (["add-pg"], "no stack"),
         (["stop", "api0"], "no stack"),
     ],
 )

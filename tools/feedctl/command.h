@@ -35,6 +35,7 @@ struct command {
     struct command_option options[COMMAND_OPTIONS_MAX]; /* besides --config, --json and --help */
     enum command_needs needs;
     int64_t query_timeout_ms; /* 0 for postgres.timeout */
+    bool follows_moves;       /* it starts again if shards move under it */
 
     /* On failure feedctl prints the error and exits with 1. */
     bool (*run)(struct ctl *ctl, struct error *error);

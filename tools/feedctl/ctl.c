@@ -7,14 +7,16 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "store/cluster.h"
+#include "store/cluster_load.h"
 #include "store/conninfo.h"
+#include "store/migrate.h"
 #include "store/roster.h"
 
 enum {
     PAUSE_MIN_MS = 2,
     PAUSE_MAX_MS = 100,
     ROLL_CALL_TIMEOUT_MS = 15000,
+    TURN_TIMEOUT_MS = 600000,
 };
 
 static bool load_settings(struct ctl *ctl, struct error *error)
@@ -33,10 +35,10 @@ static bool load_settings(struct ctl *ctl, struct error *error)
     return error_set(error, STATUS_INVALID, "the settings are not valid, so nothing was done");
 }
 
-static bool load_cluster(struct ctl *ctl, struct error *error)
+bool ctl_load_cluster(struct ctl *ctl, struct error *error)
 {
     struct ctl_call call = {0};
-    cluster_load(ctl->store, &ctl->settings, &ctl->cluster, ctl_on_done, &call);
+    cluster_load(ctl->store, &ctl->cluster, ctl_on_done, &call);
     if (!ctl_wait(ctl, &call, error))
         return false;
     store_set_cluster(ctl->store, &ctl->cluster);
@@ -53,7 +55,7 @@ bool ctl_init(struct ctl *ctl, struct error *error)
 
     ctl->loop = lio_loop_new();
     ctl->store = store_new(ctl->loop, &ctl->settings, ctl->settings.postgres.timeout_ms);
-    if (command->needs == NEEDS_CLUSTER && !load_cluster(ctl, error))
+    if (command->needs == NEEDS_CLUSTER && !ctl_load_cluster(ctl, error))
         return false;
     if (command->query_timeout_ms > 0)
         ctl_set_query_timeout(ctl, command->query_timeout_ms);
@@ -70,7 +72,7 @@ struct timelines *ctl_timelines(struct ctl *ctl)
 struct bus *ctl_bus(struct ctl *ctl)
 {
     if (ctl->bus == NULL)
-        ctl->bus = bus_new(&ctl->settings, &(struct error){0});
+        ctl->bus = bus_new(&ctl->settings, &ctl->bus_error);
     return ctl->bus;
 }
 
@@ -85,7 +87,7 @@ void ctl_set_query_timeout(struct ctl *ctl, int64_t timeout_ms)
     store_free(ctl->store);
     ctl->store =
         store_new(ctl->loop, &ctl->settings, MAX(timeout_ms, ctl->settings.postgres.timeout_ms));
-    if (ctl->cluster.server_count > 0)
+    if (ctl->cluster.map_version != 0)
         store_set_cluster(ctl->store, &ctl->cluster);
 }
 
@@ -110,6 +112,7 @@ void ctl_fini(struct ctl *ctl)
         store_free(ctl->store);
         lio_loop_free(ctl->loop);
     }
+    cluster_fini(&ctl->cluster);
     settings_fini(&ctl->settings);
 }
 
@@ -187,4 +190,17 @@ bool ctl_catch_up(struct ctl *ctl, struct error *error)
     }
     *error = (struct error){0};
     return true;
+}
+
+bool ctl_take_turn(struct ctl *ctl, struct error *error)
+{
+    struct ctl_poll poll = ctl_poll_start(TURN_TIMEOUT_MS);
+    for (bool taken; migrate_take_turn(ctl->store, &taken, error);) {
+        if (taken)
+            return true;
+        terminal_progress("waiting for another migration or move to end");
+        if (!ctl_poll_again(ctl, &poll))
+            return error_set(error, STATUS_CONFLICT, "another migration or move is still running");
+    }
+    return false;
 }

@@ -21,13 +21,20 @@ struct ctl {
     struct cluster cluster;
     struct timelines *timelines; /* see ctl_timelines() */
     struct bus *bus;             /* see ctl_bus() */
+    struct error bus_error;
 };
 
 /* Makes ready what the command in `ctl->line` needs. Either way the caller ends with ctl_fini(). */
 bool ctl_init(struct ctl *ctl, struct error *error);
 void ctl_fini(struct ctl *ctl);
 
-/* Redis and NATS, each connected at its first use. The bus is NULL if nats.url is not valid. */
+/* Loads the shard map again, into `cluster` and the store. */
+bool ctl_load_cluster(struct ctl *ctl, struct error *error);
+
+/* Waits until no other feedctl is changing the schema or the map. It lasts as long as the store. */
+bool ctl_take_turn(struct ctl *ctl, struct error *error);
+
+/* Redis and NATS, each connected at its first use. The bus is NULL if [nats] is not valid. */
 struct timelines *ctl_timelines(struct ctl *ctl);
 struct bus *ctl_bus(struct ctl *ctl);
 

@@ -26,14 +26,13 @@ static bool read_backlog(struct ctl *ctl, int64_t line, struct backlog *total, s
     struct backlog backlogs[SERVERS_MAX];
     struct ctl_calls calls;
     ctl_calls_init(&calls);
-    int count = store_server_count(ctl->store);
-    for (int node = 0; node < count; node++)
+    STORE_FOREACH_NODE (node, ctl->store)
         backlog_read(ctl->store, node, line, &backlogs[node], join_done, join_add(&calls.join));
     if (!ctl_calls_wait(ctl, &calls, error))
         return false;
 
     *total = (struct backlog){0};
-    for (int node = 0; node < count; node++) {
+    STORE_FOREACH_NODE (node, ctl->store) {
         total->rows += backlogs[node].rows;
         total->retried += backlogs[node].retried;
         total->clock = MAX(total->clock, backlogs[node].clock);
@@ -45,7 +44,7 @@ static bool raise_clocks(struct ctl *ctl, int64_t line, struct error *error)
 {
     struct ctl_calls calls;
     ctl_calls_init(&calls);
-    for (int node = 0; node < store_server_count(ctl->store); node++)
+    STORE_FOREACH_NODE (node, ctl->store)
         backlog_raise_clock(ctl->store, node, line, join_done, join_add(&calls.join));
     return ctl_calls_wait(ctl, &calls, error);
 }
@@ -54,7 +53,7 @@ static bool log_recounts(struct ctl *ctl, struct error *error)
 {
     struct ctl_calls calls;
     ctl_calls_init(&calls);
-    for (int node = 0; node < store_server_count(ctl->store); node++)
+    STORE_FOREACH_NODE (node, ctl->store)
         reactions_log_recounts(ctl->store, node, join_done, join_add(&calls.join));
     return ctl_calls_wait(ctl, &calls, error);
 }

@@ -133,5 +133,6 @@ const struct command explain_command = {
     .min_operands = 1,
     .max_operands = 1,
     .options = {{"limit", "N", "posts on the page; 20 unless given"}},
+    .follows_moves = true,
     .run = run,
 };

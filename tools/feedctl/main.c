@@ -2,13 +2,16 @@
 #include <signal.h>
 #include <sodium.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/log.h"
 #include "commands.h"
 #include "ctl.h"
 
 enum {
-    EXIT_USAGE = 2
+    EXIT_USAGE = 2,
+    ATTEMPTS_MAX = 10,
+    SWITCH_US = 200 * 1000, /* from a source's hand-over to the new map */
 };
 
 /* In the order of --help. */
@@ -29,9 +32,30 @@ static const struct command *const commands[] = {
     &tune_command,
     &explain_command,
     &verify_command,
+    &shard_status_command,
+    &shard_add_command,
+    &shard_weight_command,
+    &shard_move_command,
+    &shard_rebalance_command,
+    &shard_retire_command,
+    &shard_verify_command,
     NULL,
 };
 /* clang-format on */
+
+static bool run_command(struct ctl *ctl, struct error *error)
+{
+    const struct command *command = ctl->line.command;
+    for (int attempt = 1; !command->run(ctl, error); attempt++) {
+        if (error->status != STATUS_MOVED || !command->follows_moves || attempt == ATTEMPTS_MAX)
+            return false;
+        usleep(SWITCH_US);
+        if (!ctl_load_cluster(ctl, error))
+            return false;
+        *error = (struct error){0};
+    }
+    return true;
+}
 
 static bool run(struct ctl *ctl, struct error *error)
 {
@@ -41,7 +65,7 @@ static bool run(struct ctl *ctl, struct error *error)
     else if (ctl->line.help)
         command_line_print_help(&ctl->line, commands);
     else
-        done = ctl_init(ctl, error) && ctl->line.command->run(ctl, error);
+        done = ctl_init(ctl, error) && run_command(ctl, error);
     ctl_fini(ctl);
     terminal_progress_end();
     return done;

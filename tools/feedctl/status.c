@@ -22,7 +22,7 @@ struct server_status {
 };
 
 struct status_report {
-    struct server_status servers[SERVERS_MAX]; /* in the order of [servers] */
+    struct server_status servers[SERVERS_MAX]; /* by node */
     struct backlog backlog;                    /* of those that answered */
     int64_t settings_version;                  /* 0 if the home server did not answer */
     struct roster roster;
@@ -43,9 +43,9 @@ static void read_home(struct ctl *ctl, struct status_report *report)
     history_fini(&history);
 }
 
-static void wait_for_server(struct ctl *ctl, struct status_report *report, size_t line)
+static void wait_for_server(struct ctl *ctl, struct status_report *report, int node)
 {
-    struct server_status *server = &report->servers[line];
+    struct server_status *server = &report->servers[node];
     struct error error;
     if (!ctl_wait(ctl, &server->call, &error)) {
         error_keep_first(&report->first_failure, &error);
@@ -56,7 +56,7 @@ static void wait_for_server(struct ctl *ctl, struct status_report *report, size_
     report->backlog.marked += server->backlog.marked;
     report->backlog.oldest_age_ms =
         MAX(report->backlog.oldest_age_ms, server->backlog.oldest_age_ms);
-    if (line == STORE_HOME)
+    if (node == STORE_HOME)
         read_home(ctl, report);
 }
 
@@ -64,7 +64,7 @@ static void wait_for_nats(struct ctl *ctl, struct error *error)
 {
     struct ctl_poll poll = ctl_poll_start(NATS_TIMEOUT_MS);
     if (ctl_bus(ctl) == NULL)
-        error_format(error, STATUS_INVALID, "nats.url is not valid");
+        *error = ctl->bus_error;
     while (error->status == STATUS_OK && !bus_is_connected(ctl->bus))
         if (!ctl_poll_again(ctl, &poll))
             error_format(error, STATUS_UNAVAILABLE, "NATS: no connection");
@@ -72,14 +72,15 @@ static void wait_for_nats(struct ctl *ctl, struct error *error)
 
 static void gather(struct ctl *ctl, struct status_report *report)
 {
+    ctl_load_cluster(ctl, &(struct error){0}); /* without it, the lines of [servers] are asked */
     timelines_read_usage(ctl_timelines(ctl), &report->redis_usage, ctl_on_done, &report->redis);
-    for (size_t line = 0; line < ctl->settings.servers.count; line++)
-        backlog_read(ctl->store, (int)line, INT64_MAX, &report->servers[line].backlog, ctl_on_done,
-                     &report->servers[line].call);
+    STORE_FOREACH_NODE (node, ctl->store)
+        backlog_read(ctl->store, node, INT64_MAX, &report->servers[node].backlog, ctl_on_done,
+                     &report->servers[node].call);
 
     wait_for_nats(ctl, &report->nats);
-    for (size_t line = 0; line < ctl->settings.servers.count; line++)
-        wait_for_server(ctl, report, line);
+    STORE_FOREACH_NODE (node, ctl->store)
+        wait_for_server(ctl, report, node);
     struct error error;
     if (!ctl_wait(ctl, &report->redis, &error))
         error_keep_first(&report->first_failure, &error);
@@ -113,16 +114,16 @@ static json_t *process_to_json(const struct roster_process *process)
                      "settings_version", process->settings_version);
 }
 
-static void print_json(const struct settings *settings, const struct status_report *report)
+static void print_json(const struct cluster *cluster, const struct status_report *report)
 {
     json_t *servers = json_array();
-    for (size_t line = 0; line < settings->servers.count; line++) {
-        const struct server_status *server = &report->servers[line];
+    CLUSTER_FOREACH_NODE (node, cluster) {
+        const struct server_status *server = &report->servers[node];
         json_t *figures =
             json_pack("{s:I, s:I, s:o}", "shards", server->backlog.shards, "clock_lead_ms",
                       server->backlog.clock_lead_ms, "backlog", backlog_to_json(&server->backlog));
-        json_array_append_new(servers, part_to_json(settings->servers.items[line].name,
-                                                    &server->call.error, figures));
+        json_array_append_new(
+            servers, part_to_json(cluster->servers[node].name, &server->call.error, figures));
     }
     json_t *processes = json_array();
     for (size_t i = 0; i < report->roster.count; i++)
@@ -184,14 +185,14 @@ static void print_server(const char *name, const struct backlog *backlog)
                       backlog->clock_lead_ms / 1000);
 }
 
-static void print_text(const struct settings *settings, const struct status_report *report)
+static void print_text(const struct cluster *cluster, const struct status_report *report)
 {
     print_processes(report);
     print_backlog(&report->backlog);
     terminal_line(stdout, "servers:");
-    for (size_t line = 0; line < settings->servers.count; line++) {
-        const char *name = settings->servers.items[line].name;
-        const struct server_status *server = &report->servers[line];
+    CLUSTER_FOREACH_NODE (node, cluster) {
+        const char *name = cluster->servers[node].name;
+        const struct server_status *server = &report->servers[node];
         if (!print_if_down(name, &server->call.error))
             print_server(name, &server->backlog);
     }
@@ -207,9 +208,9 @@ static bool run(struct ctl *ctl, struct error *error)
     struct status_report *report = mem_new(sizeof *report);
     gather(ctl, report);
     if (ctl->line.json)
-        print_json(&ctl->settings, report);
+        print_json(store_cluster(ctl->store), report);
     else
-        print_text(&ctl->settings, report);
+        print_text(store_cluster(ctl->store), report);
     *error = report->first_failure;
     roster_fini(&report->roster);
     free(report);

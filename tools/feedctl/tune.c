@@ -158,5 +158,6 @@ const struct command tune_command = {
             {"apply", NULL, "put the recommended threshold in force"},
         },
     .query_timeout_ms = QUERY_TIMEOUT_MS,
+    .follows_moves = true,
     .run = run,
 };

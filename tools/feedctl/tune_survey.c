@@ -165,7 +165,7 @@ bool survey_take(struct ctl *ctl, const struct survey_request *request,
     *survey = (struct survey){0};
     survey->workload = (struct workload){
         .seconds = (double)request->lasting_ms / 1000,
-        .servers = store_server_count(ctl->store),
+        .servers = cluster_server_count(&ctl->cluster),
         .timeline_cap = live->timeline_cap,
         .pulled_capacity = pulled_capacity_for(ctl->settings.cache.size),
     };

@@ -201,5 +201,6 @@ const struct command verify_command = {
                 {"depth", "N", "check the newest N posts of each feed; 1000 unless given"},
                 {"repair", NULL, "delete the timeline of a feed that differs, and check again"}},
     .query_timeout_ms = QUERY_TIMEOUT_MS,
+    .follows_moves = true,
     .run = run,
 };

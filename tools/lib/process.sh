@@ -18,9 +18,10 @@ process_ended() {
 }
 
 is_running() {
-    local prefix=$dir/run/$1
-    [[ -s $prefix.pid && -s $prefix.identity ]] &&
-        [[ $(process_identity "$(<"$prefix.pid")") == "$(<"$prefix.identity")" ]]
+    local prefix=$dir/run/$1 pid identity
+    # Another command may remove the files at any moment.
+    { read -r pid <"$prefix.pid" && read -r identity <"$prefix.identity"; } 2>/dev/null &&
+        [[ $(process_identity "$pid") == "$identity" ]]
 }
 
 # Prints the names that match a pattern and have a pid file.

@@ -8,6 +8,10 @@ kind_of() {
     echo "${1%%[0-9]*}"
 }
 
+title_of() {
+    case $1 in pg) echo PostgreSQL ;; redis) echo Redis ;; nats) echo NATS ;; esac
+}
+
 # PostgreSQL refuses to run as root, and the user `postgres` may be barred from the folders above
 # its data. So it gets the data folder already open, and reaches it through the descriptor.
 # Used as: "${in_pg_data[@]}" FOLDER PROGRAM ARGUMENT...
@@ -39,6 +43,18 @@ copy_pg() {
     mv -T "$data.new" "$data"
 }
 
+# create_standby FOLDER PRIMARY
+create_standby() {
+    local data=$1
+    rm -rf "$data.new"
+    quietly "$pg_bin/pg_basebackup" --pgdata "$data.new" --no-sync --checkpoint fast \
+        --write-recovery-conf --dbname "$(conninfo_of "$2") application_name=${data##*/}" ||
+        die "cannot copy $2"
+    chmod 700 "$data.new"
+    ((EUID != 0)) || chown -R postgres: "$data.new"
+    mv -T "$data.new" "$data"
+}
+
 start_pg() {
     local data=$dir/data/$1
     if [[ ! -f $data/PG_VERSION ]]; then
@@ -50,16 +66,73 @@ start_pg() {
         "$pg_bin/postgres" -p "$(port_of "$1")"
 }
 
+is_clustered() {
+    [[ $(<"$dir/run/$1.count") != 1 ]]
+}
+
 start_redis() {
+    local cluster=()
     mkdir -p "$dir/data/$1"
+    if is_clustered redis; then
+        cluster=(--cluster-enabled yes --cluster-port "$(port_of "$1-bus")" --cluster-node-timeout 2000
+            --cluster-require-full-coverage no --repl-diskless-sync-delay 0)
+    fi
     spawn "$1" "${own_env[@]}" redis-server --bind 127.0.0.1 --port "$(port_of "$1")" \
-        --dir "$dir/data/$1" --save '' --appendonly no --maxmemory 2gb --maxmemory-policy allkeys-lru
+        --dir "$dir/data/$1" --save '' --appendonly no --maxmemory 2gb \
+        --maxmemory-policy allkeys-lru "${cluster[@]}"
+}
+
+redis_cluster_says() {
+    [[ $(redis-cli -p "$(port_of "$1")" cluster info 2>&1) == *"$2"* ]]
+}
+
+# form_redis_cluster COUNT: returns once every node serves. The nodes remember their cluster.
+form_redis_cluster() {
+    local n primaries=$(($1 < 6 ? $1 : ($1 + 1) / 2)) primary
+    if redis_cluster_says redis0 $'cluster_known_nodes:1\r'; then
+        for ((n = 0; n < $1; n++)); do
+            {
+                echo "cluster set-config-epoch $((n + 1))"
+                ((n >= primaries)) ||
+                    echo "cluster addslotsrange $((16384 * n / primaries)) $((16384 * (n + 1) / primaries - 1))"
+                echo "cluster meet 127.0.0.1 $(port_of redis0) $(port_of redis0-bus)"
+            } | redis-cli -p "$(port_of "redis$n")" >/dev/null
+        done
+        for ((n = primaries; n < $1; n++)); do
+            primary=$(redis-cli -p "$(port_of "redis$((n - primaries))")" cluster myid)
+            wait_until 30 redis_replicates "redis$n" "$primary" || die "redis$n finds no primary"
+        done
+    fi
+    for ((n = 0; n < $1; n++)); do
+        wait_until 30 redis_serves "redis$n" || die "redis$n has not joined its cluster"
+    done
+}
+
+redis_replicates() {
+    [[ $(redis-cli -p "$(port_of "$1")" cluster replicate "$2" 2>&1) == OK ]]
+}
+
+redis_serves() {
+    redis_cluster_says "$1" cluster_state:ok && redis_cluster_says "$1" cluster_slots_ok:16384 &&
+        [[ $(redis-cli -p "$(port_of "$1")" info replication) != *master_link_status:down* ]]
 }
 
 start_nats() {
+    local cluster=() bus routes=()
     mkdir -p "$dir/data/$1"
+    if is_clustered nats; then
+        for bus in "$dir"/run/nats*-bus.port; do
+            routes+=("nats://127.0.0.1:$(<"$bus")")
+        done
+        cluster=(--name "$1" --cluster_name feedd --cluster "nats://127.0.0.1:$(port_of "$1-bus")"
+            --routes "$(IFS=, && echo "${routes[*]}")")
+    fi
     spawn "$1" "${own_env[@]}" nats-server --addr 127.0.0.1 --port "$(port_of "$1")" --jetstream \
-        --store_dir "$dir/data/$1"
+        --store_dir "$dir/data/$1" "${cluster[@]}"
+}
+
+nats_cluster_is_ready() {
+    { "$dir/bin/feedctl" --config "$config" status --json 2>/dev/null || true; } | jq -e .nats.reachable >/dev/null
 }
 
 start_api() {
@@ -103,7 +176,7 @@ start_process() {
     touch "$log"
     logged=$(stat -c %s "$log")
     if ! is_running "$name"; then
-        for file in "$dir/run/$name"{,-admin}.port; do
+        for file in "$dir/run/$name"{,-admin,-bus}.port; do
             if [[ -f $file ]] && port_is_taken "$(<"$file")"; then
                 die "cannot start $name: port $(<"$file") is in use"
             fi

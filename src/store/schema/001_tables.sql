@@ -14,6 +14,7 @@ CREATE TABLE server (
     cluster        int8 NOT NULL DEFAULT 0, -- 0 until `feedctl migrate` has joined it to one
     node           int2 NOT NULL DEFAULT 0,
     schema_version int4 NOT NULL,
+    map_version    int8 NOT NULL DEFAULT 0, -- of the last move that took or gave shards here
     log_floor      int8 NOT NULL DEFAULT 0, -- `changes` is complete above this position
     log_expired    int8 NOT NULL DEFAULT 0, -- and may be dropped up to this one
     noted_clock    int8 NOT NULL DEFAULT 0, -- the next value of log_expired
@@ -25,6 +26,12 @@ INSERT INTO server (schema_version) VALUES (1);
 CREATE TABLE clock (last int8 NOT NULL) WITH (fillfactor = 10);
 
 CREATE TABLE owned_shards (shard int2 PRIMARY KEY);
+
+-- Shards that have rows here but another owner: they are arriving, or have left.
+CREATE TABLE guest_shards (shard int2 PRIMARY KEY);
+
+-- A move sends these after its shards' changes. Once one has arrived, so has all before it.
+CREATE TABLE move_marks (mark int8 PRIMARY KEY);
 
 -- Commits whose later steps are not all done.
 CREATE TABLE outbox (
@@ -126,7 +133,8 @@ CREATE TABLE author_posts (
     PRIMARY KEY (shard, author, id)
 );
 CREATE INDEX author_posts_pulled ON author_posts (id) INCLUDE (author) WHERE pulled;
-CREATE INDEX author_posts_replies ON author_posts (reply_to, id) WHERE reply_to IS NOT NULL;
+CREATE INDEX author_posts_replies ON author_posts (reply_to, id) INCLUDE (shard)
+    WHERE reply_to IS NOT NULL;
 CREATE INDEX author_posts_reposts ON author_posts (shard, author, repost_of, id) WHERE plain;
 
 -- The app's own keys, kept for good. A key is deleted if its post is not in the author index.
@@ -204,22 +212,38 @@ CREATE TABLE posts (
 
 -- One row.
 CREATE TABLE cluster (
-    id        int8 NOT NULL,  -- random; every server's `cluster`
-    hash_key  bytea NOT NULL, -- 16 random bytes, from which users' numbers follow
-    epoch     int8 NOT NULL,  -- random; drawing another voids every timeline
-    roll_call int8 NOT NULL DEFAULT 0 -- raised to ask every process to catch up and say so
+    id          int8 NOT NULL,  -- random; every server's `cluster`
+    hash_key    bytea NOT NULL, -- 16 random bytes, from which users' numbers follow
+    epoch       int8 NOT NULL,  -- random; drawing another voids every timeline
+    roll_call   int8 NOT NULL DEFAULT 0, -- raised to ask every process to catch up and say so
+    map_version int8 NOT NULL DEFAULT 1  -- of `servers` and `shard_map`; later ones are ids
 );
 
+-- A node number is never given twice.
 CREATE TABLE servers (
-    node   int2 PRIMARY KEY,
-    name   text NOT NULL UNIQUE,
-    joined bool NOT NULL DEFAULT false -- it has taken its shards, and may hold data
+    node     int2 PRIMARY KEY,
+    name     text NOT NULL,
+    conninfo text, -- from `feedctl shard add`; a line of [servers] takes its place
+    weight   int4 NOT NULL DEFAULT 1,
+    joined   bool NOT NULL DEFAULT false, -- it has taken its shards, and may hold data
+    retired  bool NOT NULL DEFAULT false
 );
+CREATE UNIQUE INDEX servers_name ON servers (name) WHERE NOT retired;
 
 CREATE TABLE shard_map (
     shard int2 PRIMARY KEY,
     node  int2 NOT NULL REFERENCES servers
 );
+
+-- The move that has begun and is not yet cleared away. One row at most.
+CREATE TABLE move (
+    version      int8 NOT NULL, -- what the map's will be
+    source       int2 NOT NULL REFERENCES servers,
+    target       int2 NOT NULL REFERENCES servers,
+    shards       int8[] NOT NULL,
+    subscription int8 -- its oid on the target, after which PostgreSQL names slots on the source
+);
+CREATE UNIQUE INDEX move_alone ON move ((true));
 
 -- The live settings are those of the highest version.
 CREATE TABLE settings (
@@ -248,7 +272,8 @@ CREATE TABLE processes (
     -- What it has served lately (see feed/traffic.h).
     recent_ms        int8 NOT NULL DEFAULT 0,
     recent_pages     int8 NOT NULL DEFAULT 0,
-    recent_posts     int8 NOT NULL DEFAULT 0
+    recent_posts     int8 NOT NULL DEFAULT 0,
+    shard_calls      int4[] -- to each shard, in a minute
 ) WITH (fillfactor = 20);
 
 -- How many of each millisecond's ids imports have taken.

@@ -21,6 +21,12 @@ LANGUAGE sql IMMUTABLE AS $$
     SELECT first_id + (place - 1) * 1024
 $$;
 
+-- A move raises a fence to keep this server's shards still for a moment. A write passes it before it
+-- takes any other lock, and holds it down until its commit.
+CREATE OR REPLACE FUNCTION fence() RETURNS int8 LANGUAGE sql IMMUTABLE AS $$
+    SELECT hashtext('feedd.fence')::int8
+$$;
+
 -- Mints a run of ids and returns the first. The clock row stays locked until the commit, so ids
 -- are in commit order. Every write to users or relations calls this first, which also rules out
 -- deadlocks between them.
@@ -28,6 +34,7 @@ CREATE OR REPLACE FUNCTION take_ids(how_many int8) RETURNS int8 LANGUAGE plpgsql
 DECLARE
     last_id int8;
 BEGIN
+    PERFORM pg_advisory_xact_lock_shared(fence());
     UPDATE clock
     SET last = nth_id(greatest(last + 1024, (now_ms() - 946684800000) << 21 | (last & 1023)),
                       how_many)
@@ -39,6 +46,7 @@ CREATE OR REPLACE FUNCTION require_shards(shards int8[]) RETURNS void LANGUAGE p
 DECLARE
     stray int8;
 BEGIN
+    PERFORM pg_advisory_xact_lock_shared(fence());
     SELECT wanted INTO stray FROM unnest(shards) AS wanted
     WHERE NOT EXISTS (SELECT FROM owned_shards WHERE shard = wanted);
     IF FOUND THEN
@@ -49,6 +57,11 @@ END $$;
 CREATE OR REPLACE FUNCTION require_users(numbers int8[]) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM require_shards(ARRAY(SELECT shard_of(number) FROM unnest(numbers) AS number));
+END $$;
+
+CREATE OR REPLACE FUNCTION refuse_old_map() RETURNS bool LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RAISE 'shards have moved to or from this server' USING ERRCODE = 'FD001';
 END $$;
 
 -- Whether a user is erased, or is being erased.

@@ -1,18 +1,30 @@
+-- Gives up on pushing posts, and has readers pull them instead. It takes two steps, since an
+-- author's shard may have left the server of the outbox row.
+
 -- name: routines_outbox
 
--- Gives up on pushing these posts, and has readers pull them instead. The log entry and the end of
--- the outbox row share a commit, so no settled point passes a post before it can be pulled.
-CREATE OR REPLACE FUNCTION demote_posts(ids int8[]) RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION mark_posts_pulled(authors int8[], ids int8[])
+RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     first_id int8 := take_ids(cardinality(ids));
 BEGIN
-    WITH retired AS (
-        DELETE FROM outbox WHERE id = ANY (ids) RETURNING id, actor
-    ), demoted AS (
-        UPDATE author_posts SET pulled = true FROM retired
-        WHERE (shard, author, author_posts.id) = (shard_of(actor), actor, retired.id)
-        RETURNING retired.*
+    PERFORM require_users(authors);
+    WITH marked AS (
+        UPDATE author_posts AS stored SET pulled = true FROM unnest(authors, ids) AS q(author, id)
+        WHERE (shard, stored.author, stored.id) = (shard_of(q.author), q.author, q.id) AND NOT pulled
+        RETURNING q.*
     )
     INSERT INTO changes (position, kind, post, author)
-    SELECT nth_id(first_id, row_number() OVER ()), 1, id, actor FROM demoted;
+    SELECT nth_id(first_id, row_number() OVER ()), 1, id, author FROM marked;
+END $$;
+
+-- The log entry and the end of the outbox row share a commit, so no settled point passes a post
+-- before it can be pulled.
+CREATE OR REPLACE FUNCTION retire_as_pulled(ids int8[]) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    first_id int8 := take_ids(cardinality(ids));
+BEGIN
+    WITH retired AS (DELETE FROM outbox WHERE id = ANY (ids) RETURNING id, actor)
+    INSERT INTO changes (position, kind, post, author)
+    SELECT nth_id(first_id, row_number() OVER ()), 1, id, actor FROM retired;
 END $$;

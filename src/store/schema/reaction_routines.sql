@@ -42,6 +42,7 @@ BEGIN
     IF (SELECT min(serial) FROM recounts) IS NULL THEN
         RETURN;
     END IF;
+    PERFORM pg_advisory_xact_lock_shared(fence());
     PERFORM FROM clock FOR UPDATE;
     WITH taken AS (DELETE FROM recounts WHERE serial > 0 RETURNING posts)
     SELECT array_agg(DISTINCT post) INTO recounted FROM taken, unnest(taken.posts) AS post;

@@ -25,6 +25,10 @@ BEGIN
     UPDATE server SET log_floor = greatest(log_floor, highest)
     FROM (SELECT max(position) FROM dropped) AS last(highest) WHERE highest IS NOT NULL;
 
-    DELETE FROM idempotency WHERE ctid = ANY (ARRAY(
-        SELECT ctid FROM idempotency WHERE used_at < now() - interval '24 hours' LIMIT 100000));
+    IF pg_try_advisory_xact_lock_shared(fence()) THEN
+        DELETE FROM idempotency WHERE ctid = ANY (ARRAY(
+            SELECT ctid FROM idempotency
+            WHERE used_at < now() - interval '24 hours' AND shard NOT IN (TABLE guest_shards)
+            LIMIT 20000));
+    END IF;
 END $$;

@@ -44,6 +44,19 @@ BEGIN
     END LOOP;
 END $$;
 
+CREATE OR REPLACE FUNCTION claim_erasures(most int8) RETURNS SETOF int8 LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM pg_advisory_xact_lock_shared(fence());
+    RETURN QUERY
+    UPDATE users SET erase_due = now() + interval '5 seconds'
+    WHERE ctid = ANY (ARRAY(
+        SELECT ctid FROM users
+        WHERE state = 2 AND (erase_due BETWEEN now() AND now() + interval '8 seconds') IS NOT TRUE
+          AND shard NOT IN (TABLE guest_shards)
+        LIMIT most FOR UPDATE SKIP LOCKED))
+    RETURNING number;
+END $$;
+
 -- Some of a user's posts, and some users with whom they still have a relation.
 CREATE OR REPLACE FUNCTION list_remains(whose int8, most int8, OUT ids int8[], OUT others int8[])
 LANGUAGE plpgsql STABLE AS $$

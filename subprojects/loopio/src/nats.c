@@ -98,10 +98,11 @@ struct lio_nats *lio_nats_new(const struct lio_nats_options *options, const char
     if ((*cause = check_stream(options)) != NULL)
         return NULL;
     struct lio_nats *nats = lio_zalloc(sizeof *nats);
-    nats->connect_options = lio_nats_connect_options(options->url, options->name);
+    nats->connect_options = lio_nats_connect_options(options, cause);
     nats->stream = lio_strdup(options->stream);
     nats->stream_subjects = lio_strdup(options->stream_subjects);
     nats->stream_max_bytes = options->stream_max_bytes;
+    nats->stream_replicas = options->stream_replicas > 1 ? options->stream_replicas : 1;
     nats->max_unsent_bytes = options->max_unsent_bytes;
     nats->on_state = options->on_state;
     nats->context = options->context;
@@ -109,9 +110,7 @@ struct lio_nats *lio_nats_new(const struct lio_nats_options *options, const char
     STAILQ_INIT(&nats->unsent);
     init_locks(nats);
 
-    if (nats->connect_options == NULL)
-        *cause = "the URL must name 1 to 32 servers, each as nats://HOST:PORT or tls://HOST:PORT";
-    else if (!lio_thread_start(&nats->keeper, run_keeper, nats))
+    if (*cause == NULL && !lio_thread_start(&nats->keeper, run_keeper, nats))
         *cause = "no thread can be started";
     if (*cause == NULL)
         return nats;

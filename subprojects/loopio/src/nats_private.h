@@ -68,6 +68,7 @@ struct lio_nats {
     char *stream;
     char *stream_subjects;
     int64_t stream_max_bytes;
+    int stream_replicas;
     size_t max_unsent_bytes;
     pthread_t keeper;
     atomic_bool connected;

@@ -1,5 +1,6 @@
 #include "nats_session.h"
 
+#include <openssl/x509.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -37,16 +38,39 @@ static bool set_servers(natsOptions *options, const char *url)
     return valid;
 }
 
-natsOptions *lio_nats_connect_options(const char *url, const char *name)
+/* Returns what is wrong, or NULL. libnats itself takes no notice of the scheme. */
+static const char *set_tls(natsOptions *options, const struct lio_nats_options *given)
+{
+    if (strstr(given->url, "tls://") == NULL && given->tls_ca == NULL &&
+        given->tls_certificate == NULL)
+        return NULL;
+    const char *system_ca = getenv(X509_get_default_cert_file_env());
+    const char *ca = given->tls_ca != NULL ? given->tls_ca
+                     : system_ca != NULL   ? system_ca
+                                           : X509_get_default_cert_file();
+    natsOptions_SetSecure(options, true);
+    if (natsOptions_LoadCATrustedCertificates(options, ca) != NATS_OK)
+        return "the file of TLS authorities cannot be read as PEM";
+    if ((given->tls_certificate != NULL || given->tls_key != NULL) &&
+        natsOptions_LoadCertificatesChain(options, given->tls_certificate, given->tls_key) !=
+            NATS_OK)
+        return "the TLS certificate and its key cannot both be read as PEM";
+    return NULL;
+}
+
+natsOptions *lio_nats_connect_options(const struct lio_nats_options *given, const char **cause)
 {
     natsOptions *options = NULL;
     natsOptions_Create(&options);
     lio_check(options);
-    natsOptions_SetName(options, name);
+    natsOptions_SetName(options, given->name);
     natsOptions_SetAllowReconnect(options, false);
     natsOptions_SetTimeout(options, TIMEOUT_MS);
     natsOptions_SetWriteDeadline(options, TIMEOUT_MS);
-    if (url != NULL && set_servers(options, url))
+    *cause = given->url != NULL && set_servers(options, given->url)
+                 ? set_tls(options, given)
+                 : "the URL must name 1 to 32 servers, each as nats://HOST:PORT or tls://HOST:PORT";
+    if (*cause == NULL)
         return options;
     natsOptions_Destroy(options);
     return NULL;
@@ -115,6 +139,7 @@ static natsStatus add_stream_if_missing(const struct lio_nats_session *session)
     config.Storage = js_FileStorage;
     config.Retention = js_WorkQueuePolicy;
     config.Discard = js_DiscardOld;
+    config.Replicas = nats->stream_replicas;
     config.MaxBytes = nats->stream_max_bytes > 0 ? nats->stream_max_bytes : -1;
     return js_AddStream(NULL, session->jetstream, &config, NULL, NULL);
 }

@@ -25,8 +25,8 @@ struct lio_nats_session {
     char failure[LIO_CAUSE_SIZE];
 };
 
-/* Options for connections that do not reconnect by themselves, or NULL if `url` is not valid. */
-natsOptions *lio_nats_connect_options(const char *url, const char *name);
+/* Options for connections that do not reconnect by themselves, or NULL with a static `*cause`. */
+natsOptions *lio_nats_connect_options(const struct lio_nats_options *given, const char **cause);
 
 /* Close it even if opening failed. */
 void lio_nats_session_open(struct lio_nats_session *session, const struct lio_nats *nats);

@@ -10,6 +10,7 @@
 
 #include "mem.h"
 #include "pg_connection.h"
+#include "pg_conninfo.h"
 
 struct lio_pg {
     struct lio_loop *loop;
@@ -77,9 +78,10 @@ static void on_retry(void *context)
         open_connection(pg);
 }
 
-static void on_ready(void *context)
+static void on_ready(void *context, struct lio_pg_connection *connection)
 {
     struct lio_pg *pg = context;
+    pg->connection_options.first_host = lio_pg_connection_host(connection);
     if (pg->health.down)
         lio_timer_stop(pg->loop, &pg->retry);
     lio_health_set_up(&pg->health);
@@ -107,6 +109,8 @@ static void on_lost(void *context, struct lio_pg_connection *connection, enum li
 {
     struct lio_pg *pg = context;
     remove_connection(pg, connection);
+    if (!has_ready_connection(pg))
+        pg->connection_options.first_host = lio_pg_connection_host(connection);
     if (loss == LIO_PG_UNREACHABLE || pg->count == 0)
         lio_timer_start(pg->loop, &pg->retry, lio_health_back_off(&pg->health), on_retry, pg);
     if (loss == LIO_PG_UNREACHABLE && !has_ready_connection(pg))
@@ -125,6 +129,7 @@ struct lio_pg *lio_pg_new(struct lio_loop *loop, const struct lio_pg_options *op
     pg->connection_options = (struct lio_pg_connection_options){
         .loop = loop,
         .conninfo = lio_strdup(options->conninfo),
+        .host_count = lio_pg_count_hosts(options->conninfo),
         .setup = lio_strdup(options->setup),
         .timeout_ms = options->timeout_ms,
         .on_ready = on_ready,

@@ -2,21 +2,24 @@
  * Opening has three steps. libpq starts the connection on another thread, since it looks the host
  * up there. The handshake runs on the loop. Then the setup statement runs, alone, so that no query
  * can run without it.
+ *
+ * Of a list of hosts, each is tried in turn. libpq would wait for ever for one that is silent.
  */
 #include "pg_connection.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "errand.h"
 #include "loop_private.h"
 #include "loopio/watch.h"
 #include "mem.h"
+#include "pg_conninfo.h"
 #include "watchdog.h"
 
 struct lio_pg_connection {
     const struct lio_pg_connection_options *options;
+    int host;
+    int hosts_tried;
     struct lio_errand *errand;
     PGconn *pg;
     struct lio_watch *watch;
@@ -37,9 +40,35 @@ static void lose(struct lio_pg_connection *connection, enum lio_pg_loss loss, co
                                  connection->pipeline.failure);
 }
 
+static void try_host(struct lio_pg_connection *connection);
+
+static void close_socket(struct lio_pg_connection *connection)
+{
+    lio_errand_cancel(connection->errand);
+    lio_watchdog_stop(&connection->watchdog);
+    lio_watch_free(connection->watch);
+    PQfinish(connection->pg);
+    connection->errand = NULL;
+    connection->watch = NULL;
+    connection->pg = NULL;
+}
+
+/* The connection may be gone when this returns. */
+static void give_up_host(struct lio_pg_connection *connection, const char *cause)
+{
+    connection->host = (connection->host + 1) % connection->options->host_count;
+    bool is_greeting = connection->pipeline.pg == NULL;
+    if (is_greeting && connection->hosts_tried < connection->options->host_count) {
+        close_socket(connection);
+        try_host(connection);
+    } else {
+        lose(connection, LIO_PG_UNREACHABLE, cause);
+    }
+}
+
 static void on_silence(void *context)
 {
-    lose(context, LIO_PG_UNREACHABLE, "the server did not answer in time");
+    give_up_host(context, "the server did not answer in time");
 }
 
 /* Writes what libpq holds and completes what it has read, which it also does while writing. */
@@ -91,7 +120,7 @@ static void become_ready(struct lio_pg_connection *connection)
 {
     connection->ready = true;
     lio_defer_flush(connection->options->loop, &connection->flush, flush, connection);
-    connection->options->on_ready(connection->options->context);
+    connection->options->on_ready(connection->options->context, connection);
 }
 
 static void on_setup_done(void *context, const struct lio_pg_result *result)
@@ -135,7 +164,7 @@ static void on_handshake_step(void *context);
 static void await_handshake(struct lio_pg_connection *connection, PostgresPollingStatusType wanted)
 {
     if (wanted == PGRES_POLLING_FAILED) {
-        lose(connection, LIO_PG_UNREACHABLE, PQerrorMessage(connection->pg));
+        give_up_host(connection, PQerrorMessage(connection->pg));
     } else if (wanted == PGRES_POLLING_OK) {
         if (watch_socket(connection, on_readable, on_writable))
             set_up(connection);
@@ -152,35 +181,17 @@ static void on_handshake_step(void *context)
     await_handshake(connection, PQconnectPoll(connection->pg));
 }
 
-/* libpq would take the rest of such a password for the host or database, and name it in errors. */
-static bool is_uri_with_stray_at_sign(const char *conninfo)
-{
-    if (strncmp(conninfo, "postgres", strlen("postgres")) != 0 || strstr(conninfo, "://") == NULL)
-        return false;
-    const char *rest = strpbrk(strstr(conninfo, "://") + strlen("://"), "@/");
-    return rest != NULL && memchr(rest + 1, '@', strcspn(rest + 1, "?")) != NULL;
-}
-
 static void drop_notice(void *context, const PGresult *notice)
 {
     (void)context;
     (void)notice;
 }
 
-/* Returns NULL if `conninfo` is not valid: libpq's own complaint may quote a password. */
-static void *start(const char *conninfo, int unused)
+static void *start(const char *conninfo, int host)
 {
-    (void)unused;
-    PQconninfoOption *parsed = PQconninfoParse(conninfo, NULL);
-    bool valid = parsed != NULL && !is_uri_with_stray_at_sign(conninfo);
-    PQconninfoFree(parsed);
-    if (!valid)
-        return NULL;
-
-    const char *keys[] = {"fallback_application_name", "dbname", "client_encoding", NULL};
-    const char *values[] = {program_invocation_short_name, conninfo, "UTF8", NULL};
-    PGconn *pg = lio_check(PQconnectStartParams(keys, values, true));
-    PQsetNoticeReceiver(pg, drop_notice, NULL);
+    PGconn *pg = lio_pg_start_host(conninfo, host);
+    if (pg != NULL)
+        PQsetNoticeReceiver(pg, drop_notice, NULL);
     return pg;
 }
 
@@ -203,10 +214,18 @@ static void discard(void *pg)
     PQfinish(pg);
 }
 
-struct lio_pg_connection *lio_pg_connection_new(const struct lio_pg_connection_options *options)
+static void try_host(struct lio_pg_connection *connection)
 {
     static const struct lio_errand_steps steps = {start, on_started, discard};
+    const struct lio_pg_connection_options *options = connection->options;
+    connection->hosts_tried++;
+    connection->errand =
+        lio_errand_start(options->loop, &steps, options->conninfo, connection->host, connection);
+    lio_watchdog_expect(&connection->watchdog);
+}
 
+struct lio_pg_connection *lio_pg_connection_new(const struct lio_pg_connection_options *options)
+{
     struct lio_pg_connection *connection = lio_zalloc(sizeof *connection);
     connection->options = options;
     connection->watchdog = (struct lio_watchdog){
@@ -217,18 +236,15 @@ struct lio_pg_connection *lio_pg_connection_new(const struct lio_pg_connection_o
     };
     STAILQ_INIT(&connection->unsent);
     lio_pg_pipeline_init(&connection->pipeline);
-    connection->errand = lio_errand_start(options->loop, &steps, options->conninfo, 0, connection);
-    lio_watchdog_expect(&connection->watchdog);
+    connection->host = options->first_host;
+    try_host(connection);
     return connection;
 }
 
 void lio_pg_connection_free(struct lio_pg_connection *connection, const char *cause)
 {
-    lio_errand_cancel(connection->errand);
     lio_task_cancel(connection->options->loop, &connection->flush);
-    lio_watchdog_stop(&connection->watchdog);
-    lio_watch_free(connection->watch);
-    PQfinish(connection->pg);
+    close_socket(connection);
 
     struct lio_pg_queries *queries = &connection->pipeline.sent;
     STAILQ_CONCAT(queries, &connection->unsent);
@@ -262,4 +278,9 @@ bool lio_pg_connection_is_ready(const struct lio_pg_connection *connection)
 size_t lio_pg_connection_load(const struct lio_pg_connection *connection)
 {
     return connection->load;
+}
+
+int lio_pg_connection_host(const struct lio_pg_connection *connection)
+{
+    return connection->host;
 }

@@ -14,9 +14,11 @@ enum lio_pg_loss {
 struct lio_pg_connection_options {
     struct lio_loop *loop;
     char *conninfo;
-    char *setup; /* may be NULL */
+    int host_count;
+    int first_host; /* to try */
+    char *setup;    /* may be NULL */
     uint64_t timeout_ms;
-    lio_fn *on_ready;
+    void (*on_ready)(void *context, struct lio_pg_connection *connection);
     /* Must free the connection. `cause` lives until then. */
     void (*on_lost)(void *context, struct lio_pg_connection *connection, enum lio_pg_loss loss,
                     const char *cause);
@@ -38,3 +40,6 @@ bool lio_pg_connection_is_ready(const struct lio_pg_connection *connection);
 
 /* How many queries it holds, sent or not. */
 size_t lio_pg_connection_load(const struct lio_pg_connection *connection);
+
+/* The host that it uses or, once that has failed it, the next. */
+int lio_pg_connection_host(const struct lio_pg_connection *connection);

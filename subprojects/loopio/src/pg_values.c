@@ -122,21 +122,40 @@ static const char *skip_elements(const char *element, size_t count)
     return element;
 }
 
+void lio_pg_push_elements(struct lio_pg_params *to, const struct lio_pg_params *params,
+                          size_t first, size_t count)
+{
+    for (int i = 0; i < params->count; i++) {
+        const struct array_header *from = (const void *)params->values[i].data;
+        struct array_header *header = (void *)to->values[i].data;
+        assert(first + count <= be32toh(from->count) && header->element_type == from->element_type);
+        header->count = htobe32(be32toh(header->count) + (uint32_t)count);
+        header->has_nulls |= from->has_nulls;
+        const char *start = skip_elements(params->values[i].data + sizeof *from, first);
+        append(&to->values[i], start, (size_t)(skip_elements(start, count) - start));
+    }
+}
+
 struct lio_pg_params lio_pg_slice_arrays(const struct lio_pg_params *params, size_t first,
                                          size_t count)
 {
     struct lio_pg_params slice = {0};
-    for (int i = 0; i < params->count; i++) {
-        struct array_header header;
-        memcpy(&header, params->values[i].data, sizeof header);
-        assert(first + count <= be32toh(header.count));
-        header.count = htobe32((uint32_t)count);
-        const char *start = skip_elements(params->values[i].data + sizeof header, first);
-        struct lio_pg_bytes *array = add_null(&slice, params->types[i]);
-        append(array, &header, sizeof header);
-        append(array, start, (size_t)(skip_elements(start, count) - start));
-    }
+    for (int i = 0; i < params->count; i++)
+        add_array(&slice, params->types[i],
+                  params->types[i] == OID_INT8_ARRAY ? OID_INT8 : OID_TEXT);
+    lio_pg_push_elements(&slice, params, first, count);
     return slice;
+}
+
+struct lio_pg_params lio_pg_params_copy(const struct lio_pg_params *params)
+{
+    struct lio_pg_params copy = {0};
+    for (int i = 0; i < params->count; i++) {
+        struct lio_pg_bytes *value = add_null(&copy, params->types[i]);
+        if (params->values[i].data != NULL)
+            append(value, params->values[i].data, params->values[i].size);
+    }
+    return copy;
 }
 
 void lio_pg_params_fini(struct lio_pg_params *params)

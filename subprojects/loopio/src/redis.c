@@ -1,7 +1,8 @@
 /*
  * Commands and scripts, above the connection. A script goes by its text the first time on each
  * socket, so that it keeps its place among other commands. Only when the server forgets it after
- * that does a call come back with NOSCRIPT, to be sent again behind later ones.
+ * that does a call come back with NOSCRIPT, to be sent again behind later ones. On a cluster, where
+ * redirections reorder calls anyway, a script always goes by its digest first.
  */
 #include "loopio/redis.h"
 
@@ -12,7 +13,8 @@
 #include <string.h>
 
 #include "mem.h"
-#include "redis_connection.h"
+#include "redis_cluster.h"
+#include "redis_slot.h"
 
 struct script {
     struct script *next;
@@ -22,7 +24,8 @@ struct script {
 };
 
 struct lio_redis {
-    struct lio_redis_connection *connection;
+    struct lio_redis_connection *connection; /* one of these two */
+    struct lio_redis_cluster *cluster;
     struct script *scripts;
 };
 
@@ -43,36 +46,49 @@ static struct script *find_script(struct lio_redis *redis, const char *text)
     return script;
 }
 
-static void resend_by_text(struct lio_redis *redis, struct lio_redis_call *call)
+static struct lio_redis_call *add_missing_script(void *redis, struct lio_redis_call *call,
+                                                 const struct lio_redis_result *result)
 {
+    if (call->script == NULL || result->status != LIO_REFUSED ||
+        strncmp(result->cause, "NOSCRIPT", strlen("NOSCRIPT")) != 0)
+        return NULL;
     const struct script *script = find_script(redis, call->script);
     struct lio_redis_arg by_digest[] = {lio_redis_text("EVALSHA"), lio_redis_text(script->digest)};
     struct lio_redis_arg by_text[] = {lio_redis_text("EVAL"), lio_redis_text(script->text)};
     struct lio_redis_args old_head = {by_digest, 2}, head = {by_text, 2};
-    lio_redis_connection_submit(redis->connection, lio_redis_call_with_head(call, old_head, head));
+    struct lio_redis_call *amended = lio_redis_call_with_head(call, old_head, head);
     free(call);
+    return amended;
 }
 
 static void on_return(void *context, struct lio_redis_call *call,
                       const struct lio_redis_result *result)
 {
-    if (call->script != NULL && result->status == LIO_REFUSED &&
-        strncmp(result->cause, "NOSCRIPT", strlen("NOSCRIPT")) == 0)
-        resend_by_text(context, call);
+    struct lio_redis *redis = context;
+    struct lio_redis_call *amended = add_missing_script(redis, call, result);
+    if (amended != NULL)
+        lio_redis_connection_submit(redis->connection, amended);
     else
         lio_redis_call_complete(call, result);
 }
 
 struct lio_redis *lio_redis_new(struct lio_loop *loop, const struct lio_redis_options *options)
 {
+    assert(options->address_count > 0);
     struct lio_redis *redis = lio_zalloc(sizeof *redis);
-    redis->connection = lio_redis_connection_new(loop, options, on_return, redis);
+    if (options->cluster)
+        redis->cluster = lio_redis_cluster_new(loop, options, add_missing_script, redis);
+    else
+        redis->connection = lio_redis_connection_new(loop, options, 1, on_return, redis);
     return redis;
 }
 
 void lio_redis_free(struct lio_redis *redis)
 {
-    lio_redis_connection_free(redis->connection);
+    if (redis->cluster != NULL)
+        lio_redis_cluster_free(redis->cluster);
+    else
+        lio_redis_connection_free(redis->connection);
     for (struct script *script; (script = redis->scripts) != NULL;) {
         redis->scripts = script->next;
         free(script);
@@ -80,19 +96,39 @@ void lio_redis_free(struct lio_redis *redis)
     free(redis);
 }
 
+/* Without a key, the call goes to the primary `server`. */
+static void submit(struct lio_redis *redis, struct lio_redis_call *call,
+                   const struct lio_redis_arg *key, size_t server)
+{
+    if (redis->cluster == NULL) {
+        lio_redis_connection_submit(redis->connection, call);
+        return;
+    }
+    call->slot = key != NULL ? lio_redis_slot(*key) : ~(int)server;
+    lio_redis_cluster_submit(redis->cluster, call);
+}
+
 void lio_redis_command(struct lio_redis *redis, const struct lio_redis_arg *args, size_t count,
                        lio_redis_fn *done, void *context)
 {
     assert(count > 0);
     struct lio_redis_args head = {args, count}, tail = {0};
-    lio_redis_connection_submit(redis->connection, lio_redis_call_new(head, tail, done, context));
+    submit(redis, lio_redis_call_new(head, tail, done, context), count > 1 ? &args[1] : NULL, 0);
+}
+
+void lio_redis_command_to(struct lio_redis *redis, size_t server, const struct lio_redis_arg *args,
+                          size_t count, lio_redis_fn *done, void *context)
+{
+    assert(count > 0);
+    struct lio_redis_args head = {args, count}, tail = {0};
+    submit(redis, lio_redis_call_new(head, tail, done, context), NULL, server);
 }
 
 void lio_redis_eval(struct lio_redis *redis, const char *script, const struct lio_redis_arg *args,
                     size_t count, size_t key_count, lio_redis_fn *done, void *context)
 {
     struct script *known = find_script(redis, script);
-    uint64_t socket = lio_redis_connection_number(redis->connection);
+    uint64_t socket = redis->cluster != NULL ? 0 : lio_redis_connection_number(redis->connection);
     bool by_digest = socket == 0 || known->sent_on == socket;
     if (!by_digest)
         known->sent_on = socket;
@@ -107,5 +143,5 @@ void lio_redis_eval(struct lio_redis *redis, const char *script, const struct li
     struct lio_redis_call *call = lio_redis_call_new(
         (struct lio_redis_args){head, 3}, (struct lio_redis_args){args, count}, done, context);
     call->script = by_digest ? script : NULL;
-    lio_redis_connection_submit(redis->connection, call);
+    submit(redis, call, key_count > 0 ? args : NULL, 0);
 }

@@ -83,6 +83,8 @@ struct lio_redis_call *lio_redis_call_with_head(const struct lio_redis_call *cal
     size_t tail_size = call->size - header_size(call->count) - args_size(old_head);
     struct lio_redis_call *copy =
         start_call(head, call->count, tail_size, call->done, call->context);
+    copy->slot = call->slot;
+    copy->redirections = call->redirections;
     memcpy(copy->request + copy->size - tail_size, call->request + call->size - tail_size,
            tail_size);
     return copy;

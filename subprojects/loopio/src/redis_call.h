@@ -11,7 +11,9 @@ struct lio_redis_call {
     void *context;
     enum lio_status rejection; /* if the connection turned it away */
     const char *script;        /* if it names a script by its digest */
-    size_t count;              /* of arguments */
+    int slot;                  /* on a cluster; below zero, it is ~N for primary N */
+    int redirections;
+    size_t count; /* of arguments */
     size_t size;
     char request[];
 };

@@ -78,6 +78,7 @@ static void fail_rejected(void *context)
             .status = call->rejection,
             .cause = full ? "too many commands are waiting" : connection->health.cause,
             .connection = connection->number,
+            .servers = 1,
         };
         connection->on_return(connection->context, call, &result);
     }
@@ -212,7 +213,7 @@ static void on_greeting_reply(struct lio_redis_connection *connection, const red
 static void on_reply(struct lio_redis_connection *connection, const redisReply *reply)
 {
     char cause[LIO_CAUSE_SIZE];
-    struct lio_redis_result result = {.connection = connection->number};
+    struct lio_redis_result result = {.connection = connection->number, .servers = 1};
     if (reply->type == REDIS_REPLY_ERROR) {
         lio_cause_copy(cause, reply->str);
         result.status = LIO_REFUSED;
@@ -327,18 +328,19 @@ static void open_socket(void *context)
 
 struct lio_redis_connection *lio_redis_connection_new(struct lio_loop *loop,
                                                       const struct lio_redis_options *options,
+                                                      uint64_t first_number,
                                                       lio_redis_return_fn *on_return, void *context)
 {
     struct lio_redis_connection *connection = lio_zalloc(sizeof *connection);
     connection->loop = loop;
-    connection->host = lio_strdup(options->host);
-    connection->port = options->port;
+    connection->host = lio_strdup(options->addresses->host);
+    connection->port = options->addresses->port;
     connection->user = lio_strdup(options->user);
     connection->password = lio_strdup(options->password);
     connection->max_waiting = options->max_waiting;
     connection->on_return = on_return;
     connection->context = context;
-    connection->number = 1;
+    connection->number = first_number;
     connection->watchdog = (struct lio_watchdog){
         .loop = loop,
         .timeout_ms = options->timeout_ms,
@@ -395,4 +397,9 @@ void lio_redis_connection_submit(struct lio_redis_connection *connection,
 uint64_t lio_redis_connection_number(const struct lio_redis_connection *connection)
 {
     return admission(connection) == LIO_OK ? connection->number : 0;
+}
+
+bool lio_redis_connection_is_idle(const struct lio_redis_connection *connection)
+{
+    return connection->waiting == 0 && STAILQ_EMPTY(&connection->rejected);
 }

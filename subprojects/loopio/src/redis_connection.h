@@ -9,10 +9,10 @@ struct lio_redis_connection;
 typedef void lio_redis_return_fn(void *context, struct lio_redis_call *call,
                                  const struct lio_redis_result *result);
 
-struct lio_redis_connection *lio_redis_connection_new(struct lio_loop *loop,
-                                                      const struct lio_redis_options *options,
-                                                      lio_redis_return_fn *on_return,
-                                                      void *context);
+/* Its numbers start at `first_number`. */
+struct lio_redis_connection *
+lio_redis_connection_new(struct lio_loop *loop, const struct lio_redis_options *options,
+                         uint64_t first_number, lio_redis_return_fn *on_return, void *context);
 
 /* Returns every call as failed, also those that are submitted meanwhile. */
 void lio_redis_connection_free(struct lio_redis_connection *connection);
@@ -26,3 +26,5 @@ void lio_redis_connection_submit(struct lio_redis_connection *connection,
  * may have been lost. 0 if the call would be turned away.
  */
 uint64_t lio_redis_connection_number(const struct lio_redis_connection *connection);
+
+bool lio_redis_connection_is_idle(const struct lio_redis_connection *connection);

@@ -15,6 +15,7 @@ enum {
 
 static struct server server;
 static struct states states;
+static struct lio_redis_address address;
 static struct lio_redis_options options;
 static struct lio_redis *redis;
 
@@ -89,9 +90,10 @@ static int set_up(void **state)
     loop_set_up(state);
     server_init(&server, NULL);
     start_server();
+    address = (struct lio_redis_address){"127.0.0.1", server.port};
     options = (struct lio_redis_options){
-        .host = "127.0.0.1",
-        .port = server.port,
+        .addresses = &address,
+        .address_count = 1,
         .timeout_ms = PATIENCE_MS,
         .max_waiting = 10000,
         .on_state = record_state,
@@ -126,7 +128,7 @@ static void replies_and_refusals(void **state)
 static void a_host_may_be_a_name(void **state)
 {
     (void)state;
-    options.host = "localhost";
+    address.host = "localhost";
     renew_client();
     ask("PING", LIO_OK);
 }

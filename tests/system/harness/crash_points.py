@@ -1,4 +1,4 @@
-"""The test's side of src/service/crash_point.h."""
+"""The test's side of src/base/crash_point.h."""
 
 import re
 
@@ -6,11 +6,13 @@ from .stack import ROOT, Stack, eventually
 
 KILLED = 128 + 9
 
-POINTS = sorted(
+ALL_POINTS = sorted(
     name
     for source in ROOT.glob("src/**/*.c")
     for name in re.findall(r'crash_point\("([^"]+)"\)', source.read_text())
 )
+MOVE_POINTS = [name for name in ALL_POINTS if name.startswith("move.")]
+POINTS = [name for name in ALL_POINTS if name not in MOVE_POINTS]
 WORKER_POINTS = [name for name in POINTS if name.startswith(("fan_out.", "relay.", "erasure."))]
 API_POINTS = [name for name in POINTS if name not in WORKER_POINTS]
 

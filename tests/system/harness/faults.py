@@ -3,6 +3,7 @@
 import contextlib
 import random
 import shutil
+import string
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
@@ -14,13 +15,16 @@ import redis
 from .clocks import Clocks
 from .crash_points import API_POINTS, WORKER_POINTS, Trap
 from .history import Span
-from .stack import Stack
+from .redis_cluster import TAGS, RedisCluster
+from .stack import Stack, eventually
 
 APIS, WORKERS, POSTGRES = ["api0", "api1"], ["worker0", "worker1"], ["pg0", "pg1"]
 REDIS, NATS = ["redis0"], ["nats0"]
+REDIS_NODES, NATS_NODES = [f"redis{n}" for n in range(6)], ["nats0", "nats1", "nats2"]
 
 # A method of Injector, and the processes that it may be given.
-KINDS = [
+Kinds = list[tuple[str, list[str]]]
+KINDS: Kinds = [
     *(("kill", targets) for targets in (APIS, WORKERS, POSTGRES, REDIS, NATS)),
     *(("freeze", targets) for targets in (APIS, WORKERS, POSTGRES, REDIS, NATS)),
     *(("shift_clock", targets) for targets in (APIS, WORKERS, POSTGRES, REDIS)),
@@ -29,6 +33,14 @@ KINDS = [
     *((kind, REDIS) for kind in ("flush", "forget_scripts", "fill", "evict", "restore_snapshot")),
     ("wipe", NATS),
     ("kill_in_commit", POSTGRES),
+]
+
+CLUSTER_KINDS: Kinds = [
+    *(("kill", targets) for targets in (APIS, WORKERS, POSTGRES, REDIS_NODES, NATS_NODES)),
+    *(("freeze", targets) for targets in (APIS, WORKERS, POSTGRES, REDIS_NODES, NATS_NODES)),
+    *((kind, REDIS_NODES) for kind in ("flush", "forget_scripts", "fill", "fail_over")),
+    ("migrate_slots", ["redis-cli"]),
+    ("move_shards", ["feedctl"]),
 ]
 
 # Forward they pass the HTTP idle timeout, but stay short since ids never come back from them.
@@ -47,26 +59,28 @@ class Fault:
 Wave = list[Fault]  # faults that overlap, each in a process of its own
 
 
-def draw_faults(chance: random.Random) -> Iterator[Fault]:
+def draw_faults(chance: random.Random, kinds: Kinds) -> Iterator[Fault]:
     """Goes through all the kinds before it repeats one. A few faults outlast every timeout."""
     while True:
-        for kind, targets in chance.sample(KINDS, len(KINDS)):
+        for kind, targets in chance.sample(kinds, len(kinds)):
             seconds = chance.uniform(3, 7) if chance.random() < 0.12 else chance.uniform(0.1, 1.5)
             delay, variant = chance.uniform(0.1, 0.7), chance.randrange(1000)
             yield Fault(kind, chance.choice(targets), round(delay, 2), round(seconds, 2), variant)
 
 
-def schedule(seed: int, checks: int, faults_each: int) -> list[list[Wave]]:
+def schedule(seed: int, checks: int, faults_each: int, kinds: Kinds) -> list[list[Wave]]:
     """The waves before each check."""
     chance = random.Random(seed)
-    faults = draw_faults(chance)
+    faults = draw_faults(chance, kinds)
     rounds = []
     for _ in range(checks):
         waves: list[Wave] = [[]]
         for _ in range(faults_each):
             fault = next(faults)
             taken = [other.target for other in waves[-1]]
-            if fault.target in taken or len(taken) >= chance.choice([1, 3, 3, 4, 4]):
+            # A slot's migration cannot go on without its nodes.
+            is_alone = "redis-cli" in (fault.target, *taken) and bool(taken)
+            if is_alone or fault.target in taken or len(taken) >= chance.choice([1, 3, 3, 4, 4]):
                 waves.append([])
             waves[-1].append(fault)
         rounds.append(waves)
@@ -92,23 +106,27 @@ def kill_in_commit(stack: Stack, server: str, patience: float) -> bool:
 
 
 class Injector:
-    def __init__(self, stack: Stack, clocks: Clocks) -> None:
-        self.stack, self.clocks = stack, clocks
+    def __init__(self, stack: Stack, clocks: Clocks, kinds: Kinds) -> None:
+        self.stack, self.clocks, self.kinds = stack, clocks, kinds
         self.frozen: dict[str, list[Span]] = defaultdict(list)
         self.done: list[str] = []
 
     def tally(self) -> dict[str, int]:
         return dict(sorted(Counter(self.done).items()))
 
-    def run(self, wave: Wave) -> None:
-        with ThreadPoolExecutor(len(wave)) as pool:
-            list(pool.map(self._inject, wave))
+    def run_all(self, waves: list[Wave]) -> None:
+        for wave in waves:
+            with ThreadPoolExecutor(len(wave)) as pool:
+                list(pool.map(self._inject, wave))
+        if self.stack.sql("pg0", "SELECT 1 FROM move"):
+            eventually(lambda: not self.stack.feedctl("shard", "rebalance", check=False).returncode)
 
     def _inject(self, fault: Fault) -> None:
         time.sleep(fault.delay)
-        self.clocks.tidy_after(self.stack.pid(fault.target))
+        if fault.target[-1].isdigit():
+            self.clocks.tidy_after(self.stack.pid(fault.target))
         outcome = getattr(self, fault.kind)(fault)
-        self.done.append(outcome or f"{fault.kind} {fault.target[:-1]}")
+        self.done.append(outcome or f"{fault.kind} {fault.target.rstrip(string.digits)}")
 
     def _start_later(self, fault: Fault) -> None:
         time.sleep(fault.seconds)
@@ -148,13 +166,13 @@ class Injector:
     # Redis.
 
     def flush(self, fault: Fault) -> None:
-        self.stack.redis().flushall()
+        self.stack.flush_redis(fault.target)
 
     def forget_scripts(self, fault: Fault) -> None:
-        self.stack.redis().script_flush()
+        self.stack.redis(fault.target).script_flush()
 
     def fill(self, fault: Fault) -> None:
-        with self.stack.redis_memory(1, "noeviction"):
+        with self.stack.redis_memory(1, "noeviction", fault.target):
             time.sleep(fault.seconds)
 
     def evict(self, fault: Fault) -> None:
@@ -174,7 +192,29 @@ class Injector:
         self.stack.start(fault.target)
         (self.stack.dir / "data" / fault.target / "dump.rdb").unlink()
 
+    def fail_over(self, fault: Fault) -> None:
+        """It lasts until a replica has taken the node's place, if it is a primary."""
+        with self.stack.frozen(fault.target):
+            time.sleep(4)
+
+    def migrate_slots(self, fault: Fault) -> None:
+        cluster, chance = RedisCluster(self.stack), random.Random(fault.variant)
+        eventually(cluster.is_agreed)
+        for tag in chance.sample(TAGS, 24):
+            slot = cluster.slot_of(tag)
+            source = cluster.owner_of(slot)
+            target = chance.choice([name for name in cluster.primaries() if name != source])
+            cluster.begin_migration(slot, source, target)
+            time.sleep(fault.seconds / 24)
+            cluster.end_migration(slot, source, target)
+
     # NATS and PostgreSQL.
+
+    def move_shards(self, fault: Fault) -> None:
+        """It may fail for another fault, and is then concluded by the next."""
+        first = fault.variant % 128
+        target = POSTGRES[fault.variant % 2]
+        self.stack.feedctl("shard", "move", f"{first}-{first + 127}", target, check=False)
 
     def wipe(self, fault: Fault) -> None:
         self.stack.kill(fault.target)

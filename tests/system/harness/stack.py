@@ -293,8 +293,22 @@ class Stack:
         self.sql_all("SELECT pg_reload_conf()")
         return self
 
-    def redis(self) -> Any:
-        return redis.Redis(port=self.port("redis0"), host="127.0.0.1")
+    def add_pg(self, *standby_of: str) -> tuple[str, str]:
+        """Starts one more server, and returns its name and its connection string."""
+        name = f"pg{len(self.pg_names)}"
+        return name, self.tool("add-pg", *standby_of).stdout.strip()
+
+    @property
+    def redis_names(self) -> list[str]:
+        return [f"redis{n}" for n in range(len(self.env["FEEDD_REDIS_PORTS"].split()))]
+
+    def redis(self, name: str = "redis0") -> Any:
+        return redis.Redis(port=self.port(name), host="127.0.0.1")
+
+    def flush_redis(self, *names: str) -> None:
+        for name in names or self.redis_names:
+            with contextlib.suppress(redis.ReadOnlyError):  # a replica follows its primary
+                self.redis(name).flushall()
 
     def hurry_relay(self) -> None:
         """Cuts short the seconds for which the relay leaves a row alone."""
@@ -309,8 +323,8 @@ class Stack:
             self.redis().execute_command("ACL", "SETUSER", "default", "+@all", "allkeys")
 
     @contextlib.contextmanager
-    def redis_memory(self, limit: int, policy: str) -> Iterator[None]:
-        server = self.redis()
+    def redis_memory(self, limit: int, policy: str, name: str = "redis0") -> Iterator[None]:
+        server = self.redis(name)
         before = server.config_get("maxmemory*")
         server.config_set("maxmemory-policy", policy)
         server.config_set("maxmemory", limit)

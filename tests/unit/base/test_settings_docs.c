@@ -12,8 +12,11 @@ static char *read_file(const char *path)
 {
     FILE *file = fopen(path, "r");
     assert_non_null(file);
-    char *text = NULL;
-    assert_true(getdelim(&text, &(size_t){0}, '\0', file) > 0);
+    enum {
+        SIZE_MAX_READ = 1 << 16
+    };
+    char *text = calloc(1, SIZE_MAX_READ);
+    assert_in_range(fread(text, 1, SIZE_MAX_READ, file), 1, SIZE_MAX_READ - 1);
     assert_int_equal(fclose(file), 0);
     return text;
 }

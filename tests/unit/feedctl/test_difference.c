@@ -30,7 +30,7 @@ static struct difference find(const char *served_digits, const char *expected_di
 static void assert_ids(const struct numbers *ids, const char *digits)
 {
     char text[16] = "";
-    for (size_t i = 0; i < ids->count; i++)
+    for (size_t i = 0; i < ids->count && i + 1 < sizeof text; i++)
         text[i] = (char)('0' + ids->items[i]);
     assert_string_equal(text, digits);
 }

@@ -183,7 +183,7 @@ static bool batch_has_room(const struct follows *follows, int node)
 
 static bool run_pass(struct follows *follows, importer_send_fn *send, struct error *error)
 {
-    for (int node = 0; node < store_server_count(follows->importer.ctl->store); node++)
+    STORE_FOREACH_NODE (node, follows->importer.ctl->store)
         if (!sorter_rewind(follows->sides[node], error))
             return false;
     return importer_keep_servers_busy(&follows->importer, send, follows, error);
@@ -290,15 +290,15 @@ static void report(const struct follows *follows)
 static bool run(struct ctl *ctl, struct error *error)
 {
     struct follows follows = {.importer.ctl = ctl};
-    int servers = store_server_count(ctl->store);
-    for (int node = 0; node < servers; node++)
+    int servers = cluster_server_count(&ctl->cluster);
+    STORE_FOREACH_NODE (node, ctl->store)
         follows.sides[node] = sorter_new(IMPORTER_SORT_MEMORY / (size_t)servers);
 
     bool done = read_file(&follows, error) && check(&follows, error) && write_all(&follows, error);
     if (done)
         report(&follows);
 
-    for (int node = 0; node < servers; node++)
+    STORE_FOREACH_NODE (node, ctl->store)
         sorter_free(follows.sides[node]);
     numbers_fini(&follows.followers);
     buf_fini(&follows.batch);

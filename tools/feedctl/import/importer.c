@@ -113,14 +113,14 @@ struct server {
 bool importer_keep_servers_busy(struct importer *importer, importer_send_fn *send, void *context,
                                 struct error *error)
 {
-    int count = store_server_count(importer->ctl->store);
-    struct server *servers = mem_new_array((size_t)count, sizeof *servers);
-    for (int node = 0; node < count; node++)
+    const struct cluster *cluster = &importer->ctl->cluster;
+    struct server *servers = mem_new_array((size_t)cluster->node_count, sizeof *servers);
+    CLUSTER_FOREACH_NODE (node, cluster)
         servers[node].call.done = true;
 
     struct error failure = {0};
-    for (int busy = count; busy > 0;) {
-        for (int node = 0; node < count; node++) {
+    for (int busy = cluster_server_count(cluster); busy > 0;) {
+        CLUSTER_FOREACH_NODE (node, cluster) {
             struct server *server = &servers[node];
             if (server->finished || !server->call.done)
                 continue;
@@ -158,7 +158,7 @@ static bool analyze(struct ctl *ctl, struct error *error)
 {
     struct ctl_calls calls;
     ctl_calls_init(&calls);
-    for (int node = 0; node < store_server_count(ctl->store); node++)
+    STORE_FOREACH_NODE (node, ctl->store)
         import_analyze(ctl->store, node, join_done, join_add(&calls.join));
     return ctl_calls_wait(ctl, &calls, error);
 }

@@ -16,13 +16,19 @@ void post_ref_resolve(struct ctl *ctl, const struct post_ref *ref, int64_t *id, 
                        join_add(join));
 }
 
-static bool run_step(struct ctl *ctl, struct import_posts *batch, import_step_fn *step, int nodes,
-                     struct error *error)
+enum reach {
+    AT_HOME,
+    EVERYWHERE,
+};
+
+static bool run_step(struct ctl *ctl, struct import_posts *batch, import_step_fn *step,
+                     enum reach reach, struct error *error)
 {
     struct ctl_calls calls;
     ctl_calls_init(&calls);
-    for (int node = 0; node < nodes; node++)
-        step(ctl->store, node, batch, join_done, join_add(&calls.join));
+    STORE_FOREACH_NODE (node, ctl->store)
+        if (reach == EVERYWHERE || node == STORE_HOME)
+            step(ctl->store, node, batch, join_done, join_add(&calls.join));
     if (!ctl_calls_wait(ctl, &calls, error))
         return false;
     for (size_t i = 0; i < batch->count; i++) {
@@ -95,18 +101,16 @@ static bool add_links(struct ctl *ctl, struct import_posts *batch, struct error 
         }
     }
     return ctl_calls_wait(ctl, &calls, error) &&
-           (!any || run_step(ctl, batch, import_add_links, store_server_count(ctl->store), error));
+           (!any || run_step(ctl, batch, import_add_links, EVERYWHERE, error));
 }
 
 bool post_batch_write(struct ctl *ctl, struct import_posts *batch, struct error *error)
 {
-    int everywhere = store_server_count(ctl->store);
-    int at_home = 1;
-    return run_step(ctl, batch, import_find_keys, everywhere, error) &&
+    return run_step(ctl, batch, import_find_keys, EVERYWHERE, error) &&
            check_given_ids(ctl, batch, error) &&
-           run_step(ctl, batch, import_reserve_ids, at_home, error) &&
-           run_step(ctl, batch, import_take_ids, at_home, error) &&
-           run_step(ctl, batch, import_add_keys, everywhere, error) &&
+           run_step(ctl, batch, import_reserve_ids, AT_HOME, error) &&
+           run_step(ctl, batch, import_take_ids, AT_HOME, error) &&
+           run_step(ctl, batch, import_add_keys, EVERYWHERE, error) &&
            add_links(ctl, batch, error) &&
-           run_step(ctl, batch, import_add_bodies, everywhere, error);
+           run_step(ctl, batch, import_add_bodies, EVERYWHERE, error);
 }

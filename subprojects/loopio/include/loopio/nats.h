@@ -14,6 +14,10 @@ struct lio_nats_consumer;
 struct lio_nats_options {
     const char *url; /* or several, separated by commas */
     const char *name;
+    const char *tls_ca; /* these three are PEM files, and may be NULL */
+    const char *tls_certificate;
+    const char *tls_key;
+    int stream_replicas;         /* 0 is 1 */
     const char *stream;          /* a work queue */
     const char *stream_subjects; /* such as "jobs.*" */
     int64_t stream_max_bytes;    /* beyond this, the oldest messages are dropped */

@@ -41,6 +41,12 @@ void lio_pg_push_text(struct lio_pg_bytes *array, const char *text); /* NULL is 
 struct lio_pg_params lio_pg_slice_arrays(const struct lio_pg_params *params, size_t first,
                                          size_t count);
 
+/* Pushes the same elements onto the arrays of `to`, which are of the same types. */
+void lio_pg_push_elements(struct lio_pg_params *to, const struct lio_pg_params *params,
+                          size_t first, size_t count);
+
+struct lio_pg_params lio_pg_params_copy(const struct lio_pg_params *params);
+
 /* For parameters that were never sent. */
 void lio_pg_params_fini(struct lio_pg_params *params);
 

@@ -1,4 +1,4 @@
-#include "service/crash_point.h"
+#include "base/crash_point.h"
 
 #include <limits.h>
 #include <signal.h>
@@ -15,4 +15,7 @@ void crash_point(const char *name)
     snprintf(path, sizeof path, "%s/%s", folder, name);
     if (unlink(path) == 0)
         raise(SIGKILL);
+    snprintf(path, sizeof path, "%s/%s.stop", folder, name);
+    if (unlink(path) == 0)
+        raise(SIGSTOP);
 }

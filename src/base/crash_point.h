@@ -3,7 +3,8 @@
  * build with -Dcrash_points=true has them.
  *
  * A test arms one by creating the file NAME in the folder that CRASH_POINTS names. The process
- * removes the file as it dies, so a point fires once, and the test can tell that it did.
+ * removes the file as it dies, so a point fires once, and the test can tell that it did. With
+ * NAME.stop, the process freezes there instead.
  */
 #pragma once
 

@@ -1,0 +1,21 @@
+/* The connections to a Redis Cluster, and which of them serves each slot. */
+#pragma once
+
+#include "redis_connection.h"
+
+struct lio_redis_cluster;
+
+/* Takes back a call that needs its script's text. Returns the call to send in its place, or NULL.
+ */
+typedef struct lio_redis_call *lio_redis_amend_fn(void *context, struct lio_redis_call *call,
+                                                  const struct lio_redis_result *result);
+
+struct lio_redis_cluster *lio_redis_cluster_new(struct lio_loop *loop,
+                                                const struct lio_redis_options *options,
+                                                lio_redis_amend_fn *amend, void *context);
+
+/* Fails every call, also those that are submitted meanwhile. */
+void lio_redis_cluster_free(struct lio_redis_cluster *cluster);
+
+/* Takes over the call, and completes it later. */
+void lio_redis_cluster_submit(struct lio_redis_cluster *cluster, struct lio_redis_call *call);
