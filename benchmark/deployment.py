@@ -4,6 +4,7 @@ Measurements add posts and timelines. So that none depends on what ran before it
 reset() or warm(), which put back the posts and timelines of a snapshot and restart feedd.
 """
 
+import contextlib
 import dataclasses
 import functools
 import json
@@ -12,9 +13,10 @@ import pickle
 import random
 import time
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import jwt
 
@@ -64,6 +66,7 @@ class Snapshot:
 class Deployment:
     def __init__(self, stack: Stack, workload: Workload, cache_mb: int) -> None:
         self.stack = stack
+        self.redis_stack = stack  # which holds the timelines
         self.workload = workload
         self.model = Model(workload.graph, workload.imported.tolist())
         self.readers = range(workload.readers)
@@ -152,6 +155,26 @@ class Deployment:
             timelines = dict(zip(keys, pipeline.execute()))
         snapshot = Snapshot(self._last_id(), self.model.live, timelines)
         self._warmed.write_bytes(pickle.dumps(snapshot))
+
+    def redis_servers(self) -> list[Any]:
+        return [self.redis_stack.redis(name) for name in self.redis_stack.names("redis")]
+
+    def flush_timelines(self) -> None:
+        for server in self.redis_servers():
+            server.flushall()
+
+    def count_timelines(self) -> int:
+        return sum(server.dbsize() for server in self.redis_servers())
+
+    @contextlib.contextmanager
+    def timelines_in(self, cluster: Stack) -> Iterator[None]:
+        self.stack.up({"redis.cluster": cluster.settings()["redis"]["cluster"]})
+        self.redis_stack = cluster
+        try:
+            yield
+        finally:
+            self.redis_stack = self.stack
+            self.stack.up({"redis.cluster": ""})
 
     def set_apis(self, count: int) -> None:
         self._is_warm = False

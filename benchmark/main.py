@@ -23,6 +23,7 @@ from . import (
     ROOT,
     Failure,
     curve,
+    growth_rows,
     import_rows,
     like_rows,
     limit_rows,
@@ -31,6 +32,7 @@ from . import (
     page_rows,
     prediction,
     require,
+    skew_rows,
     stream_rows,
     write_rows,
 )
@@ -55,6 +57,8 @@ ROWS: dict[str, Callable[[Session], Iterator[Figure]]] = {
     "delivery": write_rows.delivery,
     "bytes": write_rows.entry_bytes,
     "audience": write_rows.audience,
+    "skew": skew_rows.skew,
+    "cluster": growth_rows.cluster,
     "likes": like_rows.likes,
     "streams": stream_rows.streams,
     "latency": load_rows.latency,
@@ -64,9 +68,10 @@ ROWS: dict[str, Callable[[Session], Iterator[Figure]]] = {
     "limits": limit_rows.limits,
     "import": import_rows.follows,
     "soak": overload_rows.soak,
+    "reshard": growth_rows.reshard,
 }
 STOLEN_NOTABLE = 5  # percent
-NAMES = [*ROWS, "sweep"]
+NAMES = [*list(ROWS)[:-1], "sweep", "reshard"]  # which changes the servers, and so comes last
 USUAL = [name for name in NAMES if name != "soak"]  # that takes half an hour
 
 
@@ -184,6 +189,7 @@ def open_session(options: argparse.Namespace) -> Iterator[Session]:
     folder = options.dir or Path(tempfile.mkdtemp(prefix="feedd-bench-"))
     folder.mkdir(parents=True, exist_ok=True)
     session = Session(folder.resolve(), build, size, options.edges, options.seed)
+    session.keeps_stacks = options.dir is not None
     try:
         yield session
     finally:

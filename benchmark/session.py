@@ -62,6 +62,7 @@ class Session:
         self.edges = edges
         self.seed = seed
         self.stacks: list[Stack] = []
+        self.keeps_stacks = False  # for the next run, which must find them as they were
 
     def stop(self) -> None:
         while self.stacks:

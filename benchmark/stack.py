@@ -63,10 +63,10 @@ class Stack:
         self._http = httpx.Client(trust_env=False, timeout=60)
         self._connections: dict[str, Any] = {}
 
-    def tool(self, *arguments: object) -> None:
+    def tool(self, *arguments: object) -> str:
         while self._connections:
             self._connections.popitem()[1].close()
-        run(ROOT / "tools/stack", *arguments, "--dir", self.folder)
+        return run(ROOT / "tools/stack", *arguments, "--dir", self.folder)
 
     def up(self, settings: Mapping[str, object] = {}, **counts: int) -> None:
         options = [f"--{name}={count}" for name, count in counts.items()]
@@ -97,8 +97,8 @@ class Stack:
     def port(self, name: str) -> int:
         return int((self.folder / f"run/{name}.port").read_text())
 
-    def redis(self) -> Any:
-        return redis.Redis("127.0.0.1", self.port("redis0"))
+    def redis(self, name: str = "redis0") -> Any:
+        return redis.Redis("127.0.0.1", self.port(name))
 
     def cursor(self, server: str) -> Any:
         if server not in self._connections:

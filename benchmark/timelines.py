@@ -1,6 +1,7 @@
 """Makes and weighs timelines in Redis itself. It knows the layout of src/feed/timeline.h."""
 
 import itertools
+from collections import defaultdict
 from collections.abc import Container
 
 from . import require
@@ -20,19 +21,25 @@ def plant(feedd: Deployment, users: Container[int], lengths: range) -> None:
     Each has the header of a real one, its floor at the present, and only ids at that floor. That is
     a true timeline for any user: it claims nothing of the past, and gets all that is pushed later.
     """
-    client = feedd.stack.redis()
-    client.flushall()
+    feedd.flush_timelines()
     feedd.stack.feedctl("drain")
-    feedd.verify([0])
-    real = client.get(client.randomkey())
-    client.flushall()
-    built = real[BUILT_AT:HEADER_SIZE]
-    rows = feedd.stack.sql("SELECT name::int8, number FROM feedd.users")
-    keys = [f"feedd:{{{n & 63:02x}}}:{n % 2**64:016x}" for user, n in rows if user in users]
-    for first, length in zip(range(0, len(keys), KEYS_PER_CALL), itertools.cycle(lengths)):
-        batch = keys[first : first + KEYS_PER_CALL]
-        client.eval(SET_ALL, len(batch), *batch, real[:FLOOR_AT] + built * (2 + length))
-    require(client.dbsize() == len(keys), "the timelines do not fit in Redis")
+    by_tag: dict[str, list[tuple[int, str]]] = defaultdict(list)
+    for user, number in feedd.stack.sql("SELECT name::int8, number FROM feedd.users"):
+        if user in users:
+            tag = f"{{{number & 63:02x}}}"
+            by_tag[tag].append((user, f"feedd:{tag}:{number % 2**64:016x}"))
+    feedd.verify(members[0][0] for members in by_tag.values())
+    servers = {key.decode(): server for server in feedd.redis_servers() for key in server.keys()}
+    next_length = itertools.cycle(lengths)
+    for members in by_tag.values():
+        keys = [key for _, key in members]
+        real = servers[keys[0]].get(keys[0])
+        for first in range(0, len(keys), KEYS_PER_CALL):
+            batch = keys[first : first + KEYS_PER_CALL]
+            value = real[:FLOOR_AT] + real[BUILT_AT:HEADER_SIZE] * (2 + next(next_length))
+            servers[keys[0]].eval(SET_ALL, len(batch), *batch, value)
+    planted = sum(map(len, by_tag.values()))
+    require(feedd.count_timelines() == planted, "the timelines do not fit in Redis")
 
 
 def bytes_per_entry(feedd: Deployment) -> tuple[float, int]:

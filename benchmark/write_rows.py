@@ -54,12 +54,12 @@ def large_authors(workload: Workload, deliveries_max: int, audience_max: int) ->
 
 def push(feedd: Deployment, authors: list[int], followers: Iterable[int]) -> Round:
     """Each author posts once, into planted timelines. Some of `followers` then read."""
-    keys = feedd.stack.redis().dbsize()
+    keys = feedd.count_timelines()
     result = feedd.run(posts=authors, pace=POSTING)
     due = feedd.workload.graph.follower_counts[authors].sum()
     require(result.counters["deliveries_total"] >= due, "not every post was pushed")
     rebuilds = feedd.verify(itertools.islice(followers, 20)).counters["rebuilds_total"]
-    require(not rebuilds and feedd.stack.redis().dbsize() == keys, "some timelines were not warm")
+    require(not rebuilds and feedd.count_timelines() == keys, "some timelines were not warm")
     return result
 
 

@@ -121,16 +121,16 @@ static nghttp2_nv header(const char *name, const char *value)
                         NGHTTP2_NV_FLAG_NO_COPY_NAME | NGHTTP2_NV_FLAG_NO_COPY_VALUE};
 }
 
-static bool is_like(const struct call *call)
+static bool is_put(const struct call *call)
 {
-    return strstr(call->path, "/like") != NULL;
+    return strncmp(call->path, "/post?", strlen("/post?")) != 0;
 }
 
 void connection_send(struct connection *connection, struct call *call)
 {
     nghttp2_nv headers[] = {
         header(":method", call->body == NULL ? "GET"
-                          : is_like(call)    ? "PUT"
+                          : is_put(call)     ? "PUT"
                                              : "POST"),
         header(":scheme", "http"),
         header(":authority", "127.0.0.1"),

@@ -6,7 +6,7 @@
 struct line {
     char *path; /* owns the memory of all four */
     char *token;
-    char *body;    /* NULL for a GET; a like is a PUT, and all else a POST */
+    char *body;    /* NULL for a GET; a new post is a POST, and all else a PUT */
     char *watcher; /* for a post that is timed until it shows: the token of a follower */
 };
 

@@ -6,7 +6,8 @@ from xml.etree import ElementTree
 from harness import BUILD, ROOT, run
 
 ROWS = "warm h2load textbook idle scale celebrities processes mixed cold floor posts delivery bytes"
-ROWS += " audience likes streams latency reload memory overload limits import sweep"
+ROWS += " audience skew cluster likes streams latency reload memory overload limits import"
+ROWS += " sweep reshard"
 
 
 def test_every_row_gives_figures_and_the_sweep_a_curve(tmp_path):

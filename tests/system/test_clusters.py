@@ -12,9 +12,9 @@ from harness.redis_cluster import TAGS, RedisCluster
 from harness.scene import Scene
 
 
-def refusals(cluster, code):
-    counts = (cluster.stack.redis(name).info("errorstats") for name in cluster.primaries())
-    return sum(stats.get(f"errorstat_{code}", {"count": 0})["count"] for stats in counts)
+def has_refused(cluster, code):
+    stats = (cluster.stack.redis(name).info("errorstats") for name in cluster.primaries())
+    return any(f"errorstat_{code}" in each for each in stats)
 
 
 def test_deliveries_and_reads_follow_a_slot_through_its_migration(new_stack):
@@ -41,7 +41,7 @@ def test_deliveries_and_reads_follow_a_slot_through_its_migration(new_stack):
     cluster.migrate_keys(slot, source, target, most=2)
     post_and_read()
     post_and_read()
-    assert refusals(cluster, "ASK") and refusals(cluster, "TRYAGAIN")
+    assert has_refused(cluster, "ASK") and has_refused(cluster, "TRYAGAIN")
     cluster.end_migration(slot, source, target)
     post_and_read()
     cluster.migrate(slot, source)
@@ -70,7 +70,7 @@ def test_migrating_every_slot_goes_unnoticed(new_stack):
             cluster.end_migration(slot, source, target)
 
     assert_unnoticed(stack, migrate_all)
-    assert refusals(cluster, "MOVED")
+    assert has_refused(cluster, "MOVED")
 
 
 def fail_over_losing_a_post(scene, cluster, slot):
@@ -146,6 +146,7 @@ def test_postgres_fails_over_with_no_restart(new_stack, server, fate):
     def fail_over():
         time.sleep(1.5)
         getattr(stack, fate)(server)
+        stack.replaced.add(server)
         stack.sql(standby, "SELECT pg_promote()")
         eventually(lambda: stack.admin("/readyz").status_code == 200)
         time.sleep(1.5)

@@ -18,7 +18,7 @@ title_of() {
 # shellcheck disable=SC2016
 in_pg_data=(bash -c 'exec 9<"$0" && cd / && PGDATA=/proc/self/fd/9 exec "$@"')
 as_postgres=()
-((EUID != 0)) || as_postgres=(setpriv --reuid postgres --regid postgres --init-groups)
+((EUID != 0)) || as_postgres=(setpriv --reuid postgres --regid postgres --init-groups env HOME=/)
 
 create_pg() {
     local data=$1

@@ -3,10 +3,14 @@
 from typing import Any
 from urllib.parse import quote
 
+import h2.exceptions
 import httpx
 from lib import no_delay
 
 Json = dict[str, Any]
+
+# The h2 package takes the answers that rightly follow a GOAWAY for an error.
+CONNECTION_ERRORS = (httpx.TransportError, h2.exceptions.ProtocolError)
 
 
 def expect(response: httpx.Response, status: int) -> Any:

@@ -5,8 +5,7 @@ import itertools
 import threading
 import time
 
-import httpx
-
+from .client import CONNECTION_ERRORS
 from .events import Listener, Unavailable
 from .history import NEVER, History
 from .routes import find_text
@@ -30,7 +29,7 @@ class Audience:
         for api in itertools.cycle(self.stack.apis):
             if self._over.wait(0.1):
                 return
-            with contextlib.suppress(httpx.TransportError, EOFError, Unavailable):
+            with contextlib.suppress(*CONNECTION_ERRORS, EOFError, Unavailable):
                 with Listener(api, self.name, self.last_id) as stream:
                     while not self._over.is_set():
                         if (event := stream.read()) and event.name == "post":
@@ -59,7 +58,7 @@ class Leaver:
     def leave(self, after: float) -> None:
         time.sleep(after)
         for api in itertools.islice(itertools.cycle(self.stack.apis), 600):
-            with contextlib.suppress(httpx.TransportError), api.clone() as client:
+            with contextlib.suppress(*CONNECTION_ERRORS), api.clone() as client:
                 if client.request("DELETE", f"/users/{self.name}").status_code == 202:
                     return
             time.sleep(0.1)

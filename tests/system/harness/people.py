@@ -11,7 +11,7 @@ from typing import Any
 
 import httpx
 
-from .client import Client, Json, expect, ids
+from .client import CONNECTION_ERRORS, Client, Json, expect, ids
 from .history import Attempt, Flag, History, Post, Read, Span
 from .stack import Stack, eventually
 
@@ -61,7 +61,7 @@ class Person:
         start, response = time.monotonic(), None
         try:
             response = self.apis[process].request(method, path, self.name, **options)
-        except httpx.TransportError:
+        except CONNECTION_ERRORS:
             self.apis[process].reconnect()
         status = None if response is None else response.status_code
         attempt = Attempt(method, process, Span(start, time.monotonic()), status)

@@ -60,7 +60,7 @@ def is_the_apps(route: Route) -> bool:
 
 def find_text(stack: Stack, text: str) -> list[str]:
     """The tables, on any server, that have this text in some column."""
-    tables = stack.sql("pg0", "SELECT tablename FROM pg_tables WHERE schemaname = 'feedd'")
+    tables = stack.sql(stack.pg_names[0], "SELECT tablename FROM pg_tables WHERE schemaname = 'feedd'")
     query = "SELECT 1 FROM {} AS t WHERE strpos(t::text, %s) > 0"
     return [table for table, in tables if stack.sql_all(query.format(table), text)]
 

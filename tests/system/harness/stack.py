@@ -83,6 +83,7 @@ class Stack:
         self.dir = folder
         self.config = folder / "feedd.ini"
         self.env: dict[str, str] = {}
+        self.replaced: set[str] = set()  # servers whose standby has taken their place
         self._clients: list[Client] = []
         self._apis: list[Client] = []
         self._up_options: list[object] = []
@@ -264,7 +265,7 @@ class Stack:
 
     @property
     def pg_names(self) -> list[str]:
-        return sorted(path.stem for path in self.dir.glob("run/pg*.port"))
+        return sorted(path.stem for path in self.dir.glob("run/pg*.port") if path.stem not in self.replaced)
 
     def connect(self, server: str = "pg0") -> Any:
         """A psycopg2 connection, outside autocommit, for the caller to close."""
