@@ -28,7 +28,9 @@ def reshard(session: Session) -> Iterator[Figure]:
     name, conninfo = f"pg{len(stack.names('pg'))}", stack.tool("add-pg").strip()
     rate, share = max(session.scaled(RATE_DURING_MOVE), 400), 1 / (PAGES_PER_POST + 1)
     authors = feedd.workload.authors(session.scaled(50_000), 0)
-    log = feedd.run(feedd.pages(), authors, pace=Pace(rate=rate, post_share=share, until=rebalance)).log
+    log = feedd.run(
+        feedd.pages(), authors, pace=Pace(rate=rate, post_share=share, until=rebalance)
+    ).log
     stack.feedctl("shard", "verify")
     if session.keeps_stacks:
         stack.feedctl("shard", "retire", name)

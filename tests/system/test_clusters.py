@@ -138,7 +138,9 @@ def test_postgres_fails_over_with_no_restart(new_stack, server, fate):
     stack.sql(server, f"ALTER SYSTEM SET synchronous_standby_names = '{standby}'")
     stack.sql(server, "SELECT pg_reload_conf()")
     # The standby is listed first where the primary is killed, and must be passed over until then.
-    ports = [stack.port(name) for name in ((standby, server) if fate == "kill" else (server, standby))]
+    ports = [
+        stack.port(name) for name in ((standby, server) if fate == "kill" else (server, standby))
+    ]
     hosts = "host=127.0.0.1,127.0.0.1 port={},{} user=postgres dbname=postgres".format(*ports)
     stack.up({f"servers.{server}": hosts})
     pids = [stack.pid(name) for name in stack.feedd_names()]

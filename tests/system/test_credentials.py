@@ -60,7 +60,9 @@ def test_postgres_takes_a_password_and_tls_and_still_moves_shards(new_stack, tmp
             shutil.chown(file, data.owner())
         stack.sql(name, "CREATE ROLE feedd LOGIN SUPERUSER PASSWORD 'p4ss'")
         stack.sql(name, "ALTER SYSTEM SET ssl = on")
-        rules = "hostssl all feedd 127.0.0.1/32 scram-sha-256\nhost all postgres 127.0.0.1/32 trust\n"
+        rules = (
+            "hostssl all feedd 127.0.0.1/32 scram-sha-256\nhost all postgres 127.0.0.1/32 trust\n"
+        )
         (data / "pg_hba.conf").write_text(rules)
         stack.sql(name, "SELECT pg_reload_conf()")
         login = "user=feedd password=p4ss dbname=postgres sslmode=require"
@@ -99,7 +101,9 @@ def test_nats_takes_a_password_and_tls_both_ways(new_stack, tmp_path):
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as nats:
         try:
             eventually(is_reached)
-            eventually(lambda: all("connected to NATS" in stack.log(n) for n in ("api0", "worker0")))
+            eventually(
+                lambda: all("connected to NATS" in stack.log(n) for n in ("api0", "worker0"))
+            )
             assert_serves_from_timelines(stack)
             assert not is_reached(FEEDD_NATS_TLS_CA=str(client))
             assert not is_reached(FEEDD_NATS_URL=f"tls://feedd:wrong@localhost:{port}")

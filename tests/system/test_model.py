@@ -323,21 +323,21 @@ class Feeds(RuleBasedStateMachine):
 
     @precondition(lambda self: self.is_clustered)
     @rarely("migrate", 15)
-    @rule(user=users, target=picks)
-    def migrate_a_slot(self, user, target):
+    @rule(user=users, node=picks)
+    def migrate_a_slot(self, user, node):
         self.step("migrate")
         cluster = RedisCluster(self.stack)
         for (number,) in self.stack.sql_all(FIND_USER, self.users[user]):
-            cluster.migrate(cluster.slot_of(TAGS[number % 64]), pick(cluster.primaries(), target))
+            cluster.migrate(cluster.slot_of(TAGS[number % 64]), pick(cluster.primaries(), node))
 
     @precondition(lambda self: self.is_clustered and self.moving.done())
     @rarely("move", 20)
-    @rule(target=st.sampled_from(["pg0", "pg1"]))
-    def move_shards(self, target):
+    @rule(server=st.sampled_from(["pg0", "pg1"]))
+    def move_shards(self, server):
         """The steps go on beside it."""
         self.step("move")
         self.moving.result()
-        self.moving = self.mover.submit(self.stack.feedctl, "shard", "move", "0-199", target)
+        self.moving = self.mover.submit(self.stack.feedctl, "shard", "move", "0-199", server)
 
     def freeze_only(self, workers):
         for name in workers ^ self.frozen:

@@ -44,7 +44,9 @@ def assert_whole(stack, feed):
 
 
 def shares(stack):
-    return {each["name"]: each["shards"] for each in stack.feedctl_json("shard", "status")["servers"]}
+    return {
+        each["name"]: each["shards"] for each in stack.feedctl_json("shard", "status")["servers"]
+    }
 
 
 def refusal(stack, *arguments):
