@@ -33,6 +33,7 @@ xxhash = dependency('libxxhash')
 
 subdir('src')
 subdir('tools/feedctl')
+subdir('config')
 subdir('benchmark')
 subdir('tests/unit')
 subdir('tests/fuzz')

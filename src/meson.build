@@ -1,6 +1,6 @@
 src_include = include_directories('.')
 
-# Turns NAME.sql or NAME.lua into the header NAME.sql.h or NAME.lua.h.
+# Turns a file such as NAME.sql into the header NAME.sql.h.
 embed = generator(
   find_program('embed.py'),
   output: '@PLAINNAME@.h',
@@ -13,5 +13,6 @@ subdir('store')
 subdir('cache')
 subdir('bus')
 subdir('service')
+subdir('ops')
 subdir('http')
 subdir('app')

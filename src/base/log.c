@@ -17,6 +17,11 @@ void log_set_level(enum log_level level)
     lowest_level = level;
 }
 
+bool log_wants_debug(void)
+{
+    return lowest_level == LOG_DEBUG;
+}
+
 void log_write(enum log_level level, const char *message, ...)
 {
     static const char *const level_names[] = {"debug", "info", "warn", "error", "off"};

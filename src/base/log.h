@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -20,8 +21,10 @@ enum log_level {
 
 /* Call before other threads start. The level is LOG_INFO until then. */
 void log_set_level(enum log_level level);
+bool log_wants_debug(void);
 
-#define log_debug(...) log_write(LOG_DEBUG, __VA_ARGS__, NULL)
+/* Its arguments cost nothing unless the line is wanted. */
+#define log_debug(...) (log_wants_debug() ? log_write(LOG_DEBUG, __VA_ARGS__, NULL) : (void)0)
 #define log_info(...) log_write(LOG_INFO, __VA_ARGS__, NULL)
 #define log_warn(...) log_write(LOG_WARN, __VA_ARGS__, NULL)
 #define log_error(...) log_write(LOG_ERROR, __VA_ARGS__, NULL)

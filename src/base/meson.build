@@ -14,6 +14,7 @@ base = declare_dependency(
     'metrics.c',
     'numbers.c',
     'quantity.c',
+    'request_id.c',
     'settings.c',
     'settings_live.c',
     'settings_table.c',

@@ -21,14 +21,19 @@ static struct counter_set {
     _Alignas(64) _Atomic uint64_t counts[METRIC_COUNT];
 } sets[SETS];
 
-static atomic_uint sets_taken;
-static _Thread_local struct counter_set *own_set;
+unsigned metrics_thread_number(void)
+{
+    static atomic_uint threads_seen;
+    static _Thread_local unsigned number;
+    if (number == 0)
+        number = ++threads_seen;
+    return number;
+}
 
 void metrics_add(enum metric metric, uint64_t amount)
 {
-    if (own_set == NULL)
-        own_set = &sets[sets_taken++ % SETS];
-    atomic_fetch_add_explicit(&own_set->counts[metric], amount, memory_order_relaxed);
+    atomic_fetch_add_explicit(&sets[metrics_thread_number() % SETS].counts[metric], amount,
+                              memory_order_relaxed);
 }
 
 uint64_t metrics_total(enum metric metric)
@@ -39,7 +44,7 @@ uint64_t metrics_total(enum metric metric)
     return sum;
 }
 
-static void write_heading(struct buf *out, const char *name, const char *help, const char *type)
+void metrics_write_heading(struct buf *out, const char *name, const char *help, const char *type)
 {
     buf_printf(out, "# HELP feedd_%s %s\n# TYPE feedd_%s %s\n", name, help, name, type);
 }
@@ -48,7 +53,7 @@ void metrics_write_counters(struct buf *out)
 {
     for (int metric = 0; metric < METRIC_COUNT; metric++) {
         if (metrics[metric].help[0] != '\0')
-            write_heading(out, metrics[metric].name, metrics[metric].help, "counter");
+            metrics_write_heading(out, metrics[metric].name, metrics[metric].help, "counter");
         buf_printf(out, "feedd_%s%s %" PRIu64 "\n", metrics[metric].name, metrics[metric].labels,
                    metrics_total((enum metric)metric));
     }
@@ -56,6 +61,6 @@ void metrics_write_counters(struct buf *out)
 
 void metrics_write_gauge(struct buf *out, const char *name, const char *help, double value)
 {
-    write_heading(out, name, help, "gauge");
+    metrics_write_heading(out, name, help, "gauge");
     buf_printf(out, "feedd_%s %.15g\n", name, value);
 }

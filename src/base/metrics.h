@@ -27,6 +27,8 @@
     X(METRIC_INDEX_READS, "index_reads_total", "", "Reads of the author index, rebuilds too.")     \
     X(METRIC_POST_LOOKUPS, "cache_lookups_total", "{cache=\"posts\"}", "Lookups in the process.")  \
     X(METRIC_READER_LOOKUPS, "cache_lookups_total", "{cache=\"readers\"}", "")                     \
+    X(METRIC_POST_HITS, "cache_hits_total", "{cache=\"posts\"}", "Lookups that needed no load.")   \
+    X(METRIC_READER_HITS, "cache_hits_total", "{cache=\"readers\"}", "")                           \
     X(METRIC_POST_LOADS, "cache_loads_total", "{cache=\"posts\"}", "Lookups sent to PostgreSQL.")  \
     X(METRIC_READER_LOADS, "cache_loads_total", "{cache=\"readers\"}", "")                         \
     X(METRIC_DELIVERIES, "deliveries_total", "", "Posts times the followers that they went to.")   \
@@ -44,6 +46,10 @@ enum metric {
 void metrics_add(enum metric metric, uint64_t amount);
 uint64_t metrics_total(enum metric metric);
 
+/* Different for each thread, so that each can count in memory of its own. */
+unsigned metrics_thread_number(void);
+
 /* These add to `out`, in Prometheus's text format. */
 void metrics_write_counters(struct buf *out);
 void metrics_write_gauge(struct buf *out, const char *name, const char *help, double value);
+void metrics_write_heading(struct buf *out, const char *name, const char *help, const char *type);

@@ -42,7 +42,7 @@ const struct setting setting_table[] = {
      .help = "A PEM file with the certificate's private key."},
 
     {"admin.listen", SETTING_ADDRESS, AT(admin.listen), "127.0.0.1:8081",
-     .help = "Where metrics and health checks are served. This port asks for no token."},
+     .help = "Where the console, metrics and health checks are served. Only the console asks for a key."},
 
     {"worker.threads", SETTING_QUANTITY, AT(worker.threads), "1",
      .range = {QUANTITY_COUNT, 1, 256},

@@ -272,6 +272,7 @@ void cache_lookup(struct cache *cache, struct cache_lookup *lookup)
         lookup->misses += lookup->values[i] == NULL;
     }
     pthread_rwlock_unlock(&cache->lock);
+    metrics_add(lookup->hits, lookup->count - lookup->misses);
     if (lookup->misses == 0 && lookup->eager)
         complete(lookup);
     else if (lookup->misses == 0 || !fill_misses(cache, lookup))

@@ -8,6 +8,7 @@
 #include <stdatomic.h>
 #include <sys/queue.h>
 
+#include "base/metrics.h"
 #include "base/status.h"
 
 /* The start of every value. A value is one allocation, and its last release frees it. */
@@ -58,6 +59,7 @@ struct cache_lookup {
     void *load_context;
     done_fn *done;
     void *context;
+    enum metric hits; /* where they are counted */
     bool eager; /* if every key is there, `done` runs within the call, while the values are hot */
 
     size_t misses;

@@ -3,9 +3,11 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/mem.h"
+#include "feed/id.h"
 #include "feed/pulled.h"
 
 struct view {
@@ -47,6 +49,11 @@ struct view_state view_read(struct view *view)
 {
     bool marked;
     return view_read_for(view, 0, &marked);
+}
+
+int64_t view_lag_ms(const struct view_state *state)
+{
+    return state->ready ? MAX(clock_wall_ms() - id_time_ms(state->oldest_open), 0) : 0;
 }
 
 void view_publish(struct view *view, const struct view_state *state, struct numbers *marked_users)

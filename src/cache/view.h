@@ -18,6 +18,7 @@ struct view_state {
     int64_t heard_us; /* all that was committed before this moment, on the steady clock, is known */
     int64_t settled;  /* every commit up to this id has had all its later steps */
     int64_t backlog;  /* about how many rows the fullest outbox has */
+    int64_t oldest_open;  /* the lowest id in any outbox, or ID_MAX */
     int64_t recovered_us; /* when a server last answered after a failure, or 0 */
     int64_t epoch;
     int64_t settings_version;
@@ -32,7 +33,10 @@ void view_free(struct view *view);
 
 struct view_state view_read(struct view *view);
 
-/* The same, and whether a step that would have changed this user's timeline is still owed. */
+/* For how long the oldest write that is not delivered has been waiting. */
+int64_t view_lag_ms(const struct view_state *state);
+
+/* view_read(), and whether a step that would have changed this user's timeline is still owed. */
 struct view_state view_read_for(struct view *view, int64_t user, bool *marked);
 
 /* Takes over `marked_users`, which are sorted. Add what the state vouches for first. */

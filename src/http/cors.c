@@ -19,7 +19,8 @@ void cors_add_headers(const struct request *request)
     if (origin == NULL)
         return;
     exchange_add_header(request->exchange, "access-control-allow-origin", origin);
-    exchange_add_header(request->exchange, "access-control-expose-headers", "Retry-After");
+    exchange_add_header(request->exchange, "access-control-expose-headers",
+                        "Retry-After, X-Request-Id");
     exchange_add_header(request->exchange, "vary", "Origin");
 }
 
@@ -28,8 +29,9 @@ bool cors_answer_preflight(const struct request *request, const char *methods)
     if (!bytes_equal(request->method, "OPTIONS") || find_origin(request) == NULL)
         return false;
     exchange_add_header(request->exchange, "access-control-allow-methods", methods);
-    exchange_add_header(request->exchange, "access-control-allow-headers",
-                        "Authorization, Content-Type, Idempotency-Key, Last-Event-ID");
+    exchange_add_header(
+        request->exchange, "access-control-allow-headers",
+        "Authorization, Content-Type, Idempotency-Key, Last-Event-ID, X-Request-Id");
     exchange_add_header(request->exchange, "access-control-max-age", "7200");
     exchange_send_nothing(request->exchange, NULL);
     return true;

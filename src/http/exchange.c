@@ -23,6 +23,9 @@ struct exchange {
     struct guard *guard; /* NULL once there is nobody to answer */
     struct lio_timer deadline;
     struct gate_pass pass;
+    struct request_id id;
+    struct route_label route; /* zero without one */
+    int64_t started_us;
     void *state;
 };
 
@@ -59,6 +62,38 @@ static bool is_head(const h2o_req_t *request)
     return h2o_memis(request->input.method.base, request->input.method.len, H2O_STRLIT("HEAD"));
 }
 
+void exchange_name(struct exchange *exchange, const char *given, size_t size)
+{
+    if (!request_id_adopt(&exchange->id, given, size))
+        request_id_draw(&exchange->id);
+    exchange_add_header(exchange, "x-request-id", exchange->id.text);
+}
+
+const struct request_id *exchange_id(const struct exchange *exchange)
+{
+    return &exchange->id;
+}
+
+void exchange_set_route(struct exchange *exchange, struct route_label route)
+{
+    exchange->route = route;
+}
+
+static void note_answer(const struct exchange *exchange, int status)
+{
+    if (!exchange->exchanges->counted)
+        return;
+    const struct route_label *route = &exchange->route;
+    int64_t took_us = clock_steady_us() - exchange->started_us;
+    route_metrics_add(route, status, took_us);
+    metrics_add(status < 400   ? METRIC_ANSWERS_2XX
+                : status < 500 ? METRIC_ANSWERS_4XX
+                               : METRIC_ANSWERS_5XX,
+                1);
+    log_debug("answered a request", "request", exchange->id.text, "method", route->method, "route",
+              route->path, "status", LOG_NUMBER(status), "took_us", LOG_NUMBER(took_us));
+}
+
 static void respond(struct exchange *exchange, int status, const char *reason,
                     const char *content_type, struct buf *body)
 {
@@ -73,11 +108,7 @@ static void respond(struct exchange *exchange, int status, const char *reason,
     guard->answered = true;
     guard->body = *body;
     *body = (struct buf){0};
-    if (exchange->exchanges->counted)
-        metrics_add(status < 400   ? METRIC_ANSWERS_2XX
-                    : status < 500 ? METRIC_ANSWERS_4XX
-                                   : METRIC_ANSWERS_5XX,
-                    1);
+    note_answer(exchange, status);
 
     h2o_req_t *request = guard->request;
     request->res.status = status;
@@ -115,7 +146,8 @@ static void respond_with_problem(struct exchange *exchange, const struct error *
         exchange_add_header(exchange, "retry-after", "1");
     if (error->status == STATUS_OVERLOADED)
         metrics_add(METRIC_OVERLOADS, 1);
-    log_debug("refused a request", "code", status_code(error->status), "detail", error->detail);
+    log_debug("refused a request", "request", exchange->id.text, "code", status_code(error->status),
+              "detail", error->detail);
     struct buf body =
         dump(json_pack("{s:s, s:s, s:i, s:s, s:s}", "type", "about:blank", "title", title, "status",
                        status, "code", status_code(error->status), "detail", error->detail));
@@ -129,10 +161,17 @@ static void on_deadline(void *context)
         ERROR(STATUS_UNAVAILABLE, "no answer within api.timeout; a write may still take effect"));
 }
 
+void exchange_set_deadline(struct exchange *exchange, int64_t after_ms)
+{
+    lio_timer_start(exchange->exchanges->service->loop, &exchange->deadline, (uint64_t)after_ms,
+                    on_deadline, exchange);
+}
+
 struct exchange *exchange_new(struct exchanges *exchanges, h2o_req_t *request)
 {
     struct exchange *exchange = mem_new(sizeof *exchange);
     exchange->exchanges = exchanges;
+    exchange->started_us = clock_steady_us();
     exchange->guard =
         h2o_mem_alloc_shared(&request->pool, sizeof *exchange->guard, on_request_gone);
     *exchange->guard = (struct guard){
@@ -143,9 +182,7 @@ struct exchange *exchange_new(struct exchanges *exchanges, h2o_req_t *request)
     };
     exchanges->unanswered++;
     exchanges->unsent++;
-    const struct service *service = exchanges->service;
-    lio_timer_start(service->loop, &exchange->deadline,
-                    (uint64_t)service->process->settings->api.timeout_ms, on_deadline, exchange);
+    exchange_set_deadline(exchange, exchanges->service->process->settings->api.timeout_ms);
     return exchange;
 }
 
@@ -219,7 +256,7 @@ struct handed_over exchange_hand_over(struct exchange *exchange, const char *con
         return handed;
     }
     exchange_add_header(exchange, "content-type", content_type);
-    metrics_add(METRIC_ANSWERS_2XX, 1);
+    note_answer(exchange, 200);
     handed.request = guard->request;
     handed.connection = guard->connection;
     guard->exchange = NULL;

@@ -7,6 +7,8 @@
 
 #include <jansson.h>
 
+#include "base/request_id.h"
+#include "http/route_metrics.h"
 #include "service/service.h"
 
 struct st_h2o_req_t;
@@ -23,6 +25,16 @@ struct exchanges {
 };
 
 struct exchange *exchange_new(struct exchanges *exchanges, struct st_h2o_req_t *request);
+
+/* Gives it the caller's own id, if `given` is a valid one, or else a new one. */
+void exchange_name(struct exchange *exchange, const char *given, size_t size);
+const struct request_id *exchange_id(const struct exchange *exchange);
+
+/* Where its answer is counted. */
+void exchange_set_route(struct exchange *exchange, struct route_label route);
+
+/* In place of api.timeout, from now. */
+void exchange_set_deadline(struct exchange *exchange, int64_t after_ms);
 
 /* Zeroed memory for a handler's work, which goes with the exchange. Ask once. */
 void *exchange_new_state(struct exchange *exchange, size_t size);

@@ -5,6 +5,7 @@
 
 /* pages.c */
 handler_fn get_feed;
+handler_fn get_marked_feed; /* with how each post was delivered */
 handler_fn get_user_posts;
 handler_fn get_replies;
 
@@ -44,3 +45,23 @@ handler_fn get_likers;
 handler_fn get_health;
 handler_fn get_readiness;
 handler_fn get_metrics;
+
+/* assets.c; the variant is an enum asset */
+enum asset {
+    ASSET_OPENAPI,
+    ASSET_PAGE,
+    ASSET_STYLE,
+    ASSET_MAIN,
+    ASSET_DRAW,
+    ASSET_ICON,
+};
+
+handler_fn get_asset;
+
+/* console.c */
+handler_fn get_vitals;
+handler_fn get_tuning;
+handler_fn get_history;
+handler_fn get_shards;
+handler_fn set_threshold;
+handler_fn roll_back;

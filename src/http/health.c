@@ -39,6 +39,7 @@ bool get_metrics(struct request *request, struct error *error)
                     cache_bytes(process->privacy) + cache_bytes(process->tokens);
     struct buf body = {0};
     metrics_write_counters(&body);
+    route_metrics_write(&body);
     metrics_write_gauge(&body, "ready",
                         "Whether every PostgreSQL server was heard within a second.", !view.stale);
     metrics_write_gauge(&body, "nats_connected", "Whether NATS can be reached.",
@@ -50,6 +51,11 @@ bool get_metrics(struct request *request, struct error *error)
     metrics_write_gauge(&body, "settled_timestamp_seconds",
                         "Every write up to this time is delivered.",
                         (double)id_time_ms(view.settled) / 1000);
+    metrics_write_gauge(&body, "delivery_lag_seconds",
+                        "The age of the oldest write that is not delivered.",
+                        (double)view_lag_ms(&view) / 1000);
+    metrics_write_gauge(&body, "backlog_writes", "About how many wait on the server that has most.",
+                        (double)view.backlog);
     metrics_write_gauge(&body, "cache_bytes", "Memory that holds posts, readers and tokens.",
                         (double)cached);
     exchange_send(request->exchange, 200, "text/plain; version=0.0.4", &body);

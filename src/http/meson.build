@@ -1,10 +1,22 @@
-http_dependencies = [service, jwt, dependency('openssl')]
+http_dependencies = [service, ops, jwt, dependency('openssl')]
+
+assets = embed.process(
+  'console/draw.js',
+  'console/icon.svg',
+  'console/index.html',
+  'console/main.js',
+  'console/style.css',
+  'openapi.json',
+  preserve_path_from: meson.current_source_dir(),
+)
 
 http = declare_dependency(
   link_with: static_library(
     'http',
+    'assets.c',
     'auth.c',
     'connections.c',
+    'console.c',
     'cors.c',
     'events.c',
     'exchange.c',
@@ -18,12 +30,15 @@ http = declare_dependency(
     'posts.c',
     'relations.c',
     'request.c',
+    'route_metrics.c',
     'routes.c',
     'server.c',
     'target.c',
     'user_lists.c',
     'user_token.c',
     'users.c',
+    'vitals.c',
+    assets,
     dependencies: http_dependencies,
   ),
   dependencies: http_dependencies,

@@ -1,9 +1,12 @@
 /* Pages of posts: the home feed, one author's, and the replies to one post. */
 #include <inttypes.h>
 
+#include "base/join.h"
+#include "feed/id.h"
 #include "http/handlers.h"
 #include "service/read_feed.h"
 #include "service/read_index_page.h"
+#include "store/posts.h"
 
 /* A cursor carries the order and the exclusions, so they need not be repeated. */
 static bool read_walk(const struct target *target, struct page *page, struct error *error)
@@ -134,6 +137,55 @@ bool get_feed(struct request *request, struct error *error)
     if (page == NULL)
         return false;
     read_feed(request->service, &request->actor.user, page, send_page, request->exchange);
+    return true;
+}
+
+struct marked_page {
+    struct page page;
+    struct store *store;
+    bool pulled[PAGE_LIMIT_MAX];
+};
+
+static void send_marked_page(void *exchange, const struct error *error)
+{
+    struct marked_page *marked = exchange_state(exchange);
+    const struct shown_list *posts = &marked->page.posts;
+    struct buf body = {0};
+    if (error == NULL) {
+        buf_add_string(&body, "{\"page\":");
+        render_page(&body, &marked->page);
+        buf_add_string(&body, ",\"deliveries\":[");
+        for (size_t i = 0; i < posts->count; i++)
+            buf_printf(&body, "%s\"%s\"", i > 0 ? "," : "",
+                       id_is_imported(posts->items[i].post->id) ? "imported"
+                       : marked->pulled[i]                      ? "pulled"
+                                                                : "pushed");
+        buf_add_string(&body, "]}");
+    }
+    page_fini(&marked->page);
+    exchange_send_result(exchange, 200, &body, error);
+}
+
+static void mark_page(void *exchange, const struct error *error)
+{
+    struct marked_page *marked = exchange_state(exchange);
+    const struct shown_list *posts = &marked->page.posts;
+    struct join *join = join_new(send_marked_page, exchange);
+    join_add(join);
+    for (size_t i = 0; error == NULL && i < posts->count; i++)
+        posts_load_pulled(marked->store, posts->items[i].post->author, posts->items[i].post->id,
+                          &marked->pulled[i], join_done, join_add(join));
+    join_done(join, error);
+}
+
+bool get_marked_feed(struct request *request, struct error *error)
+{
+    struct marked_page *marked = exchange_new_state(request->exchange, sizeof *marked);
+    marked->store = request->service->store;
+    marked->page.walk = walk_from_top();
+    if (!request_limit(request, &marked->page.limit, error))
+        return false;
+    read_feed(request->service, &request->actor.user, &marked->page, mark_page, request->exchange);
     return true;
 }
 

@@ -62,7 +62,7 @@ bool create_post(struct request *request, struct error *error)
     }
     struct publication *publication = exchange_new_state(request->exchange, sizeof *publication);
     publish(request->service, &request->actor.user, &content, has_retry_key ? retry_key : NULL,
-            publication, send_publication, request->exchange);
+            exchange_id(request->exchange), publication, send_publication, request->exchange);
     return true;
 }
 

@@ -4,6 +4,7 @@
 #include "http/auth.h"
 #include "http/exchange.h"
 #include "http/target.h"
+#include "http/vitals.h"
 #include "service/stream_hub.h"
 
 enum {
@@ -26,6 +27,7 @@ enum header {
     HEADER_IDEMPOTENCY_KEY,
     HEADER_LAST_EVENT_ID,
     HEADER_ORIGIN,
+    HEADER_REQUEST_ID,
     HEADER_COUNT,
 };
 
@@ -33,6 +35,7 @@ struct request {
     struct exchange *exchange;
     struct service *service;
     struct stream_hub *streams;
+    const struct vitals *vitals; /* on the admin port */
     const struct auth *auth;
     struct bytes method;
     struct bytes headers[HEADER_COUNT];

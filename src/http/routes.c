@@ -71,11 +71,30 @@ static const struct route routes[] = {
     {"GET",    "healthz", PORT_API | PORT_ADMIN, ANYONE, 0, NULL, get_health, 0},
     {"GET",    "readyz",  PORT_API | PORT_ADMIN, ANYONE, 0, NULL, get_readiness, 0},
     {"GET",    "metrics", PORT_ADMIN,            ANYONE, 0, NULL, get_metrics, 0},
+    {"GET",    "openapi.json", PORT_API,         ANYONE, 0, NULL, get_asset, ASSET_OPENAPI},
+
+    {"GET",    "",                  PORT_ADMIN, ANYONE, 0,          NULL,         get_asset, ASSET_PAGE},
+    {"GET",    "console/style.css", PORT_ADMIN, ANYONE, 0,          NULL,         get_asset, ASSET_STYLE},
+    {"GET",    "console/main.js",   PORT_ADMIN, ANYONE, 0,          NULL,         get_asset, ASSET_MAIN},
+    {"GET",    "console/draw.js",   PORT_ADMIN, ANYONE, 0,          NULL,         get_asset, ASSET_DRAW},
+    {"GET",    "console/icon.svg",  PORT_ADMIN, ANYONE, 0,          NULL,         get_asset, ASSET_ICON},
+    {"GET",    "console/vitals",    PORT_ADMIN, APP,    0,          "",           get_vitals, 0},
+    {"GET",    "console/tuning",    PORT_ADMIN, APP,    0,          "",           get_tuning, 0},
+    {"GET",    "console/history",   PORT_ADMIN, APP,    0,          "",           get_history, 0},
+    {"GET",    "console/shards",    PORT_ADMIN, APP,    0,          "",           get_shards, 0},
+    {"POST",   "console/threshold", PORT_ADMIN, APP,    0,          "",           set_threshold, 0},
+    {"POST",   "console/rollback",  PORT_ADMIN, APP,    0,          "",           roll_back, 0},
+    {"GET",    "console/feed",      PORT_ADMIN, USER,   SCOPE_READ, "user limit", get_marked_feed, 0},
+    {"POST",   "console/post",      PORT_ADMIN, USER,   SCOPE_POST, "user",       create_post, 0},
 };
 /* clang-format on */
 
+_Static_assert(ARRAY_SIZE(routes) < ROUTES_MAX, "each route has its metrics");
+
 static bool path_matches(const char *path, const struct target *target)
 {
+    if (path[0] == '\0')
+        return target->segment_count == 1 && target->segments[0][0] == '\0';
     for (size_t i = 0; i < target->segment_count; i++) {
         const char *segment = target->segments[i];
         size_t size = strcspn(path, "/");
@@ -143,6 +162,8 @@ static bool choose_actor(const struct route *route, struct request *request, str
     if (route->callers == APP && (!credential->is_server_key || named != NULL))
         return error_set(error, STATUS_FORBIDDEN,
                          "only the app may do this: a server key, with no user");
+    if (route->ports == PORT_ADMIN && !credential->is_server_key)
+        return error_set(error, STATUS_FORBIDDEN, "the console needs a server key");
     if (route->callers != APP && !(credential->scopes & route->scope))
         return error_set(error, STATUS_FORBIDDEN, "the token lacks the scope \"%s\"",
                          scope_name(route->scope));
@@ -217,6 +238,8 @@ bool routes_dispatch(enum port port, struct request *request, struct error *erro
     const struct route *route = find_route(port, request, methods);
     if (route == NULL)
         return answer_without_route(port, request, methods, error);
+    exchange_set_route(request->exchange, (struct route_label){route->method, route->path,
+                                                               (size_t)(route - routes) + 1});
     if (route->callers != ANYONE && !admit(route, request, error))
         return false;
     request->variant = route->variant;

@@ -54,6 +54,7 @@ struct http_server {
     const struct http_port *port;
     struct exchanges exchanges;
     struct stream_hub *streams;
+    struct vitals *vitals;
     struct connections *connections;
     struct lio_timer pause; /* runs while no connection can be taken */
     bool out_of_descriptors;
@@ -72,6 +73,7 @@ static struct bytes *field_for(struct request *request, const h2o_iovec_t *name)
         [HEADER_IDEMPOTENCY_KEY] = {H2O_STRLIT("idempotency-key")},
         [HEADER_LAST_EVENT_ID] = {H2O_STRLIT("last-event-id")},
         [HEADER_ORIGIN] = {H2O_STRLIT("origin")},
+        [HEADER_REQUEST_ID] = {H2O_STRLIT("x-request-id")},
     };
     for (size_t i = 0; i < HEADER_COUNT; i++)
         if (h2o_memis(name->base, name->len, names[i].data, names[i].size))
@@ -89,7 +91,7 @@ static bool read_headers(const h2o_req_t *source, struct request *request, struc
             return error_set(error, STATUS_INVALID,
                              "Content-Encoding is not supported; send the body as it is");
         struct bytes *field = field_for(request, header->name);
-        if (field != NULL && field->data != NULL)
+        if (field != NULL && field->data != NULL && field != &request->headers[HEADER_REQUEST_ID])
             return error_set(error, STATUS_INVALID, "the header %.*s is given twice",
                              (int)header->name->len, header->name->base);
         if (field != NULL)
@@ -106,6 +108,7 @@ static int on_request(h2o_handler_t *handler, h2o_req_t *source)
     request.exchange = exchange_new(&server->exchanges, source);
     request.service = server->exchanges.service;
     request.streams = server->streams;
+    request.vitals = server->vitals;
     request.auth = server->port->auth;
     request.method = bytes_of(source->method);
     request.body = bytes_of(source->entity);
@@ -113,6 +116,8 @@ static int on_request(h2o_handler_t *handler, h2o_req_t *source)
     struct error error;
     h2o_iovec_t target = h2o_strdup(&source->pool, source->path.base, source->path.len);
     bool has_headers = read_headers(source, &request, &error);
+    exchange_name(request.exchange, request.headers[HEADER_REQUEST_ID].data,
+                  request.headers[HEADER_REQUEST_ID].size);
     if (server->port->kind == PORT_API)
         cors_add_headers(&request);
     if (!has_headers || !target_parse(&request.target, target.base, target.len, &error) ||
@@ -283,6 +288,7 @@ struct http_server *http_server_start(struct http_port *port, size_t thread,
     server->started_us = clock_steady_us();
     server->exchanges = (struct exchanges){.service = service, .counted = port->kind == PORT_API};
     server->streams = stream_hub_new(service, streams_per_thread(port, service->process->settings));
+    server->vitals = port->kind == PORT_ADMIN ? vitals_new(service) : NULL;
     h2o_context_init(&server->context, loop, &port->config);
     server->connections = connections_new(service->loop, &server->context, port->limits);
     server->accepting = (h2o_accept_ctx_t){
@@ -315,6 +321,8 @@ void http_server_stop(struct http_server *server)
         lio_loop_turn(service->loop, 10);
     }
     stream_hub_free(server->streams);
+    if (server->vitals != NULL)
+        vitals_free(server->vitals);
     connections_free(server->connections);
     h2o_timeout_unlink(&server->context.http2._graceful_shutdown_timeout);
     h2o_context_dispose(&server->context);

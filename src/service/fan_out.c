@@ -11,6 +11,7 @@
 
 #include "base/crash_point.h"
 #include "base/join.h"
+#include "base/log.h"
 #include "base/mem.h"
 #include "base/metrics.h"
 #include "feed/pace.h"
@@ -100,6 +101,9 @@ static void save_progress(struct round *round)
     for (size_t i = 0; i < round->parcel_count; i++) {
         const struct related_users *chunk = &round->chunks[i];
         for (size_t n = 0; n < round->parcels[i].posts.count; n++, claim++) {
+            log_debug(chunk->more ? "delivered a post in part" : "delivered a post", "request",
+                      claim->request.text, "post", LOG_NUMBER(claim->post), "turn",
+                      LOG_NUMBER(claim->turn));
             claim->position = chunk->next;
             if (chunk->more)
                 outbox_advance(store, claim, for_relay, join_done, join_add(&round->join));

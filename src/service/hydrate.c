@@ -77,6 +77,7 @@ void hydrate(struct service *service, struct hydration *hydration, const int64_t
         .load_context = service,
         .done = done,
         .context = context,
+        .hits = METRIC_POST_HITS,
         .eager = hydration->eager,
     };
     metrics_add(METRIC_POST_LOOKUPS, count);

@@ -55,6 +55,7 @@ void load_reader(struct service *service, struct reader_load *load, int64_t user
         .load_context = load,
         .done = done,
         .context = context,
+        .hits = METRIC_READER_HITS,
         .eager = true,
     };
     metrics_add(METRIC_READER_LOOKUPS, 1);

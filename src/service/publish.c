@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "base/crash_point.h"
+#include "base/log.h"
 #include "base/mem.h"
 #include "base/metrics.h"
 #include "service/check_links.h"
@@ -19,6 +20,7 @@ struct publishing {
     struct user author;
     struct content content;
     char *retry_key;
+    struct request_id request_id;
     struct post_request request;
     struct links links;
     uint64_t cache_mark; /* from before the commit, and so from before any edit */
@@ -108,6 +110,9 @@ static void finish_new_post(struct publishing *op)
 {
     crash_point("post.committed");
     metrics_add(op->commit.pulled ? METRIC_POSTS_PULLED : METRIC_POSTS_PUSHED, 1);
+    log_debug("committed a post", "request", op->request_id.text, "post", LOG_NUMBER(op->commit.id),
+              "delivery", op->commit.pulled ? "pull" : "push", "followers",
+              LOG_NUMBER(op->commit.followers));
     op->finish.steps.entry = (struct outbox_entry){
         .kind = OUTBOX_POST,
         .id = op->commit.id,
@@ -173,7 +178,8 @@ static void commit(void *context, const struct error *error)
 }
 
 void publish(struct service *service, const struct user *author, struct content *content,
-             const char *retry_key, struct publication *publication, done_fn *done, void *context)
+             const char *retry_key, const struct request_id *request,
+             struct publication *publication, done_fn *done, void *context)
 {
     struct publishing *op = mem_new(sizeof *op);
     op->service = service;
@@ -185,7 +191,9 @@ void publish(struct service *service, const struct user *author, struct content 
     op->cache_mark = cache_mark(service->process->posts);
     *content = (struct content){0};
     op->retry_key = mem_copy_string(retry_key);
+    op->request_id = *request;
     op->request = (struct post_request){
+        .id = op->request_id.text,
         .author = &op->author,
         .content = &op->content,
         .retry_key = op->retry_key,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/request_id.h"
 #include "service/shown.h"
 
 enum {
@@ -13,4 +14,5 @@ struct publication {
 
 /* Takes over `content`. `retry_key` is the Idempotency-Key, or NULL. */
 void publish(struct service *service, const struct user *author, struct content *content,
-             const char *retry_key, struct publication *publication, done_fn *done, void *context);
+             const char *retry_key, const struct request_id *request,
+             struct publication *publication, done_fn *done, void *context);

@@ -95,14 +95,16 @@ static void on_steps_done(void *context, const struct error *error)
     struct relay *relay = row->relay;
     const struct outbox_entry *entry = &row->steps.entry;
     crash_point("relay.steps_done");
+    log_debug("the relay has taken over a write", "request", entry->claim.request.text, "write",
+              LOG_NUMBER(entry->id), "cause", error != NULL ? error->detail : NULL);
     bool give_up = can_give_up_on_redis(&row->steps);
     if (error != NULL && !give_up) {
         end_row(row, error);
     } else if (!entry->push) {
         outbox_retire(relay->service->store, entry->id, end_row, row);
     } else if (give_up) {
-        log_warn("a fan-out keeps failing, so readers will pull the post", "post",
-                 LOG_NUMBER(entry->id));
+        log_warn("a fan-out keeps failing, so readers will pull the post", "request",
+                 entry->claim.request.text, "post", LOG_NUMBER(entry->id));
         metrics_add(METRIC_POSTS_DEMOTED, 1);
         outbox_mark_pulled(relay->service->store, entry->actor.number, entry->id, on_marked_pulled,
                            row);

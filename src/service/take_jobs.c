@@ -25,7 +25,8 @@ static void on_round_done(void *context, const struct error *error)
 {
     struct job_taker *taker = context;
     if (error != NULL && !taker->failing)
-        log_warn("fan-out failed; the relay will try again", "cause", error->detail);
+        log_warn("fan-out failed; the relay will try again", "request",
+                 taker->claims[0].request.text, "cause", error->detail);
     taker->failing = error != NULL;
     taker->busy = false;
     take_jobs(taker);
@@ -51,7 +52,7 @@ static void claim(struct job_taker *taker, const struct job *job)
     if (!outbox_can_hold(store, job->post))
         return;
     struct fan_out_claim *claim = &taker->claims[taker->count++];
-    claim->post = 0;
+    *claim = (struct fan_out_claim){0};
     outbox_claim(store, job->post, job->turn, claim, join_done, join_add(&taker->claiming));
 }
 

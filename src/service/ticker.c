@@ -49,6 +49,7 @@ struct server {
     int64_t clock;
     int64_t settled;
     int64_t backlog;
+    int64_t oldest_open; /* or ID_MAX */
     struct numbers marked_users;
 };
 
@@ -122,6 +123,7 @@ static void publish_view(void *context)
     state->heard_us = INT64_MAX;
     state->settled = ID_MAX;
     state->backlog = 0;
+    state->oldest_open = ID_MAX;
     CLUSTER_FOREACH_NODE (node, ticker->cluster) {
         const struct server *server = &ticker->servers[node];
         state->failing = state->failing || server->failing;
@@ -129,6 +131,7 @@ static void publish_view(void *context)
         state->heard_us = MIN(state->heard_us, server->heard_us);
         state->settled = MIN(state->settled, server->settled);
         state->backlog = MAX(state->backlog, server->backlog);
+        state->oldest_open = MIN(state->oldest_open, server->oldest_open);
         for (size_t i = 0; i < server->marked_users.count; i++)
             numbers_add(&marked_users, server->marked_users.items[i]);
     }
@@ -213,6 +216,7 @@ static void take_note(struct server *server)
     server->clock = tick->clock;
     server->settled = id_settled_point(tick->clock, tick->oldest_open);
     server->backlog = tick->oldest_open != 0 ? tick->outbox_rows : 0;
+    server->oldest_open = tick->oldest_open != 0 ? tick->oldest_open : ID_MAX;
     numbers_fini(&server->marked_users);
     server->marked_users = tick->marked_users;
     tick->marked_users = (struct numbers){0};

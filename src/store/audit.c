@@ -1,8 +1,7 @@
 #include "store/audit.h"
 
-#include <stdio.h>
-
 #include "audit.sql.h"
+#include "store/rows.h"
 
 static PGresult *ask_about(struct store *store, int64_t user, const char *sql, struct error *error)
 {
@@ -27,8 +26,9 @@ bool audit_read_name(struct store *store, struct user *user, struct error *error
     PGresult *rows = ask_about(store, user->number, SQL_AUDIT_NAME, error);
     if (rows == NULL)
         return false;
-    snprintf(user->name, sizeof user->name, "%s",
-             PQntuples(rows) > 0 ? lio_pg_next_text(&(struct lio_pg_row){rows, 0, 0}) : "");
+    user->name[0] = '\0';
+    if (PQntuples(rows) > 0)
+        rows_next_name(&(struct lio_pg_row){rows, 0, 0}, user->name);
     PQclear(rows);
     return true;
 }

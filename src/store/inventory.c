@@ -5,6 +5,7 @@
 #include "base/random.h"
 #include "migrate.sql.h"
 #include "store/conninfo.h"
+#include "store/rows.h"
 
 static bool check_probe(const char *name, struct lio_pg_row row, struct error *error)
 {
@@ -20,11 +21,6 @@ static bool check_probe(const char *name, struct lio_pg_row row, struct error *e
                          "server %s: this database is listed twice, in [servers] or the shard map",
                          name);
     return true;
-}
-
-static void read_flag(struct lio_pg_row *row, void *flag)
-{
-    *(bool *)flag = lio_pg_next_bool(row);
 }
 
 static void read_server(struct lio_pg_row *row, void *result)
@@ -47,7 +43,8 @@ static bool probe(struct inventory *inventory, int place, int64_t run, struct er
     PQclear(rows);
 
     bool has_tables = false;
-    return fit && store_read(store, place, SQL_HAS_TABLES, NULL, read_flag, &has_tables, error) &&
+    return fit &&
+           store_read(store, place, SQL_HAS_TABLES, NULL, rows_read_flag, &has_tables, error) &&
            (!has_tables ||
             store_read(store, place, SQL_READ_SERVER, NULL, read_server, server, error)) &&
            (server->version <= SCHEMA_VERSION ||

@@ -15,6 +15,9 @@ static void read_claim(struct lio_pg_row *row, void *result)
     claim->position.user = lio_pg_next_int(row);
     if (claim->position.since == 0)
         claim->position = LIST_START;
+    size_t size;
+    const char *request = lio_pg_next_bytes(row, &size);
+    request_id_adopt(&claim->request, request, size);
 }
 
 static void read_entry(struct lio_pg_row *row, void *result)

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "base/request_id.h"
 #include "feed/content.h"
 #include "store/relations.h"
 
@@ -23,6 +24,7 @@ struct fan_out_claim {
     int64_t turn;
     int64_t author;
     struct list_position position; /* the followers before here have it */
+    struct request_id request;
 };
 
 /* Owns its content. Zero is "no such row". */

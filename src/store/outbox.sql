@@ -3,7 +3,7 @@
 -- name: load_outbox
 SELECT place, kind, id, actor, actor_name, attempts, key, text, data, reply_to, repost_of, push,
        subject, subject_name, id, coalesce(following, -1), blocking, last_block,
-       id, turn, actor, next_since, next_follower
+       id, turn, actor, next_since, next_follower, request_id
 FROM unnest($1) WITH ORDINALITY AS q(id, place)
 JOIN outbox USING (id)
 
@@ -11,7 +11,7 @@ JOIN outbox USING (id)
 UPDATE outbox SET turn = outbox.turn + 1, due_at = now() + interval '5 seconds'
 FROM (SELECT * FROM unnest($1, $2) WITH ORDINALITY AS q(id, turn, place) ORDER BY id) AS q
 WHERE (outbox.id, outbox.turn) = (q.id, q.turn) AND (SELECT commit_lazily())
-RETURNING place, outbox.id, outbox.turn, actor, next_since, next_follower
+RETURNING place, outbox.id, outbox.turn, actor, next_since, next_follower, request_id
 
 -- name: claim_overdue
 -- A row that is due far ahead was written before the wall clock was set back.

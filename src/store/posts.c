@@ -17,13 +17,13 @@ void posts_commit(struct store *store, const struct post_request *request,
                   struct post_commit *commit, done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_COMMIT_POSTS, STORE_WRITE, read_post_commit}, 6, 5, WRITE_GAP_MS};
+        {SQL_COMMIT_POSTS, STORE_WRITE, read_post_commit}, 6, 6, WRITE_GAP_MS};
     const struct user *author = request->author;
     const struct content *content = request->content;
     struct batch_arguments arguments = {
         {author->number, request->threshold, request->fingerprint, content->reply_to,
          content->repost_of, request->may_create},
-        {author->name, request->retry_key, content->key, content->text, content->data},
+        {author->name, request->retry_key, content->key, content->text, content->data, request->id},
     };
     batch_call_for_user(store, &statement, &arguments, commit, done, context);
 }
@@ -51,4 +51,13 @@ void posts_find_key(struct store *store, int64_t author, const char *key, int64_
         {SQL_FIND_KEYS, STORE_LOOKUP, rows_read_number}, 1, 1, NO_GAP};
     struct batch_arguments arguments = {{author}, {key}};
     batch_call_for_user(store, &statement, &arguments, id, done, context);
+}
+
+void posts_load_pulled(struct store *store, int64_t author, int64_t id, bool *pulled, done_fn *done,
+                       void *context)
+{
+    static const struct batch_statement statement = {
+        {SQL_LOAD_PULLED, STORE_LOOKUP, rows_read_flag}, 2, 0, NO_GAP};
+    struct batch_arguments arguments = {.numbers = {author, id}};
+    batch_call_for_user(store, &statement, &arguments, pulled, done, context);
 }

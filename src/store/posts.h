@@ -23,6 +23,7 @@ struct post_commit {
 };
 
 struct post_request {
+    const char *id; /* the request's */
     const struct user *author;
     const struct content *content;
     const char *retry_key; /* the Idempotency-Key, or NULL */
@@ -47,3 +48,7 @@ void posts_commit_deletion(struct store *store, int64_t author, int64_t id, cons
 /* `id` stays as it is for a key that names no post, or a deleted one. */
 void posts_find_key(struct store *store, int64_t author, const char *key, int64_t *id,
                     done_fn *done, void *context);
+
+/* Whether readers pull the post. `pulled` stays as it is for one that is deleted. */
+void posts_load_pulled(struct store *store, int64_t author, int64_t id, bool *pulled, done_fn *done,
+                       void *context);

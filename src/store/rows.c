@@ -19,6 +19,11 @@ void rows_add_numbers(struct lio_pg_params *params, const struct numbers *number
         lio_pg_push_int(array, numbers->items[i]);
 }
 
+void rows_read_flag(struct lio_pg_row *row, void *flag)
+{
+    *(bool *)flag = lio_pg_next_bool(row);
+}
+
 void rows_read_number(struct lio_pg_row *row, void *number)
 {
     *(int64_t *)number = lio_pg_next_int(row);

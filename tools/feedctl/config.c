@@ -5,7 +5,9 @@
 #include "base/mem.h"
 #include "base/settings_table.h"
 #include "commands.h"
-#include "config_change.h"
+#include "config_report.h"
+#include "ctl.h"
+#include "ops/versions.h"
 #include "store/roster.h"
 
 #define DRY_RUN_OPTION                                                \
@@ -21,13 +23,18 @@ static bool run_change(struct ctl *ctl, int64_t versions, propose_fn *propose, s
 {
     struct history history;
     struct buf action = {0};
-    bool done = history_read(ctl->store, versions, &ctl->settings.live, &history, error);
+    bool done = history_read(ctl->ops.store, versions, &ctl->settings.live, &history, error);
     if (done) {
         struct config_change change = config_change_from(&history.entries[0]);
         done = propose(ctl, &history, &change, &action, error);
         change.after.action = action.data;
         change.dry_run = command_line_option(&ctl->line, "dry-run") != NULL;
-        done = done && config_change_apply(ctl, &change, error);
+        done = done && config_change_apply(&ctl->ops, &change, error);
+        if (change.report != NULL && ctl->line.json)
+            terminal_json(json_incref(change.report));
+        else if (change.report != NULL)
+            config_report_print(change.report);
+        json_decref(change.report);
     }
     buf_fini(&action);
     history_fini(&history);
@@ -61,9 +68,9 @@ static void print_needs_restart(const struct ctl *ctl, const char *key)
 static bool check_no_restart_needed(struct ctl *ctl, struct error *error)
 {
     struct roster roster;
-    if (!roster_read(ctl->store, &roster, error))
+    if (!roster_read(ctl->ops.store, &roster, error))
         return false;
-    char *text = settings_fingerprints(&ctl->settings, ctl->cluster.hash_key);
+    char *text = settings_fingerprints(&ctl->settings, ctl->ops.cluster.hash_key);
     json_t *changed = roster.count > 0 ? json_loads(text, 0, NULL) : json_object();
     for (size_t i = 0; i < roster.count; i++)
         drop_shared(changed, &roster.processes[i]);
@@ -140,19 +147,6 @@ static bool propose_set(struct ctl *ctl, const struct history *history,
     return true;
 }
 
-/* Version `wanted` or, for 0, the newest whose values are not the present ones. */
-static const struct history_entry *find_version(const struct history *history, int64_t wanted)
-{
-    const struct live_settings *present = &history->entries[0].live;
-    for (size_t i = 0; i < history->count; i++) {
-        const struct history_entry *entry = &history->entries[i];
-        if (wanted > 0 ? entry->version == wanted
-                       : memcmp(&entry->live, present, sizeof *present) != 0)
-            return entry;
-    }
-    return NULL;
-}
-
 static bool propose_rollback(struct ctl *ctl, const struct history *history,
                              struct config_change *change, struct buf *action, struct error *error)
 {
@@ -161,12 +155,7 @@ static bool propose_rollback(struct ctl *ctl, const struct history *history,
     if (ctl->line.operand_count > 0 &&
         !quantity_parse("the version", ctl->line.operands[0], versions, &wanted, error))
         return false;
-    const struct history_entry *target = find_version(history, wanted);
-    if (target == NULL)
-        return error_set(error, STATUS_NOT_FOUND, "there is no earlier version to go back to");
-    change->after.live = target->live;
-    buf_printf(action, "rollback to version %" PRId64, target->version);
-    return true;
+    return versions_propose_rollback(history, wanted, change, action, error);
 }
 
 static bool run_reload(struct ctl *ctl, struct error *error)

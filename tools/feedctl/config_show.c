@@ -5,29 +5,12 @@
 #include "base/timestamp.h"
 #include "commands.h"
 #include "ctl.h"
-#include "store/history.h"
+#include "ops/versions.h"
 
 static struct quantity_text live_text(const struct setting *setting,
                                       const struct live_settings *live)
 {
     return quantity_format(setting->range.kind, live_setting_get(setting, live));
-}
-
-static json_t *live_to_json(const struct live_settings *live)
-{
-    json_t *values = json_object();
-    SETTINGS_FOREACH (setting)
-        if (setting->live)
-            json_object_set_new(values, setting->key,
-                                json_integer(live_setting_get(setting, live)));
-    return values;
-}
-
-static json_t *entry_to_json(const struct history_entry *entry)
-{
-    return json_pack("{s:I, s:s, s:s, s:s, s:o}", "version", entry->version, "changed_at",
-                     timestamp_format(entry->changed_ms).text, "changed_by", entry->changed_by,
-                     "action", entry->action, "settings", live_to_json(&entry->live));
 }
 
 static void print_heading(const struct history_entry *entry)
@@ -82,10 +65,10 @@ static void print_settings(const struct ctl *ctl, const struct history_entry *en
 static bool run_show(struct ctl *ctl, struct error *error)
 {
     struct history history;
-    bool read = history_read(ctl->store, 1, &ctl->settings.live, &history, error);
+    bool read = history_read(ctl->ops.store, 1, &ctl->settings.live, &history, error);
     if (read && ctl->line.json) {
-        json_t *shown = entry_to_json(&history.entries[0]);
-        json_object_set_new(shown, "file", live_to_json(&ctl->settings.live));
+        json_t *shown = versions_entry_to_json(&history.entries[0]);
+        json_object_set_new(shown, "file", versions_live_to_json(&ctl->settings.live));
         json_object_set_new(shown, "startup", startup_to_json(&ctl->settings));
         terminal_json(shown);
     } else if (read) {
@@ -114,12 +97,9 @@ static void print_entry(const struct history_entry *entry, const struct history_
 static bool run_history(struct ctl *ctl, struct error *error)
 {
     struct history history;
-    bool read = history_read(ctl->store, INT64_MAX, &ctl->settings.live, &history, error);
+    bool read = history_read(ctl->ops.store, INT64_MAX, &ctl->settings.live, &history, error);
     if (read && ctl->line.json) {
-        json_t *versions = json_array();
-        for (size_t i = 0; i < history.count; i++)
-            json_array_append_new(versions, entry_to_json(&history.entries[i]));
-        terminal_json(json_pack("{s:o}", "versions", versions));
+        terminal_json(versions_to_json(&history));
     } else if (read) {
         for (size_t i = 0; i < history.count; i++)
             print_entry(&history.entries[i],

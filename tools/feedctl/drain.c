@@ -24,15 +24,15 @@ static const struct quantity_range timeout_range = {QUANTITY_DURATION, 1, INT64_
 static bool read_backlog(struct ctl *ctl, int64_t line, struct backlog *total, struct error *error)
 {
     struct backlog backlogs[SERVERS_MAX];
-    struct ctl_calls calls;
-    ctl_calls_init(&calls);
-    STORE_FOREACH_NODE (node, ctl->store)
-        backlog_read(ctl->store, node, line, &backlogs[node], join_done, join_add(&calls.join));
-    if (!ctl_calls_wait(ctl, &calls, error))
+    struct ops_calls calls;
+    ops_calls_init(&calls);
+    STORE_FOREACH_NODE (node, ctl->ops.store)
+        backlog_read(ctl->ops.store, node, line, &backlogs[node], join_done, join_add(&calls.join));
+    if (!ops_calls_wait(&ctl->ops, &calls, error))
         return false;
 
     *total = (struct backlog){0};
-    STORE_FOREACH_NODE (node, ctl->store) {
+    STORE_FOREACH_NODE (node, ctl->ops.store) {
         total->rows += backlogs[node].rows;
         total->retried += backlogs[node].retried;
         total->clock = MAX(total->clock, backlogs[node].clock);
@@ -42,20 +42,20 @@ static bool read_backlog(struct ctl *ctl, int64_t line, struct backlog *total, s
 
 static bool raise_clocks(struct ctl *ctl, int64_t line, struct error *error)
 {
-    struct ctl_calls calls;
-    ctl_calls_init(&calls);
-    STORE_FOREACH_NODE (node, ctl->store)
-        backlog_raise_clock(ctl->store, node, line, join_done, join_add(&calls.join));
-    return ctl_calls_wait(ctl, &calls, error);
+    struct ops_calls calls;
+    ops_calls_init(&calls);
+    STORE_FOREACH_NODE (node, ctl->ops.store)
+        backlog_raise_clock(ctl->ops.store, node, line, join_done, join_add(&calls.join));
+    return ops_calls_wait(&ctl->ops, &calls, error);
 }
 
 static bool log_recounts(struct ctl *ctl, struct error *error)
 {
-    struct ctl_calls calls;
-    ctl_calls_init(&calls);
-    STORE_FOREACH_NODE (node, ctl->store)
-        reactions_log_recounts(ctl->store, node, join_done, join_add(&calls.join));
-    return ctl_calls_wait(ctl, &calls, error);
+    struct ops_calls calls;
+    ops_calls_init(&calls);
+    STORE_FOREACH_NODE (node, ctl->ops.store)
+        reactions_log_recounts(ctl->ops.store, node, join_done, join_add(&calls.join));
+    return ops_calls_wait(&ctl->ops, &calls, error);
 }
 
 static bool has_worker(const struct roster *roster)
@@ -70,7 +70,7 @@ static bool explain_timeout(struct ctl *ctl, const struct backlog *left, int64_t
                             struct error *error)
 {
     struct roster roster;
-    if (roster_read(ctl->store, &roster, error)) {
+    if (roster_read(ctl->ops.store, &roster, error)) {
         const char *cause = !has_worker(&roster) ? "no worker is running"
                             : left->retried > 0  ? "some have failed; see `feedctl status`"
                                                  : "wait longer with --timeout";
@@ -81,14 +81,14 @@ static bool explain_timeout(struct ctl *ctl, const struct backlog *left, int64_t
     return false;
 }
 
-static bool wait_for_delivery(struct ctl *ctl, int64_t line, const struct ctl_poll *poll,
+static bool wait_for_delivery(struct ctl *ctl, int64_t line, const struct ops_poll *poll,
                               struct error *error)
 {
     for (struct backlog left; read_backlog(ctl, line, &left, error);) {
         if (left.rows == 0)
             return true;
         terminal_progress("%" PRId64 " writes to deliver", left.rows);
-        if (!ctl_poll_again(ctl, poll))
+        if (!ops_poll_again(&ctl->ops, poll))
             return explain_timeout(ctl, &left, poll->timeout_ms, error);
     }
     return false;
@@ -96,7 +96,7 @@ static bool wait_for_delivery(struct ctl *ctl, int64_t line, const struct ctl_po
 
 bool drain_backlog(struct ctl *ctl, int64_t timeout_ms, struct error *error)
 {
-    struct ctl_poll poll = ctl_poll_start(timeout_ms);
+    struct ops_poll poll = ops_poll_start(timeout_ms);
     struct backlog start;
     return read_backlog(ctl, 0, &start, error) && raise_clocks(ctl, start.clock, error) &&
            wait_for_delivery(ctl, start.clock, &poll, error) && log_recounts(ctl, error);
@@ -107,7 +107,7 @@ static bool run(struct ctl *ctl, struct error *error)
     int64_t started_us = clock_steady_us();
     int64_t timeout_ms = DEFAULT_TIMEOUT_MS;
     if (!command_line_quantity(&ctl->line, "timeout", timeout_range, &timeout_ms, error) ||
-        !drain_backlog(ctl, timeout_ms, error) || !ctl_catch_up(ctl, error))
+        !drain_backlog(ctl, timeout_ms, error) || !ops_catch_up(&ctl->ops, error))
         return false;
 
     int64_t waited_ms = (clock_steady_us() - started_us) / 1000;

@@ -102,7 +102,7 @@ static json_t *fetch_report(struct ctl *ctl, struct page_request request, struct
         return NULL;
     struct roster roster;
     json_t *report =
-        roster_read(ctl->store, &roster, error) ? ask(api, &roster, request, error) : NULL;
+        roster_read(ctl->ops.store, &roster, error) ? ask(api, &roster, request, error) : NULL;
     roster_fini(&roster);
     api_free(api);
     return report;

@@ -36,7 +36,8 @@ static bool begin_pass(struct pass *pass, int64_t drain_timeout_ms, struct error
 {
     if (!drain_backlog(pass->ctl, drain_timeout_ms, error) && error->status != STATUS_OVERLOADED)
         return false;
-    if (!ctl_catch_up(pass->ctl, error) || !roster_read(pass->ctl->store, &pass->roster, error))
+    if (!ops_catch_up(&pass->ctl->ops, error) ||
+        !roster_read(pass->ctl->ops.store, &pass->roster, error))
         return false;
     pass->settled = ID_MAX;
     for (size_t i = 0; i < pass->roster.count; i++)
@@ -93,9 +94,9 @@ static bool compare(const struct pass *pass, const struct user *user, struct dif
             continue;
         struct numbers served = {0};
         struct numbers expected = {0};
-        read =
-            walk_feed(pass, url, user, &served, error) &&
-            audit_read_feed(pass->ctl->store, user->number, pass->settled, depth, &expected, error);
+        read = walk_feed(pass, url, user, &served, error) &&
+               audit_read_feed(pass->ctl->ops.store, user->number, pass->settled, depth, &expected,
+                               error);
         if (read)
             difference_find(difference, &served, &expected, (size_t)depth);
         numbers_fini(&served);
@@ -120,8 +121,9 @@ static bool look_again(const struct pass *pass, struct checked_feed *feed,
 {
     struct difference found = {0};
     int64_t last_change = 0;
-    bool read = look(pass, feed, &found, error) &&
-                audit_read_last_change(pass->ctl->store, feed->user.number, &last_change, error);
+    bool read =
+        look(pass, feed, &found, error) &&
+        audit_read_last_change(pass->ctl->ops.store, feed->user.number, &last_change, error);
     difference_intersect(&found, suspected);
     if (read && feed->verdict == VERDICT_OPEN) {
         bool explained = last_change > pass->settled || difference_is_empty(&found);

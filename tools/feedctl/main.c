@@ -32,6 +32,7 @@ static const struct command *const commands[] = {
     &tune_command,
     &explain_command,
     &verify_command,
+    &restored_command,
     &shard_status_command,
     &shard_add_command,
     &shard_weight_command,
@@ -50,7 +51,7 @@ static bool run_command(struct ctl *ctl, struct error *error)
         if (error->status != STATUS_MOVED || !command->follows_moves || attempt == ATTEMPTS_MAX)
             return false;
         usleep(SWITCH_US);
-        if (!ctl_load_cluster(ctl, error))
+        if (!ops_load_cluster(&ctl->ops, error))
             return false;
         *error = (struct error){0};
     }

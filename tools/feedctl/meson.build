@@ -4,7 +4,6 @@ feedctl_sources = files(
   'api.c',
   'command.c',
   'config.c',
-  'config_change.c',
   'config_report.c',
   'config_show.c',
   'ctl.c',
@@ -23,6 +22,7 @@ feedctl_sources = files(
   'inspection.c',
   'main.c',
   'migrate.c',
+  'restored.c',
   'shard_change.c',
   'shard_status.c',
   'shard_verify.c',
@@ -31,7 +31,6 @@ feedctl_sources = files(
   'token.c',
   'tune.c',
   'tune_report.c',
-  'tune_survey.c',
   'verify.c',
 )
 
@@ -39,10 +38,8 @@ feedctl = executable(
   'feedctl',
   feedctl_sources,
   dependencies: [
-    bus,
-    cache,
     import_readers,
-    store,
+    ops,
     dependency('libcrypto'),
     dependency('libcurl'),
     dependency('libjwt'),

@@ -33,12 +33,13 @@ static void print_text(const struct cluster *cluster, const struct migrated_serv
 static bool run(struct ctl *ctl, struct error *error)
 {
     struct migrated_server servers[SERVERS_MAX];
-    if (!ctl_take_turn(ctl, error) || !migrate_run(ctl->store, ctl_operator().text, servers, error))
+    if (!ops_take_turn(&ctl->ops, error) ||
+        !migrate_run(ctl->ops.store, ctl->ops.operator_name, servers, error))
         return false;
     if (ctl->line.json)
-        print_json(store_cluster(ctl->store), servers);
+        print_json(store_cluster(ctl->ops.store), servers);
     else
-        print_text(store_cluster(ctl->store), servers);
+        print_text(store_cluster(ctl->ops.store), servers);
     return true;
 }
 

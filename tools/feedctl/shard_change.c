@@ -26,12 +26,12 @@ static const struct quantity_range weight_range = {QUANTITY_COUNT, 0, 1000000};
 
 static const char *name_of(const struct ctl *ctl, int node)
 {
-    return ctl->cluster.servers[node].name;
+    return ctl->ops.cluster.servers[node].name;
 }
 
 static bool find_server(const struct ctl *ctl, const char *name, int *node, struct error *error)
 {
-    *node = cluster_find_node(&ctl->cluster, name);
+    *node = cluster_find_node(&ctl->ops.cluster, name);
     return *node >= 0 ||
            error_set(error, STATUS_NOT_FOUND,
                      "no server is named \"%.64s\"; see `feedctl shard status`", name);
@@ -48,11 +48,11 @@ static bool explain_failure(const struct move *move, struct error *error)
 static bool take_over_map(struct ctl *ctl, struct error *error)
 {
     struct move move = {0};
-    bool taken = ctl_take_turn(ctl, error) && ctl_load_cluster(ctl, error) &&
-                 move_read(ctl->store, &move, error);
+    bool taken = ops_take_turn(&ctl->ops, error) && ops_load_cluster(&ctl->ops, error) &&
+                 move_read(ctl->ops.store, &move, error);
     if (taken && move.version != 0) {
-        taken = move_conclude(ctl->store, &move, terminal_progress, error)
-                    ? ctl_load_cluster(ctl, error)
+        taken = move_conclude(ctl->ops.store, &move, terminal_progress, error)
+                    ? ops_load_cluster(&ctl->ops, error)
                     : explain_failure(&move, error);
         if (taken)
             terminal_line(stderr, "%s the interrupted move of %zu shards from %s to %s",
@@ -108,7 +108,7 @@ static void report_move(const struct ctl *ctl, const struct move *move, int64_t 
 static bool move_along(struct ctl *ctl, uint8_t planned[SHARD_COUNT], int first, json_t *moves,
                        struct error *error)
 {
-    const uint8_t *owners = ctl->cluster.node_of_shard;
+    const uint8_t *owners = ctl->ops.cluster.node_of_shard;
     struct move move = {.source = owners[first], .target = planned[first]};
     for (int shard = first; shard < SHARD_COUNT; shard++) {
         if (owners[shard] != move.source || planned[shard] != move.target)
@@ -118,8 +118,8 @@ static bool move_along(struct ctl *ctl, uint8_t planned[SHARD_COUNT], int first,
             planned[shard] = owners[shard];
     }
     int64_t started_us = clock_steady_us();
-    bool moved = is_dry_run(ctl) || (move_run(ctl->store, &move, terminal_progress, error)
-                                         ? ctl_load_cluster(ctl, error)
+    bool moved = is_dry_run(ctl) || (move_run(ctl->ops.store, &move, terminal_progress, error)
+                                         ? ops_load_cluster(&ctl->ops, error)
                                          : explain_failure(&move, error));
     if (moved)
         report_move(ctl, &move, (clock_steady_us() - started_us) / 1000, moves);
@@ -131,10 +131,10 @@ static bool carry_out(struct ctl *ctl, uint8_t planned[SHARD_COUNT], struct erro
 {
     int count = 0;
     for (int shard = 0; shard < SHARD_COUNT; shard++)
-        count += planned[shard] != ctl->cluster.node_of_shard[shard];
+        count += planned[shard] != ctl->ops.cluster.node_of_shard[shard];
     json_t *moves = json_array();
     for (int shard = 0; shard < SHARD_COUNT; shard++) {
-        if (planned[shard] != ctl->cluster.node_of_shard[shard] &&
+        if (planned[shard] != ctl->ops.cluster.node_of_shard[shard] &&
             !move_along(ctl, planned, shard, moves, error)) {
             json_decref(moves);
             return false;
@@ -155,13 +155,13 @@ static bool plan(const struct ctl *ctl, int leaver, uint8_t planned[SHARD_COUNT]
 {
     int64_t weights[SERVERS_MAX] = {0};
     int64_t total = 0;
-    CLUSTER_FOREACH_NODE (node, &ctl->cluster)
-        total += weights[node] = node != leaver ? ctl->cluster.servers[node].weight : 0;
+    CLUSTER_FOREACH_NODE (node, &ctl->ops.cluster)
+        total += weights[node] = node != leaver ? ctl->ops.cluster.servers[node].weight : 0;
     if (total == 0)
         return error_set(error, STATUS_INVALID,
                          "no server that could take shards has a weight above 0");
-    memcpy(planned, ctl->cluster.node_of_shard, SHARD_COUNT);
-    shard_plan(planned, weights, ctl->cluster.node_count, leaver);
+    memcpy(planned, ctl->ops.cluster.node_of_shard, SHARD_COUNT);
+    shard_plan(planned, weights, ctl->ops.cluster.node_count, leaver);
     return true;
 }
 
@@ -213,7 +213,7 @@ static bool move(struct ctl *ctl, struct error *error)
         return false;
     uint8_t planned[SHARD_COUNT];
     for (int shard = 0; shard < SHARD_COUNT; shard++)
-        planned[shard] = chosen[shard] ? (uint8_t)target : ctl->cluster.node_of_shard[shard];
+        planned[shard] = chosen[shard] ? (uint8_t)target : ctl->ops.cluster.node_of_shard[shard];
     return carry_out(ctl, planned, error);
 }
 
@@ -236,7 +236,7 @@ static bool retire(struct ctl *ctl, struct error *error)
     if (is_dry_run(ctl))
         return true;
     if (!drain_backlog(ctl, DRAIN_TIMEOUT_MS, error) ||
-        !shards_retire_server(ctl->store, node, error) || !ctl_catch_up(ctl, error))
+        !shards_retire_server(ctl->ops.store, node, error) || !ops_catch_up(&ctl->ops, error))
         return false;
     if (!ctl->line.json)
         terminal_line(stdout, "%s is retired, and can be shut down", name);
@@ -245,8 +245,8 @@ static bool retire(struct ctl *ctl, struct error *error)
 
 static void report_server(const struct ctl *ctl, int node)
 {
-    const struct cluster_server *server = &ctl->cluster.servers[node];
-    int shards = cluster_shard_count(&ctl->cluster, node);
+    const struct cluster_server *server = &ctl->ops.cluster.servers[node];
+    int shards = cluster_shard_count(&ctl->ops.cluster, node);
     if (ctl->line.json)
         terminal_json(json_pack("{s:s, s:I, s:i}", "name", server->name, "weight", server->weight,
                                 "shards", shards));
@@ -268,9 +268,9 @@ static bool add(struct ctl *ctl, struct error *error)
     int node;
     if (!command_line_quantity(&ctl->line, "weight", weight_range, &weight, error) ||
         !conninfo_check("CONNINFO", newcomer.conninfo, error) || !take_over_map(ctl, error) ||
-        !migrate_add_server(ctl->store, &newcomer, weight, error) ||
-        !ctl_load_cluster(ctl, error) || !find_server(ctl, newcomer.name, &node, error) ||
-        !ctl_catch_up(ctl, error))
+        !migrate_add_server(ctl->ops.store, &newcomer, weight, error) ||
+        !ops_load_cluster(&ctl->ops, error) || !find_server(ctl, newcomer.name, &node, error) ||
+        !ops_catch_up(&ctl->ops, error))
         return false;
     report_server(ctl, node);
     return true;
@@ -282,7 +282,8 @@ static bool set_weight(struct ctl *ctl, struct error *error)
     int node;
     if (!quantity_parse("WEIGHT", ctl->line.operands[1], weight_range, &weight, error) ||
         !find_server(ctl, ctl->line.operands[0], &node, error) ||
-        !shards_set_weight(ctl->store, node, weight, error) || !ctl_load_cluster(ctl, error))
+        !shards_set_weight(ctl->ops.store, node, weight, error) ||
+        !ops_load_cluster(&ctl->ops, error))
         return false;
     report_server(ctl, node);
     return true;

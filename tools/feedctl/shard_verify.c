@@ -16,11 +16,11 @@ enum {
 
 static bool check_server(struct ctl *ctl, int node, json_t *faults, struct error *error)
 {
-    const char *name = store_server_name(ctl->store, node);
+    const char *name = store_server_name(ctl->ops.store, node);
     terminal_progress("checking %s", name);
     json_t *own = json_array();
-    bool checked = shards_check_ownership(ctl->store, node, own, error) &&
-                   shards_check_counts(ctl->store, node, own, error);
+    bool checked = shards_check_ownership(ctl->ops.store, node, own, error) &&
+                   shards_check_counts(ctl->ops.store, node, own, error);
     for (size_t i = 0; i < json_array_size(own); i++)
         json_array_append_new(
             faults, json_sprintf("%s %s", name, json_string_value(json_array_get(own, i))));
@@ -37,11 +37,11 @@ struct lost_bodies {
 static bool find_settled_point(struct ctl *ctl, int64_t *settled, struct error *error)
 {
     *settled = ID_MAX;
-    STORE_FOREACH_NODE (node, ctl->store) {
+    STORE_FOREACH_NODE (node, ctl->ops.store) {
         struct backlog backlog;
-        struct ctl_call call = {0};
-        backlog_read(ctl->store, node, ID_MAX, &backlog, ctl_on_done, &call);
-        if (!ctl_wait(ctl, &call, error))
+        struct ops_call call = {0};
+        backlog_read(ctl->ops.store, node, ID_MAX, &backlog, ops_on_done, &call);
+        if (!ops_wait(&ctl->ops, &call, error))
             return false;
         *settled = MIN(*settled, id_settled_point(backlog.clock, backlog.oldest));
     }
@@ -69,7 +69,7 @@ static bool check_bodies(struct ctl *ctl, json_t *faults, struct error *error)
         return false;
     for (int shard = 0; shard < SHARD_COUNT; shard++) {
         terminal_progress("looking for the bodies of shard %d", shard);
-        if (!crosscheck_shard(ctl->store, CHECK_INDEX, shard, count_lost, &lost, error))
+        if (!crosscheck_shard(ctl->ops.store, CHECK_INDEX, shard, count_lost, &lost, error))
             return false;
     }
     if (lost.count > 0)
@@ -83,13 +83,13 @@ static bool check_bodies(struct ctl *ctl, json_t *faults, struct error *error)
 static bool find_faults(struct ctl *ctl, json_t *faults, struct error *error)
 {
     struct move move = {0};
-    bool read = move_read(ctl->store, &move, error);
+    bool read = move_read(ctl->ops.store, &move, error);
     numbers_fini(&move.shards);
     if (move.version != 0)
         json_array_append_new(faults, json_string("a move is unfinished; run its command again"));
     if (!read || move.version != 0)
         return read;
-    STORE_FOREACH_NODE (node, ctl->store)
+    STORE_FOREACH_NODE (node, ctl->ops.store)
         if (!check_server(ctl, node, faults, error))
             return false;
     return json_array_size(faults) > 0 || check_bodies(ctl, faults, error);

@@ -17,7 +17,7 @@ enum {
 };
 
 struct server_status {
-    struct ctl_call call;
+    struct ops_call call;
     struct backlog backlog;
 };
 
@@ -26,7 +26,7 @@ struct status_report {
     struct backlog backlog;                    /* of those that answered */
     int64_t settings_version;                  /* 0 if the home server did not answer */
     struct roster roster;
-    struct ctl_call redis;
+    struct ops_call redis;
     struct redis_usage redis_usage;
     struct error nats;
     struct error first_failure;
@@ -36,8 +36,8 @@ static void read_home(struct ctl *ctl, struct status_report *report)
 {
     struct history history;
     struct error error = {0};
-    if (history_read(ctl->store, 1, &ctl->settings.live, &history, &error) &&
-        roster_read(ctl->store, &report->roster, &error))
+    if (history_read(ctl->ops.store, 1, &ctl->settings.live, &history, &error) &&
+        roster_read(ctl->ops.store, &report->roster, &error))
         report->settings_version = history.entries[0].version;
     error_keep_first(&report->first_failure, error_if_any(&error));
     history_fini(&history);
@@ -47,7 +47,7 @@ static void wait_for_server(struct ctl *ctl, struct status_report *report, int n
 {
     struct server_status *server = &report->servers[node];
     struct error error;
-    if (!ctl_wait(ctl, &server->call, &error)) {
+    if (!ops_wait(&ctl->ops, &server->call, &error)) {
         error_keep_first(&report->first_failure, &error);
         return;
     }
@@ -62,27 +62,29 @@ static void wait_for_server(struct ctl *ctl, struct status_report *report, int n
 
 static void wait_for_nats(struct ctl *ctl, struct error *error)
 {
-    struct ctl_poll poll = ctl_poll_start(NATS_TIMEOUT_MS);
-    if (ctl_bus(ctl) == NULL)
-        *error = ctl->bus_error;
-    while (error->status == STATUS_OK && !bus_is_connected(ctl->bus))
-        if (!ctl_poll_again(ctl, &poll))
+    struct ops_poll poll = ops_poll_start(NATS_TIMEOUT_MS);
+    if (ops_bus(&ctl->ops) == NULL)
+        *error = ctl->ops.bus_error;
+    while (error->status == STATUS_OK && !bus_is_connected(ctl->ops.bus))
+        if (!ops_poll_again(&ctl->ops, &poll))
             error_format(error, STATUS_UNAVAILABLE, "NATS: no connection");
 }
 
 static void gather(struct ctl *ctl, struct status_report *report)
 {
-    ctl_load_cluster(ctl, &(struct error){0}); /* without it, the lines of [servers] are asked */
-    timelines_read_usage(ctl_timelines(ctl), &report->redis_usage, ctl_on_done, &report->redis);
-    STORE_FOREACH_NODE (node, ctl->store)
-        backlog_read(ctl->store, node, INT64_MAX, &report->servers[node].backlog, ctl_on_done,
+    ops_load_cluster(&ctl->ops,
+                     &(struct error){0}); /* without it, the lines of [servers] are asked */
+    timelines_read_usage(ops_timelines(&ctl->ops), &report->redis_usage, ops_on_done,
+                         &report->redis);
+    STORE_FOREACH_NODE (node, ctl->ops.store)
+        backlog_read(ctl->ops.store, node, INT64_MAX, &report->servers[node].backlog, ops_on_done,
                      &report->servers[node].call);
 
     wait_for_nats(ctl, &report->nats);
-    STORE_FOREACH_NODE (node, ctl->store)
+    STORE_FOREACH_NODE (node, ctl->ops.store)
         wait_for_server(ctl, report, node);
     struct error error;
-    if (!ctl_wait(ctl, &report->redis, &error))
+    if (!ops_wait(&ctl->ops, &report->redis, &error))
         error_keep_first(&report->first_failure, &error);
     error_keep_first(&report->first_failure, error_if_any(&report->nats));
 }
@@ -208,9 +210,9 @@ static bool run(struct ctl *ctl, struct error *error)
     struct status_report *report = mem_new(sizeof *report);
     gather(ctl, report);
     if (ctl->line.json)
-        print_json(store_cluster(ctl->store), report);
+        print_json(store_cluster(ctl->ops.store), report);
     else
-        print_text(store_cluster(ctl->store), report);
+        print_text(store_cluster(ctl->ops.store), report);
     *error = report->first_failure;
     roster_fini(&report->roster);
     free(report);

@@ -1,17 +1,12 @@
-/* Surveys the installation, predicts the cost of each threshold, and chooses one. */
-#include <stdlib.h>
-
 #include "base/mem.h"
 #include "commands.h"
-#include "config_change.h"
+#include "config_report.h"
+#include "ctl.h"
+#include "ops/config_change.h"
 #include "tune_report.h"
 
 enum {
-    QUERY_TIMEOUT_MS = 600000,
-    LADDER_TOP = 100000000,
-    ALSO_MAX = 32, /* with the ladder and the present threshold, within COST_BANDS_MAX */
-    DAY_MS = 86400000,
-    DELIVERY_MS = 1000,
+    DAY_MS = 86400000
 };
 
 static bool read_quantities(const struct command_line *line, struct tuning *tuning,
@@ -37,7 +32,6 @@ static bool read_quantities(const struct command_line *line, struct tuning *tuni
     return true;
 }
 
-/* The thresholds that are shown even where they make no difference. */
 static bool read_named(const struct command_line *line, struct numbers *named, struct error *error)
 {
     struct quantity_range range = {QUANTITY_COUNT, 0, INT64_MAX};
@@ -50,59 +44,6 @@ static bool read_named(const struct command_line *line, struct numbers *named, s
     return true;
 }
 
-/* 0, 1, 2, 5, 10, 20 ... and the named ones. */
-static void list_thresholds(struct numbers *thresholds, const struct numbers *named)
-{
-    numbers_add(thresholds, 0);
-    for (int64_t power = 1; power <= LADDER_TOP; power *= 10) {
-        numbers_add(thresholds, power);
-        numbers_add(thresholds, 2 * power);
-        numbers_add(thresholds, 5 * power);
-    }
-    for (size_t i = 0; i < named->count; i++)
-        numbers_insert(thresholds, named->items[i]);
-}
-
-/* The ladder ends at the first threshold that pulls nobody. */
-static void predict(struct tuning *tuning, const struct numbers *named, int64_t present)
-{
-    const struct workload *workload = &tuning->survey.workload;
-    bool ended = false;
-    for (size_t band = 0; band < workload->band_count; band++) {
-        int64_t threshold = workload->bands[band].least;
-        if (ended && !numbers_contain(named, threshold))
-            continue;
-        if (threshold == present)
-            tuning->present = tuning->count;
-        tuning->curve[tuning->count] = cost_predict(workload, cost_prices, band);
-        ended = tuning->curve[tuning->count++].pulled_authors == 0;
-    }
-    tuning->chosen =
-        cost_choose(tuning->curve, tuning->count, tuning->present, (double)tuning->delivery_ms);
-}
-
-static bool study(struct ctl *ctl, const struct live_settings *live, struct tuning *tuning,
-                  struct error *error)
-{
-    tuning->delivery_ms = DELIVERY_MS;
-    tuning->request = (struct survey_request){
-        .pages_a_day = SURVEY_OBSERVE,
-        .posts_a_day = SURVEY_OBSERVE,
-        .readers = SURVEY_OBSERVE,
-        .window_ms = DAY_MS,
-        .lasting_ms = live->timeline_idle_ms,
-    };
-    struct numbers named = {0};
-    numbers_add(&named, live->fanout_threshold);
-    bool done = read_quantities(&ctl->line, tuning, error) && read_named(&ctl->line, &named, error);
-    list_thresholds(&tuning->request.thresholds, &named);
-    done = done && survey_take(ctl, &tuning->request, live, &tuning->survey, error);
-    if (done)
-        predict(tuning, &named, live->fanout_threshold);
-    numbers_fini(&named);
-    return done;
-}
-
 static bool apply(struct ctl *ctl, const struct history_entry *before, const struct tuning *tuning,
                   json_t *report, struct error *error)
 {
@@ -111,8 +52,13 @@ static bool apply(struct ctl *ctl, const struct history_entry *before, const str
     struct config_change change = config_change_from(before);
     change.after.live.fanout_threshold = tuning->curve[tuning->chosen].threshold;
     change.after.action = "tune --apply";
-    change.report_in = report;
-    return config_change_apply(ctl, &change, error);
+    bool applied = config_change_apply(&ctl->ops, &change, error);
+    if (change.report != NULL && report != NULL)
+        json_object_set(report, "applied", change.report);
+    else if (change.report != NULL)
+        config_report_print(change.report);
+    json_decref(change.report);
+    return applied;
 }
 
 static bool conclude(struct ctl *ctl, const struct history_entry *before,
@@ -130,15 +76,18 @@ static bool conclude(struct ctl *ctl, const struct history_entry *before,
 
 static bool run(struct ctl *ctl, struct error *error)
 {
-    struct tuning *tuning = mem_new(sizeof *tuning);
     struct history history;
-    bool done = history_read(ctl->store, 1, &ctl->settings.live, &history, error) &&
-                study(ctl, &history.entries[0].live, tuning, error) &&
-                conclude(ctl, &history.entries[0], tuning, error);
+    bool done = history_read(ctl->ops.store, 1, &ctl->settings.live, &history, error);
+    if (done) {
+        const struct history_entry *present = &history.entries[0];
+        struct tuning *tuning = tuning_new(&present->live);
+        done = read_quantities(&ctl->line, tuning, error) &&
+               read_named(&ctl->line, &tuning->named, error) &&
+               tuning_study(&ctl->ops, &present->live, tuning, error) &&
+               conclude(ctl, present, tuning, error);
+        tuning_free(tuning);
+    }
     history_fini(&history);
-    survey_fini(&tuning->survey);
-    numbers_fini(&tuning->request.thresholds);
-    free(tuning);
     return done;
 }
 
@@ -146,7 +95,7 @@ const struct command tune_command = {
     .name = "tune",
     .operands = "[THRESHOLD...]",
     .summary = "predict what each fan-out threshold costs, and recommend one",
-    .max_operands = ALSO_MAX,
+    .max_operands = TUNING_NAMED_MAX,
     .options =
         {
             {"pages", "RATE", "pages a second, in place of the observed rate"},
@@ -157,7 +106,7 @@ const struct command tune_command = {
             {"max-delivery", "DURATION", "the longest that a fan-out may take; 1s unless given"},
             {"apply", NULL, "put the recommended threshold in force"},
         },
-    .query_timeout_ms = QUERY_TIMEOUT_MS,
+    .query_timeout_ms = TUNING_QUERY_TIMEOUT_MS,
     .follows_moves = true,
     .run = run,
 };

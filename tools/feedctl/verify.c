@@ -29,7 +29,7 @@ static bool choose_named(struct ctl *ctl, struct inspection *inspection, struct 
     inspection->feeds = mem_new_array(inspection->count, sizeof *inspection->feeds);
     for (size_t i = 0; i < inspection->count; i++) {
         const char *name = ctl->line.operands[i];
-        if (!user_init(&inspection->feeds[i].user, ctl->cluster.hash_key, "a user id", name,
+        if (!user_init(&inspection->feeds[i].user, ctl->ops.cluster.hash_key, "a user id", name,
                        strlen(name), error))
             return false;
     }
@@ -42,9 +42,9 @@ static bool scan_users(struct ctl *ctl, size_t sample, struct numbers *users, st
     struct timeline_scan scan = {0};
     bool read = true;
     while (read && !scan.ended && users->count < sample) {
-        struct ctl_call call = {0};
-        timelines_scan(ctl_timelines(ctl), &scan, ctl_on_done, &call);
-        read = ctl_wait(ctl, &call, error);
+        struct ops_call call = {0};
+        timelines_scan(ops_timelines(&ctl->ops), &scan, ops_on_done, &call);
+        read = ops_wait(&ctl->ops, &call, error);
         for (size_t i = 0; i < scan.users.count && users->count < sample; i++)
             numbers_add(users, scan.users.items[i]);
     }
@@ -64,7 +64,7 @@ static bool choose_sample(struct ctl *ctl, struct inspection *inspection, struct
     for (size_t i = 0; read && i < users.count; i++) {
         struct user *user = &inspection->feeds[inspection->count].user;
         user->number = users.items[i];
-        read = audit_read_name(ctl->store, user, error);
+        read = audit_read_name(ctl->ops.store, user, error);
         inspection->count += user->name[0] != '\0';
     }
     numbers_fini(&users);
@@ -87,9 +87,9 @@ static bool repair(struct ctl *ctl, struct inspection *inspection, struct error 
         struct checked_feed *feed = &inspection->feeds[i];
         if (feed->verdict != VERDICT_DIFFERENT)
             continue;
-        struct ctl_call call = {0};
-        timelines_drop(ctl_timelines(ctl), feed->user.number, ctl_on_done, &call);
-        if (!ctl_wait(ctl, &call, error))
+        struct ops_call call = {0};
+        timelines_drop(ops_timelines(&ctl->ops), feed->user.number, ops_on_done, &call);
+        if (!ops_wait(&ctl->ops, &call, error))
             return false;
         feed->repaired = true;
         feed->verdict = VERDICT_OPEN;

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # A folder of src/ may include itself and those of a lower rank.
-RANKS = {"base": 0, "feed": 1, "store": 2, "cache": 2, "bus": 2, "service": 3, "http": 4, "app": 5}
+RANKS = {"base": 0, "feed": 1, "store": 2, "cache": 2, "bus": 2, "service": 3, "ops": 3}
+RANKS |= {"http": 4, "app": 5}
 MAY_USE_H2O = ("src/http/", "subprojects/loopio/", "tests/unit/http/")
 
 # src/feed is pure. Of what it may include, only stdio.h and time.h offer anything that is not.

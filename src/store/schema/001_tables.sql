@@ -46,7 +46,8 @@ CREATE TABLE outbox (
     -- A post, and how far its fan-out has come.
     push           bool NOT NULL DEFAULT false,
     next_since    int8,
-    next_follower int8,
+    next_follower  int8,
+    request_id     text,
     key            text,
     text           text,
     data           text,

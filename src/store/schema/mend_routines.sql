@@ -19,11 +19,11 @@ BEGIN
 END $$;
 
 -- Makes each owner's mirror a copy of the other's side, even if the mirror is the newer. A block
--- that stands ends the owner's follow. Returns the owners' sides as they now are.
+-- that stands ends the owner's follow.
 CREATE OR REPLACE FUNCTION force_mirrors(
     owners int8[], others int8[], versions int8[], followings int8[], blockings int8[],
     last_blocks int8[], owner_names text[])
-RETURNS SETOF relations LANGUAGE plpgsql AS $$
+RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     first_id int8 := take_ids(cardinality(owners));
     was relations;
@@ -42,6 +42,5 @@ BEGIN
             side.version := nth_id(first_id, n);
         END IF;
         PERFORM save_relation(was, side, owner_names[n]);
-        RETURN NEXT side;
     END LOOP;
 END $$;

@@ -49,7 +49,8 @@ END $$;
 -- post can still turn out to repeat an earlier one.
 CREATE OR REPLACE FUNCTION commit_posts(
     authors int8[], thresholds int8[], fingerprints int8[], reply_tos int8[], repost_ofs int8[],
-    may_creates int8[], names text[], retry_keys text[], keys text[], texts text[], datas text[])
+    may_creates int8[], names text[], retry_keys text[], keys text[], texts text[], datas text[],
+    request_ids text[])
 RETURNS TABLE (place int8, outcome int4, post_id int8, audience int8, is_pulled bool)
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -105,10 +106,11 @@ BEGIN
     END LOOP;
 
     WITH fresh AS (
-        SELECT id, author, pulled, push, name, key, text, data,
+        SELECT id, author, pulled, push, name, key, text, data, request_id,
                nullif(reply_to, 0) AS reply_to, nullif(repost_of, 0) AS repost_of
-        FROM unnest(new_ids, authors, pulls, pushes, names, keys, texts, datas, reply_tos, repost_ofs)
-            AS q(id, author, pulled, push, name, key, text, data, reply_to, repost_of)
+        FROM unnest(new_ids, authors, pulls, pushes, names, keys, texts, datas, reply_tos, repost_ofs,
+                    request_ids)
+            AS q(id, author, pulled, push, name, key, text, data, reply_to, repost_of, request_id)
         WHERE id IS NOT NULL
     ), indexed AS (
         INSERT INTO author_posts (shard, author, id, pulled, plain, reply_to, repost_of)
@@ -120,10 +122,12 @@ BEGIN
     ), counted AS (
         INSERT INTO users (shard, number, name, posts)
         SELECT shard_of(author), author, min(name), count(*) FROM fresh GROUP BY author
-        ON CONFLICT (shard, number) DO UPDATE SET posts = users.posts + excluded.posts
+        ON CONFLICT (shard, number) DO UPDATE
+        SET posts = users.posts + excluded.posts, name = excluded.name
     )
-    INSERT INTO outbox (id, kind, actor, actor_name, push, key, text, data, reply_to, repost_of)
-    SELECT id, 1, author, name, push, key, text, data, reply_to, repost_of FROM fresh;
+    INSERT INTO outbox (id, kind, actor, actor_name, push, key, text, data, reply_to, repost_of,
+                        request_id)
+    SELECT id, 1, author, name, push, key, text, data, reply_to, repost_of, request_id FROM fresh;
 
     IF 0 < ANY (reply_tos || repost_ofs) THEN
         PERFORM count_links(array_agg(author), array_agg(reply_to), array_agg(repost_of), 1)

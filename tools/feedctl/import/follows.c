@@ -65,7 +65,7 @@ static bool add_side(struct follows *follows, enum side side, const char *name, 
     be64_store(packed.ordinal, follows->importer.lines);
     size_t size = strlen(name);
     memcpy(packed.name, name, size);
-    int node = store_node_of_user(follows->importer.ctl->store, owner);
+    int node = store_node_of_user(follows->importer.ctl->ops.store, owner);
     return sorter_add(follows->sides[node], &packed, offsetof(struct packed_side, name) + size,
                       error);
 }
@@ -75,7 +75,7 @@ static bool on_follow(void *context, const char *follower, const char *followee,
 {
     struct follows *follows = context;
     follows->importer.lines++;
-    const uint8_t *key = follows->importer.ctl->cluster.hash_key;
+    const uint8_t *key = follows->importer.ctl->ops.cluster.hash_key;
     int64_t from = user_number(key, follower, strlen(follower));
     int64_t to = user_number(key, followee, strlen(followee));
     return add_side(follows, SIDE_FOLLOWING, follower, from, to, error) &&
@@ -183,7 +183,7 @@ static bool batch_has_room(const struct follows *follows, int node)
 
 static bool run_pass(struct follows *follows, importer_send_fn *send, struct error *error)
 {
-    STORE_FOREACH_NODE (node, follows->importer.ctl->store)
+    STORE_FOREACH_NODE (node, follows->importer.ctl->ops.store)
         if (!sorter_rewind(follows->sides[node], error))
             return false;
     return importer_keep_servers_busy(&follows->importer, send, follows, error);
@@ -217,7 +217,7 @@ static bool batch_owner(struct follows *follows, struct sorter *sorter, struct e
     return true;
 }
 
-static bool send_check(void *context, int node, struct ctl_call *call, struct error *error)
+static bool send_check(void *context, int node, struct ops_call *call, struct error *error)
 {
     struct follows *follows = context;
     struct ctl *ctl = follows->importer.ctl;
@@ -227,8 +227,8 @@ static bool send_check(void *context, int node, struct ctl_call *call, struct er
     if (follows->batch.size == 0)
         return false;
     terminal_progress("checking: %jd follows", (intmax_t)follows->distinct);
-    import_check_relations(ctl->store, batch_for(follows, node), ctl->settings.limits.follows,
-                           ctl_on_done, call);
+    import_check_relations(ctl->ops.store, batch_for(follows, node), ctl->settings.limits.follows,
+                           ops_on_done, call);
     return true;
 }
 
@@ -244,7 +244,7 @@ static bool check(struct follows *follows, struct error *error)
 
 /* Writing. ------------------------------------------------------------------------------------- */
 
-static bool send_write(void *context, int node, struct ctl_call *call, struct error *error)
+static bool send_write(void *context, int node, struct ops_call *call, struct error *error)
 {
     struct follows *follows = context;
     for (follows->batch.size = 0; batch_has_room(follows, node);) {
@@ -260,8 +260,8 @@ static bool send_write(void *context, int node, struct ctl_call *call, struct er
         return false;
     terminal_progress("writing: %jd of %jd follows", (intmax_t)follows->sent,
                       (intmax_t)follows->distinct);
-    import_add_relations(follows->importer.ctl->store, batch_for(follows, node), &follows->added,
-                         ctl_on_done, call);
+    import_add_relations(follows->importer.ctl->ops.store, batch_for(follows, node),
+                         &follows->added, ops_on_done, call);
     return true;
 }
 
@@ -290,15 +290,15 @@ static void report(const struct follows *follows)
 static bool run(struct ctl *ctl, struct error *error)
 {
     struct follows follows = {.importer.ctl = ctl};
-    int servers = cluster_server_count(&ctl->cluster);
-    STORE_FOREACH_NODE (node, ctl->store)
+    int servers = cluster_server_count(&ctl->ops.cluster);
+    STORE_FOREACH_NODE (node, ctl->ops.store)
         follows.sides[node] = sorter_new(IMPORTER_SORT_MEMORY / (size_t)servers);
 
     bool done = read_file(&follows, error) && check(&follows, error) && write_all(&follows, error);
     if (done)
         report(&follows);
 
-    STORE_FOREACH_NODE (node, ctl->store)
+    STORE_FOREACH_NODE (node, ctl->ops.store)
         sorter_free(follows.sides[node]);
     numbers_fini(&follows.followers);
     buf_fini(&follows.batch);

@@ -77,7 +77,7 @@ void importer_note(int64_t line, const char *text)
 
 bool importer_read_time(struct importer *importer, struct error *error)
 {
-    bool read = import_read_time(importer->ctl->store, &importer->now_ms, error);
+    bool read = import_read_time(importer->ctl->ops.store, &importer->now_ms, error);
     importer->now_ms -= read;
     return read;
 }
@@ -106,14 +106,14 @@ bool importer_check_signals(struct error *error)
 }
 
 struct server {
-    struct ctl_call call;
+    struct ops_call call;
     bool finished;
 };
 
 bool importer_keep_servers_busy(struct importer *importer, importer_send_fn *send, void *context,
                                 struct error *error)
 {
-    const struct cluster *cluster = &importer->ctl->cluster;
+    const struct cluster *cluster = &importer->ctl->ops.cluster;
     struct server *servers = mem_new_array((size_t)cluster->node_count, sizeof *servers);
     CLUSTER_FOREACH_NODE (node, cluster)
         servers[node].call.done = true;
@@ -131,7 +131,7 @@ bool importer_keep_servers_busy(struct importer *importer, importer_send_fn *sen
             busy -= server->finished;
         }
         if (busy > 0)
-            lio_loop_turn(importer->ctl->loop, TURN_MS);
+            lio_loop_turn(importer->ctl->ops.loop, TURN_MS);
     }
     free(servers);
     if (failure.status != STATUS_OK)
@@ -141,26 +141,28 @@ bool importer_keep_servers_busy(struct importer *importer, importer_send_fn *sen
 
 static bool delete_timelines(struct ctl *ctl, const struct numbers *readers)
 {
-    struct ctl_calls calls;
-    ctl_calls_init(&calls);
+    struct ops_calls calls;
+    ops_calls_init(&calls);
     for (size_t i = 0; i < readers->count; i++)
-        timelines_drop(ctl_timelines(ctl), readers->items[i], join_done, join_add(&calls.join));
-    return ctl_calls_wait(ctl, &calls, &(struct error){0});
+        timelines_drop(ops_timelines(&ctl->ops), readers->items[i], join_done,
+                       join_add(&calls.join));
+    return ops_calls_wait(&ctl->ops, &calls, &(struct error){0});
 }
 
 static bool refresh_feeds(struct ctl *ctl, const struct numbers *readers, struct error *error)
 {
     bool deleted = readers != NULL && delete_timelines(ctl, readers);
-    return (deleted || import_void_timelines(ctl->store, error)) && ctl_catch_up(ctl, error);
+    return (deleted || import_void_timelines(ctl->ops.store, error)) &&
+           ops_catch_up(&ctl->ops, error);
 }
 
 static bool analyze(struct ctl *ctl, struct error *error)
 {
-    struct ctl_calls calls;
-    ctl_calls_init(&calls);
-    STORE_FOREACH_NODE (node, ctl->store)
-        import_analyze(ctl->store, node, join_done, join_add(&calls.join));
-    return ctl_calls_wait(ctl, &calls, error);
+    struct ops_calls calls;
+    ops_calls_init(&calls);
+    STORE_FOREACH_NODE (node, ctl->ops.store)
+        import_analyze(ctl->ops.store, node, join_done, join_add(&calls.join));
+    return ops_calls_wait(&ctl->ops, &calls, error);
 }
 
 bool importer_finish(struct importer *importer, const struct importer_outcome *outcome,

@@ -12,8 +12,8 @@ void post_ref_resolve(struct ctl *ctl, const struct post_ref *ref, int64_t *id, 
 {
     *id = ref->id;
     if (ref->key[0] != '\0')
-        posts_find_key(ctl->store, ctl_user(ctl, ref->author).number, ref->key, id, join_done,
-                       join_add(join));
+        posts_find_key(ctl->ops.store, ops_user(&ctl->ops, ref->author).number, ref->key, id,
+                       join_done, join_add(join));
 }
 
 enum reach {
@@ -24,12 +24,12 @@ enum reach {
 static bool run_step(struct ctl *ctl, struct import_posts *batch, import_step_fn *step,
                      enum reach reach, struct error *error)
 {
-    struct ctl_calls calls;
-    ctl_calls_init(&calls);
-    STORE_FOREACH_NODE (node, ctl->store)
+    struct ops_calls calls;
+    ops_calls_init(&calls);
+    STORE_FOREACH_NODE (node, ctl->ops.store)
         if (reach == EVERYWHERE || node == STORE_HOME)
-            step(ctl->store, node, batch, join_done, join_add(&calls.join));
-    if (!ctl_calls_wait(ctl, &calls, error))
+            step(ctl->ops.store, node, batch, join_done, join_add(&calls.join));
+    if (!ops_calls_wait(&ctl->ops, &calls, error))
         return false;
     for (size_t i = 0; i < batch->count; i++) {
         if (batch->items[i].state == IMPORT_COLLIDES) {
@@ -67,17 +67,18 @@ static bool judge_given_id(struct import_post *post, const struct id_holder *hol
 static bool check_given_ids(struct ctl *ctl, struct import_posts *batch, struct error *error)
 {
     struct id_holder *holders = mem_new_array(batch->count, sizeof *holders);
-    struct ctl_calls calls;
-    ctl_calls_init(&calls);
+    struct ops_calls calls;
+    ops_calls_init(&calls);
     for (size_t i = 0; i < batch->count; i++) {
         const struct import_post *post = &batch->items[i];
         if (post->given_id == 0)
             continue;
-        bodies_load(ctl->store, post->given_id, &holders[i].post, join_done, join_add(&calls.join));
-        users_load_profile(ctl->store, post->author.number, &holders[i].author, join_done,
+        bodies_load(ctl->ops.store, post->given_id, &holders[i].post, join_done,
+                    join_add(&calls.join));
+        users_load_profile(ctl->ops.store, post->author.number, &holders[i].author, join_done,
                            join_add(&calls.join));
     }
-    bool valid = ctl_calls_wait(ctl, &calls, error);
+    bool valid = ops_calls_wait(&ctl->ops, &calls, error);
     for (size_t i = 0; i < batch->count; i++) {
         valid = valid && judge_given_id(&batch->items[i], &holders[i], error);
         post_fini(&holders[i].post);
@@ -88,8 +89,8 @@ static bool check_given_ids(struct ctl *ctl, struct import_posts *batch, struct 
 
 static bool add_links(struct ctl *ctl, struct import_posts *batch, struct error *error)
 {
-    struct ctl_calls calls;
-    ctl_calls_init(&calls);
+    struct ops_calls calls;
+    ops_calls_init(&calls);
     bool any = false;
     for (size_t i = 0; i < batch->count; i++) {
         const int64_t targets[] = {batch->items[i].content.reply_to,
@@ -97,10 +98,10 @@ static bool add_links(struct ctl *ctl, struct import_posts *batch, struct error 
         for (size_t n = 0; n < ARRAY_SIZE(targets); n++) {
             any |= targets[n] != 0;
             if (targets[n] != 0)
-                bodies_mark_counted(ctl->store, targets[n], join_done, join_add(&calls.join));
+                bodies_mark_counted(ctl->ops.store, targets[n], join_done, join_add(&calls.join));
         }
     }
-    return ctl_calls_wait(ctl, &calls, error) &&
+    return ops_calls_wait(&ctl->ops, &calls, error) &&
            (!any || run_step(ctl, batch, import_add_links, EVERYWHERE, error));
 }
 

@@ -61,7 +61,7 @@ static struct import_post *add_to_batch(struct post_import *posts, struct post_l
     int64_t created_ms = parsed->created_ms != 0 ? parsed->created_ms : now_ms;
     struct import_post *post = &posts->batch.items[posts->batch.count++];
     *post = (struct import_post){
-        .author = ctl_user(posts->importer->ctl, parsed->author),
+        .author = ops_user(&posts->importer->ctl->ops, parsed->author),
         .content = parsed->content,
         .key = parsed->content.key != NULL ? mem_copy_string(parsed->content.key)
                                            : post_line_stand_in_key(parsed, earlier),
@@ -172,14 +172,14 @@ static void note_unmatched(struct post_import *posts, struct import_post *post,
 static bool write_linked_batch(struct post_import *posts, struct error *error)
 {
     struct ctl *ctl = posts->importer->ctl;
-    struct ctl_calls calls;
-    ctl_calls_init(&calls);
+    struct ops_calls calls;
+    ops_calls_init(&calls);
     struct line line = {0};
     bool taken = true;
     for (size_t bytes = 0; taken && batch_has_room(posts, &posts->linked, bytes);
          bytes += line.size)
         taken = take_linked_line(posts, &line, &calls.join, error);
-    if (!ctl_calls_wait(ctl, &calls, error) || !taken)
+    if (!ops_calls_wait(&ctl->ops, &calls, error) || !taken)
         return false;
     for (size_t i = 0; i < posts->batch.count; i++)
         note_unmatched(posts, &posts->batch.items[i], &posts->links[i]);

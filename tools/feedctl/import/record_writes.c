@@ -62,7 +62,7 @@ static void on_user_changed(void *context, const struct error *error)
     if (error != NULL || write->record.last_read == 0)
         end(write, error);
     else
-        users_move_marker(write->ctl->store, write->user.number, write->record.last_read,
+        users_move_marker(write->ctl->ops.store, write->user.number, write->record.last_read,
                           &write->user_commit.outcome, end, write);
 }
 
@@ -71,7 +71,7 @@ static void write_user(struct write *write)
     const struct record_line *record = &write->record;
     struct user_change change = {write->user, record->is_private, record->sets_state, record->state,
                                  .imported = true};
-    users_change(write->ctl->store, &change, &write->user_commit, on_user_changed, write);
+    users_change(write->ctl->ops.store, &change, &write->user_commit, on_user_changed, write);
 }
 
 /* Deleted keys. -------------------------------------------------------------------------------- */
@@ -79,8 +79,8 @@ static void write_user(struct write *write)
 static void write_deleted_key(struct write *write)
 {
     const struct post_ref *ref = &write->record.target_post;
-    import_add_deleted_key(write->ctl->store, ctl_user(write->ctl, ref->author).number, ref->key,
-                           &write->outcome, end, write);
+    import_add_deleted_key(write->ctl->ops.store, ops_user(&write->ctl->ops, ref->author).number,
+                           ref->key, &write->outcome, end, write);
 }
 
 /* Likes. --------------------------------------------------------------------------------------- */
@@ -91,14 +91,14 @@ static void on_marked(void *context, const struct error *error)
     if (error != NULL)
         end(write, error);
     else
-        reactions_commit_like(write->ctl->store, &write->like, &write->outcome, end, write);
+        reactions_commit_like(write->ctl->ops.store, &write->like, &write->outcome, end, write);
 }
 
 static void on_liked_post_found(void *context, const struct error *error)
 {
     struct write *write = context;
     if (error == NULL && write->like.post != 0) {
-        bodies_mark_counted(write->ctl->store, write->like.post, on_marked, write);
+        bodies_mark_counted(write->ctl->ops.store, write->like.post, on_marked, write);
         return;
     }
     write->tally->unmatched++;
@@ -125,7 +125,7 @@ static void on_mirrored_back(void *context, const struct error *error)
     if (error != NULL)
         end(write, error);
     else
-        outbox_retire(write->ctl->store, write->commit.side.version, end, write);
+        outbox_retire(write->ctl->ops.store, write->commit.side.version, end, write);
 }
 
 static void on_mirrored(void *context, const struct error *error)
@@ -134,7 +134,7 @@ static void on_mirrored(void *context, const struct error *error)
     if (error != NULL || write->commit.side.last_block == 0)
         on_mirrored_back(write, error);
     else
-        relations_mirror(write->ctl->store, &write->user, write->change.other.number,
+        relations_mirror(write->ctl->ops.store, &write->user, write->change.other.number,
                          &write->other_side, &write->own_side, on_mirrored_back, write);
 }
 
@@ -148,7 +148,7 @@ static void on_relation_committed(void *context, const struct error *error)
     if (write->outcome != WRITE_COMMITTED)
         end(write, error);
     else
-        relations_mirror(write->ctl->store, &write->change.other, write->user.number,
+        relations_mirror(write->ctl->ops.store, &write->change.other, write->user.number,
                          &write->commit.side, &write->other_side, on_mirrored, write);
 }
 
@@ -166,20 +166,20 @@ static void on_other_loaded(void *context, const struct error *error)
     if (error != NULL || write->outcome != 0)
         end(write, error);
     else
-        relations_commit(write->ctl->store, &write->change, &write->ctl->settings, &write->commit,
-                         on_relation_committed, write);
+        relations_commit(write->ctl->ops.store, &write->change, &write->ctl->settings,
+                         &write->commit, on_relation_committed, write);
 }
 
 static void write_relation(struct write *write)
 {
     write->change = (struct relation_change){
         .actor = write->user,
-        .other = ctl_user(write->ctl, write->record.target),
+        .other = ops_user(&write->ctl->ops, write->record.target),
         .kind = write->record.kind,
         .wish = WISH_BEGIN,
         .since = id_for_import(write->created_ms, write->line % ID_IMPORT_PLACES),
     };
-    users_load_profile(write->ctl->store, write->change.other.number, &write->other,
+    users_load_profile(write->ctl->ops.store, write->change.other.number, &write->other,
                        on_other_loaded, write);
 }
 
@@ -201,7 +201,7 @@ static bool start(struct importer *importer, struct line_spool *lines, struct wr
     int64_t given_ms = write->record.created_ms;
     write->line = line.number;
     write->created_ms = given_ms != 0 && given_ms < importer->now_ms ? given_ms : importer->now_ms;
-    write->user = ctl_user(importer->ctl, write->record.user);
+    write->user = ops_user(&importer->ctl->ops, write->record.user);
     join_add(write->batch);
     writers[write->record.type](write);
     return true;
@@ -213,14 +213,14 @@ bool record_writes_run(struct importer *importer, struct line_spool *lines,
     struct write *writes = mem_new_array(BATCH_SIZE, sizeof *writes);
     bool going = true;
     while (going && line_spool_has_more(lines)) {
-        struct ctl_calls calls;
-        ctl_calls_init(&calls);
+        struct ops_calls calls;
+        ops_calls_init(&calls);
         going = importer_check_signals(error);
         for (size_t i = 0; going && i < BATCH_SIZE && line_spool_has_more(lines); i++) {
             writes[i] = (struct write){.ctl = importer->ctl, .tally = tally, .batch = &calls.join};
             going = start(importer, lines, &writes[i], error);
         }
-        going = ctl_calls_wait(importer->ctl, &calls, error) && going;
+        going = ops_calls_wait(&importer->ctl->ops, &calls, error) && going;
         importer_show_progress("records", lines);
     }
     free(writes);

@@ -1,7 +1,9 @@
 /* A change of the live settings, from the proposal to the last process that applies it. */
 #pragma once
 
-#include "ctl.h"
+#include <jansson.h>
+
+#include "ops/ops.h"
 #include "store/history.h"
 
 struct config_change {
@@ -9,11 +11,11 @@ struct config_change {
     struct history_entry after;         /* the command sets `action`, `live` and `file` */
     bool dry_run;
     bool lists_overrides; /* names the values that differ from the file's */
-    json_t *report_in;    /* if not NULL, gets the report as "applied", and nothing is printed */
+    json_t *report;       /* of what was done, also after some failures; the caller frees it */
 };
 
 /* A change that changes nothing yet. */
 struct config_change config_change_from(const struct history_entry *before);
 
-/* Carries it out or, in a dry run, works out its effect. Prints what it did. */
-bool config_change_apply(struct ctl *ctl, struct config_change *change, struct error *error);
+/* Carries it out or, in a dry run, works out its effect. */
+bool config_change_apply(struct ops *ops, struct config_change *change, struct error *error);

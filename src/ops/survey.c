@@ -1,4 +1,4 @@
-#include "tune_survey.h"
+#include "ops/survey.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -37,12 +37,12 @@ static bool settle_rate(double *rate, int64_t given_a_day, double seen)
     return given_a_day != SURVEY_OBSERVE || seen >= SURVEY_ENOUGH;
 }
 
-static bool survey_traffic(struct ctl *ctl, const struct survey_request *request,
+static bool survey_traffic(struct ops *ops, const struct survey_request *request,
                            struct survey *survey, struct error *error)
 {
     struct workload *workload = &survey->workload;
     struct roster roster;
-    bool read = roster_read(ctl->store, &roster, error);
+    bool read = roster_read(ops->store, &roster, error);
     for (size_t i = 0; i < roster.count; i++)
         add_process(survey, &roster.processes[i]);
     roster_fini(&roster);
@@ -83,13 +83,13 @@ static struct cost_band band_from(const struct census_band *band, int64_t least,
     };
 }
 
-static bool survey_authors(struct ctl *ctl, const struct survey_request *request,
+static bool survey_authors(struct ops *ops, const struct survey_request *request,
                            struct survey *survey, struct error *error)
 {
     const struct numbers *thresholds = &request->thresholds;
     struct census census;
-    terminal_progress("counting followers and posts");
-    if (!census_take(ctl->store, thresholds, clock_wall_ms() - request->window_ms, &census, error))
+    ops->progress("counting followers and posts");
+    if (!census_take(ops->store, thresholds, clock_wall_ms() - request->window_ms, &census, error))
         return false;
     if (census.readers == 0)
         return error_set(error, STATUS_NOT_FOUND,
@@ -105,20 +105,20 @@ static bool survey_authors(struct ctl *ctl, const struct survey_request *request
 }
 
 /* Redis scans in the order of a hash, so its first keys are a fair sample of all. */
-static bool sample_timelines(struct ctl *ctl, struct numbers *users, double *timelines,
+static bool sample_timelines(struct ops *ops, struct numbers *users, double *timelines,
                              struct error *error)
 {
     struct redis_usage usage = {0};
-    struct ctl_call call = {0};
-    timelines_read_usage(ctl_timelines(ctl), &usage, ctl_on_done, &call);
-    bool answered = ctl_wait(ctl, &call, error);
+    struct ops_call call = {0};
+    timelines_read_usage(ops_timelines(ops), &usage, ops_on_done, &call);
+    bool answered = ops_wait(ops, &call, error);
 
     struct timeline_scan scan = {0};
     while (answered && !scan.ended && users->count < SAMPLED_READERS &&
            scan.keys_seen < SCANNED_KEYS_MAX) {
-        call = (struct ctl_call){0};
-        timelines_scan(ctl_timelines(ctl), &scan, ctl_on_done, &call);
-        answered = ctl_wait(ctl, &call, error);
+        call = (struct ops_call){0};
+        timelines_scan(ops_timelines(ops), &scan, ops_on_done, &call);
+        answered = ops_wait(ops, &call, error);
         for (size_t i = 0; i < scan.users.count; i++)
             numbers_add(users, scan.users.items[i]);
     }
@@ -129,29 +129,29 @@ static bool sample_timelines(struct ctl *ctl, struct numbers *users, double *tim
     return answered;
 }
 
-static bool pick_readers(struct ctl *ctl, struct survey *survey, struct numbers *users,
+static bool pick_readers(struct ops *ops, struct survey *survey, struct numbers *users,
                          struct error *error)
 {
     double timelines;
-    if (!sample_timelines(ctl, users, &timelines, error))
+    if (!sample_timelines(ops, users, &timelines, error))
         return false;
     survey->readers_in_redis = users->count > 0;
     if (!survey->readers_in_redis)
-        return census_pick_readers(ctl->store, SAMPLED_READERS, users, error);
+        return census_pick_readers(ops->store, SAMPLED_READERS, users, error);
     survey->workload.readers = timelines;
     return true;
 }
 
-static bool survey_readers(struct ctl *ctl, const struct survey_request *request,
+static bool survey_readers(struct ops *ops, const struct survey_request *request,
                            struct survey *survey, struct error *error)
 {
     struct workload *workload = &survey->workload;
     struct numbers users = {0};
-    terminal_progress("sampling the readers");
-    bool read = pick_readers(ctl, survey, &users, error);
+    ops->progress("sampling the readers");
+    bool read = pick_readers(ops, survey, &users, error);
     workload->sample = mem_new_array(users.count, sizeof *workload->sample);
     workload->sample_count = users.count;
-    read = read && census_describe_readers(ctl->store, &request->thresholds, &users,
+    read = read && census_describe_readers(ops->store, &request->thresholds, &users,
                                            workload->sample, error);
     numbers_fini(&users);
     if (request->readers != SURVEY_OBSERVE)
@@ -159,19 +159,19 @@ static bool survey_readers(struct ctl *ctl, const struct survey_request *request
     return read;
 }
 
-bool survey_take(struct ctl *ctl, const struct survey_request *request,
+bool survey_take(struct ops *ops, const struct survey_request *request,
                  const struct live_settings *live, struct survey *survey, struct error *error)
 {
     *survey = (struct survey){0};
     survey->workload = (struct workload){
         .seconds = (double)request->lasting_ms / 1000,
-        .servers = cluster_server_count(&ctl->cluster),
+        .servers = cluster_server_count(&ops->cluster),
         .timeline_cap = live->timeline_cap,
-        .pulled_capacity = pulled_capacity_for(ctl->settings.cache.size),
+        .pulled_capacity = pulled_capacity_for(ops->settings->cache.size),
     };
-    return survey_traffic(ctl, request, survey, error) &&
-           survey_authors(ctl, request, survey, error) &&
-           survey_readers(ctl, request, survey, error);
+    return survey_traffic(ops, request, survey, error) &&
+           survey_authors(ops, request, survey, error) &&
+           survey_readers(ops, request, survey, error);
 }
 
 void survey_fini(struct survey *survey)

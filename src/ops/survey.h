@@ -1,8 +1,8 @@
 /* Finds out what the installation holds and does, in the terms of the cost model. */
 #pragma once
 
-#include "ctl.h"
 #include "feed/cost.h"
+#include "ops/ops.h"
 
 enum {
     SURVEY_OBSERVE = -1,
@@ -35,6 +35,6 @@ struct survey {
 };
 
 /* Either way the caller ends with survey_fini(). */
-bool survey_take(struct ctl *ctl, const struct survey_request *request,
+bool survey_take(struct ops *ops, const struct survey_request *request,
                  const struct live_settings *live, struct survey *survey, struct error *error);
 void survey_fini(struct survey *survey);

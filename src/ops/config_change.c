@@ -1,12 +1,10 @@
-/* Each step adds to one JSON report, from which the text is printed too. */
-#include "config_change.h"
+#include "ops/config_change.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/settings_table.h"
 #include "cache/timeline_keys.h"
-#include "config_report.h"
 #include "store/roster.h"
 
 enum {
@@ -41,7 +39,7 @@ static json_t *cost_to_json(const struct threshold_cost *cost)
                      cost->pulled_follows, "deliveries", cost->deliveries);
 }
 
-static bool estimate(struct ctl *ctl, const struct config_change *change, json_t *report,
+static bool estimate(struct ops *ops, const struct config_change *change, json_t *report,
                      struct error *error)
 {
     int64_t threshold_before = change->before->live.fanout_threshold;
@@ -51,9 +49,9 @@ static bool estimate(struct ctl *ctl, const struct config_change *change, json_t
 
     struct threshold_cost before;
     struct threshold_cost after;
-    ctl_set_query_timeout(ctl, COST_TIMEOUT_MS);
-    if (!threshold_cost_read(ctl->store, threshold_before, &before, error) ||
-        !threshold_cost_read(ctl->store, threshold_after, &after, error))
+    ops_set_query_timeout(ops, COST_TIMEOUT_MS);
+    if (!threshold_cost_read(ops->store, threshold_before, &before, error) ||
+        !threshold_cost_read(ops->store, threshold_after, &after, error))
         return false;
     json_t *effect =
         json_pack("{s:I, s:s, s:I, s:o, s:o}", "authors_changing_sides",
@@ -65,11 +63,11 @@ static bool estimate(struct ctl *ctl, const struct config_change *change, json_t
 }
 
 /* Keeps each process that has been seen, by its id, with whether it has applied `version`. */
-static bool note_processes(struct ctl *ctl, int64_t version, json_t *seen, bool *all_applied,
+static bool note_processes(struct ops *ops, int64_t version, json_t *seen, bool *all_applied,
                            struct error *error)
 {
     struct roster roster;
-    bool read = roster_read(ctl->store, &roster, error);
+    bool read = roster_read(ops->store, &roster, error);
     *all_applied = true;
     for (size_t i = 0; i < roster.count; i++) {
         const struct roster_process *process = &roster.processes[i];
@@ -84,27 +82,27 @@ static bool note_processes(struct ctl *ctl, int64_t version, json_t *seen, bool 
 }
 
 /* A process that is frozen or killed stops being live, which ends the wait for it. */
-static bool wait_for_processes(struct ctl *ctl, int64_t version, json_t *seen, struct error *error)
+static bool wait_for_processes(struct ops *ops, int64_t version, json_t *seen, struct error *error)
 {
     int64_t roll_call; /* makes them report at once */
-    if (!roster_raise_roll_call(ctl->store, &roll_call, error))
+    if (!roster_raise_roll_call(ops->store, &roll_call, error))
         return false;
-    struct ctl_poll poll = ctl_poll_start(APPLY_TIMEOUT_MS);
-    for (bool all_applied; note_processes(ctl, version, seen, &all_applied, error);) {
+    struct ops_poll poll = ops_poll_start(APPLY_TIMEOUT_MS);
+    for (bool all_applied; note_processes(ops, version, seen, &all_applied, error);) {
         if (all_applied)
             return true;
-        ctl_hint(ctl);
-        terminal_progress("waiting for every process to apply it");
-        if (!ctl_poll_again(ctl, &poll))
+        ops_hint(ops);
+        ops->progress("waiting for every process to apply it");
+        if (!ops_poll_again(ops, &poll))
             return error_set(error, STATUS_UNAVAILABLE, "a live process has not applied it");
     }
     return false;
 }
 
-static bool list_processes(struct ctl *ctl, int64_t version, json_t *report, struct error *error)
+static bool list_processes(struct ops *ops, int64_t version, json_t *report, struct error *error)
 {
     json_t *seen = json_object();
-    bool applied = wait_for_processes(ctl, version, seen, error);
+    bool applied = wait_for_processes(ops, version, seen, error);
     json_t *processes = json_array();
     const char *id;
     json_t *process;
@@ -115,22 +113,22 @@ static bool list_processes(struct ctl *ctl, int64_t version, json_t *report, str
     return applied;
 }
 
-static bool shorten_some(struct ctl *ctl, struct timeline_scan *scan, int64_t idle_ms,
+static bool shorten_some(struct ops *ops, struct timeline_scan *scan, int64_t idle_ms,
                          struct error *error)
 {
-    struct ctl_call found = {0};
-    timelines_scan(ctl_timelines(ctl), scan, ctl_on_done, &found);
-    if (!ctl_wait(ctl, &found, error))
+    struct ops_call found = {0};
+    timelines_scan(ops_timelines(ops), scan, ops_on_done, &found);
+    if (!ops_wait(ops, &found, error))
         return false;
     if (scan->users.count == 0)
         return true;
-    struct ctl_call shortened = {0};
-    timelines_shorten(ctl_timelines(ctl), &scan->users, idle_ms, ctl_on_done, &shortened);
-    return ctl_wait(ctl, &shortened, error);
+    struct ops_call shortened = {0};
+    timelines_shorten(ops_timelines(ops), &scan->users, idle_ms, ops_on_done, &shortened);
+    return ops_wait(ops, &shortened, error);
 }
 
 /* Only a read renews an expiry, so a timeline that is idle already would keep the longer one. */
-static bool shorten_expiries(struct ctl *ctl, const struct config_change *change,
+static bool shorten_expiries(struct ops *ops, const struct config_change *change,
                              struct error *error)
 {
     int64_t idle_ms = change->after.live.timeline_idle_ms;
@@ -138,9 +136,9 @@ static bool shorten_expiries(struct ctl *ctl, const struct config_change *change
         return true;
     struct timeline_scan scan = {0};
     struct error cause;
-    for (size_t count = 0; !scan.ended && shorten_some(ctl, &scan, idle_ms, &cause);) {
+    for (size_t count = 0; !scan.ended && shorten_some(ops, &scan, idle_ms, &cause);) {
         count += scan.users.count;
-        terminal_progress("shortened the expiry of %zu timelines", count);
+        ops->progress("shortened the expiry of %zu timelines", count);
     }
     numbers_fini(&scan.users);
     return scan.ended ||
@@ -149,49 +147,35 @@ static bool shorten_expiries(struct ctl *ctl, const struct config_change *change
 }
 
 /* What follows the commit cannot take it back. */
-static bool spread(struct ctl *ctl, const struct config_change *change, json_t *report,
+static bool spread(struct ops *ops, const struct config_change *change, json_t *report,
                    struct error *error)
 {
     struct error cause;
-    if (list_processes(ctl, change->after.version, report, &cause) &&
-        shorten_expiries(ctl, change, &cause))
+    if (list_processes(ops, change->after.version, report, &cause) &&
+        shorten_expiries(ops, change, &cause))
         return true;
     return error_set(error, cause.status, "version %" PRId64 " is in force, but %s",
                      change->after.version, cause.detail);
 }
 
-static void print_report(const struct ctl *ctl, const struct config_change *change, json_t *report)
-{
-    if (change->report_in != NULL)
-        json_object_set(change->report_in, "applied", report);
-    else if (ctl->line.json)
-        terminal_json(json_incref(report));
-    else
-        config_report_print(report);
-}
-
-bool config_change_apply(struct ctl *ctl, struct config_change *change, struct error *error)
+bool config_change_apply(struct ops *ops, struct config_change *change, struct error *error)
 {
     const struct history_entry *before = change->before;
     struct history_entry *after = &change->after;
-    struct ctl_operator operator_name = ctl_operator();
-    after->changed_by = operator_name.text;
+    after->changed_by = ops->operator_name;
 
     bool dry_run = change->dry_run;
     bool stores = !dry_run && (memcmp(&after->live, &before->live, sizeof after->live) != 0 ||
                                memcmp(&after->file, &before->file, sizeof after->file) != 0);
-    if (stores && !history_add(ctl->store, after, error))
+    if (stores && !history_add(ops->store, after, error))
         return false;
 
-    json_t *report =
+    json_t *report = change->report =
         json_pack("{s:I, s:b, s:o}", "version", (stores ? after : before)->version, "dry_run",
                   dry_run, "changes", differences("from", &before->live, "to", &after->live));
     if (change->lists_overrides)
         json_object_set_new(report, "overridden",
                             differences("value", &after->live, "file", &after->file));
-    bool done = dry_run ? estimate(ctl, change, report, error)
-                        : !stores || spread(ctl, change, report, error);
-    print_report(ctl, change, report);
-    json_decref(report);
-    return done;
+    return dry_run ? estimate(ops, change, report, error)
+                   : !stores || spread(ops, change, report, error);
 }

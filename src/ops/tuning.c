@@ -1,0 +1,75 @@
+#include "ops/tuning.h"
+
+#include <stdlib.h>
+
+#include "base/mem.h"
+
+enum {
+    LADDER_TOP = 100000000,
+    WINDOW_MS = 86400000,
+    DELIVERY_MS = 1000,
+};
+
+struct tuning *tuning_new(const struct live_settings *live)
+{
+    struct tuning *tuning = mem_new(sizeof *tuning);
+    tuning->delivery_ms = DELIVERY_MS;
+    tuning->request = (struct survey_request){
+        .pages_a_day = SURVEY_OBSERVE,
+        .posts_a_day = SURVEY_OBSERVE,
+        .readers = SURVEY_OBSERVE,
+        .window_ms = WINDOW_MS,
+        .lasting_ms = live->timeline_idle_ms,
+    };
+    numbers_add(&tuning->named, live->fanout_threshold);
+    return tuning;
+}
+
+void tuning_free(struct tuning *tuning)
+{
+    survey_fini(&tuning->survey);
+    numbers_fini(&tuning->request.thresholds);
+    numbers_fini(&tuning->named);
+    free(tuning);
+}
+
+/* 0, 1, 2, 5, 10, 20 ... and the named ones. */
+static void list_thresholds(struct numbers *thresholds, const struct numbers *named)
+{
+    numbers_add(thresholds, 0);
+    for (int64_t power = 1; power <= LADDER_TOP; power *= 10) {
+        numbers_add(thresholds, power);
+        numbers_add(thresholds, 2 * power);
+        numbers_add(thresholds, 5 * power);
+    }
+    for (size_t i = 0; i < named->count; i++)
+        numbers_insert(thresholds, named->items[i]);
+}
+
+/* The ladder ends at the first threshold that pulls nobody. */
+static void predict(struct tuning *tuning, const struct numbers *named, int64_t present)
+{
+    const struct workload *workload = &tuning->survey.workload;
+    bool ended = false;
+    for (size_t band = 0; band < workload->band_count; band++) {
+        int64_t threshold = workload->bands[band].least;
+        if (ended && !numbers_contain(named, threshold))
+            continue;
+        if (threshold == present)
+            tuning->present = tuning->count;
+        tuning->curve[tuning->count] = cost_predict(workload, cost_prices, band);
+        ended = tuning->curve[tuning->count++].pulled_authors == 0;
+    }
+    tuning->chosen =
+        cost_choose(tuning->curve, tuning->count, tuning->present, (double)tuning->delivery_ms);
+}
+
+bool tuning_study(struct ops *ops, const struct live_settings *live, struct tuning *tuning,
+                  struct error *error)
+{
+    list_thresholds(&tuning->request.thresholds, &tuning->named);
+    if (!survey_take(ops, &tuning->request, live, &tuning->survey, error))
+        return false;
+    predict(tuning, &tuning->named, live->fanout_threshold);
+    return true;
+}
