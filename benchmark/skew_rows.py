@@ -4,6 +4,7 @@ import itertools
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from operator import methodcaller
 
 from . import require, traffic
 from .deployment import POST_LOADS, Deployment
@@ -80,7 +81,7 @@ def stampede(session: Session, feedd: Deployment) -> Figure:
         feedd.stack.tool("start", "api0")
         holders = [feedd.stack.cursor(server) for server in feedd.stack.names("pg")]
         with ThreadPoolExecutor(len(holders)) as pool:
-            held = pool.map(lambda cursor: cursor.execute(hold), holders)
+            held = pool.map(methodcaller("execute", hold), holders)
             pace = Pace(clients=count, connections=128)
             result = feedd.run([Read(0, f"/post/{post}")] * count, pace=pace)
             list(held)

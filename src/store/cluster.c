@@ -64,13 +64,13 @@ void cluster_init_from_settings(struct cluster *cluster, const struct settings *
 
 void cluster_copy(struct cluster *to, const struct cluster *from)
 {
-    cluster_fini(to);
-    *to = *from;
-    for (struct cluster_server *server = to->servers; server < to->servers + to->node_count;
-         server++) {
-        server->name = mem_copy_string(server->name);
-        server->conninfo = mem_copy_string(server->conninfo);
+    struct cluster copy = *from;
+    for (int node = 0; node < from->node_count; node++) {
+        copy.servers[node].name = mem_copy_string(from->servers[node].name);
+        copy.servers[node].conninfo = mem_copy_string(from->servers[node].conninfo);
     }
+    cluster_fini(to);
+    *to = copy;
 }
 
 void cluster_fini(struct cluster *cluster)

@@ -26,8 +26,10 @@ struct cluster {
     uint8_t node_of_shard[SHARD_COUNT];
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `node` is declared here */
 #define CLUSTER_FOREACH_NODE(node, cluster) \
     for (int node = 0; (node) < (cluster)->node_count; (node) = cluster_next_node(cluster, node))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 int cluster_next_node(const struct cluster *cluster, int node);
 bool cluster_has_node(const struct cluster *cluster, int node);

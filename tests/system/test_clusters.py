@@ -113,7 +113,8 @@ def test_a_failover_that_loses_writes_loses_no_post(new_stack, slot_comes_back):
     scene.assert_exact(first, lost, scene.post(scene.bob))
 
 
-def test_jobs_flow_through_the_loss_of_any_nats_node(new_stack):
+@pytest.mark.parametrize("count", [1, pytest.param(3, marks=pytest.mark.long)])
+def test_jobs_flow_through_the_loss_of_a_nats_node(new_stack, count):
     stack = new_stack(nats=3)
     scene, posts = Scene(stack), []
 
@@ -123,7 +124,7 @@ def test_jobs_flow_through_the_loss_of_any_nats_node(new_stack):
         stack.drain()
         return stack.metric("feedd_relayed_total") == relayed
 
-    for name in "nats0", "nats1", "nats2":
+    for name in ["nats0", "nats1", "nats2"][:count]:
         eventually(is_delivered_by_a_job, 60)
         stack.kill(name)
         eventually(is_delivered_by_a_job, 60)
@@ -131,7 +132,7 @@ def test_jobs_flow_through_the_loss_of_any_nats_node(new_stack):
         stack.start(name)
 
 
-@pytest.mark.parametrize("server, fate", [("pg0", "kill"), ("pg1", "freeze")])
+@pytest.mark.parametrize("server, fate", [("pg0", "kill"), pytest.param("pg1", "freeze", marks=pytest.mark.long)])
 def test_postgres_fails_over_with_no_restart(new_stack, server, fate):
     stack = new_stack({"api.heartbeat": "500ms", "postgres.timeout": "1500ms"}, api=2)
     standby, _ = stack.add_pg(server)

@@ -5,7 +5,8 @@ import subprocess
 
 import pytest
 
-from harness import ROOT, eventually, run
+from harness import ROOT, eventually
+from harness.certificates import certify
 from harness.scene import Scene
 
 # As docs/security.md gives it.
@@ -13,15 +14,6 @@ REDIS_RULES = (
     "~feedd:* +ping +info +time +scan +get +getex +getrange +set +setrange +append +del +exists"
     " +pexpire +eval +evalsha +asking +cluster|slots +cluster|info"
 )
-
-
-def certify(folder, name, subject="IP:127.0.0.1"):
-    """A certificate that is its own authority. Returns its file and its key's."""
-    files = folder / f"{name}.crt", folder / f"{name}.key"
-    options = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2"
-    names = "-subj", f"/CN={name}", "-addext", f"subjectAltName={subject}"
-    run("openssl", *options.split(), *names, "-out", files[0], "-keyout", files[1])
-    return files
 
 
 def assert_serves_from_timelines(stack):

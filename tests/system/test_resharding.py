@@ -152,12 +152,15 @@ STEPS = [f"move.{step}" for step in f"{STEPS} concluding removing".split()]
 
 
 @pytest.mark.parametrize("victim", ["feedctl", "source", "target"])
-def test_a_move_survives_a_kill_at_each_step(new_stack, victim):
+@pytest.mark.parametrize(
+    "steps", [STEPS[3::4], pytest.param(STEPS, marks=pytest.mark.long)], ids=["some", "each"]
+)
+def test_a_move_survives_a_kill_at_a_step(new_stack, victim, steps):
     stack = new_stack(pg=3).without_fsync()
     feed = populate(stack)
     shards = ",".join(str(shard) for shard in range(1, 256, 3))
     source, target = "pg1", "pg2"
-    for step in STEPS:
+    for step in steps:
         with stopped_at(stack, step, "move", shards, target) as feedctl:
             if victim != "feedctl":
                 stack.kill(server := source if victim == "source" else target)

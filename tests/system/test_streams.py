@@ -177,9 +177,7 @@ source.addEventListener("post", (event) => report(JSON.parse(event.data).text));
 </script>"""
 
 
-@pytest.mark.long
 def test_a_browser_listens_and_resumes(new_stack, tmp_path):
-    """It needs Chromium, which tools/test does not install."""
     reports = queue.Queue()
 
     class Site(http.server.BaseHTTPRequestHandler):

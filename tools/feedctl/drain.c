@@ -23,7 +23,7 @@ static const struct quantity_range timeout_range = {QUANTITY_DURATION, 1, INT64_
 /* The rows up to `line` on all servers, and the highest clock. */
 static bool read_backlog(struct ctl *ctl, int64_t line, struct backlog *total, struct error *error)
 {
-    struct backlog backlogs[SERVERS_MAX];
+    struct backlog backlogs[SERVERS_MAX] = {0};
     struct ops_calls calls;
     ops_calls_init(&calls);
     STORE_FOREACH_NODE (node, ctl->ops.store)

@@ -56,9 +56,7 @@ static struct lio_redis_call *add_missing_script(void *redis, struct lio_redis_c
     struct lio_redis_arg by_digest[] = {lio_redis_text("EVALSHA"), lio_redis_text(script->digest)};
     struct lio_redis_arg by_text[] = {lio_redis_text("EVAL"), lio_redis_text(script->text)};
     struct lio_redis_args old_head = {by_digest, 2}, head = {by_text, 2};
-    struct lio_redis_call *amended = lio_redis_call_with_head(call, old_head, head);
-    free(call);
-    return amended;
+    return lio_redis_call_with_head(call, old_head, head);
 }
 
 static void on_return(void *context, struct lio_redis_call *call,
@@ -66,10 +64,12 @@ static void on_return(void *context, struct lio_redis_call *call,
 {
     struct lio_redis *redis = context;
     struct lio_redis_call *amended = add_missing_script(redis, call, result);
-    if (amended != NULL)
-        lio_redis_connection_submit(redis->connection, amended);
-    else
+    if (amended == NULL) {
         lio_redis_call_complete(call, result);
+        return;
+    }
+    lio_redis_connection_submit(redis->connection, amended);
+    free(call);
 }
 
 struct lio_redis *lio_redis_new(struct lio_loop *loop, const struct lio_redis_options *options)

@@ -203,6 +203,7 @@ static void on_return(void *context, struct lio_redis_call *call,
         refused ? cluster->amend(cluster->context, call, result) : NULL;
     if (amended != NULL) {
         lio_redis_cluster_submit(cluster, amended);
+        free(call);
         return;
     }
     struct lio_redis_result told = *result;
@@ -296,7 +297,9 @@ static void refresh(void *context)
 {
     struct lio_redis_cluster *cluster = context;
     drop_departed_nodes(cluster);
-    struct node *node = cluster->nodes[cluster->next_to_ask++ % cluster->node_count];
+    if (cluster->next_to_ask >= cluster->node_count)
+        cluster->next_to_ask = 0;
+    struct node *node = cluster->nodes[cluster->next_to_ask++];
     send_words(node, "CLUSTER", "SLOTS", on_slots, node);
 }
 

@@ -5,8 +5,7 @@
 
 struct lio_redis_cluster;
 
-/* Takes back a call that needs its script's text. Returns the call to send in its place, or NULL.
- */
+/* Returns a call to send in place of one that was refused, such as with its script, or NULL. */
 typedef struct lio_redis_call *lio_redis_amend_fn(void *context, struct lio_redis_call *call,
                                                   const struct lio_redis_result *result);
 

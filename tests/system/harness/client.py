@@ -7,6 +7,8 @@ import h2.exceptions
 import httpx
 from lib import no_delay
 
+from . import openapi
+
 Json = dict[str, Any]
 
 # The h2 package takes the answers that rightly follow a GOAWAY for an error.
@@ -83,6 +85,7 @@ class Client:
         response = self._http.send(request, stream=True)
         if response.headers.get("content-type") != "text/event-stream":
             response.read()
+        openapi.check(response)
         return response
 
     def get(self, path: str, user: str | None = None, **params: Any) -> httpx.Response:

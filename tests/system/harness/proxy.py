@@ -88,7 +88,7 @@ class Proxy:
         text = statement_text(statement)
         number = b"" if naming is None else struct.pack(">q", naming)
         hold = Hold(
-            lambda q: q.text == text and server in (None, q.server) and number in q.parameters
+            lambda q: text in q.text and server in (None, q.server) and number in q.parameters
         )
         with self._lock:
             self._holds.append(hold)

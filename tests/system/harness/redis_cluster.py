@@ -40,7 +40,7 @@ class RedisCluster:
         return len(views) == 1 and all(b"cluster_state:ok" in state for state in states)
 
     def replica_of(self, primary: str) -> str:
-        [(_, port, _)] = eventually(lambda: self.command(primary, "ROLE")[2])
+        [(_, port, _)] = eventually(lambda: list(self.command(primary, "ROLE")[2]))
         return next(name for name in self.stack.redis_names if self.stack.port(name) == int(port))
 
     def begin_migration(self, slot: int, source: str, target: str) -> None:

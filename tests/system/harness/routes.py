@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from .stack import ROOT, Stack
 
-ROW = re.compile(r'\{"([A-Z]+)",\s*"([^"]*)",\s*([A-Z_| ]+),')
+SOURCE = (ROOT / "src/http/routes.c").read_text()
+ROW = re.compile(r'\{"([A-Z]+)",\s*"([^"]*)",\s*([A-Z_| ]+),\s*\w+,\s*\w+,\s*([^,]+),')
 
 # Whatever a caller can leave behind for good.
 TABLES = ["users", "relations", "author_posts", "post_keys", "idempotency", "posts"]
@@ -16,6 +17,13 @@ class Route(NamedTuple):
     method: str
     pattern: str
     ports: str
+    parameters_in_c: str
+
+    @property
+    def parameters(self) -> set[str]:
+        macros = dict(re.findall(r'#define (\w+) (".*")', SOURCE))
+        text = re.sub(r"[A-Z]+", lambda name: macros.get(name[0], ""), self.parameters_in_c)
+        return set(re.findall(r"\w+", text))
 
     def __str__(self) -> str:
         return f"{self.method} /{self.pattern}"
@@ -41,15 +49,14 @@ class Route(NamedTuple):
 
 
 def read_routes() -> list[Route]:
-    source = (ROOT / "src/http/routes.c").read_text()
-    table = source.partition(" routes[] = {")[2].partition("\n};")[0]
+    table = SOURCE.partition(" routes[] = {")[2].partition("\n};")[0]
     rows = [ROW.match(line.strip()) for line in table.splitlines() if line.startswith("    {")]
     assert rows and all(rows), "the route table has changed its form"
     return [Route(*row.groups()) for row in rows if row]
 
 
 ROUTES = read_routes()
-PUBLIC = {"healthz", "readyz"}
+PUBLIC = {"healthz", "readyz", "openapi.json"}
 GUARDED_ROUTES = [r for r in ROUTES if "PORT_API" in r.ports and r.pattern not in PUBLIC]
 
 
@@ -60,7 +67,8 @@ def is_the_apps(route: Route) -> bool:
 
 def find_text(stack: Stack, text: str) -> list[str]:
     """The tables, on any server, that have this text in some column."""
-    tables = stack.sql(stack.pg_names[0], "SELECT tablename FROM pg_tables WHERE schemaname = 'feedd'")
+    listing = "SELECT tablename FROM pg_tables WHERE schemaname = 'feedd'"
+    tables = stack.sql(stack.pg_names[0], listing)
     query = "SELECT 1 FROM {} AS t WHERE strpos(t::text, %s) > 0"
     return [table for table, in tables if stack.sql_all(query.format(table), text)]
 

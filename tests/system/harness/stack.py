@@ -265,7 +265,7 @@ class Stack:
 
     @property
     def pg_names(self) -> list[str]:
-        return sorted(path.stem for path in self.dir.glob("run/pg*.port") if path.stem not in self.replaced)
+        return sorted({path.stem for path in self.dir.glob("run/pg*.port")} - self.replaced)
 
     def connect(self, server: str = "pg0") -> Any:
         """A psycopg2 connection, outside autocommit, for the caller to close."""

@@ -1,0 +1,140 @@
+"""The console: its routes, and the page itself in Chromium."""
+
+import pytest
+from selenium.webdriver import ActionChains, Keys
+
+from harness import Client, eventually, expect, invalid, problem
+from harness.browser import chromium, set_viewport
+from harness.routes import ROUTES
+from harness.scene import Scene
+
+DATA_ROUTES = [r for r in ROUTES if r.pattern.startswith("console/") and "." not in r.pattern]
+MARKUP = "<img src=x onerror=\"document.title='run'\"></p><script>document.title='run'</script>"
+
+
+def console(stack, token, process="api0"):
+    url = f"http://127.0.0.1:{stack.port(f'{process}-admin')}"
+    return Client(url, token, http1=True, http2=False)
+
+
+def test_data_and_actions_need_the_server_key(stack, user):
+    name = user()
+    jwt = stack.token(name, "read post graph react")
+    assert len(DATA_ROUTES) >= 8
+    for token, status, code in (None, 401, "unauthorized"), (jwt, 403, "forbidden"):
+        with console(stack, token) as stranger:
+            for route in DATA_ROUTES:
+                body = {"text": "hello", "threshold": 1} if route.method == "POST" else None
+                problem(stranger.request(route.method, route.path(), json=body), status, code)
+    with console(stack, stack.key) as operator:
+        for body in {}, {"threshold": -1}, {"threshold": "1"}, {"threshold": 1, "cap": 1}:
+            invalid(operator.request("POST", "/console/threshold", json=body))
+        missing = operator.request("POST", "/console/rollback", json={"version": 999})
+        problem(missing, 404, "not_found", "version")
+    assert stack.api.profile(name)["posts"] == 0
+
+
+def test_a_worker_has_the_console_too_and_its_data_is_feedctls(new_stack):
+    stack = new_stack()
+    scene = Scene(stack)
+    posts = scene.post(scene.ann) + scene.post(scene.star)
+    stack.drain()
+    scene.evict()  # a rebuilt timeline has the pulled posts too
+    with console(stack, stack.key, "worker0") as operator:
+        feed = expect(operator.get("/console/feed", scene.reader), 200)
+        marks = {post["id"]: how for post, how in zip(feed["page"]["posts"], feed["deliveries"])}
+        assert marks == dict(zip(posts, ["pushed", "pulled"]))
+        history = expect(operator.get("/console/history"), 200)
+        assert history == stack.feedctl_json("config", "history")
+        curves = expect(operator.get("/console/tuning"), 200), stack.feedctl_json("tune")
+        mine, its = ([row["pulled_authors"] for row in each["curve"]] for each in curves)
+        assert mine == its
+
+
+class Page:
+    """Works the page by keyboard alone."""
+
+    def __init__(self, browser):
+        self.browser = browser
+
+    def texts(self, selector):
+        script = "return [...document.querySelectorAll(arguments[0])].map((e) => e.innerText)"
+        return self.browser.execute_script(script, selector)
+
+    def wait_for(self, selector, text):
+        eventually(lambda: any(text in each for each in self.texts(selector)))
+
+    def press(self, *keys):
+        ActionChains(self.browser).send_keys(*keys).perform()
+
+    def tab_to(self, selector):
+        script = "return document.activeElement.matches(arguments[0])"
+        for _ in range(40):
+            if self.browser.execute_script(script, selector):
+                return
+            self.press(Keys.TAB)
+        pytest.fail(f"the Tab key does not reach {selector}")
+
+
+def test_an_operator_tunes_watches_and_posts_by_keyboard(new_stack):
+    stack = new_stack()
+    scene = Scene(stack)
+    stack.api.follow(scene.reader, "<b>bold")
+    stack.api.post("<b>bold", MARKUP + "w" * 300)
+    stack.api.post(scene.star, "from afar")
+    with chromium() as browser:
+        page = Page(browser)
+        set_viewport(browser, 1280, 900)
+        browser.get(stack.env["FEEDD_ADMIN_URL"])
+        page.tab_to("#key")
+        page.press("wrong", Keys.ENTER)
+        page.wait_for("#sign-in .problem", "token")
+        assert browser.get_log("browser")
+        page.press(Keys.BACKSPACE * 5, stack.key, Keys.ENTER)
+
+        page.wait_for("#apply", "3 is in force")
+        page.tab_to("#slider")
+        page.press(Keys.ARROW_LEFT, Keys.ARROW_LEFT)
+        page.wait_for("#preview", "now 1")  # author, whom the present threshold pulls
+        assert stack.api.profile(scene.ann)["delivery"] == "push"
+        page.tab_to("#apply")
+        page.press(Keys.ENTER)
+        page.wait_for("#apply", "1 is in force")
+        page.wait_for("#history li", "console: set fanout.threshold=1")
+        assert stack.api.profile(scene.ann)["delivery"] == "pull"
+        page.tab_to("#history button")
+        page.press(Keys.ENTER)
+        page.wait_for("#apply", "3 is in force")
+        assert stack.api.profile(scene.ann)["delivery"] == "push"
+
+        page.tab_to("#reader")
+        page.press(scene.reader, Keys.ENTER)
+        page.wait_for("#posts", "from afar")
+        page.tab_to("#text")
+        page.press("by keyboard", Keys.TAB, Keys.TAB, Keys.ENTER)
+        page.wait_for("#posts", "by keyboard")
+        stack.api.post(scene.ann, "meanwhile")
+        page.wait_for("#posts", "meanwhile")
+        assert page.texts("#posts .badge") == ["pushed", "pushed", "pulled", "pushed"]
+        assert page.texts("#posts b")[-1] == "<b>bold" and MARKUP in page.texts("#posts p")[-1]
+        assert browser.title == "feedd" and not page.texts("#posts img, #posts script, #posts b b")
+
+        eventually(lambda: len(page.texts("#vitals polyline")) == 4)
+        assert len(page.texts("#map i")) == 256 and page.texts("td.server") == ["pg0", "pg1"]
+        assert not any(page.texts("main .problem"))
+
+        set_viewport(browser, 360, 740)
+        browser.refresh()
+        page.wait_for("#apply", "in force")
+        page.tab_to("#reader")
+        page.press(scene.reader, Keys.ENTER)
+        page.wait_for("#posts", "meanwhile")
+        assert browser.execute_script("return document.documentElement.scrollWidth") == 360
+
+        assert browser.get_log("browser") == []
+        loaded = browser.execute_script("return performance.getEntriesByType('resource')")
+        assert all(each["name"].startswith(stack.env["FEEDD_ADMIN_URL"]) for each in loaded)
+        with pytest.raises(Exception, match="TrustedHTML"):
+            browser.execute_script("document.body.innerHTML = '<i>'")
+    policy = stack.admin("/").headers["content-security-policy"]
+    assert "default-src 'none'" in policy and "unsafe" not in policy

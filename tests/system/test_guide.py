@@ -1,0 +1,69 @@
+"""Runs the examples of docs/integration.md as they stand."""
+
+import http.server
+import re
+import threading
+
+from harness import ROOT, run
+from harness.browser import chromium
+
+GUIDE = (ROOT / "docs/integration.md").read_text()
+
+
+def examples(language):
+    return "\n".join(re.findall(rf"^```{language}\n(.*?)^```", GUIDE, re.MULTILINE | re.DOTALL))
+
+
+def test_the_shell_examples_print_what_their_comments_say(new_stack):
+    stack, script = new_stack(), examples("sh")
+    env = {**stack.env, "no_proxy": "*"}
+    printed = run("bash", "-euo", "pipefail", "-c", script, env=env).stdout
+    expected = re.findall(r"# → (.*)", script)
+    assert len(expected) >= 6 and printed.splitlines() == expected
+
+
+# What the guide leaves to the app, and then a use of all that it defines.
+AROUND = """
+const [url, jwt, done] = arguments;
+const shown = [];
+const getToken = async () => jwt;
+const show = (post) => shown.push(post.text), remove = () => shown.push("-");
+const until = async (holds) => { while (!holds()) await new Promise((go) => setTimeout(go, 20)); };
+(async () => {
+  %s
+  const first = await publish("first");
+  for (let n = 0; n < 25; n++) await publish(`more ${n}`);
+  const all = [];
+  for await (const post of wholeFeed()) all.push(post.text);
+  const {newer} = await call("GET", "/feed");
+  for (let n = 0; n < 25; n++) await publish(`polled ${n}`);
+  const polled = await poll(newer);
+  const stop = listen(polled.newer);
+  await publish("live");
+  await until(() => shown.includes("live"));
+  await call("DELETE", `/post/${first.id}`);
+  await until(() => shown.includes("-"));
+  stop();
+  return {all, polled: polled.posts.map((post) => post.text), shown};
+})().then(done, (error) => done({error: String(error)}));
+"""
+
+
+class BlankPage(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Type: text/html\r\n\r\n<title>app</title>")
+
+
+def test_the_javascript_examples_work_in_a_browser(new_stack):
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), BlankPage) as site, chromium() as browser:
+        origin = f"http://127.0.0.1:{site.server_port}"
+        stack = new_stack({"api.cors_origins": origin}).without_fsync()
+        threading.Thread(target=site.serve_forever, daemon=True).start()
+        browser.get(origin)
+        token = stack.token("alice", "read post")
+        result = browser.execute_async_script(AROUND % examples("js"), stack.urls[0], token)
+        site.shutdown()
+    assert "error" not in result, result
+    assert result["all"] == [f"more {n}" for n in range(24, -1, -1)] + ["first"]
+    assert result["polled"][:25] == [f"polled {n}" for n in range(24, -1, -1)]
+    assert result["shown"][-2:] == ["live", "-"]
