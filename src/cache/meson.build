@@ -4,6 +4,7 @@ cache = declare_dependency(
     'cache.c',
     'news.c',
     'quotas.c',
+    'timeline_deliveries.c',
     'timeline_keys.c',
     'timelines.c',
     'view.c',

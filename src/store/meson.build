@@ -73,6 +73,7 @@ store = declare_dependency(
     'shard_calls.c',
     'shards.c',
     'store.c',
+    'store_wait.c',
     'switch.c',
     'tick.c',
     'transfer.c',

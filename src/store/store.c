@@ -172,6 +172,11 @@ const struct settings *store_settings(const struct store *store)
     return store->settings;
 }
 
+struct lio_loop *store_loop(struct store *store)
+{
+    return store->loop;
+}
+
 struct batches *store_batches(struct store *store)
 {
     return store->batches;
@@ -298,8 +303,7 @@ void store_query(struct store *store, int node, enum store_lane lane, const char
     lio_defer(store->loop, &query->refusal, refuse_query, query);
 }
 
-/* Adds the version of the map to `params`, and returns the statement that checks it. */
-static const char *by_map(struct store *store, const char *sql, struct lio_pg_params *params)
+const char *store_check_map(struct store *store, const char *sql, struct lio_pg_params *params)
 {
     lio_pg_add_int(params, store->cluster.map_version);
     struct buf wrapped = {.data = map_get(&store->reads_by_map, (intptr_t)sql)};
@@ -313,8 +317,8 @@ static const char *by_map(struct store *store, const char *sql, struct lio_pg_pa
 void store_query_by_map(struct store *store, int node, enum store_lane lane, const char *sql,
                         struct lio_pg_params *params, store_rows_fn *done, void *context)
 {
-    store_query(store, node, lane, lane == STORE_WRITE ? sql : by_map(store, sql, params), params,
-                done, context);
+    store_query(store, node, lane, lane == STORE_WRITE ? sql : store_check_map(store, sql, params),
+                params, done, context);
 }
 
 struct call {
@@ -355,61 +359,4 @@ void store_call_with(struct store *store, int node, const struct statement *stat
     struct lio_pg_params params = {0};
     lio_pg_add_int(&params, number);
     store_call(store, node, statement, &params, result, done, context);
-}
-
-struct wait {
-    bool done;
-    PGresult *rows;
-    struct error *error;
-};
-
-static void on_awaited_rows(void *context, const PGresult *rows, const struct error *error)
-{
-    struct wait *wait = context;
-    wait->done = true;
-    if (error != NULL)
-        *wait->error = *error;
-    else
-        wait->rows = mem_check(PQcopyResult(rows, PG_COPYRES_ATTRS | PG_COPYRES_TUPLES));
-}
-
-PGresult *store_wait(struct store *store, int node, const char *sql, struct lio_pg_params *params,
-                     struct error *error)
-{
-    struct wait wait = {.error = error};
-    /* Whatever it does, it takes the connection that has loaded the cluster, and opens no other. */
-    store_query(store, node, STORE_LOOKUP, sql, params, on_awaited_rows, &wait);
-    while (!wait.done)
-        lio_loop_turn(store->loop, 100);
-    return wait.rows;
-}
-
-PGresult *store_wait_by_map(struct store *store, int node, const char *sql,
-                            struct lio_pg_params *params, struct error *error)
-{
-    return store_wait(store, node, by_map(store, sql, params), params, error);
-}
-
-bool store_read(struct store *store, int node, const char *sql, struct lio_pg_params *params,
-                store_read_fn *read, void *result, struct error *error)
-{
-    PGresult *rows = store_wait(store, node, sql, params, error);
-    if (rows == NULL)
-        return false;
-    for (int i = 0; read != NULL && i < PQntuples(rows); i++)
-        read(&(struct lio_pg_row){rows, i, 0}, result);
-    PQclear(rows);
-    return true;
-}
-
-bool store_read_by_map(struct store *store, int node, const char *sql, struct lio_pg_params *params,
-                       store_read_fn *read, void *result, struct error *error)
-{
-    return store_read(store, node, by_map(store, sql, params), params, read, result, error);
-}
-
-bool store_execute(struct store *store, int node, const char *sql, struct lio_pg_params *params,
-                   struct error *error)
-{
-    return store_read(store, node, sql, params, NULL, NULL, error);
 }

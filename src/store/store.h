@@ -61,6 +61,9 @@ void store_query(struct store *store, int node, enum store_lane lane, const char
 void store_query_by_map(struct store *store, int node, enum store_lane lane, const char *sql,
                         struct lio_pg_params *params, store_rows_fn *done, void *context);
 
+/* Adds the version of the map to `params`, and returns the read with that check. */
+const char *store_check_map(struct store *store, const char *sql, struct lio_pg_params *params);
+
 /* Ends once the store's map is another than `version`, or with STATUS_MOVED. */
 void store_await_map(struct store *store, int64_t version, done_fn *done, void *context);
 
@@ -101,4 +104,5 @@ bool store_execute(struct store *store, int node, const char *sql, struct lio_pg
                    struct error *error);
 
 const struct settings *store_settings(const struct store *store);
+struct lio_loop *store_loop(struct store *store);
 struct batches *store_batches(struct store *store);

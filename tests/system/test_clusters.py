@@ -132,7 +132,9 @@ def test_jobs_flow_through_the_loss_of_a_nats_node(new_stack, count):
         stack.start(name)
 
 
-@pytest.mark.parametrize("server, fate", [("pg0", "kill"), pytest.param("pg1", "freeze", marks=pytest.mark.long)])
+@pytest.mark.parametrize(
+    "server, fate", [("pg0", "kill"), pytest.param("pg1", "freeze", marks=pytest.mark.long)]
+)
 def test_postgres_fails_over_with_no_restart(new_stack, server, fate):
     stack = new_stack({"api.heartbeat": "500ms", "postgres.timeout": "1500ms"}, api=2)
     standby, _ = stack.add_pg(server)

@@ -55,7 +55,9 @@ class BlankPage(http.server.BaseHTTPRequestHandler):
 
 
 def test_the_javascript_examples_work_in_a_browser(new_stack):
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), BlankPage) as site, chromium() as browser:
+    with http.server.ThreadingHTTPServer(
+        ("127.0.0.1", 0), BlankPage
+    ) as site, chromium() as browser:
         origin = f"http://127.0.0.1:{site.server_port}"
         stack = new_stack({"api.cors_origins": origin}).without_fsync()
         threading.Thread(target=site.serve_forever, daemon=True).start()

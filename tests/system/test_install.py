@@ -67,7 +67,9 @@ def test_the_man_pages_have_every_command_and_common_option(prefix):
     for program in "feedd", "feedctl":
         page = (prefix / f"share/man/man1/{program}.1").read_text().replace("\\-", "-")
         usage = run(prefix / "bin" / program, "--help").stdout
-        words = re.findall(r"^  ([a-z]+(?: [a-z]+)?) ", usage, re.M) + re.findall(r" (--\w+)", usage)
+        words = re.findall(r"^  ([a-z]+(?: [a-z]+)?) ", usage, re.M) + re.findall(
+            r" (--\w+)", usage
+        )
         assert words and not [word for word in words if word not in page]
 
 

@@ -59,13 +59,17 @@ def test_a_request_id_follows_a_post_through_its_fan_out(new_stack):
 
     def post(given=None):
         headers = {"X-Request-Id": given} if given else {}
-        response = stack.api.request("POST", "/post", scene.ann, json={"text": "a"}, headers=headers)
+        response = stack.api.request(
+            "POST", "/post", scene.ann, json={"text": "a"}, headers=headers
+        )
         stack.drain()
         return response.headers["x-request-id"], response.json()["id"]
 
     def said(process, request):
         lines = map(json.loads, stack.log(process).splitlines())
-        return [(line["message"], line.get("post")) for line in lines if line.get("request") == request]
+        return [
+            (line["message"], line.get("post")) for line in lines if line.get("request") == request
+        ]
 
     request, id = post()
     assert said("api0", request) == [("committed a post", id), ("answered a request", None)]

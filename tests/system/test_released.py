@@ -75,11 +75,15 @@ def fill(stack):
     """Leaves some of everything, and a post that is not delivered yet."""
     api = stack.api
     ann, bob, star, zoe, shy, banned, gone = USERS
-    stack.feedctl("import", "follows", "-", input="".join(f"{n} {star}\n" for n in USERS if n != star))
+    stack.feedctl(
+        "import", "follows", "-", input="".join(f"{n} {star}\n" for n in USERS if n != star)
+    )
     old = {"author": bob, "text": "imported", "key": "old", "created_at": "2020-02-03T04:05:06Z"}
     stack.feedctl("import", "posts", "-", input=json.dumps(old))
     api.follow(ann, bob, zoe, shy, banned, gone)
-    posts = {name: api.post(name, f"by {name} ✓", data={"n": [1.5]}, key="k")["id"] for name in USERS}
+    posts = {
+        name: api.post(name, f"by {name} ✓", data={"n": [1.5]}, key="k")["id"] for name in USERS
+    }
     api.edit(bob, posts[bob], text="edited")
     api.post(bob, "a reply", reply_to=posts[star])
     api.repost(ann, posts[star])
@@ -106,8 +110,10 @@ def observe(stack):
         seen[name] = {path: api.get(path, name).json() for path in paths}
         seen[name]["feed"] = api.page(name, limit=100, **{"with": "liked,reposted"})["posts"]
         seen[name]["posts"] = api.page(None, f"/users/{name}/posts")["posts"]
-    seen["keys"] = [api.request("POST", "/post", "bob", json={"text": "x", "key": key}).status_code
-                    for key in ("k", "old", "deleted")]
+    seen["keys"] = [
+        api.request("POST", "/post", "bob", json={"text": "x", "key": key}).status_code
+        for key in ("k", "old", "deleted")
+    ]
     seen["cap"] = stack.feedctl_json("config", "show")["settings"]["timeline.cap"]
     return seen
 
@@ -135,7 +141,9 @@ def is_within(old, new):
     return old == new
 
 
-@pytest.mark.parametrize("folder", sorted(filter(Path.is_dir, RELEASED.iterdir())), ids=lambda folder: folder.name)
+@pytest.mark.parametrize(
+    "folder", sorted(filter(Path.is_dir, RELEASED.iterdir())), ids=lambda folder: folder.name
+)
 def test_a_releases_data_opens_whole(new_stack, folder):
     stack = new_stack(api=0, workers=0)
     for server in stack.pg_names:

@@ -10,7 +10,8 @@ $$;
 -- an entry's age, since ids stay ahead of a wall clock that was set back.
 CREATE OR REPLACE FUNCTION sweep() RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-    IF NOT pg_try_advisory_xact_lock(hashtext('feedd.sweep')) THEN
+    IF NOT pg_try_advisory_xact_lock(hashtext('feedd.sweep'))
+       OR NOT pg_try_advisory_xact_lock_shared(fence()) THEN
         RETURN;
     END IF;
     UPDATE server SET log_expired = noted_clock, noted_clock = clock.last, noted_at = now()
@@ -25,10 +26,8 @@ BEGIN
     UPDATE server SET log_floor = greatest(log_floor, highest)
     FROM (SELECT max(position) FROM dropped) AS last(highest) WHERE highest IS NOT NULL;
 
-    IF pg_try_advisory_xact_lock_shared(fence()) THEN
-        DELETE FROM idempotency WHERE ctid = ANY (ARRAY(
-            SELECT ctid FROM idempotency
-            WHERE used_at < now() - interval '24 hours' AND shard NOT IN (TABLE guest_shards)
-            LIMIT 20000));
-    END IF;
+    DELETE FROM idempotency WHERE ctid = ANY (ARRAY(
+        SELECT ctid FROM idempotency
+        WHERE used_at < now() - interval '24 hours' AND shard NOT IN (TABLE guest_shards)
+        LIMIT 100000));
 END $$;

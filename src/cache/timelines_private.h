@@ -1,0 +1,47 @@
+/* What timelines.c and timeline_deliveries.c share. */
+#pragma once
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "cache/timelines.h"
+
+enum {
+    HASH_TAGS = 64, /* few, since the keys of one script must share a tag on a cluster */
+    KEY_SIZE = sizeof TIMELINE_KEY_PATTERN - 1,
+};
+
+struct known_stamp {
+    uint64_t connection;
+    int64_t server;
+    int64_t learned_us;
+};
+
+struct timelines {
+    struct lio_redis *redis;
+    bool is_cluster;
+    struct known_stamp stamps[HASH_TAGS]; /* only the first, unless it is a cluster */
+};
+
+struct decimal {
+    char text[24];
+};
+
+static inline struct lio_redis_arg decimal_arg(struct decimal *decimal, int64_t number)
+{
+    int size = snprintf(decimal->text, sizeof decimal->text, "%" PRId64, number);
+    return (struct lio_redis_arg){decimal->text, (size_t)size};
+}
+
+static inline size_t tag_of(int64_t user)
+{
+    return (uint64_t)user % HASH_TAGS;
+}
+
+static inline bool is_refusal(const struct lio_redis_result *result, const char *code)
+{
+    return result->status == LIO_REFUSED && strncmp(result->cause, code, strlen(code)) == 0;
+}
+
+/* Ends one piece of a join. */
+void timelines_on_written(void *join, const struct lio_redis_result *result);
