@@ -22,7 +22,7 @@ SELECT 0::int8, post, 0::int8 FROM counts
 WHERE shard = $1 AND post > $3 AND $2 IS NOT NULL ORDER BY post LIMIT $4
 
 -- name: probe_counted
-SELECT place, counted::int4
+SELECT place, (counted OR author_name IS NULL)::int4 -- a tombstone shows no counts
 FROM unnest($1, $2, $3, $4) AS q(place, shard, author, id) JOIN posts USING (shard, id)
 
 -- name: walk_relations

@@ -62,7 +62,10 @@ class Page:
         return self.browser.execute_script(script, selector)
 
     def wait_for(self, selector, text):
-        eventually(lambda: any(text in each for each in self.texts(selector)))
+        try:
+            eventually(lambda: any(text in each for each in self.texts(selector)))
+        except AssertionError:
+            pytest.fail(f"{selector} is {self.texts(selector)}, beside {self.texts('.problem')}")
 
     def press(self, *keys):
         ActionChains(self.browser).send_keys(*keys).perform()

@@ -8,7 +8,7 @@ const $ = (selector) => document.querySelector(selector);
 async function ask(path, body) {
   const response = await fetch(`console/${path}`, {
     method: body ? "POST" : "GET",
-    headers: {Authorization: `Bearer ${sessionStorage.key}`},
+    headers: {Authorization: `Bearer ${sessionStorage.getItem("key")}`},
     body: body && JSON.stringify(body),
     cache: "no-store",
   });
@@ -242,7 +242,7 @@ async function open() {
 }
 
 onSubmit("#sign-in", "#sign-in", () => {
-  sessionStorage.key = $("#key").value.trim();
+  sessionStorage.setItem("key", $("#key").value.trim());
   return open();
 });
 onSubmit("#watch", "#feed", watch);
@@ -257,7 +257,7 @@ $("#count").addEventListener("click", () => attempt("#shards", showShards));
 $("#slider").addEventListener("input", preview);
 addEventListener("resize", () => tuning && preview());
 
-if (sessionStorage.key) {
+if (sessionStorage.getItem("key")) {
   attempt("#sign-in", open);
 } else {
   $("#sign-in").hidden = false;
