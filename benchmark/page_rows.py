@@ -15,7 +15,7 @@ from .textbook import Textbook
 from .traffic import Pace
 from .workload import celebrity_workload, fold_to_tenth, generate_graph
 
-DEEP = 100  # posts; a timeline that was just built ends above this
+DEEP = 100  # posts; a timeline that is built for a page of so many ends there
 COLD_PAGES = 1500
 
 
@@ -114,7 +114,6 @@ def cold(session: Session) -> Iterator[Figure]:
 
 def deep_reads(feedd: Deployment, users: range) -> Iterator[Read]:
     """Builds their timelines, and gives the page after DEEP posts of each feed that has one."""
-    feedd.run(feedd.pages(users), pace=GENTLY)
     reads = [Read(user, f"/feed?limit={DEEP}", DEEP) for user in users]
     for answer in feedd.run(reads, pace=Pace(clients=GENTLY.clients, sample=1)).log.answers:
         page = json.loads(answer.body)
@@ -129,8 +128,8 @@ def floor(session: Session) -> Iterator[Figure]:
         reads = list(deep_reads(feedd, users[: len(users) * 2 // 3 + 1]))
         require(reads, f"no feed has over {DEEP} posts")
         result = feedd.run(reads, pace=GENTLY)
-        below = result.counters["index_reads_total"] - result.counters["rebuilds_total"]
-        require(below >= len(reads), "not every page was below the floor")
+        require(result.counters["rebuilds_total"] == 0, "some pages were rebuilds too")
+        require(result.counters["index_reads_total"] >= len(reads), "not all were below the floor")
         return result.page_cost
 
     feedd = session.feedd

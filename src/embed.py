@@ -1,9 +1,9 @@
 #!/usr/bin/python3
 """Turn a file into a C header, so that the programs need no files at run time.
 
-Each part of a file of SQL or Lua starts with a line `-- name: NAME` and becomes the string macro SQL_NAME or
-LUA_NAME. What stands before the first part describes the file and is left out. Any other file
-is one part: index.html becomes HTML_INDEX.
+Each part of a file of SQL or Lua starts with a line `-- name: NAME` and becomes the string macro
+SQL_NAME or LUA_NAME. What stands before the first part describes the file and is left out. Any
+other file is one part: index.html becomes HTML_INDEX.
 """
 
 import json

@@ -84,6 +84,11 @@ def test_ids_and_text_reach_no_key_subject_metric_or_terminal(new_stack):
     stack = new_stack({"log.level": "debug"})
     name = "mark'\"{x}*.>%s%n\\$1;--\u202e\u2028"
     text = f"{name} \r\nPUB mark 0\r\n\r\n\x1b[2J\x9b2J"
+    stack.api.follow("plain", "plainer")  # a route's series appear with its first request
+    stack.api.post("plainer", "hello")
+    stack.api.page("plain")
+    stack.redis().flushall()
+    stack.metrics()
     series = set(stack.metrics())
 
     with contextlib.closing(Wire(stack.port("nats0"))) as nats:

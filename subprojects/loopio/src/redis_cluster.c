@@ -5,6 +5,7 @@
  */
 #include "redis_cluster.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -290,6 +291,7 @@ static void drop_departed_nodes(struct lio_redis_cluster *cluster)
         else
             node_free(node);
     }
+    assert(kept > 0); /* the seeds stay */
     cluster->node_count = kept;
 }
 

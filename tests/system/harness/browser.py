@@ -14,7 +14,7 @@ FLAGS += " disable-component-update disable-dev-shm-usage no-proxy-server"
 
 @contextlib.contextmanager
 def chromium() -> Iterator[Any]:
-    options = webdriver.ChromeOptions()
+    options: Any = webdriver.ChromeOptions()
     for flag in FLAGS.split() + ["no-sandbox"] * (os.geteuid() == 0):
         options.add_argument(f"--{flag}")
     options.set_capability("goog:loggingPrefs", {"browser": "WARNING"})
