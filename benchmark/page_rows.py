@@ -15,7 +15,7 @@ from .textbook import Textbook
 from .traffic import Pace
 from .workload import celebrity_workload, fold_to_tenth, generate_graph
 
-DEEP = 100  # posts; a timeline that is built for a page of so many ends there
+DEEP = 100  # posts after the first page; a new timeline ends before that
 COLD_PAGES = 1500
 
 
@@ -112,20 +112,23 @@ def cold(session: Session) -> Iterator[Figure]:
     yield cpu_ratio("Cold page: our CPU ÷ SQL join's", at_most(3, 1), feedd=ours, sql=sql)
 
 
-def deep_reads(feedd: Deployment, users: range) -> Iterator[Read]:
-    """Builds their timelines, and gives the page after DEEP posts of each feed that has one."""
-    reads = [Read(user, f"/feed?limit={DEEP}", DEEP) for user in users]
+def following_pages(feedd: Deployment, reads: list[Read], limit: int) -> list[Read]:
+    """Sends the reads, and gives the page after each, where the feed has one."""
+    result = []
     for answer in feedd.run(reads, pace=Pace(clients=GENTLY.clients, sample=1)).log.answers:
         page = json.loads(answer.body)
         if page["next"] is not None:
+            path = f"/feed?limit={limit}&cursor={page['next']}"
             last = served_post(page["posts"][-1])
-            yield Read(users[answer.line], f"/feed?cursor={page['next']}", before=last.key)
+            result.append(Read(reads[answer.line].user, path, limit, before=last.key))
+    return result
 
 
 def floor(session: Session) -> Iterator[Figure]:
     def measure(number: int) -> Cost:
         users = strangers(session, number)
-        reads = list(deep_reads(feedd, users[: len(users) * 2 // 3 + 1]))
+        first = feedd.pages(users[: len(users) * 2 // 3 + 1])
+        reads = following_pages(feedd, following_pages(feedd, first, DEEP), first[0].limit)
         require(reads, f"no feed has over {DEEP} posts")
         result = feedd.run(reads, pace=GENTLY)
         require(result.counters["rebuilds_total"] == 0, "some pages were rebuilds too")
