@@ -30,7 +30,8 @@ SELECT coalesce(state, 0) <> 0, private FROM users WHERE (shard, number) = (shar
 -- name: audit_special_posts
 -- Those of some posts that are hidden, with 0, or plain reposts, with their original.
 SELECT id, CASE WHEN hidden THEN 0 ELSE repost_of END
-FROM unnest($1, $2) AS wanted(shard, id) JOIN posts USING (shard, id)
+FROM unnest($1, $2) AS q(shard, post),
+LATERAL (SELECT * FROM posts WHERE (shard, id) = (q.shard, q.post) OFFSET 0) AS body
 WHERE hidden OR (repost_of IS NOT NULL AND text IS NULL AND data IS NULL)
 
 -- name: audit_original

@@ -1,8 +1,8 @@
 -- name: load_bodies
 SELECT place, id, author, created_ms, edited_ms, hidden, counted, author_name, key, text, data,
        reply_to, repost_of
-FROM unnest($1, $2) WITH ORDINALITY AS q(shard, id, place)
-JOIN posts USING (shard, id)
+FROM unnest($1, $2) WITH ORDINALITY AS q(shard, post, place),
+LATERAL (SELECT * FROM posts WHERE (shard, id) = (q.shard, q.post) OFFSET 0) AS body
 
 -- name: write_bodies
 SELECT write_bodies($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)

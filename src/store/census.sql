@@ -33,10 +33,10 @@ SELECT q.place, users.following,
         FROM (SELECT other FROM relations
               WHERE (shard, owner) = (users.shard, users.number) AND following > 0
               LIMIT $3) AS some_of_them)
-FROM unnest($1, $2) AS q(place, number)
-JOIN users ON (shard, users.number) = (shard_of(q.number), q.number)
+FROM unnest($1, $2) AS q(place, number),
+LATERAL (SELECT * FROM users WHERE (shard, number) = (shard_of(q.number), q.number) OFFSET 0) AS users
 
 -- name: census_bands_of_users
 SELECT q.place, width_bucket(followers, $3) - 1
-FROM unnest($1, $2) AS q(place, number)
-JOIN users ON (shard, users.number) = (shard_of(q.number), q.number)
+FROM unnest($1, $2) AS q(place, number),
+LATERAL (SELECT * FROM users WHERE (shard, number) = (shard_of(q.number), q.number) OFFSET 0) AS users

@@ -7,7 +7,8 @@ WHERE shard = $1 AND (author, id) > ($2, $3) ORDER BY author, id LIMIT $4
 
 -- name: probe_bodies
 SELECT place, (author_name IS NOT NULL)::int4
-FROM unnest($1, $2, $3, $4) AS q(place, shard, author, id) JOIN posts USING (shard, id)
+FROM unnest($1, $2, $3, $4) AS q(place, shard, author, id),
+LATERAL (SELECT * FROM posts WHERE (shard, id) = (q.shard, q.id) OFFSET 0) AS body
 
 -- name: walk_bodies
 SELECT author, id, 0::int8 FROM posts
@@ -15,7 +16,8 @@ WHERE shard = $1 AND id > $3 AND $2 IS NOT NULL AND author_name IS NOT NULL ORDE
 
 -- name: probe_index
 SELECT place, 1
-FROM unnest($1, $2, $3, $4) AS q(place, shard, author, id) JOIN author_posts USING (shard, author, id)
+FROM unnest($1, $2, $3, $4) AS q(place, shard, author, id),
+LATERAL (SELECT FROM author_posts WHERE (shard, author, id) = (q.shard, q.author, q.id) OFFSET 0) AS entry
 
 -- name: walk_counts
 SELECT 0::int8, post, 0::int8 FROM counts
@@ -23,7 +25,8 @@ WHERE shard = $1 AND post > $3 AND $2 IS NOT NULL ORDER BY post LIMIT $4
 
 -- name: probe_counted
 SELECT place, (counted OR author_name IS NULL)::int4 -- a tombstone shows no counts
-FROM unnest($1, $2, $3, $4) AS q(place, shard, author, id) JOIN posts USING (shard, id)
+FROM unnest($1, $2, $3, $4) AS q(place, shard, author, id),
+LATERAL (SELECT * FROM posts WHERE (shard, id) = (q.shard, q.id) OFFSET 0) AS body
 
 -- name: walk_relations
 SELECT owner, other,

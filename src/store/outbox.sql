@@ -4,13 +4,13 @@
 SELECT place, kind, id, actor, actor_name, attempts, key, text, data, reply_to, repost_of, push,
        subject, subject_name, id, coalesce(following, -1), blocking, last_block,
        id, turn, actor, next_since, next_follower, request_id
-FROM unnest($1) WITH ORDINALITY AS q(id, place)
-JOIN outbox USING (id)
+FROM unnest($1) WITH ORDINALITY AS q(wanted, place),
+LATERAL (SELECT * FROM outbox WHERE id = q.wanted OFFSET 0) AS outbox
 
 -- name: claim_outbox
 UPDATE outbox SET turn = outbox.turn + 1, due_at = now() + interval '5 seconds'
 FROM (SELECT * FROM unnest($1, $2) WITH ORDINALITY AS q(id, turn, place) ORDER BY id) AS q
-WHERE (outbox.id, outbox.turn) = (q.id, q.turn) AND (SELECT commit_lazily())
+WHERE outbox.id = ANY (ARRAY[q.id]) AND outbox.turn = q.turn AND (SELECT commit_lazily())
 RETURNING place, outbox.id, outbox.turn, actor, next_since, next_follower, request_id
 
 -- name: claim_overdue
@@ -31,7 +31,7 @@ SET next_since = since, next_follower = follower, attempts = 0,
     due_at = now() + CASE WHEN for_relay = 0 THEN interval '5 seconds' ELSE interval '0' END
 FROM (SELECT * FROM unnest($1, $2, $3, $4, $5) AS q(id, turn, since, follower, for_relay)
       ORDER BY id) AS q
-WHERE (outbox.id, outbox.turn) = (q.id, q.turn) AND (SELECT commit_lazily())
+WHERE outbox.id = ANY (ARRAY[q.id]) AND outbox.turn = q.turn AND (SELECT commit_lazily())
 
 -- name: mark_outbox
 UPDATE outbox SET marked = true WHERE id = ANY ($1)

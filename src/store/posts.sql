@@ -6,11 +6,14 @@ SELECT * FROM commit_deletions($1, $2, $3)
 
 -- name: find_keys
 SELECT q.place, live.id
-FROM unnest($1, $2) WITH ORDINALITY AS q(author, key, place)
-JOIN post_keys AS known ON (known.shard, known.author, known.key) = (shard_of(q.author), q.author, q.key)
-JOIN author_posts AS live ON (live.shard, live.author, live.id) = (known.shard, known.author, known.post)
+FROM unnest($1, $2) WITH ORDINALITY AS q(author, key, place),
+LATERAL (SELECT * FROM post_keys
+         WHERE (shard, author, key) = (shard_of(q.author), q.author, q.key) OFFSET 0) AS known,
+LATERAL (SELECT id FROM author_posts
+         WHERE (shard, author, id) = (known.shard, known.author, known.post) OFFSET 0) AS live
 
 -- name: load_pulled
 SELECT place, pulled
-FROM unnest($1, $2) WITH ORDINALITY AS q(author, id, place)
-JOIN author_posts AS stored ON (shard, stored.author, stored.id) = (shard_of(q.author), q.author, q.id)
+FROM unnest($1, $2) WITH ORDINALITY AS q(author, id, place),
+LATERAL (SELECT pulled FROM author_posts
+         WHERE (shard, author, id) = (shard_of(q.author), q.author, q.id) OFFSET 0) AS stored

@@ -9,8 +9,9 @@ FROM mirror_relations($1, $2, $3, $4, $5, $6, $7)
 
 -- name: load_relations
 SELECT place, following > 0, followed > 0, muting > 0, blocking > 0, blocked > 0
-FROM unnest($1, $2) WITH ORDINALITY AS q(owner, other, place)
-JOIN relations AS r ON (shard, r.owner, r.other) = (shard_of(q.owner), q.owner, q.other)
+FROM unnest($1, $2) WITH ORDINALITY AS q(owner, other, place),
+LATERAL (SELECT * FROM relations
+         WHERE (shard, owner, other) = (shard_of(q.owner), q.owner, q.other) OFFSET 0) AS relation
 
 -- name: list_followers
 -- Both lists read one row more than the limit. If it is there, the next page starts with it, and

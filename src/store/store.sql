@@ -1,5 +1,9 @@
 -- Runs first on every connection. Statements are planned once, perhaps while their tables are still
 -- empty, so the planner is held to the index lookups that are right at any size.
+--
+-- No setting stops it from walking the whole index of a small table to join that to a batch. So a
+-- read looks its rows up in a LATERAL subquery that OFFSET 0 keeps apart, and a write compares the
+-- first column of the index with ANY of one value, which leaves the index no use but as a lookup.
 
 -- name: setup
 SELECT set_config('search_path', 'feedd', false),

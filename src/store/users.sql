@@ -1,12 +1,12 @@
 -- name: load_profiles
 SELECT place, name, followers, following, posts, state, private, erased_at
-FROM unnest($1) WITH ORDINALITY AS q(number, place)
-JOIN users ON (shard, users.number) = (shard_of(q.number), q.number)
+FROM unnest($1) WITH ORDINALITY AS q(number, place),
+LATERAL (SELECT * FROM users WHERE (shard, number) = (shard_of(q.number), q.number) OFFSET 0) AS users
 
 -- name: load_circles
 SELECT place, name, circle.*
-FROM unnest($1) WITH ORDINALITY AS q(number, place)
-JOIN users ON (shard, users.number) = (shard_of(q.number), q.number),
+FROM unnest($1) WITH ORDINALITY AS q(number, place),
+LATERAL (SELECT * FROM users WHERE (shard, number) = (shard_of(q.number), q.number) OFFSET 0) AS users,
 LATERAL (
     SELECT string_agg(int8send(other), '') FILTER (WHERE following > 0 AND coalesce(muting, 0) = 0),
            string_agg(int8send(other), '') FILTER (WHERE muting > 0 OR blocking > 0 OR blocked > 0)
@@ -22,8 +22,8 @@ FROM change_users($1, $2, $3, $4, $5)
 
 -- name: load_markers
 SELECT place, last_read
-FROM unnest($1) WITH ORDINALITY AS q(owner, place)
-JOIN markers ON (shard, markers.owner) = (shard_of(q.owner), q.owner)
+FROM unnest($1) WITH ORDINALITY AS q(owner, place),
+LATERAL (SELECT * FROM markers WHERE (shard, owner) = (shard_of(q.owner), q.owner) OFFSET 0) AS marker
 
 -- name: move_markers
 SELECT * FROM move_markers($1, $2)

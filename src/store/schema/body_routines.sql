@@ -74,5 +74,5 @@ RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM take_ids(1), require_shards(shards);
     UPDATE posts SET counted = true FROM unnest(shards, ids) AS q(shard, id)
-    WHERE (posts.shard, posts.id) = (q.shard, q.id) AND NOT counted;
+    WHERE posts.shard = ANY (ARRAY[q.shard]) AND posts.id = q.id AND NOT counted;
 END $$;

@@ -175,7 +175,8 @@ BEGIN
             plain = given.plain > 0
         FROM unnest(authors, ids, reply_tos, repost_ofs, plains)
             AS given(author, id, reply_to, repost_of, plain)
-        WHERE (shard, stored.author, stored.id) = (shard_of(given.author), given.author, given.id)
+        WHERE shard = ANY (ARRAY[shard_of(given.author)])
+          AND (stored.author, stored.id) = (given.author, given.id)
           AND stored.reply_to IS NULL AND stored.repost_of IS NULL
         RETURNING stored
     )
@@ -195,12 +196,12 @@ BEGIN
     IF 0 < ANY (reply_tos || repost_ofs || flags) THEN
         PERFORM take_ids(1);
         DELETE FROM posts USING unnest(shards, ids, flags) AS given(shard, id, flag)
-        WHERE flag & 4 > 0 AND (posts.shard, posts.id) = (given.shard, given.id)
+        WHERE flag & 4 > 0 AND posts.shard = ANY (ARRAY[given.shard]) AND posts.id = given.id
           AND author_name IS NULL;
         UPDATE posts SET reply_to = nullif(given.reply_to, 0), repost_of = nullif(given.repost_of, 0)
         FROM unnest(shards, ids, reply_tos, repost_ofs) AS given(shard, id, reply_to, repost_of)
         WHERE greatest(given.reply_to, given.repost_of) > 0
-          AND (posts.shard, posts.id) = (given.shard, given.id)
+          AND posts.shard = ANY (ARRAY[given.shard]) AND posts.id = given.id
           AND author_name IS NOT NULL AND posts.reply_to IS NULL AND posts.repost_of IS NULL;
     END IF;
     INSERT INTO posts (shard, id, author, created_ms, edited_ms, reply_to, repost_of, hidden, counted,

@@ -12,10 +12,12 @@ BEGIN
         SELECT author, id FROM unnest(authors, ids, are_lost) AS q(author, id, is_lost) WHERE is_lost > 0
     ), retries AS (
         DELETE FROM idempotency AS stored USING lost
-        WHERE (shard, stored.author, post) = (shard_of(lost.author), lost.author, lost.id)
+        WHERE shard = ANY (ARRAY[shard_of(lost.author)])
+          AND (stored.author, post) = (lost.author, lost.id)
     )
     DELETE FROM post_keys AS stored USING lost
-    WHERE (shard, stored.author, post) = (shard_of(lost.author), lost.author, lost.id);
+    WHERE shard = ANY (ARRAY[shard_of(lost.author)])
+      AND (stored.author, post) = (lost.author, lost.id);
 END $$;
 
 -- Makes each owner's mirror a copy of the other's side, even if the mirror is the newer. A block

@@ -11,7 +11,8 @@ BEGIN
     PERFORM require_users(authors);
     WITH marked AS (
         UPDATE author_posts AS stored SET pulled = true FROM unnest(authors, ids) AS q(author, id)
-        WHERE (shard, stored.author, stored.id) = (shard_of(q.author), q.author, q.id) AND NOT pulled
+        WHERE shard = ANY (ARRAY[shard_of(q.author)]) AND (stored.author, stored.id) = (q.author, q.id)
+          AND NOT pulled
         RETURNING q.*
     )
     INSERT INTO changes (position, kind, post, author)

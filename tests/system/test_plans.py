@@ -1,0 +1,109 @@
+"""A statement is planned once, so its plan must suit a table that has grown since."""
+
+import json
+import re
+
+import pytest
+
+from harness import eventually, expect
+from harness.scene import Scene
+
+GROWING = {
+    *"outbox changes recounts users relations author_posts post_keys idempotency".split(),
+    *"likes counts markers posts".split(),
+}
+SMALL_INDEXES = {"outbox_marked", "users_hidden", "author_posts_pulled"}
+# The relay's search for overdue rows, the tick's look at one row, and this test's own statements.
+MEANT_TO_SWEEP = [
+    "due_at NOT BETWEEN",
+    "recounts ORDER BY serial LIMIT 1",
+    "TABLE outbox",
+    "outbox SET due_at",
+]
+FIRST_COLUMNS = """
+    SELECT relname, attname FROM pg_class JOIN pg_attribute ON attrelid = oid
+    WHERE relkind = 'i' AND attnum = 1"""
+LOG_PLANS = {
+    "session_preload_libraries": "auto_explain",
+    "auto_explain.log_min_duration": "0",
+    "auto_explain.log_nested_statements": "on",
+    "auto_explain.log_format": "json",
+}
+
+
+def use_every_feature(stack):
+    api, scene = stack.api, Scene(stack)
+    reader, ann, bob = scene.reader, scene.ann, scene.bob
+    post = api.post(ann, key="k")["id"]
+    repeat = {"json": {"text": "once"}, "headers": {"Idempotency-Key": "k"}}
+    for _ in range(2):
+        expect(api.request("POST", "/post", scene.star, **repeat), 201)
+    api.post(bob, reply_to=post)
+    repost = api.repost(bob, post)["id"]
+    api.like(reader, post)
+    api.like(bob, post)
+    api.unlike(bob, post)
+    api.edit(ann, post, text="edited")
+    api.mute(reader, bob)
+    api.block(bob, scene.star)
+    api.set_user(bob, private=True)
+    stack.drain()
+    stack.flush_redis()
+    api.page(reader, **{"with": "liked,reposted"})
+    expect(api.request("PUT", "/feed/marker", reader, json={"last_read": post}), 200)
+    paths = f"/post/{post}/likes /post/{post}/replies /relationships?id={ann} /mutes /blocks"
+    for path in paths.split() + [
+        f"/users/{ann}/{end}" for end in ("posts", "posts/k", "followers")
+    ]:
+        expect(api.get(path, reader), 200)
+    api.delete(bob, repost)
+    expect(api.request("DELETE", f"/users/{ann}/posts/k", ann), 204)
+    api.erase(bob)
+    with stack.stopped("nats0"):
+        api.post(ann)
+        eventually(lambda: stack.hurry_relay() or not stack.sql_all("TABLE outbox"))
+    stack.drain()
+
+
+def scans(node):
+    if node.get("Relation Name") in GROWING and "Scan" in node["Node Type"]:
+        yield node
+    for child in node.get("Plans", []):
+        yield from scans(child)
+
+
+def reads_everything(scan, first_columns):
+    index = scan.get("Index Name")
+    if not index:
+        return "TID Cond" not in scan
+    narrowed = re.search(rf"\b{first_columns[index]}\b", scan.get("Index Cond", ""))
+    return not narrowed and index not in SMALL_INDEXES
+
+
+def logged_plans(stack):
+    for server in stack.pg_names:
+        for text in re.findall(r"plan:\n(\t\{\n.*?\n\t\})\n", stack.log(server), re.DOTALL):
+            yield json.loads(text)
+
+
+@pytest.mark.parametrize("earlier_uses", [0, 1])
+def test_no_statement_reads_a_whole_table_that_was_small_when_analyzed(new_stack, earlier_uses):
+    stack = new_stack().without_fsync()
+    for _ in range(earlier_uses):
+        use_every_feature(stack)
+    stack.sql_all("VACUUM ANALYZE")
+    for name, value in LOG_PLANS.items():
+        stack.sql_all(f"ALTER ROLE postgres SET {name} = '{value}'")
+    stack.restart("api0", "worker0")
+    use_every_feature(stack)
+    first_columns = dict(stack.sql_all(FIRST_COLUMNS))
+    found = [
+        (scan, plan["Query Text"]) for plan in logged_plans(stack) for scan in scans(plan["Plan"])
+    ]
+    assert {scan["Relation Name"] for scan, _ in found} == GROWING
+    assert not {
+        (scan["Relation Name"], query)
+        for scan, query in found
+        if reads_everything(scan, first_columns)
+        and not any(words in query for words in MEANT_TO_SWEEP)
+    }
