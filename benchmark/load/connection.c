@@ -7,6 +7,7 @@
 #include <nghttp2/nghttp2.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <sys/epoll.h>
 #include <unistd.h>
 
 #include "base/mem.h"
@@ -20,6 +21,7 @@ struct connection {
     int fd;
     nghttp2_session *session;
     struct buf unsent;
+    bool touched; /* since the last flush */
 };
 
 static ssize_t checked(ssize_t result)
@@ -76,7 +78,7 @@ static nghttp2_session *new_session(void)
     return session;
 }
 
-struct connection *connection_new(uint16_t port)
+struct connection *connection_new(uint16_t port, int epoll)
 {
     struct sockaddr_in address = {
         .sin_family = AF_INET,
@@ -91,6 +93,9 @@ struct connection *connection_new(uint16_t port)
     struct connection *connection = mem_new(sizeof *connection);
     connection->fd = fd;
     connection->session = new_session();
+    struct epoll_event event = {EPOLLIN | EPOLLOUT | EPOLLET, {.ptr = connection}};
+    if (epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &event) != 0)
+        err(1, "cannot watch a connection");
     return connection;
 }
 
@@ -143,6 +148,7 @@ void connection_send(struct connection *connection, struct call *call)
     call->body_sent = 0;
     call->status = 0;
     call->answer.size = 0;
+    connection->touched = true;
     checked(nghttp2_submit_request(connection->session, NULL, headers, count,
                                    call->body != NULL ? &body : NULL, call));
 }
@@ -159,26 +165,30 @@ static void write_unsent(struct connection *connection)
     }
 }
 
-struct pollfd connection_flush(struct connection *connection)
+void connection_flush(struct connection *connection)
 {
+    if (!connection->touched)
+        return;
+    connection->touched = false;
     const uint8_t *data;
     ssize_t size;
     while ((size = checked(nghttp2_session_mem_send(connection->session, &data))) > 0)
         buf_add(&connection->unsent, data, (size_t)size);
     if (connection->unsent.size > 0)
         write_unsent(connection);
-    short events = connection->unsent.size > 0 ? POLLIN | POLLOUT : POLLIN;
-    return (struct pollfd){.fd = connection->fd, .events = events};
 }
 
 void connection_receive(struct connection *connection)
 {
     static uint8_t data[READ_SIZE];
-    ssize_t size = recv(connection->fd, data, sizeof data, MSG_DONTWAIT);
-    if (size == 0)
-        errx(1, "the server closed a connection");
-    if (size < 0 && errno != EAGAIN)
-        err(1, "cannot receive");
-    if (size > 0)
-        checked(nghttp2_session_mem_recv(connection->session, data, (size_t)size));
+    connection->touched = true;
+    for (ssize_t size = sizeof data; size == sizeof data;) {
+        size = recv(connection->fd, data, sizeof data, MSG_DONTWAIT);
+        if (size == 0)
+            errx(1, "the server closed a connection");
+        if (size < 0 && errno != EAGAIN)
+            err(1, "cannot receive");
+        if (size > 0)
+            checked(nghttp2_session_mem_recv(connection->session, data, (size_t)size));
+    }
 }

@@ -1,8 +1,6 @@
 /* A cleartext HTTP/2 connection to a port on loopback. If it breaks, the process ends. */
 #pragma once
 
-#include <poll.h>
-
 #include "base/buf.h"
 
 /* The sender keeps it, and its strings, until `done` is called. */
@@ -17,14 +15,15 @@ struct call {
     struct buf answer; /* the sender's to free; another call on it reuses the memory */
 };
 
-struct connection *connection_new(uint16_t port);
+/* `epoll` reports the connection when it is time to call connection_receive(). */
+struct connection *connection_new(uint16_t port, int epoll);
 void connection_free(struct connection *connection);
 
 /* Queues a request. Those beyond the server's limit on streams wait for their turn. */
 void connection_send(struct connection *connection, struct call *call);
 
-/* Writes as much as the socket takes, and returns what to wait for. */
-struct pollfd connection_flush(struct connection *connection);
+/* Writes as much as the socket takes. */
+void connection_flush(struct connection *connection);
 
 /* Reads what has come, and completes calls. */
 void connection_receive(struct connection *connection);

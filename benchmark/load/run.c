@@ -2,9 +2,11 @@
 
 #include <assert.h>
 #include <err.h>
-#include <errno.h>
 #include <jansson.h>
+#include <poll.h>
 #include <stdlib.h>
+#include <sys/epoll.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/mem.h"
@@ -32,6 +34,7 @@ struct request {
 struct run {
     const struct plan *plan;
     struct connection *connections[CONNECTIONS_MAX];
+    int epoll;
     int64_t start_us;
     int64_t answered_us;
     size_t pages; /* begun so far */
@@ -200,6 +203,18 @@ static void send_scheduled(struct run *run, int64_t now_us, int64_t *wake_us)
         *wake_us = next_due_us(run);
 }
 
+/* It waits in ppoll(), because epoll_wait() counts only whole milliseconds. */
+static void receive(const struct run *run, int64_t wait_us)
+{
+    struct pollfd watched = {.fd = run->epoll, .events = POLLIN};
+    if (wait_us > 0 && ppoll(&watched, 1, &(struct timespec){.tv_nsec = wait_us * 1000}, NULL) <= 0)
+        return;
+    struct epoll_event events[CONNECTIONS_MAX];
+    int count = epoll_wait(run->epoll, events, CONNECTIONS_MAX, 0);
+    for (int i = 0; i < count; i++)
+        connection_receive(events[i].data.ptr);
+}
+
 static void turn(struct run *run)
 {
     int64_t now_us = clock_steady_us();
@@ -210,24 +225,17 @@ static void turn(struct run *run)
     if (run->plan->rate > 0)
         send_scheduled(run, now_us, &wake_us);
 
-    struct pollfd sockets[CONNECTIONS_MAX];
-    size_t count = run->plan->connections;
-    for (size_t i = 0; i < count; i++)
-        sockets[i] = connection_flush(run->connections[i]);
-    int64_t wait_us = wake_us - clock_steady_us();
-    struct timespec wait = {.tv_nsec = wait_us > 0 ? wait_us * 1000 : 0};
-    if (ppoll(sockets, count, &wait, NULL) < 0 && errno != EINTR)
-        err(1, "cannot poll");
-    for (size_t i = 0; i < count; i++)
-        if (sockets[i].revents & ~POLLOUT)
-            connection_receive(run->connections[i]);
+    for (size_t i = 0; i < run->plan->connections; i++)
+        connection_flush(run->connections[i]);
+    receive(run, wake_us - clock_steady_us());
 }
 
 void run_plan(const struct plan *plan)
 {
-    struct run run = {.plan = plan};
+    struct run run = {.plan = plan, .epoll = epoll_create1(0)};
     for (size_t i = 0; i < plan->connections; i++)
-        run.connections[i] = connection_new((uint16_t)plan->ports.items[i % plan->ports.count]);
+        run.connections[i] =
+            connection_new((uint16_t)plan->ports.items[i % plan->ports.count], run.epoll);
     run.start_us = run.answered_us = clock_steady_us();
     for (size_t i = 0; plan->rate == 0 && i < plan->clients && has_more(&run); i++)
         begin_next(&run);
@@ -236,6 +244,7 @@ void run_plan(const struct plan *plan)
 
     for (size_t i = 0; i < plan->connections; i++)
         connection_free(run.connections[i]);
+    close(run.epoll);
     while (run.spare != NULL) {
         struct request *request = take_request(&run);
         buf_fini(&request->call.answer);
