@@ -73,6 +73,8 @@ ROWS: dict[str, Callable[[Session], Iterator[Figure]]] = {
 STOLEN_NOTABLE = 5  # percent
 NAMES = [*list(ROWS)[:-1], "sweep", "reshard"]  # which changes the servers, and so comes last
 USUAL = [name for name in NAMES if name != "soak"]  # that takes half an hour
+QUICK = "warm scale celebrities processes mixed cold floor posts delivery bytes audience".split()
+QUICK += ["latency", "memory", "sweep"]
 
 
 @dataclasses.dataclass
@@ -213,8 +215,8 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("tools/bench", description=__doc__)
     add = parser.add_argument
     add("--size", choices=SIZES, default="standard", help="tiny shows only that it works")
-    add("--quick", dest="size", action="store_const", const="quick", help="about two minutes")
-    add("--only", type=row_names, default=USUAL, metavar="ROW,...", help=", ".join(NAMES))
+    add("--quick", dest="size", action="store_const", const="quick", help="the main rows, in 2 min")
+    add("--only", type=row_names, metavar="ROW,...", help=", ".join(NAMES))
     add("--edges", type=Path, metavar="FILE", help="an edge list, in place of the generated graph")
     add("--seed", type=int, default=1, help="of the workload (%(default)s)")
     add("--rounds", type=int, help="for each figure (3)")
@@ -225,6 +227,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--svg", type=Path, metavar="FILE", help="draws the sweep")
     add("--fit", action="store_true", help="fits the prices of `feedctl tune` to a wider sweep")
     options = parser.parse_args()
+    options.only = options.only or (QUICK if options.size == "quick" else USUAL)
     for name, least in ("seed", 0), ("rounds", 1), ("seconds", 0.1):
         if (value := getattr(options, name)) is not None and not least <= value < 2**32:
             parser.error(f"--{name} must be at least {least}, and below 2^32")
