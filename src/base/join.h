@@ -5,7 +5,8 @@
  *     for (...)
  *         start_piece(..., join_done, join_add(&op->join));
  *
- * No piece may complete inside the call that starts it, and there must be at least one.
+ * There must be at least one piece. Only the last may complete inside the call that starts it,
+ * unless the caller holds a piece of its own meanwhile.
  */
 #pragma once
 

@@ -98,6 +98,11 @@ void numbers_drop_first(struct numbers *numbers, size_t count)
     numbers->capacity = numbers->count;
 }
 
+void numbers_drop_through(struct numbers *sorted, int64_t last)
+{
+    numbers_drop_first(sorted, numbers_rank(sorted, last) + numbers_contain(sorted, last));
+}
+
 void numbers_fini(struct numbers *numbers)
 {
     free(numbers->items);

@@ -32,4 +32,7 @@ bool numbers_insert(struct numbers *sorted, int64_t value);
 /* Removes the first `count`, and gives back memory that is no longer needed. */
 void numbers_drop_first(struct numbers *numbers, size_t count);
 
+/* Likewise removes those up to and including `last`. */
+void numbers_drop_through(struct numbers *sorted, int64_t last);
+
 void numbers_fini(struct numbers *numbers);

@@ -83,12 +83,3 @@ struct window merge_rest(const struct merge *merge, size_t examined)
         rest.before = merge->ids[examined - 1];
     return rest;
 }
-
-void id_list_trim(struct id_list *list, size_t cap)
-{
-    numbers_sort(&list->ids);
-    if (list->ids.count > cap && list->ids.items[list->ids.count - cap - 1] > list->floor)
-        list->floor = list->ids.items[list->ids.count - cap - 1];
-    size_t below = numbers_rank(&list->ids, list->floor) + numbers_contain(&list->ids, list->floor);
-    numbers_drop_first(&list->ids, below);
-}

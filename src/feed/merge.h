@@ -49,6 +49,3 @@ void merge_add_sorted(struct merge *merge, const struct numbers *sorted, int64_t
 
 /* What is left of the window once the first `examined` ids have been dealt with. */
 struct window merge_rest(const struct merge *merge, size_t examined);
-
-/* Sorts a list and keeps its newest `cap` ids, raising the floor to the highest that it drops. */
-void id_list_trim(struct id_list *list, size_t cap);

@@ -58,7 +58,7 @@ void pulled_raise_floor(struct pulled_index *index, int64_t floor)
         struct numbers *ids = old.slots[slot].value;
         if (ids == NULL)
             continue;
-        numbers_drop_first(ids, numbers_rank(ids, floor) + numbers_contain(ids, floor));
+        numbers_drop_through(ids, floor);
         index->count += ids->count;
         if (ids->count > 0) {
             map_set(&index->authors, old.slots[slot].key, ids);

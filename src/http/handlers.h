@@ -5,7 +5,7 @@
 
 /* pages.c */
 handler_fn get_feed;
-handler_fn get_marked_feed; /* with how each post was delivered */
+handler_fn get_console_feed; /* with how each post was delivered */
 handler_fn get_user_posts;
 handler_fn get_replies;
 

@@ -140,52 +140,53 @@ bool get_feed(struct request *request, struct error *error)
     return true;
 }
 
-struct marked_page {
+struct console_page {
     struct page page;
     struct store *store;
     bool pulled[PAGE_LIMIT_MAX];
 };
 
-static void send_marked_page(void *exchange, const struct error *error)
+static void send_console_page(void *exchange, const struct error *error)
 {
-    struct marked_page *marked = exchange_state(exchange);
-    const struct shown_list *posts = &marked->page.posts;
+    struct console_page *shown = exchange_state(exchange);
+    const struct shown_list *posts = &shown->page.posts;
     struct buf body = {0};
     if (error == NULL) {
         buf_add_string(&body, "{\"page\":");
-        render_page(&body, &marked->page);
+        render_page(&body, &shown->page);
         buf_add_string(&body, ",\"deliveries\":[");
         for (size_t i = 0; i < posts->count; i++)
             buf_printf(&body, "%s\"%s\"", i > 0 ? "," : "",
                        id_is_imported(posts->items[i].post->id) ? "imported"
-                       : marked->pulled[i]                      ? "pulled"
+                       : shown->pulled[i]                       ? "pulled"
                                                                 : "pushed");
         buf_add_string(&body, "]}");
     }
-    page_fini(&marked->page);
+    page_fini(&shown->page);
     exchange_send_result(exchange, 200, &body, error);
 }
 
-static void mark_page(void *exchange, const struct error *error)
+static void load_deliveries(void *exchange, const struct error *error)
 {
-    struct marked_page *marked = exchange_state(exchange);
-    const struct shown_list *posts = &marked->page.posts;
-    struct join *join = join_new(send_marked_page, exchange);
+    struct console_page *shown = exchange_state(exchange);
+    const struct shown_list *posts = &shown->page.posts;
+    struct join *join = join_new(send_console_page, exchange);
     join_add(join);
     for (size_t i = 0; error == NULL && i < posts->count; i++)
-        posts_load_pulled(marked->store, posts->items[i].post->author, posts->items[i].post->id,
-                          &marked->pulled[i], join_done, join_add(join));
+        posts_load_pulled(shown->store, posts->items[i].post->author, posts->items[i].post->id,
+                          &shown->pulled[i], join_done, join_add(join));
     join_done(join, error);
 }
 
-bool get_marked_feed(struct request *request, struct error *error)
+bool get_console_feed(struct request *request, struct error *error)
 {
-    struct marked_page *marked = exchange_new_state(request->exchange, sizeof *marked);
-    marked->store = request->service->store;
-    marked->page.walk = walk_from_top();
-    if (!request_limit(request, &marked->page.limit, error))
+    struct console_page *shown = exchange_new_state(request->exchange, sizeof *shown);
+    shown->store = request->service->store;
+    shown->page.walk = walk_from_top();
+    if (!request_limit(request, &shown->page.limit, error))
         return false;
-    read_feed(request->service, &request->actor.user, &marked->page, mark_page, request->exchange);
+    read_feed(request->service, &request->actor.user, &shown->page, load_deliveries,
+              request->exchange);
     return true;
 }
 

@@ -84,7 +84,7 @@ static const struct route routes[] = {
     {"GET",    "console/shards",    PORT_ADMIN, APP,    0,          "",           get_shards, 0},
     {"POST",   "console/threshold", PORT_ADMIN, APP,    0,          "",           set_threshold, 0},
     {"POST",   "console/rollback",  PORT_ADMIN, APP,    0,          "",           roll_back, 0},
-    {"GET",    "console/feed",      PORT_ADMIN, USER,   SCOPE_READ, "user limit", get_marked_feed, 0},
+    {"GET",    "console/feed",      PORT_ADMIN, USER,   SCOPE_READ, "user limit", get_console_feed, 0},
     {"POST",   "console/post",      PORT_ADMIN, USER,   SCOPE_POST, "user",       create_post, 0},
 };
 /* clang-format on */

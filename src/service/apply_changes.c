@@ -53,5 +53,5 @@ void apply_basis(struct process *process, const struct cluster *cluster, const s
     bool shards[SHARD_COUNT];
     for (int shard = 0; shard < SHARD_COUNT; shard++)
         shards[shard] = cluster->node_of_shard[shard] == tick->node;
-    view_load_user_states(process->view, shards, &basis->hidden_users);
+    view_load_user_states(process->view, shards, &basis->user_states);
 }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
-#include "service/count_post.h"
+#include "service/prepare_to_count.h"
 
 struct link_check {
     struct links *links;

@@ -6,7 +6,7 @@
 #include "base/crash_point.h"
 #include "base/mem.h"
 #include "base/metrics.h"
-#include "service/count_post.h"
+#include "service/prepare_to_count.h"
 #include "service/read_posts.h"
 #include "store/reactions.h"
 

@@ -69,23 +69,43 @@ static void on_known_post(void *context, const struct error *error)
         end(op, post->deleted ? key_was_deleted() : NULL);
 }
 
+/* A repeat has the same content, so this is also the answer that the first request got. */
+static void answer_as_published(struct publishing *op)
+{
+    struct post post = post_as_published(op->commit.id, &op->author, &op->content);
+    op->publication->created = true;
+    show(op, rendered_post_new(&post));
+    if (op->commit.outcome == COMMIT_CREATED)
+        cache_put_unless_forgotten(op->service->process->posts, post.id,
+                                   op->publication->shown.post, op->cache_mark);
+    end(op, NULL);
+}
+
+/* The request may name a repost that is gone now. Its original is then known only from the body. */
+static void on_repeated_repost(void *context, const struct error *error)
+{
+    struct publishing *op = context;
+    struct rendered_post *stored = hydration_take(&op->hydration, 0);
+    if (stored != NULL && stored->repost_of != 0)
+        op->content.repost_of = stored->repost_of;
+    cached_release(stored);
+    if (error != NULL)
+        end(op, error);
+    else
+        answer_as_published(op);
+}
+
 static void answer(void *context, const struct error *error)
 {
     struct publishing *op = context;
-    if (error != NULL) {
+    if (error != NULL)
         end(op, error);
-    } else if (op->commit.outcome == COMMIT_KEY_KNOWN) {
+    else if (op->commit.outcome == COMMIT_KEY_KNOWN)
         hydrate(op->service, &op->hydration, &op->commit.id, 1, on_known_post, op);
-    } else {
-        /* A repeat has the same content, so this is also the answer that the first request got. */
-        struct post post = post_as_published(op->commit.id, &op->author, &op->content);
-        op->publication->created = true;
-        show(op, rendered_post_new(&post));
-        if (op->commit.outcome == COMMIT_CREATED)
-            cache_put_unless_forgotten(op->service->process->posts, post.id,
-                                       op->publication->shown.post, op->cache_mark);
-        end(op, NULL);
-    }
+    else if (op->content.repost_of != 0 && op->links.original == NULL)
+        hydrate(op->service, &op->hydration, &op->commit.id, 1, on_repeated_repost, op);
+    else
+        answer_as_published(op);
 }
 
 static void on_finished(void *context, const struct error *error)

@@ -153,8 +153,9 @@ static bool admit_as_cold(struct feed_read *read)
 }
 
 /* A token that no key has makes the relations come from PostgreSQL too. */
-static void go_without_timeline(struct feed_read *read)
+static void go_without_timeline(void *context)
 {
+    struct feed_read *read = context;
     struct timeline *timeline = &read->cached.timeline;
     if (!admit_as_cold(read))
         return;
@@ -204,7 +205,8 @@ static void begin(void *context)
         process->ask_for_tick(process->ticker);
         pause_and_begin_again(read);
     } else if (behind || marked) {
-        go_without_timeline(read);
+        /* Not at once: a refusal would end the read inside the call that began it. */
+        lio_timer_start(read->service->loop, &read->pause, 0, go_without_timeline, read);
     } else {
         read->cached.user = read->user.number;
         read->cached.epoch = read->view.epoch;

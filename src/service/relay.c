@@ -34,6 +34,7 @@ struct relay {
     struct join rows;
     struct fan_out_claim claims[FAN_OUT_CLAIMS_MAX];
     size_t claim_count;
+    struct error failure; /* the first among the rows */
 };
 
 struct row {
@@ -46,11 +47,13 @@ static void begin_pass(void *context);
 static void end_pass(void *context, const struct error *error)
 {
     struct relay *relay = context;
+    error_keep_first(&relay->failure, error);
+    error = error_if_any(&relay->failure);
     if (error != NULL && error->status != STATUS_MOVED && !relay->failing)
         log_warn("the relay failed, and will try again", "cause", error->detail);
     relay->failing = error != NULL;
     relay->busy = false;
-    bool more_likely = relay->overdue.count > 0 && error == NULL;
+    bool more_likely = relay->overdue.count > 0 && (error == NULL || relay->claim_count > 0);
     lio_timer_start(relay->service->loop, &relay->pass_timer, more_likely ? 0 : PASS_INTERVAL_MS,
                     begin_pass, relay);
 }
@@ -58,10 +61,11 @@ static void end_pass(void *context, const struct error *error)
 static void on_rows_done(void *context, const struct error *error)
 {
     struct relay *relay = context;
+    error_keep_first(&relay->failure, error);
     if (relay->claim_count > 0)
         fan_out(relay->service, relay->claims, relay->claim_count, end_pass, relay);
     else
-        end_pass(relay, error);
+        end_pass(relay, NULL);
 }
 
 static void end_row(void *context, const struct error *error)
@@ -80,7 +84,7 @@ static bool can_give_up_on_redis(const struct later_steps *steps)
            steps->entry.attempts > ATTEMPTS_MAX;
 }
 
-static void on_marked_pulled(void *context, const struct error *error)
+static void on_demoted(void *context, const struct error *error)
 {
     struct row *row = context;
     if (error != NULL)
@@ -97,17 +101,15 @@ static void on_steps_done(void *context, const struct error *error)
     crash_point("relay.steps_done");
     log_debug("the relay has taken over a write", "request", entry->claim.request.text, "write",
               LOG_NUMBER(entry->id), "cause", error != NULL ? error->detail : NULL);
-    bool give_up = can_give_up_on_redis(&row->steps);
-    if (error != NULL && !give_up) {
+    if (can_give_up_on_redis(&row->steps) && (error != NULL || entry->push)) {
+        log_warn("a delivery keeps failing, so readers will pull the post", "request",
+                 entry->claim.request.text, "post", LOG_NUMBER(entry->id));
+        metrics_add(METRIC_POSTS_DEMOTED, entry->push);
+        outbox_demote(relay->service->store, entry->actor.number, entry->id, on_demoted, row);
+    } else if (error != NULL) {
         end_row(row, error);
     } else if (!entry->push) {
         outbox_retire(relay->service->store, entry->id, end_row, row);
-    } else if (give_up) {
-        log_warn("a fan-out keeps failing, so readers will pull the post", "request",
-                 entry->claim.request.text, "post", LOG_NUMBER(entry->id));
-        metrics_add(METRIC_POSTS_DEMOTED, 1);
-        outbox_mark_pulled(relay->service->store, entry->actor.number, entry->id, on_marked_pulled,
-                           row);
     } else {
         relay->claims[relay->claim_count++] = entry->claim;
         end_row(row, NULL);
@@ -150,6 +152,7 @@ static void begin_pass(void *context)
     relay->busy = true;
     relay->overdue.count = 0;
     relay->claim_count = 0;
+    relay->failure = (struct error){0};
     outbox_claim_overdue(relay->service->store, relay->node, FAN_OUT_CLAIMS_MAX, &relay->overdue,
                          on_claimed, relay);
 }

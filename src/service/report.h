@@ -2,7 +2,7 @@
 #pragma once
 
 #include "service/service.h"
-#include "store/tick.h"
+#include "store/presence.h"
 
 /* The owner zeroes it and sets the first group of fields, with the role and URL of the report. */
 struct reporter {

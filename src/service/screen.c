@@ -137,6 +137,7 @@ static void on_originals(void *context, const struct error *error)
         .context = join_add(&inquiry->loads),
         .eager = true,
     };
+    /* Last, since it may complete at once. */
     cache_lookup(screening->service->process->privacy, &inquiry->privacy_lookup);
 }
 

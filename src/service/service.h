@@ -1,7 +1,10 @@
 /*
- * What operations work with. The other files in this folder are one operation each. An operation
+ * What operations work with. Most other files in this folder are one operation each. An operation
  * copies its arguments, writes its result where the caller says, and calls `done` exactly once, on
  * the service's loop and never from inside the call that started it.
+ *
+ * fill_page, hydrate, load_reader, screen and shown are steps that operations share. They borrow
+ * their arguments, and with a warm cache may finish inside the call.
  */
 #pragma once
 

@@ -186,9 +186,7 @@ static void end_batch_of_posts(struct stream *stream)
         numbers_fini(&stream->backlog);
         stream->position = MAX(stream->position, stream->ceiling);
     }
-    const struct numbers *told = &stream->told;
-    numbers_drop_first(&stream->told, numbers_rank(told, stream->position) +
-                                          numbers_contain(told, stream->position));
+    numbers_drop_through(&stream->told, stream->position);
 }
 
 /* Steps. --------------------------------------------------------------------------------------- */
@@ -295,6 +293,7 @@ static void read_changes(struct step *step)
 {
     const struct numbers *changes = &step->stream->changes;
     step->picked = MIN(changes->count / 2, BATCH_SIZE);
+    step->page.walk.exclude = 0; /* a post that is left out would pass for a deleted one */
     for (size_t i = 0; i < step->picked; i++)
         numbers_add(&step->page.picked, changes->items[2 * i + 1]);
     read_page(step, on_changes_read);

@@ -263,7 +263,7 @@ static void on_basis(void *context, const struct error *error)
         take_note(server);
     }
     numbers_fini(&server->basis.pulled);
-    numbers_fini(&server->basis.hidden_users);
+    numbers_fini(&server->basis.user_states);
     end_tick(server, error != NULL && error->status != STATUS_MOVED ? error : NULL);
 }
 

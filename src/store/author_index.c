@@ -37,7 +37,8 @@ static void on_rows(void *context, const PGresult *rows, const struct error *err
 static void on_all_read(void *context, const struct error *error)
 {
     struct index_read *read = context;
-    id_list_trim(read->list, SIZE_MAX);
+    numbers_sort(&read->list->ids);
+    numbers_drop_through(&read->list->ids, read->list->floor);
     read->done(read->context, error);
     numbers_fini(&read->authors);
     free(read);

@@ -93,8 +93,7 @@ void outbox_retire(struct store *store, int64_t id, done_fn *done, void *context
     call_on_row(store, &statement, id, NULL, done, context);
 }
 
-void outbox_mark_pulled(struct store *store, int64_t author, int64_t id, done_fn *done,
-                        void *context)
+void outbox_demote(struct store *store, int64_t author, int64_t id, done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
         {SQL_MARK_POSTS_PULLED, STORE_WRITE, NULL}, 2, 0, NO_GAP};

@@ -65,8 +65,7 @@ void outbox_mark(struct store *store, int64_t id, done_fn *done, void *context);
 void outbox_retire(struct store *store, int64_t id, done_fn *done, void *context);
 
 /* The two steps that make a pulled post of one whose fan-out has been given up. */
-void outbox_mark_pulled(struct store *store, int64_t author, int64_t id, done_fn *done,
-                        void *context);
+void outbox_demote(struct store *store, int64_t author, int64_t id, done_fn *done, void *context);
 void outbox_retire_as_pulled(struct store *store, int64_t id, done_fn *done, void *context);
 
 /* False for an id that an import or a retired server has minted. */

@@ -214,7 +214,7 @@ struct map_wait {
     void *context;
 };
 
-static void look_for_map(void *context)
+static void poll_for_map(void *context)
 {
     struct map_wait *wait = context;
     struct store *store = wait->store;
@@ -222,7 +222,7 @@ static void look_for_map(void *context)
         store->look_for_map(store->look_context);
     bool found = store->cluster.map_version != wait->version;
     if (!found && store->look_for_map != NULL && clock_steady_us() < wait->deadline_us) {
-        lio_timer_start(store->loop, &wait->timer, MAP_LOOK_GAP_MS, look_for_map, wait);
+        lio_timer_start(store->loop, &wait->timer, MAP_LOOK_GAP_MS, poll_for_map, wait);
         return;
     }
     store->waiting--;
@@ -236,7 +236,7 @@ void store_await_map(struct store *store, int64_t version, done_fn *done, void *
     *wait = (struct map_wait){store, version, clock_steady_us() + store->timeout_ms * 1000,
                               .done = done, .context = context};
     store->waiting++;
-    lio_timer_start(store->loop, &wait->timer, 0, look_for_map, wait);
+    lio_timer_start(store->loop, &wait->timer, 0, poll_for_map, wait);
 }
 
 /* Whether one row can cause this SQLSTATE: bad data, a constraint, a limit, RAISE or corruption. */

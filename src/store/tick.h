@@ -1,9 +1,8 @@
-/* What a process reads from each server to keep its caches true, and what it reports back. */
+/* What a process reads from each server to keep its caches true. */
 #pragma once
 
 #include "base/numbers.h"
 #include "feed/change.h"
-#include "feed/traffic.h"
 #include "store/store.h"
 
 enum {
@@ -44,8 +43,8 @@ void tick_fini(struct tick *tick);
 
 /* What a process loads in place of the log that it has missed. It starts as zero. */
 struct tick_basis {
-    struct numbers pulled;       /* author, id, author, id ..., newest first */
-    struct numbers hidden_users; /* user, state, user, state ... */
+    struct numbers pulled;      /* author, id, author, id ..., newest first */
+    struct numbers user_states; /* user, state, user, state ... */
 };
 
 /* `limit` is for the pulled posts. */
@@ -67,21 +66,3 @@ void tick_raise_clock(struct store *store, int node, int64_t id, done_fn *done, 
 
 /* Drops old entries of the change log, and old idempotency records. */
 void tick_sweep(struct store *store, int node, done_fn *done, void *context);
-
-struct process_report {
-    int64_t id;
-    const char *role;
-    const char *host;
-    int64_t pid;
-    const char *url;
-    const char *fingerprints;
-    int64_t settings_version;
-    int64_t settled;
-    int64_t roll_call;
-    struct traffic traffic;
-    int64_t shard_calls[SHARD_COUNT]; /* in a minute */
-};
-
-void tick_report(struct store *store, const struct process_report *report, done_fn *done,
-                 void *context);
-void tick_sign_off(struct store *store, int64_t process, done_fn *done, void *context);

@@ -262,17 +262,19 @@ def test_posts_reach_their_readers_while_redis_refuses_every_write(new_stack):
     """As it does when it cannot save a snapshot. It goes on serving the timelines that it has."""
     stack = new_stack(pg=1)
     scene = Scene(stack)
-    assert stack.api.walk(scene.ann) == stack.api.walk(scene.star) == []
+    authors = scene.ann, scene.star, scene.user("unfollowed")
+    stack.api.follow(authors[2], scene.bob)  # so that this user has a timeline
+    assert [stack.api.walk(author) for author in authors] == [[], [], []]
     stack.drain()
     stack.redis().config_set("min-replicas-to-write", 1)
-    pushed, pulled = scene.post(scene.ann), scene.post(scene.star)
-    assert backlog(stack)["marked"] == 2
+    pushed, pulled, unread = map(scene.post, authors)
+    assert backlog(stack)["marked"] == 3
     eventually(lambda: stack.hurry_relay() or not stack.sql("pg0", "SELECT 1 FROM outbox"))
 
     for replicas in 1, 0:
         stack.redis().config_set("min-replicas-to-write", replicas)
         scene.assert_exact(pushed, pulled)
-        assert (stack.api.walk(scene.ann), stack.api.walk(scene.star)) == (pushed, pulled)
+        assert [stack.api.walk(author) for author in authors] == [pushed, pulled, unread]
     assert scene.timeline().ids == []
 
 

@@ -37,6 +37,16 @@ def test_a_refused_request_does_not_use_its_key_up(api, user):
     expect(send(api, author, "once", text="mended"), 201)
 
 
+def test_a_repeat_names_the_same_original_when_the_repost_between_is_gone(api, user):
+    author, reposter = user(), user()
+    original = api.post(user())["id"]
+    between = api.repost(reposter, original)["id"]
+    first = expect(send(api, author, "once", repost_of=between), 201)
+    api.delete(reposter, between)
+    again = expect(send(api, author, "once", repost_of=between), 201)
+    assert (again["id"], again["repost_of"]) == (first["id"], original)
+
+
 def test_a_repeat_neither_undoes_an_edit_nor_a_delete(api, user):
     author = user()
     first = expect(send(api, author, "once", text="draft"), 201)

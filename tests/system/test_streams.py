@@ -37,6 +37,15 @@ def test_posts_edits_and_deletions_arrive(stack, api, http2):
             assert stream.next() == ("delete", {"id": post["id"]})
 
 
+def test_an_edit_of_an_excluded_post_is_no_deletion(stack, api):
+    scene = Scene(stack)
+    reply = api.post(scene.ann, reply_to=scene.post(scene.bob)[0])["id"]
+    stack.drain()
+    with Listener(api, scene.reader, exclude="replies") as stream:
+        edited = api.edit(scene.ann, reply, text="edited")
+        assert stream.next() == ("edit", edited)
+
+
 def test_a_repost_changes_with_its_original(stack, api, user):
     scene, original = Scene(stack), api.post(user())["id"]
     with Listener(api, scene.reader) as stream:

@@ -66,18 +66,26 @@ TEST(a_poll_leaves_out_imports)
     assert_int_equal(merge.ids[0], live);
 }
 
-TEST(a_trim_raises_the_floor_to_what_it_drops)
+/* What Redis does to a timeline that has outgrown its cap. */
+static void trim(struct id_list *list, size_t cap)
 {
-    struct id_list list = {.floor = 1};
-    for (int64_t id = 9; id > 0; id -= 2)
-        numbers_add(&list.ids, id);
-    id_list_trim(&list, 4);
-    assert_int_equal(list.floor, 1);
-    assert_int_equal(list.ids.count, 4);
-    id_list_trim(&list, 2);
-    assert_int_equal(list.floor, 5);
-    assert_int_equal(list.ids.items[0], 7);
-    numbers_fini(&list.ids);
+    numbers_sort(&list->ids);
+    if (list->ids.count > cap && list->ids.items[list->ids.count - cap - 1] > list->floor)
+        list->floor = list->ids.items[list->ids.count - cap - 1];
+    numbers_drop_through(&list->ids, list->floor);
+}
+
+TEST(a_list_keeps_only_what_is_above_its_floor)
+{
+    struct numbers ids = {0};
+    for (int64_t id = 1; id <= 9; id += 2)
+        numbers_add(&ids, id);
+    numbers_drop_through(&ids, 2);
+    assert_int_equal(ids.count, 4);
+    numbers_drop_through(&ids, 5);
+    assert_int_equal(ids.count, 2);
+    assert_int_equal(ids.items[0], 7);
+    numbers_fini(&ids);
 }
 
 TEST(the_pulled_index_keeps_to_its_capacity)
@@ -112,7 +120,7 @@ static void make_world(struct world *world)
         if (author < FOLLOWED && (!pulled || id <= world->built || below(10) == 0))
             numbers_add(&world->timeline.ids, id);
     }
-    id_list_trim(&world->timeline, (size_t)below(IDS));
+    trim(&world->timeline, (size_t)below(IDS));
 }
 
 /* Walks down to the floor, checking each id. Returns the highest id that it has not covered. */
@@ -161,7 +169,7 @@ int main(void)
         cmocka_unit_test(stops_at_the_highest_floor),
         cmocka_unit_test(tells_an_empty_feed_from_a_missing_one),
         cmocka_unit_test(a_poll_leaves_out_imports),
-        cmocka_unit_test(a_trim_raises_the_floor_to_what_it_drops),
+        cmocka_unit_test(a_list_keeps_only_what_is_above_its_floor),
         cmocka_unit_test(the_pulled_index_keeps_to_its_capacity),
         cmocka_unit_test(paging_equals_filtering_and_sorting_down_to_the_floor),
     };

@@ -1,4 +1,4 @@
-#include "service/count_post.h"
+#include "service/prepare_to_count.h"
 
 #include <stdlib.h>
 
