@@ -124,7 +124,8 @@ bool content_settle_new(struct content *content, struct error *error)
     bool has_text = content->text != NULL && content->text[0] != '\0';
     if (content->repost_of == 0)
         return has_text || content->data != NULL ||
-               error_set(error, STATUS_INVALID, "a post needs text or data, or repost_of");
+               error_set(error, STATUS_INVALID,
+                         "a post needs text or data, or repost_of; empty text counts as none");
     if (has_text || (content->data != NULL && strcmp(content->data, "{}") != 0))
         return true;
     free(content->text);

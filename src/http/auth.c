@@ -129,6 +129,9 @@ bool auth_check_access_token(const struct auth *auth, const char *token,
                              struct credential *credential, struct error *error)
 {
     struct token_digest digest = digest_of(auth, token, strlen(token));
+    if (is_server_key(auth, &digest))
+        return error_set(error, STATUS_UNAUTHORIZED,
+                         "access_token takes only a user's JWT: a server key goes in the header");
     if (check_user_token(auth, &digest, token, strlen(token), credential, error))
         return true;
     struct error cause = *error;

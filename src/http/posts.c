@@ -32,9 +32,19 @@ static bool read_retry_key(struct bytes header, char key[RETRY_KEY_MAX + 1], str
     return true;
 }
 
+struct posting {
+    bool by_server_key;
+    struct publication publication;
+};
+
+/* Only the app's back end gets a hidden post by repeating its key. */
 static void send_publication(void *exchange, const struct error *error)
 {
-    struct publication *publication = exchange_state(exchange);
+    static const struct error hidden = {STATUS_NOT_FOUND, "this repeats a post that is hidden"};
+    struct posting *posting = exchange_state(exchange);
+    struct publication *publication = &posting->publication;
+    if (error == NULL && publication->shown.post->hidden && !posting->by_server_key)
+        error = &hidden;
     send_post(exchange, publication->created ? 201 : 200, &publication->shown, error);
 }
 
@@ -60,9 +70,11 @@ bool create_post(struct request *request, struct error *error)
         content_fini(&content);
         return false;
     }
-    struct publication *publication = exchange_new_state(request->exchange, sizeof *publication);
+    struct posting *posting = exchange_new_state(request->exchange, sizeof *posting);
+    posting->by_server_key = request->credential.is_server_key;
     publish(request->service, &request->actor.user, &content, has_retry_key ? retry_key : NULL,
-            exchange_id(request->exchange), publication, send_publication, request->exchange);
+            exchange_id(request->exchange), &posting->publication, send_publication,
+            request->exchange);
     return true;
 }
 

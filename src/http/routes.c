@@ -138,6 +138,11 @@ static bool answer_without_route(enum port port, const struct request *request, 
     if (port == PORT_API && cors_answer_preflight(request, methods))
         return true;
     exchange_add_header(request->exchange, "allow", methods);
+    if (port == PORT_API && bytes_equal(request->method, "OPTIONS"))
+        return error_set(
+            error, STATUS_BAD_METHOD,
+            "the method must be one of: %s; a preflight needs its origin in api.cors_origins",
+            methods);
     return error_set(error, STATUS_BAD_METHOD, "the method must be one of: %s", methods);
 }
 

@@ -26,6 +26,8 @@ def act(db, chance, times):
         f"UPDATE posts SET body = body || chr(34) || chr(10) WHERE id = {some_post}",
         f"DELETE FROM posts WHERE id = {some_post}",
         "DELETE FROM follows WHERE follower_id = %(one)s AND followee_id < %(other)s",
+        "INSERT INTO posts (user_id, body) VALUES (%(one)s, NULL), (%(other)s, '')",
+        "INSERT INTO follows VALUES (%(one)s, %(one)s) ON CONFLICT DO NOTHING",
     ]
     for statement in (statements[:2] * 4 + statements) * times:
         one, other = chance.sample(USERS, 2)

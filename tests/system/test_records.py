@@ -34,6 +34,7 @@ def live_a_little(stack):
     expect(
         api.request("POST", "/post", "ann", json=body, headers={"Idempotency-Key": "ann's"}), 201
     )
+    api.edit("ann", api.post("ann", "emptied", repost_of=bobs, reply_to=bobs)["id"], text="")
     api.post("bob", reply_to=own)
     expect(api.request("DELETE", "/users/ann/posts/ann's-gone", "ann"), 204)
     for name, post in ("ann", bobs), ("ann", own), ("bob", own):

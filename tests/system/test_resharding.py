@@ -284,6 +284,7 @@ def test_mistakes_are_refused_with_their_cause(new_stack):
         assert "not a list of shards" in refusal(stack, "move", "--", shards, "pg1")
     assert "no server is named" in refusal(stack, "move", "1", "pg7")
     assert "home server" in refusal(stack, "retire", "pg0")
+    assert "[servers] has another" in refusal(stack, "add", "pg1", conninfo)
     assert "name has" in refusal(stack, "add", "a b", conninfo)
     assert "secret" not in refusal(stack, "add", name, "postgresql://me:a@secret@db/feedd")
     assert "listed twice" in refusal(stack, "add", name, stack.setting("servers.pg1"))

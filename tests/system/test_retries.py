@@ -47,6 +47,14 @@ def test_a_repeat_names_the_same_original_when_the_repost_between_is_gone(api, u
     assert (again["id"], again["repost_of"]) == (first["id"], original)
 
 
+def test_a_known_key_shows_a_hidden_post_only_to_a_server_key(stack, api, user):
+    author, body = user(), {"text": "hi", "key": "k"}
+    post = api.edit(None, expect(send(api, author, None, **body), 201)["id"], hidden=True)
+    own = stack.client(stack.token(author, "post"))
+    not_found(own.request("POST", "/post", json=body))
+    assert expect(send(api, author, None, **body), 200) == post
+
+
 def test_a_repeat_neither_undoes_an_edit_nor_a_delete(api, user):
     author = user()
     first = expect(send(api, author, "once", text="draft"), 201)

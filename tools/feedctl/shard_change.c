@@ -34,7 +34,8 @@ static bool find_server(const struct ctl *ctl, const char *name, int *node, stru
     *node = cluster_find_node(&ctl->ops.cluster, name);
     return *node >= 0 ||
            error_set(error, STATUS_NOT_FOUND,
-                     "no server is named \"%.64s\"; see `feedctl shard status`", name);
+                     "no server is named \"%.64s\", or it is retired; see `feedctl shard status`",
+                     name);
 }
 
 static bool explain_failure(const struct move *move, struct error *error)
@@ -258,6 +259,19 @@ static void report_server(const struct ctl *ctl, int node)
                       server->name, server->weight, shards);
 }
 
+/* The file wins over the map, so another string for one of its servers would be stored unused. */
+static bool check_against_file(const struct ctl *ctl, const struct server_setting *server,
+                               struct error *error)
+{
+    const char *used = conninfo_choose(&ctl->settings, server->name, server->conninfo, error);
+    return cluster_find_node(&ctl->ops.cluster, server->name) < 0 ||
+           strcmp(used, server->conninfo) == 0 ||
+           error_set(
+               error, STATUS_INVALID,
+               "[servers] has another connection string for %s; change it there, or give a new server a new name",
+               server->name);
+}
+
 static bool add(struct ctl *ctl, struct error *error)
 {
     struct server_setting newcomer = {ctl->line.operands[0], ctl->line.operands[1]};
@@ -268,6 +282,7 @@ static bool add(struct ctl *ctl, struct error *error)
     int node;
     if (!command_line_quantity(&ctl->line, "weight", weight_range, &weight, error) ||
         !conninfo_check("CONNINFO", newcomer.conninfo, error) || !take_over_map(ctl, error) ||
+        !check_against_file(ctl, &newcomer, error) ||
         !migrate_add_server(ctl->ops.store, &newcomer, weight, error) ||
         !ops_load_cluster(&ctl->ops, error) || !find_server(ctl, newcomer.name, &node, error) ||
         !ops_catch_up(&ctl->ops, error))

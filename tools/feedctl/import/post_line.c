@@ -53,6 +53,9 @@ static bool take_links(struct post_line *post, json_t *object, struct error *err
 
 static bool settle(struct post_line *post, struct error *error)
 {
+    /* An export's edited post is no plain repost, even if the edit has left it empty. */
+    if (post->id != 0 && post->edited_ms != 0 && post->content.data != NULL)
+        return true;
     post->content.reply_to = post_ref_is_given(&post->reply_to);
     post->content.repost_of = post_ref_is_given(&post->repost_of);
     bool valid = content_settle_new(&post->content, error);
@@ -68,10 +71,9 @@ bool post_line_take_record(struct post_line *post, json_t *object, struct error 
     enum choice hidden = CHOICE_NO;
     *post = (struct post_line){0};
     bool valid = fields_check(object, fields, error) && take_links(post, object, error) &&
-                 take_basics(post, object, error) && settle(post, error) &&
-                 take_id(post, object, error) &&
+                 take_basics(post, object, error) && take_id(post, object, error) &&
                  field_take_date(object, "edited_at", &post->edited_ms, error) &&
-                 field_read_choice(object, "hidden", &hidden, error);
+                 settle(post, error) && field_read_choice(object, "hidden", &hidden, error);
     post->hidden = hidden == CHOICE_YES;
     if (!valid)
         post_line_fini(post);
