@@ -70,9 +70,9 @@ def run(
         **options,
     )
     crashed = result.returncode < 0 or result.returncode == SANITIZER_STATUS
-    assert not crashed and not (check and result.returncode), (
-        f"{result.args} ended with {result.returncode}:\n{result.stdout}{result.stderr}"
-    )
+    assert not crashed and not (
+        check and result.returncode
+    ), f"{result.args} ended with {result.returncode}:\n{result.stdout}{result.stderr}"
     return result
 
 
