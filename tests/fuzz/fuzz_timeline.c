@@ -16,7 +16,8 @@ static void check_paging(struct id_list *list, size_t wanted)
         window = merge_rest(&merge, merge.count);
     }
 
-    id_list_trim(list, SIZE_MAX);
+    numbers_sort(&list->ids);
+    numbers_drop_through(&list->ids, list->floor);
     size_t matched = 0;
     for (size_t i = list->ids.count; i-- > 0;) {
         int64_t id = list->ids.items[i];
