@@ -199,6 +199,7 @@ class Injector:
 
     def migrate_slots(self, fault: Fault) -> None:
         cluster, chance = RedisCluster(self.stack), random.Random(fault.variant)
+        cluster.close_open_slots()
         eventually(cluster.is_agreed)
         for tag in chance.sample(TAGS, 24):
             slot = cluster.slot_of(tag)

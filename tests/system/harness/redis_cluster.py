@@ -1,5 +1,6 @@
 """What an operator does to a stack's Redis Cluster."""
 
+import re
 from typing import Any
 
 from .stack import Stack, eventually
@@ -30,30 +31,27 @@ class RedisCluster:
     def primaries(self) -> list[str]:
         return [n for n in self.stack.redis_names if self.command(n, "ROLE")[0] == b"master"]
 
-    def view_of(self, name: str) -> frozenset[tuple[str, ...]]:
-        """The id, epoch and slots of each primary."""
-        nodes = (
-            line.split() for line in self.command(name, "CLUSTER", "NODES").decode().split("\n")
-        )
-        return frozenset(
-            (node[0], node[6], *(slots for slots in node[8:] if "[" not in slots))
-            for node in nodes
-            if node[8:]
-        )
-
     def is_agreed(self) -> bool:
-        """Whether every node serves, and has the same view."""
-        views = set(map(self.view_of, self.stack.redis_names))
+        """Whether every node serves, and sees the same primaries for all slots."""
+        views = {
+            str([(first, node[1]) for first, _, node, *_ in self.command(name, "CLUSTER", "SLOTS")])
+            for name in self.stack.redis_names
+        }
         states = (self.command(name, "CLUSTER", "INFO") for name in self.stack.redis_names)
         return len(views) == 1 and all(b"cluster_state:ok" in state for state in states)
+
+    def close_open_slots(self) -> None:
+        """A node that starts from an old snapshot opens the slots that it has keys of but does not
+        own, and then ignores who takes them over."""
+        for name in self.primaries():
+            for slot in re.findall(rb"\[(\d+)-<-", self.command(name, "CLUSTER", "NODES")):
+                self.command(name, "CLUSTER", "SETSLOT", slot, "STABLE")
 
     def replica_of(self, primary: str) -> str:
         [(_, port, _)] = eventually(lambda: list(self.command(primary, "ROLE")[2]))
         return next(name for name in self.stack.redis_names if self.stack.port(name) == int(port))
 
     def begin_migration(self, slot: int, source: str, target: str) -> None:
-        # A target that has not heard of the source's last epoch loses the slot again, for good.
-        eventually(self.is_agreed)
         self.command(target, "CLUSTER", "SETSLOT", slot, "IMPORTING", self.id_of(source))
         self.command(source, "CLUSTER", "SETSLOT", slot, "MIGRATING", self.id_of(target))
 
