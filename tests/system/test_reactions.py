@@ -69,6 +69,13 @@ def test_an_original_is_embedded_and_follows_its_edits(stack, api, other_api, us
     assert api.profile(sharer)["posts"] == 1
 
 
+def test_a_second_repost_of_what_no_longer_shows_is_refused(api, user):
+    sharer, original = user(), api.post(user())["id"]
+    api.repost(sharer, original)
+    api.edit(None, original, hidden=True)
+    not_found(api.request("POST", "/post", sharer, json={"repost_of": original}))
+
+
 def test_a_user_reposts_a_post_once(stack, api, user):
     sharer, second = user(), user()
     original = api.post(user())["id"]

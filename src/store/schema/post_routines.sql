@@ -76,7 +76,8 @@ BEGIN
         is_pulled := audience >= thresholds[place];
         new_id := CASE WHEN may_creates[place] <> 0 THEN nth_id(first_id, place) END;
         reposted := NULL;
-        IF repost_ofs[place] > 0 AND num_nonnulls(request.key, texts[place], datas[place]) = 0 THEN
+        IF new_id IS NOT NULL AND repost_ofs[place] > 0
+           AND num_nonnulls(request.key, texts[place], datas[place]) = 0 THEN
             reposted := coalesce(
                 find_repost(request.author, repost_ofs[place]),
                 (SELECT min(id) FROM unnest(new_ids, authors, repost_ofs, texts, datas)
