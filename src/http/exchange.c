@@ -135,7 +135,23 @@ static struct buf dump(json_t *json)
     return (struct buf){.data = text, .size = strlen(text)};
 }
 
-/* A problem document, as in RFC 9457. */
+/* A problem document, as in RFC 9457. A flood is refused in the same words, so the last is kept. */
+static struct buf render_problem(struct exchanges *exchanges, const struct error *error)
+{
+    struct last_problem *last = &exchanges->last_problem;
+    if (last->error.status != error->status || strcmp(last->error.detail, error->detail) != 0) {
+        buf_fini(&last->body);
+        last->error = *error;
+        last->body =
+            dump(json_pack("{s:s, s:s, s:i, s:s, s:s}", "type", "about:blank", "title",
+                           status_title(error->status), "status", status_http(error->status),
+                           "code", status_code(error->status), "detail", error->detail));
+    }
+    struct buf body = {0};
+    buf_add(&body, last->body.data, last->body.size);
+    return body;
+}
+
 static void respond_with_problem(struct exchange *exchange, const struct error *error)
 {
     int status = status_http(error->status);
@@ -148,9 +164,7 @@ static void respond_with_problem(struct exchange *exchange, const struct error *
         metrics_add(METRIC_OVERLOADS, 1);
     log_debug("refused a request", "request", exchange->id.text, "code", status_code(error->status),
               "detail", error->detail);
-    struct buf body =
-        dump(json_pack("{s:s, s:s, s:i, s:s, s:s}", "type", "about:blank", "title", title, "status",
-                       status, "code", status_code(error->status), "detail", error->detail));
+    struct buf body = render_problem(exchange->exchanges, error);
     respond(exchange, status, title, "application/problem+json", &body);
 }
 

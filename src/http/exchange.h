@@ -15,6 +15,11 @@ struct st_h2o_req_t;
 struct connection;
 struct exchange;
 
+struct last_problem {
+    struct error error;
+    struct buf body;
+};
+
 /* One thread's exchanges on one port. */
 struct exchanges {
     struct service *service;
@@ -22,6 +27,7 @@ struct exchanges {
     bool closing; /* HTTP/1.1 connections end with their next answer */
     size_t unanswered;
     size_t unsent; /* requests that h2o still holds */
+    struct last_problem last_problem; /* the owner frees its body */
 };
 
 struct exchange *exchange_new(struct exchanges *exchanges, struct st_h2o_req_t *request);
