@@ -11,7 +11,8 @@ from .session import Session
 from .traffic import PAGE, POST, Pace
 
 EXCESS = 5
-CONNECTIONS = 128  # of 100 streams each, so that no request waits for one in the client
+CONNECTIONS = Pace.connections, 128  # as at the peak; and so many that requests share no packet
+REST_US = 2000  # waking for each request, the generator would take a sixth of two cores
 SOAK_MINUTES = 30
 SOAK_RATE = 4000
 
@@ -24,33 +25,37 @@ def overloaded(
     def served_rate(result: Round) -> float:
         return result.log.count(kind) / result.seconds
 
-    def measure(_: int) -> tuple[Round, Round]:
-        session.feedd.reset()
-        peak = send(Pace(seconds, clients=clients))
+    def flood(peak: Round, connections: int) -> Round:
         session.feedd.reset()
         rate = EXCESS * served_rate(peak)
-        return peak, send(Pace(seconds, rate, connections=CONNECTIONS, may_refuse=True))
+        return send(Pace(seconds, rate, connections=connections, rest_us=REST_US, may_refuse=True))
+
+    def measure(_: int) -> list[Round]:
+        session.feedd.reset()
+        peak = send(Pace(seconds, clients=clients))
+        return [peak, *(flood(peak, connections) for connections in CONNECTIONS)]
 
     seconds = session.size.seconds * 2
     session.feedd.warm()
-    peaks, floods = zip(*session.repeat(measure))
-    served, peak = [served_rate(each) for each in floods], [served_rate(each) for each in peaks]
-    details = {
-        side: [each.cost(each.log.count(kind)).as_json() for each in rounds]
-        for side, rounds in (("peak", peaks), ("overloaded", floods))
-    }
-    yield Figure(
-        f"{what} served when {EXCESS} times the peak is offered ÷ the peak",
-        "×",
-        [a / b for a, b in zip(served, peak)],
-        at_least(0.8),
-        f"{typical(served)} ÷ {typical(peak)} a second",
-        details,
-    )
-    if all(len(each.log.refusals) for each in floods):
-        waits = [each.log.refusal_ms(99) for each in floods]
-        basis = f"those served: {typical(each.log.latency_ms(kind, 99) for each in floods)} ms"
-        yield Figure(f"{what} refused then: p99 until the 503", " ms", waits, basis=basis)
+    peaks, *shapes = zip(*session.repeat(measure))
+    for connections, floods in zip(CONNECTIONS, shapes):
+        served, peak = ([served_rate(each) for each in rounds] for rounds in (floods, peaks))
+        details = {
+            side: [each.cost(each.log.count(kind)).as_json() for each in rounds]
+            for side, rounds in (("peak", peaks), ("overloaded", floods))
+        }
+        yield Figure(
+            f"{what} served of {EXCESS} times the peak, on {connections} connections ÷ the peak",
+            "×",
+            [a / b for a, b in zip(served, peak)],
+            at_least(0.8),
+            f"{typical(served)} ÷ {typical(peak)} a second",
+            details,
+        )
+        if all(len(each.log.refusals) for each in floods):
+            waits = [each.log.refusal_ms(99) for each in floods]
+            basis = f"those served: {typical(each.log.latency_ms(kind, 99) for each in floods)} ms"
+            yield Figure(f"{what} refused then: p99 until the 503", " ms", waits, basis=basis)
 
 
 def overload(session: Session) -> Iterator[Figure]:

@@ -21,7 +21,8 @@ class Pace:
     seconds: float = math.inf  # without this or `until`, each request is sent once
     rate: float = 0  # requests a second; 0 is a closed loop
     clients: int = 256  # of a closed loop
-    connections: int = 16
+    connections: int = 16  # and more while these have no stream free
+    rest_us: int = 0  # the generator sleeps this long between rounds, to take less CPU
     may_refuse: bool = False  # a 503 for overload is then no failure
     post_share: float = 0  # of the requests, where there are both pages and posts
     sample: int = 500  # one page in this many is kept, and checked
@@ -78,7 +79,7 @@ def generate(program: Path, folder: Path, ports: list[int], pace: Pace, count: i
     """Sends the scripts `pages` and `posts` in a folder, and leaves its output there."""
     command = [str(program), *(f"port={port}" for port in ports)]
     command += [f"{name}={folder / name}" for name in ("pages", "posts", "records", "bodies")]
-    for name in "seconds", "rate", "clients", "connections", "post_share", "sample":
+    for name in "seconds", "rate", "clients", "connections", "rest_us", "post_share", "sample":
         command.append(f"{name}={getattr(pace, name)}")
     if count is not None:
         command.append(f"count={count}")

@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <netinet/tcp.h>
 #include <nghttp2/nghttp2.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <unistd.h>
@@ -15,12 +14,14 @@
 enum {
     WINDOW_SIZE = 1 << 30, /* flow control is never what limits a run */
     READ_SIZE = 256 * 1024,
+    STREAMS_MAX = 100, /* the server's limit */
 };
 
 struct connection {
     int fd;
     nghttp2_session *session;
     struct buf unsent;
+    int calls;    /* that await their answer */
     bool touched; /* since the last flush */
 };
 
@@ -53,15 +54,16 @@ static int on_data(nghttp2_session *session, uint8_t flags, int32_t stream, cons
 
 static int on_close(nghttp2_session *session, int32_t stream, uint32_t error, void *context)
 {
-    (void)context;
+    struct connection *connection = context;
     struct call *call = nghttp2_session_get_stream_user_data(session, stream);
+    connection->calls--;
     if (error != NGHTTP2_NO_ERROR)
         call->status = 0;
     call->done(call);
     return 0;
 }
 
-static nghttp2_session *new_session(void)
+static nghttp2_session *new_session(struct connection *connection)
 {
     nghttp2_session *session;
     nghttp2_session_callbacks *callbacks;
@@ -69,7 +71,7 @@ static nghttp2_session *new_session(void)
     nghttp2_session_callbacks_set_on_header_callback(callbacks, on_header);
     nghttp2_session_callbacks_set_on_data_chunk_recv_callback(callbacks, on_data);
     nghttp2_session_callbacks_set_on_stream_close_callback(callbacks, on_close);
-    checked(nghttp2_session_client_new(&session, callbacks, NULL));
+    checked(nghttp2_session_client_new(&session, callbacks, connection));
     nghttp2_session_callbacks_del(callbacks);
 
     nghttp2_settings_entry window = {NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, WINDOW_SIZE};
@@ -92,7 +94,7 @@ struct connection *connection_new(uint16_t port, int epoll)
 
     struct connection *connection = mem_new(sizeof *connection);
     connection->fd = fd;
-    connection->session = new_session();
+    connection->session = new_session(connection);
     struct epoll_event event = {EPOLLIN | EPOLLOUT | EPOLLET, {.ptr = connection}};
     if (epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &event) != 0)
         err(1, "cannot watch a connection");
@@ -131,6 +133,11 @@ static bool is_put(const struct call *call)
     return strncmp(call->path, "/post?", strlen("/post?")) != 0;
 }
 
+bool connection_is_full(const struct connection *connection)
+{
+    return connection->calls >= STREAMS_MAX;
+}
+
 void connection_send(struct connection *connection, struct call *call)
 {
     nghttp2_nv headers[] = {
@@ -148,6 +155,7 @@ void connection_send(struct connection *connection, struct call *call)
     call->body_sent = 0;
     call->status = 0;
     call->answer.size = 0;
+    connection->calls++;
     connection->touched = true;
     checked(nghttp2_submit_request(connection->session, NULL, headers, count,
                                    call->body != NULL ? &body : NULL, call));

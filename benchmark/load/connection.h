@@ -1,6 +1,8 @@
 /* A cleartext HTTP/2 connection to a port on loopback. If it breaks, the process ends. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "base/buf.h"
 
 /* The sender keeps it, and its strings, until `done` is called. */
@@ -18,6 +20,9 @@ struct call {
 /* `epoll` reports the connection when it is time to call connection_receive(). */
 struct connection *connection_new(uint16_t port, int epoll);
 void connection_free(struct connection *connection);
+
+/* Whether one more call would have to wait for a stream. */
+bool connection_is_full(const struct connection *connection);
 
 /* Queues a request. Those beyond the server's limit on streams wait for their turn. */
 void connection_send(struct connection *connection, struct call *call);

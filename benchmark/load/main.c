@@ -55,6 +55,8 @@ static void set(struct plan *plan, const char *name, const char *value)
         plan->clients = (size_t)number_of(name, value, 1, 1e5);
     else if (strcmp(name, "connections") == 0)
         plan->connections = (size_t)number_of(name, value, 1, CONNECTIONS_MAX);
+    else if (strcmp(name, "rest_us") == 0)
+        plan->rest_us = (unsigned)number_of(name, value, 0, 1e5);
     else if (strcmp(name, "seconds") == 0)
         plan->seconds = number_of(name, value, 0, INFINITY);
     else if (strcmp(name, "count") == 0)

@@ -34,6 +34,7 @@ struct request {
 struct run {
     const struct plan *plan;
     struct connection *connections[CONNECTIONS_MAX];
+    size_t connection_count;
     int epoll;
     int64_t start_us;
     int64_t answered_us;
@@ -188,11 +189,25 @@ static void send_looks(struct run *run, int64_t now_us, int64_t *wake_us)
     }
 }
 
-/* Requests go to the connections in turn. */
+static void add_connection(struct run *run)
+{
+    const struct numbers *ports = &run->plan->ports;
+    uint16_t port = (uint16_t)ports->items[run->connection_count % ports->count];
+    run->connections[run->connection_count++] = connection_new(port, run->epoll);
+}
+
+/* Requests take the plan's connections in turn. Where one is full, a further one stands in. */
 static void begin_next(struct run *run)
 {
     assert(run->plan->connections > 0);
-    begin(run, run->connections[(run->pages + run->posts) % run->plan->connections]);
+    size_t chosen = (run->pages + run->posts) % run->plan->connections;
+    for (size_t further = run->plan->connections;
+         further < CONNECTIONS_MAX && connection_is_full(run->connections[chosen]); further++) {
+        if (further == run->connection_count)
+            add_connection(run);
+        chosen = further;
+    }
+    begin(run, run->connections[chosen]);
 }
 
 static void send_scheduled(struct run *run, int64_t now_us, int64_t *wake_us)
@@ -225,24 +240,25 @@ static void turn(struct run *run)
     if (run->plan->rate > 0)
         send_scheduled(run, now_us, &wake_us);
 
-    for (size_t i = 0; i < run->plan->connections; i++)
+    for (size_t i = 0; i < run->connection_count; i++)
         connection_flush(run->connections[i]);
+    if (run->plan->rest_us > 0)
+        usleep(run->plan->rest_us);
     receive(run, wake_us - clock_steady_us());
 }
 
 void run_plan(const struct plan *plan)
 {
     struct run run = {.plan = plan, .epoll = epoll_create1(0)};
-    for (size_t i = 0; i < plan->connections; i++)
-        run.connections[i] =
-            connection_new((uint16_t)plan->ports.items[i % plan->ports.count], run.epoll);
+    while (run.connection_count < plan->connections)
+        add_connection(&run);
     run.start_us = run.answered_us = clock_steady_us();
     for (size_t i = 0; plan->rate == 0 && i < plan->clients && has_more(&run); i++)
         begin_next(&run);
     while (run.open > 0 || has_more(&run))
         turn(&run);
 
-    for (size_t i = 0; i < plan->connections; i++)
+    for (size_t i = 0; i < run.connection_count; i++)
         connection_free(run.connections[i]);
     close(run.epoll);
     while (run.spare != NULL) {

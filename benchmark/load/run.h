@@ -33,9 +33,10 @@ struct plan {
     struct script posts;
     double post_share;
 
-    double rate;    /* requests a second; 0 for a closed loop */
-    size_t clients; /* of a closed loop: each sends its next request when it has an answer */
-    double seconds; /* no request starts after this long, this many, or once `stop` is set */
+    double rate;      /* requests a second; 0 for a closed loop */
+    size_t clients;   /* of a closed loop: each sends its next request when it has an answer */
+    unsigned rest_us; /* between rounds of sending and receiving; it counts as latency */
+    double seconds;   /* no request starts after this long, this many, or once `stop` is set */
     size_t count;
     const volatile sig_atomic_t *stop;
 
