@@ -4,15 +4,16 @@ import os
 import statistics
 from collections.abc import Callable, Iterator
 
-from .deployment import GENTLY, Round
+from .deployment import GENTLY, Deployment, Round
 from .figures import Figure, at_least, at_most, number, typical
 from .load_rows import churning_mix, reads_of_every_post
+from .model import Read
 from .session import Session
 from .traffic import PAGE, POST, Pace
 
 EXCESS = 5
 CONNECTIONS = Pace.connections, 128  # as at the peak; and so many that requests share no packet
-REST_US = 2000  # waking for each request, the generator would take a sixth of two cores
+REST_US = 2000  # waking for each request, the generator would take cores from the servers
 SOAK_MINUTES = 30
 SOAK_RATE = 4000
 
@@ -58,18 +59,29 @@ def overloaded(
             yield Figure(f"{what} refused then: p99 until the 503", " ms", waits, basis=basis)
 
 
+def pages_of_idle_users(feedd: Deployment) -> list[Read]:
+    return feedd.pages(range(feedd.workload.readers, feedd.workload.graph.users))
+
+
 def overload(session: Session) -> Iterator[Figure]:
     def send_posts(pace: Pace) -> Round:
         return feedd.run(posts=feedd.workload.authors(session.scaled(50_000), 0), pace=pace)
 
     def send_cold_pages(pace: Pace) -> Round:
         """No user comes twice, so a run ends early if it runs out of them."""
-        users = range(feedd.workload.readers, feedd.workload.graph.users)
-        return feedd.run(feedd.pages(users), pace=pace, once=True)
+        return feedd.run(pages_of_idle_users(feedd), pace=pace, once=True)
 
     feedd = session.feedd
     yield from overloaded(session, "Posts", POST, 1024, send_posts)
     yield from overloaded(session, "Cold pages", PAGE, 256, send_cold_pages)
+
+
+def open_pools(session: Session) -> None:
+    """Connections to PostgreSQL open as the load needs them, and this is the most load there is."""
+    feedd = session.feedd
+    pace = Pace(session.size.seconds * 2, clients=1024, may_refuse=True)
+    feedd.run(posts=feedd.workload.authors(session.scaled(50_000), 0), pace=pace)
+    feedd.run(pages_of_idle_users(feedd), pace=pace, once=True)
 
 
 def soak(session: Session) -> Iterator[Figure]:
@@ -85,6 +97,7 @@ def soak(session: Session) -> Iterator[Figure]:
 
     feedd, stack = session.feedd, session.feedd.stack
     feedd.warm()
+    open_pools(session)
     churn = reads_of_every_post(feedd)
     feedd.run(churn, pace=GENTLY)
     answered: list[int] = []
