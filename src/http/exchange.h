@@ -26,7 +26,7 @@ struct exchanges {
     bool counted; /* in the metrics */
     bool closing; /* HTTP/1.1 connections end with their next answer */
     size_t unanswered;
-    size_t unsent; /* requests that h2o still holds */
+    size_t unsent;                    /* requests that h2o still holds */
     struct last_problem last_problem; /* the owner frees its body */
 };
 
