@@ -8,6 +8,7 @@
 #include "pg_connection.h"
 
 #include <stdlib.h>
+#include <sys/ioctl.h>
 
 #include "errand.h"
 #include "loop_private.h"
@@ -15,6 +16,10 @@
 #include "mem.h"
 #include "pg_conninfo.h"
 #include "watchdog.h"
+
+enum {
+    READS_PER_TURN_MAX = 64,
+};
 
 struct lio_pg_connection {
     const struct lio_pg_connection_options *options;
@@ -93,11 +98,28 @@ static void advance(struct lio_pg_connection *connection)
         lio_watchdog_expect(&connection->watchdog);
 }
 
+static bool has_unread_input(const PGconn *pg)
+{
+    int size;
+    return ioctl(PQsocket(pg), FIONREAD, &size) == 0 && size > 0;
+}
+
+/*
+ * libpq reads about 16 KB at a time. At one read a turn, a large answer would take a busy loop many
+ * turns, and leave the server idle. A failure shows in PQstatus(), after what came before it.
+ */
+static void read_answer(PGconn *pg)
+{
+    for (int i = 0; i < READS_PER_TURN_MAX; i++)
+        if (!PQconsumeInput(pg) || !PQisBusy(pg) || !has_unread_input(pg))
+            return;
+}
+
 static void on_readable(void *context)
 {
     struct lio_pg_connection *connection = context;
     lio_watchdog_stop(&connection->watchdog);
-    PQconsumeInput(connection->pg); /* a failure shows in PQstatus(), after what came before it */
+    read_answer(connection->pg);
     advance(connection);
 }
 

@@ -1,4 +1,6 @@
+#include <netinet/in.h>
 #include <string.h>
+#include <sys/ioctl.h>
 
 #include "pg_fixture.h"
 
@@ -79,6 +81,37 @@ static void values_larger_than_the_socket_buffers_pass_both_ways(void **state)
         assert_int_equal(size, sizeof bytes);
         assert_true(memcmp(echo, bytes, size) == 0);
     }
+}
+
+static int unread_bytes_from_server(void)
+{
+    for (int fd = 0; fd < 256; fd++) {
+        struct sockaddr_in peer;
+        socklen_t peer_size = sizeof peer;
+        int size;
+        if (getpeername(fd, (struct sockaddr *)&peer, &peer_size) == 0 &&
+            peer.sin_family == AF_INET && ntohs(peer.sin_port) == server.port &&
+            ioctl(fd, FIONREAD, &size) == 0)
+            return size;
+    }
+    return 0;
+}
+
+static void an_answer_that_has_arrived_is_read_in_one_turn(void **state)
+{
+    (void)state;
+    ask("SELECT", LIO_OK);
+    struct answer answer;
+    start("SELECT repeat('x', 100) FROM generate_series(1, 300)", NULL, &answer);
+    lio_loop_turn(loop, 0);
+
+    /* The server writes 8 KB at a time, and this answer ends in the fifth write. */
+    uint64_t give_up = now_ms() + PATIENCE_MS;
+    for (; unread_bytes_from_server() <= 4 * 8192; sleep_ms(1))
+        assert_true(now_ms() < give_up);
+    lio_loop_turn(loop, 0);
+    assert_int_equal(answer.calls, 1);
+    assert_int_equal(PQntuples(answer.row.rows), 300);
 }
 
 static void each_query_is_a_transaction_of_its_own(void **state)
@@ -207,6 +240,7 @@ int main(void)
         TEST(narrow_integers_and_nulls_are_read),
         TEST(arrays_fill_side_by_side),
         TEST(values_larger_than_the_socket_buffers_pass_both_ways),
+        TEST(an_answer_that_has_arrived_is_read_in_one_turn),
         TEST(each_query_is_a_transaction_of_its_own),
         TEST(a_failed_commit_is_a_refusal),
         TEST(a_statement_is_prepared_once),
