@@ -13,8 +13,9 @@
 
 enum {
     BATCH_CALLS_MAX = 256,
+    BATCH_LOOKUPS_MAX = 1024, /* they take no lock, and a busy loop sends one batch a turn */
+    QUEUE_CALLS_MAX = 16384,  /* calls beyond these are refused as overload */
     CROWDED_US = 250 * 1000,
-    QUEUE_BATCHES_MAX = 64, /* calls beyond these are refused as overload */
 };
 
 /* In place of a shard. All the calls of a statement have the same, or else a shard each. */
@@ -35,7 +36,7 @@ struct batch {
     struct lio_pg_params params;
     int64_t map_version; /* by which its calls were routed */
     size_t count;
-    struct caller callers[BATCH_CALLS_MAX];
+    struct caller callers[];
 };
 
 /* The calls of one statement on one server. */
@@ -124,11 +125,24 @@ static void send_soon(struct queue *queue)
         lio_throttle_ask(&queue->sending);
 }
 
+static size_t batch_capacity(const struct queue *queue)
+{
+    return queue->statement->statement.lane == STORE_LOOKUP ? BATCH_LOOKUPS_MAX : BATCH_CALLS_MAX;
+}
+
+/* Most batches stay small, so their callers are not zeroed. */
+static struct batch *new_batch(const struct queue *queue, int64_t version)
+{
+    struct batch *batch =
+        mem_check(malloc(sizeof *batch + batch_capacity(queue) * sizeof *batch->callers));
+    *batch = (struct batch){.map_version = version};
+    return batch;
+}
+
 static void put_back(struct queue *queue, const struct batch *batch, size_t first, size_t count)
 {
-    struct batch *part = mem_new(sizeof *part);
+    struct batch *part = new_batch(queue, batch->map_version);
     part->params = lio_pg_slice_arrays(&batch->params, first, count);
-    part->map_version = batch->map_version;
     part->count = count;
     memcpy(part->callers, batch->callers + first, count * sizeof *part->callers);
     STAILQ_INSERT_HEAD(&queue->unsent, part, link);
@@ -155,7 +169,7 @@ static int64_t map_version(const struct queue *queue)
 
 static bool has_room(const struct queue *queue)
 {
-    return queue->open != NULL && queue->open->count < BATCH_CALLS_MAX &&
+    return queue->open != NULL && queue->open->count < batch_capacity(queue) &&
            queue->open->map_version == map_version(queue);
 }
 
@@ -163,8 +177,7 @@ static bool has_room(const struct queue *queue)
 static struct lio_pg_params *add_caller(struct queue *queue, const struct caller *caller)
 {
     if (!has_room(queue)) {
-        queue->open = mem_new(sizeof *queue->open);
-        queue->open->map_version = map_version(queue);
+        queue->open = new_batch(queue, map_version(queue));
         for (int i = 0; i < queue->statement->number_count; i++)
             lio_pg_add_int_array(&queue->open->params);
         for (int i = 0; i < queue->statement->text_count; i++)
@@ -258,7 +271,7 @@ static void call(struct store *store, int node, const struct batch_statement *st
     struct queue *queue = queue_for(batches, statement, node);
     batches->calls_waiting++;
 
-    if (!has_room(queue) && queue->unsent_count >= QUEUE_BATCHES_MAX) {
+    if (!has_room(queue) && queue->unsent_count * batch_capacity(queue) >= QUEUE_CALLS_MAX) {
         struct refusal *refusal = mem_new(sizeof *refusal);
         *refusal = (struct refusal){.queue = queue, .caller = caller};
         lio_defer(batches->loop, &refusal->task, refuse, refusal);
