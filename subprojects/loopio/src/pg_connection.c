@@ -105,10 +105,10 @@ static bool has_unread_input(const PGconn *pg)
 }
 
 /*
- * libpq reads about 16 KB at a time. At one read a turn, a large answer would take a busy loop many
+ * libpq reads about 16 KB at a time. At one read a turn, a large result would take a busy loop many
  * turns, and leave the server idle. A failure shows in PQstatus(), after what came before it.
  */
-static void read_answer(PGconn *pg)
+static void read_result(PGconn *pg)
 {
     for (int i = 0; i < READS_PER_TURN_MAX; i++)
         if (!PQconsumeInput(pg) || !PQisBusy(pg) || !has_unread_input(pg))
@@ -119,7 +119,7 @@ static void on_readable(void *context)
 {
     struct lio_pg_connection *connection = context;
     lio_watchdog_stop(&connection->watchdog);
-    read_answer(connection->pg);
+    read_result(connection->pg);
     advance(connection);
 }
 

@@ -97,12 +97,12 @@ static int unread_bytes_from_server(void)
     return 0;
 }
 
-static void an_answer_that_has_arrived_is_read_in_one_turn(void **state)
+static void a_result_that_has_arrived_is_read_in_one_turn(void **state)
 {
     (void)state;
-    ask("SELECT", LIO_OK);
-    struct answer answer;
-    start("SELECT repeat('x', 100) FROM generate_series(1, 300)", NULL, &answer);
+    static const char sql[] = "SELECT repeat('x', 100) FROM generate_series(1, 300)";
+    struct answer answer = ask(sql, LIO_OK); /* prepares it, which has a result of its own */
+    start(sql, NULL, &answer);
     lio_loop_turn(loop, 0);
 
     /* The server writes 8 KB at a time, and this answer ends in the fifth write. */
@@ -240,7 +240,7 @@ int main(void)
         TEST(narrow_integers_and_nulls_are_read),
         TEST(arrays_fill_side_by_side),
         TEST(values_larger_than_the_socket_buffers_pass_both_ways),
-        TEST(an_answer_that_has_arrived_is_read_in_one_turn),
+        TEST(a_result_that_has_arrived_is_read_in_one_turn),
         TEST(each_query_is_a_transaction_of_its_own),
         TEST(a_failed_commit_is_a_refusal),
         TEST(a_statement_is_prepared_once),
