@@ -4,6 +4,7 @@ import os
 import statistics
 from collections.abc import Callable, Iterator
 
+from . import cores
 from .deployment import GENTLY, Deployment, Round
 from .figures import Figure, at_least, at_most, number, typical
 from .load_rows import churning_mix, reads_of_every_post
@@ -19,7 +20,12 @@ SOAK_RATE = 4000
 
 
 def overloaded(
-    session: Session, what: str, kind: int, clients: int, send: Callable[[Pace], Round]
+    session: Session,
+    what: str,
+    kind: int,
+    clients: int,
+    send: Callable[[Pace], Round],
+    connection_counts: tuple[int, ...] = CONNECTIONS,
 ) -> Iterator[Figure]:
     """A post counts as served once it is delivered too."""
 
@@ -34,12 +40,12 @@ def overloaded(
     def measure(_: int) -> list[Round]:
         session.feedd.reset()
         peak = send(Pace(seconds, clients=clients))
-        return [peak, *(flood(peak, connections) for connections in CONNECTIONS)]
+        return [peak, *(flood(peak, connections) for connections in connection_counts)]
 
     seconds = session.size.seconds * 2
     session.feedd.warm()
     peaks, *shapes = zip(*session.repeat(measure))
-    for connections, floods in zip(CONNECTIONS, shapes):
+    for connections, floods in zip(connection_counts, shapes):
         served, peak = ([served_rate(each) for each in rounds] for rounds in (floods, peaks))
         details = {
             side: [each.cost(each.log.count(kind)).as_json() for each in rounds]
@@ -74,6 +80,10 @@ def overload(session: Session) -> Iterator[Figure]:
     feedd = session.feedd
     yield from overloaded(session, "Posts", POST, 1024, send_posts)
     yield from overloaded(session, "Cold pages", PAGE, 256, send_cold_pages)
+    if cores.can_be_split():
+        with cores.postgres_apart(feedd.stack):
+            what = "Cold pages, with PostgreSQL on its own cores,"
+            yield from overloaded(session, what, PAGE, 256, send_cold_pages, CONNECTIONS[-1:])
 
 
 def open_pools(session: Session) -> None:
