@@ -86,7 +86,7 @@ static void values_larger_than_the_socket_buffers_pass_both_ways(void **state)
 static int unread_bytes_from_server(void)
 {
     for (int fd = 0; fd < 256; fd++) {
-        struct sockaddr_in peer;
+        struct sockaddr_in peer = {0};
         socklen_t peer_size = sizeof peer;
         int size;
         if (getpeername(fd, (struct sockaddr *)&peer, &peer_size) == 0 &&
