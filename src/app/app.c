@@ -14,7 +14,7 @@
 #include "app/thread.h"
 #include "base/log.h"
 #include "base/mem.h"
-#include "service/ticker.h"
+#include "service/sync/ticker.h"
 
 enum {
     TURN_MAX_MS = 60 * 1000

@@ -7,7 +7,7 @@
 #include "app/app.h"
 #include "base/log.h"
 #include "base/mem.h"
-#include "store/conninfo.h"
+#include "store/pg/conninfo.h"
 
 enum {
     EXIT_USAGE = 2

@@ -6,9 +6,9 @@
 
 #include "base/log.h"
 #include "base/mem.h"
-#include "service/eraser.h"
-#include "service/relay.h"
-#include "service/take_jobs.h"
+#include "service/worker/eraser.h"
+#include "service/worker/job_consumer.h"
+#include "service/worker/relay.h"
 
 enum {
     TURN_MAX_MS = 60 * 1000

@@ -5,7 +5,7 @@ base = declare_dependency(
     'base',
     'buf.c',
     'clock.c',
-    'gate.c',
+    'limiter.c',
     'ini_file.c',
     'join.c',
     'log.c',

@@ -2,7 +2,7 @@ cache = declare_dependency(
   link_with: static_library(
     'cache',
     'cache.c',
-    'news.c',
+    'change_ring.c',
     'quotas.c',
     'timeline_deliveries.c',
     'timeline_keys.c',

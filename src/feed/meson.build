@@ -6,7 +6,7 @@ feed = declare_dependency(
     'cost_prices.c',
     'cursor.c',
     'delivery.c',
-    'digest.c',
+    'change_summary.c',
     'fields.c',
     'id.c',
     'merge.c',

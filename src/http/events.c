@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
-#include "http/flow.h"
 #include "http/handlers.h"
+#include "http/streaming_response.h"
 
 struct event_source {
     struct lio_loop *loop;

@@ -9,7 +9,7 @@
 
 #include "base/request_id.h"
 #include "http/route_metrics.h"
-#include "service/service.h"
+#include "service/context/service.h"
 
 struct st_h2o_req_t;
 struct connection;

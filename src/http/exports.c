@@ -2,9 +2,9 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
-#include "http/flow.h"
 #include "http/handlers.h"
-#include "service/export.h"
+#include "http/streaming_response.h"
+#include "service/read/export.h"
 
 struct download {
     struct user_export *records;

@@ -3,7 +3,7 @@
 
 #include "feed/fields.h"
 #include "http/handlers.h"
-#include "service/marker.h"
+#include "service/read/marker.h"
 
 static json_t *render_marker(const struct marker *marker)
 {

@@ -21,7 +21,7 @@ http = declare_dependency(
     'events.c',
     'exchange.c',
     'exports.c',
-    'flow.c',
+    'streaming_response.c',
     'h2o_private.c',
     'health.c',
     'listen.c',

@@ -4,9 +4,9 @@
 #include "base/join.h"
 #include "feed/id.h"
 #include "http/handlers.h"
-#include "service/read_feed.h"
-#include "service/read_index_page.h"
-#include "store/posts.h"
+#include "service/read/read_feed.h"
+#include "service/read/read_index_page.h"
+#include "store/data/posts.h"
 
 /* A cursor carries the order and the exclusions, so they need not be repeated. */
 static bool read_walk(const struct target *target, struct page *page, struct error *error)

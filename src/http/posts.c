@@ -4,9 +4,9 @@
 #include "feed/fields.h"
 #include "feed/id.h"
 #include "http/handlers.h"
-#include "service/change_post.h"
-#include "service/like_post.h"
-#include "service/publish.h"
+#include "service/write/change_post.h"
+#include "service/write/like_post.h"
+#include "service/write/publish.h"
 
 /* Releases the post. */
 static void send_post(struct exchange *exchange, int status, struct shown_post *shown,

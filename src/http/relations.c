@@ -1,7 +1,7 @@
 /* Follows, mutes and blocks. */
 #include "http/handlers.h"
-#include "service/read_user.h"
-#include "service/relate.h"
+#include "service/read/read_user.h"
+#include "service/write/change_relation.h"
 
 struct relationships {
     size_t count;

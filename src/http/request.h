@@ -5,7 +5,7 @@
 #include "http/exchange.h"
 #include "http/target.h"
 #include "http/vitals.h"
-#include "service/stream_hub.h"
+#include "service/stream/hub.h"
 
 enum {
     REQUEST_BODY_MAX = 64 * 1024

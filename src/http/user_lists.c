@@ -1,6 +1,6 @@
 /* Lists of users: a user's relations, and who likes a post. */
 #include "http/handlers.h"
-#include "service/list_users.h"
+#include "service/read/list_users.h"
 
 static json_t *render_list(const struct user_list *list)
 {

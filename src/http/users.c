@@ -1,8 +1,8 @@
 /* A user's profile, and what the app can do to it. */
 #include "feed/fields.h"
 #include "http/handlers.h"
-#include "service/change_user.h"
-#include "service/read_user.h"
+#include "service/read/read_user.h"
+#include "service/write/change_user.h"
 
 struct shown_user {
     struct user user;

@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "service/service.h"
+#include "service/context/service.h"
 
 struct vitals;
 

@@ -5,7 +5,7 @@
 
 #include "base/settings_table.h"
 #include "cache/timeline_keys.h"
-#include "store/roster.h"
+#include "store/cluster/process_list.h"
 
 enum {
     APPLY_TIMEOUT_MS = 10000,

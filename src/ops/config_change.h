@@ -4,7 +4,7 @@
 #include <jansson.h>
 
 #include "ops/ops.h"
-#include "store/history.h"
+#include "store/cluster/settings_history.h"
 
 struct config_change {
     const struct history_entry *before; /* the version in force */

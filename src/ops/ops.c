@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "store/cluster_load.h"
-#include "store/migrate.h"
-#include "store/roster.h"
+#include "store/admin/migrate.h"
+#include "store/cluster/load.h"
+#include "store/cluster/process_list.h"
 
 enum {
     PAUSE_MIN_MS = 2,

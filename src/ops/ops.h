@@ -7,7 +7,7 @@
 #include "base/join.h"
 #include "bus/bus.h"
 #include "cache/timelines.h"
-#include "store/store.h"
+#include "store/pg/store.h"
 
 typedef void progress_fn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "ops/ops.h"
-#include "store/move.h"
-#include "store/shards.h"
+#include "store/admin/move.h"
+#include "store/admin/shards.h"
 
 enum {
     SHARD_REPORT_QUERY_TIMEOUT_MS = 600000

@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "ops/survey.h"
+#include "ops/workload.h"
 
 enum {
     TUNING_NAMED_MAX = 32, /* with the ladder and the present threshold, within COST_BANDS_MAX */

@@ -1,41 +1,8 @@
-service = declare_dependency(
-  link_with: static_library(
-    'service',
-    'apply_changes.c',
-    'catch_up.c',
-    'change_post.c',
-    'change_user.c',
-    'check_links.c',
-    'eraser.c',
-    'export.c',
-    'fan_out.c',
-    'fill_page.c',
-    'finish_write.c',
-    'hydrate.c',
-    'later_steps.c',
-    'like_post.c',
-    'list_users.c',
-    'load_reader.c',
-    'map_watch.c',
-    'marker.c',
-    'prepare_to_count.c',
-    'publish.c',
-    'rank_page.c',
-    'read_feed.c',
-    'read_index_page.c',
-    'read_posts.c',
-    'read_user.c',
-    'relate.c',
-    'relay.c',
-    'report.c',
-    'screen.c',
-    'service.c',
-    'shown.c',
-    'stream.c',
-    'stream_hub.c',
-    'take_jobs.c',
-    'ticker.c',
-    dependencies: [store, cache, bus],
-  ),
-  dependencies: [store, cache, bus],
-)
+subdir('context')
+subdir('read')
+subdir('write')
+subdir('stream')
+subdir('worker')
+subdir('sync')
+
+service = declare_dependency(dependencies: [service_stream, service_worker, service_sync])

@@ -31,7 +31,7 @@ loopio_dependencies = [h2o, dependency('hiredis'), dependency('libnats'), depend
 loopio_dep = declare_dependency(
   link_with: static_library(
     'loopio',
-    'src/errand.c',
+    'src/offload.c',
     'src/h2o_private.c',
     'src/health.c',
     'src/loop.c',

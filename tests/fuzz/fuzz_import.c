@@ -1,10 +1,10 @@
 /* A file read as an edge list, as posts and as records. The API shares the rules for a post's
  * content. */
 #include "feed/id.h"
+#include "feedctl/import/edges.h"
+#include "feedctl/import/record_line.h"
+#include "feedctl/import/source.h"
 #include "fuzz.h"
-#include "import/edges.h"
-#include "import/record_line.h"
-#include "import/source.h"
 
 static void assert_user(const char *name)
 {

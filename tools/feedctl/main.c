@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "commands.h"
-#include "ctl.h"
+#include "feedctl/cli/commands.h"
+#include "feedctl/cli/ctl.h"
 
 enum {
     EXIT_USAGE = 2,

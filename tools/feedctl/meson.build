@@ -1,45 +1,23 @@
-subdir('import')
+tools_include = include_directories('..')
+feedctl_sources = files('main.c')
 
-feedctl_sources = files(
-  'api.c',
-  'command.c',
-  'config.c',
-  'config_report.c',
-  'config_show.c',
-  'ctl.c',
-  'difference.c',
-  'drain.c',
-  'explain.c',
-  'import/follows.c',
-  'import/importer.c',
-  'import/line_spool.c',
-  'import/post_batch.c',
-  'import/post_import.c',
-  'import/posts.c',
-  'import/record_writes.c',
-  'import/records.c',
-  'import/repeats.c',
-  'inspection.c',
-  'main.c',
-  'migrate.c',
-  'restored.c',
-  'shard_change.c',
-  'shard_status.c',
-  'shard_verify.c',
-  'status.c',
-  'terminal.c',
-  'token.c',
-  'tune.c',
-  'tune_report.c',
-  'verify.c',
-)
+subdir('cli')
+subdir('auth')
+subdir('config')
+subdir('check')
+subdir('shard')
+subdir('schema')
+subdir('tune')
+subdir('import')
 
 feedctl = executable(
   'feedctl',
   feedctl_sources,
+  include_directories: tools_include,
   dependencies: [
     import_readers,
     ops,
+    store_admin,
     dependency('libcrypto'),
     dependency('libcurl'),
     dependency('libjwt'),

@@ -3,9 +3,9 @@
 #include <string.h>
 #include <time.h>
 
-#include "errand.h"
 #include "mem.h"
 #include "nats_session.h"
+#include "offload.h"
 
 enum {
     STOP_WAIT_S = 1,

@@ -10,10 +10,10 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 
-#include "errand.h"
 #include "loop_private.h"
 #include "loopio/watch.h"
 #include "mem.h"
+#include "offload.h"
 #include "pg_conninfo.h"
 #include "watchdog.h"
 

@@ -16,11 +16,11 @@
 #include <sys/param.h>
 #include <sys/socket.h>
 
-#include "errand.h"
 #include "health.h"
 #include "loop_private.h"
 #include "loopio/watch.h"
 #include "mem.h"
+#include "offload.h"
 #include "watchdog.h"
 
 enum {

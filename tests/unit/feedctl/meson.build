@@ -3,8 +3,8 @@ test(
   executable(
     'test_difference',
     'test_difference.c',
-    '../../../tools/feedctl/difference.c',
-    include_directories: '../../../tools/feedctl',
+    '../../../tools/feedctl/check/difference.c',
+    include_directories: tools_include,
     dependencies: [base, cmocka],
   ),
   suite: 'feedctl',

@@ -5,7 +5,7 @@
 #include <cmocka.h>
 
 #include "base/mem.h"
-#include "difference.h"
+#include "feedctl/check/difference.h"
 
 /* An id for each digit. */
 static struct numbers ids_of(const char *digits)

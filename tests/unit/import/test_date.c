@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "base/mem.h"
-#include "import/date.h"
+#include "feedctl/import/date.h"
 
 #define NOON INT64_C(1709208000000) /* 2024-02-29T12:00:00Z */
 

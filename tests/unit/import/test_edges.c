@@ -7,8 +7,8 @@
 
 #include "base/buf.h"
 #include "base/mem.h"
-#include "import/edges.h"
-#include "import/layout.h"
+#include "feedctl/import/edges.h"
+#include "feedctl/import/layout.h"
 
 /* A transcript has "a>b " for a follow, "(2) " for a note, "[2: cause] " for a bad line, and ends
  * with "!error" if the reading fails. */

@@ -9,7 +9,7 @@
 #include <string.h>
 
 #include "base/mem.h"
-#include "import/post_line.h"
+#include "feedctl/import/post_line.h"
 
 /* Takes ' for ", which keeps the cases readable. */
 static bool parse(struct post_line *post, const char *json, struct error *error)

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
-#include "import/sorter.h"
+#include "feedctl/import/sorter.h"
 
 enum {
     RECORDS = 5000

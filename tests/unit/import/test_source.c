@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "base/buf.h"
-#include "import/source.h"
+#include "feedctl/import/source.h"
 
 #define BYTES(literal) (&(struct buf){.data = (char *)(literal), .size = sizeof(literal) - 1})
 

@@ -1,4 +1,4 @@
-#include "artefact.h"
+#include "feedctl/import/artefact.h"
 
 #include <string.h>
 #include <strings.h>

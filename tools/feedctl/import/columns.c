@@ -1,4 +1,4 @@
-#include "columns.h"
+#include "feedctl/import/columns.h"
 
 #include <ctype.h>
 

@@ -1,7 +1,7 @@
 /* What the words in the header of an edge list say about its columns. Pure. */
 #pragma once
 
-#include "row.h"
+#include "feedctl/import/row.h"
 
 /* Where the two users of a follow stand, from 0. */
 struct columns {

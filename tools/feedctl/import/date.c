@@ -1,4 +1,4 @@
-#include "date.h"
+#include "feedctl/import/date.h"
 
 #include <ctype.h>
 #include <string.h>

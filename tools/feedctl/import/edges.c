@@ -1,14 +1,14 @@
-#include "edges.h"
+#include "feedctl/import/edges.h"
 
 #include <assert.h>
 #include <ctype.h>
 #include <stdlib.h>
 #include <strings.h>
 
-#include "artefact.h"
 #include "base/mem.h"
 #include "feed/user.h"
-#include "layout.h"
+#include "feedctl/import/artefact.h"
+#include "feedctl/import/layout.h"
 
 struct edges {
     struct edge_sink sink;

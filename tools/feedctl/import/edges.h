@@ -1,7 +1,7 @@
 /* Reads an edge list, "follower followee" a line, in the forms that people have. Pure. */
 #pragma once
 
-#include "line.h"
+#include "feedctl/import/line.h"
 
 /* Where the results go, in the order of the lines. What is passed lasts for the call. */
 struct edge_sink {

@@ -6,12 +6,12 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
-#include "commands.h"
-#include "edges.h"
 #include "feed/id.h"
-#include "importer.h"
-#include "sorter.h"
-#include "store/import.h"
+#include "feedctl/cli/commands.h"
+#include "feedctl/import/edges.h"
+#include "feedctl/import/importer.h"
+#include "feedctl/import/sorter.h"
+#include "store/admin/import.h"
 
 enum {
     BATCH_SIZE = 2000,

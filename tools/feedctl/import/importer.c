@@ -1,4 +1,4 @@
-#include "importer.h"
+#include "feedctl/import/importer.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -6,8 +6,8 @@
 
 #include "base/mem.h"
 #include "cache/timelines.h"
-#include "source.h"
-#include "store/import.h"
+#include "feedctl/import/source.h"
+#include "store/admin/import.h"
 
 enum {
     PROGRESS_LINES = 1024,

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "ctl.h"
-#include "line_spool.h"
+#include "feedctl/cli/ctl.h"
+#include "feedctl/import/line_spool.h"
 
 #define IMPORTER_OPTIONS                                                                \
     {                                                                                   \

@@ -5,7 +5,7 @@
  *  2. Words above rows of numbers are a header, or a title and a header.
  *  3. Otherwise every line is a follow, unless the first is unlike the rest. That is an error.
  */
-#include "layout.h"
+#include "feedctl/import/layout.h"
 
 #include <ctype.h>
 

@@ -1,7 +1,7 @@
 /* Works out from the top of an edge list where its follows start and how they are set out. Pure. */
 #pragma once
 
-#include "columns.h"
+#include "feedctl/import/columns.h"
 
 enum {
     LAYOUT_LINES = 100 /* how many are looked at */

@@ -1,4 +1,4 @@
-#include "line.h"
+#include "feedctl/import/line.h"
 
 #include <string.h>
 #include <unistr.h>

@@ -1,10 +1,10 @@
-#include "line_fields.h"
+#include "feedctl/import/line_fields.h"
 
 #include <string.h>
 
-#include "date.h"
 #include "feed/content.h"
 #include "feed/id.h"
+#include "feedctl/import/date.h"
 
 json_t *line_parse_object(const struct line *line, const char *const *fields, struct error *error)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "feed/fields.h"
-#include "line.h"
+#include "feedctl/import/line.h"
 
 /* The line's object, which the caller owns. With `fields`, it may have no others. NULL on failure.
  */

@@ -1,4 +1,4 @@
-#include "line_spool.h"
+#include "feedctl/import/line_spool.h"
 
 enum {
     HEADER_SIZE = 2 * sizeof(int64_t)

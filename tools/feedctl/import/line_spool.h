@@ -1,8 +1,8 @@
 /* Checked lines, kept with their numbers for a later pass. */
 #pragma once
 
-#include "line.h"
-#include "spool.h"
+#include "feedctl/import/line.h"
+#include "feedctl/import/spool.h"
 
 /* Zero is an empty one. */
 struct line_spool {

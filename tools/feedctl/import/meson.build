@@ -17,8 +17,21 @@ import_readers = declare_dependency(
     'sorter.c',
     'source.c',
     'spool.c',
+    include_directories: tools_include,
     dependencies: readers_dependencies,
   ),
-  include_directories: include_directories('..'),
+  include_directories: tools_include,
   dependencies: readers_dependencies,
+)
+
+feedctl_sources += files(
+  'follows.c',
+  'importer.c',
+  'line_spool.c',
+  'post_batch.c',
+  'post_import.c',
+  'posts.c',
+  'record_writes.c',
+  'records.c',
+  'repeats.c',
 )

@@ -1,12 +1,12 @@
 /* The keys go first, since they decide each post's id for good; then the links, then the bodies. */
-#include "post_batch.h"
+#include "feedctl/import/post_batch.h"
 
 #include <stdlib.h>
 
 #include "base/mem.h"
-#include "store/bodies.h"
-#include "store/posts.h"
-#include "store/users.h"
+#include "store/data/bodies.h"
+#include "store/data/posts.h"
+#include "store/data/users.h"
 
 void post_ref_resolve(struct ctl *ctl, const struct post_ref *ref, int64_t *id, struct join *join)
 {

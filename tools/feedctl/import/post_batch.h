@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/join.h"
-#include "ctl.h"
-#include "line_fields.h"
-#include "store/import.h"
+#include "feedctl/cli/ctl.h"
+#include "feedctl/import/line_fields.h"
+#include "store/admin/import.h"
 
 /* Sets each post's state and id. */
 bool post_batch_write(struct ctl *ctl, struct import_posts *batch, struct error *error);

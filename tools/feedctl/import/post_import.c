@@ -3,12 +3,12 @@
  * so the first pass leaves out all links, and plain reposts altogether. The second writes the
  * linked posts again, which adds just what they lack.
  */
-#include "post_import.h"
+#include "feedctl/import/post_import.h"
 
 #include <stdlib.h>
 
 #include "base/mem.h"
-#include "post_batch.h"
+#include "feedctl/import/post_batch.h"
 
 enum {
     BATCH_POSTS = 1000,

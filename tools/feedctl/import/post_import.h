@@ -1,10 +1,10 @@
 /* The posts of a file, for `import posts` and `import records`. */
 #pragma once
 
-#include "importer.h"
-#include "line_spool.h"
-#include "repeats.h"
-#include "store/import.h"
+#include "feedctl/import/importer.h"
+#include "feedctl/import/line_spool.h"
+#include "feedctl/import/repeats.h"
+#include "store/admin/import.h"
 
 typedef bool post_parse_fn(struct post_line *post, const struct line *line, struct error *error);
 

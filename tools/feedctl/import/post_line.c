@@ -1,4 +1,4 @@
-#include "post_line.h"
+#include "feedctl/import/post_line.h"
 
 #include <sodium.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "feed/content.h"
-#include "line_fields.h"
+#include "feedctl/import/line_fields.h"
 
 enum {
     POST_DIGEST_SIZE = 16

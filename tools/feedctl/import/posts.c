@@ -1,7 +1,7 @@
 /* `feedctl import posts`. */
 #include "base/mem.h"
-#include "commands.h"
-#include "post_import.h"
+#include "feedctl/cli/commands.h"
+#include "feedctl/import/post_import.h"
 
 static bool on_line(void *context, const struct line *line, struct error *error)
 {

@@ -1,4 +1,4 @@
-#include "record_line.h"
+#include "feedctl/import/record_line.h"
 
 #include <strings.h>
 

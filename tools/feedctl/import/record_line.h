@@ -2,7 +2,7 @@
 #pragma once
 
 #include "feed/relation.h"
-#include "post_line.h"
+#include "feedctl/import/post_line.h"
 
 enum record_type {
     RECORD_USER,

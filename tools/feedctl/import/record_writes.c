@@ -2,17 +2,17 @@
  * Each record is a short chain of calls, and the chains of a batch share their statements. A
  * relation has an outbox row, so the relay finishes one that an interruption leaves half done.
  */
-#include "record_writes.h"
+#include "feedctl/import/record_writes.h"
 
 #include <stdlib.h>
 
 #include "base/mem.h"
 #include "feed/id.h"
-#include "post_batch.h"
-#include "store/bodies.h"
-#include "store/outbox.h"
-#include "store/reactions.h"
-#include "store/users.h"
+#include "feedctl/import/post_batch.h"
+#include "store/data/bodies.h"
+#include "store/data/reactions.h"
+#include "store/data/users.h"
+#include "store/log/outbox.h"
 
 enum {
     BATCH_SIZE = 1000

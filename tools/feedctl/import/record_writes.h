@@ -1,8 +1,8 @@
 /* Writes the records that are not posts, by the routines that the API uses. */
 #pragma once
 
-#include "importer.h"
-#include "record_line.h"
+#include "feedctl/import/importer.h"
+#include "feedctl/import/record_line.h"
 
 struct record_tally {
     int64_t added;

@@ -3,10 +3,10 @@
  * first, so that a private user's posts never show; then posts; then the relations and the likes.
  */
 #include "base/mem.h"
-#include "commands.h"
 #include "feed/id.h"
-#include "post_import.h"
-#include "record_writes.h"
+#include "feedctl/cli/commands.h"
+#include "feedctl/import/post_import.h"
+#include "feedctl/import/record_writes.h"
 
 struct records {
     struct importer importer;

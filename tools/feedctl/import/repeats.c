@@ -1,4 +1,4 @@
-#include "repeats.h"
+#include "feedctl/import/repeats.h"
 
 /* These two are sorted, so their numbers are big-endian. */
 struct packed_digest {

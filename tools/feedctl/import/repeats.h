@@ -1,8 +1,8 @@
 /* Finds the lines that repeat an earlier one, by sorting their digests. */
 #pragma once
 
-#include "post_line.h"
-#include "sorter.h"
+#include "feedctl/import/post_line.h"
+#include "feedctl/import/sorter.h"
 
 struct repeats {
     struct sorter *digests;

@@ -1,4 +1,4 @@
-#include "row.h"
+#include "feedctl/import/row.h"
 
 #include <csv.h>
 

@@ -3,7 +3,7 @@
 
 #include "base/buf.h"
 #include "base/numbers.h"
-#include "line.h"
+#include "feedctl/import/line.h"
 
 /* The separator ' ' stands for any run of spaces and tabs. */
 #define ROW_SEPARATORS ",;\t "

@@ -1,5 +1,5 @@
 /* A merge sort: each memoryful is sorted and spooled as a run, and reading merges the runs. */
-#include "sorter.h"
+#include "feedctl/import/sorter.h"
 
 #include <assert.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Sorts any number of short records by their bytes, in a set amount of memory. */
 #pragma once
 
-#include "spool.h"
+#include "feedctl/import/spool.h"
 
 enum {
     SORTER_RECORD_MAX = 255

@@ -1,4 +1,4 @@
-#include "source.h"
+#include "feedctl/import/source.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* The lines of a file or of standard input, unpacked if it is gzip and turned into UTF-8. */
 #pragma once
 
-#include "line.h"
+#include "feedctl/import/line.h"
 
 struct source;
 

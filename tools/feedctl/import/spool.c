@@ -1,4 +1,4 @@
-#include "spool.h"
+#include "feedctl/import/spool.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,8 +1,0 @@
-#pragma once
-
-#include "service/service.h"
-#include "store/users.h"
-
-/* Sets a user's privacy or state, or begins their erasure. It holds on this process once done. */
-void change_user(struct service *service, const struct user_change *change, struct profile *profile,
-                 done_fn *done, void *context);

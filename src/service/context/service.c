@@ -1,0 +1,119 @@
+#include "service/context/service.h"
+
+#include "base/log.h"
+#include "feed/pulled.h"
+
+enum {
+    MAP_CHECK_MS = 500
+};
+
+bool process_init(struct process *process, const struct settings *settings, struct error *error)
+{
+    struct bus *bus = bus_new(settings, error);
+    if (bus == NULL)
+        return false;
+    size_t sixteenth = (size_t)settings->cache.size / 16;
+    size_t pulled_capacity = pulled_capacity_for(settings->cache.size);
+    *process = (struct process){
+        .settings = settings,
+        .view = view_new(pulled_capacity),
+        .posts = cache_new(9 * sixteenth),
+        .readers = cache_new(7 * sixteenth / 2),
+        .privacy = cache_new(sixteenth / 2),
+        .tokens = cache_new(sixteenth),
+        .news = news_new(),
+        .quotas = quotas_new(),
+        .bus = bus,
+        .pulled_capacity = pulled_capacity,
+        .cluster_lock = PTHREAD_MUTEX_INITIALIZER,
+    };
+    return true;
+}
+
+void process_fini(struct process *process)
+{
+    bus_free(process->bus);
+    quotas_free(process->quotas);
+    news_free(process->news);
+    cache_free(process->tokens);
+    cache_free(process->privacy);
+    cache_free(process->readers);
+    cache_free(process->posts);
+    view_free(process->view);
+    cluster_fini(&process->cluster);
+}
+
+void process_set_cluster(struct process *process, const struct cluster *cluster)
+{
+    if (process->map_version == 0)
+        memcpy(process->hash_key, cluster->hash_key, sizeof process->hash_key);
+    pthread_mutex_lock(&process->cluster_lock);
+    cluster_copy(&process->cluster, cluster);
+    process->map_version = cluster->map_version;
+    pthread_mutex_unlock(&process->cluster_lock);
+}
+
+static void take_up_map(struct service *service)
+{
+    struct process *process = service->process;
+    if (process->map_version == store_cluster(service->store)->map_version)
+        return;
+    pthread_mutex_lock(&process->cluster_lock);
+    store_set_cluster(service->store, &process->cluster);
+    pthread_mutex_unlock(&process->cluster_lock);
+}
+
+static void look_for_map(void *context)
+{
+    struct service *service = context;
+    service->process->ask_for_tick(service->process->ticker);
+    take_up_map(service);
+}
+
+static void check_map(void *context)
+{
+    struct service *service = context;
+    take_up_map(service);
+    lio_timer_start(service->loop, &service->map_timer, MAP_CHECK_MS, check_map, service);
+}
+
+void service_init(struct service *service, struct process *process, struct lio_loop *loop)
+{
+    const struct settings *settings = process->settings;
+    int64_t slow_us = settings->api.timeout_ms * 1000 / 4; /* a gate overshoots up to threefold */
+    *service = (struct service){
+        .process = process,
+        .loop = loop,
+        .store = store_new(loop, settings, settings->postgres.timeout_ms),
+        .timelines = timelines_new(loop, settings),
+        .sender = bus_sender_new(process->bus, loop),
+        .writes = gate_open(settings->limits.writes, slow_us),
+        .cold_pages = gate_open(settings->limits.cold_pages, slow_us),
+    };
+    store_follow_map(service->store, look_for_map, service);
+    check_map(service);
+}
+
+void service_fini(struct service *service)
+{
+    lio_timer_stop(service->loop, &service->map_timer);
+    lio_loop_turn(service->loop, 0);
+    store_free(service->store);
+    timelines_free(service->timelines);
+    bus_sender_free(service->sender);
+}
+
+bool service_is_ready(struct service *service)
+{
+    if (!service->ready)
+        service->ready = view_read(service->process->view).ready;
+    take_up_map(service);
+    return service->ready;
+}
+
+void service_ignore(void *context, const struct error *error)
+{
+    (void)context;
+    if (error != NULL)
+        log_debug("background work failed", "cause", error->detail);
+}

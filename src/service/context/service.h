@@ -1,0 +1,84 @@
+/*
+ * What operations work with. Most other files in this folder are one operation each. An operation
+ * copies its arguments, writes its result where the caller says, and calls `done` exactly once, on
+ * the service's loop and never from inside the call that started it.
+ *
+ * fill_page, hydrate, load_reader, screen and shown are steps that operations share. They borrow
+ * their arguments, and with a warm cache may finish inside the call.
+ */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/limiter.h"
+#include "bus/bus.h"
+#include "cache/cache.h"
+#include "cache/change_ring.h"
+#include "cache/quotas.h"
+#include "cache/timelines.h"
+#include "cache/view.h"
+#include "store/pg/store.h"
+
+/* What all the threads of a process share. */
+struct process {
+    const struct settings *settings;
+    uint8_t hash_key[USER_HASH_KEY_SIZE]; /* set before the view is ready */
+    struct view *view;
+    struct cache *posts;
+    struct cache *readers;
+    struct cache *privacy;
+    struct cache *tokens;
+    struct news *news;
+    struct quotas *quotas;
+    struct bus *bus;
+    size_t pulled_capacity;
+    atomic_bool stopping;
+
+    pthread_mutex_t cluster_lock;
+    struct cluster cluster; /* the newest that the ticker has loaded */
+    _Atomic int64_t map_version;
+
+    lio_fn *ask_for_tick; /* safe on any thread */
+    void *ticker;
+};
+
+bool process_init(struct process *process, const struct settings *settings, struct error *error);
+void process_fini(struct process *process);
+
+/* Each service takes it up within half a second, or as soon as it needs it. */
+void process_set_cluster(struct process *process, const struct cluster *cluster);
+
+/* One thread's own. */
+struct service {
+    struct process *process;
+    struct lio_loop *loop;
+    struct store *store;
+    struct timelines *timelines;
+    struct bus_sender *sender;
+    struct gate writes;
+    struct gate cold_pages;
+    struct lio_timer map_timer;
+    bool ready;
+};
+
+void service_init(struct service *service, struct process *process, struct lio_loop *loop);
+
+/* Every operation must have ended. It lets the writes that they left behind finish. */
+void service_fini(struct service *service);
+
+/* No operation may start before this has been true once. */
+bool service_is_ready(struct service *service);
+
+/* A done_fn for work that nobody waits for, because something else makes up for its failure. */
+void service_ignore(void *context, const struct error *error);
+
+/* Who an operation is for: one user, or the app itself, which may see and change everything. */
+struct actor {
+    bool is_app;
+    struct user user;
+};
+
+static inline bool actor_acts_for(const struct actor *actor, int64_t user)
+{
+    return actor->is_app || actor->user.number == user;
+}

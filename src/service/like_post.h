@@ -1,7 +1,0 @@
-#pragma once
-
-#include "service/service.h"
-
-/* A like that is not `wanted` is taken back, even where the user may no longer see the post. */
-void like_post(struct service *service, const struct user *user, int64_t post, bool wanted,
-               done_fn *done, void *context);

@@ -1,0 +1,44 @@
+/* Turns ids into what one viewer may see of them. Every post that is read comes through here. */
+#pragma once
+
+#include "service/read/follow_set.h"
+#include "service/read/visible_posts.h"
+
+struct viewer {
+    bool is_app;
+    int64_t user;
+    bool heeds_mutes;
+    const struct reader *reader; /* in their home feed, where it spares every query for relations */
+};
+
+static inline struct viewer viewer_of(const struct actor *actor)
+{
+    return (struct viewer){.is_app = actor->is_app, .user = actor->user.number};
+}
+
+/* It starts as zero, but for the viewer and `hydration.eager`, and can be used again. */
+struct screening {
+    struct viewer viewer;
+    struct hydration hydration;
+
+    struct service *service;
+    struct inquiry *inquiry;
+    done_fn *done;
+    void *context;
+};
+
+/* As hydrate(). After a failure, what could not be checked is not shown. */
+void screen(struct service *service, struct screening *screening, const int64_t *ids, size_t count,
+            done_fn *done, void *context);
+
+/* The post or tombstone, whoever may see it, or NULL. */
+static inline const struct rendered_post *screening_stored(const struct screening *screening,
+                                                           size_t index)
+{
+    return screening->hydration.posts[index];
+}
+
+/* False if the viewer may not see it. Otherwise it is handed over, and no longer stored. */
+bool screening_show(struct screening *screening, size_t index, struct shown_post *shown);
+
+void screening_fini(struct screening *screening);

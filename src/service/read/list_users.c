@@ -1,0 +1,111 @@
+#include "service/read/list_users.h"
+
+#include <stdlib.h>
+
+#include "base/mem.h"
+#include "service/read/read_posts.h"
+#include "store/data/reactions.h"
+
+struct listing {
+    struct service *service;
+    struct actor actor;
+    struct user_list *list;
+    int64_t owner;
+    enum relation_kind kind;
+    struct seen_user seen_owner;
+    struct finding post;
+    done_fn *done;
+    void *context;
+};
+
+static struct listing *listing_new(struct service *service, const struct actor *actor,
+                                   struct user_list *list, done_fn *done, void *context)
+{
+    struct listing *op = mem_new(sizeof *op);
+    *op = (struct listing){service, *actor, list, .done = done, .context = context};
+    return op;
+}
+
+static void end(void *context, const struct error *error)
+{
+    struct listing *op = context;
+    op->done(op->context, error);
+    finding_fini(&op->post);
+    free(op);
+}
+
+static void on_users(void *context, const struct error *error)
+{
+    struct listing *op = context;
+    for (size_t i = 0; i < op->list->related.users.count; i++) {
+        struct seen_user *user = &op->list->users[i];
+        if (!may_see_profile(&user->sight) || user_state_is_erased(user->sight.standing.state))
+            user->profile.name[0] = '\0';
+    }
+    end(op, error);
+}
+
+/* A user's own lists show whom they block, and need no relations. */
+static void on_listed(void *context, const struct error *error)
+{
+    static const struct actor app = {.is_app = true};
+    struct listing *op = context;
+    const struct numbers *users = &op->list->related.users;
+    if (error != NULL || users->count == 0) {
+        end(op, error);
+        return;
+    }
+    op->list->users = mem_new_array(users->count, sizeof *op->list->users);
+    struct join *join = join_new(on_users, op);
+    for (size_t i = 0; i < users->count; i++)
+        look_at_user(op->service, op->seen_owner.sight.is_self ? &app : &op->actor, users->items[i],
+                     &op->list->users[i], join_done, join_add(join));
+}
+
+static void on_owner(void *context, const struct error *error)
+{
+    struct listing *op = context;
+    struct user_list *list = op->list;
+    if (error == NULL && !may_see_lists(&op->seen_owner.sight))
+        error = no_such_user();
+    if (error != NULL)
+        end(op, error);
+    else
+        relations_list(op->service->store, op->owner, op->kind, list->position, list->limit,
+                       &list->related, on_listed, op);
+}
+
+void list_related_users(struct service *service, const struct actor *actor,
+                        const struct user *owner, enum relation_kind kind, struct user_list *list,
+                        done_fn *done, void *context)
+{
+    struct listing *op = listing_new(service, actor, list, done, context);
+    op->owner = owner->number;
+    op->kind = kind;
+    read_user(service, actor, owner, &op->seen_owner, on_owner, op);
+}
+
+static void on_post(void *context, const struct error *error)
+{
+    struct listing *op = context;
+    struct user_list *list = op->list;
+    error = finding_check_visible(&op->post, error);
+    if (error != NULL)
+        end(op, error);
+    else
+        reactions_list_likers(op->service->store, op->post.id, list->position, list->limit,
+                              &list->related, on_listed, op);
+}
+
+void list_likers(struct service *service, const struct actor *actor, int64_t post,
+                 struct user_list *list, done_fn *done, void *context)
+{
+    struct listing *op = listing_new(service, actor, list, done, context);
+    find_post(service, actor, &(struct post_name){.id = post}, &op->post, on_post, op);
+}
+
+void user_list_fini(struct user_list *list)
+{
+    numbers_fini(&list->related.users);
+    free(list->users);
+}

@@ -1,0 +1,20 @@
+service_read = declare_dependency(
+  link_with: static_library(
+    'service_read',
+    'export.c',
+    'filter_visible.c',
+    'follow_set.c',
+    'hydrate.c',
+    'list_users.c',
+    'marker.c',
+    'page.c',
+    'rank_page.c',
+    'read_feed.c',
+    'read_index_page.c',
+    'read_posts.c',
+    'read_user.c',
+    'visible_posts.c',
+    dependencies: service_context,
+  ),
+  dependencies: service_context,
+)

@@ -1,0 +1,88 @@
+#include "service/read/read_index_page.h"
+
+#include <stdlib.h>
+
+#include "base/mem.h"
+#include "feed/id.h"
+#include "service/read/read_posts.h"
+#include "service/read/read_user.h"
+
+struct index_page {
+    int64_t author;
+    struct numbers authors;
+    struct seen_user seen;
+    struct finding parent;
+    struct view_state view;
+    struct timeline no_timeline;
+    struct page_fill fill;
+    done_fn *done;
+    void *context;
+};
+
+static struct index_page *index_page_new(struct service *service, const struct actor *actor,
+                                         struct page *page, done_fn *done, void *context)
+{
+    struct index_page *read = mem_new(sizeof *read);
+    read->no_timeline.list.floor = ID_MAX;
+    read->fill.service = service;
+    read->fill.page = page;
+    read->fill.view = &read->view;
+    read->fill.timeline = &read->no_timeline;
+    read->fill.screening.viewer = viewer_of(actor);
+    read->done = done;
+    read->context = context;
+    return read;
+}
+
+static void end(void *context, const struct error *error)
+{
+    struct index_page *read = context;
+    read->done(read->context, error);
+    finding_fini(&read->parent);
+    timeline_fini(&read->no_timeline);
+    free(read);
+}
+
+static void fill_unless(struct index_page *read, const struct error *error)
+{
+    if (error != NULL) {
+        end(read, error);
+        return;
+    }
+    read->view = view_read(read->fill.service->process->view);
+    fill_page(&read->fill, end, read);
+}
+
+static void on_author(void *context, const struct error *error)
+{
+    struct index_page *read = context;
+    const struct sight *sight = &read->seen.sight;
+    if (error == NULL && !sight->is_app && !may_see_post(sight, false, false))
+        error = no_such_user();
+    fill_unless(read, error);
+}
+
+void read_user_posts(struct service *service, const struct actor *actor, const struct user *user,
+                     struct page *page, done_fn *done, void *context)
+{
+    struct index_page *read = index_page_new(service, actor, page, done, context);
+    read->author = user->number;
+    read->authors = (struct numbers){.items = &read->author, .count = 1};
+    read->fill.authors = &read->authors;
+    read_user(service, actor, user, &read->seen, on_author, read);
+}
+
+static void on_parent(void *context, const struct error *error)
+{
+    struct index_page *read = context;
+    fill_unless(read, finding_check_visible(&read->parent, error));
+}
+
+void read_replies(struct service *service, const struct actor *actor, int64_t post,
+                  struct page *page, done_fn *done, void *context)
+{
+    struct index_page *read = index_page_new(service, actor, page, done, context);
+    read->fill.parent = post;
+    read->fill.screening.viewer.heeds_mutes = true;
+    find_post(service, actor, &(struct post_name){.id = post}, &read->parent, on_parent, read);
+}

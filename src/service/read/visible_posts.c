@@ -1,0 +1,102 @@
+#include "service/read/visible_posts.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/join.h"
+#include "base/mem.h"
+#include "store/data/reactions.h"
+
+enum {
+    FRAME_SIZE = 160 /* room for what an answer has around its posts */
+};
+
+void shown_post_fini(struct shown_post *shown)
+{
+    cached_release(shown->post);
+    cached_release(shown->original);
+    *shown = (struct shown_post){0};
+}
+
+/* The cached JSON ends with its closing brace, and what depends on the viewer goes before that. */
+static void open_post(struct buf *out, const struct rendered_post *post, unsigned with,
+                      const struct reaction *reaction)
+{
+    buf_add(out, post->json, post->size - 1);
+    if (with & WITH_LIKED)
+        buf_add_string(out, reaction->liked ? ",\"liked\":true" : ",\"liked\":false");
+    if ((with & WITH_REPOSTED) && reaction->repost != 0)
+        buf_printf(out, ",\"reposted\":\"%" PRId64 "\"", reaction->repost);
+    else if (with & WITH_REPOSTED)
+        buf_add_string(out, ",\"reposted\":null");
+}
+
+static void render(struct buf *out, const struct shown_post *shown, unsigned with,
+                   const struct reaction reactions[2])
+{
+    if (with == 0 && shown->original == NULL) {
+        buf_add(out, shown->post->json, shown->post->size);
+        return;
+    }
+    open_post(out, shown->post, with, &reactions[0]);
+    if (shown->original != NULL) {
+        buf_add_string(out, ",\"original\":");
+        open_post(out, shown->original, with, &reactions[1]);
+        buf_add(out, "}", 1);
+    }
+    buf_add(out, "}", 1);
+}
+
+void shown_post_render(const struct shown_post *shown, struct buf *out)
+{
+    static const struct reaction none[2];
+    render(out, shown, 0, none);
+}
+
+void shown_list_load_reactions(struct service *service, struct shown_list *list, int64_t viewer,
+                               done_fn *done, void *context)
+{
+    if (list->with == 0 || list->count == 0) {
+        done(context, NULL);
+        return;
+    }
+    list->reactions = mem_new_array(list->count, sizeof *list->reactions);
+    struct join *join = join_new(done, context);
+    for (size_t i = 0; i < list->count; i++) {
+        const struct rendered_post *both[] = {list->items[i].post, list->items[i].original};
+        for (size_t n = 0; n < ARRAY_SIZE(both) && both[n] != NULL; n++)
+            reactions_load_own(service->store, viewer, both[n]->id, &list->reactions[i][n],
+                               join_done, join_add(join));
+    }
+}
+
+void shown_list_render_item(const struct shown_list *list, size_t index, struct buf *out)
+{
+    if (list->with != 0)
+        render(out, &list->items[index], list->with, list->reactions[index]);
+    else
+        shown_post_render(&list->items[index], out);
+}
+
+void shown_list_render(const struct shown_list *list, struct buf *out)
+{
+    size_t size = FRAME_SIZE;
+    for (size_t i = 0; i < list->count; i++)
+        size += list->items[i].post->size + 1;
+    buf_reserve(out, size);
+    buf_add(out, "[", 1);
+    for (size_t i = 0; i < list->count; i++) {
+        if (i > 0)
+            buf_add(out, ",", 1);
+        shown_list_render_item(list, i, out);
+    }
+    buf_add(out, "]", 1);
+}
+
+void shown_list_fini(struct shown_list *list)
+{
+    while (list->count > 0)
+        shown_post_fini(&list->items[--list->count]);
+    free(list->reactions);
+    list->reactions = NULL;
+}

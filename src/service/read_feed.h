@@ -1,7 +1,0 @@
-#pragma once
-
-#include "service/fill_page.h"
-
-/* A page of a user's home feed. */
-void read_feed(struct service *service, const struct user *user, struct page *page, done_fn *done,
-               void *context);

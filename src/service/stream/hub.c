@@ -1,0 +1,232 @@
+#include "service/stream/hub.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/map.h"
+#include "base/mem.h"
+#include "base/metrics.h"
+
+enum {
+    ROUND_MS = 40,
+    STEPS_MAX = 128, /* under way at once, so that a celebrity's post leaves room for requests */
+};
+
+TAILQ_HEAD(subscriptions, subscription);
+
+struct subscription {
+    TAILQ_ENTRY(subscription) link;
+    TAILQ_ENTRY(subscription) queue_link;
+    struct stream_hub *hub;
+    struct stream *stream;
+    struct stream_request request;
+    done_fn *on_batch;
+    bool wants_more;
+    bool queued;
+    bool stepping;
+    bool cancelled;
+};
+
+struct stream_hub {
+    struct service *service;
+    int64_t capacity;
+    struct subscriptions all;
+    struct subscriptions queue;
+    struct map user_counts; /* of subscriptions by users' tokens */
+    int64_t count;
+    size_t steps;
+    bool closed;
+
+    struct news_mark mark;
+    struct stream_time time;
+    struct lio_timer round;
+    struct lio_task turns;
+};
+
+static const struct error stopping = {STATUS_UNAVAILABLE, "this process is stopping"};
+
+struct stream_hub *stream_hub_new(struct service *service, int64_t capacity)
+{
+    struct stream_hub *hub = mem_new(sizeof *hub);
+    hub->service = service;
+    hub->capacity = capacity;
+    TAILQ_INIT(&hub->all);
+    TAILQ_INIT(&hub->queue);
+    return hub;
+}
+
+void stream_hub_close(struct stream_hub *hub)
+{
+    hub->closed = true;
+    for (struct subscription *each = TAILQ_FIRST(&hub->all), *next; each != NULL; each = next) {
+        next = TAILQ_NEXT(each, link);
+        each->on_batch(each->request.context, &stopping);
+    }
+}
+
+void stream_hub_free(struct stream_hub *hub)
+{
+    struct lio_loop *loop = hub->service->loop;
+    while (hub->steps > 0)
+        lio_loop_turn(loop, 100);
+    lio_timer_stop(loop, &hub->round);
+    lio_task_cancel(loop, &hub->turns);
+    map_fini(&hub->user_counts);
+    free(hub);
+}
+
+/* Turns. --------------------------------------------------------------------------------------- */
+
+static void give_turns(void *context);
+
+static void enqueue_if_due(struct subscription *each)
+{
+    if (each->queued || each->stepping || !each->wants_more || !stream_has_work(each->stream))
+        return;
+    each->queued = true;
+    TAILQ_INSERT_TAIL(&each->hub->queue, each, queue_link);
+    lio_defer(each->hub->service->loop, &each->hub->turns, give_turns, each->hub);
+}
+
+static void subscription_free(struct subscription *each)
+{
+    stream_free(each->stream);
+    free(each);
+}
+
+static void on_event(void *context, const struct stream_event *event)
+{
+    struct subscription *each = context;
+    each->wants_more = false;
+    if (!each->cancelled)
+        each->request.on_event(each->request.context, event);
+}
+
+static void on_step(void *context, const struct error *error)
+{
+    struct subscription *each = context;
+    each->stepping = false;
+    each->hub->steps--;
+    lio_defer(each->hub->service->loop, &each->hub->turns, give_turns, each->hub);
+    if (each->cancelled)
+        subscription_free(each);
+    else if (error != NULL || !each->wants_more)
+        each->on_batch(each->request.context, error);
+    else
+        enqueue_if_due(each);
+}
+
+static bool is_suspended(const struct subscription *each)
+{
+    struct view *view = each->hub->service->process->view;
+    return each->request.by_user_token &&
+           view_user_state(view, each->request.user.number) == USER_SUSPENDED;
+}
+
+static void give_turns(void *context)
+{
+    struct stream_hub *hub = context;
+    while (hub->steps < STEPS_MAX && !TAILQ_EMPTY(&hub->queue)) {
+        struct subscription *each = TAILQ_FIRST(&hub->queue);
+        TAILQ_REMOVE(&hub->queue, each, queue_link);
+        each->queued = false;
+        each->stepping = true;
+        hub->steps++;
+        if (is_suspended(each))
+            on_step(each, user_suspended());
+        else
+            stream_step(each->stream, on_step, each);
+    }
+}
+
+/* The view is read first, so the news then have every change up to its settled point. */
+static void run_round(void *context)
+{
+    struct stream_hub *hub = context;
+    struct process *process = hub->service->process;
+    struct digest digest = {0};
+    int64_t settled = view_read(process->view).settled;
+    bool whole = news_take(process->news, &hub->mark, &digest);
+    hub->time = (struct stream_time){settled, hub->mark.horizon, clock_steady_us()};
+    for (struct subscription *each = TAILQ_FIRST(&hub->all); each != NULL;
+         each = TAILQ_NEXT(each, link)) {
+        stream_hear(each->stream, whole ? &digest : NULL);
+        enqueue_if_due(each);
+    }
+    digest_fini(&digest);
+    if (hub->count > 0)
+        lio_timer_start(hub->service->loop, &hub->round, ROUND_MS, run_round, hub);
+}
+
+/* Coming and going. ---------------------------------------------------------------------------- */
+
+static bool count_in(struct stream_hub *hub, const struct stream_request *request,
+                     struct error *error)
+{
+    const struct settings *settings = hub->service->process->settings;
+    int64_t *count = map_get(&hub->user_counts, request->user.number);
+    if (hub->closed)
+        return error_set(error, stopping.status, "%s", stopping.detail);
+    if (hub->count >= hub->capacity)
+        return error_set(error, STATUS_OVERLOADED, "too many streams are open");
+    if (request->by_user_token && count != NULL && *count >= settings->limits.user_streams)
+        return error_set(error, STATUS_RATE_LIMITED, "a user may have %" PRId64 " streams open",
+                         settings->limits.user_streams);
+    hub->count++;
+    if (!request->by_user_token)
+        return true;
+    if (count == NULL)
+        map_set(&hub->user_counts, request->user.number, count = mem_new(sizeof *count));
+    ++*count;
+    return true;
+}
+
+static void count_out(struct stream_hub *hub, const struct stream_request *request)
+{
+    int64_t *count = map_get(&hub->user_counts, request->user.number);
+    hub->count--;
+    if (request->by_user_token && --*count == 0)
+        free(map_remove(&hub->user_counts, request->user.number));
+}
+
+struct subscription *stream_hub_subscribe(struct stream_hub *hub,
+                                          const struct stream_request *request, done_fn *on_batch,
+                                          struct error *error)
+{
+    if (!count_in(hub, request, error))
+        return NULL;
+    if (hub->count == 1) {
+        hub->mark = news_mark(hub->service->process->news);
+        run_round(hub);
+    }
+    struct subscription *each = mem_new(sizeof *each);
+    *each = (struct subscription){.hub = hub, .request = *request, .on_batch = on_batch};
+    struct stream_request own = *request;
+    own.on_event = on_event;
+    own.context = each;
+    each->stream = stream_new(hub->service, &own, &hub->time);
+    TAILQ_INSERT_TAIL(&hub->all, each, link);
+    metrics_add(METRIC_STREAMS_OPENED, 1);
+    subscription_ask_for_more(each);
+    return each;
+}
+
+void subscription_ask_for_more(struct subscription *subscription)
+{
+    subscription->wants_more = true;
+    enqueue_if_due(subscription);
+}
+
+void subscription_cancel(struct subscription *subscription)
+{
+    struct stream_hub *hub = subscription->hub;
+    metrics_add(METRIC_STREAMS_CLOSED, 1);
+    count_out(hub, &subscription->request);
+    TAILQ_REMOVE(&hub->all, subscription, link);
+    if (subscription->queued)
+        TAILQ_REMOVE(&hub->queue, subscription, queue_link);
+    subscription->cancelled = true;
+    if (!subscription->stepping)
+        subscription_free(subscription);
+}

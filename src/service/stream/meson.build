@@ -1,0 +1,9 @@
+service_stream = declare_dependency(
+  link_with: static_library(
+    'service_stream',
+    'feed_events.c',
+    'hub.c',
+    dependencies: service_read,
+  ),
+  dependencies: service_read,
+)

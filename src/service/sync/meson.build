@@ -1,0 +1,11 @@
+service_sync = declare_dependency(
+  link_with: static_library(
+    'service_sync',
+    'apply_changes.c',
+    'map_watch.c',
+    'reporter.c',
+    'ticker.c',
+    dependencies: service_context,
+  ),
+  dependencies: service_context,
+)

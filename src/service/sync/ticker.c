@@ -1,0 +1,423 @@
+/*
+ * A tick reads one server in one snapshot: its clock, its oldest outbox row, and its change log
+ * from where the last tick stopped. The changes go into the caches, and only then does the view
+ * move on, so a request that takes the view can rely on the caches for all that the view vouches
+ * for. No message is involved that could be lost.
+ *
+ * Each server is ticked on its own, so a slow one delays nothing but its own news. At the start,
+ * and after falling behind a server's log, the process loads that server's basis and forgets every
+ * body.
+ *
+ * A tick that tells of another shard map is dropped, since shards may now be written on a server
+ * that this process does not tick. Under the new map, every server's basis is loaded again.
+ */
+#include "service/sync/ticker.h"
+
+#include <loopio/throttle.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/mem.h"
+#include "base/metrics.h"
+#include "feed/id.h"
+#include "feed/pace.h"
+#include "service/sync/apply_changes.h"
+#include "service/sync/map_watch.h"
+#include "service/sync/reporter.h"
+#include "store/data/reactions.h"
+
+struct server {
+    struct ticker *ticker;
+    int node;
+    bool ticking;
+    bool tick_again;
+    bool raising;
+    bool may_raise; /* once an interval, or two busy servers would raise each other for ever */
+    int64_t sent_us;
+    struct tick tick;
+    struct tick_basis basis;
+    int64_t basis_map_version;
+    bool logging_recounts;
+
+    /* What the last whole tick gave. */
+    bool heard;       /* under the present map */
+    bool follows_log; /* from `clock` on */
+    bool failing;
+    int64_t heard_us;
+    int64_t clock;
+    int64_t settled;
+    int64_t backlog;
+    int64_t oldest_open; /* or ID_MAX */
+    struct numbers marked_users;
+};
+
+struct ticker {
+    struct process *process;
+    struct lio_loop *loop;
+    struct store *store;
+    const struct cluster *cluster; /* the store's */
+    struct map_watch map_watch;
+    struct server servers[SERVERS_MAX];
+    bool stopping;
+    struct error last_failure;
+
+    struct lio_timer interval;
+    struct lio_throttle hinted;
+    struct lio_nats_listener *hints;
+    atomic_bool asked;
+    struct lio_task asked_task;
+
+    struct view_state state;
+    int64_t roll_call;
+    int64_t roll_call_seen_us;
+    struct reporter reporter;
+};
+
+static void tick_server(struct server *server);
+
+static void tick_all(void *context)
+{
+    struct ticker *ticker = context;
+    if (ticker->cluster->map_version == 0)
+        return;
+    CLUSTER_FOREACH_NODE (node, ticker->cluster)
+        tick_server(&ticker->servers[node]);
+}
+
+static void log_failure(struct ticker *ticker, const struct error *error)
+{
+    if (strcmp(ticker->last_failure.detail, error->detail) != 0)
+        log_warn("cannot read from PostgreSQL", "cause", error->detail);
+    ticker->last_failure = *error;
+}
+
+static void report(struct ticker *ticker)
+{
+    struct process_report *report = &ticker->reporter.report;
+    report->settings_version = ticker->state.settings_version;
+    report->settled = ticker->state.settled;
+    bool answers = report->roll_call != ticker->roll_call &&
+                   ticker->state.heard_us >= ticker->roll_call_seen_us;
+    if (answers)
+        report->roll_call = ticker->roll_call;
+    if (!reporter_has_started(&ticker->reporter))
+        reporter_start(&ticker->reporter, ticker->process);
+    else if (answers)
+        reporter_report_now(&ticker->reporter);
+}
+
+/* The view is the least that all the servers vouch for. */
+static void publish_view(void *context)
+{
+    struct ticker *ticker = context;
+    struct view_state *state = &ticker->state;
+    CLUSTER_FOREACH_NODE (node, ticker->cluster)
+        if (!ticker->servers[node].heard)
+            return;
+
+    struct numbers marked_users = {0};
+    state->failing = false;
+    state->all_marked = false;
+    state->heard_us = INT64_MAX;
+    state->settled = ID_MAX;
+    state->backlog = 0;
+    state->oldest_open = ID_MAX;
+    CLUSTER_FOREACH_NODE (node, ticker->cluster) {
+        const struct server *server = &ticker->servers[node];
+        state->failing = state->failing || server->failing;
+        state->all_marked = state->all_marked || server->marked_users.count / 2 == TICK_MARKS_MAX;
+        state->heard_us = MIN(state->heard_us, server->heard_us);
+        state->settled = MIN(state->settled, server->settled);
+        state->backlog = MAX(state->backlog, server->backlog);
+        state->oldest_open = MIN(state->oldest_open, server->oldest_open);
+        for (size_t i = 0; i < server->marked_users.count; i++)
+            numbers_add(&marked_users, server->marked_users.items[i]);
+    }
+    numbers_sort(&marked_users);
+
+    /* Not before the process is in the roster, or `feedctl drain` could overlook it. */
+    if (ticker->reporter.listed && !state->ready)
+        log_info("ready");
+    state->ready = ticker->reporter.listed;
+    view_publish(ticker->process->view, state, &marked_users);
+    if (!ticker->stopping)
+        report(ticker);
+}
+
+static void on_raised(void *context, const struct error *error)
+{
+    struct server *server = context;
+    server->raising = false;
+    if (error == NULL)
+        tick_server(server);
+}
+
+/* The settled point is no higher than the lowest clock, so idle servers must keep up. */
+static void raise_lagging_clocks(struct ticker *ticker)
+{
+    int64_t highest = 0;
+    CLUSTER_FOREACH_NODE (node, ticker->cluster)
+        highest = MAX(highest, ticker->servers[node].clock);
+    CLUSTER_FOREACH_NODE (node, ticker->cluster) {
+        struct server *server = &ticker->servers[node];
+        if (!server->heard || server->failing || server->ticking || server->raising ||
+            !server->may_raise || id_settled_point(server->clock, 0) >= highest)
+            continue;
+        server->raising = true;
+        server->may_raise = false;
+        tick_raise_clock(ticker->store, node, highest, on_raised, server);
+    }
+}
+
+static void apply_home(struct ticker *ticker, const struct tick *tick)
+{
+    struct error error;
+    if (tick->epoch != ticker->state.epoch) {
+        cache_forget_all(ticker->process->posts);
+        cache_forget_all(ticker->process->privacy);
+    }
+    ticker->state.epoch = tick->epoch;
+    if (tick->settings != NULL) {
+        if (live_settings_from_json(&ticker->state.live, tick->settings, &error))
+            log_info("applied the live settings", "version", LOG_NUMBER(tick->settings_version),
+                     "values", tick->settings);
+        else
+            log_error("cannot apply the live settings", "cause", error.detail);
+        ticker->state.settings_version = tick->settings_version;
+    }
+    if (tick->roll_call != ticker->roll_call) {
+        ticker->roll_call = tick->roll_call;
+        ticker->roll_call_seen_us = clock_steady_us();
+        tick_all(ticker);
+    }
+}
+
+static void on_recounts_logged(void *context, const struct error *error)
+{
+    struct server *server = context;
+    server->logging_recounts = false;
+    if (error == NULL)
+        tick_server(server);
+}
+
+/* Once the caches have what the tick read. */
+static void take_note(struct server *server)
+{
+    struct tick *tick = &server->tick;
+    if (tick->recounts_due && !server->logging_recounts && !server->ticker->stopping) {
+        server->logging_recounts = true;
+        reactions_log_recounts(server->ticker->store, server->node, on_recounts_logged, server);
+    }
+    server->heard = true;
+    server->follows_log = true;
+    server->heard_us = server->sent_us;
+    server->clock = tick->clock;
+    server->settled = id_settled_point(tick->clock, tick->oldest_open);
+    server->backlog = tick->oldest_open != 0 ? tick->outbox_rows : 0;
+    server->oldest_open = tick->oldest_open != 0 ? tick->oldest_open : ID_MAX;
+    numbers_fini(&server->marked_users);
+    server->marked_users = tick->marked_users;
+    tick->marked_users = (struct numbers){0};
+    if (server->node == STORE_HOME)
+        apply_home(server->ticker, tick);
+}
+
+static void end_tick(struct server *server, const struct error *error)
+{
+    struct ticker *ticker = server->ticker;
+    tick_fini(&server->tick);
+    if (error != NULL && !server->failing)
+        log_failure(ticker, error);
+    if (error == NULL && server->failing)
+        ticker->state.recovered_us = clock_steady_us();
+    server->failing = error != NULL;
+    server->ticking = false;
+    publish_view(ticker);
+    if (!ticker->stopping)
+        raise_lagging_clocks(ticker);
+    if (server->tick_again)
+        tick_server(server);
+}
+
+static bool has_missed_changes(const struct server *server)
+{
+    const struct tick *tick = &server->tick;
+    return !server->follows_log || tick->log_floor > server->clock || tick->clock < server->clock;
+}
+
+static void on_basis(void *context, const struct error *error)
+{
+    struct server *server = context;
+    struct ticker *ticker = server->ticker;
+    if (server->basis_map_version != ticker->cluster->map_version) {
+        error = NULL; /* the new map has asked for another tick */
+    } else if (error == NULL) {
+        bool missed = has_missed_changes(server);
+        if (!missed)
+            apply_changes(ticker->process, ticker->cluster, &server->tick);
+        apply_basis(ticker->process, ticker->cluster, &server->tick, &server->basis);
+        if (missed)
+            apply_gap(ticker->process, &server->tick);
+        take_note(server);
+    }
+    numbers_fini(&server->basis.pulled);
+    numbers_fini(&server->basis.user_states);
+    end_tick(server, error != NULL && error->status != STATUS_MOVED ? error : NULL);
+}
+
+static bool check_identity(const struct server *server, struct error *error)
+{
+    const struct ticker *ticker = server->ticker;
+    const char *name = store_server_name(ticker->store, server->node);
+    if (server->tick.cluster != ticker->cluster->id || server->tick.node != server->node)
+        return error_set(error, STATUS_INVALID,
+                         "the database of server %s is not the one in the shard map", name);
+    return cluster_check_schema(name, server->tick.schema_version, error);
+}
+
+/* The home server's version falls if it is restored. */
+static bool tells_of_another_map(const struct server *server)
+{
+    int64_t own = server->ticker->cluster->map_version;
+    return server->node == STORE_HOME ? server->tick.map_version != own
+                                      : server->tick.map_version > own;
+}
+
+static void on_tick(void *context, const struct error *error)
+{
+    struct server *server = context;
+    struct ticker *ticker = server->ticker;
+    struct error mismatch;
+    if (error == NULL && !check_identity(server, &mismatch))
+        error = &mismatch;
+    if (error != NULL) {
+        end_tick(server, error);
+    } else if (tells_of_another_map(server)) {
+        if (!ticker->stopping)
+            map_watch_load(&ticker->map_watch);
+        end_tick(server, NULL);
+    } else if (!server->heard || has_missed_changes(server)) {
+        server->basis_map_version = ticker->cluster->map_version;
+        tick_read_basis(ticker->store, server->node, basis_size(ticker->process, ticker->cluster),
+                        &server->basis, on_basis, server);
+    } else {
+        apply_changes(ticker->process, ticker->cluster, &server->tick);
+        take_note(server);
+        end_tick(server, NULL);
+    }
+}
+
+static void tick_server(struct server *server)
+{
+    struct ticker *ticker = server->ticker;
+    server->tick_again = server->ticking;
+    if (server->ticking || ticker->stopping || !cluster_has_node(ticker->cluster, server->node))
+        return;
+    struct tick_request request = {
+        .position = server->follows_log ? server->clock : ID_MAX,
+        .settled = server->settled,
+        .settings_version = ticker->state.settings_version,
+    };
+    server->ticking = true;
+    server->sent_us = clock_steady_us();
+    metrics_add(METRIC_TICKS, 1);
+    tick_read(ticker->store, server->node, &request, &server->tick, on_tick, server);
+}
+
+static void on_map_loaded(void *context, const struct error *error)
+{
+    struct ticker *ticker = context;
+    if (error != NULL) {
+        log_failure(ticker, error);
+        return;
+    }
+    bool is_running = ticker->servers[STORE_HOME].follows_log;
+    CLUSTER_FOREACH_NODE (node, ticker->cluster) {
+        struct server *server = &ticker->servers[node];
+        if (server->ticker == NULL) /* one that has just been added has its whole log */
+            *server = (struct server){.ticker = ticker, .node = node, .follows_log = is_running};
+        server->heard = false;
+    }
+    tick_all(ticker);
+}
+
+static void on_interval(void *context)
+{
+    struct ticker *ticker = context;
+    bool can_wait = ticker->reporter.report.url == NULL && ticker->state.ready;
+    lio_timer_start(ticker->loop, &ticker->interval,
+                    can_wait ? WORKER_TICK_INTERVAL_MS : TICK_INTERVAL_MS, on_interval, ticker);
+    if (ticker->cluster->map_version == 0)
+        map_watch_load(&ticker->map_watch);
+    CLUSTER_FOREACH_NODE (node, ticker->cluster)
+        ticker->servers[node].may_raise = true;
+    tick_all(ticker);
+}
+
+static void on_hint(void *context)
+{
+    struct ticker *ticker = context;
+    if (!ticker->stopping)
+        lio_throttle_ask(&ticker->hinted);
+}
+
+static void on_asked(void *context)
+{
+    struct ticker *ticker = context;
+    ticker->asked = false;
+    on_hint(ticker);
+}
+
+static void ask_for_tick(void *context)
+{
+    struct ticker *ticker = context;
+    if (!atomic_exchange(&ticker->asked, true))
+        lio_post(ticker->loop, &ticker->asked_task, on_asked, ticker);
+}
+
+struct ticker *ticker_start(struct process *process, struct lio_loop *loop, const char *role,
+                            const char *url)
+{
+    struct ticker *ticker = mem_new(sizeof *ticker);
+    ticker->process = process;
+    ticker->loop = loop;
+    ticker->store = store_new(loop, process->settings, process->settings->postgres.timeout_ms);
+    ticker->cluster = store_cluster(ticker->store);
+    ticker->map_watch =
+        (struct map_watch){process, ticker->store, on_map_loaded, .context = ticker};
+    ticker->state.live = process->settings->live;
+    ticker->reporter = (struct reporter){
+        .store = ticker->store,
+        .loop = loop,
+        .report = {.role = role, .url = url},
+        .on_listed = publish_view,
+        .context = ticker,
+    };
+    ticker->hinted = (struct lio_throttle){
+        .loop = loop,
+        .gap_ms = HINT_GAP_MS,
+        .run = tick_all,
+        .context = ticker,
+    };
+    ticker->hints = bus_listen_for_hints(process->bus, loop, url != NULL, on_hint, ticker);
+    process->ask_for_tick = ask_for_tick;
+    process->ticker = ticker;
+    on_interval(ticker);
+    return ticker;
+}
+
+void ticker_stop(struct ticker *ticker)
+{
+    ticker->stopping = true;
+    lio_nats_listener_free(ticker->hints);
+    lio_timer_stop(ticker->loop, &ticker->interval);
+    lio_throttle_stop(&ticker->hinted);
+    lio_loop_turn(ticker->loop, 0);
+    reporter_stop(&ticker->reporter);
+    store_free(ticker->store);
+    for (int node = 0; node < SERVERS_MAX; node++)
+        numbers_fini(&ticker->servers[node].marked_users);
+    free(ticker);
+}

@@ -1,0 +1,227 @@
+/*
+ * Posts of one author that have come equally far form a parcel, and share one reading of the
+ * followers. A round has a budget of followers, which its parcels divide, so it takes about as long
+ * whatever the size of their audiences. A parcel that is alone gets several chunks, each read while
+ * Redis takes the one before.
+ */
+#include "service/worker/fan_out.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+#include "base/crash_point.h"
+#include "base/join.h"
+#include "base/log.h"
+#include "base/mem.h"
+#include "base/metrics.h"
+#include "feed/pace.h"
+
+enum {
+    ROUND_FOLLOWERS = 1 << 19, /* about a second; the more, the more posts share each write */
+    CHUNKS_ALONE = 6,
+};
+
+struct round {
+    struct service *service;
+    size_t parcel_count;
+    struct fan_out_claim *claims; /* sorted, so that those of a parcel stand together */
+    struct parcel *parcels;
+    struct related_users *chunks; /* one for each parcel */
+    struct related_users ahead;   /* the chunk after that of a lone parcel */
+    int chunks_ahead;             /* so far */
+    struct join join;
+    size_t parcels_retried;
+    size_t claims_retried;
+    struct error failure; /* the first among those */
+    done_fn *done;
+    void *context;
+};
+
+static void end(void *context, const struct error *error)
+{
+    struct round *round = context;
+    round->done(round->context, error);
+    for (size_t i = 0; i < round->parcel_count; i++) {
+        numbers_fini(&round->parcels[i].posts);
+        numbers_fini(&round->chunks[i].users);
+    }
+    numbers_fini(&round->ahead.users);
+    free(round->chunks);
+    free(round->parcels);
+    free(round->claims);
+    free(round);
+}
+
+static void retry_parcels_alone(void *context, const struct error *error)
+{
+    struct round *round = context;
+    error_keep_first(&round->failure, error);
+    if (round->parcels_retried == round->parcel_count) {
+        end(round, error_if_any(&round->failure));
+        return;
+    }
+    const struct fan_out_claim *claims = round->claims + round->claims_retried;
+    size_t count = round->parcels[round->parcels_retried++].posts.count;
+    round->claims_retried += count;
+    fan_out(round->service, claims, count, retry_parcels_alone, round);
+}
+
+/* Parcels share commands, so one that is always refused would take the others with it. */
+static void fail(struct round *round, const struct error *error)
+{
+    if (error->status == STATUS_REFUSED && round->parcel_count > 1)
+        retry_parcels_alone(round, NULL);
+    else
+        end(round, error);
+}
+
+/* Only now, so that whoever takes the job finds the position that was saved. */
+static void on_progress_saved(void *context, const struct error *error)
+{
+    struct round *round = context;
+    crash_point("fan_out.progress_saved");
+    const struct fan_out_claim *claim = round->claims;
+    for (size_t i = 0; i < round->parcel_count; i++)
+        for (size_t n = 0; n < round->parcels[i].posts.count; n++, claim++)
+            if (round->chunks[i].more)
+                bus_send_job(round->service->sender, JOBS_LARGE,
+                             (struct job){claim->post, claim->turn});
+    bus_send_soon(round->service->sender);
+    end(round, error);
+}
+
+static void save_progress(struct round *round)
+{
+    crash_point("fan_out.delivered");
+    struct store *store = round->service->store;
+    bool for_relay = !bus_is_connected(round->service->process->bus);
+    struct fan_out_claim *claim = round->claims;
+    join_init(&round->join, on_progress_saved, round);
+    join_add(&round->join);
+    for (size_t i = 0; i < round->parcel_count; i++) {
+        const struct related_users *chunk = &round->chunks[i];
+        for (size_t n = 0; n < round->parcels[i].posts.count; n++, claim++) {
+            log_debug(chunk->more ? "delivered a post in part" : "delivered a post", "request",
+                      claim->request.text, "post", LOG_NUMBER(claim->post), "turn",
+                      LOG_NUMBER(claim->turn));
+            claim->position = chunk->next;
+            if (chunk->more)
+                outbox_advance(store, claim, for_relay, join_done, join_add(&round->join));
+            else /* if this is lost, the relay only delivers the last chunk again */
+                outbox_retire(store, claim->post, service_ignore, NULL);
+        }
+    }
+    join_done(&round->join, NULL);
+}
+
+static bool reads_ahead(const struct round *round)
+{
+    return round->parcel_count == 1 && round->chunks->more &&
+           round->chunks_ahead + 1 < CHUNKS_ALONE;
+}
+
+static void deliver(void *context, const struct error *error);
+
+static void on_delivered(void *context, const struct error *error)
+{
+    struct round *round = context;
+    if (error != NULL) {
+        fail(round, error);
+        return;
+    }
+    for (size_t i = 0; i < round->parcel_count; i++)
+        metrics_add(METRIC_DELIVERIES,
+                    round->parcels[i].posts.count * round->chunks[i].users.count);
+    if (!reads_ahead(round)) {
+        save_progress(round);
+        return;
+    }
+    numbers_fini(&round->chunks[0].users);
+    round->chunks[0] = round->ahead;
+    round->ahead = (struct related_users){0};
+    round->chunks_ahead++;
+    deliver(round, NULL);
+}
+
+static void deliver(void *context, const struct error *error)
+{
+    struct round *round = context;
+    if (error != NULL) {
+        fail(round, error);
+        return;
+    }
+    struct service *service = round->service;
+    join_init(&round->join, on_delivered, round);
+    join_add(&round->join);
+    if (reads_ahead(round))
+        relations_list(service->store, round->claims->author, RELATION_FOLLOWED_BY,
+                       round->chunks->next, CHUNK_MAX, &round->ahead, join_done,
+                       join_add(&round->join));
+
+    for (size_t i = 0; i < round->parcel_count; i++)
+        round->parcels[i].followers = round->chunks[i].users;
+    struct delivery_plan plan;
+    delivery_plan_init(&plan, round->parcels, round->parcel_count);
+    if (plan.count > 0)
+        timelines_deliver(service->timelines, &plan,
+                          view_read(service->process->view).live.timeline_cap, join_done,
+                          join_add(&round->join));
+    delivery_plan_fini(&plan);
+    join_done(&round->join, NULL);
+}
+
+static void read_followers(struct round *round)
+{
+    size_t share = ROUND_FOLLOWERS / round->parcel_count;
+    const struct fan_out_claim *claim = round->claims;
+    join_init(&round->join, deliver, round);
+    for (size_t i = 0; i < round->parcel_count; claim += round->parcels[i++].posts.count)
+        relations_list(round->service->store, claim->author, RELATION_FOLLOWED_BY, claim->position,
+                       share < CHUNK_MAX ? share : CHUNK_MAX, &round->chunks[i], join_done,
+                       join_add(&round->join));
+}
+
+static int compare(int64_t a, int64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+static int by_parcel(const struct fan_out_claim *a, const struct fan_out_claim *b)
+{
+    if (a->author != b->author)
+        return compare(a->author, b->author);
+    if (a->position.since != b->position.since)
+        return compare(a->position.since, b->position.since);
+    return compare(a->position.user, b->position.user);
+}
+
+static int by_parcel_and_post(const void *left, const void *right)
+{
+    const struct fan_out_claim *a = left;
+    const struct fan_out_claim *b = right;
+    int order = by_parcel(a, b);
+    return order != 0 ? order : compare(a->post, b->post);
+}
+
+void fan_out(struct service *service, const struct fan_out_claim *claims, size_t count,
+             done_fn *done, void *context)
+{
+    assert(count > 0);
+    crash_point("fan_out.claimed");
+    struct round *round = mem_new(sizeof *round);
+    *round = (struct round){
+        .service = service,
+        .claims = mem_copy(claims, count * sizeof *claims),
+        .parcels = mem_new_array(count, sizeof *round->parcels),
+        .chunks = mem_new_array(count, sizeof *round->chunks),
+        .done = done,
+        .context = context,
+    };
+    qsort(round->claims, count, sizeof *claims, by_parcel_and_post);
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0 || by_parcel(&round->claims[i - 1], &round->claims[i]) != 0)
+            round->parcel_count++;
+        numbers_add(&round->parcels[round->parcel_count - 1].posts, round->claims[i].post);
+    }
+    read_followers(round);
+}

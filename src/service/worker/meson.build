@@ -1,0 +1,11 @@
+service_worker = declare_dependency(
+  link_with: static_library(
+    'service_worker',
+    'eraser.c',
+    'fan_out.c',
+    'job_consumer.c',
+    'relay.c',
+    dependencies: service_write,
+  ),
+  dependencies: service_write,
+)

@@ -1,0 +1,194 @@
+#include "service/write/change_post.h"
+
+#include <stdlib.h>
+
+#include "base/crash_point.h"
+#include "base/mem.h"
+#include "service/write/finish_write.h"
+#include "store/data/bodies.h"
+#include "store/data/posts.h"
+
+struct post_change {
+    struct service *service;
+    struct actor actor;
+    struct post_name name;
+    struct profile profile; /* of the user whom the request names */
+    struct finding found;
+    lio_fn *proceed;
+    done_fn *done;
+    void *context;
+
+    struct post_edit edit;
+    struct post edited;
+    struct shown_post *result;
+
+    struct deletion_commit commit;
+    struct write_finish finish;
+};
+
+static struct post_change *change_new(struct service *service, done_fn *done, void *context)
+{
+    struct post_change *change = mem_new(sizeof *change);
+    change->service = service;
+    change->done = done;
+    change->context = context;
+    return change;
+}
+
+static void end(void *context, const struct error *error)
+{
+    struct post_change *change = context;
+    change->done(change->context, error);
+    finding_fini(&change->found);
+    content_fini(&change->edit.content);
+    post_fini(&change->edited);
+    free(change);
+}
+
+static const struct user *named_user(const struct post_change *change)
+{
+    if (change->name.key[0] != '\0')
+        return &change->name.author;
+    return change->actor.is_app ? NULL : &change->actor.user;
+}
+
+static void on_profile(void *context, const struct error *error)
+{
+    struct post_change *change = context;
+    struct error refusal;
+    if (error == NULL)
+        error = profile_refuses_writes(&change->profile, named_user(change), &refusal);
+    if (error != NULL)
+        end(change, error);
+    else
+        change->proceed(change);
+}
+
+static void begin(struct post_change *change, const struct actor *actor,
+                  const struct post_name *name, lio_fn *proceed)
+{
+    change->actor = *actor;
+    change->name = *name;
+    change->proceed = proceed;
+    const struct user *user = named_user(change);
+    if (user != NULL)
+        users_load_profile(change->service->store, user->number, &change->profile, on_profile,
+                           change);
+    else
+        proceed(change);
+}
+
+/* An author may delete a post that they cannot see. To others it is not even forbidden. */
+static const struct error *check_ownership(const struct post_change *change,
+                                           const struct error *error)
+{
+    static const struct error not_own = {STATUS_FORBIDDEN, "this post is another user's"};
+    if (error != NULL || actor_acts_for(&change->actor, change->found.stored->author))
+        return error;
+    return change->found.shown.post == NULL ? no_such_post() : &not_own;
+}
+
+/* Edits. --------------------------------------------------------------------------------------- */
+
+static void on_edited(void *context, const struct error *error)
+{
+    struct post_change *change = context;
+    crash_point("edit.committed");
+    cache_forget(change->service->process->posts, change->found.id);
+    bus_send_hint(change->service->sender);
+    change->edited.counts = change->found.stored->counts;
+    if (error == NULL && post_is_deleted(&change->edited))
+        error = no_such_post();
+    if (error == NULL)
+        *change->result = (struct shown_post){rendered_post_new(&change->edited),
+                                              cached_hold(change->found.shown.original)};
+    end(change, error);
+}
+
+static void on_found_to_edit(void *context, const struct error *error)
+{
+    struct post_change *change = context;
+    const struct content *content = &change->edit.content;
+    error = finding_check_visible(&change->found, check_ownership(change, error));
+    if (error != NULL)
+        end(change, error);
+    else if (change->found.stored->plain && (content->text != NULL || content->data != NULL))
+        end(change, ERROR(STATUS_INVALID, "a plain repost has no text or data to edit"));
+    else
+        bodies_edit(change->service->store, change->found.id, &change->edit, &change->edited,
+                    on_edited, change);
+}
+
+static void find_to_edit(void *context)
+{
+    struct post_change *change = context;
+    find_post(change->service, &change->actor, &change->name, &change->found, on_found_to_edit,
+              change);
+}
+
+void edit_post(struct service *service, const struct actor *actor, const struct post_name *name,
+               struct post_edit *edit, struct shown_post *edited, done_fn *done, void *context)
+{
+    struct post_change *change = change_new(service, done, context);
+    change->edit = *edit;
+    change->result = edited;
+    edit->content = (struct content){0};
+    begin(change, actor, name, find_to_edit);
+}
+
+/* Deletions. ----------------------------------------------------------------------------------- */
+
+static void on_deletion_committed(void *context, const struct error *error)
+{
+    struct post_change *change = context;
+    struct outbox_entry *entry = &change->finish.steps.entry;
+    if (error != NULL || change->commit.post == 0) {
+        end(change, error);
+        return;
+    }
+    crash_point("deletion.committed");
+    entry->kind = OUTBOX_DELETION;
+    entry->id = change->commit.outbox_id;
+    entry->deleted_post = change->commit.post;
+    finish_write(change->service, &change->finish, end, change);
+}
+
+static void commit_deletion(struct post_change *change, int64_t author, int64_t id, const char *key)
+{
+    change->finish.steps.entry.actor.number = author;
+    posts_commit_deletion(change->service->store, author, id, key, &change->commit,
+                          on_deletion_committed, change);
+}
+
+static void on_found_to_delete(void *context, const struct error *error)
+{
+    struct post_change *change = context;
+    const struct rendered_post *post = change->found.stored;
+    error = check_ownership(change, error);
+    if (error != NULL || post->deleted) /* the tombstone is the last step, so all is done */
+        end(change, error);
+    else
+        commit_deletion(change, post->author, post->id, NULL);
+}
+
+static void find_to_delete(void *context)
+{
+    struct post_change *change = context;
+    if (change->name.key[0] != '\0')
+        commit_deletion(change, change->name.author.number, 0, change->name.key);
+    else
+        find_post(change->service, &change->actor, &change->name, &change->found,
+                  on_found_to_delete, change);
+}
+
+void delete_post(struct service *service, const struct actor *actor, const struct post_name *name,
+                 done_fn *done, void *context)
+{
+    begin(change_new(service, done, context), actor, name, find_to_delete);
+}
+
+void delete_stored_post(struct service *service, int64_t author, int64_t id, done_fn *done,
+                        void *context)
+{
+    commit_deletion(change_new(service, done, context), author, id, NULL);
+}

@@ -1,0 +1,96 @@
+#include "service/write/change_relation.h"
+
+#include <stdlib.h>
+
+#include "base/crash_point.h"
+#include "base/mem.h"
+#include "service/write/finish_write.h"
+#include "store/data/users.h"
+
+struct relating {
+    struct service *service;
+    struct relation_change change;
+    bool has_server_key;
+    struct profile other;
+    struct relation_commit commit;
+    struct write_finish finish;
+    done_fn *done;
+    void *context;
+};
+
+static void end(void *context, const struct error *error)
+{
+    struct relating *op = context;
+    op->done(op->context, error);
+    free(op);
+}
+
+static void on_committed(void *context, const struct error *error)
+{
+    struct relating *op = context;
+    struct error refused;
+    if (error == NULL)
+        error = relations_refusal(&op->change, op->service->process->settings, op->commit.outcome,
+                                  &refused);
+    if (error != NULL || op->commit.outcome != WRITE_COMMITTED) {
+        end(op, error);
+        return;
+    }
+    crash_point("relation.committed");
+    op->finish.steps.entry = (struct outbox_entry){
+        .kind = OUTBOX_RELATION,
+        .id = op->commit.side.version,
+        .actor = op->change.actor,
+        .other = op->change.other,
+        .side = op->commit.side,
+    };
+    finish_write(op->service, &op->finish, end, op);
+}
+
+static void commit(struct relating *op)
+{
+    relations_commit(op->service->store, &op->change, op->service->process->settings, &op->commit,
+                     on_committed, op);
+}
+
+static void on_other_loaded(void *context, const struct error *error)
+{
+    struct relating *op = context;
+    struct relation_change *change = &op->change;
+    struct error refusal;
+    if (error == NULL)
+        error = profile_refuses_writes(&op->other, &change->other, &refusal);
+    if (change->kind == RELATION_FOLLOWING && change->wish == WISH_BEGIN &&
+        op->other.standing.is_private && !op->has_server_key)
+        change->wish = WISH_KEEP;
+    if (error != NULL)
+        end(op, error);
+    else
+        commit(op);
+}
+
+static struct relating *relating_new(struct service *service, const struct relation_change *change,
+                                     done_fn *done, void *context)
+{
+    struct relating *op = mem_new(sizeof *op);
+    op->service = service;
+    op->change = *change;
+    op->done = done;
+    op->context = context;
+    return op;
+}
+
+void relate(struct service *service, const struct relation_change *change, bool has_server_key,
+            done_fn *done, void *context)
+{
+    struct relating *op = relating_new(service, change, done, context);
+    op->has_server_key = has_server_key;
+    users_load_profile(service->store, change->other.number, &op->other, on_other_loaded, op);
+}
+
+void sever(struct service *service, int64_t user, int64_t other, done_fn *done, void *context)
+{
+    struct relation_change change = {
+        .actor.number = user, .other.number = other, .kind = RELATION_ALL};
+    commit(relating_new(service, &change, done, context));
+}

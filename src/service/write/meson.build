@@ -1,0 +1,16 @@
+service_write = declare_dependency(
+  link_with: static_library(
+    'service_write',
+    'change_post.c',
+    'change_relation.c',
+    'change_user.c',
+    'check_links.c',
+    'finish_write.c',
+    'like_post.c',
+    'outbox_jobs.c',
+    'prepare_to_count.c',
+    'publish.c',
+    dependencies: service_read,
+  ),
+  dependencies: service_read,
+)

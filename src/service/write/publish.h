@@ -1,0 +1,18 @@
+#pragma once
+
+#include "base/request_id.h"
+#include "service/read/visible_posts.h"
+
+enum {
+    RETRY_KEY_MAX = 255
+};
+
+struct publication {
+    bool created;            /* by this request, or by the one that it repeats */
+    struct shown_post shown; /* the caller ends with shown_post_fini() */
+};
+
+/* Takes over `content`. `retry_key` is the Idempotency-Key, or NULL. */
+void publish(struct service *service, const struct user *author, struct content *content,
+             const char *retry_key, const struct request_id *request,
+             struct publication *publication, done_fn *done, void *context);

@@ -1,0 +1,26 @@
+/* How far delivery has come on each server, as tools see it. */
+#pragma once
+
+#include "store/pg/store.h"
+
+enum {
+    BACKLOG_MANY_ATTEMPTS = 3
+};
+
+struct backlog {
+    int64_t rows;          /* commits whose later steps are not all done */
+    int64_t oldest;        /* the lowest id among them, or 0 */
+    int64_t oldest_age_ms; /* 0 without rows */
+    int64_t retried;       /* rows that the relay has tried BACKLOG_MANY_ATTEMPTS times or more */
+    int64_t marked;        /* rows whose users are read from PostgreSQL for now */
+    int64_t shards;        /* that the server owns */
+    int64_t clock;
+    int64_t clock_lead_ms; /* how far the ids are ahead of the server's wall clock, if at all */
+};
+
+/* Counts the rows up to the id `highest`. `backlog` must live until `done`. */
+void backlog_read(struct store *store, int node, int64_t highest, struct backlog *backlog,
+                  done_fn *done, void *context);
+
+/* After this, every commit on the server has an id above `id`. */
+void backlog_raise_clock(struct store *store, int node, int64_t id, done_fn *done, void *context);

@@ -1,0 +1,187 @@
+/*
+ * Every server is checked before any is changed. Then each step is one transaction, and what has
+ * been done is read from the servers, so that a run can be interrupted anywhere:
+ *
+ *   1. Each server gets its tables, a version at a time, and then all the routines.
+ *   2. The first time, the home server gets the cluster's identity and shard map.
+ *   3. Each server that has not yet joined takes its node number and shards, and the home server
+ *      records that it has. From then on an empty database under that name is refused.
+ *
+ * A server that is added later counts as retired until it is ready, so that nothing depends on it.
+ */
+#include "store/admin/migrate.h"
+
+#include <stdlib.h>
+
+#include "base/random.h"
+#include "migrate.sql.h"
+#include "schema/001_tables.sql.h"
+#include "schema/routines/bodies.sql.h"
+#include "schema/routines/change_log.sql.h"
+#include "schema/routines/clock.sql.h"
+#include "schema/routines/import.sql.h"
+#include "schema/routines/likes.sql.h"
+#include "schema/routines/moves.sql.h"
+#include "schema/routines/outbox.sql.h"
+#include "schema/routines/posts.sql.h"
+#include "schema/routines/relations.sql.h"
+#include "schema/routines/repair.sql.h"
+#include "schema/routines/users.sql.h"
+#include "store/admin/inventory.h"
+#include "store/pg/rows.h"
+
+/* A pipelined connection takes one statement at a time, so a script is wrapped in one. */
+#define SCRIPT(text) SQL_SCRIPT_BEGIN "\n" text "\n" SQL_SCRIPT_END
+
+/* Each sets server.schema_version. */
+static const char *const migrations[SCHEMA_VERSION] = {
+    SCRIPT(SQL_MIGRATION_1),
+};
+
+static const char routines[] =
+    SCRIPT(SQL_ROUTINES_CLOCK SQL_ROUTINES_POSTS SQL_ROUTINES_BODIES SQL_ROUTINES_REACTIONS
+               SQL_ROUTINES_USERS SQL_ROUTINES_RELATIONS SQL_ROUTINES_OUTBOX SQL_ROUTINES_TICK
+                   SQL_ROUTINES_IMPORT SQL_ROUTINES_MOVES SQL_ROUTINES_MENDING);
+
+bool migrate_take_turn(struct store *store, bool *taken, struct error *error)
+{
+    PGresult *rows = store_wait(store, STORE_HOME, SQL_TAKE_TURN, NULL, error);
+    if (rows == NULL)
+        return false;
+    *taken = lio_pg_next_bool(&(struct lio_pg_row){rows, 0, 0});
+    PQclear(rows);
+    return true;
+}
+
+static bool install(const struct inventory *inventory, int place, struct error *error)
+{
+    for (int64_t version = inventory->servers[place].version; version < SCHEMA_VERSION; version++)
+        if (!store_execute(inventory->store, place, migrations[version], NULL, error))
+            return false;
+    return store_execute(inventory->store, place, routines, NULL, error);
+}
+
+static bool create_cluster(struct inventory *inventory, const char *author, struct error *error)
+{
+    uint8_t hash_key[USER_HASH_KEY_SIZE];
+    randombytes_buf(hash_key, sizeof hash_key);
+    char *live = live_settings_to_json(&store_settings(inventory->store)->live);
+
+    struct lio_pg_params params = {0};
+    inventory->cluster = random_positive();
+    lio_pg_add_int(&params, inventory->cluster);
+    lio_pg_add_bytes(&params, hash_key, sizeof hash_key);
+    lio_pg_add_int(&params, random_positive());
+    struct lio_pg_bytes *names = lio_pg_add_text_array(&params);
+    for (int place = 0; place < inventory->count; place++) {
+        lio_pg_push_text(names, store_server_name(inventory->store, place));
+        inventory->servers[place].mapped_node = place;
+    }
+    lio_pg_add_text(&params, author);
+    lio_pg_add_text(&params, live);
+    free(live);
+    return store_execute(inventory->store, STORE_HOME, SQL_CREATE_CLUSTER, &params, error);
+}
+
+/* Has a server that is in no cluster take its node number and its shards. */
+static bool claim(struct inventory *inventory, int place, struct error *error)
+{
+    struct inventory_server *server = &inventory->servers[place];
+    if (server->cluster != 0)
+        return true;
+    struct numbers shards = {0};
+    struct lio_pg_params params = {0};
+    lio_pg_add_int(&params, server->mapped_node);
+    if (!store_read(inventory->store, STORE_HOME, SQL_READ_SHARDS, &params, rows_read_numbers,
+                    &shards, error))
+        return false;
+
+    lio_pg_add_int(&params, inventory->cluster);
+    lio_pg_add_int(&params, server->mapped_node);
+    rows_add_numbers(&params, &shards);
+    server->shards = (int64_t)shards.count;
+    numbers_fini(&shards);
+    return store_read(inventory->store, place, SQL_JOIN_CLUSTER, &params, rows_read_number,
+                      &server->cluster, error) &&
+           (server->cluster != 0 ||
+            error_set(error, STATUS_CONFLICT, "server %s has just joined a cluster; run this again",
+                      store_server_name(inventory->store, place)));
+}
+
+static bool join_cluster(struct inventory *inventory, int place, struct error *error)
+{
+    const struct inventory_server *server = &inventory->servers[place];
+    if (server->joined)
+        return true;
+    if (!claim(inventory, place, error))
+        return false;
+    struct lio_pg_params params = {0};
+    lio_pg_add_int(&params, server->mapped_node);
+    return store_execute(inventory->store, STORE_HOME, SQL_RECORD_JOINED, &params, error);
+}
+
+bool migrate_run(struct store *store, const char *author, struct migrated_server *servers,
+                 struct error *error)
+{
+    struct inventory inventory;
+    if (!inventory_take(&inventory, store, NULL, error))
+        return false;
+    for (int place = 0; place < inventory.count; place++)
+        if (!install(&inventory, place, error))
+            return false;
+    if (inventory.cluster == 0 && !create_cluster(&inventory, author, error))
+        return false;
+    for (int place = 0; place < inventory.count; place++) {
+        if (!join_cluster(&inventory, place, error))
+            return false;
+        const struct inventory_server *server = &inventory.servers[place];
+        servers[place] = (struct migrated_server){server->version, server->shards};
+    }
+    return true;
+}
+
+/* A database that was retired gets its old node number back. */
+static bool choose_node(struct inventory *inventory, const char *name, struct error *error)
+{
+    struct inventory_server *server = &inventory->servers[inventory->newcomer];
+    if (server->cluster != 0) {
+        server->mapped_node = server->node;
+        return true;
+    }
+    struct lio_pg_params params = {0};
+    lio_pg_add_text(&params, name);
+    lio_pg_add_int(&params, SERVERS_MAX);
+    return store_read(inventory->store, STORE_HOME, SQL_RESERVE_NODE, &params, rows_read_number,
+                      &server->mapped_node, error) &&
+           (server->mapped_node != STORE_HOME ||
+            error_set(error, STATUS_INVALID, "all %d node numbers have been given", SERVERS_MAX));
+}
+
+/* A clock that starts at zero would hold back the settled point. */
+static bool set_clock(const struct inventory *inventory, struct error *error)
+{
+    int64_t clock;
+    if (!store_read(inventory->store, STORE_HOME, SQL_READ_CLOCK, NULL, rows_read_number, &clock,
+                    error))
+        return false;
+    struct lio_pg_params params = {0};
+    lio_pg_add_int(&params, clock);
+    return store_execute(inventory->store, inventory->newcomer, SQL_SET_CLOCK, &params, error);
+}
+
+bool migrate_add_server(struct store *store, const struct server_setting *newcomer, int64_t weight,
+                        struct error *error)
+{
+    struct inventory inventory;
+    if (!inventory_take(&inventory, store, newcomer, error) ||
+        !install(&inventory, inventory.newcomer, error) ||
+        !choose_node(&inventory, newcomer->name, error) ||
+        !claim(&inventory, inventory.newcomer, error) || !set_clock(&inventory, error))
+        return false;
+    struct lio_pg_params params = {0};
+    lio_pg_add_int(&params, inventory.servers[inventory.newcomer].mapped_node);
+    lio_pg_add_text(&params, newcomer->name);
+    lio_pg_add_text(&params, newcomer->conninfo);
+    lio_pg_add_int(&params, weight);
+    return store_execute(store, STORE_HOME, SQL_ADMIT_SERVER, &params, error);
+}

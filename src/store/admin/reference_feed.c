@@ -1,0 +1,169 @@
+#include "store/admin/reference_feed.h"
+
+#include "reference_feed.sql.h"
+#include "store/pg/rows.h"
+
+static PGresult *ask_about(struct store *store, int64_t user, const char *sql, struct error *error)
+{
+    struct lio_pg_params params = {0};
+    lio_pg_add_int(&params, user);
+    return store_wait_by_map(store, store_node_of_user(store, user), sql, &params, error);
+}
+
+/* Adds the number in each row, and frees the rows. False if there are none because of a failure. */
+static bool take_numbers(PGresult *rows, struct numbers *numbers)
+{
+    if (rows == NULL)
+        return false;
+    for (int i = 0; i < PQntuples(rows); i++)
+        numbers_add(numbers, lio_pg_next_int(&(struct lio_pg_row){rows, i, 0}));
+    PQclear(rows);
+    return true;
+}
+
+bool audit_read_name(struct store *store, struct user *user, struct error *error)
+{
+    PGresult *rows = ask_about(store, user->number, SQL_AUDIT_NAME, error);
+    if (rows == NULL)
+        return false;
+    user->name[0] = '\0';
+    if (PQntuples(rows) > 0)
+        rows_next_name(&(struct lio_pg_row){rows, 0, 0}, user->name);
+    PQclear(rows);
+    return true;
+}
+
+/* Reads the two flags of a row, which are false if there is none, and frees the rows. */
+static bool take_flags(PGresult *rows, bool flags[2])
+{
+    struct lio_pg_row row = {rows, 0, 0};
+    for (int i = 0; i < 2; i++)
+        flags[i] = PQntuples(rows) > 0 && lio_pg_next_bool(&row);
+    bool read = rows != NULL;
+    PQclear(rows);
+    return read;
+}
+
+static PGresult *ask_with_two(struct store *store, int node, const char *sql, int64_t first,
+                              int64_t second, struct error *error)
+{
+    struct lio_pg_params params = {0};
+    lio_pg_add_int(&params, first);
+    lio_pg_add_int(&params, second);
+    return store_wait_by_map(store, node, sql, &params, error);
+}
+
+static bool check_original(struct store *store, int64_t reader, int64_t id, bool *shows,
+                           struct error *error)
+{
+    struct numbers authors = {0};
+    bool read = take_numbers(ask_with_two(store, store_node_of_post(store, id), SQL_AUDIT_ORIGINAL,
+                                          shard_of_post(id), id, error),
+                             &authors);
+    *shows = authors.count > 0;
+    int64_t author = *shows ? authors.items[0] : 0;
+    numbers_fini(&authors);
+    if (!*shows)
+        return read;
+
+    enum {
+        INACTIVE = 0,
+        PRIVATE = 1,
+        SHUNNED = 0,
+        FOLLOWED = 1
+    };
+    bool standing[2];
+    bool relation[2];
+    if (!take_flags(ask_about(store, author, SQL_AUDIT_STANDING, error), standing) ||
+        !take_flags(ask_with_two(store, store_node_of_user(store, reader), SQL_AUDIT_RELATION,
+                                 reader, author, error),
+                    relation))
+        return false;
+    *shows = !standing[INACTIVE] && !relation[SHUNNED] &&
+             (!standing[PRIVATE] || relation[FOLLOWED] || author == reader);
+    return true;
+}
+
+/* Adds those of the posts on one server that the reader may not see to `barred`. */
+static bool find_barred(struct store *store, int node, int64_t reader, const struct numbers *posts,
+                        struct numbers *barred, struct error *error)
+{
+    struct lio_pg_params params = {0};
+    struct lio_pg_bytes *shards = lio_pg_add_int_array(&params);
+    struct lio_pg_bytes *ids = lio_pg_add_int_array(&params);
+    for (size_t i = 0; i < posts->count; i++) {
+        if (store_node_of_post(store, posts->items[i]) == node) {
+            lio_pg_push_int(shards, shard_of_post(posts->items[i]));
+            lio_pg_push_int(ids, posts->items[i]);
+        }
+    }
+    PGresult *rows = store_wait_by_map(store, node, SQL_AUDIT_SPECIAL_POSTS, &params, error);
+    bool read = rows != NULL;
+    for (int i = 0; read && i < PQntuples(rows); i++) {
+        struct lio_pg_row row = {rows, i, 0};
+        int64_t id = lio_pg_next_int(&row);
+        bool shows;
+        read = check_original(store, reader, lio_pg_next_int(&row), &shows, error);
+        if (!shows)
+            numbers_insert(barred, id);
+    }
+    PQclear(rows);
+    return read;
+}
+
+/* The newest `depth` posts up to `highest` of those authors who are active, sorted. */
+static bool read_newest(struct store *store, const struct numbers *authors, int64_t highest,
+                        int64_t depth, struct numbers *ids, struct error *error)
+{
+    bool read = true;
+    STORE_FOREACH_NODE (node, store) {
+        if (!read)
+            break;
+        struct lio_pg_params params = {0};
+        struct lio_pg_bytes *local_authors = lio_pg_add_int_array(&params);
+        for (size_t i = 0; i < authors->count; i++)
+            if (store_node_of_user(store, authors->items[i]) == node)
+                lio_pg_push_int(local_authors, authors->items[i]);
+        lio_pg_add_int(&params, highest);
+        lio_pg_add_int(&params, depth);
+        read = take_numbers(store_wait_by_map(store, node, SQL_AUDIT_POSTS, &params, error), ids);
+    }
+    numbers_sort(ids);
+    if (ids->count > (size_t)depth)
+        numbers_drop_first(ids, ids->count - (size_t)depth);
+    return read;
+}
+
+bool audit_read_feed(struct store *store, int64_t reader, int64_t highest, int64_t depth,
+                     struct numbers *ids, struct error *error)
+{
+    struct numbers authors = {0};
+    bool read = take_numbers(ask_about(store, reader, SQL_AUDIT_AUTHORS, error), &authors);
+    for (bool more = true; read && more && ids->count < (size_t)depth;) {
+        struct numbers posts = {0};
+        struct numbers barred = {0};
+        read = read_newest(store, &authors, highest, depth, &posts, error);
+        STORE_FOREACH_NODE (node, store)
+            read = read && find_barred(store, node, reader, &posts, &barred, error);
+        for (size_t i = posts.count; i-- > 0 && ids->count < (size_t)depth;)
+            if (!numbers_contain(&barred, posts.items[i]))
+                numbers_add(ids, posts.items[i]);
+        more = posts.count == (size_t)depth;
+        highest = more ? posts.items[0] - 1 : 0;
+        numbers_fini(&posts);
+        numbers_fini(&barred);
+    }
+    numbers_fini(&authors);
+    numbers_sort(ids);
+    return read;
+}
+
+bool audit_read_last_change(struct store *store, int64_t reader, int64_t *id, struct error *error)
+{
+    PGresult *rows = ask_about(store, reader, SQL_AUDIT_LAST_CHANGE, error);
+    if (rows == NULL)
+        return false;
+    *id = lio_pg_next_int(&(struct lio_pg_row){rows, 0, 0});
+    PQclear(rows);
+    return true;
+}

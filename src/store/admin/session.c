@@ -1,0 +1,112 @@
+#include "store/admin/session.h"
+
+#include <poll.h>
+
+#include "move.sql.h"
+
+enum {
+    BINARY = 1,
+    SETUP_TIMEOUT_MS = 10000,
+};
+
+static bool fail(const struct session *session, const char *cause, struct error *error)
+{
+    return error_set(error, STATUS_UNAVAILABLE, "server %s: %.*s", session->server,
+                     (int)strcspn(cause, "\n"), cause);
+}
+
+static void drop_notice(void *context, const PGresult *notice)
+{
+    (void)context;
+    (void)notice;
+}
+
+bool session_open(struct session *session, const struct cluster_server *server, struct error *error)
+{
+    const char *keys[] = {"connect_timeout",  "target_session_attrs", "dbname",
+                          "application_name", "client_encoding",      NULL};
+    const char *values[] = {"10", "primary", server->conninfo, "feedd session", "UTF8", NULL};
+    *session = (struct session){PQconnectdbParams(keys, values, true), server->name};
+    if (PQstatus(session->pg) != CONNECTION_OK)
+        return fail(session, PQerrorMessage(session->pg), error);
+    PQsetNoticeReceiver(session->pg, drop_notice, NULL);
+    return session_run(session, SQL_SESSION_SETUP, NULL, SETUP_TIMEOUT_MS, NULL, error);
+}
+
+void session_close(struct session *session)
+{
+    PQfinish(session->pg);
+    session->pg = NULL;
+}
+
+bool session_send(struct session *session, const char *sql, struct lio_pg_params *params,
+                  struct error *error)
+{
+    struct lio_pg_params none = {0};
+    if (params == NULL)
+        params = &none;
+    const char *values[LIO_PG_PARAMS_MAX];
+    int sizes[LIO_PG_PARAMS_MAX];
+    int formats[LIO_PG_PARAMS_MAX];
+    for (int i = 0; i < LIO_PG_PARAMS_MAX; i++) {
+        values[i] = params->values[i].data;
+        sizes[i] = (int)params->values[i].size;
+        formats[i] = BINARY;
+    }
+    bool sent = PQsendQueryParams(session->pg, sql, params->count, params->types, values, sizes,
+                                  formats, BINARY);
+    lio_pg_params_fini(params);
+    return sent || fail(session, PQerrorMessage(session->pg), error);
+}
+
+/* Until PQgetResult() will not block. */
+static bool await_result(struct session *session, int timeout_ms, struct error *error)
+{
+    while (PQisBusy(session->pg)) {
+        struct pollfd socket = {.fd = PQsocket(session->pg), .events = POLLIN};
+        if (poll(&socket, 1, timeout_ms) == 0)
+            return fail(session, "the server did not answer in time", error);
+        if (!PQconsumeInput(session->pg))
+            return fail(session, PQerrorMessage(session->pg), error);
+    }
+    return true;
+}
+
+static bool check_result(const struct session *session, const PGresult *result, struct error *error)
+{
+    if (PQresultStatus(result) != PGRES_FATAL_ERROR)
+        return true;
+    const char *cause = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+    return fail(session, cause != NULL ? cause : PQerrorMessage(session->pg), error);
+}
+
+/* The commit can still fail after the rows have come. */
+PGresult *session_receive(struct session *session, int timeout_ms, struct error *error)
+{
+    PGresult *last = NULL;
+    while (await_result(session, timeout_ms, error)) {
+        PGresult *result = PQgetResult(session->pg);
+        if (result == NULL)
+            return last;
+        PQclear(last);
+        last = result;
+        if (!check_result(session, result, error))
+            break;
+    }
+    PQclear(last);
+    return NULL;
+}
+
+bool session_run(struct session *session, const char *sql, struct lio_pg_params *params,
+                 int timeout_ms, int64_t *number, struct error *error)
+{
+    if (!session_send(session, sql, params, error))
+        return false;
+    PGresult *rows = session_receive(session, timeout_ms, error);
+    if (rows == NULL)
+        return false;
+    if (number != NULL)
+        *number = PQntuples(rows) > 0 ? lio_pg_next_int(&(struct lio_pg_row){rows, 0, 0}) : 0;
+    PQclear(rows);
+    return true;
+}

@@ -1,0 +1,19 @@
+store_cluster = declare_dependency(
+  link_with: static_library(
+    'store_cluster',
+    'load.c',
+    'process_list.c',
+    'process_report.c',
+    'settings_history.c',
+    'switch.c',
+    embed.process(
+      'load.sql',
+      'process_list.sql',
+      'process_report.sql',
+      'settings_history.sql',
+      'switch.sql',
+    ),
+    dependencies: store_pg,
+  ),
+  dependencies: store_pg,
+)

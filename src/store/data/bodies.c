@@ -1,0 +1,65 @@
+#include "store/data/bodies.h"
+
+#include "base/mem.h"
+#include "bodies.sql.h"
+#include "store/pg/batch.h"
+#include "store/pg/rows.h"
+
+static void read_post(struct lio_pg_row *row, void *result)
+{
+    struct post *post = result;
+    post->id = lio_pg_next_int(row);
+    post->author = lio_pg_next_int(row);
+    post->created_ms = lio_pg_next_int(row);
+    post->edited_ms = lio_pg_next_int(row);
+    post->hidden = lio_pg_next_bool(row);
+    post->counted = lio_pg_next_bool(row);
+    post->author_name = mem_copy_string(lio_pg_next_text(row));
+    rows_next_content(row, &post->content);
+}
+
+void bodies_load(struct store *store, int64_t id, struct post *post, done_fn *done, void *context)
+{
+    static const struct batch_statement statement = {
+        {SQL_LOAD_BODIES, STORE_LOOKUP, read_post}, 2, 0, NO_GAP};
+    struct batch_arguments arguments = {.numbers = {shard_of_post(id), id}};
+    batch_call_for_shard(store, &statement, &arguments, post, done, context);
+}
+
+void bodies_write(struct store *store, const struct post *post, done_fn *done, void *context)
+{
+    static const struct batch_statement statement = {
+        {SQL_WRITE_BODIES, STORE_WRITE, NULL}, 6, 4, WRITE_GAP_MS};
+    struct batch_arguments arguments = {
+        {shard_of_post(post->id), post->id, post->author, post->created_ms, post->content.reply_to,
+         post->content.repost_of},
+        {post->author_name, post->content.key, post->content.text, post->content.data},
+    };
+    batch_call_for_shard(store, &statement, &arguments, NULL, done, context);
+}
+
+void bodies_bury(struct store *store, int64_t id, int64_t author, done_fn *done, void *context)
+{
+    static const struct batch_statement statement = {
+        {SQL_BURY_BODIES, STORE_WRITE, NULL}, 3, 0, WRITE_GAP_MS};
+    struct batch_arguments arguments = {.numbers = {shard_of_post(id), id, author}};
+    batch_call_for_shard(store, &statement, &arguments, NULL, done, context);
+}
+
+void bodies_edit(struct store *store, int64_t id, const struct post_edit *edit, struct post *post,
+                 done_fn *done, void *context)
+{
+    static const struct batch_statement statement = {
+        {SQL_EDIT_BODIES, STORE_WRITE, read_post}, 3, 2, WRITE_GAP_MS};
+    struct batch_arguments arguments = {{shard_of_post(id), id, edit->hidden},
+                                        {edit->content.text, edit->content.data}};
+    batch_call_for_shard(store, &statement, &arguments, post, done, context);
+}
+
+void bodies_mark_counted(struct store *store, int64_t id, done_fn *done, void *context)
+{
+    static const struct batch_statement statement = {
+        {SQL_MARK_BODIES_COUNTED, STORE_WRITE, NULL}, 2, 0, WRITE_GAP_MS};
+    struct batch_arguments arguments = {.numbers = {shard_of_post(id), id}};
+    batch_call_for_shard(store, &statement, &arguments, NULL, done, context);
+}

@@ -1,0 +1,25 @@
+store_data = declare_dependency(
+  link_with: static_library(
+    'store_data',
+    'author_index.c',
+    'bodies.c',
+    'erasure.c',
+    'export.c',
+    'posts.c',
+    'reactions.c',
+    'relations.c',
+    'users.c',
+    embed.process(
+      'author_index.sql',
+      'bodies.sql',
+      'erasure.sql',
+      'export.sql',
+      'posts.sql',
+      'reactions.sql',
+      'relations.sql',
+      'users.sql',
+    ),
+    dependencies: store_pg,
+  ),
+  dependencies: store_pg,
+)

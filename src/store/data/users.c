@@ -1,0 +1,89 @@
+#include "store/data/users.h"
+
+#include "store/pg/batch.h"
+#include "store/pg/rows.h"
+#include "users.sql.h"
+
+static void read_profile(struct lio_pg_row *row, void *result)
+{
+    struct profile *profile = result;
+    rows_next_name(row, profile->name);
+    profile->followers = lio_pg_next_int(row);
+    profile->following = lio_pg_next_int(row);
+    profile->posts = lio_pg_next_int(row);
+    profile->standing.state = (enum user_state)lio_pg_next_int(row);
+    profile->standing.is_private = lio_pg_next_bool(row);
+    profile->erased_at = lio_pg_next_int(row);
+}
+
+void users_load_profile(struct store *store, int64_t user, struct profile *profile, done_fn *done,
+                        void *context)
+{
+    static const struct batch_statement statement = {
+        {SQL_LOAD_PROFILES, STORE_LOOKUP, read_profile}, 1, 0, NO_GAP};
+    struct batch_arguments arguments = {.numbers = {user}};
+    batch_call_for_user(store, &statement, &arguments, profile, done, context);
+}
+
+const struct error *profile_refuses_writes(const struct profile *profile, const struct user *user,
+                                           struct error *error)
+{
+    if (user_state_is_erased(profile->standing.state))
+        return user_erased(error, user->name);
+    return user_check_stored_name(user, profile->name, error);
+}
+
+static void read_circle(struct lio_pg_row *row, void *result)
+{
+    struct circle *circle = result;
+    rows_next_name(row, circle->reader_name);
+    rows_next_numbers(row, &circle->followees);
+    rows_next_numbers(row, &circle->shunned);
+}
+
+void users_load_circle(struct store *store, int64_t reader, struct circle *circle, done_fn *done,
+                       void *context)
+{
+    static const struct batch_statement statement = {
+        {SQL_LOAD_CIRCLES, STORE_LOOKUP, read_circle}, 1, 0, NO_GAP};
+    struct batch_arguments arguments = {.numbers = {reader}};
+    batch_call_for_user(store, &statement, &arguments, circle, done, context);
+}
+
+static void read_commit(struct lio_pg_row *row, void *result)
+{
+    struct user_commit *commit = result;
+    rows_read_outcome(row, &commit->outcome);
+    read_profile(row, &commit->profile);
+}
+
+void users_change(struct store *store, const struct user_change *change, struct user_commit *commit,
+                  done_fn *done, void *context)
+{
+    static const struct batch_statement statement = {
+        {SQL_CHANGE_USERS, STORE_WRITE, read_commit}, 4, 1, WRITE_GAP_MS};
+    struct batch_arguments arguments = {
+        {change->user.number, change->is_private, change->sets_state ? (int64_t)change->state : -1,
+         change->imported},
+        {change->user.name},
+    };
+    batch_call_for_user(store, &statement, &arguments, commit, done, context);
+}
+
+void users_load_marker(struct store *store, int64_t user, int64_t *last_read, done_fn *done,
+                       void *context)
+{
+    static const struct batch_statement statement = {
+        {SQL_LOAD_MARKERS, STORE_LOOKUP, rows_read_number}, 1, 0, NO_GAP};
+    struct batch_arguments arguments = {.numbers = {user}};
+    batch_call_for_user(store, &statement, &arguments, last_read, done, context);
+}
+
+void users_move_marker(struct store *store, int64_t user, int64_t last_read,
+                       enum write_outcome *outcome, done_fn *done, void *context)
+{
+    static const struct batch_statement statement = {
+        {SQL_MOVE_MARKERS, STORE_WRITE, rows_read_outcome}, 2, 0, WRITE_GAP_MS};
+    struct batch_arguments arguments = {.numbers = {user, last_read}};
+    batch_call_for_user(store, &statement, &arguments, outcome, done, context);
+}

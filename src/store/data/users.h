@@ -1,0 +1,54 @@
+/* What a user's own server knows of them. A result starts as zero, and stays so for a stranger. */
+#pragma once
+
+#include "base/numbers.h"
+#include "store/data/outcome.h"
+#include "store/pg/store.h"
+
+struct profile {
+    char name[USER_NAME_MAX + 1]; /* empty once they are erased */
+    int64_t followers;
+    int64_t following;
+    int64_t posts;
+    struct standing standing;
+    int64_t erased_at; /* an id; 0 if they never were */
+};
+
+void users_load_profile(struct store *store, int64_t user, struct profile *profile, done_fn *done,
+                        void *context);
+
+/* The error for a write that names `user`, if their profile rules it out. */
+const struct error *profile_refuses_writes(const struct profile *profile, const struct user *user,
+                                           struct error *error);
+
+struct circle {
+    char reader_name[USER_NAME_MAX + 1];
+    struct numbers followees; /* who are not muted; a block has ended the follow already */
+    struct numbers shunned;   /* muted, blocked or blocking */
+};
+
+void users_load_circle(struct store *store, int64_t reader, struct circle *circle, done_fn *done,
+                       void *context);
+
+struct user_change {
+    struct user user;
+    enum choice is_private;
+    bool sets_state;
+    enum user_state state; /* USER_ERASING begins an erasure */
+    bool imported;         /* it states only what was never stated */
+};
+
+struct user_commit {
+    enum write_outcome outcome;
+    struct profile profile; /* as it then is */
+};
+
+void users_change(struct store *store, const struct user_change *change, struct user_commit *commit,
+                  done_fn *done, void *context);
+
+void users_load_marker(struct store *store, int64_t user, int64_t *last_read, done_fn *done,
+                       void *context);
+
+/* Only forward. The outcome is WRITE_OVER_LIMIT for an id in the future. */
+void users_move_marker(struct store *store, int64_t user, int64_t last_read,
+                       enum write_outcome *outcome, done_fn *done, void *context);

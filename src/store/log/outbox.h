@@ -1,0 +1,72 @@
+/*
+ * The outbox: a row for each commit whose later steps are not all done. A row stays on the server
+ * that minted its id, and holds back the settled point until it is retired.
+ *
+ * Whoever works on a fan-out first claims the row's next turn, which also keeps the relay away for
+ * five seconds. A job for an earlier turn then finds nothing to do, so repeats die out.
+ */
+#pragma once
+
+#include "base/request_id.h"
+#include "feed/content.h"
+#include "store/data/relations.h"
+
+enum outbox_kind {
+    OUTBOX_NONE = 0,
+    OUTBOX_POST = 1,
+    OUTBOX_DELETION = 2,
+    OUTBOX_RELATION = 3,
+};
+
+/* A claim on a post's fan-out. */
+struct fan_out_claim {
+    int64_t post;
+    int64_t turn;
+    int64_t author;
+    struct list_position position; /* the followers before here have it */
+    struct request_id request;
+};
+
+/* Owns its content. Zero is "no such row". */
+struct outbox_entry {
+    enum outbox_kind kind;
+    int64_t id;
+    struct user actor;
+    int64_t attempts;
+
+    struct content content; /* OUTBOX_POST */
+    bool push;
+    struct fan_out_claim claim;
+
+    int64_t deleted_post; /* OUTBOX_DELETION */
+
+    struct user other; /* OUTBOX_RELATION */
+    struct relation_side side;
+};
+
+void outbox_load(struct store *store, int64_t id, struct outbox_entry *entry, done_fn *done,
+                 void *context);
+
+/* Claims the turn after `turn`. `claim` stays as it is if the row has gone or moved on. */
+void outbox_claim(struct store *store, int64_t id, int64_t turn, struct fan_out_claim *claim,
+                  done_fn *done, void *context);
+
+/* Claims up to `limit` of a server's overdue rows, oldest first, and adds their ids to `ids`. */
+void outbox_claim_overdue(struct store *store, int node, size_t limit, struct numbers *ids,
+                          done_fn *done, void *context);
+
+/* Records how far a fan-out has come. With `for_relay`, the rest is due at once. */
+void outbox_advance(struct store *store, const struct fan_out_claim *claim, bool for_relay,
+                    done_fn *done, void *context);
+
+/* Tells every process, through its tick, not to trust the timelines of this row's users. */
+void outbox_mark(struct store *store, int64_t id, done_fn *done, void *context);
+
+void outbox_retire(struct store *store, int64_t id, done_fn *done, void *context);
+
+/* The two steps that make a pulled post of one whose fan-out has been given up. */
+void outbox_demote(struct store *store, int64_t author, int64_t id, done_fn *done, void *context);
+void outbox_retire_as_pulled(struct store *store, int64_t id, done_fn *done, void *context);
+
+/* False for an id that an import or a retired server has minted. */
+bool outbox_can_hold(const struct store *store, int64_t id);

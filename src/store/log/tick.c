@@ -1,0 +1,110 @@
+#include "store/log/tick.h"
+
+#include <stdlib.h>
+
+#include "base/join.h"
+#include "base/mem.h"
+#include "store/pg/rows.h"
+#include "tick.sql.h"
+
+static void read_changes(struct lio_pg_row *row, struct changes *changes)
+{
+    size_t size;
+    const char *packed = lio_pg_next_bytes(row, &size);
+    changes->count = size / (3 * sizeof(int64_t));
+    changes->items = mem_new_array(changes->count, sizeof *changes->items);
+    for (size_t i = 0; i < changes->count; i++, packed += 3 * sizeof(int64_t))
+        changes->items[i] = (struct change){(enum change_kind)be64_load(packed),
+                                            be64_load(packed + 8), be64_load(packed + 16)};
+}
+
+static void read_tick(struct lio_pg_row *row, void *result)
+{
+    struct tick *tick = result;
+    tick->cluster = lio_pg_next_int(row);
+    tick->node = lio_pg_next_int(row);
+    tick->schema_version = lio_pg_next_int(row);
+    tick->map_version = lio_pg_next_int(row);
+    tick->clock = lio_pg_next_int(row);
+    tick->oldest_open = lio_pg_next_int(row);
+    tick->outbox_rows = lio_pg_next_int(row);
+    tick->log_floor = lio_pg_next_int(row);
+    read_changes(row, &tick->changes);
+    tick->recounts_due = lio_pg_next_bool(row);
+    rows_next_numbers(row, &tick->marked_users);
+    tick->epoch = lio_pg_next_int(row);
+    tick->roll_call = lio_pg_next_int(row);
+    tick->settings_version = lio_pg_next_int(row);
+    tick->settings = mem_copy_string(lio_pg_next_text(row));
+}
+
+void tick_read(struct store *store, int node, const struct tick_request *request, struct tick *tick,
+               done_fn *done, void *context)
+{
+    static const struct statement statement = {SQL_READ_TICK, STORE_LOOKUP, read_tick};
+    struct lio_pg_params params = {0};
+    lio_pg_add_int(&params, request->position);
+    lio_pg_add_int(&params, request->settled);
+    lio_pg_add_int(&params, request->settings_version);
+    lio_pg_add_int(&params, TICK_MARKS_MAX);
+    store_call(store, node, &statement, &params, tick, done, context);
+}
+
+void tick_fini(struct tick *tick)
+{
+    free(tick->changes.items);
+    numbers_fini(&tick->marked_users);
+    free(tick->settings);
+    *tick = (struct tick){0};
+}
+
+static void read_basis(struct lio_pg_row *row, void *result)
+{
+    struct tick_basis *basis = result;
+    rows_next_numbers(row, &basis->pulled);
+    rows_next_numbers(row, &basis->user_states);
+}
+
+void tick_read_basis(struct store *store, int node, size_t limit, struct tick_basis *basis,
+                     done_fn *done, void *context)
+{
+    static const struct statement statement = {SQL_READ_BASIS, STORE_LOOKUP, read_basis};
+    struct lio_pg_params params = {0};
+    lio_pg_add_int(&params, (int64_t)limit);
+    store_call_by_map(store, node, &statement, &params, basis, done, context);
+}
+
+static void read_changed_bodies(struct lio_pg_row *row, void *result)
+{
+    struct changed_bodies *changed = result;
+    changed->incomplete |= lio_pg_next_bool(row);
+    rows_next_numbers(row, &changed->posts);
+}
+
+void tick_read_changed_bodies(struct store *store, int64_t position, const struct numbers *authors,
+                              size_t limit, struct changed_bodies *changed, done_fn *done,
+                              void *context)
+{
+    static const struct statement statement = {SQL_READ_CHANGED_BODIES, STORE_SCAN,
+                                               read_changed_bodies};
+    struct join *join = join_new(done, context);
+    STORE_FOREACH_NODE (node, store) {
+        struct lio_pg_params params = {0};
+        lio_pg_add_int(&params, position);
+        rows_add_numbers(&params, authors);
+        lio_pg_add_int(&params, (int64_t)limit);
+        store_call(store, node, &statement, &params, changed, join_done, join_add(join));
+    }
+}
+
+void tick_raise_clock(struct store *store, int node, int64_t id, done_fn *done, void *context)
+{
+    static const struct statement statement = {SQL_RAISE_CLOCK_OF_SERVER, STORE_WRITE, NULL};
+    store_call_with(store, node, &statement, id, NULL, done, context);
+}
+
+void tick_sweep(struct store *store, int node, done_fn *done, void *context)
+{
+    static const struct statement statement = {SQL_SWEEP, STORE_SCAN, NULL};
+    store_call(store, node, &statement, NULL, NULL, done, context);
+}

@@ -1,0 +1,68 @@
+/* What a process reads from each server to keep its caches true. */
+#pragma once
+
+#include "base/numbers.h"
+#include "feed/change.h"
+#include "store/pg/store.h"
+
+enum {
+    /* Marked rows pile up while Redis is down, and must not slow the tick. */
+    TICK_MARKS_MAX = 4096
+};
+
+/* One snapshot of a server. It starts as zero; tick_fini() frees it. */
+struct tick {
+    int64_t cluster;
+    int64_t node;
+    int64_t schema_version;
+    int64_t map_version; /* the newest that the server knows of */
+    int64_t clock;
+    int64_t oldest_open; /* the lowest id in the outbox, or 0 */
+    int64_t outbox_rows; /* by the server's statistics, which are some seconds behind */
+    int64_t log_floor;   /* the change log is complete above this */
+    struct changes changes;
+    bool recounts_due; /* changed counts have waited long enough for reactions_log_recounts() */
+    struct numbers marked_users; /* two for each marked row, of TICK_MARKS_MAX rows at most */
+
+    /* Only the home server has these. */
+    int64_t epoch;
+    int64_t roll_call;
+    int64_t settings_version;
+    char *settings; /* JSON, if newer than the version asked with */
+};
+
+struct tick_request {
+    int64_t position; /* changes after this are wanted */
+    int64_t settled;  /* no outbox row up to here matters */
+    int64_t settings_version;
+};
+
+void tick_read(struct store *store, int node, const struct tick_request *request, struct tick *tick,
+               done_fn *done, void *context);
+void tick_fini(struct tick *tick);
+
+/* What a process loads in place of the log that it has missed. It starts as zero. */
+struct tick_basis {
+    struct numbers pulled;      /* author, id, author, id ..., newest first */
+    struct numbers user_states; /* user, state, user, state ... */
+};
+
+/* `limit` is for the pulled posts. */
+void tick_read_basis(struct store *store, int node, size_t limit, struct tick_basis *basis,
+                     done_fn *done, void *context);
+
+/* It starts as zero. */
+struct changed_bodies {
+    bool incomplete;      /* a log no longer reaches back so far */
+    struct numbers posts; /* author, id, author, id ... */
+};
+
+/* Adds up to `limit` edits and deletions of the authors' posts after `position`, from each log. */
+void tick_read_changed_bodies(struct store *store, int64_t position, const struct numbers *authors,
+                              size_t limit, struct changed_bodies *changed, done_fn *done,
+                              void *context);
+
+void tick_raise_clock(struct store *store, int node, int64_t id, done_fn *done, void *context);
+
+/* Drops old entries of the change log, and old idempotency records. */
+void tick_sweep(struct store *store, int node, done_fn *done, void *context);

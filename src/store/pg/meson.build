@@ -1,0 +1,15 @@
+store_pg = declare_dependency(
+  link_with: static_library(
+    'store_pg',
+    'batch.c',
+    'cluster.c',
+    'conninfo.c',
+    'routed.c',
+    'rows.c',
+    'shard_calls.c',
+    'store.c',
+    embed.process('store.sql'),
+    dependencies: [feed, loopio],
+  ),
+  dependencies: [feed, loopio],
+)

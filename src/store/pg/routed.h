@@ -1,0 +1,23 @@
+/* Work on shards that starts again, under the new map, if some of them have moved. */
+#pragma once
+
+#include "base/join.h"
+#include "store/pg/store.h"
+
+/* The owner fills in the first four, and keeps it alive until `done`. */
+struct routed {
+    struct store *store;
+    /* Forgets what an earlier attempt has read, and starts each part with join_add(&parts). */
+    lio_fn *attempt;
+    done_fn *done;
+    void *context; /* for both */
+
+    int64_t map_version;
+    struct join parts;
+};
+
+void routed_start(struct routed *routed);
+
+/* store_call() on a user's server, wherever that is. */
+void routed_call(struct store *store, int64_t user, const struct statement *statement,
+                 struct lio_pg_params *params, void *result, done_fn *done, void *context);

@@ -1,0 +1,55 @@
+#include "store/pg/rows.h"
+
+#include <stdio.h>
+
+#include "base/mem.h"
+#include "store/data/outcome.h"
+
+void rows_next_numbers(struct lio_pg_row *row, struct numbers *numbers)
+{
+    size_t size;
+    const void *bytes = lio_pg_next_bytes(row, &size);
+    numbers_add_packed(numbers, bytes, size);
+}
+
+void rows_add_numbers(struct lio_pg_params *params, const struct numbers *numbers)
+{
+    struct lio_pg_bytes *array = lio_pg_add_int_array(params);
+    for (size_t i = 0; i < numbers->count; i++)
+        lio_pg_push_int(array, numbers->items[i]);
+}
+
+void rows_read_flag(struct lio_pg_row *row, void *flag)
+{
+    *(bool *)flag = lio_pg_next_bool(row);
+}
+
+void rows_read_number(struct lio_pg_row *row, void *number)
+{
+    *(int64_t *)number = lio_pg_next_int(row);
+}
+
+void rows_read_numbers(struct lio_pg_row *row, void *numbers)
+{
+    rows_next_numbers(row, numbers);
+}
+
+void rows_next_name(struct lio_pg_row *row, char name[USER_NAME_MAX + 1])
+{
+    const char *text = lio_pg_next_text(row);
+    snprintf(name, USER_NAME_MAX + 1, "%s", text != NULL ? text : "");
+}
+
+void rows_next_content(struct lio_pg_row *row, struct content *content)
+{
+    content->key = mem_copy_string(lio_pg_next_text(row));
+    content->text = mem_copy_string(lio_pg_next_text(row));
+    content->data = mem_copy_string(lio_pg_next_text(row));
+    content->reply_to = lio_pg_next_int(row);
+    content->repost_of = lio_pg_next_int(row);
+}
+
+void rows_read_outcome(struct lio_pg_row *row, void *outcome)
+{
+    *(enum write_outcome *)outcome = (enum write_outcome)lio_pg_next_int(row);
+}

@@ -1,0 +1,126 @@
+/*
+ * The highest clock is a line under all that was accepted before. Once every clock has reached it,
+ * nothing new can commit below it; once no outbox row is left below it, all that is delivered; and
+ * after a roll call, every process knows so.
+ */
+#include "feedctl/check/drain.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "feedctl/cli/commands.h"
+#include "store/admin/backlog.h"
+#include "store/cluster/process_list.h"
+#include "store/data/reactions.h"
+
+enum {
+    DEFAULT_TIMEOUT_MS = 600000
+};
+
+static const struct quantity_range timeout_range = {QUANTITY_DURATION, 1, INT64_C(7) * 86400000};
+
+/* The rows up to `line` on all servers, and the highest clock. */
+static bool read_backlog(struct ctl *ctl, int64_t line, struct backlog *total, struct error *error)
+{
+    struct backlog backlogs[SERVERS_MAX] = {0};
+    struct ops_calls calls;
+    ops_calls_init(&calls);
+    STORE_FOREACH_NODE (node, ctl->ops.store)
+        backlog_read(ctl->ops.store, node, line, &backlogs[node], join_done, join_add(&calls.join));
+    if (!ops_calls_wait(&ctl->ops, &calls, error))
+        return false;
+
+    *total = (struct backlog){0};
+    STORE_FOREACH_NODE (node, ctl->ops.store) {
+        total->rows += backlogs[node].rows;
+        total->retried += backlogs[node].retried;
+        total->clock = MAX(total->clock, backlogs[node].clock);
+    }
+    return true;
+}
+
+static bool raise_clocks(struct ctl *ctl, int64_t line, struct error *error)
+{
+    struct ops_calls calls;
+    ops_calls_init(&calls);
+    STORE_FOREACH_NODE (node, ctl->ops.store)
+        backlog_raise_clock(ctl->ops.store, node, line, join_done, join_add(&calls.join));
+    return ops_calls_wait(&ctl->ops, &calls, error);
+}
+
+static bool log_recounts(struct ctl *ctl, struct error *error)
+{
+    struct ops_calls calls;
+    ops_calls_init(&calls);
+    STORE_FOREACH_NODE (node, ctl->ops.store)
+        reactions_log_recounts(ctl->ops.store, node, join_done, join_add(&calls.join));
+    return ops_calls_wait(&ctl->ops, &calls, error);
+}
+
+static bool has_worker(const struct roster *roster)
+{
+    for (size_t i = 0; i < roster->count; i++)
+        if (strcmp(roster->processes[i].role, "api") != 0)
+            return true;
+    return false;
+}
+
+static bool explain_timeout(struct ctl *ctl, const struct backlog *left, int64_t timeout_ms,
+                            struct error *error)
+{
+    struct roster roster;
+    if (roster_read(ctl->ops.store, &roster, error)) {
+        const char *cause = !has_worker(&roster) ? "no worker is running"
+                            : left->retried > 0  ? "some have failed; see `feedctl status`"
+                                                 : "wait longer with --timeout";
+        error_format(error, STATUS_OVERLOADED, "%" PRId64 " writes are not delivered after %s: %s",
+                     left->rows, quantity_format(QUANTITY_DURATION, timeout_ms).text, cause);
+    }
+    roster_fini(&roster);
+    return false;
+}
+
+static bool wait_for_delivery(struct ctl *ctl, int64_t line, const struct ops_poll *poll,
+                              struct error *error)
+{
+    for (struct backlog left; read_backlog(ctl, line, &left, error);) {
+        if (left.rows == 0)
+            return true;
+        terminal_progress("%" PRId64 " writes to deliver", left.rows);
+        if (!ops_poll_again(&ctl->ops, poll))
+            return explain_timeout(ctl, &left, poll->timeout_ms, error);
+    }
+    return false;
+}
+
+bool drain_backlog(struct ctl *ctl, int64_t timeout_ms, struct error *error)
+{
+    struct ops_poll poll = ops_poll_start(timeout_ms);
+    struct backlog start;
+    return read_backlog(ctl, 0, &start, error) && raise_clocks(ctl, start.clock, error) &&
+           wait_for_delivery(ctl, start.clock, &poll, error) && log_recounts(ctl, error);
+}
+
+static bool run(struct ctl *ctl, struct error *error)
+{
+    int64_t started_us = clock_steady_us();
+    int64_t timeout_ms = DEFAULT_TIMEOUT_MS;
+    if (!command_line_quantity(&ctl->line, "timeout", timeout_range, &timeout_ms, error) ||
+        !drain_backlog(ctl, timeout_ms, error) || !ops_catch_up(&ctl->ops, error))
+        return false;
+
+    int64_t waited_ms = (clock_steady_us() - started_us) / 1000;
+    if (ctl->line.json)
+        terminal_json(json_pack("{s:I}", "waited_ms", waited_ms));
+    else
+        terminal_line(stdout, "drained in %" PRId64 " ms", waited_ms);
+    return true;
+}
+
+const struct command drain_command = {
+    .name = "drain",
+    .summary = "wait until all that was accepted is delivered and shows everywhere",
+    .options = {{"timeout", "DURATION", "fail if delivery takes longer; 10m unless given"}},
+    .run = run,
+};

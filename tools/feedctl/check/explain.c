@@ -1,0 +1,138 @@
+#include "base/clock.h"
+#include "base/mem.h"
+#include "feed/merge.h"
+#include "feedctl/check/api.h"
+#include "feedctl/cli/commands.h"
+#include "feedctl/cli/ctl.h"
+#include "feedctl/cli/member.h"
+#include "store/cluster/process_list.h"
+
+static const struct quantity_range limit_range = {QUANTITY_COUNT, 1, PAGE_LIMIT_MAX};
+
+/* The members of a page's "explain", and its origins, with what each means. */
+static const char *const costs[][2] = {
+    {"redis_round_trips", "Redis round trips"},
+    {"relation_loads", "loads of the reader's relations"},
+    {"index_reads", "reads of the author index"},
+    {"post_loads", "loads of posts"},
+    {"posts_examined", "posts examined"},
+};
+
+static const char *const origins[][2] = {
+    {"timeline", "pushed to the reader's timeline in Redis, or put there by its build"},
+    {"pulled", "merged from the process's recent posts of pulled authors"},
+    {"index", "read from the author index in PostgreSQL"},
+};
+
+static json_t *make_report(const struct page_request *request, const json_t *page,
+                           int64_t elapsed_us)
+{
+    json_t *explanation = json_object_get(page, "explain");
+    json_t *posts = json_array();
+    size_t i;
+    const json_t *post;
+    json_array_foreach (json_object_get(page, "posts"), i, post) {
+        json_t *origin = json_array_get(json_object_get(explanation, "origins"), i);
+        json_array_append_new(posts,
+                              json_pack("{s:s, s:s, s:s, s:O?}", "id", member_text(post, "id"),
+                                        "author", member_text(post, "author"), "created_at",
+                                        member_text(post, "created_at"), "origin", origin));
+    }
+    json_t *cost = json_pack("{s:f}", "elapsed_ms", (double)elapsed_us / 1000);
+    for (i = 0; i < ARRAY_SIZE(costs); i++)
+        json_object_set(cost, costs[i][0], json_object_get(explanation, costs[i][0]));
+    return json_pack("{s:s, s:s, s:b, s:o, s:o}", "user", request->user, "url", request->url,
+                     "partial", member_is_true(page, "partial"), "posts", posts, "cost", cost);
+}
+
+/* A process that has just died is still listed, so each is tried in turn. */
+static json_t *ask(struct api *api, const struct roster *roster, struct page_request request,
+                   struct error *error)
+{
+    error_format(error, STATUS_UNAVAILABLE, "no API process is running");
+    for (size_t i = 0; i < roster->count; i++) {
+        request.url = roster->processes[i].url;
+        int64_t started_us = clock_steady_us();
+        json_t *page = request.url != NULL ? api_read_page(api, &request, error) : NULL;
+        if (page != NULL) {
+            json_t *report = make_report(&request, page, clock_steady_us() - started_us);
+            json_decref(page);
+            return report;
+        }
+    }
+    return NULL;
+}
+
+static size_t count_from(const json_t *posts, const char *origin)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(posts); i++)
+        count += strcmp(member_text(json_array_get(posts, i), "origin"), origin) == 0;
+    return count;
+}
+
+static void print_text(const json_t *report)
+{
+    terminal_line(stdout, "the first page of %s, from %s%s:", member_text(report, "user"),
+                  member_text(report, "url"), member_is_true(report, "partial") ? ", partial" : "");
+    const json_t *posts = json_object_get(report, "posts");
+    size_t i;
+    const json_t *post;
+    json_array_foreach (posts, i, post)
+        terminal_line(stdout, "  %19s  %s  %-8s  %s", member_text(post, "id"),
+                      member_text(post, "created_at"), member_text(post, "origin"),
+                      member_text(post, "author"));
+
+    terminal_line(stdout, "origins:");
+    for (i = 0; i < ARRAY_SIZE(origins); i++)
+        terminal_line(stdout, "  %3zu %s: %s", count_from(posts, origins[i][0]), origins[i][0],
+                      origins[i][1]);
+
+    const json_t *cost = json_object_get(report, "cost");
+    terminal_line(stdout, "cost: %.1f ms, with connecting",
+                  json_real_value(json_object_get(cost, "elapsed_ms")));
+    for (i = 0; i < ARRAY_SIZE(costs); i++)
+        terminal_line(stdout, "  %3lld %s", member_number(cost, costs[i][0]), costs[i][1]);
+}
+
+static json_t *fetch_report(struct ctl *ctl, struct page_request request, struct error *error)
+{
+    struct api *api = api_new(&ctl->settings, error);
+    if (api == NULL)
+        return NULL;
+    struct roster roster;
+    json_t *report =
+        roster_read(ctl->ops.store, &roster, error) ? ask(api, &roster, request, error) : NULL;
+    roster_fini(&roster);
+    api_free(api);
+    return report;
+}
+
+static bool run(struct ctl *ctl, struct error *error)
+{
+    const char *user = ctl->line.operands[0];
+    struct page_request request = {.user = user, .limit = PAGE_LIMIT_DEFAULT, .explain = true};
+    if (!name_check("the user id", user, strlen(user), USER_NAME_MAX, error) ||
+        !command_line_quantity(&ctl->line, "limit", limit_range, &request.limit, error))
+        return false;
+    json_t *report = fetch_report(ctl, request, error);
+    if (report == NULL)
+        return false;
+    if (ctl->line.json)
+        terminal_json(json_incref(report));
+    else
+        print_text(report);
+    json_decref(report);
+    return true;
+}
+
+const struct command explain_command = {
+    .name = "explain",
+    .operands = "USER",
+    .summary = "show where each post on a first page came from, and the page's cost",
+    .min_operands = 1,
+    .max_operands = 1,
+    .options = {{"limit", "N", "posts on the page; 20 unless given"}},
+    .follows_moves = true,
+    .run = run,
+};

@@ -1,0 +1,9 @@
+feedctl_sources += files(
+  'api.c',
+  'difference.c',
+  'drain.c',
+  'explain.c',
+  'inspection.c',
+  'status.c',
+  'verify.c',
+)

@@ -1,0 +1,1 @@
+feedctl_sources += files('command.c', 'ctl.c', 'terminal.c')

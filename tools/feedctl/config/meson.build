@@ -1,0 +1,1 @@
+feedctl_sources += files('change.c', 'report.c', 'show.c')

@@ -1,6 +1,0 @@
-#pragma once
-
-#include "ctl.h"
-
-/* Waits until all that was accepted before is delivered. STATUS_OVERLOADED if time runs out. */
-bool drain_backlog(struct ctl *ctl, int64_t timeout_ms, struct error *error);

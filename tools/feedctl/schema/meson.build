@@ -1,0 +1,1 @@
+feedctl_sources += files('migrate.c', 'restored.c')

@@ -1,0 +1,112 @@
+/*
+ * Servers that were restored to different moments each have their half of some writes. A post stays
+ * only if both its halves have, and a relation is as its owner's side says.
+ */
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "feedctl/cli/commands.h"
+#include "feedctl/cli/ctl.h"
+#include "store/admin/repair.h"
+#include "store/admin/shards.h"
+#include "store/cluster/process_list.h"
+#include "store/cluster/settings_history.h"
+
+enum {
+    QUERY_TIMEOUT_MS = 600000
+};
+
+static const struct {
+    const char *name;
+    const char *label;
+} figures[CROSSCHECKS] = {
+    [CHECK_INDEX] = {"posts_without_body", "posts removed, whose body is lost or deleted"},
+    [CHECK_BODIES] = {"bodies_without_post", "bodies removed, whose post is lost or deleted"},
+    [CHECK_COUNTS] = {"counts", "posts whose counts show again"},
+    [CHECK_RELATIONS] = {"relations", "relations mended"},
+};
+
+static bool check_map(struct ops *ops, struct error *error)
+{
+    json_t *faults = json_array();
+    bool sound = true;
+    STORE_FOREACH_NODE (node, ops->store) {
+        sound = sound && shards_check_ownership(ops->store, node, faults, error);
+        if (sound && json_array_size(faults) > 0)
+            sound = error_set(error, STATUS_CONFLICT,
+                              "%s %s; restore every server to a moment after the last move of "
+                              "shards, or every one to before it",
+                              store_server_name(ops->store, node),
+                              json_string_value(json_array_get(faults, 0)));
+    }
+    json_decref(faults);
+    return sound;
+}
+
+static bool mend_all(struct ops *ops, int64_t mended[CROSSCHECKS], struct error *error)
+{
+    for (int check = 0; check < CROSSCHECKS; check++) {
+        for (int shard = 0; shard < SHARD_COUNT; shard++) {
+            terminal_progress("step %d of %d, shard %d", check + 1, CROSSCHECKS, shard);
+            if (!mend_shard(ops->store, (enum crosscheck)check, shard, &mended[check], error))
+                return false;
+        }
+    }
+    return true;
+}
+
+/* A process that has run through the restore takes only settings newer than those that it has. */
+static bool renumber_settings(struct ops *ops, struct error *error)
+{
+    struct roster roster = {0};
+    struct history history;
+    bool done = history_read(ops->store, 1, &ops->settings->live, &history, error) &&
+                roster_read(ops->store, &roster, error);
+    if (done) {
+        struct history_entry entry = history.entries[0];
+        for (size_t i = 0; i < roster.count; i++)
+            entry.version = MAX(entry.version, roster.processes[i].settings_version);
+        entry.version++;
+        entry.changed_by = ops->operator_name;
+        entry.action = "restored";
+        done = history_add(ops->store, &entry, error);
+    }
+    roster_fini(&roster);
+    history_fini(&history);
+    return done;
+}
+
+static void report(const struct ctl *ctl, const int64_t mended[CROSSCHECKS])
+{
+    json_t *json = json_object();
+    for (int check = 0; check < CROSSCHECKS; check++) {
+        json_object_set_new(json, figures[check].name, json_integer(mended[check]));
+        if (!ctl->line.json)
+            terminal_line(stdout, "%10" PRId64 "  %s", mended[check], figures[check].label);
+    }
+    if (ctl->line.json)
+        terminal_json(json_incref(json));
+    else
+        terminal_line(stdout, "every cache is void");
+    json_decref(json);
+}
+
+static bool run(struct ctl *ctl, struct error *error)
+{
+    struct ops *ops = &ctl->ops;
+    int64_t mended[CROSSCHECKS] = {0};
+    if (!ops_take_turn(ops, error) || !check_map(ops, error) ||
+        !mend_align_clocks(ops->store, error) || !mend_all(ops, mended, error) ||
+        !mend_void_caches(ops->store, error) || !ops_catch_up(ops, error) ||
+        !renumber_settings(ops, error) || !ops_catch_up(ops, error))
+        return false;
+    report(ctl, mended);
+    return true;
+}
+
+const struct command restored_command = {
+    .name = "restored",
+    .summary = "after a restore of PostgreSQL: mend what straddles it, and void every cache",
+    .query_timeout_ms = QUERY_TIMEOUT_MS,
+    .run = run,
+};

@@ -1,0 +1,1 @@
+feedctl_sources += files('change.c', 'status.c', 'verify.c')

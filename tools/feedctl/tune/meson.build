@@ -1,0 +1,1 @@
+feedctl_sources += files('report.c', 'tune.c')
