@@ -5,6 +5,7 @@ changes a setting or counts rows takes `new_stack`.
 """
 
 import contextlib
+import glob
 import itertools
 import shutil
 import uuid
@@ -12,6 +13,14 @@ import uuid
 import pytest
 
 from harness.stack import ENVIRONMENT, SETTINGS, stack_in
+from lib import reaper
+
+
+@pytest.fixture(scope="session", autouse=True)
+def leave_nothing(tmp_path_factory):
+    """If this process is cut short, what it has started ends and the data goes. The logs stay."""
+    base = glob.escape(str(tmp_path_factory.getbasetemp()))
+    reaper.start(f"{base}/pg-cache*", f"{base}/*/data", f"{base}/*/*/data")
 
 
 @pytest.fixture(scope="session", autouse=True)

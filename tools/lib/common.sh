@@ -37,6 +37,13 @@ wait_until() {
     done
 }
 
+# Whatever this script starts from here on ends with it. Ctrl-C ends the script too, even if the
+# program that it waits for takes the signal and exits in order.
+end_children_at_exit() {
+    "$root/tools/lib/reaper.py" $$
+    trap 'exit 130' INT
+}
+
 # Runs a command, and shows its output only if it fails.
 quietly() {
     local output
