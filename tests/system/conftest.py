@@ -16,6 +16,13 @@ from harness.stack import ENVIRONMENT, SETTINGS, stack_in
 from lib import reaper
 
 
+@pytest.hookimpl(tryfirst=True)  # before -m and -k choose
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "shared_stack" in item.fixturenames and "new_stack" not in item.fixturenames:
+            item.add_marker("shared_stack")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def leave_nothing(tmp_path_factory):
     """If this process is cut short, what it has started ends and the data goes. The logs stay."""
@@ -31,13 +38,19 @@ def pg_cache(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def stack(tmp_path_factory):
-    """The shared stack: api0 with two threads, api1 with one, and a worker."""
+def shared_stack(tmp_path_factory):
+    """It has api0 with two threads, api1 with one, and a worker."""
     with stack_in(tmp_path_factory.mktemp("shared")) as stack:
         stack.up({**SETTINGS, "api.cors_origins": "https://App.example/"}, api=2)
         stack.stop("api0")
         stack.tool("start", "api0", env={"FEEDD_API_THREADS": "2"})
         yield stack
+
+
+@pytest.fixture(scope="session")
+def stack(shared_stack):
+    """A file may give this name to a stack of its own, which `api` and the others then use."""
+    return shared_stack
 
 
 @pytest.fixture

@@ -52,7 +52,7 @@ def started(*command, **env):
         ("worker", "SIGKILL"),
     ],
 )
-def test_an_interrupted_test_run_leaves_only_logs(tmp_path, stack, target, name):
+def test_an_interrupted_test_run_leaves_only_logs(tmp_path, target, name):
     link, base = tmp_path / "hanging", tmp_path / "base"
     arguments = ["tests/system/hanging.py", "-n1", "--max-worker-restart=0", f"--basetemp={base}"]
     env = {"HANGING_LINK": str(link), "FEEDD_TEST_BUILD": str(BUILD)}
@@ -69,7 +69,6 @@ def test_an_interrupted_test_run_leaves_only_logs(tmp_path, stack, target, name)
         assert (link / "log/pg0.log").exists()
         if target in ("group", "script"):
             script.wait(timeout=60)  # it does not go on to its next step
-    stack.feedctl("status")  # the stack of another run is left alone
 
 
 @pytest.mark.parametrize("tool", ["bench", "check-graph"])

@@ -68,7 +68,19 @@ build_in() {
     ) || exit
 }
 
-# The build that tools/test and tools/lint use.
+# changed_since COMMIT: prints the files that are new or differ from it, committed or not.
+changed_since() {
+    git -C "$root" rev-parse --quiet --verify "$1^{commit}" >/dev/null || die "$1 is not a commit"
+    git -C "$root" diff --name-only --diff-filter=d "$1" --
+    git -C "$root" ls-files --others --exclude-standard
+}
+
+# The system tests spend much of their time waiting, so more of them run than there are cores.
+test_processes() {
+    echo $(($(nproc) < 6 ? $(nproc) + 1 : 6))
+}
+
+# The build that tools/test, tools/check and tools/lint use.
 checked_build=$root/build-test
 
 build_checked() {
