@@ -1,8 +1,10 @@
-"""tools/stack, tools/run, tools/check-graph and the check on includes."""
+"""tools/stack, tools/run, tools/check-graph and the choice of files in tools/lint."""
 
 import gzip
 import os
 import random
+import re
+import shutil
 import signal
 import socket
 import subprocess
@@ -187,25 +189,24 @@ def test_check_graph_fails_when_feedd_has_another_graph(tmp_path):
     assert "the feed of 'b' differs" in result.stdout and "1 of 3 feeds differ" in result.stderr
 
 
-@pytest.mark.parametrize(
-    "path, line, allowed",
-    [
-        ("src/service/a.c", '#include "store/store.h"', True),
-        ("src/store/a.c", '#include "service/service.h"', False),
-        ("src/cache/a.c", '#include "store/store.h"', False),
-        ("src/cache/a.c", '#include "../store/store.h"', False),
-        ("src/http/a.c", "#include <h2o.h>", True),
-        ("src/app/a.c", "#include <h2o/socket.h>", False),
-        ("subprojects/loopio/a.c", '#include "base/log.h"', False),
-        ("src/feed/a.c", "#include <unistd.h>", False),
-        ("src/feed/a.c", '#include "base/clock.h"', False),
-        ("src/feed/a.c", 'printf("a");', False),
-        ("src/feed/a.c", 'snprintf(a, 9, "time("); /* not printf() */', True),
-    ],
-)
-def test_the_check_on_includes(tmp_path, path, line, allowed):
-    (tmp_path / path).parent.mkdir(parents=True)
-    (tmp_path / path).write_text(f"\n{line}\n")
-    result = run(ROOT / "tools/lib/check_includes.py", path, cwd=tmp_path, check=False)
-    assert (result.returncode == 0) == allowed
-    assert allowed or result.stderr.startswith(f"{path}:2: ")
+def test_lint_since_a_commit_checks_the_changed_files_alone(tmp_path):
+    for name in "tools/lint", "tools/lib/common.sh", ".clang-format":
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / name, tmp_path / name)
+    for name in ".ci", "benchmark", "config", "src", "subprojects", "tests":
+        (tmp_path / name).mkdir()
+    for name in "kept", "edited", "deleted":
+        (tmp_path / f"src/{name}.c").write_text("int  badly_spaced;\n")
+    git = ["git", "-C", tmp_path, "-c", "user.name=a", "-c", "user.email=a@example.org"]
+    for command in ["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "first"]:
+        run(*git, *command)
+    lint = [tmp_path / "tools/lint", "--since", "HEAD", "format"]
+    run(*lint)
+
+    (tmp_path / "src/deleted.c").unlink()
+    for name in "edited", "new":
+        (tmp_path / f"src/{name}.c").write_text("int   worse;\n")
+    result = run(*lint, check=False)
+    assert result.returncode == 1
+    assert set(re.findall(r"src/(\w+)\.c", result.stderr)) == {"edited", "new"}
+    assert "is not a commit" in run(*lint[:2], "nowhere", check=False).stderr
