@@ -7,6 +7,7 @@
 #include "app/app.h"
 #include "base/log.h"
 #include "base/mem.h"
+#include "base/settings_load.h"
 #include "store/pg/conninfo.h"
 
 enum {

@@ -62,7 +62,7 @@ static char *next_line(char *line, int capacity, void *context)
 
     const char *cause = fits ? check_line(line) : "the line is longer than 8192 bytes";
     if (cause != NULL) {
-        parse->reader->on_mistake(parse->reader->context, parse->line, cause);
+        parse->reader->on_mistake(parse->reader->context, parse->line, NULL, NULL, cause);
         line[0] = '\0';
     }
     return line;
@@ -134,11 +134,13 @@ static int on_pair(void *context, const char *section, const char *name, const c
     const char *cause = value != NULL ? clean_value(value) : "expected NAME = VALUE or [section]";
     struct buf key = {0};
     make_key(&key, section, name);
-    if (strstr(key.data, NO_BREAK_SPACE) != NULL ||
-        (cause == NULL && strstr(value, NO_BREAK_SPACE) != NULL))
+    bool odd_key = strstr(key.data, NO_BREAK_SPACE) != NULL;
+    if (odd_key || (cause == NULL && strstr(value, NO_BREAK_SPACE) != NULL))
         cause = "the line has a no-break space, as text from a web page may; type a plain one";
-    if (cause != NULL)
-        reader->on_mistake(reader->context, parse->line, cause);
+    if (odd_key || value == NULL)
+        reader->on_mistake(reader->context, parse->line, NULL, NULL, cause);
+    else if (cause != NULL)
+        reader->on_mistake(reader->context, parse->line, key.data, raw_value, cause);
     else
         reader->on_entry(reader->context, parse->line, key.data, value);
     buf_fini(&key);
@@ -176,7 +178,8 @@ bool ini_file_read(const char *path, const struct ini_file_reader *reader, struc
     struct parse parse = {reader, text + (starts_with(text, BOM) ? strlen(BOM) : 0), 0};
     int bad_line = readable ? ini_parse_stream(next_line, &parse, on_pair, &parse) : 0;
     if (bad_line != 0)
-        reader->on_mistake(reader->context, bad_line, "expected NAME = VALUE or [section]");
+        reader->on_mistake(reader->context, bad_line, NULL, NULL,
+                           "expected NAME = VALUE or [section]");
     free(text);
     return readable;
 }

@@ -15,8 +15,12 @@ struct ini_file_reader {
     /* `key` is "section.name" in lower case. `value` has lost its quotes and its comment. */
     void (*on_entry)(void *context, int line, const char *key, const char *value);
 
-    /* For a line that cannot be read. The cause quotes nothing from the line. */
-    void (*on_mistake)(void *context, int line, const char *cause);
+    /*
+     * For a line that cannot be read. The cause quotes nothing from the line. `key` and the raw
+     * `value` are NULL unless the fault lies in the value alone.
+     */
+    void (*on_mistake)(void *context, int line, const char *key, const char *value,
+                       const char *cause);
     void *context;
 };
 

@@ -12,7 +12,8 @@
 #include "base/status.h"
 
 enum {
-    SERVERS_MAX = 256
+    SERVERS_MAX = 256,
+    LIVE_IN_DOUBT = -1, /* in place of a live setting that has a mistake; no range includes it */
 };
 
 /* What `order=top` weighs. */
@@ -123,17 +124,9 @@ struct settings {
     /* For reloads. Both are JSON objects, by key. */
     struct json_t *file_lines;  /* where the file sets it */
     struct json_t *file_values; /* what needs a restart, before the environment had its say */
-};
 
-/*
- * Loads the defaults, then the file at `path`, then the environment (FEEDD_SECTION_KEY), then
- * `overrides` ("section.key=value"). `path` and `overrides` may be NULL. On failure `mistakes` gets
- * one line for each mistake, which names its place. Either way the caller ends with
- * settings_fini().
- */
-bool settings_load(struct settings *settings, const char *path, const struct string_list *overrides,
-                   struct buf *mistakes);
-void settings_fini(struct settings *settings);
+    struct json_t *in_doubt; /* an object, by key; see settings_doubt.h */
+};
 
 /* The line of the file that sets `key`, or 0. */
 int settings_line(const struct settings *settings, const char *key);
@@ -141,7 +134,10 @@ int settings_line(const struct settings *settings, const char *key);
 /* The live settings as PostgreSQL keeps them: {"fanout.threshold": 10000, ...}. Free the text. */
 char *live_settings_to_json(const struct live_settings *live);
 
-/* Sets those that `json` names, and passes over keys that a later version may have added. */
+/*
+ * Sets those that `json` names, and passes over keys that a later version may have added. It fails
+ * if that would leave one at LIVE_IN_DOUBT.
+ */
 bool live_settings_from_json(struct live_settings *live, const char *json, struct error *error);
 
 /*

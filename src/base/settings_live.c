@@ -39,6 +39,10 @@ static bool read_object(struct live_settings *live, const json_t *object, struct
         return error_set(error, STATUS_INTERNAL, "the stored settings are not a JSON object");
     SETTINGS_FOREACH (setting) {
         const json_t *member = json_object_get(object, setting->key);
+        if (setting->live && member == NULL && live_setting_get(setting, live) == LIVE_IN_DOUBT)
+            return error_set(error, STATUS_INVALID,
+                             "the stored settings lack %s, and the file's is in doubt",
+                             setting->key);
         if (!setting->live || member == NULL)
             continue;
         int64_t value = json_integer_value(member);

@@ -164,7 +164,7 @@ const struct setting setting_table[] = {
 /* clang-format on */
 
 /* Levenshtein's, with one row of the matrix at a time. `known` has at most KEY_MAX letters. */
-static size_t edit_distance(const char *typed, const char *known)
+size_t setting_edit_distance(const char *typed, const char *known)
 {
     size_t size = strlen(known);
     size_t row[KEY_MAX + 1];
@@ -186,7 +186,7 @@ const struct setting *setting_nearest(const char *key, size_t *distance)
     const struct setting *nearest = setting_table;
     *distance = SIZE_MAX;
     SETTINGS_FOREACH (setting) {
-        size_t edits = edit_distance(key, setting->key);
+        size_t edits = setting_edit_distance(key, setting->key);
         if (edits < *distance) {
             nearest = setting;
             *distance = edits;
@@ -214,7 +214,7 @@ static const struct setting *namesake(const char *key)
 static bool is_near_servers(const char *key)
 {
     char *section = mem_copy(key, strcspn(key, "."));
-    bool near = edit_distance(section, "servers") <= SETTING_TYPO_DISTANCE;
+    bool near = setting_edit_distance(section, "servers") <= SETTING_TYPO_DISTANCE;
     free(section);
     return near;
 }

@@ -42,6 +42,9 @@ extern const struct setting setting_table[];
 /* Finds a key in any letter case. The error for an unknown one names the nearest that is known. */
 const struct setting *setting_find(const char *key, struct error *error);
 
+/* The edits of one letter between `typed`, in any case, and all or part of a key in the table. */
+size_t setting_edit_distance(const char *typed, const char *known);
+
 /* The setting whose key is most like `key`, and how many edits of one letter lie between them. */
 const struct setting *setting_nearest(const char *key, size_t *distance);
 
@@ -55,6 +58,9 @@ void setting_format(const struct setting *setting, const struct settings *settin
                     struct buf *text);
 
 void setting_clear(const struct setting *setting, struct settings *settings);
+
+/* Of its member of struct settings. */
+size_t setting_size(const struct setting *setting);
 
 /* The same check as for SETTING_NAME. */
 bool setting_is_name(const char *text);

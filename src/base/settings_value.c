@@ -36,6 +36,11 @@ static const size_t value_sizes[] = {
     [SETTING_ORIGINS] = sizeof(struct string_list),
 };
 
+size_t setting_size(const struct setting *setting)
+{
+    return value_sizes[setting->type];
+}
+
 static union value value_load(const struct setting *setting, const struct settings *settings)
 {
     union value value = {.list = {0}};

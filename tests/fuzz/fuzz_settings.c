@@ -1,4 +1,6 @@
 /* The settings file, and the live settings as PostgreSQL keeps them. */
+#include "base/settings_doubt.h"
+#include "base/settings_load.h"
 #include "base/settings_table.h"
 #include "fuzz.h"
 
@@ -42,6 +44,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct buf mistakes = {0};
     bool valid = settings_load(&settings, fuzz_file(data, size), NULL, &mistakes);
     assert(valid == (mistakes.size == 0));
+    assert(valid == (settings_first_in_doubt(&settings, "all") == NULL));
     if (!valid)
         check_mistakes(mistakes.data);
     check_values(&settings);

@@ -10,9 +10,15 @@
 #include "base/ini_file.h"
 #include "base/mem.h"
 #include "base/settings.h"
+#include "base/settings_doubt.h"
+#include "base/settings_load.h"
 
 #define KEY "0123456789abcdef0123456789abcdef"
 #define OTHER_KEY "fedcba9876543210fedcba9876543210"
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
+
 #define REQUIRED "[auth]\nserver_keys = " KEY "\n[servers]\npg0 = dbname=feedd\n" /* 4 lines */
 
 static struct settings settings;
@@ -294,6 +300,25 @@ static void live_settings_pass_through_json(void **state)
     assert_int_equal(read.timeline_idle_ms, 2000);
 }
 
+static void only_the_selected_settings_may_be_read(void **state)
+{
+    (void)state;
+#ifdef __SANITIZE_ADDRESS__
+    assert_loads(REQUIRED);
+    settings_confine(&settings, "redis api.timeout live");
+    bool confined = __asan_address_is_poisoned(&settings.api.threads) &&
+                    __asan_address_is_poisoned(&settings.api.listen.port) &&
+                    __asan_address_is_poisoned(&settings.servers.count);
+    bool readable = !__asan_region_is_poisoned(&settings.redis, sizeof settings.redis) &&
+                    !__asan_region_is_poisoned(&settings.live, sizeof settings.live) &&
+                    !__asan_address_is_poisoned(&settings.api.timeout_ms);
+    settings_confine(&settings, "all");
+    assert_true(confined && readable);
+#else
+    skip();
+#endif
+}
+
 int main(void)
 {
     clearenv();
@@ -310,6 +335,7 @@ int main(void)
                                   forget),
         cmocka_unit_test_teardown(tells_a_misspelt_variable_from_one_that_is_no_setting, forget),
         cmocka_unit_test_teardown(fingerprints_follow_what_needs_a_restart, forget),
+        cmocka_unit_test_teardown(only_the_selected_settings_may_be_read, forget),
         cmocka_unit_test(live_settings_pass_through_json),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -6,6 +6,7 @@
 
 #include <cmocka.h>
 
+#include "base/settings_load.h"
 #include "base/settings_table.h"
 
 static char *read_file(const char *path)

@@ -81,5 +81,6 @@ const struct command token_command = {
     .options = {{"scope", "LIST", "any of read, react, graph and post; read unless given"},
                 {"ttl", "DURATION", "how long it is valid; 1h unless given"}},
     .needs = NEEDS_SETTINGS,
+    .uses = "auth.jwt_secrets auth.jwt_issuer auth.jwt_audience",
     .run = run,
 };

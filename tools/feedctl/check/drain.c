@@ -122,5 +122,6 @@ const struct command drain_command = {
     .name = "drain",
     .summary = "wait until all that was accepted is delivered and shows everywhere",
     .options = {{"timeout", "DURATION", "fail if delivery takes longer; 10m unless given"}},
+    .uses = "nats",
     .run = run,
 };

@@ -134,5 +134,6 @@ const struct command explain_command = {
     .max_operands = 1,
     .options = {{"limit", "N", "posts on the page; 20 unless given"}},
     .follows_moves = true,
+    .uses = "auth.server_keys api.timeout api.tls_certificate",
     .run = run,
 };

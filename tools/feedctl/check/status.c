@@ -36,7 +36,7 @@ static void read_home(struct ctl *ctl, struct status_report *report)
 {
     struct history history;
     struct error error = {0};
-    if (history_read(ctl->ops.store, 1, &ctl->settings.live, &history, &error) &&
+    if (history_read(ctl->ops.store, 1, &ctl->live_fallback, &history, &error) &&
         roster_read(ctl->ops.store, &report->roster, &error))
         report->settings_version = history.entries[0].version;
     error_keep_first(&report->first_failure, error_if_any(&error));
@@ -223,5 +223,6 @@ const struct command status_command = {
     .name = "status",
     .summary = "show the processes, settings version, backlog and servers",
     .needs = NEEDS_STORE,
+    .uses = "redis nats",
     .run = run,
 };

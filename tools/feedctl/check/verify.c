@@ -202,5 +202,6 @@ const struct command verify_command = {
                 {"repair", NULL, "delete the timeline of a feed that differs, and check again"}},
     .query_timeout_ms = QUERY_TIMEOUT_MS,
     .follows_moves = true,
+    .uses = "redis nats auth.server_keys api.timeout api.tls_certificate",
     .run = run,
 };

@@ -34,6 +34,12 @@ struct command {
     int max_operands;
     struct command_option options[COMMAND_OPTIONS_MAX]; /* besides --config, --json and --help */
     enum command_needs needs;
+
+    /*
+     * The settings that it reads besides the store's own, as a selection of settings_doubt.h; NULL
+     * for all. A mistake in any other is only a warning. Under ASan, reading another is a fault.
+     */
+    const char *uses;
     int64_t query_timeout_ms; /* 0 for postgres.timeout */
     bool follows_moves;       /* it starts again if shards move under it */
 

@@ -1,10 +1,40 @@
 #include "feedctl/cli/ctl.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "base/settings_doubt.h"
+#include "base/settings_load.h"
 #include "store/pg/conninfo.h"
 
-static bool load_settings(struct ctl *ctl, struct error *error)
+#define STORE_USES "servers postgres limits.rebuilds"
+
+/* The settings cannot check connection strings themselves, since that takes libpq. */
+static void check_servers(struct ctl *ctl, struct buf *mistakes)
+{
+    struct settings *settings = &ctl->settings;
+    if (conninfo_check_all(settings, ctl->config_path, mistakes))
+        return;
+    for (size_t i = 0; i < settings->servers.count; i++) {
+        const struct server_setting *server = &settings->servers.items[i];
+        struct buf key = {0};
+        buf_printf(&key, "servers.%s", server->name);
+        if (!conninfo_check(key.data, server->conninfo, &(struct error){0}))
+            settings_doubt_entry(settings, key.data, server->conninfo);
+        buf_fini(&key);
+    }
+}
+
+static void print_mistakes(const struct buf *mistakes, const char *prefix)
+{
+    for (size_t at = 0, size; at < mistakes->size; at += size + 1) {
+        size = strcspn(mistakes->data + at, "\n");
+        terminal_line(stderr, "%s%.*s", prefix, (int)size, mistakes->data + at);
+    }
+}
+
+/* Fails if a mistake puts in doubt one of the settings in `uses`, and only warns of any other. */
+static bool load_settings(struct ctl *ctl, const char *uses, struct error *error)
 {
     ctl->config_path = ctl->line.config != NULL ? ctl->line.config : getenv("FEEDD_CONFIG");
     if (ctl->config_path == NULL || ctl->config_path[0] == '\0')
@@ -12,18 +42,30 @@ static bool load_settings(struct ctl *ctl, struct error *error)
                          "name the settings file with --config or FEEDD_CONFIG");
 
     struct buf mistakes = {0};
-    bool valid = settings_load(&ctl->settings, ctl->config_path, NULL, &mistakes);
-    if (conninfo_check_all(&ctl->settings, ctl->config_path, &mistakes) && valid)
-        return true;
-    fputs(mistakes.data, stderr);
+    settings_load(&ctl->settings, ctl->config_path, NULL, &mistakes);
+    check_servers(ctl, &mistakes);
+    const char *in_doubt = settings_first_in_doubt(&ctl->settings, uses);
+    print_mistakes(&mistakes, in_doubt != NULL ? "" : "feedctl: warning: ");
     buf_fini(&mistakes);
-    return error_set(error, STATUS_INVALID, "the settings are not valid, so nothing was done");
+    if (in_doubt != NULL)
+        return error_set(error, STATUS_INVALID,
+                         "the settings are not valid, so nothing was done: a mistake may concern "
+                         "%s, which `%s` uses",
+                         in_doubt, ctl->line.command->name);
+    ctl->live_fallback = settings_trusted_live(&ctl->settings);
+    settings_confine(&ctl->settings, uses);
+    return true;
 }
 
 bool ctl_init(struct ctl *ctl, struct error *error)
 {
     const struct command *command = ctl->line.command;
-    if (!load_settings(ctl, error))
+    struct buf uses = {0};
+    buf_printf(&uses, "%s %s", command->uses != NULL ? command->uses : "all",
+               command->needs != NEEDS_SETTINGS ? STORE_USES : "");
+    bool loaded = load_settings(ctl, uses.data, error);
+    buf_fini(&uses);
+    if (!loaded)
         return false;
     if (command->needs == NEEDS_SETTINGS)
         return true;
@@ -40,5 +82,6 @@ void ctl_fini(struct ctl *ctl)
 {
     if (ctl->ops.loop != NULL)
         ops_fini(&ctl->ops);
+    settings_confine(&ctl->settings, "all");
     settings_fini(&ctl->settings);
 }

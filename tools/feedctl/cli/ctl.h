@@ -8,7 +8,9 @@
 struct ctl {
     struct command_line line; /* the operands, the options and --json */
     const char *config_path;
-    struct settings settings;
+    struct settings settings; /* a command may read only those that it `uses` */
+    /* For a stored version that is older than a live setting. Any command may pass it on. */
+    struct live_settings live_fallback;
     struct ops ops;
 };
 

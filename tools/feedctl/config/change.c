@@ -23,7 +23,7 @@ static bool run_change(struct ctl *ctl, int64_t versions, propose_fn *propose, s
 {
     struct history history;
     struct buf action = {0};
-    bool done = history_read(ctl->ops.store, versions, &ctl->settings.live, &history, error);
+    bool done = history_read(ctl->ops.store, versions, &ctl->live_fallback, &history, error);
     if (done) {
         struct config_change change = config_change_from(&history.entries[0]);
         done = propose(ctl, &history, &change, &action, error);
@@ -177,6 +177,7 @@ const struct command config_reload_command = {
     .name = "config reload",
     .summary = "apply what has changed in the file since the last reload",
     .options = {DRY_RUN_OPTION, {"force", NULL, "also reset what `set` or `rollback` has changed"}},
+    .uses = "all",
     .run = run_reload,
 };
 
@@ -187,6 +188,7 @@ const struct command config_set_command = {
     .min_operands = 1,
     .max_operands = COMMAND_ANY_NUMBER,
     .options = {DRY_RUN_OPTION},
+    .uses = "redis nats",
     .run = run_set,
 };
 
@@ -196,5 +198,6 @@ const struct command config_rollback_command = {
     .summary = "go back to the values before the last change, or to a version's",
     .max_operands = 1,
     .options = {DRY_RUN_OPTION},
+    .uses = "redis nats",
     .run = run_rollback,
 };

@@ -69,5 +69,6 @@ const struct command import_posts_command = {
     .max_operands = 1,
     .options = IMPORTER_OPTIONS,
     .query_timeout_ms = IMPORTER_QUERY_TIMEOUT_MS,
+    .uses = "redis nats",
     .run = run,
 };

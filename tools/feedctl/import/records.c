@@ -110,5 +110,6 @@ const struct command import_records_command = {
     .max_operands = 1,
     .options = IMPORTER_OPTIONS,
     .query_timeout_ms = IMPORTER_QUERY_TIMEOUT_MS,
+    .uses = "redis nats limits.follows limits.mutes limits.blocks",
     .run = run,
 };

@@ -48,5 +48,6 @@ const struct command migrate_command = {
     .summary = "create or upgrade the schema on every server",
     .needs = NEEDS_STORE,
     .query_timeout_ms = QUERY_TIMEOUT_MS,
+    .uses = "live",
     .run = run,
 };

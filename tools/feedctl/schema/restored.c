@@ -56,11 +56,12 @@ static bool mend_all(struct ops *ops, int64_t mended[CROSSCHECKS], struct error 
 }
 
 /* A process that has run through the restore takes only settings newer than those that it has. */
-static bool renumber_settings(struct ops *ops, struct error *error)
+static bool renumber_settings(struct ctl *ctl, struct error *error)
 {
+    struct ops *ops = &ctl->ops;
     struct roster roster = {0};
     struct history history;
-    bool done = history_read(ops->store, 1, &ops->settings->live, &history, error) &&
+    bool done = history_read(ops->store, 1, &ctl->live_fallback, &history, error) &&
                 roster_read(ops->store, &roster, error);
     if (done) {
         struct history_entry entry = history.entries[0];
@@ -98,7 +99,7 @@ static bool run(struct ctl *ctl, struct error *error)
     if (!ops_take_turn(ops, error) || !check_map(ops, error) ||
         !mend_align_clocks(ops->store, error) || !mend_all(ops, mended, error) ||
         !mend_void_caches(ops->store, error) || !ops_catch_up(ops, error) ||
-        !renumber_settings(ops, error) || !ops_catch_up(ops, error))
+        !renumber_settings(ctl, error) || !ops_catch_up(ops, error))
         return false;
     report(ctl, mended);
     return true;
@@ -108,5 +109,6 @@ const struct command restored_command = {
     .name = "restored",
     .summary = "after a restore of PostgreSQL: mend what straddles it, and void every cache",
     .query_timeout_ms = QUERY_TIMEOUT_MS,
+    .uses = "nats",
     .run = run,
 };

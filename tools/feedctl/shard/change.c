@@ -312,6 +312,7 @@ const struct command shard_add_command = {
     .max_operands = 2,
     .options = {{"weight", "N", "its share of the shards against the others'; 1 unless given"}},
     .query_timeout_ms = QUERY_TIMEOUT_MS,
+    .uses = "nats",
     .run = add,
 };
 
@@ -321,6 +322,7 @@ const struct command shard_weight_command = {
     .summary = "set a server's share for the next rebalance",
     .min_operands = 2,
     .max_operands = 2,
+    .uses = "",
     .run = set_weight,
 };
 
@@ -332,6 +334,7 @@ const struct command shard_move_command = {
     .max_operands = 2,
     .options = {DRY_RUN_OPTION},
     .query_timeout_ms = QUERY_TIMEOUT_MS,
+    .uses = "",
     .run = move,
 };
 
@@ -340,6 +343,7 @@ const struct command shard_rebalance_command = {
     .summary = "move the fewest shards that give each server its share",
     .options = {DRY_RUN_OPTION},
     .query_timeout_ms = QUERY_TIMEOUT_MS,
+    .uses = "",
     .run = rebalance,
 };
 
@@ -351,5 +355,6 @@ const struct command shard_retire_command = {
     .max_operands = 1,
     .options = {DRY_RUN_OPTION},
     .query_timeout_ms = QUERY_TIMEOUT_MS,
+    .uses = "nats",
     .run = retire,
 };

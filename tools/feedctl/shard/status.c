@@ -79,5 +79,6 @@ const struct command shard_status_command = {
     .summary = "show each server's share of the data and the load, and the busiest shards",
     .options = {{"all", NULL, "list every shard"}},
     .query_timeout_ms = SHARD_REPORT_QUERY_TIMEOUT_MS,
+    .uses = "",
     .run = run,
 };

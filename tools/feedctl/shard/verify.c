@@ -117,5 +117,6 @@ const struct command shard_verify_command = {
     .summary = "check that each shard is whole, and on the server that the map names",
     .query_timeout_ms = QUERY_TIMEOUT_MS,
     .follows_moves = true,
+    .uses = "",
     .run = run,
 };

@@ -77,7 +77,7 @@ static bool conclude(struct ctl *ctl, const struct history_entry *before,
 static bool run(struct ctl *ctl, struct error *error)
 {
     struct history history;
-    bool done = history_read(ctl->ops.store, 1, &ctl->settings.live, &history, error);
+    bool done = history_read(ctl->ops.store, 1, &ctl->live_fallback, &history, error);
     if (done) {
         const struct history_entry *present = &history.entries[0];
         struct tuning *tuning = tuning_new(&present->live);
@@ -108,5 +108,6 @@ const struct command tune_command = {
         },
     .query_timeout_ms = TUNING_QUERY_TIMEOUT_MS,
     .follows_moves = true,
+    .uses = "redis nats cache.size",
     .run = run,
 };
