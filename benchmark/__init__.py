@@ -4,6 +4,8 @@
     stack, traffic      servers with their CPU clocks, and the load generator in load/
     deployment          a stack with a workload in it, which can be put back as it was
     sql_join, textbook  the baselines
+    pgbench, window     the baselines' load generator, and the stretch of steady load that counts
+    visits              app traffic, which feedd_visits and sql_visits send to the two sides
     *_rows, sweep       the measurements; main lists them
     prediction          judges `feedctl tune` by the sweep
 """

@@ -64,8 +64,9 @@ class Snapshot:
 
 
 class Deployment:
-    def __init__(self, stack: Stack, workload: Workload, cache_mb: int) -> None:
+    def __init__(self, stack: Stack, workload: Workload, cache_mb: int, generator: Path) -> None:
         self.stack = stack
+        self.generator = generator
         self.redis_stack = stack  # which holds the timelines
         self.workload = workload
         self.model = Model(workload.graph, workload.imported.tolist())
@@ -193,8 +194,9 @@ class Deployment:
 
     # Traffic.
 
-    def _sign(self, user: int) -> str:
+    def _sign(self, user: int, scope: str = "") -> str:
         claims = {"sub": str(user), "exp": int(time.time()) + 7 * 24 * 3600}
+        claims |= {"scope": scope} if scope else {}
         return f"Bearer {jwt.encode(claims, self._secret)}"
 
     def pages(self, users: Iterable[int] | None = None) -> list[Read]:
@@ -235,9 +237,8 @@ class Deployment:
             pace = dataclasses.replace(pace, post_share=float(not reads))
         once = once or (pace.seconds == math.inf and not pace.until)
         count = len(reads) + len(posts) if once else None
-        ports = [self.stack.port(api) for api in apis or self.stack.names("api")]
         was_warm = self._is_warm
-        result = self._send(ports, pace, count, bool(posts))
+        result = self.send(pace, count, delivers=bool(posts), apis=apis)
         self._check(result, reads, posts)
         self._is_warm = was_warm and not posts and not result.postgres_reads
         return result
@@ -248,17 +249,19 @@ class Deployment:
         self._write_scripts((), (), {})
         traffic.write_script(self.stack.folder / "posts", lines)
         pace = dataclasses.replace(pace, post_share=1)
-        return self._send([self.stack.port("api0")], pace, len(likes), False)
+        return self.send(pace, len(likes), delivers=False, apis=["api0"])
 
-    def _send(self, ports: list[int], pace: Pace, count: int | None, posts: bool) -> Round:
+    def send(
+        self, pace: Pace, count: int | None, *, delivers: bool, apis: Sequence[str] = ()
+    ) -> Round:
+        """Sends the scripts that are in the stack's folder, and checks only the statuses."""
+        ports = [self.stack.port(api) for api in apis or self.stack.names("api")]
         self._is_warm = False
         before = self.stack.counters()
         with self.stack.counting_cpu() as cpu:
-            traffic.generate(
-                self.stack.build / "benchmark/load", self.stack.folder, ports, pace, count
-            )
-            delivered = self.wait_for_delivery() if posts else 0
-        log = traffic.read_log(self.stack.folder, pace.may_refuse)
+            traffic.generate(self.generator, self.stack.folder, ports, pace, count)
+            delivered = self.wait_for_delivery() if delivers else 0
+        log = traffic.read_log(self.stack.folder, pace)
         return Round(log, cpu, max(log.end, delivered) - log.start, self.stack.counters() - before)
 
     def _write_scripts(
@@ -299,6 +302,13 @@ class Deployment:
             self.stack.feedctl("drain")
         if posts and reads:
             self.verify(read.user for read in reads[:50])
+
+    def unknown_posts(self) -> list[Post]:
+        """The live posts that PostgreSQL has and the model lacks."""
+        imported: Snapshot = pickle.loads(self._imported.read_bytes())
+        query = "SELECT id, author_name::int4 FROM feedd.posts WHERE id > %s"
+        stored = {Post(*row) for row in self.stack.sql(query, imported.last_id)}
+        return list(stored.difference(self.model.live))
 
     def origins(self, users: Iterable[int]) -> Counter[str]:
         """Where the posts on some first pages came from: timeline, pulled or index."""

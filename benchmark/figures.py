@@ -1,5 +1,6 @@
 """What a measurement gives, and how it is shown."""
 
+import math
 import statistics
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -57,6 +58,8 @@ NO_TARGET = at_most(None)
 
 
 def number(value: float) -> str:
+    if math.isinf(value):
+        return "∞"
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
@@ -72,18 +75,22 @@ class Figure:
     target: Target = NO_TARGET
     basis: str = ""  # the figures behind it, in a few words
     details: dict[str, Any] = field(default_factory=dict)
+    is_void: bool = False  # it was not measured as its name says, so it meets no target
 
     @property
     def median(self) -> float:
         return statistics.median(self.values)
 
+    def reaches(self, bound: float | None) -> bool:
+        return not self.is_void and self.target.reaches(self.median, bound)
+
     @property
     def verdict(self) -> str:
-        if self.target.reaches(self.median, self.target.goal):
+        if self.reaches(self.target.goal):
             return "goal"
         if self.target.must is None:
             return ""
-        return "yes" if self.target.reaches(self.median, self.target.must) else "**no**"
+        return "yes" if self.reaches(self.target.must) else "**no**"
 
     def cells(self) -> list[str]:
         sign = "≥" if self.target.at_least else "≤"
@@ -97,10 +104,10 @@ class Figure:
         return {
             "name": self.name,
             "unit": self.unit.strip(),
-            "median": self.median,
-            "values": self.values,
+            "median": self.median if math.isfinite(self.median) else None,
+            "values": [value if math.isfinite(value) else None for value in self.values],
             **target._asdict(),
-            "met": None if target.must is None else target.reaches(self.median, target.must),
+            "met": None if target.must is None else self.reaches(target.must),
             "details": self.details,
         }
 

@@ -8,7 +8,7 @@ from typing import Any
 from . import timelines
 from .figures import Cost, Figure, at_most, cpu_ratio
 from .session import PAGES_PER_POST, Session
-from .traffic import PAGE, POST, Pace
+from .traffic import PAGE, POST, Load, Pace
 from .write_rows import large_authors, push
 
 RATE_DURING_MOVE = 2100
@@ -17,7 +17,7 @@ RATE_DURING_MOVE = 2100
 def reshard(session: Session) -> Iterator[Figure]:
     """One round, under pages and posts, of which none may fail or be partial."""
 
-    def rebalance() -> None:
+    def rebalance(_: Load) -> None:
         start = time.monotonic()
         stack.feedctl("shard", "add", name, conninfo)
         report.update(json.loads(stack.feedctl("shard", "rebalance", "--json")))

@@ -10,7 +10,7 @@ from .deployment import GENTLY, Deployment, Round
 from .figures import Figure, at_most, number, typical
 from .model import Read
 from .session import PAGES_PER_POST, Session
-from .traffic import PAGE, POST, SIGHTING, Log, Pace
+from .traffic import PAGE, POST, SIGHTING, Load, Log, Pace
 
 POST_SHARE = 1 / (PAGES_PER_POST + 1)
 WATCHED_PER_SECOND = 200
@@ -55,7 +55,7 @@ def reload(session: Session) -> Iterator[Figure]:
         threshold = feedd.workload.threshold // (1 if turn % 2 else 10)
         times = []
 
-        def reload_under_load() -> None:
+        def reload_under_load(_: Load) -> None:
             time.sleep(SETTLING_SECONDS + session.size.seconds * 2 / 3)
             times.append(time.monotonic())
             feedd.set_threshold(threshold)

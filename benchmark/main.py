@@ -22,6 +22,7 @@ from lib.edge_list import BadEdgeList
 from . import (
     ROOT,
     Failure,
+    app_rows,
     curve,
     growth_rows,
     import_rows,
@@ -34,6 +35,7 @@ from . import (
     require,
     skew_rows,
     stream_rows,
+    upgrade_rows,
     write_rows,
 )
 from .figures import HEADINGS, Figure, markdown_table
@@ -41,8 +43,11 @@ from .session import SIZES, Session, step
 from .stack import run
 from .sweep import Mix, Point, pure_push, sweep
 
-# Those that leave the readers warm come first, which saves warming them again.
+# After the headline come those that leave the readers warm, which saves warming them again.
 ROWS: dict[str, Callable[[Session], Iterator[Figure]]] = {
+    "app": app_rows.app,
+    "app-low": app_rows.low_rates,
+    "app-peak": app_rows.peak,
     "warm": page_rows.warm,
     "h2load": page_rows.h2load,
     "textbook": page_rows.textbook,
@@ -67,14 +72,15 @@ ROWS: dict[str, Callable[[Session], Iterator[Figure]]] = {
     "overload": overload_rows.overload,
     "limits": limit_rows.limits,
     "import": import_rows.follows,
+    "upgrade": upgrade_rows.upgrade,
     "soak": overload_rows.soak,
     "reshard": growth_rows.reshard,
 }
 STOLEN_NOTABLE = 5  # percent
 NAMES = [*list(ROWS)[:-1], "sweep", "reshard"]  # which changes the servers, and so comes last
 USUAL = [name for name in NAMES if name != "soak"]  # that takes half an hour
-QUICK = "warm scale celebrities processes mixed cold floor posts delivery bytes audience".split()
-QUICK += ["latency", "memory", "sweep"]
+QUICK = "app warm scale celebrities processes mixed cold floor posts delivery bytes".split()
+QUICK += ["audience", "latency", "memory", "sweep"]
 
 
 @dataclasses.dataclass
@@ -192,6 +198,7 @@ def open_session(options: argparse.Namespace) -> Iterator[Session]:
     folder.mkdir(parents=True, exist_ok=True)
     session = Session(folder.resolve(), build, size, options.edges, options.seed)
     session.keeps_stacks = options.dir is not None
+    session.rates = options.rate
     try:
         yield session
     finally:
@@ -215,12 +222,13 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("tools/bench", description=__doc__)
     add = parser.add_argument
     add("--size", choices=SIZES, default="standard", help="tiny shows only that it works")
-    add("--quick", dest="size", action="store_const", const="quick", help="the main rows, in 2 min")
+    add("--quick", dest="size", action="store_const", const="quick", help="the main rows, in 3 min")
     add("--only", type=row_names, metavar="ROW,...", help=", ".join(NAMES))
     add("--edges", type=Path, metavar="FILE", help="an edge list, in place of the generated graph")
     add("--seed", type=int, default=1, help="of the workload (%(default)s)")
     add("--rounds", type=int, help="for each figure (3)")
     add("--seconds", type=float, help="of a round (3)")
+    add("--rate", type=int, action="append", default=[], help="pages a second of the row app")
     add("--build", type=Path, metavar="DIR", help="the build to run (a release build, in build/)")
     add("--dir", type=Path, help="keeps the stacks here, loaded and running, for the next run")
     add("--json", type=Path, metavar="FILE", help="writes every round, with CPU by process")
@@ -231,6 +239,8 @@ def parse_arguments() -> argparse.Namespace:
     for name, least in ("seed", 0), ("rounds", 1), ("seconds", 0.1):
         if (value := getattr(options, name)) is not None and not least <= value < 2**32:
             parser.error(f"--{name} must be at least {least}, and below 2^32")
+    if not all(10 <= rate <= 10**6 for rate in options.rate):
+        parser.error("--rate must be from 10 to 1,000,000")
     for path in options.json, options.svg:
         if path and (path.is_dir() or not os.access(path.parent, os.W_OK)):
             parser.error(f"cannot write {path}")

@@ -4,5 +4,6 @@ executable(
   'load/main.c',
   'load/run.c',
   'load/script.c',
-  dependencies: [base, dependency('libnghttp2')],
+  'load/visit.c',
+  dependencies: [base, math, dependency('libnghttp2')],
 )

@@ -34,6 +34,11 @@ class Read(NamedTuple):
 
 def served_post(post: dict[str, Any]) -> Post:
     text = post["text"]
+    if "repost_of" in post:
+        original = post.get("original", {})
+        is_right = text == "" and original.get("id") == post["repost_of"] and served_post(original)
+        require(is_right, f"the repost {post['id']} lacks its original")
+        return Post(int(post["id"]), int(post["author"]))
     key = int(post["id"] if text == LIVE_TEXT else text.split()[0])
     require(text in (LIVE_TEXT, text_of(key)), f"the post {post['id']} has the wrong text")
     return Post(key, int(post["author"]))

@@ -12,14 +12,17 @@ from typing import TypeVar
 
 from . import require
 from .deployment import Deployment
+from .feedd_visits import FeeddVisits
 from .figures import Cost
 from .sql_join import SqlJoin
+from .sql_visits import SqlVisits
 from .stack import Stack
 from .workload import Graph, Workload, generate_graph, load_graph, standard_workload
 
 T = TypeVar("T")
 DEFAULT_THRESHOLD = 10_000
 PAGES_PER_POST = 20
+WARMING_RATE = 1000  # pages a second, of a first round of visits that does not count
 
 
 @dataclass(frozen=True)
@@ -58,11 +61,13 @@ class Session:
     ) -> None:
         self.folder = folder
         self.build = build
+        self.generator = build / "benchmark/load"
         self.size = size
         self.edges = edges
         self.seed = seed
         self.stacks: list[Stack] = []
         self.keeps_stacks = False  # for the next run, which must find them as they were
+        self.rates: list[int] = []  # of the row `app`, in place of its usual ones
 
     def stop(self) -> None:
         while self.stacks:
@@ -119,14 +124,15 @@ class Session:
 
     @cached_property
     def feedd(self) -> Deployment:
-        deployment = Deployment(self.new_stack("feedd"), self.workload, self.size.cache_mb)
+        stack = self.new_stack("feedd")
+        deployment = Deployment(stack, self.workload, self.size.cache_mb, self.generator)
         with step("loaded feedd"):
             deployment.start(self.size.postgres_mb)
         return deployment
 
     @contextlib.contextmanager
     def another_feedd(self, name: str, workload: Workload) -> Iterator[Deployment]:
-        deployment = Deployment(self.new_stack(name), workload, self.size.cache_mb)
+        deployment = Deployment(self.new_stack(name), workload, self.size.cache_mb, self.generator)
         try:
             deployment.start()
             yield deployment
@@ -143,3 +149,22 @@ class Session:
     def sql(self) -> SqlJoin:
         with step("loaded the SQL baseline"):
             return SqlJoin(self.baseline_stack, self.workload, self.size.postgres_mb)
+
+    @cached_property
+    def feedd_visits(self) -> FeeddVisits:
+        """It is warmed once, so the rows that use it must follow one another."""
+        visits = FeeddVisits(self.feedd)
+        with step("warmed feedd for visits"):
+            visits.warm()
+            visits.serve(WARMING_RATE, self.size.seconds, 1)
+        return visits
+
+    @cached_property
+    def sql_visits(self) -> SqlVisits:
+        stack = self.new_stack("visits-baseline")
+        with step("loaded the SQL baseline for visits"):
+            stack.up(pg=1, api=0, workers=0)
+            visits = SqlVisits(stack, self.workload, self.size.postgres_mb)
+            visits.reset()
+            visits.serve(WARMING_RATE, self.size.seconds, 1)
+        return visits

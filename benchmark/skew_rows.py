@@ -43,9 +43,8 @@ def burst_of_followers(session: Session, feedd: Deployment, star: int) -> Figure
         traffic.write_script(folder / "posts", ((path, feedd.key, "{}") for path in paths))
         traffic.write_script(folder / "pages", [])
         pace = Pace(seconds + 1, clients=CLIENTS, post_share=1)
-        program, ports = session.build / "benchmark/load", [feedd.stack.port("api0")]
-        traffic.generate(program, folder, ports, pace, None)
-        return traffic.read_log(folder, may_refuse=False)
+        traffic.generate(session.generator, folder, [feedd.stack.port("api0")], pace, None)
+        return traffic.read_log(folder, pace)
 
     def rate_of(log: Log) -> float:
         return log.count(POST) / (log.end - log.start)

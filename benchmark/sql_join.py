@@ -2,71 +2,64 @@
 
 import io
 import itertools
-import math
-import signal
-import subprocess
-import time
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from . import require
+from . import pgbench, require
 from .figures import Cost
 from .model import LIVE_TEXT, Model
 from .stack import Stack
 from .workload import Workload, text_of
 
 SQL = Path(__file__).parent / "sql"
-PGBENCH = "/usr/lib/postgresql/15/bin/pgbench"
 FORMS = ("page_lateral", "page_narrowed")
-LOG_BUFFER_BYTES = 4096
 READING_CLIENTS = 8
 
 
-def let_run(pgbench: "subprocess.Popen[str]", log: Path, seconds: float) -> None:
-    """For that long, and on a slow machine until it has logged some transactions."""
+def authors_of(workload: Workload) -> list[int]:
+    """Of the baseline's posts, by their ids."""
+    return list(np.append(workload.imported, workload.live).tolist())
 
-    def logged() -> int:
-        return log.stat().st_size if log.exists() else 0
 
-    enough = logged() + 2 * LOG_BUFFER_BYTES
-    time.sleep(seconds)
-    while pgbench.poll() is None and logged() < enough:
-        time.sleep(0.01)
+def load(stack: Stack, workload: Workload, tables: Path) -> None:
+    path = stack.folder / "follows"
+    workload.write_follows(path)
+    posts = (f"{key}\t{by}\t{text_of(key)}\n" for key, by in enumerate(authors_of(workload)))
+    with stack.cursor("pg0") as cursor, path.open() as follows:
+        cursor.execute(tables.read_text())
+        cursor.copy_from(follows, "follows", sep=" ")
+        selves = "INSERT INTO follows SELECT n, n FROM generate_series(0, %s - 1) AS n"
+        cursor.execute(selves, [workload.graph.users])
+        cursor.copy_from(io.StringIO("".join(posts)), "posts", columns=("id", "author", "text"))
+        cursor.execute((SQL / "indexes.sql").read_text())
+        cursor.execute("VACUUM (FREEZE, ANALYZE) follows, posts")
+        cursor.execute("CHECKPOINT")
+    path.unlink()
+
+
+def load_once(stack: Stack, workload: Workload, tables: Path, postgres_mb: int | None) -> None:
+    """Loads the workload unless an earlier run has, and puts it in memory."""
+    loaded = stack.folder / "loaded"
+    if not loaded.exists():
+        if postgres_mb:
+            stack.give_postgres_memory(postgres_mb)
+        load(stack, workload, tables)
+        loaded.touch()
+    stack.sql(
+        "SELECT pg_prewarm(oid) FROM pg_class WHERE relname ~ '^(follows|posts)(_|$)'"
+        " AND relkind IN ('r', 'i') AND relnamespace = 'public'::regnamespace"
+    )
 
 
 class SqlJoin:
     def __init__(self, stack: Stack, workload: Workload, postgres_mb: int | None) -> None:
         self.stack = stack
         self.workload = workload
-        self.authors: list[int] = np.append(workload.imported, workload.live).tolist()
-        loaded = stack.folder / "loaded"
-        if not loaded.exists():
-            if postgres_mb:
-                stack.give_postgres_memory(postgres_mb)
-            self._load()
-            loaded.touch()
-        stack.sql(
-            "SELECT pg_prewarm(oid) FROM pg_class WHERE relname ~ '^(follows|posts)(_|$)'"
-            " AND relkind IN ('r', 'i') AND relnamespace = 'public'::regnamespace"
-        )
-
-    def _load(self) -> None:
-        path = self.stack.folder / "follows"
-        self.workload.write_follows(path)
-        posts = (f"{key}\t{author}\t{text_of(key)}\n" for key, author in enumerate(self.authors))
-        with self.stack.cursor("pg0") as cursor, path.open() as follows:
-            cursor.execute((SQL / "tables.sql").read_text())
-            cursor.copy_from(follows, "follows", sep=" ")
-            selves = "INSERT INTO follows SELECT n, n FROM generate_series(0, %s - 1) AS n"
-            cursor.execute(selves, [self.workload.graph.users])
-            cursor.copy_from(io.StringIO("".join(posts)), "posts", columns=("id", "author", "text"))
-            cursor.execute((SQL / "indexes.sql").read_text())
-            cursor.execute("VACUUM (FREEZE, ANALYZE) follows, posts")
-            cursor.execute("CHECKPOINT")
-        path.unlink()
+        self.authors = authors_of(workload)
+        load_once(stack, workload, SQL / "tables.sql", postgres_mb)
 
     @cached_property
     def model(self) -> Model:
@@ -119,28 +112,9 @@ class SqlJoin:
         return self._pgbench([SQL / "count.sql"], clients, seconds)
 
     def _pgbench(self, scripts: Sequence[object], clients: int, seconds: float) -> Cost:
-        """Counts the first script's transactions, once connections and plans are made."""
-        log = self.stack.folder / "pgbench"
-        variables = {"users": self.workload.graph.users, "stride": self.workload.stride}
-        command = [PGBENCH, "--host=127.0.0.1", f"--port={self.stack.port('pg0')}"]
-        command += ["--username=postgres", "--no-vacuum", "--protocol=prepared", "--log"]
-        command += [f"--client={clients}", f"--log-prefix={log}", f"--file={scripts[0]}"]
-        command += [f"--file={script}" for script in scripts[1:]]
-        command += [f"--define={name}={value}" for name, value in variables.items()]
-        command += [f"--define=text={LIVE_TEXT}", f"--time={math.ceil(seconds) + 120}", "postgres"]
-        pipe = subprocess.PIPE
-        with subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True) as process:
-            written = Path(f"{log}.{process.pid}")
-            let_run(process, written, min(seconds / 3, 1))
-            with self.stack.counting_cpu() as cpu:
-                start = time.time()
-                let_run(process, written, seconds)
-                end = time.time()
-            process.send_signal(signal.SIGALRM)  # which is how --time ends it
-            _, errors = process.communicate()
-        require(process.returncode == 0, f"pgbench failed: {errors.strip()}")
-        script, whole, micro = np.loadtxt(written, usecols=(3, 4, 5), unpack=True, ndmin=2)
-        written.unlink()
-        ended = whole + micro / 1e6
-        count = np.count_nonzero((script == 0) & (start <= ended) & (ended < end))
-        return Cost({"pg0": cpu["pg0"]}, count, end - start)
+        """Counts the first script's transactions."""
+        workload = self.workload
+        variables = {"users": workload.graph.users, "stride": workload.stride, "text": LIVE_TEXT}
+        window, log = pgbench.run(self.stack, scripts, variables, [f"--client={clients}"], seconds)
+        count = np.count_nonzero((log["kind"] == 0) & window.holds(log["end_us"]))
+        return Cost(window.cpu, count, window.end - window.start)

@@ -59,6 +59,7 @@ class Stack:
     def __init__(self, folder: Path, build: Path) -> None:
         self.folder = folder
         self.build = build
+        self.source = ROOT  # whose tools/stack runs it
         self.config = folder / "feedd.ini"
         self._http = httpx.Client(trust_env=False, timeout=60)
         self._connections: dict[str, Any] = {}
@@ -66,7 +67,7 @@ class Stack:
     def tool(self, *arguments: object) -> str:
         while self._connections:
             self._connections.popitem()[1].close()
-        return run(ROOT / "tools/stack", *arguments, "--dir", self.folder)
+        return run(self.source / "tools/stack", *arguments, "--dir", self.folder)
 
     def up(self, settings: Mapping[str, object] = {}, **counts: int) -> None:
         options = [f"--{name}={count}" for name, count in counts.items()]

@@ -1,8 +1,8 @@
-"""Runs the load generator, whose side of these formats is in load/run.h and load/script.h."""
+"""Runs the load generator, whose side of these formats is in the headers of load/."""
 
 import math
 import subprocess
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,8 +12,10 @@ from numpy.typing import NDArray
 
 from . import Failure, require
 
-PAGE, POST, SIGHTING = range(3)
+PAGE, POST, SIGHTING, FURTHER_PAGE, LIKE, REPLY, REPOST = range(7)
 RECORD = np.dtype([("start_us", "i8"), ("end_us", "i8"), ("kind", "i4"), ("status", "i4")])
+
+Load = subprocess.Popen[str]  # the generator or pgbench, while it runs
 
 
 @dataclass(frozen=True)
@@ -24,9 +26,11 @@ class Pace:
     connections: int = 16  # and more while these have no stream free
     rest_us: int = 0  # the generator sleeps this long between rounds, to take less CPU
     may_refuse: bool = False  # a 503 for overload is then no failure
+    may_time_out: bool = False  # nor is any other 503
     post_share: float = 0  # of the requests, where there are both pages and posts
     sample: int = 500  # one page in this many is kept, and checked
-    until: Callable[[], None] | None = None  # runs under the load, which ends when it returns
+    until: Callable[[Load], None] | None = None  # runs under the load, which ends when it returns
+    visits: Mapping[str, float] | None = None  # options that make visits of the pages
 
 
 class Answer(NamedTuple):
@@ -81,13 +85,14 @@ def generate(program: Path, folder: Path, ports: list[int], pace: Pace, count: i
     command += [f"{name}={folder / name}" for name in ("pages", "posts", "records", "bodies")]
     for name in "seconds", "rate", "clients", "connections", "rest_us", "post_share", "sample":
         command.append(f"{name}={getattr(pace, name)}")
+    command += [f"{name}={value}" for name, value in (pace.visits or {}).items()]
     if count is not None:
         command.append(f"count={count}")
     pipe = subprocess.PIPE
     with subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True) as process:
         try:
             if pace.until and process.stdout and process.stdout.readline():
-                pace.until()
+                pace.until(process)
                 process.terminate()
             _, errors = process.communicate()
         finally:
@@ -95,13 +100,16 @@ def generate(program: Path, folder: Path, ports: list[int], pace: Pace, count: i
     require(process.returncode == 0, errors.strip() or "the load generator failed")
 
 
-def read_log(folder: Path, may_refuse: bool) -> Log:
+def read_log(folder: Path, pace: Pace) -> Log:
+    def is_excused(body: str) -> bool:
+        return pace.may_time_out or (pace.may_refuse and '"code":"overloaded"' in body)
+
     with (folder / "bodies").open() as lines:
         fields = (line.split(" ", 3) for line in lines)
         answers = [
             Answer(int(kind), int(line), int(status), body)
             for kind, line, status, body in fields
-            if not (may_refuse and status == "503" and '"code":"overloaded"' in body)
+            if not (status == "503" and is_excused(body))
         ]
     records = np.fromfile(folder / "records", RECORD)
     failed = [answer for answer in answers if answer.status not in (200, 201, 204)]

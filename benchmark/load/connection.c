@@ -130,7 +130,7 @@ static nghttp2_nv header(const char *name, const char *value)
 
 static bool is_put(const struct call *call)
 {
-    return strncmp(call->path, "/post?", strlen("/post?")) != 0;
+    return strcmp(call->path, "/post") != 0 && strncmp(call->path, "/post?", strlen("/post?")) != 0;
 }
 
 bool connection_is_full(const struct connection *connection)

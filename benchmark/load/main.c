@@ -1,11 +1,11 @@
 /*
  * The benchmark's load generator. It does what h2load cannot: a token for each request, a mix of
- * pages and posts, latency from the intended start, and the time until a post shows.
+ * pages and posts, whole visits, latency from the intended start, and the time until a post shows.
  *
  *     load NAME=VALUE...
  *
- * The names are the fields of struct plan, with `port` once for each port. It prints a line when it
- * is about to start, and after that SIGTERM ends the run in good order.
+ * The names are the fields of struct plan and of its habits, with `port` once for each port. It
+ * prints a line when it is about to start, and after that SIGTERM ends the run in good order.
  */
 #include <err.h>
 #include <math.h>
@@ -39,6 +39,24 @@ static FILE *create(const char *path)
     return file;
 }
 
+static void set_habit(struct habits *habits, const char *name, const char *value)
+{
+    if (strcmp(name, "scroll") == 0)
+        habits->scroll = number_of(name, value, 0, 1);
+    else if (strcmp(name, "like") == 0)
+        habits->like = number_of(name, value, 0, 1);
+    else if (strcmp(name, "post") == 0)
+        habits->post = number_of(name, value, 0, 1);
+    else if (strcmp(name, "reply") == 0)
+        habits->reply = number_of(name, value, 0, 1);
+    else if (strcmp(name, "repost") == 0)
+        habits->repost = number_of(name, value, 0, 1);
+    else if (strcmp(name, "depth") == 0)
+        habits->depth = (size_t)number_of(name, value, 1, 1e6);
+    else
+        errx(2, "there is no option %s", name);
+}
+
 static void set(struct plan *plan, const char *name, const char *value)
 {
     if (strcmp(name, "port") == 0)
@@ -49,6 +67,10 @@ static void set(struct plan *plan, const char *name, const char *value)
         script_load(&plan->posts, value);
     else if (strcmp(name, "post_share") == 0)
         plan->post_share = number_of(name, value, 0, 1);
+    else if (strcmp(name, "think_us") == 0)
+        plan->think_us = (unsigned)number_of(name, value, 0, 1e6);
+    else if (strcmp(name, "seed") == 0)
+        plan->seed = (unsigned)number_of(name, value, 0, UINT32_MAX);
     else if (strcmp(name, "rate") == 0)
         plan->rate = number_of(name, value, 0, 1e7);
     else if (strcmp(name, "clients") == 0)
@@ -68,7 +90,7 @@ static void set(struct plan *plan, const char *name, const char *value)
     else if (strcmp(name, "bodies") == 0)
         plan->bodies = create(value);
     else
-        errx(2, "there is no option %s", name);
+        set_habit(&plan->habits, name, value);
 }
 
 static void read_plan(struct plan *plan, char **arguments)
@@ -83,6 +105,8 @@ static void read_plan(struct plan *plan, char **arguments)
     if ((plan->post_share > 0 && plan->posts.count == 0) ||
         (plan->post_share < 1 && plan->pages.count == 0))
         errx(2, "post_share calls for a script that is missing or empty");
+    if (plan->habits.depth > 0 && (plan->pages.count == 0 || plan->posts.count == 0))
+        errx(2, "visits need both scripts");
 }
 
 int main(int count, char **arguments)

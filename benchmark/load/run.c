@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <err.h>
 #include <jansson.h>
+#include <math.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
@@ -28,7 +29,10 @@ struct request {
     int64_t start_us;
     char sought[32];      /* the id of a watched post, in its quotes */
     int64_t look_us;      /* when to look for it next */
-    struct request *next; /* among the spare or the pausing */
+    struct visit visit;   /* whose requests all use this struct, one after another */
+    bool sampled;         /* the visit is */
+    struct buf bodies;    /* lines for plan.bodies, which are written at the end */
+    struct request *next; /* among the spare, the pausing or the thinking */
 };
 
 struct run {
@@ -38,18 +42,29 @@ struct run {
     int epoll;
     int64_t start_us;
     int64_t answered_us;
-    size_t pages; /* begun so far */
+    size_t pages; /* or visits, begun so far */
     size_t posts;
     size_t open;
     size_t pages_answered;
     struct request *spare;
     struct request *pausing;
+    struct visitors visitors;
+    double visit_due_us;      /* since the start */
+    struct request *thinking; /* visits between two requests, the one that is due soonest first */
+    struct request *last_thinking;
 };
+
+static bool has_visits(const struct run *run)
+{
+    return run->plan->habits.depth > 0;
+}
 
 static int64_t next_due_us(const struct run *run)
 {
     if (run->plan->rate == 0)
         return clock_steady_us();
+    if (has_visits(run))
+        return run->start_us + (int64_t)run->visit_due_us;
     double seconds = (double)(run->pages + run->posts) / run->plan->rate;
     return run->start_us + (int64_t)(seconds * SECOND_US);
 }
@@ -71,26 +86,45 @@ static struct request *take_request(struct run *run)
 }
 
 static void on_answer(struct call *call);
+static void on_visit_answer(struct call *call);
 
-static void begin(struct run *run, struct connection *connection)
+static void choose_request(struct run *run, struct request *request)
 {
     const struct plan *plan = run->plan;
-    int64_t due_us = next_due_us(run);
     bool post =
         (double)(run->posts + 1) <= plan->post_share * (double)(run->pages + run->posts + 1);
     const struct script *script = post ? &plan->posts : &plan->pages;
-    size_t number = (post ? run->posts++ : run->pages++) % script->count;
-    const struct line *line = &script->lines[number];
+    request->kind = post ? KIND_POST : KIND_PAGE;
+    request->line = (post ? run->posts++ : run->pages++) % script->count;
+    const struct line *line = &script->lines[request->line];
+    request->call = (struct call){line->path, line->token, line->body, on_answer,
+                                  .answer = request->call.answer};
+}
 
+/* At a fixed rate, visits arrive as a Poisson process, as pgbench's transactions do. */
+static void choose_visit(struct run *run, struct request *request)
+{
+    const struct plan *plan = run->plan;
+    size_t reader = run->pages % plan->pages.count;
+    if (plan->rate > 0) {
+        reader = (size_t)(erand48(run->visitors.random) * (double)plan->pages.count);
+        run->visit_due_us -= log(1 - erand48(run->visitors.random)) / plan->rate * SECOND_US;
+    }
+    request->sampled = run->pages++ % plan->sample == 0;
+    request->call.done = on_visit_answer;
+    visit_begin(&request->visit, &run->visitors, reader, &request->call);
+}
+
+static void begin(struct run *run, struct connection *connection)
+{
     struct request *request = take_request(run);
-    *request = (struct request){
-        .call = {line->path, line->token, line->body, on_answer, .answer = request->call.answer},
-        .run = run,
-        .connection = connection,
-        .kind = post ? KIND_POST : KIND_PAGE,
-        .line = number,
-        .start_us = due_us,
-    };
+    request->run = run;
+    request->connection = connection;
+    request->start_us = next_due_us(run);
+    if (has_visits(run))
+        choose_visit(run, request);
+    else
+        choose_request(run, request);
     run->open++;
     connection_send(connection, &request->call);
 }
@@ -100,19 +134,21 @@ static bool succeeded(const struct request *request)
     return request->call.status / 100 == 2;
 }
 
-static void write_down(const struct request *request)
+static void write_down(struct request *request, bool sampled)
 {
-    struct run *run = request->run;
-    const struct plan *plan = run->plan;
+    const struct run *run = request->run;
     const struct call *call = &request->call;
-    struct record record = {request->start_us, run->answered_us, request->kind, call->status};
-    fwrite(&record, sizeof record, 1, plan->records);
+    enum kind kind = request->kind;
+    struct record record = {request->start_us, run->answered_us, kind, call->status};
+    fwrite(&record, sizeof record, 1, run->plan->records);
 
-    bool sampled = request->kind == KIND_PAGE && run->pages_answered++ % plan->sample == 0;
-    if (sampled || request->kind == KIND_POST || !succeeded(request)) {
-        const char *body = call->answer.size > 0 ? call->answer.data : "";
-        fprintf(plan->bodies, "%d %zu %d %.*s\n", request->kind, request->line, call->status,
-                (int)strcspn(body, "\n"), body);
+    bool is_new_post = kind == KIND_POST || kind == KIND_REPLY || kind == KIND_REPOST;
+    if (sampled || is_new_post || !succeeded(request)) {
+        const char *body = call->answer.size > 0 ? call->answer.data
+                           : kind == KIND_LIKE   ? request->visit.liked
+                                                 : "";
+        buf_printf(&request->bodies, "%d %zu %d %.*s\n", kind, request->line, call->status,
+                   (int)strcspn(body, "\n"), body);
     }
 }
 
@@ -146,6 +182,9 @@ static void pause_watching(struct request *request)
 static void end(struct request *request)
 {
     struct run *run = request->run;
+    if (request->bodies.size > 0)
+        fputs(request->bodies.data, run->plan->bodies);
+    request->bodies.size = 0;
     request->next = run->spare;
     run->spare = request;
     run->open--;
@@ -164,7 +203,8 @@ static void on_answer(struct call *call)
         pause_watching(request);
         return;
     }
-    write_down(request);
+    write_down(request,
+               request->kind == KIND_PAGE && run->pages_answered++ % run->plan->sample == 0);
     bool posted = request->kind == KIND_POST && succeeded(request);
     const char *watcher = posted ? run->plan->posts.lines[request->line].watcher : NULL;
     if (watcher != NULL)
@@ -173,7 +213,37 @@ static void on_answer(struct call *call)
         end(request);
 }
 
-/* These two send what is due, and lower `wake_us` to when more will be. */
+/* A visit ends at its first failure. */
+static void on_visit_answer(struct call *call)
+{
+    struct request *request = CONTAINER_OF(call, struct request, call);
+    struct run *run = request->run;
+    run->answered_us = clock_steady_us();
+    request->kind = request->visit.kind;
+    request->line = request->visit.line;
+    write_down(request, request->sampled);
+    if (!succeeded(request) || !visit_advance(&request->visit, &run->visitors, call)) {
+        end(request);
+        return;
+    }
+    request->start_us = run->answered_us + run->plan->think_us;
+    request->next = NULL;
+    *(run->thinking != NULL ? &run->last_thinking->next : &run->thinking) = request;
+    run->last_thinking = request;
+}
+
+/* Each send_ function sends what is due, and lowers `wake_us` to when more will be. */
+static void send_continuations(struct run *run, int64_t now_us, int64_t *wake_us)
+{
+    while (run->thinking != NULL && run->thinking->start_us <= now_us) {
+        struct request *request = run->thinking;
+        run->thinking = request->next;
+        connection_send(request->connection, &request->call);
+    }
+    if (run->thinking != NULL && run->thinking->start_us < *wake_us)
+        *wake_us = run->thinking->start_us;
+}
+
 static void send_looks(struct run *run, int64_t now_us, int64_t *wake_us)
 {
     for (struct request **link = &run->pausing; *link != NULL;) {
@@ -236,6 +306,7 @@ static void turn(struct run *run)
     int64_t wake_us = now_us + WAIT_MAX_US;
     if (run->open > 0 && now_us - run->answered_us > PATIENCE_US)
         errx(1, "the server has stopped answering");
+    send_continuations(run, now_us, &wake_us);
     send_looks(run, now_us, &wake_us);
     if (run->plan->rate > 0)
         send_scheduled(run, now_us, &wake_us);
@@ -250,6 +321,8 @@ static void turn(struct run *run)
 void run_plan(const struct plan *plan)
 {
     struct run run = {.plan = plan, .epoll = epoll_create1(0)};
+    run.visitors = (struct visitors){plan->habits, &plan->pages, &plan->posts,
+                                     .random = {0, plan->seed & 0xffff, plan->seed >> 16}};
     while (run.connection_count < plan->connections)
         add_connection(&run);
     run.start_us = run.answered_us = clock_steady_us();
@@ -264,6 +337,8 @@ void run_plan(const struct plan *plan)
     while (run.spare != NULL) {
         struct request *request = take_request(&run);
         buf_fini(&request->call.answer);
+        buf_fini(&request->bodies);
+        visit_fini(&request->visit);
         free(request);
     }
 }

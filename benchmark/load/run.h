@@ -7,23 +7,10 @@
 
 #include "base/numbers.h"
 #include "script.h"
+#include "visit.h"
 
 enum {
     CONNECTIONS_MAX = 256
-};
-
-enum kind {
-    KIND_PAGE,
-    KIND_POST,
-    KIND_SIGHTING, /* of a post in its watcher's feed; it starts when the post did */
-};
-
-/* The log has one for each answer. Times are those of clock_steady_us(). */
-struct record {
-    int64_t start_us; /* at a fixed rate, when the request was due, however late it left */
-    int64_t end_us;
-    int32_t kind;
-    int32_t status;
 };
 
 struct plan {
@@ -33,6 +20,14 @@ struct plan {
     struct script posts;
     double post_share;
 
+    /*
+     * With a `depth` among the habits, each line of `pages` opens a visit, and the rate and the
+     * count are of visits. At a fixed rate, their times and readers are drawn at random.
+     */
+    struct habits habits;
+    unsigned think_us; /* from an answer to the visit's next request */
+    unsigned seed;
+
     double rate;      /* requests a second; 0 for a closed loop */
     size_t clients;   /* of a closed loop: each sends its next request when it has an answer */
     unsigned rest_us; /* between rounds of sending and receiving; it counts as latency */
@@ -41,7 +36,11 @@ struct plan {
     const volatile sig_atomic_t *stop;
 
     FILE *records;
-    FILE *bodies; /* "KIND LINE STATUS BODY" for posts, failures and one page in `sample` */
+    /*
+     * "KIND LINE STATUS BODY" for new posts, failures, and one page or whole visit in `sample`. The
+     * lines of a visit stay together, and a like has its post's id for a body.
+     */
+    FILE *bodies;
     size_t sample;
 };
 
