@@ -68,10 +68,10 @@ static void take_work(const struct thread *thread, struct service *service, stru
             return;
         lio_loop_turn(thread->loop, 10);
     }
-    struct job_taker *takers[JOB_QUEUES];
+    struct job_consumer *consumers[JOB_QUEUES];
     for (int queue = 0; queue < JOB_QUEUES; queue++)
-        takers[queue] =
-            job_taker_start(queue == JOBS_SMALL ? small : service, (enum job_queue)queue);
+        consumers[queue] =
+            job_consumer_start(queue == JOBS_SMALL ? small : service, (enum job_queue)queue);
 
     struct duties duties[SERVERS_MAX] = {0};
     const struct cluster *cluster = store_cluster(service->store);
@@ -85,7 +85,7 @@ static void take_work(const struct thread *thread, struct service *service, stru
     }
 
     for (int queue = 0; queue < JOB_QUEUES; queue++)
-        job_taker_stop(takers[queue]);
+        job_consumer_stop(consumers[queue]);
     assign_duties(service, &(struct cluster){0}, duties);
 }
 

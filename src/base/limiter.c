@@ -3,28 +3,28 @@
 #include <stddef.h>
 #include <sys/param.h>
 
-struct gate gate_open(int64_t most, int64_t slow_us)
+struct limiter limiter_make(int64_t most, int64_t slow_us)
 {
-    return (struct gate){.most = most, .slow_us = slow_us, .limit = (double)most};
+    return (struct limiter){.most = most, .slow_us = slow_us, .limit = (double)most};
 }
 
-bool gate_enter(struct gate *gate, struct gate_pass *pass, int64_t now_us)
+bool limiter_acquire(struct limiter *limiter, struct permit *permit, int64_t now_us)
 {
-    if (pass->gate == NULL && gate->inside < (int64_t)gate->limit) {
-        gate->inside++;
-        *pass = (struct gate_pass){gate, now_us};
+    if (permit->limiter == NULL && limiter->inside < (int64_t)limiter->limit) {
+        limiter->inside++;
+        *permit = (struct permit){limiter, now_us};
     }
-    return pass->gate != NULL;
+    return permit->limiter != NULL;
 }
 
-void gate_leave(struct gate_pass *pass, int64_t now_us)
+void permit_release(struct permit *permit, int64_t now_us)
 {
-    struct gate *gate = pass->gate;
-    if (gate == NULL)
+    struct limiter *limiter = permit->limiter;
+    if (limiter == NULL)
         return;
-    pass->gate = NULL;
-    double step = now_us - pass->entered_us > gate->slow_us ? -0.5 : 0.5;
-    gate->limit = MIN(MAX(gate->limit + step, GATE_LIMIT_MIN), (double)gate->most);
-    if (--gate->inside == 0)
-        gate->limit = (double)gate->most; /* whatever was slow is over */
+    permit->limiter = NULL;
+    double step = now_us - permit->entered_us > limiter->slow_us ? -0.5 : 0.5;
+    limiter->limit = MIN(MAX(limiter->limit + step, LIMITER_MIN), (double)limiter->most);
+    if (--limiter->inside == 0)
+        limiter->limit = (double)limiter->most; /* whatever was slow is over */
 }

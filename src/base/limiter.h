@@ -12,26 +12,26 @@
 #include <stdint.h>
 
 enum {
-    GATE_LIMIT_MIN = 32
+    LIMITER_MIN = 32
 };
 
-struct gate {
+struct limiter {
     int64_t most;
     int64_t slow_us;
     double limit;
     int64_t inside;
 };
 
-/* A request's place in a gate. It starts as zero. */
-struct gate_pass {
-    struct gate *gate;
+/* A request's place in a limiter. It starts as zero. */
+struct permit {
+    struct limiter *limiter;
     int64_t entered_us;
 };
 
-struct gate gate_open(int64_t most, int64_t slow_us);
+struct limiter limiter_make(int64_t most, int64_t slow_us);
 
-/* False if the gate is full. A pass that is inside already stays there. */
-bool gate_enter(struct gate *gate, struct gate_pass *pass, int64_t now_us);
+/* False if the limiter is full. A permit that is inside already stays there. */
+bool limiter_acquire(struct limiter *limiter, struct permit *permit, int64_t now_us);
 
-/* Does nothing to a pass that is not inside. */
-void gate_leave(struct gate_pass *pass, int64_t now_us);
+/* Does nothing to a permit that is not inside. */
+void permit_release(struct permit *permit, int64_t now_us);

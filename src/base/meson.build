@@ -22,6 +22,7 @@ base = declare_dependency(
     'settings_table.c',
     'settings_value.c',
     'status.c',
+    'steps.c',
     'timestamp.c',
     get_option('crash_points') ? ['crash_point.c'] : [],
     include_directories: src_include,

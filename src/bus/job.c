@@ -3,7 +3,7 @@
 void job_encode(struct buf *message, struct job job)
 {
     buf_add_be64(message, job.post);
-    buf_add_be64(message, job.turn);
+    buf_add_be64(message, job.lease);
 }
 
 size_t jobs_decode(struct job jobs[JOBS_PER_MESSAGE], const char *message, size_t size)

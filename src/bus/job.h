@@ -3,10 +3,11 @@
 
 #include "base/buf.h"
 
-/* Asks for the next part of a post's fan-out. It is void once the outbox row has left this turn. */
+/* Asks for the next part of a post's fan-out. It is void once the outbox row has left this lease.
+ */
 struct job {
     int64_t post;
-    int64_t turn;
+    int64_t lease;
 };
 
 enum {

@@ -19,7 +19,7 @@ enum {
     BYTES_PER_GHOST = 512,
     PREFETCH_BYTES = 512, /* all of a usual value */
     LINE_BYTES = 64,
-    FORGET_SLOTS = 509, /* a prime; keys that share one can cost each other a put */
+    INVALIDATION_SLOTS = 509, /* a prime; keys that share one can cost each other a put */
 };
 
 TAILQ_HEAD(queue, cached);
@@ -35,8 +35,8 @@ struct cache {
     size_t max_bytes;
     int64_t *ghosts; /* keys that lately failed their trial; a collision just overwrites one */
     size_t ghost_count;
-    _Atomic uint64_t forgets;
-    uint64_t last_forget[FORGET_SLOTS];
+    _Atomic uint64_t invalidations;
+    uint64_t last_invalidation[INVALIDATION_SLOTS];
 };
 
 struct waiter {
@@ -93,7 +93,7 @@ struct cache *cache_new(size_t max_bytes)
 
 void cache_free(struct cache *cache)
 {
-    cache_forget_all(cache);
+    cache_invalidate_all(cache);
     free(cache->ghosts);
     free(cache);
 }
@@ -183,20 +183,20 @@ void cache_put(struct cache *cache, int64_t key, void *value)
     pthread_rwlock_unlock(&cache->lock);
 }
 
-static uint64_t *last_forget_of(struct cache *cache, int64_t key)
+static uint64_t *last_invalidation_of(struct cache *cache, int64_t key)
 {
-    return &cache->last_forget[(uint64_t)key % FORGET_SLOTS];
+    return &cache->last_invalidation[(uint64_t)key % INVALIDATION_SLOTS];
 }
 
-uint64_t cache_mark(struct cache *cache)
+uint64_t cache_invalidations(struct cache *cache)
 {
-    return cache->forgets;
+    return cache->invalidations;
 }
 
-void cache_put_unless_forgotten(struct cache *cache, int64_t key, void *value, uint64_t mark)
+void cache_put_unless_invalidated(struct cache *cache, int64_t key, void *value, uint64_t since)
 {
     pthread_rwlock_wrlock(&cache->lock);
-    if (*last_forget_of(cache, key) <= mark && map_get(&cache->values, key) == NULL)
+    if (*last_invalidation_of(cache, key) <= since && map_get(&cache->values, key) == NULL)
         insert_value(cache, key, value);
     pthread_rwlock_unlock(&cache->lock);
 }
@@ -316,16 +316,16 @@ void cache_fill_end(struct cache_fill *fill, void *value, const struct error *er
         free(fill);
 }
 
-void cache_forget(struct cache *cache, int64_t key)
+void cache_invalidate(struct cache *cache, int64_t key)
 {
     pthread_rwlock_wrlock(&cache->lock);
     remove_value(cache, key);
     map_remove(&cache->fills, key);
-    *last_forget_of(cache, key) = ++cache->forgets;
+    *last_invalidation_of(cache, key) = ++cache->invalidations;
     pthread_rwlock_unlock(&cache->lock);
 }
 
-void cache_forget_all(struct cache *cache)
+void cache_invalidate_all(struct cache *cache)
 {
     pthread_rwlock_wrlock(&cache->lock);
     struct map values = cache->values;
@@ -334,9 +334,9 @@ void cache_forget_all(struct cache *cache)
     TAILQ_INIT(&cache->trial);
     TAILQ_INIT(&cache->established);
     cache->bytes = cache->trial_bytes = 0;
-    uint64_t forget = ++cache->forgets;
-    for (size_t i = 0; i < FORGET_SLOTS; i++)
-        cache->last_forget[i] = forget;
+    uint64_t invalidation = ++cache->invalidations;
+    for (size_t i = 0; i < INVALIDATION_SLOTS; i++)
+        cache->last_invalidation[i] = invalidation;
     pthread_rwlock_unlock(&cache->lock);
 
     for (size_t i = 0; i < values.slot_count; i++)

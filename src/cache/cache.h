@@ -40,11 +40,12 @@ void *cache_find(struct cache *cache, int64_t key);
 void cache_put(struct cache *cache, int64_t key, void *value);
 
 /*
- * For a value that is known without a fill, but whose key is not known beforehand. Take a mark
- * before the value comes into being; the put does nothing if the key was forgotten since.
+ * For a value that is known without a fill, but whose key is not known beforehand. Count the
+ * invalidations before the value comes into being; the put does nothing if the key was invalidated
+ * since.
  */
-uint64_t cache_mark(struct cache *cache);
-void cache_put_unless_forgotten(struct cache *cache, int64_t key, void *value, uint64_t mark);
+uint64_t cache_invalidations(struct cache *cache);
+void cache_put_unless_invalidated(struct cache *cache, int64_t key, void *value, uint64_t since);
 
 /* Starts loading one key, on the thread that asked. It must lead to cache_fill_end(). */
 typedef void cache_load_fn(void *context, int64_t key, struct cache_fill *fill);
@@ -77,5 +78,5 @@ void cache_lookup(struct cache *cache, struct cache_lookup *lookup);
 void cache_fill_end(struct cache_fill *fill, void *value, const struct error *error);
 
 /* A fill under way still answers those who wait for it, but takes no more and is not kept. */
-void cache_forget(struct cache *cache, int64_t key);
-void cache_forget_all(struct cache *cache);
+void cache_invalidate(struct cache *cache, int64_t key);
+void cache_invalidate_all(struct cache *cache);

@@ -10,52 +10,54 @@ enum {
     RING_SIZE = 1 << 15
 };
 
-struct news {
+struct change_ring {
     pthread_mutex_t lock;
-    struct news_mark end;
-    struct change ring[RING_SIZE];
+    struct ring_position end;
+    struct change entries[RING_SIZE];
 };
 
-struct news *news_new(void)
+struct change_ring *change_ring_new(void)
 {
-    struct news *news = mem_new(sizeof *news);
-    pthread_mutex_init(&news->lock, NULL);
-    return news;
+    struct change_ring *ring = mem_new(sizeof *ring);
+    pthread_mutex_init(&ring->lock, NULL);
+    return ring;
 }
 
-void news_free(struct news *news)
+void change_ring_free(struct change_ring *ring)
 {
-    pthread_mutex_destroy(&news->lock);
-    free(news);
+    pthread_mutex_destroy(&ring->lock);
+    free(ring);
 }
 
-void news_add(struct news *news, const struct changes *changes, int64_t clock, bool after_gap)
+void change_ring_add(struct change_ring *ring, const struct changes *changes, int64_t clock,
+                     bool after_gap)
 {
-    pthread_mutex_lock(&news->lock);
+    pthread_mutex_lock(&ring->lock);
     for (size_t i = 0; i < changes->count; i++)
         if (changes->items[i].kind != CHANGE_COUNTS)
-            news->ring[news->end.count++ % RING_SIZE] = changes->items[i];
-    news->end.gaps += after_gap;
-    news->end.horizon = MAX(news->end.horizon, clock);
-    pthread_mutex_unlock(&news->lock);
+            ring->entries[ring->end.count++ % RING_SIZE] = changes->items[i];
+    ring->end.gaps += after_gap;
+    ring->end.horizon = MAX(ring->end.horizon, clock);
+    pthread_mutex_unlock(&ring->lock);
 }
 
-struct news_mark news_mark(struct news *news)
+struct ring_position change_ring_end(struct change_ring *ring)
 {
-    pthread_mutex_lock(&news->lock);
-    struct news_mark mark = news->end;
-    pthread_mutex_unlock(&news->lock);
-    return mark;
+    pthread_mutex_lock(&ring->lock);
+    struct ring_position position = ring->end;
+    pthread_mutex_unlock(&ring->lock);
+    return position;
 }
 
-bool news_take(struct news *news, struct news_mark *mark, struct digest *digest)
+bool change_ring_read(struct change_ring *ring, struct ring_position *position,
+                      struct change_summary *summary)
 {
-    pthread_mutex_lock(&news->lock);
-    bool whole = mark->gaps == news->end.gaps && news->end.count - mark->count <= RING_SIZE;
-    for (uint64_t at = mark->count; whole && at < news->end.count; at++)
-        digest_add(digest, &news->ring[at % RING_SIZE]);
-    *mark = news->end;
-    pthread_mutex_unlock(&news->lock);
-    digest_sort(digest);
+    pthread_mutex_lock(&ring->lock);
+    bool whole = position->gaps == ring->end.gaps && ring->end.count - position->count <= RING_SIZE;
+    for (uint64_t at = position->count; whole && at < ring->end.count; at++)
+        change_summary_add(summary, &ring->entries[at % RING_SIZE]);
+    *position = ring->end;
+    pthread_mutex_unlock(&ring->lock);
+    change_summary_sort(summary);
     return whole;
 }

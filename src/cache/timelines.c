@@ -1,5 +1,5 @@
 /*
- * A timeline is trusted only under the present stamp. The epoch half comes with each read. The
+ * A timeline is trusted only under the present generation. The epoch half comes with each read. The
  * server half is whatever the `open` script last found on this connection: after a reconnection,
  * or on any mismatch, a read goes through that script and learns it again. On a cluster it is
  * learned for each hash tag, and again every second, since a node changes its role and its slots
@@ -19,7 +19,7 @@
 
 enum {
     MAX_WAITING = 16384,
-    CLUSTER_STAMP_US = 1000 * 1000,
+    CLUSTER_GENERATION_US = 1000 * 1000,
 };
 
 static void write_hex(char *text, size_t digits, uint64_t number)
@@ -93,9 +93,9 @@ static const struct error *explain(struct error *error, const struct lio_redis_r
                         is_refusal(result, "MOVED") ? "; for a cluster, set redis.cluster" : "");
 }
 
-static struct known_stamp *known_stamp(const struct timeline_read *read)
+static struct known_generation *known_generation(const struct timeline_read *read)
 {
-    return &read->timelines->stamps[read->timelines->is_cluster ? tag_of(read->user) : 0];
+    return &read->timelines->generations[read->timelines->is_cluster ? tag_of(read->user) : 0];
 }
 
 static void on_opened(void *context, const struct lio_redis_result *result)
@@ -105,8 +105,8 @@ static void on_opened(void *context, const struct lio_redis_result *result)
     if (result->status == LIO_OK) {
         const redisReply *bytes = result->reply->element[0];
         timeline_decode(&read->timeline, bytes->str, bytes->len);
-        *known_stamp(read) = (struct known_stamp){result->connection, read->timeline.stamp.server,
-                                                  clock_steady_us()};
+        *known_generation(read) = (struct known_generation){
+            result->connection, read->timeline.generation.server, clock_steady_us()};
         if (result->reply->element[1]->integer != 0)
             read->state = TIMELINE_TO_BUILD;
         else if (read->timeline.list.floor == TIMELINE_BUILDING)
@@ -119,14 +119,14 @@ void timelines_open(struct timeline_read *read)
 {
     struct timeline_key key = timeline_key(read->user);
     char epoch[sizeof(int64_t)];
-    char token[sizeof(int64_t)];
+    char build_id[sizeof(int64_t)];
     struct decimal idle;
     be64_store(epoch, read->epoch);
-    randombytes_buf(token, sizeof token);
+    randombytes_buf(build_id, sizeof build_id);
     struct lio_redis_arg args[] = {
         {key.text, KEY_SIZE},
         {epoch, sizeof epoch},
-        {token, sizeof token},
+        {build_id, sizeof build_id},
         decimal_arg(&idle, read->idle_ms),
         {read->timelines->is_cluster ? "1" : "0", 1},
     };
@@ -138,14 +138,15 @@ void timelines_open(struct timeline_read *read)
 static bool take_if_warm(struct timeline_read *read, const struct lio_redis_result *result)
 {
     const struct timeline *timeline = &read->timeline;
-    const struct known_stamp *known = known_stamp(read);
-    if (read->timelines->is_cluster && clock_steady_us() - known->learned_us > CLUSTER_STAMP_US)
+    const struct known_generation *known = known_generation(read);
+    if (read->timelines->is_cluster &&
+        clock_steady_us() - known->learned_us > CLUSTER_GENERATION_US)
         return false;
     return result->status == LIO_OK && result->reply->type == REDIS_REPLY_STRING &&
            result->connection == known->connection &&
            timeline_decode(&read->timeline, result->reply->str, result->reply->len) &&
-           timeline->stamp.server == known->server && timeline->stamp.epoch == read->epoch &&
-           timeline->list.floor != TIMELINE_BUILDING;
+           timeline->generation.server == known->server &&
+           timeline->generation.epoch == read->epoch && timeline->list.floor != TIMELINE_BUILDING;
 }
 
 static void on_read(void *context, const struct lio_redis_result *result)
@@ -199,10 +200,10 @@ void timelines_finish(struct timelines *timelines, int64_t user, const struct ti
         buf_add_be64(&rest, ids->items[i]);
 
     struct timeline_key key = timeline_key(user);
-    char token[sizeof(int64_t)];
-    be64_store(token, timeline->token);
+    char build_id[sizeof(int64_t)];
+    be64_store(build_id, timeline->build_id);
     struct lio_redis_arg args[] = {
-        {key.text, KEY_SIZE}, {token, sizeof token}, {rest.data, rest.size}};
+        {key.text, KEY_SIZE}, {build_id, sizeof build_id}, {rest.data, rest.size}};
     lio_redis_eval(timelines->redis, LUA_FINISH, args, ARRAY_SIZE(args), 1, timelines_on_written,
                    join_add(join_new(done, context)));
     buf_fini(&rest);

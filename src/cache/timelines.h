@@ -43,7 +43,7 @@ void timelines_read(struct timelines *timelines, struct timeline_read *read, don
 /* Goes on with a read that found no timeline, and ends as that read would have. */
 void timelines_open(struct timeline_read *read);
 
-/* Ends the build that has `timeline`'s token with its newest `cap` ids, which are sorted. */
+/* Ends the build that has `timeline`'s build id with its newest `cap` ids, which are sorted. */
 void timelines_finish(struct timelines *timelines, int64_t user, const struct timeline *timeline,
                       int64_t cap, done_fn *done, void *context);
 

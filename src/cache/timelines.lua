@@ -3,8 +3,8 @@
 -- Ids stay 8-byte strings, since a Lua number holds only 53 bits.
 
 -- name: open
--- KEYS: the timeline. ARGV: epoch, a new token, milliseconds until it is idle, 1 on a cluster.
--- Returns the timeline, which it starts anew unless it has the present stamp, and whether the
+-- KEYS: the timeline. ARGV: epoch, a new build id, milliseconds until it is idle, 1 on a cluster.
+-- Returns the timeline, which it starts anew unless it has the present generation, and whether the
 -- caller is to build it. While a timeline is being built, its `built` field is when that began; a
 -- build that has taken over a second is handed to the next caller as well.
 local BUILDING = '\255\255\255\255\255\255\255\255'
@@ -14,7 +14,7 @@ if ARGV[4] == '1' then
     local epoch = string.match(redis.call('CLUSTER', 'INFO'), 'cluster_my_epoch:(%d+)')
     replication_id = redis.sha1hex(replication_id .. epoch)
 end
-local stamp = string.sub(replication_id, 1, 16):gsub('..', function(hex)
+local generation = string.sub(replication_id, 1, 16):gsub('..', function(hex)
     return string.char(tonumber(hex, 16))
 end) .. ARGV[1]
 local time = redis.call('TIME')
@@ -22,8 +22,8 @@ local now_ms = time[1] * 1000 + math.floor(time[2] / 1000)
 
 local timeline = redis.pcall('GET', KEYS[1])
 if type(timeline) ~= 'string' or #timeline < 40 or #timeline % 8 ~= 0
-    or string.sub(timeline, 1, 16) ~= stamp then
-    timeline = stamp .. ARGV[2] .. BUILDING .. struct.pack('>I8', now_ms)
+    or string.sub(timeline, 1, 16) ~= generation then
+    timeline = generation .. ARGV[2] .. BUILDING .. struct.pack('>I8', now_ms)
     redis.call('SET', KEYS[1], timeline, 'PX', ARGV[3])
     return {timeline, 1}
 end
@@ -35,7 +35,7 @@ end
 return {timeline, 0}
 
 -- name: finish
--- KEYS: the timeline. ARGV: its token, and what follows the token: floor, built and ids.
+-- KEYS: the timeline. ARGV: its build id, and what follows the build id: floor, built and ids.
 -- Keeps what was delivered during the build. Does nothing if the key is no longer that build's.
 local timeline = redis.call('GET', KEYS[1])
 if timeline and string.sub(timeline, 17, 32) == ARGV[1] .. '\255\255\255\255\255\255\255\255' then

@@ -11,7 +11,7 @@ enum {
     KEY_SIZE = sizeof TIMELINE_KEY_PATTERN - 1,
 };
 
-struct known_stamp {
+struct known_generation {
     uint64_t connection;
     int64_t server;
     int64_t learned_us;
@@ -20,7 +20,7 @@ struct known_stamp {
 struct timelines {
     struct lio_redis *redis;
     bool is_cluster;
-    struct known_stamp stamps[HASH_TAGS]; /* only the first, unless it is a cluster */
+    struct known_generation generations[HASH_TAGS]; /* only the first, unless it is a cluster */
 };
 
 struct decimal {

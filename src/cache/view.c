@@ -41,7 +41,7 @@ struct view_state view_read_for(struct view *view, int64_t user, bool *marked)
     struct view_state state = view->state;
     *marked = state.all_marked || numbers_contain(&view->marked_users, user);
     pthread_rwlock_unlock(&view->lock);
-    state.stale = !state.ready || clock_steady_us() - state.heard_us >= VIEW_STALE_US;
+    state.stale = !state.ready || clock_steady_us() - state.synced_us >= VIEW_STALE_US;
     return state;
 }
 

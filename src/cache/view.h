@@ -12,12 +12,13 @@ enum {
 };
 
 struct view_state {
-    bool ready;       /* every server has been heard once; nothing else holds before that */
-    bool failing;     /* the last tick of some server failed */
-    bool all_marked;  /* there are too many marked users to list */
-    int64_t heard_us; /* all that was committed before this moment, on the steady clock, is known */
-    int64_t settled;  /* every commit up to this id has had all its later steps */
-    int64_t backlog;  /* about how many rows the fullest outbox has */
+    bool ready;      /* every server has been heard once; nothing else holds before that */
+    bool failing;    /* the last tick of some server failed */
+    bool all_marked; /* there are too many marked users to list */
+    int64_t
+        synced_us;   /* all that was committed before this moment, on the steady clock, is known */
+    int64_t settled; /* every commit up to this id has had all its later steps */
+    int64_t backlog; /* about how many rows the fullest outbox has */
     int64_t oldest_open;  /* the lowest id in any outbox, or ID_MAX */
     int64_t recovered_us; /* when a server last answered after a failure, or 0 */
     int64_t epoch;

@@ -210,7 +210,7 @@ struct cost cost_predict(const struct workload *workload, const double prices[WO
     cost.work[WORK_POST_BATCH] =
         fmax(batches(workload->posts, WRITE_GAP_MS, workload->apis * workload->servers),
              workload->posts / CALLS_WORTH_A_COMMIT);
-    cost.work[WORK_WAKE] = batches(workload->posts, RETIRE_GAP_MS, workload->servers);
+    cost.work[WORK_WAKE] = batches(workload->posts, COMPLETE_GAP_MS, workload->servers);
     add_reading(&model, &cost);
     add_pushing(&model, prices, &cost);
     add_pulling(&model, &cost);

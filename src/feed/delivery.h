@@ -5,7 +5,7 @@
 #include "base/numbers.h"
 
 /* Some posts of one author, and some of that author's followers. */
-struct parcel {
+struct author_batch {
     struct numbers posts;
     struct numbers followers;
 };
@@ -24,7 +24,8 @@ struct delivery_plan {
     struct buf ids;
 };
 
-void delivery_plan_init(struct delivery_plan *plan, const struct parcel *parcels, size_t count);
+void delivery_plan_init(struct delivery_plan *plan, const struct author_batch *batches,
+                        size_t count);
 void delivery_plan_fini(struct delivery_plan *plan);
 
 /* An author with this many followers or more is pulled. */

@@ -31,14 +31,14 @@ int64_t id_at(int64_t unix_ms)
     return (unix_ms - ID_EPOCH_MS) << TIME_SHIFT;
 }
 
-int64_t id_for_import(int64_t unix_ms, int64_t place)
+int64_t id_for_import(int64_t unix_ms, int64_t offset)
 {
-    int64_t sequence = place / FIRST_IMPORT_NODE;
-    int64_t node = FIRST_IMPORT_NODE + place % FIRST_IMPORT_NODE;
+    int64_t sequence = offset / FIRST_IMPORT_NODE;
+    int64_t node = FIRST_IMPORT_NODE + offset % FIRST_IMPORT_NODE;
     return id_at(unix_ms) | sequence << NODE_BITS | node;
 }
 
-int64_t id_import_place(int64_t id)
+int64_t id_import_offset(int64_t id)
 {
     int64_t sequence = (id - id_at(id_time_ms(id))) >> NODE_BITS;
     return sequence * FIRST_IMPORT_NODE + id_node(id) - FIRST_IMPORT_NODE;

@@ -5,7 +5,7 @@
  *
  * A node below 512 is the PostgreSQL server that minted the id. With the node lowest, a server's
  * next id is its last plus a constant, and a full millisecond carries into the next one. Imports
- * own the other nodes, which gives each millisecond 2^20 places for imported posts.
+ * own the other nodes, which gives each millisecond 2^20 ids for imported posts.
  */
 #pragma once
 
@@ -17,7 +17,7 @@
 #define ID_EPOCH_MS INT64_C(946684800000)
 
 enum {
-    ID_IMPORT_PLACES = 1 << 20,
+    ID_IMPORT_OFFSETS = 1 << 20,
 };
 
 /* Milliseconds since 1970. */
@@ -31,11 +31,11 @@ bool id_is_plausible(int64_t id);
 /* The lowest id of a millisecond, which is ID_EPOCH_MS or later. */
 int64_t id_at(int64_t unix_ms);
 
-/* The id of an imported post. Ids rise with `place`, which is below ID_IMPORT_PLACES. */
-int64_t id_for_import(int64_t unix_ms, int64_t place);
+/* The id of an imported post. Ids rise with `offset`, which is below ID_IMPORT_OFFSETS. */
+int64_t id_for_import(int64_t unix_ms, int64_t offset);
 
-/* The place that id_for_import() was given. */
-int64_t id_import_place(int64_t id);
+/* The offset that id_for_import() was given. */
+int64_t id_import_offset(int64_t id);
 
 /*
  * One server's part in the settled point: the highest id up to which it will mint no more, and has

@@ -6,9 +6,9 @@ bool timeline_decode(struct timeline *timeline, const char *bytes, size_t size)
 {
     if (size < TIMELINE_HEADER_SIZE || size % sizeof(int64_t) != 0)
         return false;
-    timeline->stamp.server = be64_load(bytes);
-    timeline->stamp.epoch = be64_load(bytes + 8);
-    timeline->token = be64_load(bytes + 16);
+    timeline->generation.server = be64_load(bytes);
+    timeline->generation.epoch = be64_load(bytes + 8);
+    timeline->build_id = be64_load(bytes + 16);
     timeline->list.floor = be64_load(bytes + 24);
     timeline->built = be64_load(bytes + 32);
     timeline->list.ids.count = 0;

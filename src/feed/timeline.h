@@ -1,7 +1,7 @@
 /*
  * A timeline as Redis holds it: one string, so that eviction takes all of it or none.
  *
- *     server 8 | epoch 8 | token 8 | floor 8 | built 8 | ids, 8 bytes each, in order of arrival
+ *     server 8 | epoch 8 | build id 8 | floor 8 | built 8 | ids, 8 bytes each, in order of arrival
  *
  * The scripts in cache/timelines.lua write the same layout.
  */
@@ -15,16 +15,16 @@ enum {
     BUILD_DEPTH = 32,       /* from each server; deliveries deepen a timeline for free */
 };
 
-/* A timeline under any other stamp than the present one may have missed deliveries. */
-struct timeline_stamp {
+/* A timeline under any other generation than the present one may have missed deliveries. */
+struct cache_generation {
     int64_t server; /* from Redis's replication id, which a restart or a failover changes */
     int64_t epoch;  /* from PostgreSQL, where an import or a restore changes it */
 };
 
 struct timeline {
-    struct timeline_stamp stamp;
+    struct cache_generation generation;
     int64_t
-        token; /* random for each build; a change of relations deletes the key, and so ends it */
+        build_id; /* random for each build; a change of relations deletes the key, and so ends it */
     int64_t built; /* the settled point at the build: pulled posts up to here are in the list */
     struct id_list list;
 };

@@ -28,7 +28,7 @@ enum user_state {
 };
 
 /* What the app has said of a user. */
-struct standing {
+struct account_status {
     enum user_state state;
     bool is_private;
 };

@@ -5,36 +5,36 @@
 #include "feed/user.h"
 
 /* A viewer, as they stand to one user. */
-struct sight {
+struct access {
     bool is_app;
     bool is_self;
     bool heeds_mutes; /* where the viewer has not asked for this user by name or by post */
     struct relation relation;
-    struct standing standing;
+    struct account_status account_status;
 };
 
-static inline bool may_see_profile(const struct sight *sight)
+static inline bool may_see_profile(const struct access *access)
 {
-    return !sight->relation.blocking && !sight->relation.blocked_by;
+    return !access->relation.blocking && !access->relation.blocked_by;
 }
 
 /* The one rule for posts. With neither flag, it says whether any of the user's posts can be seen.
  */
-static inline bool may_see_post(const struct sight *sight, bool deleted, bool hidden)
+static inline bool may_see_post(const struct access *access, bool deleted, bool hidden)
 {
-    if (deleted || user_state_is_erased(sight->standing.state))
+    if (deleted || user_state_is_erased(access->account_status.state))
         return false;
-    if (sight->is_app)
+    if (access->is_app)
         return true;
-    if (hidden || sight->standing.state == USER_SUSPENDED)
+    if (hidden || access->account_status.state == USER_SUSPENDED)
         return false;
-    if (!may_see_profile(sight) || (sight->heeds_mutes && sight->relation.muting))
+    if (!may_see_profile(access) || (access->heeds_mutes && access->relation.muting))
         return false;
-    return !sight->standing.is_private || sight->is_self || sight->relation.following;
+    return !access->account_status.is_private || access->is_self || access->relation.following;
 }
 
 /* Whom a user follows, and who follows them. */
-static inline bool may_see_lists(const struct sight *sight)
+static inline bool may_see_lists(const struct access *access)
 {
-    return sight->is_self || sight->is_app || may_see_post(sight, false, false);
+    return access->is_self || access->is_app || may_see_post(access, false, false);
 }

@@ -10,7 +10,7 @@ struct event_source {
     struct lio_loop *loop;
     struct subscription *subscription;
     struct exchange *exchange; /* until the first batch */
-    struct flow *flow;
+    struct streaming_response *response;
     struct buf batch;
     struct lio_timer expiry;
 };
@@ -31,7 +31,7 @@ static void add_event(void *context, const struct stream_event *event)
     }
     buf_printf(out, "id: %s\nevent: %s\ndata: ", id.text, names[event->kind]);
     if (event->shown != NULL)
-        shown_post_render(event->shown, out);
+        visible_post_render(event->shown, out);
     else if (event->kind == EVENT_DELETE)
         buf_printf(out, "{\"id\":\"%" PRId64 "\"}", event->post);
     else
@@ -43,8 +43,8 @@ static void end(struct event_source *source, const struct error *error)
 {
     subscription_cancel(source->subscription);
     lio_timer_stop(source->loop, &source->expiry);
-    if (source->flow != NULL)
-        flow_end(source->flow, true);
+    if (source->response != NULL)
+        streaming_response_end(source->response, true);
     else
         exchange_fail(source->exchange, error);
     buf_fini(&source->batch);
@@ -59,7 +59,7 @@ static void on_expired(void *source)
 static void on_ready(void *context)
 {
     struct event_source *source = context;
-    if (flow_has_client(source->flow))
+    if (streaming_response_has_client(source->response))
         subscription_ask_for_more(source->subscription);
     else
         end(source, NULL);
@@ -72,11 +72,12 @@ static void on_batch(void *context, const struct error *error)
         end(source, error);
         return;
     }
-    if (source->flow == NULL) {
+    if (source->response == NULL) {
         exchange_add_header(source->exchange, "x-accel-buffering", "no"); /* for nginx */
-        source->flow = flow_start(source->exchange, "text/event-stream", on_ready, source);
+        source->response =
+            streaming_response_start(source->exchange, "text/event-stream", on_ready, source);
     }
-    flow_send(source->flow, &source->batch);
+    streaming_response_send(source->response, &source->batch);
 }
 
 /* A browser that reconnects sends the header, and also the URL that it began with. */

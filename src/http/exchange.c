@@ -22,7 +22,7 @@ struct exchange {
     struct exchanges *exchanges;
     struct guard *guard; /* NULL once there is nobody to answer */
     struct lio_timer deadline;
-    struct gate_pass pass;
+    struct permit permit;
     struct request_id id;
     struct route_label route; /* zero without one */
     int64_t started_us;
@@ -203,16 +203,16 @@ struct exchange *exchange_new(struct exchanges *exchanges, h2o_req_t *request)
 static void exchange_free(struct exchange *exchange)
 {
     lio_timer_stop(exchange->exchanges->service->loop, &exchange->deadline);
-    if (exchange->pass.gate != NULL)
-        gate_leave(&exchange->pass, clock_steady_us());
+    if (exchange->permit.limiter != NULL)
+        permit_release(&exchange->permit, clock_steady_us());
     exchange->exchanges->unanswered--;
     free(exchange->state);
     free(exchange);
 }
 
-bool exchange_enter(struct exchange *exchange, struct gate *gate)
+bool exchange_acquire_permit(struct exchange *exchange, struct limiter *limiter)
 {
-    return gate_enter(gate, &exchange->pass, clock_steady_us());
+    return limiter_acquire(limiter, &exchange->permit, clock_steady_us());
 }
 
 void *exchange_new_state(struct exchange *exchange, size_t size)

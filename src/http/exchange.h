@@ -46,8 +46,8 @@ void exchange_set_deadline(struct exchange *exchange, int64_t after_ms);
 void *exchange_new_state(struct exchange *exchange, size_t size);
 void *exchange_state(const struct exchange *exchange);
 
-/* Holds a place in a gate for as long as the exchange lives. False if there is none. */
-bool exchange_enter(struct exchange *exchange, struct gate *gate);
+/* Holds a place in a limiter for as long as the exchange lives. False if there is none. */
+bool exchange_acquire_permit(struct exchange *exchange, struct limiter *limiter);
 
 /* `name` is static and in lower case. Call it before the answer. */
 void exchange_add_header(struct exchange *exchange, const char *name, const char *value);

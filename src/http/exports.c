@@ -9,15 +9,15 @@
 struct download {
     struct user_export *records;
     struct exchange *exchange; /* until the first part */
-    struct flow *flow;
+    struct streaming_response *response;
     struct buf part;
     bool reading;
 };
 
 static void end(struct download *download, const struct error *error)
 {
-    if (download->flow != NULL)
-        flow_end(download->flow, error == NULL);
+    if (download->response != NULL)
+        streaming_response_end(download->response, error == NULL);
     else
         exchange_fail(download->exchange, error);
     export_free(download->records);
@@ -35,9 +35,10 @@ static void on_part(void *context, const struct error *error)
         end(download, error);
         return;
     }
-    if (download->flow == NULL)
-        download->flow = flow_start(download->exchange, "application/x-ndjson", on_ready, download);
-    flow_send(download->flow, &download->part);
+    if (download->response == NULL)
+        download->response = streaming_response_start(download->exchange, "application/x-ndjson",
+                                                      on_ready, download);
+    streaming_response_send(download->response, &download->part);
 }
 
 static void read_part(struct download *download)
@@ -51,7 +52,7 @@ static void on_ready(void *context)
     struct download *download = context;
     if (download->reading)
         return;
-    if (flow_has_client(download->flow))
+    if (streaming_response_has_client(download->response))
         read_part(download);
     else
         end(download, NULL);

@@ -109,7 +109,7 @@ static void add_next(struct buf *out, const struct page *page)
 static void render_page(struct buf *out, const struct page *page)
 {
     buf_add_string(out, "{\"posts\":");
-    shown_list_render(&page->posts, out);
+    visible_posts_render(&page->posts, out);
     buf_add_string(out, ",\"next\":");
     add_next(out, page);
     buf_add_string(out, ",\"newer\":");
@@ -149,7 +149,7 @@ struct console_page {
 static void send_console_page(void *exchange, const struct error *error)
 {
     struct console_page *shown = exchange_state(exchange);
-    const struct shown_list *posts = &shown->page.posts;
+    const struct visible_posts *posts = &shown->page.posts;
     struct buf body = {0};
     if (error == NULL) {
         buf_add_string(&body, "{\"page\":");
@@ -169,7 +169,7 @@ static void send_console_page(void *exchange, const struct error *error)
 static void load_deliveries(void *exchange, const struct error *error)
 {
     struct console_page *shown = exchange_state(exchange);
-    const struct shown_list *posts = &shown->page.posts;
+    const struct visible_posts *posts = &shown->page.posts;
     struct join *join = join_new(send_console_page, exchange);
     join_add(join);
     for (size_t i = 0; error == NULL && i < posts->count; i++)

@@ -9,13 +9,13 @@
 #include "service/write/publish.h"
 
 /* Releases the post. */
-static void send_post(struct exchange *exchange, int status, struct shown_post *shown,
+static void send_post(struct exchange *exchange, int status, struct visible_post *shown,
                       const struct error *error)
 {
     struct buf body = {0};
     if (error == NULL)
-        shown_post_render(shown, &body);
-    shown_post_fini(shown);
+        visible_post_render(shown, &body);
+    visible_post_fini(shown);
     exchange_send_result(exchange, status, &body, error);
 }
 
@@ -99,18 +99,18 @@ static bool read_post_name(const struct request *request, bool to_change, struct
 
 static void send_found_post(void *exchange, const struct error *error)
 {
-    struct shown_list *found = exchange_state(exchange);
+    struct visible_posts *found = exchange_state(exchange);
     struct buf body = {0};
     if (error == NULL)
-        shown_list_render_item(found, 0, &body);
-    shown_list_fini(found);
+        visible_posts_render_item(found, 0, &body);
+    visible_posts_fini(found);
     exchange_send_result(exchange, 200, &body, error);
 }
 
 bool get_post(struct request *request, struct error *error)
 {
     struct post_name name;
-    struct shown_list *found = exchange_new_state(request->exchange, sizeof *found);
+    struct visible_posts *found = exchange_new_state(request->exchange, sizeof *found);
     if (!read_post_name(request, false, &name, error) ||
         !request_with(request, &found->with, error))
         return false;
@@ -149,7 +149,7 @@ bool patch_post(struct request *request, struct error *error)
     json_decref(object);
     if (!valid)
         return false;
-    struct shown_post *edited = exchange_new_state(request->exchange, sizeof *edited);
+    struct visible_post *edited = exchange_new_state(request->exchange, sizeof *edited);
     edit_post(request->service, &request->actor, &name, &edit, edited, send_edited_post,
               request->exchange);
     return true;
@@ -177,7 +177,7 @@ bool set_like(struct request *request, struct error *error)
 struct several_posts {
     size_t count;
     int64_t ids[PAGE_LIMIT_MAX];
-    struct shown_list posts;
+    struct visible_posts posts;
 };
 
 static void add_id_once(struct several_posts *several, int64_t id)
@@ -213,10 +213,10 @@ static void send_several_posts(void *exchange, const struct error *error)
     struct buf body = {0};
     if (error == NULL) {
         buf_add_string(&body, "{\"posts\":");
-        shown_list_render(&several->posts, &body);
+        visible_posts_render(&several->posts, &body);
         buf_add_string(&body, "}");
     }
-    shown_list_fini(&several->posts);
+    visible_posts_fini(&several->posts);
     exchange_send_result(exchange, 200, &body, error);
 }
 

@@ -51,28 +51,28 @@ bool get_relationships(struct request *request, struct error *error)
     return true;
 }
 
-static bool change_relation(struct request *request, enum relation_wish wish, struct error *error)
+static bool start_change(struct request *request, enum relation_action action, struct error *error)
 {
     struct relation_change change = {
         .actor = request->actor.user,
         .kind = (enum relation_kind)request->variant,
-        .wish = wish,
+        .action = action,
     };
     if (!request_path_user(request, &change.other, error) || !request_has_no_fields(request, error))
         return false;
     if (change.other.number == change.actor.number)
         return error_set(error, STATUS_INVALID, "the user id in the path is the caller's own");
-    relate(request->service, &change, request->credential.is_server_key, exchange_send_nothing,
-           request->exchange);
+    change_relation(request->service, &change, request->credential.is_server_key,
+                    exchange_send_nothing, request->exchange);
     return true;
 }
 
 bool begin_relation(struct request *request, struct error *error)
 {
-    return change_relation(request, WISH_BEGIN, error);
+    return start_change(request, ACTION_BEGIN, error);
 }
 
 bool end_relation(struct request *request, struct error *error)
 {
-    return change_relation(request, WISH_END, error);
+    return start_change(request, ACTION_END, error);
 }

@@ -184,7 +184,7 @@ static bool choose_actor(const struct route *route, struct request *request, str
     return name == NULL || request_user(request, "user", name, &request->actor.user, error);
 }
 
-static bool check_standing(const struct request *request, struct error *error)
+static bool check_account_status(const struct request *request, struct error *error)
 {
     struct view *view = request->service->process->view;
     if (request->credential.is_server_key ||
@@ -213,7 +213,7 @@ static bool make_room_for_write(const struct route *route, const struct request 
                                 struct error *error)
 {
     struct service *service = request->service;
-    if (!exchange_enter(request->exchange, &service->writes))
+    if (!exchange_acquire_permit(request->exchange, &service->writes))
         return error_set(error, STATUS_OVERLOADED, "too many writes are under way");
     if (route->handle == create_post &&
         view_read(service->process->view).backlog > service->process->settings->limits.backlog)
@@ -227,7 +227,7 @@ static bool admit(const struct route *route, struct request *request, struct err
         return false;
     if (!service_is_ready(request->service))
         return error_set(error, STATUS_UNAVAILABLE, "feedd has not reached PostgreSQL yet");
-    if (!choose_actor(route, request, error) || !check_standing(request, error) ||
+    if (!choose_actor(route, request, error) || !check_account_status(request, error) ||
         !spend_quota(request, error))
         return false;
     if (request->body.size > REQUEST_BODY_MAX)

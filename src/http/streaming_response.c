@@ -8,7 +8,7 @@
 #include "http/h2o_private.h"
 
 /* It lives until its owner has ended it and h2o is done with the request. */
-struct flow {
+struct streaming_response {
     h2o_generator_t generator; /* first, so that either pointer is the other */
     struct handed_over handed;
     struct lio_loop *loop;
@@ -21,121 +21,123 @@ struct flow {
     void *context;
 };
 
-static void free_if_unused(struct flow *flow)
+static void free_if_unused(struct streaming_response *response)
 {
-    if (flow->ended && flow->handed.request == NULL) {
-        flow->handed.exchanges->unanswered--;
-        free(flow);
+    if (response->ended && response->handed.request == NULL) {
+        response->handed.exchanges->unanswered--;
+        free(response);
     }
 }
 
 static void on_stalled(void *context)
 {
-    struct flow *flow = context;
-    if (flow->handed.request->version < 0x200) {
-        connection_cut_for_time(flow->handed.connection);
+    struct streaming_response *response = context;
+    if (response->handed.request->version < 0x200) {
+        connection_cut_for_time(response->handed.connection);
         return;
     }
     metrics_add(METRIC_CUT_FOR_TIME, 1);
-    reset_http2_request(flow->handed.request);
+    reset_http2_request(response->handed.request);
 }
 
-static void send_part(struct flow *flow, h2o_send_state_t state)
+static void send_part(struct streaming_response *response, h2o_send_state_t state)
 {
-    const struct settings *settings = flow->handed.exchanges->service->process->settings;
-    lio_timer_start(flow->loop, &flow->stall, (uint64_t)settings->api.client_timeout_ms, on_stalled,
-                    flow);
-    h2o_iovec_t bytes = h2o_iovec_init(flow->part.data, flow->part.size);
-    h2o_send(flow->handed.request, &bytes, bytes.len > 0, state);
+    const struct settings *settings = response->handed.exchanges->service->process->settings;
+    lio_timer_start(response->loop, &response->stall, (uint64_t)settings->api.client_timeout_ms,
+                    on_stalled, response);
+    h2o_iovec_t bytes = h2o_iovec_init(response->part.data, response->part.size);
+    h2o_send(response->handed.request, &bytes, bytes.len > 0, state);
 }
 
-static void send_end(struct flow *flow)
+static void send_end(struct streaming_response *response)
 {
-    if (!flow->whole || flow->handed.exchanges->closing)
-        flow->handed.request->http1_is_persistent = 0;
-    send_part(flow, flow->whole ? H2O_SEND_STATE_FINAL : H2O_SEND_STATE_ERROR);
+    if (!response->whole || response->handed.exchanges->closing)
+        response->handed.request->http1_is_persistent = 0;
+    send_part(response, response->whole ? H2O_SEND_STATE_FINAL : H2O_SEND_STATE_ERROR);
 }
 
-static void forget_part(struct flow *flow)
+static void forget_part(struct streaming_response *response)
 {
-    lio_timer_stop(flow->loop, &flow->stall);
-    if (flow->part.size > 0)
-        connection_release(flow->handed.connection, flow->part.size);
-    buf_fini(&flow->part);
+    lio_timer_stop(response->loop, &response->stall);
+    if (response->part.size > 0)
+        connection_release(response->handed.connection, response->part.size);
+    buf_fini(&response->part);
 }
 
-static void tell_ready(struct flow *flow)
+static void tell_ready(struct streaming_response *response)
 {
-    if (!flow->ended)
-        lio_defer(flow->loop, &flow->ready, flow->on_ready, flow->context);
+    if (!response->ended)
+        lio_defer(response->loop, &response->ready, response->on_ready, response->context);
 }
 
 static void on_taken(h2o_generator_t *generator, h2o_req_t *request)
 {
     (void)request;
-    struct flow *flow = (struct flow *)generator;
-    forget_part(flow);
-    tell_ready(flow);
-    if (flow->ended)
-        send_end(flow);
+    struct streaming_response *response = (struct streaming_response *)generator;
+    forget_part(response);
+    tell_ready(response);
+    if (response->ended)
+        send_end(response);
 }
 
 static void on_request_gone(void *context)
 {
-    struct flow *flow = *(struct flow **)context;
-    forget_part(flow);
-    flow->handed.request = NULL;
-    tell_ready(flow);
-    free_if_unused(flow);
+    struct streaming_response *response = *(struct streaming_response **)context;
+    forget_part(response);
+    response->handed.request = NULL;
+    tell_ready(response);
+    free_if_unused(response);
 }
 
-struct flow *flow_start(struct exchange *exchange, const char *content_type, lio_fn *on_ready,
-                        void *context)
+struct streaming_response *streaming_response_start(struct exchange *exchange,
+                                                    const char *content_type, lio_fn *on_ready,
+                                                    void *context)
 {
     exchange_add_header(exchange, "cache-control", "no-store");
-    struct flow *flow = mem_new(sizeof *flow);
-    flow->generator.proceed = on_taken;
-    flow->handed = exchange_hand_over(exchange, content_type);
-    flow->handed.exchanges->unanswered++;
-    flow->loop = flow->handed.exchanges->service->loop;
-    flow->on_ready = on_ready;
-    flow->context = context;
+    struct streaming_response *response = mem_new(sizeof *response);
+    response->generator.proceed = on_taken;
+    response->handed = exchange_hand_over(exchange, content_type);
+    response->handed.exchanges->unanswered++;
+    response->loop = response->handed.exchanges->service->loop;
+    response->on_ready = on_ready;
+    response->context = context;
 
-    h2o_req_t *request = flow->handed.request;
+    h2o_req_t *request = response->handed.request;
     if (request != NULL) {
-        *(struct flow **)h2o_mem_alloc_shared(&request->pool, sizeof flow, on_request_gone) = flow;
+        *(struct streaming_response **)h2o_mem_alloc_shared(&request->pool, sizeof response,
+                                                            on_request_gone) = response;
         request->res.status = 200;
         request->res.reason = "OK";
-        h2o_start_response(request, &flow->generator);
+        h2o_start_response(request, &response->generator);
     }
-    return flow;
+    return response;
 }
 
-bool flow_has_client(const struct flow *flow)
+bool streaming_response_has_client(const struct streaming_response *response)
 {
-    return flow->handed.request != NULL;
+    return response->handed.request != NULL;
 }
 
-void flow_send(struct flow *flow, struct buf *part)
+void streaming_response_send(struct streaming_response *response, struct buf *part)
 {
-    if (!flow_has_client(flow)) {
+    if (!streaming_response_has_client(response)) {
         buf_fini(part);
-        tell_ready(flow);
+        tell_ready(response);
         return;
     }
-    flow->part = *part;
+    response->part = *part;
     *part = (struct buf){0};
-    connection_hold(flow->handed.connection, flow->part.size);
-    send_part(flow, H2O_SEND_STATE_IN_PROGRESS);
+    connection_hold(response->handed.connection, response->part.size);
+    send_part(response, H2O_SEND_STATE_IN_PROGRESS);
 }
 
-void flow_end(struct flow *flow, bool whole)
+void streaming_response_end(struct streaming_response *response, bool whole)
 {
-    lio_task_cancel(flow->loop, &flow->ready);
-    flow->ended = true;
-    flow->whole = whole;
-    if (!flow_has_client(flow))
-        free_if_unused(flow);
-    else if (flow->part.size == 0)
-        send_end(flow);
+    lio_task_cancel(response->loop, &response->ready);
+    response->ended = true;
+    response->whole = whole;
+    if (!streaming_response_has_client(response))
+        free_if_unused(response);
+    else if (response->part.size == 0)
+        send_end(response);
 }

@@ -3,20 +3,21 @@
 
 #include "http/exchange.h"
 
-struct flow;
+struct streaming_response;
 
 /*
  * Takes over the exchange. `on_ready` runs once the client has taken a part, and when it has left.
  * It is dropped if it takes no part within api.client_timeout.
  */
-struct flow *flow_start(struct exchange *exchange, const char *content_type, lio_fn *on_ready,
-                        void *context);
+struct streaming_response *streaming_response_start(struct exchange *exchange,
+                                                    const char *content_type, lio_fn *on_ready,
+                                                    void *context);
 
-bool flow_has_client(const struct flow *flow);
+bool streaming_response_has_client(const struct streaming_response *response);
 
 /* Takes over a part that is not empty. The next may follow after `on_ready`. */
-void flow_send(struct flow *flow, struct buf *part);
+void streaming_response_send(struct streaming_response *response, struct buf *part);
 
 /* At any time, and frees it. An answer that is not `whole` ends in a way that clients see as a
  * fault. */
-void flow_end(struct flow *flow, bool whole);
+void streaming_response_end(struct streaming_response *response, bool whole);

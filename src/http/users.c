@@ -4,35 +4,36 @@
 #include "service/read/read_user.h"
 #include "service/write/change_user.h"
 
-struct shown_user {
+struct user_answer {
     struct user user;
-    struct seen_user seen;
+    struct user_lookup seen;
     bool with_delivery;
     int64_t threshold;
     int status;
 };
 
-static json_t *render_user(const struct shown_user *shown)
+static json_t *render_user(const struct user_answer *shown)
 {
     const struct profile *profile = &shown->seen.profile;
     const char *delivery = delivery_is_pull(profile->followers, shown->threshold) ? "pull" : "push";
     return json_pack("{s:s, s:I, s:I, s:I, s:b, s:s, s:s*}", "id", shown->user.name, "followers",
                      (json_int_t)profile->followers, "following", (json_int_t)profile->following,
-                     "posts", (json_int_t)profile->posts, "private", profile->standing.is_private,
-                     "state", user_state_name(profile->standing.state), "delivery",
+                     "posts", (json_int_t)profile->posts, "private",
+                     profile->account_status.is_private, "state",
+                     user_state_name(profile->account_status.state), "delivery",
                      shown->with_delivery ? delivery : NULL);
 }
 
 static void send_user(void *exchange, const struct error *error)
 {
-    const struct shown_user *shown = exchange_state(exchange);
+    const struct user_answer *shown = exchange_state(exchange);
     exchange_send_json_result(exchange, shown->status, error == NULL ? render_user(shown) : NULL,
                               error);
 }
 
-static struct shown_user *new_shown_user(struct request *request, int status, struct error *error)
+static struct user_answer *new_user_answer(struct request *request, int status, struct error *error)
 {
-    struct shown_user *shown = exchange_new_state(request->exchange, sizeof *shown);
+    struct user_answer *shown = exchange_new_state(request->exchange, sizeof *shown);
     shown->with_delivery = request->credential.is_server_key;
     shown->threshold = view_read(request->service->process->view).live.fanout_threshold;
     shown->status = status;
@@ -41,7 +42,7 @@ static struct shown_user *new_shown_user(struct request *request, int status, st
 
 bool get_user(struct request *request, struct error *error)
 {
-    struct shown_user *shown = new_shown_user(request, 200, error);
+    struct user_answer *shown = new_user_answer(request, 200, error);
     if (shown == NULL)
         return false;
     read_user(request->service, &request->actor, &shown->user, &shown->seen, send_user,
@@ -52,7 +53,7 @@ bool get_user(struct request *request, struct error *error)
 static bool apply(struct request *request, struct user_change *change, int status,
                   struct error *error)
 {
-    struct shown_user *shown = new_shown_user(request, status, error);
+    struct user_answer *shown = new_user_answer(request, status, error);
     if (shown == NULL)
         return false;
     change->user = shown->user;

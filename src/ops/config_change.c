@@ -66,26 +66,26 @@ static bool estimate(struct ops *ops, const struct config_change *change, json_t
 static bool note_processes(struct ops *ops, int64_t version, json_t *seen, bool *all_applied,
                            struct error *error)
 {
-    struct roster roster;
-    bool read = roster_read(ops->store, &roster, error);
+    struct process_list live;
+    bool read = process_list_read(ops->store, &live, error);
     *all_applied = true;
-    for (size_t i = 0; i < roster.count; i++) {
-        const struct roster_process *process = &roster.processes[i];
+    for (size_t i = 0; i < live.count; i++) {
+        const struct live_process *process = &live.processes[i];
         bool applied = process->settings_version >= version;
         *all_applied &= applied;
         json_object_set_new(seen, quantity_format(QUANTITY_COUNT, process->id).text,
                             json_pack("{s:s, s:s, s:I, s:b}", "role", process->role, "host",
                                       process->host, "pid", process->pid, "applied", applied));
     }
-    roster_fini(&roster);
+    process_list_fini(&live);
     return read;
 }
 
 /* A process that is frozen or killed stops being live, which ends the wait for it. */
 static bool wait_for_processes(struct ops *ops, int64_t version, json_t *seen, struct error *error)
 {
-    int64_t roll_call; /* makes them report at once */
-    if (!roster_raise_roll_call(ops->store, &roll_call, error))
+    int64_t catch_up_request; /* makes them report at once */
+    if (!process_list_request_catch_up(ops->store, &catch_up_request, error))
         return false;
     struct ops_poll poll = ops_poll_start(APPLY_TIMEOUT_MS);
     for (bool all_applied; note_processes(ops, version, seen, &all_applied, error);) {

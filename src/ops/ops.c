@@ -14,8 +14,8 @@
 enum {
     PAUSE_MIN_MS = 2,
     PAUSE_MAX_MS = 100,
-    ROLL_CALL_TIMEOUT_MS = 15000,
-    TURN_TIMEOUT_MS = 600000,
+    CATCH_UP_TIMEOUT_MS = 15000,
+    LOCK_TIMEOUT_MS = 600000,
 };
 
 void ops_init(struct ops *ops, const struct settings *settings, progress_fn *progress)
@@ -145,11 +145,11 @@ bool ops_poll_again(struct ops *ops, const struct ops_poll *poll)
 
 bool ops_catch_up(struct ops *ops, struct error *error)
 {
-    int64_t roll_call;
-    if (!roster_raise_roll_call(ops->store, &roll_call, error))
+    int64_t catch_up_request;
+    if (!process_list_request_catch_up(ops->store, &catch_up_request, error))
         return false;
-    struct ops_poll poll = ops_poll_start(ROLL_CALL_TIMEOUT_MS);
-    while (!roster_check_roll_call(ops->store, roll_call, error)) {
+    struct ops_poll poll = ops_poll_start(CATCH_UP_TIMEOUT_MS);
+    while (!process_list_check_catch_up(ops->store, catch_up_request, error)) {
         ops_hint(ops);
         ops->progress("waiting for every process to catch up");
         if (error->status != STATUS_OVERLOADED || !ops_poll_again(ops, &poll))
@@ -159,10 +159,10 @@ bool ops_catch_up(struct ops *ops, struct error *error)
     return true;
 }
 
-bool ops_take_turn(struct ops *ops, struct error *error)
+bool ops_take_admin_lock(struct ops *ops, struct error *error)
 {
-    struct ops_poll poll = ops_poll_start(TURN_TIMEOUT_MS);
-    for (bool taken; migrate_take_turn(ops->store, &taken, error);) {
+    struct ops_poll poll = ops_poll_start(LOCK_TIMEOUT_MS);
+    for (bool taken; admin_try_lock(ops->store, &taken, error);) {
         if (taken)
             return true;
         ops->progress("waiting for another migration or move to end");

@@ -31,7 +31,7 @@ void ops_fini(struct ops *ops);
 bool ops_load_cluster(struct ops *ops, struct error *error);
 
 /* Waits until no other feedctl is changing the schema or the map. It lasts as long as the store. */
-bool ops_take_turn(struct ops *ops, struct error *error);
+bool ops_take_admin_lock(struct ops *ops, struct error *error);
 
 /* Redis and NATS, each connected at its first use. The bus is NULL if [nats] is not valid. */
 struct timelines *ops_timelines(struct ops *ops);
@@ -75,5 +75,6 @@ struct ops_poll ops_poll_start(int64_t timeout_ms);
 /* Pauses before the next try. False once the time is up. */
 bool ops_poll_again(struct ops *ops, const struct ops_poll *poll);
 
-/* A roll call: returns once every live process knows all that was committed before this call. */
+/* A catch-up request: returns once every live process knows all that was committed before this
+ * call. */
 bool ops_catch_up(struct ops *ops, struct error *error);

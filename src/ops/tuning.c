@@ -14,10 +14,10 @@ struct tuning *tuning_new(const struct live_settings *live)
 {
     struct tuning *tuning = mem_new(sizeof *tuning);
     tuning->delivery_ms = DELIVERY_MS;
-    tuning->request = (struct survey_request){
-        .pages_a_day = SURVEY_OBSERVE,
-        .posts_a_day = SURVEY_OBSERVE,
-        .readers = SURVEY_OBSERVE,
+    tuning->request = (struct workload_request){
+        .pages_a_day = WORKLOAD_OBSERVE,
+        .posts_a_day = WORKLOAD_OBSERVE,
+        .readers = WORKLOAD_OBSERVE,
         .window_ms = WINDOW_MS,
         .lasting_ms = live->timeline_idle_ms,
     };
@@ -27,7 +27,7 @@ struct tuning *tuning_new(const struct live_settings *live)
 
 void tuning_free(struct tuning *tuning)
 {
-    survey_fini(&tuning->survey);
+    workload_estimate_fini(&tuning->estimate);
     numbers_fini(&tuning->request.thresholds);
     numbers_fini(&tuning->named);
     free(tuning);
@@ -49,7 +49,7 @@ static void list_thresholds(struct numbers *thresholds, const struct numbers *na
 /* The ladder ends at the first threshold that pulls nobody. */
 static void predict(struct tuning *tuning, const struct numbers *named, int64_t present)
 {
-    const struct workload *workload = &tuning->survey.workload;
+    const struct workload *workload = &tuning->estimate.workload;
     bool ended = false;
     for (size_t band = 0; band < workload->band_count; band++) {
         int64_t threshold = workload->bands[band].least;
@@ -68,7 +68,7 @@ bool tuning_study(struct ops *ops, const struct live_settings *live, struct tuni
                   struct error *error)
 {
     list_thresholds(&tuning->request.thresholds, &tuning->named);
-    if (!survey_take(ops, &tuning->request, live, &tuning->survey, error))
+    if (!workload_estimate_take(ops, &tuning->request, live, &tuning->estimate, error))
         return false;
     predict(tuning, &tuning->named, live->fanout_threshold);
     return true;

@@ -11,8 +11,8 @@ enum {
 };
 
 struct tuning {
-    struct survey_request request;
-    struct survey survey;
+    struct workload_request request;
+    struct workload_estimate estimate;
     int64_t delivery_ms;  /* the bound */
     struct numbers named; /* sorted thresholds that are shown even where they make no difference */
 

@@ -16,12 +16,13 @@ static const char *const posters_names[] = {
 
 const char *tuning_source_of(int64_t given)
 {
-    return given == SURVEY_OBSERVE ? "observed" : "given";
+    return given == WORKLOAD_OBSERVE ? "observed" : "given";
 }
 
 const char *tuning_source_of_readers(const struct tuning *tuning)
 {
-    bool unknown = tuning->request.readers == SURVEY_OBSERVE && !tuning->survey.readers_in_redis;
+    bool unknown =
+        tuning->request.readers == WORKLOAD_OBSERVE && !tuning->estimate.readers_in_redis;
     return unknown ? "assumed" : tuning_source_of(tuning->request.readers);
 }
 
@@ -50,14 +51,14 @@ static json_t *input_to_json(double value, const char *source)
 
 static json_t *inputs_to_json(const struct tuning *tuning)
 {
-    const struct survey_request *request = &tuning->request;
-    const struct workload *workload = &tuning->survey.workload;
+    const struct workload_request *request = &tuning->request;
+    const struct workload *workload = &tuning->estimate.workload;
     return json_pack(
         "{s:o, s:o, s:o, s:s, s:I, s:I, s:I}", "pages_per_second",
         input_to_json(workload->pages, tuning_source_of(request->pages_a_day)), "posts_per_second",
         input_to_json(workload->posts, tuning_source_of(request->posts_a_day)), "readers",
         input_to_json(round(workload->readers), tuning_source_of_readers(tuning)), "posters",
-        posters_names[tuning->survey.posters], "window_ms", request->window_ms, "lasting_ms",
+        posters_names[tuning->estimate.posters], "window_ms", request->window_ms, "lasting_ms",
         request->lasting_ms, "max_delivery_ms", tuning->delivery_ms);
 }
 
@@ -66,7 +67,7 @@ json_t *tuning_to_json(const struct tuning *tuning)
     json_t *curve = json_array();
     for (size_t i = 0; i < tuning->count; i++)
         json_array_append_new(curve, cost_to_json(&tuning->curve[i]));
-    bool enough = tuning->survey.enough_traffic;
+    bool enough = tuning->estimate.enough_traffic;
     json_t *recommended = enough ? json_integer(tuning->curve[tuning->chosen].threshold) : NULL;
     return json_pack("{s:o, s:b, s:I, s:o?, s:o, s:o}", "inputs", inputs_to_json(tuning),
                      "enough_traffic", enough, "present", tuning->curve[tuning->present].threshold,

@@ -16,59 +16,59 @@ enum {
     DAY_S = 86400,
 };
 
-static void add_process(struct survey *survey, const struct roster_process *process)
+static void add_process(struct workload_estimate *estimate, const struct live_process *process)
 {
     const struct traffic *traffic = &process->traffic;
-    survey->workload.processes++;
-    survey->workload.apis += process->url != NULL;
-    survey->seen_pages += traffic->pages;
-    survey->seen_posts += traffic->posts;
+    estimate->workload.processes++;
+    estimate->workload.apis += process->url != NULL;
+    estimate->seen_pages += traffic->pages;
+    estimate->seen_posts += traffic->posts;
     if (traffic->seconds > 0) {
-        survey->workload.pages += traffic->pages / traffic->seconds;
-        survey->workload.posts += traffic->posts / traffic->seconds;
+        estimate->workload.pages += traffic->pages / traffic->seconds;
+        estimate->workload.posts += traffic->posts / traffic->seconds;
     }
 }
 
 /* Puts a rate that was given in place of the observed one. False if neither can be believed. */
 static bool settle_rate(double *rate, int64_t given_a_day, double seen)
 {
-    if (given_a_day != SURVEY_OBSERVE)
+    if (given_a_day != WORKLOAD_OBSERVE)
         *rate = (double)given_a_day / DAY_S;
-    return given_a_day != SURVEY_OBSERVE || seen >= SURVEY_ENOUGH;
+    return given_a_day != WORKLOAD_OBSERVE || seen >= WORKLOAD_ENOUGH;
 }
 
-static bool survey_traffic(struct ops *ops, const struct survey_request *request,
-                           struct survey *survey, struct error *error)
+static bool estimate_traffic(struct ops *ops, const struct workload_request *request,
+                             struct workload_estimate *estimate, struct error *error)
 {
-    struct workload *workload = &survey->workload;
-    struct roster roster;
-    bool read = roster_read(ops->store, &roster, error);
-    for (size_t i = 0; i < roster.count; i++)
-        add_process(survey, &roster.processes[i]);
-    roster_fini(&roster);
+    struct workload *workload = &estimate->workload;
+    struct process_list live;
+    bool read = process_list_read(ops->store, &live, error);
+    for (size_t i = 0; i < live.count; i++)
+        add_process(estimate, &live.processes[i]);
+    process_list_fini(&live);
     workload->apis = MAX(workload->apis, 1);
     workload->processes = MAX(workload->processes, 1);
 
-    bool pages_known = settle_rate(&workload->pages, request->pages_a_day, survey->seen_pages);
-    bool posts_known = settle_rate(&workload->posts, request->posts_a_day, survey->seen_posts);
-    survey->enough_traffic = pages_known && posts_known;
+    bool pages_known = settle_rate(&workload->pages, request->pages_a_day, estimate->seen_pages);
+    bool posts_known = settle_rate(&workload->posts, request->posts_a_day, estimate->seen_posts);
+    estimate->enough_traffic = pages_known && posts_known;
     return read;
 }
 
-static enum posters_source best_source(const struct census *census)
+static enum posters_source best_source(const struct graph_stats *stats)
 {
     double stored = 0;
     for (size_t band = 0; band < COST_BANDS_MAX; band++)
-        stored += census->bands[band].stored.posts;
-    if (census->recent_posts >= SURVEY_ENOUGH)
+        stored += stats->bands[band].stored.posts;
+    if (stats->recent_posts >= WORKLOAD_ENOUGH)
         return POSTERS_RECENT;
-    return stored >= SURVEY_ENOUGH ? POSTERS_STORED : POSTERS_UNIFORM;
+    return stored >= WORKLOAD_ENOUGH ? POSTERS_STORED : POSTERS_UNIFORM;
 }
 
-static struct cost_band band_from(const struct census_band *band, int64_t least,
+static struct cost_band band_from(const struct graph_band *band, int64_t least,
                                   enum posters_source source)
 {
-    const struct census_posts measures[] = {
+    const struct graph_posts measures[] = {
         [POSTERS_RECENT] = band->recent,
         [POSTERS_STORED] = band->stored,
         [POSTERS_UNIFORM] = {(double)band->authors, (double)band->follows},
@@ -83,24 +83,24 @@ static struct cost_band band_from(const struct census_band *band, int64_t least,
     };
 }
 
-static bool survey_authors(struct ops *ops, const struct survey_request *request,
-                           struct survey *survey, struct error *error)
+static bool estimate_authors(struct ops *ops, const struct workload_request *request,
+                             struct workload_estimate *estimate, struct error *error)
 {
     const struct numbers *thresholds = &request->thresholds;
-    struct census census;
+    struct graph_stats stats;
     ops->progress("counting followers and posts");
-    if (!census_take(ops->store, thresholds, clock_wall_ms() - request->window_ms, &census, error))
+    if (!graph_measure(ops->store, thresholds, clock_wall_ms() - request->window_ms, &stats, error))
         return false;
-    if (census.readers == 0)
+    if (stats.readers == 0)
         return error_set(error, STATUS_NOT_FOUND,
                          "nobody follows anybody yet, so there is nothing to tune");
 
-    struct workload *workload = &survey->workload;
-    survey->posters = best_source(&census);
-    workload->readers = (double)census.readers;
+    struct workload *workload = &estimate->workload;
+    estimate->posters = best_source(&stats);
+    workload->readers = (double)stats.readers;
     workload->band_count = thresholds->count;
     for (size_t i = 0; i < thresholds->count; i++)
-        workload->bands[i] = band_from(&census.bands[i], thresholds->items[i], survey->posters);
+        workload->bands[i] = band_from(&stats.bands[i], thresholds->items[i], estimate->posters);
     return true;
 }
 
@@ -129,52 +129,53 @@ static bool sample_timelines(struct ops *ops, struct numbers *users, double *tim
     return answered;
 }
 
-static bool pick_readers(struct ops *ops, struct survey *survey, struct numbers *users,
+static bool pick_readers(struct ops *ops, struct workload_estimate *estimate, struct numbers *users,
                          struct error *error)
 {
     double timelines;
     if (!sample_timelines(ops, users, &timelines, error))
         return false;
-    survey->readers_in_redis = users->count > 0;
-    if (!survey->readers_in_redis)
-        return census_pick_readers(ops->store, SAMPLED_READERS, users, error);
-    survey->workload.readers = timelines;
+    estimate->readers_in_redis = users->count > 0;
+    if (!estimate->readers_in_redis)
+        return graph_pick_readers(ops->store, SAMPLED_READERS, users, error);
+    estimate->workload.readers = timelines;
     return true;
 }
 
-static bool survey_readers(struct ops *ops, const struct survey_request *request,
-                           struct survey *survey, struct error *error)
+static bool estimate_readers(struct ops *ops, const struct workload_request *request,
+                             struct workload_estimate *estimate, struct error *error)
 {
-    struct workload *workload = &survey->workload;
+    struct workload *workload = &estimate->workload;
     struct numbers users = {0};
     ops->progress("sampling the readers");
-    bool read = pick_readers(ops, survey, &users, error);
+    bool read = pick_readers(ops, estimate, &users, error);
     workload->sample = mem_new_array(users.count, sizeof *workload->sample);
     workload->sample_count = users.count;
-    read = read && census_describe_readers(ops->store, &request->thresholds, &users,
-                                           workload->sample, error);
+    read = read && graph_describe_readers(ops->store, &request->thresholds, &users,
+                                          workload->sample, error);
     numbers_fini(&users);
-    if (request->readers != SURVEY_OBSERVE)
+    if (request->readers != WORKLOAD_OBSERVE)
         workload->readers = (double)request->readers;
     return read;
 }
 
-bool survey_take(struct ops *ops, const struct survey_request *request,
-                 const struct live_settings *live, struct survey *survey, struct error *error)
+bool workload_estimate_take(struct ops *ops, const struct workload_request *request,
+                            const struct live_settings *live, struct workload_estimate *estimate,
+                            struct error *error)
 {
-    *survey = (struct survey){0};
-    survey->workload = (struct workload){
+    *estimate = (struct workload_estimate){0};
+    estimate->workload = (struct workload){
         .seconds = (double)request->lasting_ms / 1000,
         .servers = cluster_server_count(&ops->cluster),
         .timeline_cap = live->timeline_cap,
         .pulled_capacity = pulled_capacity_for(ops->settings->cache.size),
     };
-    return survey_traffic(ops, request, survey, error) &&
-           survey_authors(ops, request, survey, error) &&
-           survey_readers(ops, request, survey, error);
+    return estimate_traffic(ops, request, estimate, error) &&
+           estimate_authors(ops, request, estimate, error) &&
+           estimate_readers(ops, request, estimate, error);
 }
 
-void survey_fini(struct survey *survey)
+void workload_estimate_fini(struct workload_estimate *estimate)
 {
-    free(survey->workload.sample);
+    free(estimate->workload.sample);
 }

@@ -5,12 +5,12 @@
 #include "ops/ops.h"
 
 enum {
-    SURVEY_OBSERVE = -1,
-    SURVEY_ENOUGH = 200, /* pages or posts, for a rate or a mix to be believed */
+    WORKLOAD_OBSERVE = -1,
+    WORKLOAD_ENOUGH = 200, /* pages or posts, for a rate or a mix to be believed */
 };
 
-/* What to assume. Each of the first three may be SURVEY_OBSERVE. */
-struct survey_request {
+/* What to assume. Each of the first three may be WORKLOAD_OBSERVE. */
+struct workload_request {
     int64_t pages_a_day;
     int64_t posts_a_day;
     int64_t readers;
@@ -25,7 +25,7 @@ enum posters_source {
     POSTERS_UNIFORM,
 };
 
-struct survey {
+struct workload_estimate {
     struct workload workload;
     enum posters_source posters;
     bool readers_in_redis; /* otherwise the sample is of all who follow someone */
@@ -34,7 +34,8 @@ struct survey {
     bool enough_traffic; /* each rate was either given or seen often enough */
 };
 
-/* Either way the caller ends with survey_fini(). */
-bool survey_take(struct ops *ops, const struct survey_request *request,
-                 const struct live_settings *live, struct survey *survey, struct error *error);
-void survey_fini(struct survey *survey);
+/* Either way the caller ends with workload_estimate_fini(). */
+bool workload_estimate_take(struct ops *ops, const struct workload_request *request,
+                            const struct live_settings *live, struct workload_estimate *estimate,
+                            struct error *error);
+void workload_estimate_fini(struct workload_estimate *estimate);

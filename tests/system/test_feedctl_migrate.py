@@ -56,8 +56,8 @@ class Databases:
         assert [shard for shard, _ in shard_map] == list(range(256))
         for node, database in enumerate(databases):
             assert self.sql(database, "SELECT cluster, node FROM server") == [(cluster, node)]
-            assert self.sql(database, "SELECT last FROM clock") == [(node,)]
-            owned = self.sql(database, "SELECT shard FROM owned_shards ORDER BY shard")
+            assert self.sql(database, "SELECT last_id FROM clock") == [(node,)]
+            owned = self.sql(database, "SELECT shard FROM local_shards ORDER BY shard")
             assert owned == [(shard,) for shard, owner in shard_map if owner == node]
             assert abs(len(owned) - 256 / len(databases)) < 1
         threshold = "SELECT version, live -> 'fanout.threshold' FROM settings"
@@ -123,7 +123,7 @@ def test_goes_on_from_an_interruption_while_servers_join(databases):
     a, b, c = (databases.new() for _ in range(3))
     databases.migrate(a=a, b=b, c=c)
     databases.sql(a, "UPDATE servers SET joined = false WHERE node > 0")
-    databases.sql(c, "TRUNCATE clock, owned_shards; UPDATE server SET cluster = 0, node = 0")
+    databases.sql(c, "TRUNCATE clock, local_shards; UPDATE server SET cluster = 0, node = 0")
     databases.migrate(a=a, b=b, c=c)
     databases.assert_whole(a, b, c)
     assert databases.sql(a, "SELECT bool_and(joined) FROM servers") == [(True,)]

@@ -68,7 +68,7 @@ def test_drain_needs_neither_nats_nor_a_process_that_was_killed(new_stack):
 
 def test_drain_waits_for_processes_that_an_outage_has_silenced(new_stack):
     stack = new_stack(workers=0)
-    answered = "SELECT p.roll_call >= c.roll_call FROM processes AS p, cluster AS c"
+    answered = "SELECT p.catch_up_request >= c.catch_up_request FROM processes AS p, cluster AS c"
     with stack.frozen("api0"):
         eventually(lambda: not stack.feedctl_json("status")["processes"])
         stack.restart("pg0")

@@ -302,7 +302,7 @@ def test_posts_of_one_time_keep_their_order_and_stay_distinct(stack, api, user):
 
 def test_a_full_millisecond_spills_into_the_next(stack, api, user):
     author, unix_ms = user(), 1234567890123
-    stack.sql("pg0", "INSERT INTO import_places VALUES (%s, %s)", unix_ms, 2**20 - 1001)
+    stack.sql("pg0", "INSERT INTO import_offsets VALUES (%s, %s)", unix_ms, 2**20 - 1001)
     rows = [{"author": author, "text": str(n), "created_at": unix_ms} for n in range(2001)]
     load(stack, "posts", rows)
     posts = feed(api, author)

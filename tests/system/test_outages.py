@@ -71,7 +71,7 @@ def test_past_a_number_of_marks_no_timeline_is_trusted(new_stack):
     def redis_round_trips():
         return stack.api.page("reader", explain="true")["explain"]["redis_round_trips"]
 
-    mark = "INSERT INTO outbox (id, kind, actor, marked) SELECT n, 2, n, true FROM {} AS n"
+    mark = "INSERT INTO outbox (id, kind, actor, marked_stale) SELECT n, 2, n, true FROM {} AS n"
     stack.sql("pg0", mark.format("generate_series(1, 5000)"))
     eventually(lambda: redis_round_trips() == 0)
     stack.sql("pg0", "DELETE FROM outbox WHERE id > 4000")

@@ -143,7 +143,7 @@ def test_every_table_with_a_shard_is_moved_and_every_move_point_is_tried(stack):
                WHERE table_schema = 'feedd' AND column_name = 'shard'"""
     tables = {name for name, in stack.sql("pg0", query)}
     [(moved,)] = stack.sql("pg0", "SELECT sharded_tables()")
-    assert tables - set(moved) == {"owned_shards", "guest_shards", "shard_map"}
+    assert tables - set(moved) == {"local_shards", "foreign_shards", "shard_map"}
     assert sorted(STEPS) == MOVE_POINTS
 
 
@@ -218,7 +218,7 @@ def test_a_copy_that_differs_is_undone(new_stack):
     stack = new_stack().without_fsync()
     feed = populate(stack)
     with stopped_at(stack, "move.fenced", "move", "0-255", "pg1") as feedctl:
-        damage = "UPDATE posts SET text = 'x' WHERE shard IN (TABLE guest_shards) RETURNING 1"
+        damage = "UPDATE posts SET text = 'x' WHERE shard IN (TABLE foreign_shards) RETURNING 1"
         assert stack.sql("pg1", damage)
         status, said = resume(feedctl)
     assert status == 1 and "checksums of table posts differ" in said and "undone" in said
@@ -269,8 +269,8 @@ def test_verify_finds_each_kind_of_damage(new_stack):
         (f"DELETE FROM posts WHERE ctid = {row('posts')}", "1 posts have no body"),
         (f"DELETE FROM author_posts WHERE ctid = {row('author_posts')}", "counts differ"),
         ("INSERT INTO markers VALUES (0, 0, 0)", "pg1 has rows of shard 0"),
-        ("INSERT INTO owned_shards VALUES (2)", "pg1 owns shard 2"),
-        ("DELETE FROM owned_shards WHERE shard = 1", "pg1 does not own shard 1"),
+        ("INSERT INTO local_shards VALUES (2)", "pg1 owns shard 2"),
+        ("DELETE FROM local_shards WHERE shard = 1", "pg1 does not own shard 1"),
     ]:
         stack.sql("pg1", damage)
         result = stack.feedctl("shard", "verify", "--json", check=False)

@@ -1,7 +1,7 @@
 cmocka = dependency('cmocka', required: false, disabler: true)
 
 suites = {
-  'base': [base, ['limiter', 'map', 'quantity', 'settings', 'settings_docs']],
+  'base': [base, ['limiter', 'map', 'quantity', 'settings', 'settings_docs', 'steps']],
   'feed': [feed, ['cost', 'cursor', 'delivery', 'format', 'input', 'merge', 'rank', 'shard_plan']],
   'cache': [cache, ['cache']],
   'http': [http, ['target']],

@@ -14,7 +14,7 @@ static void look(void *context)
 {
     struct catch_up *wait = context;
     struct view_state view = view_read(wait->service->process->view);
-    wait->reached = view.heard_us >= wait->heard_us && view.settled >= wait->settled;
+    wait->reached = view.synced_us >= wait->synced_us && view.settled >= wait->settled;
     if (wait->reached || wait->paused_ms >= VIEW_STALE_US / 1000)
         wait->done(wait->context);
     else

@@ -5,9 +5,9 @@
 
 /* The caller zeroes it, sets the first group of fields, and keeps it alive until `done`. */
 struct catch_up {
-    int64_t heard_us; /* until all that was committed before this moment is known */
-    int64_t settled;  /* and the settled point is this high */
-    int64_t pause_ms; /* between ticks */
+    int64_t synced_us; /* until all that was committed before this moment is known */
+    int64_t settled;   /* and the settled point is this high */
+    int64_t pause_ms;  /* between ticks */
 
     bool reached; /* the result: false if a second was not enough */
 

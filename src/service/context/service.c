@@ -21,7 +21,7 @@ bool process_init(struct process *process, const struct settings *settings, stru
         .readers = cache_new(7 * sixteenth / 2),
         .privacy = cache_new(sixteenth / 2),
         .tokens = cache_new(sixteenth),
-        .news = news_new(),
+        .change_ring = change_ring_new(),
         .quotas = quotas_new(),
         .bus = bus,
         .pulled_capacity = pulled_capacity,
@@ -34,7 +34,7 @@ void process_fini(struct process *process)
 {
     bus_free(process->bus);
     quotas_free(process->quotas);
-    news_free(process->news);
+    change_ring_free(process->change_ring);
     cache_free(process->tokens);
     cache_free(process->privacy);
     cache_free(process->readers);
@@ -80,15 +80,16 @@ static void check_map(void *context)
 void service_init(struct service *service, struct process *process, struct lio_loop *loop)
 {
     const struct settings *settings = process->settings;
-    int64_t slow_us = settings->api.timeout_ms * 1000 / 4; /* a gate overshoots up to threefold */
+    int64_t slow_us =
+        settings->api.timeout_ms * 1000 / 4; /* a limiter overshoots up to threefold */
     *service = (struct service){
         .process = process,
         .loop = loop,
         .store = store_new(loop, settings, settings->postgres.timeout_ms),
         .timelines = timelines_new(loop, settings),
         .sender = bus_sender_new(process->bus, loop),
-        .writes = gate_open(settings->limits.writes, slow_us),
-        .cold_pages = gate_open(settings->limits.cold_pages, slow_us),
+        .writes = limiter_make(settings->limits.writes, slow_us),
+        .cold_pages = limiter_make(settings->limits.cold_pages, slow_us),
     };
     store_follow_map(service->store, look_for_map, service);
     check_map(service);

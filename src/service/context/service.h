@@ -3,8 +3,8 @@
  * copies its arguments, writes its result where the caller says, and calls `done` exactly once, on
  * the service's loop and never from inside the call that started it.
  *
- * fill_page, hydrate, load_reader, screen and shown are steps that operations share. They borrow
- * their arguments, and with a warm cache may finish inside the call.
+ * fill_page, hydrate, follow_set_load, filter_visible and shown are steps that operations share.
+ * They borrow their arguments, and with a warm cache may finish inside the call.
  */
 #pragma once
 
@@ -28,7 +28,7 @@ struct process {
     struct cache *readers;
     struct cache *privacy;
     struct cache *tokens;
-    struct news *news;
+    struct change_ring *change_ring;
     struct quotas *quotas;
     struct bus *bus;
     size_t pulled_capacity;
@@ -55,8 +55,8 @@ struct service {
     struct store *store;
     struct timelines *timelines;
     struct bus_sender *sender;
-    struct gate writes;
-    struct gate cold_pages;
+    struct limiter writes;
+    struct limiter cold_pages;
     struct lio_timer map_timer;
     bool ready;
 };

@@ -150,14 +150,14 @@ static void read_part(struct user_export *op)
 static void on_user(void *context, const struct error *error)
 {
     struct user_export *op = context;
-    const struct standing *standing = &op->profile.standing;
+    const struct account_status *account_status = &op->profile.account_status;
     struct error refusal;
     if (error == NULL)
         error = profile_refuses_writes(&op->profile, &op->user, &refusal);
     if (error == NULL)
         add_line(op->out, json_pack("{s:s, s:s, s:b, s:s, s:o*}", "type", "user", "id",
-                                    op->user.name, "private", standing->is_private, "state",
-                                    user_state_name(standing->state), "last_read",
+                                    op->user.name, "private", account_status->is_private, "state",
+                                    user_state_name(account_status->state), "last_read",
                                     id_or_null(op->last_read)));
     op->done(op->context, error);
 }

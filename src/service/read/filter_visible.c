@@ -46,7 +46,7 @@ static void on_profile(void *context, const struct error *error)
     struct privacy_load *load = context;
     struct privacy *privacy = error == NULL ? cached_new(sizeof *privacy) : NULL;
     if (privacy != NULL)
-        privacy->is_private = load->profile.standing.is_private;
+        privacy->is_private = load->profile.account_status.is_private;
     cache_fill_end(load->fill, privacy, error);
     free(load);
 }
@@ -73,12 +73,12 @@ static size_t find_stranger(const struct inquiry *inquiry, int64_t user)
     return at;
 }
 
-static void list_strangers(struct screening *screening, const struct hydration *hydration)
+static void list_strangers(struct visibility_filter *filter, const struct hydration *hydration)
 {
-    struct inquiry *inquiry = screening->inquiry;
+    struct inquiry *inquiry = filter->inquiry;
     for (size_t i = 0; i < hydration->lookup.count; i++) {
         const struct rendered_post *post = hydration->posts[i];
-        if (post != NULL && is_stranger(&screening->viewer, post->author) &&
+        if (post != NULL && is_stranger(&filter->viewer, post->author) &&
             find_stranger(inquiry, post->author) == inquiry->stranger_count)
             inquiry->strangers[inquiry->stranger_count++] = post->author;
     }
@@ -86,10 +86,10 @@ static void list_strangers(struct screening *screening, const struct hydration *
 
 static void end_inquiry(void *context, const struct error *error)
 {
-    struct screening *screening = context;
-    struct error failure = screening->inquiry->failure; /* `done` may free the inquiry */
+    struct visibility_filter *filter = context;
+    struct error failure = filter->inquiry->failure; /* `done` may free the inquiry */
     error_keep_first(&failure, error);
-    screening->done(screening->context, error_if_any(&failure));
+    filter->done(filter->context, error_if_any(&failure));
 }
 
 static void on_relation(void *context, const struct error *error)
@@ -99,53 +99,54 @@ static void on_relation(void *context, const struct error *error)
     join_done(&inquiry->loads, error);
 }
 
-static void ask_for_relations(struct screening *screening)
+static void ask_for_relations(struct visibility_filter *filter)
 {
-    struct inquiry *inquiry = screening->inquiry;
-    const struct viewer *viewer = &screening->viewer;
+    struct inquiry *inquiry = filter->inquiry;
+    const struct viewer *viewer = &filter->viewer;
     for (size_t i = 0; i < inquiry->stranger_count; i++) {
         int64_t stranger = inquiry->strangers[i];
         if (viewer->reader != NULL) {
-            inquiry->relations[i].muting = numbers_contain(&viewer->reader->shunned, stranger);
+            inquiry->relations[i].muting =
+                numbers_contain(&viewer->reader->muted_or_blocked, stranger);
             continue;
         }
         join_add(&inquiry->loads);
-        relations_load(screening->service->store, viewer->user, stranger, &inquiry->relations[i],
+        relations_load(filter->service->store, viewer->user, stranger, &inquiry->relations[i],
                        on_relation, inquiry);
     }
 }
 
 static void on_originals(void *context, const struct error *error)
 {
-    struct screening *screening = context;
-    struct inquiry *inquiry = screening->inquiry;
+    struct visibility_filter *filter = context;
+    struct inquiry *inquiry = filter->inquiry;
     error_keep_first(&inquiry->failure, error);
-    if (screening->viewer.reader == NULL) /* a stranger's own post is in nobody's home feed */
-        list_strangers(screening, &screening->hydration);
-    list_strangers(screening, &inquiry->originals);
+    if (filter->viewer.reader == NULL) /* a stranger's own post is in nobody's home feed */
+        list_strangers(filter, &filter->hydration);
+    list_strangers(filter, &inquiry->originals);
 
-    join_init(&inquiry->loads, end_inquiry, screening);
-    ask_for_relations(screening);
+    join_init(&inquiry->loads, end_inquiry, filter);
+    ask_for_relations(filter);
     inquiry->privacy_lookup = (struct cache_lookup){
-        .loop = screening->service->loop,
+        .loop = filter->service->loop,
         .keys = inquiry->strangers,
         .values = inquiry->privacy,
         .count = inquiry->stranger_count,
         .load = load_privacy,
-        .load_context = screening->service->store,
+        .load_context = filter->service->store,
         .done = join_done,
         .context = join_add(&inquiry->loads),
         .eager = true,
     };
     /* Last, since it may complete at once. */
-    cache_lookup(screening->service->process->privacy, &inquiry->privacy_lookup);
+    cache_lookup(filter->service->process->privacy, &inquiry->privacy_lookup);
 }
 
-static bool needs_inquiry(const struct screening *screening)
+static bool needs_inquiry(const struct visibility_filter *filter)
 {
-    for (size_t i = 0; i < screening->hydration.lookup.count; i++) {
-        const struct rendered_post *post = screening_stored(screening, i);
-        if (post != NULL && (post->repost_of != 0 || screening->viewer.reader == NULL))
+    for (size_t i = 0; i < filter->hydration.lookup.count; i++) {
+        const struct rendered_post *post = filter_stored_post(filter, i);
+        if (post != NULL && (post->repost_of != 0 || filter->viewer.reader == NULL))
             return true;
     }
     return false;
@@ -153,37 +154,37 @@ static bool needs_inquiry(const struct screening *screening)
 
 static void on_hydrated(void *context, const struct error *error)
 {
-    struct screening *screening = context;
-    if (!needs_inquiry(screening)) {
-        screening->done(screening->context, error);
+    struct visibility_filter *filter = context;
+    if (!needs_inquiry(filter)) {
+        filter->done(filter->context, error);
         return;
     }
-    struct inquiry *inquiry = screening->inquiry = mem_new(sizeof *inquiry);
+    struct inquiry *inquiry = filter->inquiry = mem_new(sizeof *inquiry);
     error_keep_first(&inquiry->failure, error);
     uint8_t count = 0;
-    for (size_t i = 0; i < screening->hydration.lookup.count; i++) {
-        const struct rendered_post *post = screening_stored(screening, i);
+    for (size_t i = 0; i < filter->hydration.lookup.count; i++) {
+        const struct rendered_post *post = filter_stored_post(filter, i);
         inquiry->original_of[i] = count;
         if (post != NULL && post->repost_of != 0)
             inquiry->original_ids[count++] = post->repost_of;
     }
     inquiry->originals.eager = true;
-    hydrate(screening->service, &inquiry->originals, inquiry->original_ids, count, on_originals,
-            screening);
+    hydrate(filter->service, &inquiry->originals, inquiry->original_ids, count, on_originals,
+            filter);
 }
 
-void screen(struct service *service, struct screening *screening, const int64_t *ids, size_t count,
-            done_fn *done, void *context)
+void filter_visible(struct service *service, struct visibility_filter *filter, const int64_t *ids,
+                    size_t count, done_fn *done, void *context)
 {
-    screening_fini(screening);
-    screening->service = service;
-    screening->done = done;
-    screening->context = context;
-    hydrate(service, &screening->hydration, ids, count, on_hydrated, screening);
+    filter_fini(filter);
+    filter->service = service;
+    filter->done = done;
+    filter->context = context;
+    hydrate(service, &filter->hydration, ids, count, on_hydrated, filter);
 }
 
 /* False if the facts could not be had. */
-static bool learn_of_stranger(const struct inquiry *inquiry, int64_t user, struct sight *sight)
+static bool learn_of_stranger(const struct inquiry *inquiry, int64_t user, struct access *access)
 {
     if (inquiry == NULL || inquiry->relations_failed)
         return false;
@@ -191,54 +192,54 @@ static bool learn_of_stranger(const struct inquiry *inquiry, int64_t user, struc
     const struct privacy *privacy = at < inquiry->stranger_count ? inquiry->privacy[at] : NULL;
     if (privacy == NULL)
         return false;
-    sight->standing.is_private = privacy->is_private;
-    sight->relation = inquiry->relations[at];
+    access->account_status.is_private = privacy->is_private;
+    access->relation = inquiry->relations[at];
     return true;
 }
 
-static bool is_visible(const struct screening *screening, const struct rendered_post *post)
+static bool is_visible(const struct visibility_filter *filter, const struct rendered_post *post)
 {
     if (post == NULL)
         return false;
-    const struct viewer *viewer = &screening->viewer;
-    struct sight sight = {
+    const struct viewer *viewer = &filter->viewer;
+    struct access access = {
         .is_app = viewer->is_app,
         .is_self = viewer->user == post->author,
         .heeds_mutes = viewer->heeds_mutes || viewer->reader != NULL,
-        .standing.state = view_user_state(screening->service->process->view, post->author),
+        .account_status.state = view_user_state(filter->service->process->view, post->author),
     };
     if (is_stranger(viewer, post->author) &&
-        !learn_of_stranger(screening->inquiry, post->author, &sight))
+        !learn_of_stranger(filter->inquiry, post->author, &access))
         return false;
-    return may_see_post(&sight, post->deleted, post->hidden);
+    return may_see_post(&access, post->deleted, post->hidden);
 }
 
-bool screening_show(struct screening *screening, size_t index, struct shown_post *shown)
+bool filter_take_visible(struct visibility_filter *filter, size_t index, struct visible_post *shown)
 {
-    struct rendered_post *post = screening->hydration.posts[index];
-    if (!is_visible(screening, post))
+    struct rendered_post *post = filter->hydration.posts[index];
+    if (!is_visible(filter, post))
         return false;
-    struct inquiry *inquiry = screening->inquiry;
+    struct inquiry *inquiry = filter->inquiry;
     struct rendered_post *original =
         post->repost_of != 0 ? inquiry->originals.posts[inquiry->original_of[index]] : NULL;
-    if (!is_visible(screening, original))
+    if (!is_visible(filter, original))
         original = NULL;
     if (post->plain && original == NULL)
         return false;
     *shown =
-        (struct shown_post){hydration_take(&screening->hydration, index), cached_hold(original)};
+        (struct visible_post){hydration_take(&filter->hydration, index), cached_hold(original)};
     return true;
 }
 
-void screening_fini(struct screening *screening)
+void filter_fini(struct visibility_filter *filter)
 {
-    struct inquiry *inquiry = screening->inquiry;
-    hydration_fini(&screening->hydration);
+    struct inquiry *inquiry = filter->inquiry;
+    hydration_fini(&filter->hydration);
     if (inquiry == NULL)
         return;
     hydration_fini(&inquiry->originals);
     for (size_t i = 0; i < inquiry->stranger_count; i++)
         cached_release(inquiry->privacy[i]);
     free(inquiry);
-    screening->inquiry = NULL;
+    filter->inquiry = NULL;
 }

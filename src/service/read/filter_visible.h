@@ -8,7 +8,8 @@ struct viewer {
     bool is_app;
     int64_t user;
     bool heeds_mutes;
-    const struct reader *reader; /* in their home feed, where it spares every query for relations */
+    const struct follow_set
+        *reader; /* in their home feed, where it spares every query for relations */
 };
 
 static inline struct viewer viewer_of(const struct actor *actor)
@@ -17,7 +18,7 @@ static inline struct viewer viewer_of(const struct actor *actor)
 }
 
 /* It starts as zero, but for the viewer and `hydration.eager`, and can be used again. */
-struct screening {
+struct visibility_filter {
     struct viewer viewer;
     struct hydration hydration;
 
@@ -28,17 +29,18 @@ struct screening {
 };
 
 /* As hydrate(). After a failure, what could not be checked is not shown. */
-void screen(struct service *service, struct screening *screening, const int64_t *ids, size_t count,
-            done_fn *done, void *context);
+void filter_visible(struct service *service, struct visibility_filter *filter, const int64_t *ids,
+                    size_t count, done_fn *done, void *context);
 
 /* The post or tombstone, whoever may see it, or NULL. */
-static inline const struct rendered_post *screening_stored(const struct screening *screening,
-                                                           size_t index)
+static inline const struct rendered_post *filter_stored_post(const struct visibility_filter *filter,
+                                                             size_t index)
 {
-    return screening->hydration.posts[index];
+    return filter->hydration.posts[index];
 }
 
 /* False if the viewer may not see it. Otherwise it is handed over, and no longer stored. */
-bool screening_show(struct screening *screening, size_t index, struct shown_post *shown);
+bool filter_take_visible(struct visibility_filter *filter, size_t index,
+                         struct visible_post *shown);
 
-void screening_fini(struct screening *screening);
+void filter_fini(struct visibility_filter *filter);

@@ -10,48 +10,49 @@ static struct numbers copy_sorted(struct numbers *numbers, int64_t *storage)
     return (struct numbers){.items = storage, .count = numbers->count};
 }
 
-static struct reader *reader_new(int64_t user, struct circle *circle)
+static struct follow_set *follow_set_new(int64_t user, struct follow_lists *lists)
 {
-    numbers_add(&circle->followees, user);
-    size_t count = circle->followees.count + circle->shunned.count;
-    struct reader *reader = cached_new(sizeof *reader + count * sizeof(int64_t));
-    memcpy(reader->name, circle->reader_name, sizeof reader->name);
-    reader->authors = copy_sorted(&circle->followees, reader->storage);
-    reader->shunned = copy_sorted(&circle->shunned, reader->storage + reader->authors.count);
+    numbers_add(&lists->followees, user);
+    size_t count = lists->followees.count + lists->muted_or_blocked.count;
+    struct follow_set *reader = cached_new(sizeof *reader + count * sizeof(int64_t));
+    memcpy(reader->name, lists->reader_name, sizeof reader->name);
+    reader->authors = copy_sorted(&lists->followees, reader->storage);
+    reader->muted_or_blocked =
+        copy_sorted(&lists->muted_or_blocked, reader->storage + reader->authors.count);
     return reader;
 }
 
-static void on_circle(void *context, const struct error *error)
+static void on_lists(void *context, const struct error *error)
 {
-    struct reader_load *load = context;
-    struct reader *reader = error == NULL ? reader_new(load->user, &load->circle) : NULL;
-    numbers_fini(&load->circle.followees);
-    numbers_fini(&load->circle.shunned);
+    struct follow_set_load *load = context;
+    struct follow_set *reader = error == NULL ? follow_set_new(load->user, &load->lists) : NULL;
+    numbers_fini(&load->lists.followees);
+    numbers_fini(&load->lists.muted_or_blocked);
     cache_fill_end(load->fill, reader, error);
 }
 
 /* The lookup that starts a fill also waits for it, so `load` outlives the query. */
-static void load_circle(void *context, int64_t key, struct cache_fill *fill)
+static void load_lists(void *context, int64_t key, struct cache_fill *fill)
 {
     (void)key;
-    struct reader_load *load = context;
+    struct follow_set_load *load = context;
     load->fill = fill;
     metrics_add(METRIC_READER_LOADS, 1);
-    users_load_circle(load->service->store, load->user, &load->circle, on_circle, load);
+    users_load_follow_lists(load->service->store, load->user, &load->lists, on_lists, load);
 }
 
-void load_reader(struct service *service, struct reader_load *load, int64_t user, int64_t token,
-                 done_fn *done, void *context)
+void follow_set_load(struct service *service, struct follow_set_load *load, int64_t user,
+                     int64_t build_id, done_fn *done, void *context)
 {
     load->service = service;
     load->user = user;
-    load->key = user ^ token;
+    load->key = user ^ build_id;
     load->lookup = (struct cache_lookup){
         .loop = service->loop,
         .keys = &load->key,
         .values = &load->reader,
         .count = 1,
-        .load = load_circle,
+        .load = load_lists,
         .load_context = load,
         .done = done,
         .context = context,

@@ -1,33 +1,34 @@
 /*
  * Whose posts belong in a user's feed, and whose must not show in it even as reposts. The cache
- * keeps this under the token of the user's timeline. A change of relations deletes that timeline,
- * so the Redis read that finds the token also proves that what is cached under it is fresh.
+ * keeps this under the build id of the user's timeline. A change of relations deletes that
+ * timeline, so the Redis read that finds the build id also proves that what is cached under it is
+ * fresh.
  */
 #pragma once
 
 #include "service/context/service.h"
 #include "store/data/users.h"
 
-struct reader {
+struct follow_set {
     struct cached cached;
-    struct numbers authors;       /* sorted; the reader is one of them */
-    struct numbers shunned;       /* sorted: muted, blocked or blocking */
-    char name[USER_NAME_MAX + 1]; /* empty for a user who has never written */
+    struct numbers authors;          /* sorted; the reader is one of them */
+    struct numbers muted_or_blocked; /* sorted: muted, blocked or blocking */
+    char name[USER_NAME_MAX + 1];    /* empty for a user who has never written */
     int64_t storage[];
 };
 
 /* It starts as zero. */
-struct reader_load {
-    void *reader; /* the result: a struct reader, for the caller to release */
+struct follow_set_load {
+    void *reader; /* the result: a struct follow_set, for the caller to release */
 
     struct cache_lookup lookup;
     struct service *service;
     int64_t user;
     int64_t key;
     struct cache_fill *fill;
-    struct circle circle;
+    struct follow_lists lists;
 };
 
 /* If the reader is in the cache, `done` runs within the call. */
-void load_reader(struct service *service, struct reader_load *load, int64_t user, int64_t token,
-                 done_fn *done, void *context);
+void follow_set_load(struct service *service, struct follow_set_load *load, int64_t user,
+                     int64_t build_id, done_fn *done, void *context);

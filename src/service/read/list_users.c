@@ -12,8 +12,8 @@ struct listing {
     struct user_list *list;
     int64_t owner;
     enum relation_kind kind;
-    struct seen_user seen_owner;
-    struct finding post;
+    struct user_lookup owner_lookup;
+    struct post_lookup post;
     done_fn *done;
     void *context;
 };
@@ -30,7 +30,7 @@ static void end(void *context, const struct error *error)
 {
     struct listing *op = context;
     op->done(op->context, error);
-    finding_fini(&op->post);
+    post_lookup_fini(&op->post);
     free(op);
 }
 
@@ -38,8 +38,9 @@ static void on_users(void *context, const struct error *error)
 {
     struct listing *op = context;
     for (size_t i = 0; i < op->list->related.users.count; i++) {
-        struct seen_user *user = &op->list->users[i];
-        if (!may_see_profile(&user->sight) || user_state_is_erased(user->sight.standing.state))
+        struct user_lookup *user = &op->list->users[i];
+        if (!may_see_profile(&user->access) ||
+            user_state_is_erased(user->access.account_status.state))
             user->profile.name[0] = '\0';
     }
     end(op, error);
@@ -58,15 +59,15 @@ static void on_listed(void *context, const struct error *error)
     op->list->users = mem_new_array(users->count, sizeof *op->list->users);
     struct join *join = join_new(on_users, op);
     for (size_t i = 0; i < users->count; i++)
-        look_at_user(op->service, op->seen_owner.sight.is_self ? &app : &op->actor, users->items[i],
-                     &op->list->users[i], join_done, join_add(join));
+        look_at_user(op->service, op->owner_lookup.access.is_self ? &app : &op->actor,
+                     users->items[i], &op->list->users[i], join_done, join_add(join));
 }
 
 static void on_owner(void *context, const struct error *error)
 {
     struct listing *op = context;
     struct user_list *list = op->list;
-    if (error == NULL && !may_see_lists(&op->seen_owner.sight))
+    if (error == NULL && !may_see_lists(&op->owner_lookup.access))
         error = no_such_user();
     if (error != NULL)
         end(op, error);
@@ -82,14 +83,14 @@ void list_related_users(struct service *service, const struct actor *actor,
     struct listing *op = listing_new(service, actor, list, done, context);
     op->owner = owner->number;
     op->kind = kind;
-    read_user(service, actor, owner, &op->seen_owner, on_owner, op);
+    read_user(service, actor, owner, &op->owner_lookup, on_owner, op);
 }
 
 static void on_post(void *context, const struct error *error)
 {
     struct listing *op = context;
     struct user_list *list = op->list;
-    error = finding_check_visible(&op->post, error);
+    error = post_lookup_check_visible(&op->post, error);
     if (error != NULL)
         end(op, error);
     else

@@ -10,7 +10,7 @@ struct user_list {
     size_t limit;
 
     struct related_users related;
-    struct seen_user *users; /* one for each of them; one who is not to be shown has no name */
+    struct user_lookup *users; /* one for each of them; one who is not to be shown has no name */
 };
 
 void list_related_users(struct service *service, const struct actor *actor,

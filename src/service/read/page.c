@@ -23,12 +23,12 @@ enum {
 
 void page_clear(struct page *page)
 {
-    shown_list_fini(&page->posts);
+    visible_posts_fini(&page->posts);
     cached_release(page->reader);
     page->reader = NULL;
     page->cost = (struct page_cost){0};
-    if (page->pass.gate != NULL)
-        gate_leave(&page->pass, clock_steady_us());
+    if (page->permit.limiter != NULL)
+        permit_release(&page->permit, clock_steady_us());
 }
 
 void page_fini(struct page *page)
@@ -46,14 +46,14 @@ const struct error *page_admit_as_cold(struct service *service, struct page *pag
 {
     static const struct error full = {STATUS_OVERLOADED,
                                       "too many pages are waiting for PostgreSQL"};
-    return gate_enter(&service->cold_pages, &page->pass, clock_steady_us()) ? NULL : &full;
+    return limiter_acquire(&service->cold_pages, &page->permit, clock_steady_us()) ? NULL : &full;
 }
 
 static void finish(struct page_fill *fill)
 {
     struct page *page = fill->page;
     const struct error *error = error_if_any(&fill->failure);
-    screening_fini(&fill->screening);
+    filter_fini(&fill->filter);
     page->partial = error != NULL || fill->view->stale;
 
     /* The first page of this poll has moved `newer` on, so what this one lacks would be lost. */
@@ -72,8 +72,8 @@ static void finish(struct page_fill *fill)
     walk_begin(&page->walk, fill->view->settled, page->partial);
     if (page->ranked && fill->rounds > 0)
         rank_page(&page->posts, page->limit, &fill->view->live.ranking, &page->picked);
-    shown_list_load_reactions(fill->service, &page->posts, fill->screening.viewer.user, fill->done,
-                              fill->context);
+    visible_posts_load_reactions(fill->service, &page->posts, fill->filter.viewer.user, fill->done,
+                                 fill->context);
 }
 
 static enum origin origin_of(const struct page_fill *fill, int64_t id)
@@ -99,13 +99,13 @@ static bool belongs(const struct page_fill *fill, const struct rendered_post *po
 static size_t keep_visible(struct page_fill *fill)
 {
     struct page *page = fill->page;
-    struct shown_list *posts = &page->posts;
-    const struct cache_lookup *lookup = &fill->screening.hydration.lookup;
+    struct visible_posts *posts = &page->posts;
+    const struct cache_lookup *lookup = &fill->filter.hydration.lookup;
     size_t depth = page_depth(page);
     size_t examined = 0;
     for (; examined < lookup->count && posts->count < depth; examined++) {
-        if (!belongs(fill, screening_stored(&fill->screening, examined)) ||
-            !screening_show(&fill->screening, examined, &posts->items[posts->count]))
+        if (!belongs(fill, filter_stored_post(&fill->filter, examined)) ||
+            !filter_take_visible(&fill->filter, examined, &posts->items[posts->count]))
             continue;
         if (page->explain)
             page->origins[posts->count] = (uint8_t)origin_of(fill, lookup->keys[examined]);
@@ -116,7 +116,7 @@ static size_t keep_visible(struct page_fill *fill)
     return examined;
 }
 
-static void on_picked_screened(void *context, const struct error *error)
+static void on_picked_filtered(void *context, const struct error *error)
 {
     struct page_fill *fill = context;
     error_keep_first(&fill->failure, error);
@@ -128,7 +128,7 @@ static void on_picked_screened(void *context, const struct error *error)
 static void merge_next(struct page_fill *fill);
 static void read_index(struct page_fill *fill);
 
-static void on_screened(void *context, const struct error *error)
+static void on_filtered(void *context, const struct error *error)
 {
     struct page_fill *fill = context;
     struct page *page = fill->page;
@@ -171,7 +171,8 @@ static void merge_next(struct page_fill *fill)
     merge_add(merge, &fill->timeline->list);
     if (!fill->from_index && window_reaches_above(&merge->window, merge->floor))
         merge_pulled(fill);
-    screen(fill->service, &fill->screening, merge->ids, MIN(merge->count, size), on_screened, fill);
+    filter_visible(fill->service, &fill->filter, merge->ids, MIN(merge->count, size), on_filtered,
+                   fill);
 }
 
 static void on_index_read(void *context, const struct error *error)
@@ -219,10 +220,10 @@ void fill_page(struct page_fill *fill, done_fn *done, void *context)
     const struct page *page = fill->page;
     fill->done = done;
     fill->context = context;
-    fill->screening.hydration.eager = true;
+    fill->filter.hydration.eager = true;
     if (page->picked.count > 0)
-        screen(fill->service, &fill->screening, page->picked.items,
-               MIN(page->picked.count, page->limit), on_picked_screened, fill);
+        filter_visible(fill->service, &fill->filter, page->picked.items,
+                       MIN(page->picked.count, page->limit), on_picked_filtered, fill);
     else
         merge_next(fill);
 }

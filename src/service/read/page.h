@@ -28,11 +28,11 @@ struct page {
     bool explain; /* asks for `origins` */
 
     bool partial;
-    struct reader *reader; /* of a home feed */
-    struct shown_list posts;
+    struct follow_set *reader; /* of a home feed */
+    struct visible_posts posts;
     uint8_t origins[PAGE_LIMIT_MAX];
     struct page_cost cost;
-    struct gate_pass pass;
+    struct permit permit;
 };
 
 /* Leaves the request and the walk, so that the page can be filled again with the one that follows.
@@ -46,7 +46,7 @@ size_t page_depth(const struct page *page);
 /* A page needs this before it reads the author index. NULL if it may, else the refusal. */
 const struct error *page_admit_as_cold(struct service *service, struct page *page);
 
-/* The caller zeroes it, sets the first group of fields and the screening's viewer, and keeps them
+/* The caller zeroes it, sets the first group of fields and the filter's viewer, and keeps them
  * alive until `done`. */
 struct page_fill {
     struct service *service;
@@ -63,7 +63,7 @@ struct page_fill {
 
     int rounds;
     struct merge merge;
-    struct screening screening;
+    struct visibility_filter filter;
     done_fn *done;
     void *context;
 };

@@ -7,7 +7,7 @@
 
 struct entry {
     double score;
-    struct shown_post shown;
+    struct visible_post shown;
 };
 
 static int best_first(const void *left, const void *right)
@@ -19,13 +19,13 @@ static int best_first(const void *left, const void *right)
     return a->shown.post->id < b->shown.post->id ? 1 : -1;
 }
 
-void rank_page(struct shown_list *window, size_t limit, const struct rank_weights *weights,
+void rank_page(struct visible_posts *window, size_t limit, const struct rank_weights *weights,
                struct numbers *rest)
 {
     struct entry entries[RANK_WINDOW];
     size_t count = window->count;
     for (size_t i = 0; i < count; i++) {
-        struct shown_post shown = window->items[i];
+        struct visible_post shown = window->items[i];
         const struct counts *counts = &(shown.post->plain ? shown.original : shown.post)->counts;
         int64_t age_ms = id_time_ms(window->items[0].post->id) - id_time_ms(shown.post->id);
         entries[i] = (struct entry){rank_score(counts, age_ms, weights), shown};
@@ -38,7 +38,7 @@ void rank_page(struct shown_list *window, size_t limit, const struct rank_weight
             window->items[window->count++] = entries[i].shown;
         } else {
             numbers_add(rest, entries[i].shown.post->id);
-            shown_post_fini(&entries[i].shown);
+            visible_post_fini(&entries[i].shown);
         }
     }
 }

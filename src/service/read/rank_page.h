@@ -3,5 +3,5 @@
 #include "service/read/visible_posts.h"
 
 /* Ranks a window that is newest first. The best `limit` stay, and the others' ids go to `rest`. */
-void rank_page(struct shown_list *window, size_t limit, const struct rank_weights *weights,
+void rank_page(struct visible_posts *window, size_t limit, const struct rank_weights *weights,
                struct numbers *rest);

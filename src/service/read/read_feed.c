@@ -39,7 +39,7 @@ struct feed_read {
     int64_t paused_ms;
     struct view_state view;
     struct timeline_read cached;
-    struct reader_load reader;
+    struct follow_set_load reader;
     struct page_fill fill;
 };
 
@@ -73,12 +73,12 @@ static void on_filled(void *context, const struct error *error)
 
 static void fill(struct feed_read *read)
 {
-    const struct reader *reader = read->reader.reader;
+    const struct follow_set *reader = read->reader.reader;
     read->fill.service = read->service;
     read->fill.page = read->page;
     read->fill.view = &read->view;
     read->fill.authors = &reader->authors;
-    read->fill.screening.viewer = (struct viewer){.user = read->user.number, .reader = reader};
+    read->fill.filter.viewer = (struct viewer){.user = read->user.number, .reader = reader};
     read->fill.timeline = &read->cached.timeline;
     fill_page(&read->fill, on_filled, read);
 }
@@ -109,7 +109,7 @@ static void on_build_read(void *context, const struct error *error)
 
 static void rebuild(struct feed_read *read)
 {
-    const struct reader *reader = read->reader.reader;
+    const struct follow_set *reader = read->reader.reader;
     struct walk everything = walk_from_top();
     size_t depth = MAX(page_depth(read->page), BUILD_DEPTH);
     crash_point("rebuild.key_created");
@@ -123,7 +123,7 @@ static void rebuild(struct feed_read *read)
 static void on_reader(void *context, const struct error *error)
 {
     struct feed_read *read = context;
-    const struct reader *reader = read->reader.reader;
+    const struct follow_set *reader = read->reader.reader;
     bool to_build = read->cached.state == TIMELINE_TO_BUILD;
     struct error collision;
     if (error == NULL)
@@ -152,7 +152,7 @@ static bool admit_as_cold(struct feed_read *read)
     return false;
 }
 
-/* A token that no key has makes the relations come from PostgreSQL too. */
+/* A build id that no key has makes the relations come from PostgreSQL too. */
 static void go_without_timeline(void *context)
 {
     struct feed_read *read = context;
@@ -161,8 +161,9 @@ static void go_without_timeline(void *context)
         return;
     read->cached.state = TIMELINE_READY;
     timeline->list.floor = ID_MAX;
-    randombytes_buf(&timeline->token, sizeof timeline->token);
-    load_reader(read->service, &read->reader, read->user.number, timeline->token, on_reader, read);
+    randombytes_buf(&timeline->build_id, sizeof timeline->build_id);
+    follow_set_load(read->service, &read->reader, read->user.number, timeline->build_id, on_reader,
+                    read);
 }
 
 static void pause_and_begin_again(struct feed_read *read)
@@ -183,8 +184,8 @@ static void on_timeline(void *context, const struct error *error)
     else if (state == TIMELINE_MISSING)
         timelines_open(&read->cached);
     else if (state != TIMELINE_BEING_BUILT)
-        load_reader(read->service, &read->reader, read->user.number, read->cached.timeline.token,
-                    on_reader, read);
+        follow_set_load(read->service, &read->reader, read->user.number,
+                        read->cached.timeline.build_id, on_reader, read);
     else if (read->paused_ms < read->service->process->settings->api.timeout_ms)
         pause_and_begin_again(read);
     else

@@ -10,8 +10,8 @@
 struct index_page {
     int64_t author;
     struct numbers authors;
-    struct seen_user seen;
-    struct finding parent;
+    struct user_lookup seen;
+    struct post_lookup parent;
     struct view_state view;
     struct timeline no_timeline;
     struct page_fill fill;
@@ -28,7 +28,7 @@ static struct index_page *index_page_new(struct service *service, const struct a
     read->fill.page = page;
     read->fill.view = &read->view;
     read->fill.timeline = &read->no_timeline;
-    read->fill.screening.viewer = viewer_of(actor);
+    read->fill.filter.viewer = viewer_of(actor);
     read->done = done;
     read->context = context;
     return read;
@@ -38,7 +38,7 @@ static void end(void *context, const struct error *error)
 {
     struct index_page *read = context;
     read->done(read->context, error);
-    finding_fini(&read->parent);
+    post_lookup_fini(&read->parent);
     timeline_fini(&read->no_timeline);
     free(read);
 }
@@ -56,8 +56,8 @@ static void fill_unless(struct index_page *read, const struct error *error)
 static void on_author(void *context, const struct error *error)
 {
     struct index_page *read = context;
-    const struct sight *sight = &read->seen.sight;
-    if (error == NULL && !sight->is_app && !may_see_post(sight, false, false))
+    const struct access *access = &read->seen.access;
+    if (error == NULL && !access->is_app && !may_see_post(access, false, false))
         error = no_such_user();
     fill_unless(read, error);
 }
@@ -75,7 +75,7 @@ void read_user_posts(struct service *service, const struct actor *actor, const s
 static void on_parent(void *context, const struct error *error)
 {
     struct index_page *read = context;
-    fill_unless(read, finding_check_visible(&read->parent, error));
+    fill_unless(read, post_lookup_check_visible(&read->parent, error));
 }
 
 void read_replies(struct service *service, const struct actor *actor, int64_t post,
@@ -83,6 +83,6 @@ void read_replies(struct service *service, const struct actor *actor, int64_t po
 {
     struct index_page *read = index_page_new(service, actor, page, done, context);
     read->fill.parent = post;
-    read->fill.screening.viewer.heeds_mutes = true;
+    read->fill.filter.viewer.heeds_mutes = true;
     find_post(service, actor, &(struct post_name){.id = post}, &read->parent, on_parent, read);
 }

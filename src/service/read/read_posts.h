@@ -5,7 +5,7 @@
 
 /* Adds those of up to PAGE_LIMIT_MAX posts that are visible to `posts`. */
 void read_posts(struct service *service, const struct actor *actor, const int64_t *ids,
-                size_t count, struct shown_list *posts, done_fn *done, void *context);
+                size_t count, struct visible_posts *posts, done_fn *done, void *context);
 
 /* A post is named by its id, or by its author and the app's key. */
 struct post_name {
@@ -16,25 +16,26 @@ struct post_name {
 
 /* The same for one post, except that it is an error if that is not visible. */
 void read_post(struct service *service, const struct actor *actor, const struct post_name *name,
-               struct shown_list *posts, done_fn *done, void *context);
+               struct visible_posts *posts, done_fn *done, void *context);
 
-/* For operations on a post. It starts as zero, and the caller ends with finding_fini(). */
-struct finding {
+/* For operations on a post. It starts as zero, and the caller ends with post_lookup_fini(). */
+struct post_lookup {
     struct rendered_post *stored; /* the post or its tombstone */
-    struct shown_post shown;      /* zero if the actor may not see it */
+    struct visible_post shown;    /* zero if the actor may not see it */
 
     int64_t id;
-    struct screening screening;
+    struct visibility_filter filter;
     done_fn *done;
     void *context;
 };
 
 /* It is an error if nothing is stored. */
 void find_post(struct service *service, const struct actor *actor, const struct post_name *name,
-               struct finding *finding, done_fn *done, void *context);
+               struct post_lookup *lookup, done_fn *done, void *context);
 
 /* `error` from find_post(), or one for a post that is not visible. */
-const struct error *finding_check_visible(const struct finding *finding, const struct error *error);
-void finding_fini(struct finding *finding);
+const struct error *post_lookup_check_visible(const struct post_lookup *lookup,
+                                              const struct error *error);
+void post_lookup_fini(struct post_lookup *lookup);
 
 const struct error *no_such_post(void);

@@ -7,17 +7,17 @@
 #include "store/data/users.h"
 
 /* It starts as zero. */
-struct seen_user {
+struct user_lookup {
     struct profile profile;
-    struct sight sight;
+    struct access access;
 };
 
 void read_user(struct service *service, const struct actor *actor, const struct user *user,
-               struct seen_user *seen, done_fn *done, void *context);
+               struct user_lookup *seen, done_fn *done, void *context);
 
 /* Loads it for a user who is known only by number, and leaves the verdict to the caller. */
 void look_at_user(struct service *service, const struct actor *actor, int64_t user,
-                  struct seen_user *seen, done_fn *done, void *context);
+                  struct user_lookup *seen, done_fn *done, void *context);
 
 const struct error *no_such_user(void);
 

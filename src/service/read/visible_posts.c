@@ -11,11 +11,11 @@ enum {
     FRAME_SIZE = 160 /* room for what an answer has around its posts */
 };
 
-void shown_post_fini(struct shown_post *shown)
+void visible_post_fini(struct visible_post *shown)
 {
     cached_release(shown->post);
     cached_release(shown->original);
-    *shown = (struct shown_post){0};
+    *shown = (struct visible_post){0};
 }
 
 /* The cached JSON ends with its closing brace, and what depends on the viewer goes before that. */
@@ -31,7 +31,7 @@ static void open_post(struct buf *out, const struct rendered_post *post, unsigne
         buf_add_string(out, ",\"reposted\":null");
 }
 
-static void render(struct buf *out, const struct shown_post *shown, unsigned with,
+static void render(struct buf *out, const struct visible_post *shown, unsigned with,
                    const struct reaction reactions[2])
 {
     if (with == 0 && shown->original == NULL) {
@@ -47,14 +47,14 @@ static void render(struct buf *out, const struct shown_post *shown, unsigned wit
     buf_add(out, "}", 1);
 }
 
-void shown_post_render(const struct shown_post *shown, struct buf *out)
+void visible_post_render(const struct visible_post *shown, struct buf *out)
 {
     static const struct reaction none[2];
     render(out, shown, 0, none);
 }
 
-void shown_list_load_reactions(struct service *service, struct shown_list *list, int64_t viewer,
-                               done_fn *done, void *context)
+void visible_posts_load_reactions(struct service *service, struct visible_posts *list,
+                                  int64_t viewer, done_fn *done, void *context)
 {
     if (list->with == 0 || list->count == 0) {
         done(context, NULL);
@@ -70,15 +70,15 @@ void shown_list_load_reactions(struct service *service, struct shown_list *list,
     }
 }
 
-void shown_list_render_item(const struct shown_list *list, size_t index, struct buf *out)
+void visible_posts_render_item(const struct visible_posts *list, size_t index, struct buf *out)
 {
     if (list->with != 0)
         render(out, &list->items[index], list->with, list->reactions[index]);
     else
-        shown_post_render(&list->items[index], out);
+        visible_post_render(&list->items[index], out);
 }
 
-void shown_list_render(const struct shown_list *list, struct buf *out)
+void visible_posts_render(const struct visible_posts *list, struct buf *out)
 {
     size_t size = FRAME_SIZE;
     for (size_t i = 0; i < list->count; i++)
@@ -88,15 +88,15 @@ void shown_list_render(const struct shown_list *list, struct buf *out)
     for (size_t i = 0; i < list->count; i++) {
         if (i > 0)
             buf_add(out, ",", 1);
-        shown_list_render_item(list, i, out);
+        visible_posts_render_item(list, i, out);
     }
     buf_add(out, "]", 1);
 }
 
-void shown_list_fini(struct shown_list *list)
+void visible_posts_fini(struct visible_posts *list)
 {
     while (list->count > 0)
-        shown_post_fini(&list->items[--list->count]);
+        visible_post_fini(&list->items[--list->count]);
     free(list->reactions);
     list->reactions = NULL;
 }

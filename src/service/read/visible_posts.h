@@ -4,13 +4,13 @@
 #include "service/read/hydrate.h"
 
 /* It holds both. */
-struct shown_post {
+struct visible_post {
     struct rendered_post *post;
     struct rendered_post *original; /* what it reposts, if the viewer may see that too */
 };
 
-void shown_post_fini(struct shown_post *shown);
-void shown_post_render(const struct shown_post *shown, struct buf *out);
+void visible_post_fini(struct visible_post *shown);
+void visible_post_render(const struct visible_post *shown, struct buf *out);
 
 enum {
     WITH_LIKED = 1 << 0,
@@ -18,20 +18,20 @@ enum {
 };
 
 /* It starts as zero, but for `with`. */
-struct shown_list {
+struct visible_posts {
     unsigned with; /* which of the viewer's own reactions to show */
     size_t count;
     struct reaction (*reactions)[2]; /* to each post and to its original */
-    struct shown_post items[PAGE_LIMIT_MAX];
+    struct visible_post items[PAGE_LIMIT_MAX];
 };
 
 /* Loads what `with` asks for. If that is nothing, `done` runs within the call. */
-void shown_list_load_reactions(struct service *service, struct shown_list *list, int64_t viewer,
-                               done_fn *done, void *context);
+void visible_posts_load_reactions(struct service *service, struct visible_posts *list,
+                                  int64_t viewer, done_fn *done, void *context);
 
 /* A JSON array, and one of its items. */
-void shown_list_render(const struct shown_list *list, struct buf *out);
-void shown_list_render_item(const struct shown_list *list, size_t index, struct buf *out);
+void visible_posts_render(const struct visible_posts *list, struct buf *out);
+void visible_posts_render_item(const struct visible_posts *list, size_t index, struct buf *out);
 
 /* Empties it. */
-void shown_list_fini(struct shown_list *list);
+void visible_posts_fini(struct visible_posts *list);

@@ -39,7 +39,7 @@ struct stream {
     struct service *service;
     struct stream_request request;
     const struct stream_time *time;
-    struct reader *reader; /* as of the last step; NULL until it has opened */
+    struct follow_set *reader; /* as of the last step; NULL until it has opened */
 
     int64_t position;
     int64_t due;     /* there may be posts up to here */
@@ -109,30 +109,30 @@ static void note_change(struct stream *stream, int64_t author, int64_t post)
     numbers_add(&stream->changes, post);
 }
 
-static void hear_changes(struct stream *stream, const struct digest *digest)
+static void hear_changes(struct stream *stream, const struct change_summary *summary)
 {
     const struct numbers *authors = &stream->reader->authors;
-    const struct numbers *changes = &digest->changes;
-    if (numbers_intersect(&digest->changed_authors, authors))
+    const struct numbers *changes = &summary->changes;
+    if (numbers_intersect(&summary->changed_authors, authors))
         for (size_t i = 0; i < changes->count; i += 2)
             if (numbers_contain(authors, changes->items[i]))
                 note_change(stream, changes->items[i], changes->items[i + 1]);
     for (size_t i = 0; changes->count > 0 && i < MIN(stream->repost_count, REPOSTS_KEPT); i++)
-        if (numbers_contain(&digest->changed_posts, stream->reposts[i].original))
+        if (numbers_contain(&summary->changed_posts, stream->reposts[i].original))
             note_change(stream, stream->reposts[i].author, stream->reposts[i].post);
 }
 
-void stream_hear(struct stream *stream, const struct digest *digest)
+void stream_hear(struct stream *stream, const struct change_summary *summary)
 {
     if (stream->reader == NULL)
         return;
-    if (digest == NULL ||
-        digest_has_posts_for(digest, stream->request.user.number, &stream->reader->authors))
+    if (summary == NULL || change_summary_has_posts_for(summary, stream->request.user.number,
+                                                        &stream->reader->authors))
         wake(stream);
-    if (digest == NULL)
+    if (summary == NULL)
         stream->must_replay = true;
     else
-        hear_changes(stream, digest);
+        hear_changes(stream, summary);
 }
 
 static bool heartbeat_is_due(const struct stream *stream)
@@ -159,7 +159,7 @@ bool stream_has_work(const struct stream *stream)
 /* Telling. ------------------------------------------------------------------------------------- */
 
 static void tell(struct stream *stream, enum stream_event_kind kind, int64_t post,
-                 const struct shown_post *shown)
+                 const struct visible_post *shown)
 {
     metrics_add(METRIC_STREAM_EVENTS, post != 0);
     stream->told_position = stream->position;
@@ -168,7 +168,7 @@ static void tell(struct stream *stream, enum stream_event_kind kind, int64_t pos
     stream->request.on_event(stream->request.context, &event);
 }
 
-static void tell_post(struct stream *stream, const struct shown_post *shown)
+static void tell_post(struct stream *stream, const struct visible_post *shown)
 {
     const struct rendered_post *post = shown->post;
     if (!numbers_insert(&stream->told, post->id))
@@ -206,7 +206,7 @@ static void end_step(struct step *step, const struct error *error)
     free(step);
 }
 
-static bool have_same_authors(const struct reader *a, const struct reader *b)
+static bool have_same_authors(const struct follow_set *a, const struct follow_set *b)
 {
     return a == b ||
            (a->authors.count == b->authors.count &&
@@ -238,7 +238,7 @@ static void read_page(struct step *step, done_fn *on_page)
 static void on_opened(void *context, const struct error *error)
 {
     struct step *step = context;
-    const struct shown_list *posts = &step->page.posts;
+    const struct visible_posts *posts = &step->page.posts;
     if (!accept_page(step, error))
         return;
     for (size_t i = 0; !step->stream->request.resumes && i < posts->count; i++)
@@ -274,7 +274,7 @@ static void on_changes_read(void *context, const struct error *error)
 {
     struct step *step = context;
     struct stream *stream = step->stream;
-    const struct shown_list *posts = &step->page.posts;
+    const struct visible_posts *posts = &step->page.posts;
     if (!accept_page(step, error))
         return;
     for (size_t i = 0, shown = 0; i < step->picked; i++) {

@@ -19,7 +19,7 @@ struct stream_event {
     enum stream_event_kind kind;
     int64_t position; /* a stream that resumes here misses nothing that comes after this event */
     int64_t post;
-    const struct shown_post *shown; /* for a post or an edit */
+    const struct visible_post *shown; /* for a post or an edit */
 };
 
 struct stream_request {
@@ -48,8 +48,8 @@ struct stream *stream_new(struct service *service, const struct stream_request *
 /* Not during a step. */
 void stream_free(struct stream *stream);
 
-/* `digest` is NULL where news have been lost. */
-void stream_hear(struct stream *stream, const struct digest *digest);
+/* `summary` is NULL where news have been lost. */
+void stream_hear(struct stream *stream, const struct change_summary *summary);
 bool stream_has_work(const struct stream *stream);
 
 /* Tells a batch of events, perhaps none. It fails only if the stream cannot go on. */

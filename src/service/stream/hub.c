@@ -38,7 +38,7 @@ struct stream_hub {
     size_t steps;
     bool closed;
 
-    struct news_mark mark;
+    struct ring_position mark;
     struct stream_time time;
     struct lio_timer round;
     struct lio_task turns;
@@ -145,16 +145,16 @@ static void run_round(void *context)
 {
     struct stream_hub *hub = context;
     struct process *process = hub->service->process;
-    struct digest digest = {0};
+    struct change_summary summary = {0};
     int64_t settled = view_read(process->view).settled;
-    bool whole = news_take(process->news, &hub->mark, &digest);
+    bool whole = change_ring_read(process->change_ring, &hub->mark, &summary);
     hub->time = (struct stream_time){settled, hub->mark.horizon, clock_steady_us()};
     for (struct subscription *each = TAILQ_FIRST(&hub->all); each != NULL;
          each = TAILQ_NEXT(each, link)) {
-        stream_hear(each->stream, whole ? &digest : NULL);
+        stream_hear(each->stream, whole ? &summary : NULL);
         enqueue_if_due(each);
     }
-    digest_fini(&digest);
+    change_summary_fini(&summary);
     if (hub->count > 0)
         lio_timer_start(hub->service->loop, &hub->round, ROUND_MS, run_round, hub);
 }
@@ -197,7 +197,7 @@ struct subscription *stream_hub_subscribe(struct stream_hub *hub,
     if (!count_in(hub, request, error))
         return NULL;
     if (hub->count == 1) {
-        hub->mark = news_mark(hub->service->process->news);
+        hub->mark = change_ring_end(hub->service->process->change_ring);
         run_round(hub);
     }
     struct subscription *each = mem_new(sizeof *each);

@@ -10,9 +10,9 @@ void apply_changes(struct process *process, const struct cluster *cluster, const
 /* In place of that, if the server's log no longer reaches back to the last tick. */
 void apply_gap(struct process *process, const struct tick *tick);
 
-/* How many pulled posts to ask a server's basis for. */
-size_t basis_size(const struct process *process, const struct cluster *cluster);
+/* How many pulled posts to ask a server's snapshot for. */
+size_t snapshot_size(const struct process *process, const struct cluster *cluster);
 
-/* The basis was read after `tick`. */
-void apply_basis(struct process *process, const struct cluster *cluster, const struct tick *tick,
-                 const struct tick_basis *basis);
+/* The snapshot was read after `tick`. */
+void apply_snapshot(struct process *process, const struct cluster *cluster, const struct tick *tick,
+                    const struct tick_snapshot *snapshot);

@@ -49,7 +49,7 @@ static void send_report(void *context)
                        metrics_total(METRIC_POSTS_PUSHED) + metrics_total(METRIC_POSTS_PULLED));
     reporter->report.traffic = reporter->meter.recent;
     measure_shards(reporter);
-    presence_report(reporter->store, &reporter->report, on_reported, reporter);
+    process_report_send(reporter->store, &reporter->report, on_reported, reporter);
 }
 
 void reporter_start(struct reporter *reporter, const struct process *process)
@@ -78,6 +78,6 @@ void reporter_stop(struct reporter *reporter)
     while (reporter->sending)
         lio_loop_turn(reporter->loop, 100);
     if (reporter_has_started(reporter))
-        presence_sign_off(reporter->store, reporter->report.id, service_ignore, NULL);
+        process_report_withdraw(reporter->store, reporter->report.id, service_ignore, NULL);
     free(reporter->fingerprints);
 }

@@ -5,11 +5,11 @@
  * for. No message is involved that could be lost.
  *
  * Each server is ticked on its own, so a slow one delays nothing but its own news. At the start,
- * and after falling behind a server's log, the process loads that server's basis and forgets every
- * body.
+ * and after falling behind a server's log, the process loads that server's snapshot and forgets
+ * every body.
  *
  * A tick that tells of another shard map is dropped, since shards may now be written on a server
- * that this process does not tick. Under the new map, every server's basis is loaded again.
+ * that this process does not tick. Under the new map, every server's snapshot is loaded again.
  */
 #include "service/sync/ticker.h"
 
@@ -37,15 +37,15 @@ struct server {
     bool may_raise; /* once an interval, or two busy servers would raise each other for ever */
     int64_t sent_us;
     struct tick tick;
-    struct tick_basis basis;
-    int64_t basis_map_version;
-    bool logging_recounts;
+    struct tick_snapshot snapshot;
+    int64_t snapshot_map_version;
+    bool logging_counts;
 
     /* What the last whole tick gave. */
-    bool heard;       /* under the present map */
+    bool synced;      /* under the present map */
     bool follows_log; /* from `clock` on */
     bool failing;
-    int64_t heard_us;
+    int64_t synced_us;
     int64_t clock;
     int64_t settled;
     int64_t backlog;
@@ -70,8 +70,8 @@ struct ticker {
     struct lio_task asked_task;
 
     struct view_state state;
-    int64_t roll_call;
-    int64_t roll_call_seen_us;
+    int64_t catch_up_request;
+    int64_t catch_up_request_seen_us;
     struct reporter reporter;
 };
 
@@ -98,10 +98,10 @@ static void report(struct ticker *ticker)
     struct process_report *report = &ticker->reporter.report;
     report->settings_version = ticker->state.settings_version;
     report->settled = ticker->state.settled;
-    bool answers = report->roll_call != ticker->roll_call &&
-                   ticker->state.heard_us >= ticker->roll_call_seen_us;
+    bool answers = report->catch_up_request != ticker->catch_up_request &&
+                   ticker->state.synced_us >= ticker->catch_up_request_seen_us;
     if (answers)
-        report->roll_call = ticker->roll_call;
+        report->catch_up_request = ticker->catch_up_request;
     if (!reporter_has_started(&ticker->reporter))
         reporter_start(&ticker->reporter, ticker->process);
     else if (answers)
@@ -114,13 +114,13 @@ static void publish_view(void *context)
     struct ticker *ticker = context;
     struct view_state *state = &ticker->state;
     CLUSTER_FOREACH_NODE (node, ticker->cluster)
-        if (!ticker->servers[node].heard)
+        if (!ticker->servers[node].synced)
             return;
 
     struct numbers marked_users = {0};
     state->failing = false;
     state->all_marked = false;
-    state->heard_us = INT64_MAX;
+    state->synced_us = INT64_MAX;
     state->settled = ID_MAX;
     state->backlog = 0;
     state->oldest_open = ID_MAX;
@@ -128,7 +128,7 @@ static void publish_view(void *context)
         const struct server *server = &ticker->servers[node];
         state->failing = state->failing || server->failing;
         state->all_marked = state->all_marked || server->marked_users.count / 2 == TICK_MARKS_MAX;
-        state->heard_us = MIN(state->heard_us, server->heard_us);
+        state->synced_us = MIN(state->synced_us, server->synced_us);
         state->settled = MIN(state->settled, server->settled);
         state->backlog = MAX(state->backlog, server->backlog);
         state->oldest_open = MIN(state->oldest_open, server->oldest_open);
@@ -162,7 +162,7 @@ static void raise_lagging_clocks(struct ticker *ticker)
         highest = MAX(highest, ticker->servers[node].clock);
     CLUSTER_FOREACH_NODE (node, ticker->cluster) {
         struct server *server = &ticker->servers[node];
-        if (!server->heard || server->failing || server->ticking || server->raising ||
+        if (!server->synced || server->failing || server->ticking || server->raising ||
             !server->may_raise || id_settled_point(server->clock, 0) >= highest)
             continue;
         server->raising = true;
@@ -175,8 +175,8 @@ static void apply_home(struct ticker *ticker, const struct tick *tick)
 {
     struct error error;
     if (tick->epoch != ticker->state.epoch) {
-        cache_forget_all(ticker->process->posts);
-        cache_forget_all(ticker->process->privacy);
+        cache_invalidate_all(ticker->process->posts);
+        cache_invalidate_all(ticker->process->privacy);
     }
     ticker->state.epoch = tick->epoch;
     if (tick->settings != NULL) {
@@ -187,32 +187,32 @@ static void apply_home(struct ticker *ticker, const struct tick *tick)
             log_error("cannot apply the live settings", "cause", error.detail);
         ticker->state.settings_version = tick->settings_version;
     }
-    if (tick->roll_call != ticker->roll_call) {
-        ticker->roll_call = tick->roll_call;
-        ticker->roll_call_seen_us = clock_steady_us();
+    if (tick->catch_up_request != ticker->catch_up_request) {
+        ticker->catch_up_request = tick->catch_up_request;
+        ticker->catch_up_request_seen_us = clock_steady_us();
         tick_all(ticker);
     }
 }
 
-static void on_recounts_logged(void *context, const struct error *error)
+static void on_counts_logged(void *context, const struct error *error)
 {
     struct server *server = context;
-    server->logging_recounts = false;
+    server->logging_counts = false;
     if (error == NULL)
         tick_server(server);
 }
 
 /* Once the caches have what the tick read. */
-static void take_note(struct server *server)
+static void record_tick(struct server *server)
 {
     struct tick *tick = &server->tick;
-    if (tick->recounts_due && !server->logging_recounts && !server->ticker->stopping) {
-        server->logging_recounts = true;
-        reactions_log_recounts(server->ticker->store, server->node, on_recounts_logged, server);
+    if (tick->counts_due && !server->logging_counts && !server->ticker->stopping) {
+        server->logging_counts = true;
+        reactions_log_changed_counts(server->ticker->store, server->node, on_counts_logged, server);
     }
-    server->heard = true;
+    server->synced = true;
     server->follows_log = true;
-    server->heard_us = server->sent_us;
+    server->synced_us = server->sent_us;
     server->clock = tick->clock;
     server->settled = id_settled_point(tick->clock, tick->oldest_open);
     server->backlog = tick->oldest_open != 0 ? tick->outbox_rows : 0;
@@ -247,23 +247,23 @@ static bool has_missed_changes(const struct server *server)
     return !server->follows_log || tick->log_floor > server->clock || tick->clock < server->clock;
 }
 
-static void on_basis(void *context, const struct error *error)
+static void on_snapshot(void *context, const struct error *error)
 {
     struct server *server = context;
     struct ticker *ticker = server->ticker;
-    if (server->basis_map_version != ticker->cluster->map_version) {
+    if (server->snapshot_map_version != ticker->cluster->map_version) {
         error = NULL; /* the new map has asked for another tick */
     } else if (error == NULL) {
         bool missed = has_missed_changes(server);
         if (!missed)
             apply_changes(ticker->process, ticker->cluster, &server->tick);
-        apply_basis(ticker->process, ticker->cluster, &server->tick, &server->basis);
+        apply_snapshot(ticker->process, ticker->cluster, &server->tick, &server->snapshot);
         if (missed)
             apply_gap(ticker->process, &server->tick);
-        take_note(server);
+        record_tick(server);
     }
-    numbers_fini(&server->basis.pulled);
-    numbers_fini(&server->basis.user_states);
+    numbers_fini(&server->snapshot.pulled);
+    numbers_fini(&server->snapshot.user_states);
     end_tick(server, error != NULL && error->status != STATUS_MOVED ? error : NULL);
 }
 
@@ -278,7 +278,7 @@ static bool check_identity(const struct server *server, struct error *error)
 }
 
 /* The home server's version falls if it is restored. */
-static bool tells_of_another_map(const struct server *server)
+static bool reports_another_map(const struct server *server)
 {
     int64_t own = server->ticker->cluster->map_version;
     return server->node == STORE_HOME ? server->tick.map_version != own
@@ -294,17 +294,18 @@ static void on_tick(void *context, const struct error *error)
         error = &mismatch;
     if (error != NULL) {
         end_tick(server, error);
-    } else if (tells_of_another_map(server)) {
+    } else if (reports_another_map(server)) {
         if (!ticker->stopping)
             map_watch_load(&ticker->map_watch);
         end_tick(server, NULL);
-    } else if (!server->heard || has_missed_changes(server)) {
-        server->basis_map_version = ticker->cluster->map_version;
-        tick_read_basis(ticker->store, server->node, basis_size(ticker->process, ticker->cluster),
-                        &server->basis, on_basis, server);
+    } else if (!server->synced || has_missed_changes(server)) {
+        server->snapshot_map_version = ticker->cluster->map_version;
+        tick_read_snapshot(ticker->store, server->node,
+                           snapshot_size(ticker->process, ticker->cluster), &server->snapshot,
+                           on_snapshot, server);
     } else {
         apply_changes(ticker->process, ticker->cluster, &server->tick);
-        take_note(server);
+        record_tick(server);
         end_tick(server, NULL);
     }
 }
@@ -338,7 +339,7 @@ static void on_map_loaded(void *context, const struct error *error)
         struct server *server = &ticker->servers[node];
         if (server->ticker == NULL) /* one that has just been added has its whole log */
             *server = (struct server){.ticker = ticker, .node = node, .follows_log = is_running};
-        server->heard = false;
+        server->synced = false;
     }
     tick_all(ticker);
 }

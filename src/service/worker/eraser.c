@@ -85,8 +85,8 @@ static void on_listed(void *context, const struct error *error)
         delete_stored_post(step->service, step->user, remains->posts.items[i], join_done,
                            join_add(join));
     for (size_t i = 0; i < remains->related_users.count; i++)
-        sever(step->service, step->user, remains->related_users.items[i], join_done,
-              join_add(join));
+        end_all_relations(step->service, step->user, remains->related_users.items[i], join_done,
+                          join_add(join));
 }
 
 static void begin_pass(void *context);

@@ -1,7 +1,7 @@
 /*
- * Posts of one author that have come equally far form a parcel, and share one reading of the
- * followers. A round has a budget of followers, which its parcels divide, so it takes about as long
- * whatever the size of their audiences. A parcel that is alone gets several chunks, each read while
+ * Posts of one author that have come equally far form a batch, and share one reading of the
+ * followers. A round has a budget of followers, which its batches divide, so it takes about as long
+ * whatever the size of their audiences. A batch that is alone gets several chunks, each read while
  * Redis takes the one before.
  */
 #include "service/worker/fan_out.h"
@@ -23,14 +23,14 @@ enum {
 
 struct round {
     struct service *service;
-    size_t parcel_count;
-    struct fan_out_claim *claims; /* sorted, so that those of a parcel stand together */
-    struct parcel *parcels;
-    struct related_users *chunks; /* one for each parcel */
-    struct related_users ahead;   /* the chunk after that of a lone parcel */
+    size_t batch_count;
+    struct fan_out_claim *claims; /* sorted, so that those of a batch stand together */
+    struct author_batch *batches;
+    struct related_users *chunks; /* one for each batch */
+    struct related_users ahead;   /* the chunk after that of a lone batch */
     int chunks_ahead;             /* so far */
     struct join join;
-    size_t parcels_retried;
+    size_t batches_retried;
     size_t claims_retried;
     struct error failure; /* the first among those */
     done_fn *done;
@@ -41,36 +41,36 @@ static void end(void *context, const struct error *error)
 {
     struct round *round = context;
     round->done(round->context, error);
-    for (size_t i = 0; i < round->parcel_count; i++) {
-        numbers_fini(&round->parcels[i].posts);
+    for (size_t i = 0; i < round->batch_count; i++) {
+        numbers_fini(&round->batches[i].posts);
         numbers_fini(&round->chunks[i].users);
     }
     numbers_fini(&round->ahead.users);
     free(round->chunks);
-    free(round->parcels);
+    free(round->batches);
     free(round->claims);
     free(round);
 }
 
-static void retry_parcels_alone(void *context, const struct error *error)
+static void retry_batches_alone(void *context, const struct error *error)
 {
     struct round *round = context;
     error_keep_first(&round->failure, error);
-    if (round->parcels_retried == round->parcel_count) {
+    if (round->batches_retried == round->batch_count) {
         end(round, error_if_any(&round->failure));
         return;
     }
     const struct fan_out_claim *claims = round->claims + round->claims_retried;
-    size_t count = round->parcels[round->parcels_retried++].posts.count;
+    size_t count = round->batches[round->batches_retried++].posts.count;
     round->claims_retried += count;
-    fan_out(round->service, claims, count, retry_parcels_alone, round);
+    fan_out(round->service, claims, count, retry_batches_alone, round);
 }
 
-/* Parcels share commands, so one that is always refused would take the others with it. */
+/* Batches share commands, so one that is always refused would take the others with it. */
 static void fail(struct round *round, const struct error *error)
 {
-    if (error->status == STATUS_REFUSED && round->parcel_count > 1)
-        retry_parcels_alone(round, NULL);
+    if (error->status == STATUS_REFUSED && round->batch_count > 1)
+        retry_batches_alone(round, NULL);
     else
         end(round, error);
 }
@@ -81,11 +81,11 @@ static void on_progress_saved(void *context, const struct error *error)
     struct round *round = context;
     crash_point("fan_out.progress_saved");
     const struct fan_out_claim *claim = round->claims;
-    for (size_t i = 0; i < round->parcel_count; i++)
-        for (size_t n = 0; n < round->parcels[i].posts.count; n++, claim++)
+    for (size_t i = 0; i < round->batch_count; i++)
+        for (size_t n = 0; n < round->batches[i].posts.count; n++, claim++)
             if (round->chunks[i].more)
                 bus_send_job(round->service->sender, JOBS_LARGE,
-                             (struct job){claim->post, claim->turn});
+                             (struct job){claim->post, claim->lease});
     bus_send_soon(round->service->sender);
     end(round, error);
 }
@@ -98,17 +98,17 @@ static void save_progress(struct round *round)
     struct fan_out_claim *claim = round->claims;
     join_init(&round->join, on_progress_saved, round);
     join_add(&round->join);
-    for (size_t i = 0; i < round->parcel_count; i++) {
+    for (size_t i = 0; i < round->batch_count; i++) {
         const struct related_users *chunk = &round->chunks[i];
-        for (size_t n = 0; n < round->parcels[i].posts.count; n++, claim++) {
+        for (size_t n = 0; n < round->batches[i].posts.count; n++, claim++) {
             log_debug(chunk->more ? "delivered a post in part" : "delivered a post", "request",
                       claim->request.text, "post", LOG_NUMBER(claim->post), "turn",
-                      LOG_NUMBER(claim->turn));
+                      LOG_NUMBER(claim->lease));
             claim->position = chunk->next;
             if (chunk->more)
                 outbox_advance(store, claim, for_relay, join_done, join_add(&round->join));
             else /* if this is lost, the relay only delivers the last chunk again */
-                outbox_retire(store, claim->post, service_ignore, NULL);
+                outbox_complete(store, claim->post, service_ignore, NULL);
         }
     }
     join_done(&round->join, NULL);
@@ -116,8 +116,7 @@ static void save_progress(struct round *round)
 
 static bool reads_ahead(const struct round *round)
 {
-    return round->parcel_count == 1 && round->chunks->more &&
-           round->chunks_ahead + 1 < CHUNKS_ALONE;
+    return round->batch_count == 1 && round->chunks->more && round->chunks_ahead + 1 < CHUNKS_ALONE;
 }
 
 static void deliver(void *context, const struct error *error);
@@ -129,9 +128,9 @@ static void on_delivered(void *context, const struct error *error)
         fail(round, error);
         return;
     }
-    for (size_t i = 0; i < round->parcel_count; i++)
+    for (size_t i = 0; i < round->batch_count; i++)
         metrics_add(METRIC_DELIVERIES,
-                    round->parcels[i].posts.count * round->chunks[i].users.count);
+                    round->batches[i].posts.count * round->chunks[i].users.count);
     if (!reads_ahead(round)) {
         save_progress(round);
         return;
@@ -158,10 +157,10 @@ static void deliver(void *context, const struct error *error)
                        round->chunks->next, CHUNK_MAX, &round->ahead, join_done,
                        join_add(&round->join));
 
-    for (size_t i = 0; i < round->parcel_count; i++)
-        round->parcels[i].followers = round->chunks[i].users;
+    for (size_t i = 0; i < round->batch_count; i++)
+        round->batches[i].followers = round->chunks[i].users;
     struct delivery_plan plan;
-    delivery_plan_init(&plan, round->parcels, round->parcel_count);
+    delivery_plan_init(&plan, round->batches, round->batch_count);
     if (plan.count > 0)
         timelines_deliver(service->timelines, &plan,
                           view_read(service->process->view).live.timeline_cap, join_done,
@@ -172,10 +171,10 @@ static void deliver(void *context, const struct error *error)
 
 static void read_followers(struct round *round)
 {
-    size_t share = ROUND_FOLLOWERS / round->parcel_count;
+    size_t share = ROUND_FOLLOWERS / round->batch_count;
     const struct fan_out_claim *claim = round->claims;
     join_init(&round->join, deliver, round);
-    for (size_t i = 0; i < round->parcel_count; claim += round->parcels[i++].posts.count)
+    for (size_t i = 0; i < round->batch_count; claim += round->batches[i++].posts.count)
         relations_list(round->service->store, claim->author, RELATION_FOLLOWED_BY, claim->position,
                        share < CHUNK_MAX ? share : CHUNK_MAX, &round->chunks[i], join_done,
                        join_add(&round->join));
@@ -186,7 +185,7 @@ static int compare(int64_t a, int64_t b)
     return (a > b) - (a < b);
 }
 
-static int by_parcel(const struct fan_out_claim *a, const struct fan_out_claim *b)
+static int by_batch(const struct fan_out_claim *a, const struct fan_out_claim *b)
 {
     if (a->author != b->author)
         return compare(a->author, b->author);
@@ -195,11 +194,11 @@ static int by_parcel(const struct fan_out_claim *a, const struct fan_out_claim *
     return compare(a->position.user, b->position.user);
 }
 
-static int by_parcel_and_post(const void *left, const void *right)
+static int by_batch_and_post(const void *left, const void *right)
 {
     const struct fan_out_claim *a = left;
     const struct fan_out_claim *b = right;
-    int order = by_parcel(a, b);
+    int order = by_batch(a, b);
     return order != 0 ? order : compare(a->post, b->post);
 }
 
@@ -212,16 +211,16 @@ void fan_out(struct service *service, const struct fan_out_claim *claims, size_t
     *round = (struct round){
         .service = service,
         .claims = mem_copy(claims, count * sizeof *claims),
-        .parcels = mem_new_array(count, sizeof *round->parcels),
+        .batches = mem_new_array(count, sizeof *round->batches),
         .chunks = mem_new_array(count, sizeof *round->chunks),
         .done = done,
         .context = context,
     };
-    qsort(round->claims, count, sizeof *claims, by_parcel_and_post);
+    qsort(round->claims, count, sizeof *claims, by_batch_and_post);
     for (size_t i = 0; i < count; i++) {
-        if (i == 0 || by_parcel(&round->claims[i - 1], &round->claims[i]) != 0)
-            round->parcel_count++;
-        numbers_add(&round->parcels[round->parcel_count - 1].posts, round->claims[i].post);
+        if (i == 0 || by_batch(&round->claims[i - 1], &round->claims[i]) != 0)
+            round->batch_count++;
+        numbers_add(&round->batches[round->batch_count - 1].posts, round->claims[i].post);
     }
     read_followers(round);
 }

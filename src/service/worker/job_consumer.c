@@ -7,9 +7,9 @@
 #include "base/mem.h"
 #include "service/worker/fan_out.h"
 
-struct job_taker {
+struct job_consumer {
     struct service *service;
-    struct lio_nats_consumer *consumer;
+    struct lio_nats_consumer *nats;
     bool busy;
     bool stopping;
     bool failing;
@@ -23,69 +23,70 @@ static void take_jobs(void *context);
 /* Jobs are acknowledged even after a failure, since their outbox rows remain for the relay. */
 static void on_round_done(void *context, const struct error *error)
 {
-    struct job_taker *taker = context;
-    if (error != NULL && !taker->failing)
+    struct job_consumer *consumer = context;
+    if (error != NULL && !consumer->failing)
         log_warn("fan-out failed; the relay will try again", "request",
-                 taker->claims[0].request.text, "cause", error->detail);
-    taker->failing = error != NULL;
-    taker->busy = false;
-    take_jobs(taker);
+                 consumer->claims[0].request.text, "cause", error->detail);
+    consumer->failing = error != NULL;
+    consumer->busy = false;
+    take_jobs(consumer);
 }
 
 static void on_claimed(void *context, const struct error *error)
 {
-    struct job_taker *taker = context;
+    struct job_consumer *consumer = context;
     size_t won = 0;
-    for (size_t i = 0; i < taker->count; i++)
-        if (taker->claims[i].post != 0)
-            taker->claims[won++] = taker->claims[i];
+    for (size_t i = 0; i < consumer->count; i++)
+        if (consumer->claims[i].post != 0)
+            consumer->claims[won++] = consumer->claims[i];
     if (won > 0)
-        fan_out(taker->service, taker->claims, won, on_round_done, taker);
+        fan_out(consumer->service, consumer->claims, won, on_round_done, consumer);
     else
-        on_round_done(taker, error);
+        on_round_done(consumer, error);
 }
 
-static void claim(struct job_taker *taker, const struct job *job)
+static void claim(struct job_consumer *consumer, const struct job *job)
 {
     /* Anyone with access to NATS can send a job, so its server is checked. */
-    struct store *store = taker->service->store;
+    struct store *store = consumer->service->store;
     if (!outbox_can_hold(store, job->post))
         return;
-    struct fan_out_claim *claim = &taker->claims[taker->count++];
+    struct fan_out_claim *claim = &consumer->claims[consumer->count++];
     *claim = (struct fan_out_claim){0};
-    outbox_claim(store, job->post, job->turn, claim, join_done, join_add(&taker->claiming));
+    outbox_claim(store, job->post, job->lease, claim, join_done, join_add(&consumer->claiming));
 }
 
 static void take_jobs(void *context)
 {
-    struct job_taker *taker = context;
-    while (!taker->busy) {
-        lio_nats_ack_taken(taker->consumer);
+    struct job_consumer *consumer = context;
+    while (!consumer->busy) {
+        lio_nats_ack_taken(consumer->nats);
         struct job jobs[FAN_OUT_CLAIMS_MAX];
-        size_t count = taker->stopping ? 0 : bus_take_jobs(taker->consumer, jobs, ARRAY_SIZE(jobs));
+        size_t count =
+            consumer->stopping ? 0 : bus_take_jobs(consumer->nats, jobs, ARRAY_SIZE(jobs));
         if (count == 0)
             return;
-        taker->count = 0;
-        join_init(&taker->claiming, on_claimed, taker);
+        consumer->count = 0;
+        join_init(&consumer->claiming, on_claimed, consumer);
         for (size_t i = 0; i < count; i++)
-            claim(taker, &jobs[i]);
-        taker->busy = taker->count > 0;
+            claim(consumer, &jobs[i]);
+        consumer->busy = consumer->count > 0;
     }
 }
 
-struct job_taker *job_taker_start(struct service *service, enum job_queue queue)
+struct job_consumer *job_consumer_start(struct service *service, enum job_queue queue)
 {
-    struct job_taker *taker = mem_new(sizeof *taker);
-    taker->service = service;
-    taker->consumer = bus_consume(service->process->bus, service->loop, queue, take_jobs, taker);
-    return taker;
+    struct job_consumer *consumer = mem_new(sizeof *consumer);
+    consumer->service = service;
+    consumer->nats = bus_consume(service->process->bus, service->loop, queue, take_jobs, consumer);
+    return consumer;
 }
 
-void job_taker_stop(struct job_taker *taker)
+void job_consumer_stop(struct job_consumer *consumer)
 {
-    taker->stopping = true;
-    while (taker->busy)
-        lio_loop_turn(taker->service->loop, 100);
-    lio_nats_consumer_free(taker->consumer);
-    free(taker);
+    consumer->stopping = true;
+    while (consumer->busy)
+        lio_loop_turn(consumer->service->loop, 100);
+    lio_nats_consumer_free(consumer->nats);
+    free(consumer);
 }

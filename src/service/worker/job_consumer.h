@@ -3,10 +3,10 @@
 
 #include "service/context/service.h"
 
-struct job_taker;
+struct job_consumer;
 
 /* The service must be ready. */
-struct job_taker *job_taker_start(struct service *service, enum job_queue queue);
+struct job_consumer *job_consumer_start(struct service *service, enum job_queue queue);
 
-/* Turns the loop until the round under way has ended, and frees the taker. */
-void job_taker_stop(struct job_taker *taker);
+/* Turns the loop until the round under way has ended, and frees the consumer. */
+void job_consumer_stop(struct job_consumer *consumer);

@@ -90,7 +90,7 @@ static void on_demoted(void *context, const struct error *error)
     if (error != NULL)
         end_row(row, error);
     else
-        outbox_retire_as_pulled(row->relay->service->store, row->steps.entry.id, end_row, row);
+        outbox_complete_as_pulled(row->relay->service->store, row->steps.entry.id, end_row, row);
 }
 
 static void on_steps_done(void *context, const struct error *error)
@@ -109,7 +109,7 @@ static void on_steps_done(void *context, const struct error *error)
     } else if (error != NULL) {
         end_row(row, error);
     } else if (!entry->push) {
-        outbox_retire(relay->service->store, entry->id, end_row, row);
+        outbox_complete(relay->service->store, entry->id, end_row, row);
     } else {
         relay->claims[relay->claim_count++] = entry->claim;
         end_row(row, NULL);

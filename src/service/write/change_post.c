@@ -13,14 +13,14 @@ struct post_change {
     struct actor actor;
     struct post_name name;
     struct profile profile; /* of the user whom the request names */
-    struct finding found;
+    struct post_lookup found;
     lio_fn *proceed;
     done_fn *done;
     void *context;
 
     struct post_edit edit;
     struct post edited;
-    struct shown_post *result;
+    struct visible_post *result;
 
     struct deletion_commit commit;
     struct write_finish finish;
@@ -39,7 +39,7 @@ static void end(void *context, const struct error *error)
 {
     struct post_change *change = context;
     change->done(change->context, error);
-    finding_fini(&change->found);
+    post_lookup_fini(&change->found);
     content_fini(&change->edit.content);
     post_fini(&change->edited);
     free(change);
@@ -94,14 +94,14 @@ static void on_edited(void *context, const struct error *error)
 {
     struct post_change *change = context;
     crash_point("edit.committed");
-    cache_forget(change->service->process->posts, change->found.id);
+    cache_invalidate(change->service->process->posts, change->found.id);
     bus_send_hint(change->service->sender);
     change->edited.counts = change->found.stored->counts;
     if (error == NULL && post_is_deleted(&change->edited))
         error = no_such_post();
     if (error == NULL)
-        *change->result = (struct shown_post){rendered_post_new(&change->edited),
-                                              cached_hold(change->found.shown.original)};
+        *change->result = (struct visible_post){rendered_post_new(&change->edited),
+                                                cached_hold(change->found.shown.original)};
     end(change, error);
 }
 
@@ -109,7 +109,7 @@ static void on_found_to_edit(void *context, const struct error *error)
 {
     struct post_change *change = context;
     const struct content *content = &change->edit.content;
-    error = finding_check_visible(&change->found, check_ownership(change, error));
+    error = post_lookup_check_visible(&change->found, check_ownership(change, error));
     if (error != NULL)
         end(change, error);
     else if (change->found.stored->plain && (content->text != NULL || content->data != NULL))
@@ -127,7 +127,7 @@ static void find_to_edit(void *context)
 }
 
 void edit_post(struct service *service, const struct actor *actor, const struct post_name *name,
-               struct post_edit *edit, struct shown_post *edited, done_fn *done, void *context)
+               struct post_edit *edit, struct visible_post *edited, done_fn *done, void *context)
 {
     struct post_change *change = change_new(service, done, context);
     change->edit = *edit;

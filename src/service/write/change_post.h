@@ -3,9 +3,9 @@
 
 #include "service/read/read_posts.h"
 
-/* Takes over the content of `edit`. The caller ends with shown_post_fini(edited). */
+/* Takes over the content of `edit`. The caller ends with visible_post_fini(edited). */
 void edit_post(struct service *service, const struct actor *actor, const struct post_name *name,
-               struct post_edit *edit, struct shown_post *edited, done_fn *done, void *context);
+               struct post_edit *edit, struct visible_post *edited, done_fn *done, void *context);
 
 /* A key must be the actor's own, or the actor the app. */
 void delete_post(struct service *service, const struct actor *actor, const struct post_name *name,

@@ -7,7 +7,7 @@
 #include "service/write/finish_write.h"
 #include "store/data/users.h"
 
-struct relating {
+struct operation {
     struct service *service;
     struct relation_change change;
     bool has_server_key;
@@ -20,14 +20,14 @@ struct relating {
 
 static void end(void *context, const struct error *error)
 {
-    struct relating *op = context;
+    struct operation *op = context;
     op->done(op->context, error);
     free(op);
 }
 
 static void on_committed(void *context, const struct error *error)
 {
-    struct relating *op = context;
+    struct operation *op = context;
     struct error refused;
     if (error == NULL)
         error = relations_refusal(&op->change, op->service->process->settings, op->commit.outcome,
@@ -47,7 +47,7 @@ static void on_committed(void *context, const struct error *error)
     finish_write(op->service, &op->finish, end, op);
 }
 
-static void commit(struct relating *op)
+static void commit(struct operation *op)
 {
     relations_commit(op->service->store, &op->change, op->service->process->settings, &op->commit,
                      on_committed, op);
@@ -55,24 +55,25 @@ static void commit(struct relating *op)
 
 static void on_other_loaded(void *context, const struct error *error)
 {
-    struct relating *op = context;
+    struct operation *op = context;
     struct relation_change *change = &op->change;
     struct error refusal;
     if (error == NULL)
         error = profile_refuses_writes(&op->other, &change->other, &refusal);
-    if (change->kind == RELATION_FOLLOWING && change->wish == WISH_BEGIN &&
-        op->other.standing.is_private && !op->has_server_key)
-        change->wish = WISH_KEEP;
+    if (change->kind == RELATION_FOLLOWING && change->action == ACTION_BEGIN &&
+        op->other.account_status.is_private && !op->has_server_key)
+        change->action = ACTION_KEEP;
     if (error != NULL)
         end(op, error);
     else
         commit(op);
 }
 
-static struct relating *relating_new(struct service *service, const struct relation_change *change,
-                                     done_fn *done, void *context)
+static struct operation *operation_new(struct service *service,
+                                       const struct relation_change *change, done_fn *done,
+                                       void *context)
 {
-    struct relating *op = mem_new(sizeof *op);
+    struct operation *op = mem_new(sizeof *op);
     op->service = service;
     op->change = *change;
     op->done = done;
@@ -80,17 +81,18 @@ static struct relating *relating_new(struct service *service, const struct relat
     return op;
 }
 
-void relate(struct service *service, const struct relation_change *change, bool has_server_key,
-            done_fn *done, void *context)
+void change_relation(struct service *service, const struct relation_change *change,
+                     bool has_server_key, done_fn *done, void *context)
 {
-    struct relating *op = relating_new(service, change, done, context);
+    struct operation *op = operation_new(service, change, done, context);
     op->has_server_key = has_server_key;
     users_load_profile(service->store, change->other.number, &op->other, on_other_loaded, op);
 }
 
-void sever(struct service *service, int64_t user, int64_t other, done_fn *done, void *context)
+void end_all_relations(struct service *service, int64_t user, int64_t other, done_fn *done,
+                       void *context)
 {
     struct relation_change change = {
         .actor.number = user, .other.number = other, .kind = RELATION_ALL};
-    commit(relating_new(service, &change, done, context));
+    commit(operation_new(service, &change, done, context));
 }

@@ -5,8 +5,9 @@
 #include "store/data/relations.h"
 
 /* Only the holder of a server key can begin a follow of a private user. */
-void relate(struct service *service, const struct relation_change *change, bool has_server_key,
-            done_fn *done, void *context);
+void change_relation(struct service *service, const struct relation_change *change,
+                     bool has_server_key, done_fn *done, void *context);
 
 /* Ends all that a user who is being erased has with another, but for the other's mute or block. */
-void sever(struct service *service, int64_t user, int64_t other, done_fn *done, void *context);
+void end_all_relations(struct service *service, int64_t user, int64_t other, done_fn *done,
+                       void *context);

@@ -10,8 +10,8 @@ struct link_check {
     int64_t reply_to;
     int64_t repost_of;
     int64_t ids[2];
-    struct screening screening;
-    struct shown_post parent;
+    struct visibility_filter filter;
+    struct visible_post parent;
     struct profile reposted_author;
     struct join join;
     done_fn *done;
@@ -21,37 +21,37 @@ struct link_check {
 static void end(void *context, const struct error *error)
 {
     struct link_check *check = context;
-    if (check->reposted_author.standing.is_private)
+    if (check->reposted_author.account_status.is_private)
         error_format(&check->links->refusal, STATUS_PRIVATE,
                      "repost_of names a private user's post, which cannot be reposted");
     check->done(check->context, error);
-    shown_post_fini(&check->parent);
-    screening_fini(&check->screening);
+    visible_post_fini(&check->parent);
+    filter_fini(&check->filter);
     free(check);
 }
 
 static bool find_parent(struct link_check *check)
 {
-    return check->reply_to == 0 || screening_show(&check->screening, 0, &check->parent) ||
+    return check->reply_to == 0 || filter_take_visible(&check->filter, 0, &check->parent) ||
            error_set(&check->links->refusal, STATUS_NOT_FOUND, "reply_to: no such post");
 }
 
 static bool find_original(struct link_check *check)
 {
-    struct shown_post named;
+    struct visible_post named;
     if (check->repost_of == 0)
         return true;
-    if (!screening_show(&check->screening, check->reply_to != 0, &named))
+    if (!filter_take_visible(&check->filter, check->reply_to != 0, &named))
         return error_set(&check->links->refusal, STATUS_NOT_FOUND, "repost_of: no such post");
     check->links->original = cached_hold(named.post->plain ? named.original : named.post);
-    shown_post_fini(&named);
+    visible_post_fini(&named);
     return true;
 }
 
-static void on_screened(void *context, const struct error *error)
+static void on_filtered(void *context, const struct error *error)
 {
     struct link_check *check = context;
-    struct service *service = check->screening.service;
+    struct service *service = check->filter.service;
     if (error != NULL || !find_parent(check) || !find_original(check)) {
         end(check, error);
         return;
@@ -77,7 +77,7 @@ void check_links(struct service *service, int64_t author, const struct content *
         .links = links,
         .reply_to = content->reply_to,
         .repost_of = content->repost_of,
-        .screening.viewer.user = author,
+        .filter.viewer.user = author,
         .done = done,
         .context = context,
     };
@@ -86,5 +86,5 @@ void check_links(struct service *service, int64_t author, const struct content *
         check->ids[count++] = content->reply_to;
     if (content->repost_of != 0)
         check->ids[count++] = content->repost_of;
-    screen(service, &check->screening, check->ids, count, on_screened, check);
+    filter_visible(service, &check->filter, check->ids, count, on_filtered, check);
 }

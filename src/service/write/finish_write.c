@@ -22,7 +22,7 @@ static void hand_on(const struct write_finish *finish)
                      finish->followers <= SMALL_FAN_OUT_MAX ? JOBS_SMALL : JOBS_LARGE,
                      (struct job){.post = entry->id});
     else
-        outbox_retire(service->store, entry->id, service_ignore, NULL);
+        outbox_complete(service->store, entry->id, service_ignore, NULL);
 }
 
 static void on_mark_spread(void *context)

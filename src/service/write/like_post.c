@@ -13,7 +13,7 @@
 struct liking {
     struct service *service;
     struct like like;
-    struct finding found;
+    struct post_lookup found;
     struct join prepared;
     enum write_outcome outcome;
     done_fn *done;
@@ -23,7 +23,7 @@ struct liking {
 static void end(struct liking *op, const struct error *error)
 {
     op->done(op->context, error);
-    finding_fini(&op->found);
+    post_lookup_fini(&op->found);
     free(op);
 }
 
@@ -35,7 +35,7 @@ static void on_committed(void *context, const struct error *error)
     metrics_add(METRIC_LIKES, op->outcome == WRITE_COMMITTED);
     if (error == NULL)
         error = outcome_refusal(op->outcome, &op->like.user, &refusal);
-    end(op, finding_check_visible(&op->found, error));
+    end(op, post_lookup_check_visible(&op->found, error));
 }
 
 static void commit(void *context, const struct error *error)
@@ -51,7 +51,7 @@ static void on_found(void *context, const struct error *error)
 {
     struct liking *op = context;
     if (op->like.wanted)
-        error = finding_check_visible(&op->found, error);
+        error = post_lookup_check_visible(&op->found, error);
     join_init(&op->prepared, commit, op);
     join_add(&op->prepared);
     if (error == NULL && op->like.wanted)

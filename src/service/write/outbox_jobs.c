@@ -30,11 +30,11 @@ static void on_body_written(void *context, const struct error *error)
 
 /* A deletion: leave a tombstone. Timelines keep the id, and readers drop it. */
 
-static void on_body_buried(void *context, const struct error *error)
+static void on_tombstoned(void *context, const struct error *error)
 {
     struct later_steps *steps = context;
     crash_point("deletion.buried");
-    cache_forget(steps->service->process->posts, steps->entry.deleted_post);
+    cache_invalidate(steps->service->process->posts, steps->entry.deleted_post);
     bus_send_hint(steps->service->sender);
     steps->done(steps->context, error);
 }
@@ -87,8 +87,8 @@ void later_steps_run(struct service *service, struct later_steps *steps, done_fn
         struct post post = post_as_published(entry->id, &entry->actor, &entry->content);
         bodies_write(service->store, &post, on_body_written, steps);
     } else if (entry->kind == OUTBOX_DELETION) {
-        bodies_bury(service->store, entry->deleted_post, entry->actor.number, on_body_buried,
-                    steps);
+        bodies_tombstone(service->store, entry->deleted_post, entry->actor.number, on_tombstoned,
+                         steps);
     } else {
         relations_mirror(service->store, &entry->other, entry->actor.number, &entry->side,
                          &steps->other_side, on_mirrored, steps);

@@ -14,7 +14,7 @@ struct marking {
 static void on_marked(void *context, const struct error *error)
 {
     struct marking *marking = context;
-    cache_forget(marking->posts, marking->post);
+    cache_invalidate(marking->posts, marking->post);
     join_done(marking->join, error);
     free(marking);
 }
@@ -25,5 +25,5 @@ void prepare_to_count(struct service *service, const struct rendered_post *post,
         return;
     struct marking *marking = mem_new(sizeof *marking);
     *marking = (struct marking){service->process->posts, post->id, join_add(join)};
-    bodies_mark_counted(service->store, post->id, on_marked, marking);
+    bodies_enable_counts(service->store, post->id, on_marked, marking);
 }

@@ -23,7 +23,7 @@ struct publishing {
     struct request_id request_id;
     struct post_request request;
     struct links links;
-    uint64_t cache_mark; /* from before the commit, and so from before any edit */
+    uint64_t cache_invalidations; /* from before the commit, and so from before any edit */
     struct post_commit commit;
     struct write_finish finish;
     struct hydration hydration;
@@ -53,7 +53,7 @@ static void show(struct publishing *op, struct rendered_post *post)
 {
     struct rendered_post *original = op->links.original;
     bool embeds = post != NULL && original != NULL && post->repost_of == original->id;
-    op->publication->shown = (struct shown_post){post, embeds ? cached_hold(original) : NULL};
+    op->publication->shown = (struct visible_post){post, embeds ? cached_hold(original) : NULL};
 }
 
 static void on_known_post(void *context, const struct error *error)
@@ -76,8 +76,8 @@ static void answer_as_published(struct publishing *op)
     op->publication->created = true;
     show(op, rendered_post_new(&post));
     if (op->commit.outcome == COMMIT_CREATED)
-        cache_put_unless_forgotten(op->service->process->posts, post.id,
-                                   op->publication->shown.post, op->cache_mark);
+        cache_put_unless_invalidated(op->service->process->posts, post.id,
+                                     op->publication->shown.post, op->cache_invalidations);
     end(op, NULL);
 }
 
@@ -208,7 +208,7 @@ void publish(struct service *service, const struct user *author, struct content 
     op->publication = publication;
     op->done = done;
     op->context = context;
-    op->cache_mark = cache_mark(service->process->posts);
+    op->cache_invalidations = cache_invalidations(service->process->posts);
     *content = (struct content){0};
     op->retry_key = mem_copy_string(retry_key);
     op->request_id = *request;

@@ -4,6 +4,7 @@
 
 #include "base/mem.h"
 #include "crosscheck.sql.h"
+#include "store/admin/wait.h"
 
 enum {
     PAGE_SIZE = 10000
@@ -98,7 +99,7 @@ static bool probe(struct store *store, const struct check *check, int node, stru
                   struct error *error)
 {
     struct lio_pg_params params = {0};
-    struct lio_pg_bytes *places = lio_pg_add_int_array(&params);
+    struct lio_pg_bytes *ordinals = lio_pg_add_int_array(&params);
     struct lio_pg_bytes *shards = lio_pg_add_int_array(&params);
     struct lio_pg_bytes *firsts = lio_pg_add_int_array(&params);
     struct lio_pg_bytes *seconds = lio_pg_add_int_array(&params);
@@ -106,7 +107,7 @@ static bool probe(struct store *store, const struct check *check, int node, stru
         int shard = check->other_shard(&page->rows[i]);
         if (store_cluster(store)->node_of_shard[shard] != node)
             continue;
-        lio_pg_push_int(places, (int64_t)i);
+        lio_pg_push_int(ordinals, (int64_t)i);
         lio_pg_push_int(shards, shard);
         lio_pg_push_int(firsts, page->rows[i].first);
         lio_pg_push_int(seconds, page->rows[i].second);

@@ -6,8 +6,8 @@ SELECT author, id, 0::int8 FROM author_posts
 WHERE shard = $1 AND (author, id) > ($2, $3) ORDER BY author, id LIMIT $4
 
 -- name: probe_bodies
-SELECT place, (author_name IS NOT NULL)::int4
-FROM unnest($1, $2, $3, $4) AS q(place, shard, author, id),
+SELECT ordinal, (author_name IS NOT NULL)::int4
+FROM unnest($1, $2, $3, $4) AS q(ordinal, shard, author, id),
 LATERAL (SELECT * FROM posts WHERE (shard, id) = (q.shard, q.id) OFFSET 0) AS body
 
 -- name: walk_bodies
@@ -15,8 +15,8 @@ SELECT author, id, 0::int8 FROM posts
 WHERE shard = $1 AND id > $3 AND $2 IS NOT NULL AND author_name IS NOT NULL ORDER BY id LIMIT $4
 
 -- name: probe_index
-SELECT place, 1
-FROM unnest($1, $2, $3, $4) AS q(place, shard, author, id),
+SELECT ordinal, 1
+FROM unnest($1, $2, $3, $4) AS q(ordinal, shard, author, id),
 LATERAL (SELECT FROM author_posts WHERE (shard, author, id) = (q.shard, q.author, q.id) OFFSET 0) AS entry
 
 -- name: walk_counts
@@ -24,8 +24,8 @@ SELECT 0::int8, post, 0::int8 FROM counts
 WHERE shard = $1 AND post > $3 AND $2 IS NOT NULL ORDER BY post LIMIT $4
 
 -- name: probe_counted
-SELECT place, (counted OR author_name IS NULL)::int4 -- a tombstone shows no counts
-FROM unnest($1, $2, $3, $4) AS q(place, shard, author, id),
+SELECT ordinal, (counted OR author_name IS NULL)::int4 -- a tombstone shows no counts
+FROM unnest($1, $2, $3, $4) AS q(ordinal, shard, author, id),
 LATERAL (SELECT * FROM posts WHERE (shard, id) = (q.shard, q.id) OFFSET 0) AS body
 
 -- name: walk_relations
@@ -38,7 +38,7 @@ WHERE shard = $1 AND (owner, other) > ($2, $3)
 ORDER BY owner, other LIMIT $4
 
 -- name: probe_mirrors
-SELECT place,
+SELECT ordinal,
        hash_array_extended(ARRAY[coalesce(followed, 0), coalesce(blocked, 0), coalesce(following, 0),
                                  coalesce(blocking, 0)], 0)
-FROM unnest($1, $2, $3, $4) AS q(place, shard, other, owner) LEFT JOIN relations USING (shard, owner, other)
+FROM unnest($1, $2, $3, $4) AS q(ordinal, shard, other, owner) LEFT JOIN relations USING (shard, owner, other)

@@ -6,6 +6,7 @@
 #include "base/mem.h"
 #include "feed/id.h"
 #include "import.sql.h"
+#include "store/admin/wait.h"
 #include "store/pg/batch.h"
 #include "store/pg/rows.h"
 
@@ -19,7 +20,7 @@ bool import_read_time(struct store *store, int64_t *unix_ms, struct error *error
     return true;
 }
 
-bool import_void_timelines(struct store *store, struct error *error)
+bool import_invalidate_timelines(struct store *store, struct error *error)
 {
     int64_t epoch;
     randombytes_buf(&epoch, sizeof epoch);
@@ -141,7 +142,7 @@ static bool needs_key(const struct store *store, int node, const struct import_p
 static void add_keys(struct lio_pg_params *params, const struct store *store, int node,
                      const struct import_posts *posts)
 {
-    struct lio_pg_bytes *places = lio_pg_add_int_array(params);
+    struct lio_pg_bytes *ordinals = lio_pg_add_int_array(params);
     struct lio_pg_bytes *authors = lio_pg_add_int_array(params);
     struct lio_pg_bytes *names = lio_pg_add_text_array(params);
     struct lio_pg_bytes *keys = lio_pg_add_text_array(params);
@@ -149,7 +150,7 @@ static void add_keys(struct lio_pg_params *params, const struct store *store, in
         const struct import_post *post = &posts->items[i];
         if (!needs_key(store, node, post))
             continue;
-        lio_pg_push_int(places, (int64_t)i);
+        lio_pg_push_int(ordinals, (int64_t)i);
         lio_pg_push_int(authors, post->author.number);
         lio_pg_push_text(names, post->author.name);
         lio_pg_push_text(keys, post->key);
@@ -175,7 +176,7 @@ void import_find_keys(struct store *store, int node, struct import_posts *posts,
     store_call(store, node, &find, &params, posts, done, context);
 }
 
-static void read_place(struct lio_pg_row *row, void *result)
+static void read_offset(struct lio_pg_row *row, void *result)
 {
     struct import_posts *posts = result;
     struct import_post *post = &posts->items[lio_pg_next_int(row)];
@@ -186,10 +187,10 @@ static void read_place(struct lio_pg_row *row, void *result)
 void import_reserve_ids(struct store *store, int node, struct import_posts *posts, done_fn *done,
                         void *context)
 {
-    static const struct statement reserve = {SQL_IMPORT_RESERVE_PLACES, STORE_WRITE, NULL};
+    static const struct statement reserve = {SQL_IMPORT_RESERVE_OFFSETS, STORE_WRITE, NULL};
     struct lio_pg_params params = {0};
     struct lio_pg_bytes *times = lio_pg_add_int_array(&params);
-    struct lio_pg_bytes *places = lio_pg_add_int_array(&params);
+    struct lio_pg_bytes *ordinals = lio_pg_add_int_array(&params);
     for (size_t i = 0; i < posts->count; i++) {
         struct import_post *post = &posts->items[i];
         if (post->state != IMPORT_UNKNOWN || post->given_id == 0)
@@ -197,7 +198,7 @@ void import_reserve_ids(struct store *store, int node, struct import_posts *post
         post->id = post->given_id;
         if (id_is_imported(post->id)) {
             lio_pg_push_int(times, id_time_ms(post->id));
-            lio_pg_push_int(places, id_import_place(post->id));
+            lio_pg_push_int(ordinals, id_import_offset(post->id));
         }
     }
     store_call(store, node, &reserve, &params, NULL, done, context);
@@ -206,17 +207,17 @@ void import_reserve_ids(struct store *store, int node, struct import_posts *post
 void import_take_ids(struct store *store, int node, struct import_posts *posts, done_fn *done,
                      void *context)
 {
-    static const struct statement take = {SQL_IMPORT_TAKE_PLACES, STORE_WRITE, read_place};
+    static const struct statement take = {SQL_IMPORT_TAKE_OFFSETS, STORE_WRITE, read_offset};
     struct lio_pg_params params = {0};
-    struct lio_pg_bytes *places = lio_pg_add_int_array(&params);
+    struct lio_pg_bytes *ordinals = lio_pg_add_int_array(&params);
     struct lio_pg_bytes *times = lio_pg_add_int_array(&params);
     for (size_t i = 0; i < posts->count; i++) {
         if (posts->items[i].state == IMPORT_UNKNOWN && posts->items[i].given_id == 0) {
-            lio_pg_push_int(places, (int64_t)i);
+            lio_pg_push_int(ordinals, (int64_t)i);
             lio_pg_push_int(times, posts->items[i].placed_ms);
         }
     }
-    lio_pg_add_int(&params, ID_IMPORT_PLACES);
+    lio_pg_add_int(&params, ID_IMPORT_OFFSETS);
     store_call(store, node, &take, &params, posts, done, context);
 }
 
@@ -304,7 +305,7 @@ void import_add_deleted_key(struct store *store, int64_t author, const char *key
                             enum write_outcome *outcome, done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_IMPORT_DELETED_KEYS, STORE_WRITE, rows_read_outcome}, 1, 1, NO_GAP};
+        {SQL_IMPORT_DELETED_KEYS, STORE_WRITE, outcome_read}, 1, 1, NO_GAP};
     batch_call_for_user(store, &statement, &(struct batch_arguments){{author}, {key}}, outcome,
                         done, context);
 }

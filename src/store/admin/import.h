@@ -10,7 +10,7 @@
 
 /* These two turn the loop until they are done. */
 bool import_read_time(struct store *store, int64_t *unix_ms, struct error *error);
-bool import_void_timelines(struct store *store, struct error *error);
+bool import_invalidate_timelines(struct store *store, struct error *error);
 
 /* Brings the planner's statistics up to date. */
 void import_analyze(struct store *store, int node, done_fn *done, void *context);

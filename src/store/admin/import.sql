@@ -27,8 +27,8 @@ SELECT import_relations($1, $2, $3, $4, $5, $6)
 -- name: import_find_keys
 SELECT * FROM import_find_keys($1, $2, $3, $4)
 
--- name: import_take_places
-SELECT * FROM import_take_places($1, $2, $3)
+-- name: import_take_offsets
+SELECT * FROM import_take_offsets($1, $2, $3)
 
 -- name: import_keys
 SELECT * FROM import_keys($1, $2, $3, $4, $5)
@@ -42,10 +42,10 @@ SELECT * FROM import_deleted_keys($1, $2)
 -- name: import_links
 SELECT import_links($1, $2, $3, $4, $5)
 
--- name: import_reserve_places
-INSERT INTO import_places
-SELECT ms, max(place) + 1 FROM unnest($1, $2) AS given(ms, place) GROUP BY ms ORDER BY ms
-ON CONFLICT (unix_ms) DO UPDATE SET taken = greatest(import_places.taken, excluded.taken)
+-- name: import_reserve_offsets
+INSERT INTO import_offsets
+SELECT ms, max(offset_in_ms) + 1 FROM unnest($1, $2) AS given(ms, offset_in_ms) GROUP BY ms ORDER BY ms
+ON CONFLICT (unix_ms) DO UPDATE SET taken = greatest(import_offsets.taken, excluded.taken)
 
 -- name: import_analyze
 ANALYZE (SKIP_LOCKED) users, relations, author_posts, post_keys, posts, likes, counts

@@ -4,6 +4,7 @@
 
 #include "base/random.h"
 #include "migrate.sql.h"
+#include "store/admin/wait.h"
 #include "store/pg/conninfo.h"
 #include "store/pg/rows.h"
 
@@ -31,34 +32,34 @@ static void read_server(struct lio_pg_row *row, void *result)
     server->node = lio_pg_next_int(row);
 }
 
-static bool probe(struct inventory *inventory, int place, int64_t run, struct error *error)
+static bool probe(struct inventory *inventory, int index, int64_t run, struct error *error)
 {
     struct store *store = inventory->store;
-    struct inventory_server *server = &inventory->servers[place];
-    const char *name = store_server_name(store, place);
+    struct inventory_server *server = &inventory->servers[index];
+    const char *name = store_server_name(store, index);
     struct lio_pg_params params = {0};
     lio_pg_add_int(&params, run);
-    PGresult *rows = store_wait(store, place, SQL_PROBE, &params, error);
+    PGresult *rows = store_wait(store, index, SQL_PROBE, &params, error);
     bool fit = rows != NULL && check_probe(name, (struct lio_pg_row){rows, 0, 0}, error);
     PQclear(rows);
 
     bool has_tables = false;
     return fit &&
-           store_read(store, place, SQL_HAS_TABLES, NULL, rows_read_flag, &has_tables, error) &&
+           store_read(store, index, SQL_HAS_TABLES, NULL, rows_read_flag, &has_tables, error) &&
            (!has_tables ||
-            store_read(store, place, SQL_READ_SERVER, NULL, read_server, server, error)) &&
+            store_read(store, index, SQL_READ_SERVER, NULL, read_server, server, error)) &&
            (server->version <= SCHEMA_VERSION ||
             cluster_check_schema(name, server->version, error));
 }
 
-/* The place of a server in `list`, to which it is added if need be. */
-static int place_in(struct cluster *list, const char *name, const char *conninfo)
+/* The index of a server in `list`, to which it is added if need be. */
+static int index_in(struct cluster *list, const char *name, const char *conninfo)
 {
-    int place = cluster_find_node(list, name);
-    if (place < 0)
-        place = list->node_count;
-    cluster_set_server(list, place, name, conninfo);
-    return place;
+    int index = cluster_find_node(list, name);
+    if (index < 0)
+        index = list->node_count;
+    cluster_set_server(list, index, name, conninfo);
+    return index;
 }
 
 /* A server in use goes into `list`, and a retired one into `retired`. */
@@ -71,13 +72,13 @@ static bool list_mapped(struct inventory *inventory, struct lio_pg_row row, stru
     const char *stored = lio_pg_next_text(&row);
     inventory->retired_nodes[node] = lio_pg_next_bool(&row);
     if (inventory->retired_nodes[node]) {
-        place_in(retired, name, "");
+        index_in(retired, name, "");
         return true;
     }
     const char *conninfo = conninfo_choose(store_settings(inventory->store), name, stored, error);
     if (conninfo == NULL)
         return false;
-    struct inventory_server *server = &inventory->servers[place_in(list, name, conninfo)];
+    struct inventory_server *server = &inventory->servers[index_in(list, name, conninfo)];
     server->mapped = true;
     server->mapped_node = node;
     server->joined = lio_pg_next_bool(&row);
@@ -97,19 +98,19 @@ static bool list_servers(struct inventory *inventory, const struct server_settin
 
     struct cluster list = {0};
     struct cluster retired = {0};
-    place_in(&list, lines[STORE_HOME].name, lines[STORE_HOME].conninfo);
+    index_in(&list, lines[STORE_HOME].name, lines[STORE_HOME].conninfo);
     bool listed = true;
     for (int i = 0; listed && i < PQntuples(rows); i++)
         listed = list_mapped(inventory, (struct lio_pg_row){rows, i, 0}, &list, &retired, error);
     PQclear(rows);
     for (size_t line = 0; line < settings->servers.count; line++)
         if (cluster_find_node(&retired, lines[line].name) < 0 && list.node_count < SERVERS_MAX)
-            place_in(&list, lines[line].name, lines[line].conninfo);
+            index_in(&list, lines[line].name, lines[line].conninfo);
     if (newcomer != NULL && list.node_count == SERVERS_MAX)
         listed = error_set(error, STATUS_INVALID, "there are %d servers already", SERVERS_MAX);
     else if (newcomer != NULL)
         inventory->newcomer =
-            place_in(&list, newcomer->name,
+            index_in(&list, newcomer->name,
                      conninfo_choose(settings, newcomer->name, newcomer->conninfo, error));
     inventory->count = list.node_count;
     store_set_cluster(inventory->store, &list);
@@ -118,18 +119,18 @@ static bool list_servers(struct inventory *inventory, const struct server_settin
     return listed;
 }
 
-static bool check_server(const struct inventory *inventory, int place, struct error *error)
+static bool check_server(const struct inventory *inventory, int index, struct error *error)
 {
-    const struct inventory_server *server = &inventory->servers[place];
-    const char *name = store_server_name(inventory->store, place);
-    if (place == STORE_HOME && server->node != STORE_HOME)
+    const struct inventory_server *server = &inventory->servers[index];
+    const char *name = store_server_name(inventory->store, index);
+    if (index == STORE_HOME && server->node != STORE_HOME)
         return error_set(error, STATUS_INVALID,
                          "%s is first in [servers] but is not the home server", name);
     if (server->cluster != 0 && server->cluster != inventory->cluster)
         return error_set(error, STATUS_INVALID,
                          "server %s belongs to another cluster than the home server %s", name,
                          store_server_name(inventory->store, STORE_HOME));
-    bool is_new = place == inventory->newcomer && !server->mapped;
+    bool is_new = index == inventory->newcomer && !server->mapped;
     if (is_new && (server->cluster == 0 || inventory->retired_nodes[server->node]))
         return true;
     if (inventory->cluster != 0 && !server->mapped && !is_new)
@@ -140,7 +141,7 @@ static bool check_server(const struct inventory *inventory, int place, struct er
     if (server->cluster != 0 && (is_new || server->node != server->mapped_node))
         return error_set(error, STATUS_INVALID,
                          "server %s: this database has another name in the shard map", name);
-    if (server->cluster == 0 && server->joined && place == inventory->newcomer)
+    if (server->cluster == 0 && server->joined && index == inventory->newcomer)
         return error_set(error, STATUS_INVALID, "another server is named %s already", name);
     if (server->cluster == 0 && server->joined)
         return error_set(error, STATUS_INVALID,
@@ -157,11 +158,11 @@ bool inventory_take(struct inventory *inventory, struct store *store,
     int64_t run = random_positive();
     if (!probe(inventory, STORE_HOME, run, error) || !list_servers(inventory, newcomer, error))
         return false;
-    for (int place = STORE_HOME + 1; place < inventory->count; place++)
-        if (!probe(inventory, place, run, error))
+    for (int index = STORE_HOME + 1; index < inventory->count; index++)
+        if (!probe(inventory, index, run, error))
             return false;
-    for (int place = 0; place < inventory->count; place++)
-        if (!check_server(inventory, place, error))
+    for (int index = 0; index < inventory->count; index++)
+        if (!check_server(inventory, index, error))
             return false;
     return true;
 }

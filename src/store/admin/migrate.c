@@ -16,6 +16,7 @@
 #include "base/random.h"
 #include "migrate.sql.h"
 #include "schema/001_tables.sql.h"
+#include "schema/002_plain_names.sql.h"
 #include "schema/routines/bodies.sql.h"
 #include "schema/routines/change_log.sql.h"
 #include "schema/routines/clock.sql.h"
@@ -28,6 +29,7 @@
 #include "schema/routines/repair.sql.h"
 #include "schema/routines/users.sql.h"
 #include "store/admin/inventory.h"
+#include "store/admin/wait.h"
 #include "store/pg/rows.h"
 
 /* A pipelined connection takes one statement at a time, so a script is wrapped in one. */
@@ -36,16 +38,17 @@
 /* Each sets server.schema_version. */
 static const char *const migrations[SCHEMA_VERSION] = {
     SCRIPT(SQL_MIGRATION_1),
+    SCRIPT(SQL_MIGRATION_2),
 };
 
 static const char routines[] =
     SCRIPT(SQL_ROUTINES_CLOCK SQL_ROUTINES_POSTS SQL_ROUTINES_BODIES SQL_ROUTINES_REACTIONS
                SQL_ROUTINES_USERS SQL_ROUTINES_RELATIONS SQL_ROUTINES_OUTBOX SQL_ROUTINES_TICK
-                   SQL_ROUTINES_IMPORT SQL_ROUTINES_MOVES SQL_ROUTINES_MENDING);
+                   SQL_ROUTINES_IMPORT SQL_ROUTINES_MOVES SQL_ROUTINES_REPAIR);
 
-bool migrate_take_turn(struct store *store, bool *taken, struct error *error)
+bool admin_try_lock(struct store *store, bool *taken, struct error *error)
 {
-    PGresult *rows = store_wait(store, STORE_HOME, SQL_TAKE_TURN, NULL, error);
+    PGresult *rows = store_wait(store, STORE_HOME, SQL_TRY_ADMIN_LOCK, NULL, error);
     if (rows == NULL)
         return false;
     *taken = lio_pg_next_bool(&(struct lio_pg_row){rows, 0, 0});
@@ -53,12 +56,12 @@ bool migrate_take_turn(struct store *store, bool *taken, struct error *error)
     return true;
 }
 
-static bool install(const struct inventory *inventory, int place, struct error *error)
+static bool install(const struct inventory *inventory, int index, struct error *error)
 {
-    for (int64_t version = inventory->servers[place].version; version < SCHEMA_VERSION; version++)
-        if (!store_execute(inventory->store, place, migrations[version], NULL, error))
+    for (int64_t version = inventory->servers[index].version; version < SCHEMA_VERSION; version++)
+        if (!store_execute(inventory->store, index, migrations[version], NULL, error))
             return false;
-    return store_execute(inventory->store, place, routines, NULL, error);
+    return store_execute(inventory->store, index, routines, NULL, error);
 }
 
 static bool create_cluster(struct inventory *inventory, const char *author, struct error *error)
@@ -73,9 +76,9 @@ static bool create_cluster(struct inventory *inventory, const char *author, stru
     lio_pg_add_bytes(&params, hash_key, sizeof hash_key);
     lio_pg_add_int(&params, random_positive());
     struct lio_pg_bytes *names = lio_pg_add_text_array(&params);
-    for (int place = 0; place < inventory->count; place++) {
-        lio_pg_push_text(names, store_server_name(inventory->store, place));
-        inventory->servers[place].mapped_node = place;
+    for (int index = 0; index < inventory->count; index++) {
+        lio_pg_push_text(names, store_server_name(inventory->store, index));
+        inventory->servers[index].mapped_node = index;
     }
     lio_pg_add_text(&params, author);
     lio_pg_add_text(&params, live);
@@ -84,9 +87,9 @@ static bool create_cluster(struct inventory *inventory, const char *author, stru
 }
 
 /* Has a server that is in no cluster take its node number and its shards. */
-static bool claim(struct inventory *inventory, int place, struct error *error)
+static bool claim(struct inventory *inventory, int index, struct error *error)
 {
-    struct inventory_server *server = &inventory->servers[place];
+    struct inventory_server *server = &inventory->servers[index];
     if (server->cluster != 0)
         return true;
     struct numbers shards = {0};
@@ -101,19 +104,19 @@ static bool claim(struct inventory *inventory, int place, struct error *error)
     rows_add_numbers(&params, &shards);
     server->shards = (int64_t)shards.count;
     numbers_fini(&shards);
-    return store_read(inventory->store, place, SQL_JOIN_CLUSTER, &params, rows_read_number,
+    return store_read(inventory->store, index, SQL_JOIN_CLUSTER, &params, rows_read_number,
                       &server->cluster, error) &&
            (server->cluster != 0 ||
             error_set(error, STATUS_CONFLICT, "server %s has just joined a cluster; run this again",
-                      store_server_name(inventory->store, place)));
+                      store_server_name(inventory->store, index)));
 }
 
-static bool join_cluster(struct inventory *inventory, int place, struct error *error)
+static bool join_cluster(struct inventory *inventory, int index, struct error *error)
 {
-    const struct inventory_server *server = &inventory->servers[place];
+    const struct inventory_server *server = &inventory->servers[index];
     if (server->joined)
         return true;
-    if (!claim(inventory, place, error))
+    if (!claim(inventory, index, error))
         return false;
     struct lio_pg_params params = {0};
     lio_pg_add_int(&params, server->mapped_node);
@@ -126,16 +129,16 @@ bool migrate_run(struct store *store, const char *author, struct migrated_server
     struct inventory inventory;
     if (!inventory_take(&inventory, store, NULL, error))
         return false;
-    for (int place = 0; place < inventory.count; place++)
-        if (!install(&inventory, place, error))
+    for (int index = 0; index < inventory.count; index++)
+        if (!install(&inventory, index, error))
             return false;
     if (inventory.cluster == 0 && !create_cluster(&inventory, author, error))
         return false;
-    for (int place = 0; place < inventory.count; place++) {
-        if (!join_cluster(&inventory, place, error))
+    for (int index = 0; index < inventory.count; index++) {
+        if (!join_cluster(&inventory, index, error))
             return false;
-        const struct inventory_server *server = &inventory.servers[place];
-        servers[place] = (struct migrated_server){server->version, server->shards};
+        const struct inventory_server *server = &inventory.servers[index];
+        servers[index] = (struct migrated_server){server->version, server->shards};
     }
     return true;
 }

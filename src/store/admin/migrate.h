@@ -10,7 +10,7 @@ struct migrated_server {
 
 /* One migration or change of the map runs at a time. The turn, once `*taken`, lasts until the store
  * is freed. */
-bool migrate_take_turn(struct store *store, bool *taken, struct error *error);
+bool admin_try_lock(struct store *store, bool *taken, struct error *error);
 
 /*
  * These two leave the store without a map, and with every server in its cluster. After a failure,

@@ -5,7 +5,7 @@ PERFORM pg_advisory_xact_lock(hashtext('feedd.script'));
 -- name: script_end
 END $script$
 
--- name: take_turn
+-- name: try_admin_lock
 -- Held until the connection closes, however the program ends.
 SELECT pg_try_advisory_lock(hashtext('feedd.migrate'))
 
@@ -46,9 +46,9 @@ SELECT string_agg(int8send(shard), '') FROM shard_map WHERE node = $1
 WITH claimed AS (
     UPDATE server SET cluster = $1, node = $2 WHERE cluster = 0 RETURNING node
 ), started AS (
-    INSERT INTO clock (last) SELECT node FROM claimed
+    INSERT INTO clock (last_id) SELECT node FROM claimed
 ), owned AS (
-    INSERT INTO owned_shards (shard) SELECT unnest($3) FROM claimed
+    INSERT INTO local_shards (shard) SELECT unnest($3) FROM claimed
 )
 SELECT $1 FROM claimed
 
@@ -61,7 +61,7 @@ SELECT max(node) + 1, $1, true FROM servers HAVING max(node) + 1 < $2
 RETURNING node
 
 -- name: read_clock
-SELECT last FROM clock
+SELECT last_id FROM clock
 
 -- name: set_clock
 SELECT raise_clock($1)

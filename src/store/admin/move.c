@@ -16,7 +16,7 @@
 #include "base/crash_point.h"
 #include "move.sql.h"
 #include "store/admin/transfer.h"
-#include "store/cluster/switch.h"
+#include "store/admin/wait.h"
 #include "store/pg/rows.h"
 
 bool move_read(struct store *store, struct move *move, struct error *error)
@@ -63,10 +63,11 @@ static bool unsubscribe(const struct move *move, struct session *target, struct 
     return session_run(target, SQL_MOVE_UNSUBSCRIBE, &params, STEP_TIMEOUT_MS, NULL, error);
 }
 
-static bool remove_guests(struct session *session, move_progress_fn *progress, struct error *error)
+static bool remove_foreign_shards(struct session *session, move_progress_fn *progress,
+                                  struct error *error)
 {
-    for (int64_t left;
-         session_run(session, SQL_MOVE_REMOVE_GUEST_SHARD, NULL, BULK_TIMEOUT_MS, &left, error);) {
+    for (int64_t left; session_run(session, SQL_MOVE_REMOVE_FOREIGN_SHARD, NULL, BULK_TIMEOUT_MS,
+                                   &left, error);) {
         crash_point("move.removing");
         if (left == 0)
             return true;
@@ -86,9 +87,9 @@ bool move_conclude(struct store *store, struct move *move, move_progress_fn *pro
         take_server(store, move->source, &source, error) && stop_publishing(move, &source, error) &&
         switch_wait(store, error) && move_read(store, move, error) &&
         take_server(store, move->target, &target, error) && unsubscribe(move, &target, error) &&
-        stop_publishing(move, &source, error) && remove_guests(&source, progress, error) &&
-        remove_guests(&target, progress, error) &&
-        store_execute(store, STORE_HOME, SQL_MOVE_FORGET, NULL, error);
+        stop_publishing(move, &source, error) && remove_foreign_shards(&source, progress, error) &&
+        remove_foreign_shards(&target, progress, error) &&
+        store_execute(store, STORE_HOME, SQL_MOVE_DELETE, NULL, error);
     session_close(&source);
     session_close(&target);
     if (concluded)

@@ -21,7 +21,7 @@ SELECT version, source, target, (SELECT string_agg(int8send(shard), '') FROM unn
        subscription, version = (SELECT map_version FROM cluster)
 FROM move
 
--- name: move_forget
+-- name: move_delete
 DELETE FROM move
 
 -- name: move_publish
@@ -44,12 +44,12 @@ SELECT bool_and(subenabled), count(*) FILTER (WHERE srsubstate = 'r'), count(*),
 FROM pg_subscription JOIN pg_subscription_rel ON srsubid = oid
 WHERE subname = $1
 
--- name: move_send_mark
-INSERT INTO move_marks SELECT coalesce(max(mark), 0) + 1 FROM move_marks RETURNING mark
+-- name: move_send_barrier
+INSERT INTO move_barriers SELECT coalesce(max(barrier), 0) + 1 FROM move_barriers RETURNING barrier
 
--- name: move_take_mark
+-- name: move_take_barrier
 -- Deleting it waits for the disk, and so makes all that came before it durable.
-DELETE FROM move_marks WHERE mark = $1 RETURNING mark
+DELETE FROM move_barriers WHERE barrier = $1 RETURNING barrier
 
 -- name: move_limit_fence
 -- The server lowers the fence by itself if `feedctl` stalls.
@@ -79,5 +79,5 @@ SELECT stop_publishing($1, $2)
 -- name: move_unsubscribe
 SELECT unsubscribe($1)
 
--- name: move_remove_guest_shard
-SELECT remove_guest_shard()
+-- name: move_remove_foreign_shard
+SELECT remove_foreign_shard()

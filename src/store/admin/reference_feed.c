@@ -1,6 +1,7 @@
 #include "store/admin/reference_feed.h"
 
 #include "reference_feed.sql.h"
+#include "store/admin/wait.h"
 #include "store/pg/rows.h"
 
 static PGresult *ask_about(struct store *store, int64_t user, const char *sql, struct error *error)
@@ -21,9 +22,9 @@ static bool take_numbers(PGresult *rows, struct numbers *numbers)
     return true;
 }
 
-bool audit_read_name(struct store *store, struct user *user, struct error *error)
+bool reference_read_name(struct store *store, struct user *user, struct error *error)
 {
-    PGresult *rows = ask_about(store, user->number, SQL_AUDIT_NAME, error);
+    PGresult *rows = ask_about(store, user->number, SQL_REFERENCE_NAME, error);
     if (rows == NULL)
         return false;
     user->name[0] = '\0';
@@ -57,8 +58,8 @@ static bool check_original(struct store *store, int64_t reader, int64_t id, bool
                            struct error *error)
 {
     struct numbers authors = {0};
-    bool read = take_numbers(ask_with_two(store, store_node_of_post(store, id), SQL_AUDIT_ORIGINAL,
-                                          shard_of_post(id), id, error),
+    bool read = take_numbers(ask_with_two(store, store_node_of_post(store, id),
+                                          SQL_REFERENCE_ORIGINAL, shard_of_post(id), id, error),
                              &authors);
     *shows = authors.count > 0;
     int64_t author = *shows ? authors.items[0] : 0;
@@ -69,18 +70,19 @@ static bool check_original(struct store *store, int64_t reader, int64_t id, bool
     enum {
         INACTIVE = 0,
         PRIVATE = 1,
-        SHUNNED = 0,
+        MUTED_OR_BLOCKED = 0,
         FOLLOWED = 1
     };
-    bool standing[2];
+    bool account_status[2];
     bool relation[2];
-    if (!take_flags(ask_about(store, author, SQL_AUDIT_STANDING, error), standing) ||
-        !take_flags(ask_with_two(store, store_node_of_user(store, reader), SQL_AUDIT_RELATION,
+    if (!take_flags(ask_about(store, author, SQL_REFERENCE_ACCOUNT_STATUS, error),
+                    account_status) ||
+        !take_flags(ask_with_two(store, store_node_of_user(store, reader), SQL_REFERENCE_RELATION,
                                  reader, author, error),
                     relation))
         return false;
-    *shows = !standing[INACTIVE] && !relation[SHUNNED] &&
-             (!standing[PRIVATE] || relation[FOLLOWED] || author == reader);
+    *shows = !account_status[INACTIVE] && !relation[MUTED_OR_BLOCKED] &&
+             (!account_status[PRIVATE] || relation[FOLLOWED] || author == reader);
     return true;
 }
 
@@ -97,7 +99,7 @@ static bool find_barred(struct store *store, int node, int64_t reader, const str
             lio_pg_push_int(ids, posts->items[i]);
         }
     }
-    PGresult *rows = store_wait_by_map(store, node, SQL_AUDIT_SPECIAL_POSTS, &params, error);
+    PGresult *rows = store_wait_by_map(store, node, SQL_REFERENCE_SPECIAL_POSTS, &params, error);
     bool read = rows != NULL;
     for (int i = 0; read && i < PQntuples(rows); i++) {
         struct lio_pg_row row = {rows, i, 0};
@@ -126,7 +128,8 @@ static bool read_newest(struct store *store, const struct numbers *authors, int6
                 lio_pg_push_int(local_authors, authors->items[i]);
         lio_pg_add_int(&params, highest);
         lio_pg_add_int(&params, depth);
-        read = take_numbers(store_wait_by_map(store, node, SQL_AUDIT_POSTS, &params, error), ids);
+        read =
+            take_numbers(store_wait_by_map(store, node, SQL_REFERENCE_POSTS, &params, error), ids);
     }
     numbers_sort(ids);
     if (ids->count > (size_t)depth)
@@ -134,11 +137,11 @@ static bool read_newest(struct store *store, const struct numbers *authors, int6
     return read;
 }
 
-bool audit_read_feed(struct store *store, int64_t reader, int64_t highest, int64_t depth,
-                     struct numbers *ids, struct error *error)
+bool reference_read_feed(struct store *store, int64_t reader, int64_t highest, int64_t depth,
+                         struct numbers *ids, struct error *error)
 {
     struct numbers authors = {0};
-    bool read = take_numbers(ask_about(store, reader, SQL_AUDIT_AUTHORS, error), &authors);
+    bool read = take_numbers(ask_about(store, reader, SQL_REFERENCE_AUTHORS, error), &authors);
     for (bool more = true; read && more && ids->count < (size_t)depth;) {
         struct numbers posts = {0};
         struct numbers barred = {0};
@@ -158,9 +161,10 @@ bool audit_read_feed(struct store *store, int64_t reader, int64_t highest, int64
     return read;
 }
 
-bool audit_read_last_change(struct store *store, int64_t reader, int64_t *id, struct error *error)
+bool reference_read_last_change(struct store *store, int64_t reader, int64_t *id,
+                                struct error *error)
 {
-    PGresult *rows = ask_about(store, reader, SQL_AUDIT_LAST_CHANGE, error);
+    PGresult *rows = ask_about(store, reader, SQL_REFERENCE_LAST_CHANGE, error);
     if (rows == NULL)
         return false;
     *id = lio_pg_next_int(&(struct lio_pg_row){rows, 0, 0});

@@ -8,11 +8,12 @@
 #include "store/pg/store.h"
 
 /* Fills in the name of `user->number`, which stays empty for a user who was never stored. */
-bool audit_read_name(struct store *store, struct user *user, struct error *error);
+bool reference_read_name(struct store *store, struct user *user, struct error *error);
 
 /* Adds the newest `depth` ids up to `highest` in the feed of `reader`, and sorts them. */
-bool audit_read_feed(struct store *store, int64_t reader, int64_t highest, int64_t depth,
-                     struct numbers *ids, struct error *error);
+bool reference_read_feed(struct store *store, int64_t reader, int64_t highest, int64_t depth,
+                         struct numbers *ids, struct error *error);
 
 /* The id of the last change to whom `reader` follows, mutes or blocks, or 0. */
-bool audit_read_last_change(struct store *store, int64_t reader, int64_t *id, struct error *error);
+bool reference_read_last_change(struct store *store, int64_t reader, int64_t *id,
+                                struct error *error);

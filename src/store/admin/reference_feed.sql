@@ -1,14 +1,14 @@
--- name: audit_name
+-- name: reference_name
 SELECT name FROM users WHERE (shard, number) = (shard_of($1), $1)
 
--- name: audit_authors
+-- name: reference_authors
 SELECT $1
 UNION
 SELECT other FROM relations
 WHERE (shard, owner) = (shard_of($1), $1) AND following > 0
   AND coalesce(muting, 0) = 0 AND coalesce(blocking, 0) = 0 AND coalesce(blocked, 0) = 0
 
--- name: audit_posts
+-- name: reference_posts
 SELECT post.id
 FROM unnest($1) AS followed(author),
 LATERAL (SELECT id FROM author_posts
@@ -19,24 +19,24 @@ WHERE NOT EXISTS (SELECT FROM users
 ORDER BY post.id DESC
 LIMIT $3
 
--- name: audit_last_change
+-- name: reference_last_change
 SELECT max(greatest(version, mirror_last_block))
 FROM relations
 WHERE (shard, owner) = (shard_of($1), $1)
 
--- name: audit_standing
+-- name: reference_account_status
 SELECT coalesce(state, 0) <> 0, private FROM users WHERE (shard, number) = (shard_of($1), $1)
 
--- name: audit_special_posts
+-- name: reference_special_posts
 -- Those of some posts that are hidden, with 0, or plain reposts, with their original.
 SELECT id, CASE WHEN hidden THEN 0 ELSE repost_of END
 FROM unnest($1, $2) AS q(shard, post),
 LATERAL (SELECT * FROM posts WHERE (shard, id) = (q.shard, q.post) OFFSET 0) AS body
 WHERE hidden OR (repost_of IS NOT NULL AND text IS NULL AND data IS NULL)
 
--- name: audit_original
+-- name: reference_original
 SELECT author FROM posts WHERE (shard, id) = ($1, $2) AND author_name IS NOT NULL AND NOT hidden
 
--- name: audit_relation
+-- name: reference_relation
 SELECT greatest(muting, blocking, blocked) > 0, following > 0
 FROM relations WHERE (shard, owner, other) = (shard_of($1), $1, $2)

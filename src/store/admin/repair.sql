@@ -1,19 +1,19 @@
--- name: mend_read_clock
-SELECT last FROM clock
+-- name: repair_read_clock
+SELECT last_id FROM clock
 
--- name: mend_raise_clock
+-- name: repair_raise_clock
 SELECT raise_clock($1)
 
--- name: mend_unindex_posts
+-- name: repair_unindex_posts
 SELECT unindex_posts($1, $2, $3)
 
--- name: mend_read_sides
-SELECT place, version, coalesce(following, -1), blocking, last_block
-FROM unnest($1, $2) WITH ORDINALITY AS q(owner, other, place)
+-- name: repair_read_sides
+SELECT ordinal, version, coalesce(following, -1), blocking, last_block
+FROM unnest($1, $2) WITH ORDINALITY AS q(owner, other, ordinal)
 LEFT JOIN relations AS r ON (shard, r.owner, r.other) = (shard_of(q.owner), q.owner, q.other)
 
--- name: mend_force_mirrors
+-- name: repair_force_mirrors
 SELECT force_mirrors($1, $2, $3, $4, $5, $6, $7)
 
--- name: mend_cut_log
+-- name: repair_cut_log
 UPDATE server SET log_floor = take_ids(1)

@@ -1,6 +1,7 @@
 #include "store/admin/shards.h"
 
 #include "shards.sql.h"
+#include "store/admin/wait.h"
 
 bool shards_set_weight(struct store *store, int node, int64_t weight, struct error *error)
 {

@@ -16,7 +16,7 @@ UPDATE cluster SET map_version = marked.id FROM marked
 SELECT shard,
        (SELECT count(*) FROM posts WHERE shard = owned.shard AND author_name IS NOT NULL),
        (SELECT sum(1 + posts + followers + following)::int8 FROM users WHERE shard = owned.shard)
-FROM owned_shards AS owned
+FROM local_shards AS owned
 
 -- name: shards_read_calls
 SELECT place - 1, sum(calls)::int8
@@ -31,12 +31,12 @@ FROM server WHERE (cluster, node) <> ($1, $2)
 UNION ALL
 SELECT CASE WHEN shard IS NULL THEN format('does not own shard %s, which the map gives it', mapped)
             ELSE format('owns shard %s, which the map gives to another', shard) END
-FROM (SELECT shard, NULL AS mapped FROM owned_shards WHERE shard <> ALL ($3)
+FROM (SELECT shard, NULL AS mapped FROM local_shards WHERE shard <> ALL ($3)
       UNION ALL
-      SELECT NULL, mapped FROM unnest($3) AS mapped WHERE mapped NOT IN (TABLE owned_shards)) AS odd
+      SELECT NULL, mapped FROM unnest($3) AS mapped WHERE mapped NOT IN (TABLE local_shards)) AS odd
 UNION ALL
 SELECT format('has rows of shard %s, which it does not own', shard)
-FROM (TABLE guest_shards UNION ALL SELECT stray_shards()) AS stray
+FROM (TABLE foreign_shards UNION ALL SELECT stray_shards()) AS stray
 UNION ALL
 SELECT format('still has the %s %s of a move', kind, name)
 FROM (SELECT 'slot', slot_name FROM pg_replication_slots WHERE database = current_database()
@@ -46,7 +46,7 @@ WHERE starts_with(name, format('feedd_%s_', to_hex($1)))
 
 -- name: shards_find_miscounts
 SELECT format('has users in shard %s whose counts differ from their posts and relations', shard)
-FROM owned_shards AS owned,
+FROM local_shards AS owned,
 LATERAL (SELECT coalesce(sum(posts), 0), coalesce(sum(following), 0), coalesce(sum(followers), 0)
          FROM users WHERE shard = owned.shard) AS counted(posts, following, followers),
 LATERAL (SELECT count(*) FILTER (WHERE following > 0), count(*) FILTER (WHERE followed > 0)

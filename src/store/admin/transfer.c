@@ -18,12 +18,12 @@
 #include "base/clock.h"
 #include "base/crash_point.h"
 #include "move.sql.h"
-#include "store/cluster/switch.h"
+#include "store/admin/wait.h"
 #include "store/pg/rows.h"
 
 enum {
     POLL_US = 50 * 1000,
-    MARK_POLL_US = 1000,
+    BARRIER_POLL_US = 1000,
     FENCED_WAIT_US = 300 * 1000, /* for the target to catch up */
     FENCE_ATTEMPTS = 30,
     STALL_US = 120 * 1000 * 1000,
@@ -117,15 +117,15 @@ static bool check_progress(struct transfer *op, bool *copied, struct error *erro
                      op->source.server);
 }
 
-static bool send_mark(struct transfer *op, int64_t *mark, struct error *error)
+static bool send_barrier(struct transfer *op, int64_t *barrier, struct error *error)
 {
-    return session_run(&op->source, SQL_MOVE_SEND_MARK, NULL, STEP_TIMEOUT_MS, mark, error);
+    return session_run(&op->source, SQL_MOVE_SEND_BARRIER, NULL, STEP_TIMEOUT_MS, barrier, error);
 }
 
 /* PostgreSQL declares a table ready only when some change comes after its copy. */
 static bool copy(struct transfer *op, struct error *error)
 {
-    for (bool copied; send_mark(op, NULL, error) && check_progress(op, &copied, error);) {
+    for (bool copied; send_barrier(op, NULL, error) && check_progress(op, &copied, error);) {
         crash_point("move.copying");
         if (copied)
             return true;
@@ -135,14 +135,15 @@ static bool copy(struct transfer *op, struct error *error)
 }
 
 /* Sets `*arrived` unless `wait_us` pass first. */
-static bool await_mark(struct transfer *op, int64_t mark, int64_t wait_us, bool *arrived,
-                       struct error *error)
+static bool await_barrier(struct transfer *op, int64_t barrier, int64_t wait_us, bool *arrived,
+                          struct error *error)
 {
-    for (int64_t end_us = clock_steady_us() + wait_us;; usleep(MARK_POLL_US)) {
+    for (int64_t end_us = clock_steady_us() + wait_us;; usleep(BARRIER_POLL_US)) {
         struct lio_pg_params params = {0};
-        lio_pg_add_int(&params, mark);
+        lio_pg_add_int(&params, barrier);
         int64_t taken;
-        if (!session_run(&op->target, SQL_MOVE_TAKE_MARK, &params, STEP_TIMEOUT_MS, &taken, error))
+        if (!session_run(&op->target, SQL_MOVE_TAKE_BARRIER, &params, STEP_TIMEOUT_MS, &taken,
+                         error))
             return false;
         *arrived = taken != 0;
         if (*arrived || clock_steady_us() >= end_us)
@@ -152,11 +153,11 @@ static bool await_mark(struct transfer *op, int64_t mark, int64_t wait_us, bool 
 
 static bool catch_up(struct transfer *op, struct error *error)
 {
-    int64_t mark;
-    if (!send_mark(op, &mark, error))
+    int64_t barrier;
+    if (!send_barrier(op, &barrier, error))
         return false;
     op->active_us = 0;
-    for (bool arrived, copied; await_mark(op, mark, POLL_US, &arrived, error);) {
+    for (bool arrived, copied; await_barrier(op, barrier, POLL_US, &arrived, error);) {
         if (arrived)
             return true;
         op->progress("%s is catching up with %s", op->target.server, op->source.server);
@@ -186,8 +187,9 @@ static bool try_fence(struct transfer *op, bool *still, struct error *miss, stru
         return true;
     crash_point("move.fenced");
     error_format(miss, STATUS_OVERLOADED, "server %s does not keep up", op->target.server);
-    int64_t mark;
-    return send_mark(op, &mark, error) && await_mark(op, mark, FENCED_WAIT_US, still, error);
+    int64_t barrier;
+    return send_barrier(op, &barrier, error) &&
+           await_barrier(op, barrier, FENCED_WAIT_US, still, error);
 }
 
 /* What is to be done behind the fence. Clears `*done`, and sets `*miss`, if the fence had fallen.

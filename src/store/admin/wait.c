@@ -1,6 +1,7 @@
-/* Queries for tools, which turn the loop until the answer is in. */
+#include "store/admin/wait.h"
+
 #include "base/mem.h"
-#include "store/pg/store.h"
+#include "store/cluster/switch.h"
 
 struct wait {
     bool done;
@@ -58,4 +59,19 @@ bool store_execute(struct store *store, int node, const char *sql, struct lio_pg
                    struct error *error)
 {
     return store_read(store, node, sql, params, NULL, NULL, error);
+}
+
+static void keep_outcome(void *outcome, const struct error *error)
+{
+    error_keep_first(outcome, error);
+}
+
+bool switch_wait(struct store *store, struct error *error)
+{
+    struct error outcome = {0};
+    switch_finish(store, keep_outcome, &outcome);
+    store_wait_until_idle(store);
+    if (outcome.status != STATUS_OK)
+        *error = outcome;
+    return outcome.status == STATUS_OK;
 }

@@ -5,8 +5,9 @@
 
 #include "base/mem.h"
 #include "process_list.sql.h"
+#include "store/admin/wait.h"
 
-static void read_process(struct roster_process *process, struct lio_pg_row row)
+static void read_process(struct live_process *process, struct lio_pg_row row)
 {
     process->id = lio_pg_next_int(&row);
     process->role = lio_pg_next_text(&row);
@@ -23,40 +24,42 @@ static void read_process(struct roster_process *process, struct lio_pg_row row)
     process->traffic.posts = (double)lio_pg_next_int(&row);
 }
 
-bool roster_read(struct store *store, struct roster *roster, struct error *error)
+bool process_list_read(struct store *store, struct process_list *live, struct error *error)
 {
-    *roster = (struct roster){.rows = store_wait(store, STORE_HOME, SQL_ROSTER_READ, NULL, error)};
-    if (roster->rows == NULL)
+    *live = (struct process_list){
+        .rows = store_wait(store, STORE_HOME, SQL_PROCESS_LIST_READ, NULL, error)};
+    if (live->rows == NULL)
         return false;
-    roster->count = (size_t)PQntuples(roster->rows);
-    roster->processes = mem_new_array(roster->count, sizeof *roster->processes);
-    for (size_t i = 0; i < roster->count; i++)
-        read_process(&roster->processes[i], (struct lio_pg_row){roster->rows, (int)i, 0});
+    live->count = (size_t)PQntuples(live->rows);
+    live->processes = mem_new_array(live->count, sizeof *live->processes);
+    for (size_t i = 0; i < live->count; i++)
+        read_process(&live->processes[i], (struct lio_pg_row){live->rows, (int)i, 0});
     return true;
 }
 
-void roster_fini(struct roster *roster)
+void process_list_fini(struct process_list *live)
 {
-    free(roster->processes);
-    PQclear(roster->rows);
-    *roster = (struct roster){0};
+    free(live->processes);
+    PQclear(live->rows);
+    *live = (struct process_list){0};
 }
 
-bool roster_raise_roll_call(struct store *store, int64_t *roll_call, struct error *error)
+bool process_list_request_catch_up(struct store *store, int64_t *catch_up_request,
+                                   struct error *error)
 {
-    PGresult *rows = store_wait(store, STORE_HOME, SQL_ROSTER_RAISE_ROLL_CALL, NULL, error);
+    PGresult *rows = store_wait(store, STORE_HOME, SQL_PROCESS_LIST_REQUEST_CATCH_UP, NULL, error);
     if (rows == NULL)
         return false;
-    *roll_call = lio_pg_next_int(&(struct lio_pg_row){rows, 0, 0});
+    *catch_up_request = lio_pg_next_int(&(struct lio_pg_row){rows, 0, 0});
     PQclear(rows);
     return true;
 }
 
-bool roster_check_roll_call(struct store *store, int64_t roll_call, struct error *error)
+bool process_list_check_catch_up(struct store *store, int64_t catch_up_request, struct error *error)
 {
     struct lio_pg_params params = {0};
-    lio_pg_add_int(&params, roll_call);
-    PGresult *rows = store_wait(store, STORE_HOME, SQL_ROSTER_FIND_LATE, &params, error);
+    lio_pg_add_int(&params, catch_up_request);
+    PGresult *rows = store_wait(store, STORE_HOME, SQL_PROCESS_LIST_FIND_LATE, &params, error);
     bool answered = rows != NULL && PQntuples(rows) == 0;
     if (rows != NULL && !answered) {
         struct lio_pg_row row = {rows, 0, 0};

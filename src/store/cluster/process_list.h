@@ -4,7 +4,7 @@
 #include "feed/traffic.h"
 #include "store/pg/store.h"
 
-struct roster_process {
+struct live_process {
     int64_t id;
     const char *role;
     const char *host;
@@ -18,18 +18,20 @@ struct roster_process {
     struct traffic traffic;
 };
 
-struct roster {
-    struct roster_process *processes;
+struct process_list {
+    struct live_process *processes;
     size_t count;
     PGresult *rows; /* holds the strings */
 };
 
-/* Those that have reported in the last 3 s. Either way the caller ends with roster_fini(). */
-bool roster_read(struct store *store, struct roster *roster, struct error *error);
-void roster_fini(struct roster *roster);
+/* Those that have reported in the last 3 s. Either way the caller ends with process_list_fini(). */
+bool process_list_read(struct store *store, struct process_list *live, struct error *error);
+void process_list_fini(struct process_list *live);
 
-/* Asks every process to read every server once more, and then to report `*roll_call`. */
-bool roster_raise_roll_call(struct store *store, int64_t *roll_call, struct error *error);
+/* Asks every process to read every server once more, and then to report `*catch_up_request`. */
+bool process_list_request_catch_up(struct store *store, int64_t *catch_up_request,
+                                   struct error *error);
 
 /* False with STATUS_OVERLOADED, and the name of a process, while a live one has not reported it. */
-bool roster_check_roll_call(struct store *store, int64_t roll_call, struct error *error);
+bool process_list_check_catch_up(struct store *store, int64_t catch_up_request,
+                                 struct error *error);

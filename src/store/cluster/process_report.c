@@ -4,8 +4,8 @@
 
 #include "process_report.sql.h"
 
-void presence_report(struct store *store, const struct process_report *report, done_fn *done,
-                     void *context)
+void process_report_send(struct store *store, const struct process_report *report, done_fn *done,
+                         void *context)
 {
     static const struct statement statement = {SQL_REPORT_PROCESS, STORE_WRITE, NULL};
     struct lio_pg_params params = {0};
@@ -18,7 +18,7 @@ void presence_report(struct store *store, const struct process_report *report, d
     lio_pg_add_text(&params, report->fingerprints);
     lio_pg_add_int(&params, report->settings_version);
     lio_pg_add_int(&params, report->settled);
-    lio_pg_add_int(&params, report->roll_call);
+    lio_pg_add_int(&params, report->catch_up_request);
     lio_pg_add_int(&params, llround(report->traffic.seconds * 1000));
     lio_pg_add_int(&params, llround(report->traffic.pages));
     lio_pg_add_int(&params, llround(report->traffic.posts));
@@ -28,7 +28,7 @@ void presence_report(struct store *store, const struct process_report *report, d
     store_call(store, STORE_HOME, &statement, &params, NULL, done, context);
 }
 
-void presence_sign_off(struct store *store, int64_t process, done_fn *done, void *context)
+void process_report_withdraw(struct store *store, int64_t process, done_fn *done, void *context)
 {
     static const struct statement statement = {SQL_SIGN_OFF, STORE_WRITE, NULL};
     store_call_with(store, STORE_HOME, &statement, process, NULL, done, context);

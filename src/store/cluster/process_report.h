@@ -13,11 +13,11 @@ struct process_report {
     const char *fingerprints;
     int64_t settings_version;
     int64_t settled;
-    int64_t roll_call;
+    int64_t catch_up_request;
     struct traffic traffic;
     int64_t shard_calls[SHARD_COUNT]; /* in a minute */
 };
 
-void presence_report(struct store *store, const struct process_report *report, done_fn *done,
-                     void *context);
-void presence_sign_off(struct store *store, int64_t process, done_fn *done, void *context);
+void process_report_send(struct store *store, const struct process_report *report, done_fn *done,
+                         void *context);
+void process_report_withdraw(struct store *store, int64_t process, done_fn *done, void *context);

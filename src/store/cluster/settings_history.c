@@ -5,6 +5,7 @@
 
 #include "base/mem.h"
 #include "settings_history.sql.h"
+#include "store/admin/wait.h"
 
 static bool read_entry(struct history_entry *entry, struct lio_pg_row row, struct error *error)
 {

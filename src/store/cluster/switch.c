@@ -80,18 +80,3 @@ void switch_finish(struct store *store, done_fn *done, void *context)
     *op = (struct switching){.store = store, .done = done, .context = context};
     store_call(store, STORE_HOME, &statement, NULL, op, on_move_read, op);
 }
-
-static void keep_outcome(void *outcome, const struct error *error)
-{
-    error_keep_first(outcome, error);
-}
-
-bool switch_wait(struct store *store, struct error *error)
-{
-    struct error outcome = {0};
-    switch_finish(store, keep_outcome, &outcome);
-    store_wait_until_idle(store);
-    if (outcome.status != STATUS_OK)
-        *error = outcome;
-    return outcome.status == STATUS_OK;
-}

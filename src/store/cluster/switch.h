@@ -5,6 +5,3 @@
 
 /* If a source has handed shards over, has the target take them, and then changes the map. */
 void switch_finish(struct store *store, done_fn *done, void *context);
-
-/* The same for tools: turns the loop until it is done. */
-bool switch_wait(struct store *store, struct error *error);

@@ -3,7 +3,7 @@ SELECT version, source, target, (SELECT string_agg(int8send(shard), '') FROM unn
 FROM move WHERE version > (SELECT map_version FROM cluster)
 
 -- name: switch_read_source
-SELECT clock.last FROM clock, server WHERE map_version = $1
+SELECT clock.last_id FROM clock, server WHERE map_version = $1
 
 -- name: switch_target
 SELECT take_over($1, $2, $3)

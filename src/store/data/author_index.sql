@@ -27,5 +27,5 @@ FROM (
 -- name: read_replies
 SELECT string_agg(int8send(id), '')
 FROM (SELECT id FROM author_posts
-      WHERE reply_to = $1 AND id > $2 AND id < $3 AND shard NOT IN (TABLE guest_shards)
+      WHERE reply_to = $1 AND id > $2 AND id < $3 AND shard NOT IN (TABLE foreign_shards)
       ORDER BY id DESC LIMIT $4) AS newest

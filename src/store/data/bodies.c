@@ -38,10 +38,10 @@ void bodies_write(struct store *store, const struct post *post, done_fn *done, v
     batch_call_for_shard(store, &statement, &arguments, NULL, done, context);
 }
 
-void bodies_bury(struct store *store, int64_t id, int64_t author, done_fn *done, void *context)
+void bodies_tombstone(struct store *store, int64_t id, int64_t author, done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_BURY_BODIES, STORE_WRITE, NULL}, 3, 0, WRITE_GAP_MS};
+        {SQL_TOMBSTONE_BODIES, STORE_WRITE, NULL}, 3, 0, WRITE_GAP_MS};
     struct batch_arguments arguments = {.numbers = {shard_of_post(id), id, author}};
     batch_call_for_shard(store, &statement, &arguments, NULL, done, context);
 }
@@ -56,10 +56,10 @@ void bodies_edit(struct store *store, int64_t id, const struct post_edit *edit, 
     batch_call_for_shard(store, &statement, &arguments, post, done, context);
 }
 
-void bodies_mark_counted(struct store *store, int64_t id, done_fn *done, void *context)
+void bodies_enable_counts(struct store *store, int64_t id, done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_MARK_BODIES_COUNTED, STORE_WRITE, NULL}, 2, 0, WRITE_GAP_MS};
+        {SQL_ENABLE_COUNTS, STORE_WRITE, NULL}, 2, 0, WRITE_GAP_MS};
     struct batch_arguments arguments = {.numbers = {shard_of_post(id), id}};
     batch_call_for_shard(store, &statement, &arguments, NULL, done, context);
 }

@@ -9,7 +9,8 @@ void bodies_load(struct store *store, int64_t id, struct post *post, done_fn *do
 
 /* These two can be replayed in any order: a tombstone wins, and a body overwrites nothing. */
 void bodies_write(struct store *store, const struct post *post, done_fn *done, void *context);
-void bodies_bury(struct store *store, int64_t id, int64_t author, done_fn *done, void *context);
+void bodies_tombstone(struct store *store, int64_t id, int64_t author, done_fn *done,
+                      void *context);
 
 /* Gives the post as it then is. */
 void bodies_edit(struct store *store, int64_t id, const struct post_edit *edit, struct post *post,
@@ -17,4 +18,4 @@ void bodies_edit(struct store *store, int64_t id, const struct post_edit *edit, 
 
 /* Must come before a post's first like, reply or repost, or readers would not look for its counts.
  */
-void bodies_mark_counted(struct store *store, int64_t id, done_fn *done, void *context);
+void bodies_enable_counts(struct store *store, int64_t id, done_fn *done, void *context);

@@ -1,6 +1,7 @@
 /* How a write to a user's own rows can end. The numbers are shared with the routines. */
 #pragma once
 
+#include <loopio/pg_values.h>
 #include <stddef.h>
 
 #include "feed/user.h"
@@ -14,6 +15,12 @@ enum write_outcome {
     WRITE_PRIVATE = 6,
     WRITE_NEEDLESS = 7, /* it was stated before, and stays as it was */
 };
+
+/* A store_read_fn. */
+static inline void outcome_read(struct lio_pg_row *row, void *outcome)
+{
+    *(enum write_outcome *)outcome = (enum write_outcome)lio_pg_next_int(row);
+}
 
 /* The refusals that any write by `actor` can meet, in `error`. NULL for another outcome. */
 static inline const struct error *outcome_refusal(enum write_outcome outcome,

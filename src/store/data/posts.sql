@@ -5,15 +5,15 @@ SELECT * FROM commit_posts($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
 SELECT * FROM commit_deletions($1, $2, $3)
 
 -- name: find_keys
-SELECT q.place, live.id
-FROM unnest($1, $2) WITH ORDINALITY AS q(author, key, place),
+SELECT q.ordinal, live.id
+FROM unnest($1, $2) WITH ORDINALITY AS q(author, key, ordinal),
 LATERAL (SELECT * FROM post_keys
          WHERE (shard, author, key) = (shard_of(q.author), q.author, q.key) OFFSET 0) AS known,
 LATERAL (SELECT id FROM author_posts
          WHERE (shard, author, id) = (known.shard, known.author, known.post) OFFSET 0) AS live
 
 -- name: load_pulled
-SELECT place, pulled
-FROM unnest($1, $2) WITH ORDINALITY AS q(author, id, place),
+SELECT ordinal, pulled
+FROM unnest($1, $2) WITH ORDINALITY AS q(author, id, ordinal),
 LATERAL (SELECT pulled FROM author_posts
          WHERE (shard, author, id) = (shard_of(q.author), q.author, q.id) OFFSET 0) AS stored

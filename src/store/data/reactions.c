@@ -11,9 +11,9 @@ void reactions_commit_like(struct store *store, const struct like *like,
                            enum write_outcome *outcome, done_fn *done, void *context)
 {
     static const struct batch_statement live = {
-        {SQL_COMMIT_LIKES, STORE_WRITE, rows_read_outcome}, 3, 1, NO_GAP};
+        {SQL_COMMIT_LIKES, STORE_WRITE, outcome_read}, 3, 1, NO_GAP};
     static const struct batch_statement imported = {
-        {SQL_IMPORT_LIKES, STORE_WRITE, rows_read_outcome}, 4, 1, NO_GAP};
+        {SQL_IMPORT_LIKES, STORE_WRITE, outcome_read}, 4, 1, NO_GAP};
     struct batch_arguments arguments = {
         {like->user.number, like->post, like->wanted, like->imported_us}, {like->user.name}};
     batch_call_for_user(store, like->imported_us != 0 ? &imported : &live, &arguments, outcome,
@@ -111,8 +111,8 @@ void reactions_list_likers(struct store *store, int64_t post, struct list_positi
                           on_likers, read);
 }
 
-void reactions_log_recounts(struct store *store, int node, done_fn *done, void *context)
+void reactions_log_changed_counts(struct store *store, int node, done_fn *done, void *context)
 {
-    static const struct statement statement = {SQL_LOG_RECOUNTS, STORE_WRITE, NULL};
+    static const struct statement statement = {SQL_LOG_CHANGED_COUNTS, STORE_WRITE, NULL};
     store_call(store, node, &statement, NULL, NULL, done, context);
 }

@@ -30,4 +30,4 @@ void reactions_list_likers(struct store *store, int64_t post, struct list_positi
                            void *context);
 
 /* Puts the posts whose counts have changed on a server into its change log. */
-void reactions_log_recounts(struct store *store, int node, done_fn *done, void *context);
+void reactions_log_changed_counts(struct store *store, int node, done_fn *done, void *context);

@@ -46,7 +46,7 @@ void relations_commit(struct store *store, const struct relation_change *change,
         {SQL_CHANGE_RELATIONS, STORE_WRITE, read_commit}, 7, 2, WRITE_GAP_MS};
     int64_t actor = change->actor.number;
     struct batch_arguments arguments = {
-        {actor, change->other.number, change->kind, change->wish,
+        {actor, change->other.number, change->kind, change->action,
          limit_on(change->kind, settings).most, change->since, change->other_erased_at},
         {change->actor.name, change->other.name},
     };

@@ -16,17 +16,17 @@ struct relation_side {
 };
 
 /* The numbers are shared with the routines. */
-enum relation_wish {
-    WISH_END = 0,
-    WISH_BEGIN = 1,
-    WISH_KEEP = 2, /* succeeds only if it has begun already */
+enum relation_action {
+    ACTION_END = 0,
+    ACTION_BEGIN = 1,
+    ACTION_KEEP = 2, /* succeeds only if it has begun already */
 };
 
 struct relation_change {
     struct user actor;
     struct user other;
     enum relation_kind kind;
-    enum relation_wish wish;
+    enum relation_action action;
 
     /* For an import, which states only what was never stated. */
     int64_t since;

@@ -1,23 +1,23 @@
 -- name: change_relations
-SELECT place, outcome, (side).version, coalesce((side).following, -1), (side).blocking,
+SELECT ordinal, outcome, (side).version, coalesce((side).following, -1), (side).blocking,
        (side).last_block
 FROM change_relations($1, $2, $3, $4, $5, $6, $7, $8, $9)
 
 -- name: mirror_relations
-SELECT place, (side).version, coalesce((side).following, -1), (side).blocking, (side).last_block
+SELECT ordinal, (side).version, coalesce((side).following, -1), (side).blocking, (side).last_block
 FROM mirror_relations($1, $2, $3, $4, $5, $6, $7)
 
 -- name: load_relations
-SELECT place, following > 0, followed > 0, muting > 0, blocking > 0, blocked > 0
-FROM unnest($1, $2) WITH ORDINALITY AS q(owner, other, place),
+SELECT ordinal, following > 0, followed > 0, muting > 0, blocking > 0, blocked > 0
+FROM unnest($1, $2) WITH ORDINALITY AS q(owner, other, ordinal),
 LATERAL (SELECT * FROM relations
          WHERE (shard, owner, other) = (shard_of(q.owner), q.owner, q.other) OFFSET 0) AS relation
 
 -- name: list_followers
 -- Both lists read one row more than the limit. If it is there, the next page starts with it, and
 -- its time is the lowest.
-SELECT place, q.most, list.*
-FROM unnest($1, $2, $3, $4, $5) WITH ORDINALITY AS q(owner, kind, since, other, most, place),
+SELECT ordinal, q.most, list.*
+FROM unnest($1, $2, $3, $4, $5) WITH ORDINALITY AS q(owner, kind, since, other, most, ordinal),
 LATERAL (
     SELECT string_agg(int8send(other), ''), min(followed)
     FROM (SELECT other, followed FROM relations
@@ -27,8 +27,8 @@ LATERAL (
 ) AS list
 
 -- name: list_own_relations
-SELECT place, q.most, list.*
-FROM unnest($1, $2, $3, $4, $5) WITH ORDINALITY AS q(owner, kind, since, other, most, place),
+SELECT ordinal, q.most, list.*
+FROM unnest($1, $2, $3, $4, $5) WITH ORDINALITY AS q(owner, kind, since, other, most, ordinal),
 LATERAL (
     SELECT string_agg(int8send(other), ''), min(began)
     FROM (SELECT other, began

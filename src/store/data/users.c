@@ -11,8 +11,8 @@ static void read_profile(struct lio_pg_row *row, void *result)
     profile->followers = lio_pg_next_int(row);
     profile->following = lio_pg_next_int(row);
     profile->posts = lio_pg_next_int(row);
-    profile->standing.state = (enum user_state)lio_pg_next_int(row);
-    profile->standing.is_private = lio_pg_next_bool(row);
+    profile->account_status.state = (enum user_state)lio_pg_next_int(row);
+    profile->account_status.is_private = lio_pg_next_bool(row);
     profile->erased_at = lio_pg_next_int(row);
 }
 
@@ -28,32 +28,32 @@ void users_load_profile(struct store *store, int64_t user, struct profile *profi
 const struct error *profile_refuses_writes(const struct profile *profile, const struct user *user,
                                            struct error *error)
 {
-    if (user_state_is_erased(profile->standing.state))
+    if (user_state_is_erased(profile->account_status.state))
         return user_erased(error, user->name);
     return user_check_stored_name(user, profile->name, error);
 }
 
-static void read_circle(struct lio_pg_row *row, void *result)
+static void read_follow_lists(struct lio_pg_row *row, void *result)
 {
-    struct circle *circle = result;
-    rows_next_name(row, circle->reader_name);
-    rows_next_numbers(row, &circle->followees);
-    rows_next_numbers(row, &circle->shunned);
+    struct follow_lists *lists = result;
+    rows_next_name(row, lists->reader_name);
+    rows_next_numbers(row, &lists->followees);
+    rows_next_numbers(row, &lists->muted_or_blocked);
 }
 
-void users_load_circle(struct store *store, int64_t reader, struct circle *circle, done_fn *done,
-                       void *context)
+void users_load_follow_lists(struct store *store, int64_t reader, struct follow_lists *lists,
+                             done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_LOAD_CIRCLES, STORE_LOOKUP, read_circle}, 1, 0, NO_GAP};
+        {SQL_LOAD_FOLLOW_LISTS, STORE_LOOKUP, read_follow_lists}, 1, 0, NO_GAP};
     struct batch_arguments arguments = {.numbers = {reader}};
-    batch_call_for_user(store, &statement, &arguments, circle, done, context);
+    batch_call_for_user(store, &statement, &arguments, lists, done, context);
 }
 
 static void read_commit(struct lio_pg_row *row, void *result)
 {
     struct user_commit *commit = result;
-    rows_read_outcome(row, &commit->outcome);
+    outcome_read(row, &commit->outcome);
     read_profile(row, &commit->profile);
 }
 
@@ -83,7 +83,7 @@ void users_move_marker(struct store *store, int64_t user, int64_t last_read,
                        enum write_outcome *outcome, done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_MOVE_MARKERS, STORE_WRITE, rows_read_outcome}, 2, 0, WRITE_GAP_MS};
+        {SQL_MOVE_MARKERS, STORE_WRITE, outcome_read}, 2, 0, WRITE_GAP_MS};
     struct batch_arguments arguments = {.numbers = {user, last_read}};
     batch_call_for_user(store, &statement, &arguments, outcome, done, context);
 }

@@ -10,7 +10,7 @@ struct profile {
     int64_t followers;
     int64_t following;
     int64_t posts;
-    struct standing standing;
+    struct account_status account_status;
     int64_t erased_at; /* an id; 0 if they never were */
 };
 
@@ -21,14 +21,14 @@ void users_load_profile(struct store *store, int64_t user, struct profile *profi
 const struct error *profile_refuses_writes(const struct profile *profile, const struct user *user,
                                            struct error *error);
 
-struct circle {
+struct follow_lists {
     char reader_name[USER_NAME_MAX + 1];
-    struct numbers followees; /* who are not muted; a block has ended the follow already */
-    struct numbers shunned;   /* muted, blocked or blocking */
+    struct numbers followees;        /* who are not muted; a block has ended the follow already */
+    struct numbers muted_or_blocked; /* muted, blocked or blocking */
 };
 
-void users_load_circle(struct store *store, int64_t reader, struct circle *circle, done_fn *done,
-                       void *context);
+void users_load_follow_lists(struct store *store, int64_t reader, struct follow_lists *lists,
+                             done_fn *done, void *context);
 
 struct user_change {
     struct user user;

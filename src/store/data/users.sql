@@ -1,11 +1,11 @@
 -- name: load_profiles
-SELECT place, name, followers, following, posts, state, private, erased_at
-FROM unnest($1) WITH ORDINALITY AS q(number, place),
+SELECT ordinal, name, followers, following, posts, state, private, erased_at
+FROM unnest($1) WITH ORDINALITY AS q(number, ordinal),
 LATERAL (SELECT * FROM users WHERE (shard, number) = (shard_of(q.number), q.number) OFFSET 0) AS users
 
--- name: load_circles
-SELECT place, name, circle.*
-FROM unnest($1) WITH ORDINALITY AS q(number, place),
+-- name: load_follow_lists
+SELECT ordinal, name, lists.*
+FROM unnest($1) WITH ORDINALITY AS q(number, ordinal),
 LATERAL (SELECT * FROM users WHERE (shard, number) = (shard_of(q.number), q.number) OFFSET 0) AS users,
 LATERAL (
     SELECT string_agg(int8send(other), '') FILTER (WHERE following > 0 AND coalesce(muting, 0) = 0),
@@ -13,16 +13,16 @@ LATERAL (
     FROM relations
     WHERE (shard, owner) = (users.shard, users.number)
       AND (following > 0 OR muting > 0 OR blocking > 0 OR blocked > 0)
-) AS circle
+) AS lists
 
 -- name: change_users
-SELECT place, outcome, (account).name, (account).followers, (account).following, (account).posts,
+SELECT ordinal, outcome, (account).name, (account).followers, (account).following, (account).posts,
        (account).state, (account).private, (account).erased_at
 FROM change_users($1, $2, $3, $4, $5)
 
 -- name: load_markers
-SELECT place, last_read
-FROM unnest($1) WITH ORDINALITY AS q(owner, place),
+SELECT ordinal, last_read
+FROM unnest($1) WITH ORDINALITY AS q(owner, ordinal),
 LATERAL (SELECT * FROM markers WHERE (shard, owner) = (shard_of(q.owner), q.owner) OFFSET 0) AS marker
 
 -- name: move_markers

@@ -9,7 +9,7 @@ static void read_claim(struct lio_pg_row *row, void *result)
 {
     struct fan_out_claim *claim = result;
     claim->post = lio_pg_next_int(row);
-    claim->turn = lio_pg_next_int(row);
+    claim->lease = lio_pg_next_int(row);
     claim->author = lio_pg_next_int(row);
     claim->position.since = lio_pg_next_int(row);
     claim->position.user = lio_pg_next_int(row);
@@ -51,12 +51,12 @@ void outbox_load(struct store *store, int64_t id, struct outbox_entry *entry, do
     call_on_row(store, &statement, id, entry, done, context);
 }
 
-void outbox_claim(struct store *store, int64_t id, int64_t turn, struct fan_out_claim *claim,
+void outbox_claim(struct store *store, int64_t id, int64_t lease, struct fan_out_claim *claim,
                   done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
         {SQL_CLAIM_OUTBOX, STORE_WRITE, read_claim}, 2, 0, NO_GAP};
-    struct batch_arguments arguments = {.numbers = {id, turn}};
+    struct batch_arguments arguments = {.numbers = {id, lease}};
     batch_call(store, id_node(id), &statement, &arguments, claim, done, context);
 }
 
@@ -73,7 +73,7 @@ void outbox_advance(struct store *store, const struct fan_out_claim *claim, bool
     static const struct batch_statement statement = {
         {SQL_ADVANCE_OUTBOX, STORE_WRITE, NULL}, 5, 0, NO_GAP};
     struct batch_arguments arguments = {
-        .numbers = {claim->post, claim->turn, claim->position.since, claim->position.user,
+        .numbers = {claim->post, claim->lease, claim->position.since, claim->position.user,
                     for_relay},
     };
     batch_call(store, id_node(claim->post), &statement, &arguments, NULL, done, context);
@@ -86,25 +86,25 @@ void outbox_mark(struct store *store, int64_t id, done_fn *done, void *context)
     call_on_row(store, &statement, id, NULL, done, context);
 }
 
-void outbox_retire(struct store *store, int64_t id, done_fn *done, void *context)
+void outbox_complete(struct store *store, int64_t id, done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_RETIRE_OUTBOX, STORE_WRITE, NULL}, 1, 0, RETIRE_GAP_MS};
+        {SQL_COMPLETE_OUTBOX, STORE_WRITE, NULL}, 1, 0, COMPLETE_GAP_MS};
     call_on_row(store, &statement, id, NULL, done, context);
 }
 
 void outbox_demote(struct store *store, int64_t author, int64_t id, done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_MARK_POSTS_PULLED, STORE_WRITE, NULL}, 2, 0, NO_GAP};
+        {SQL_DEMOTE_POSTS, STORE_WRITE, NULL}, 2, 0, NO_GAP};
     struct batch_arguments arguments = {.numbers = {author, id}};
     batch_call_for_user(store, &statement, &arguments, NULL, done, context);
 }
 
-void outbox_retire_as_pulled(struct store *store, int64_t id, done_fn *done, void *context)
+void outbox_complete_as_pulled(struct store *store, int64_t id, done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_RETIRE_AS_PULLED, STORE_WRITE, NULL}, 1, 0, NO_GAP};
+        {SQL_COMPLETE_AS_PULLED, STORE_WRITE, NULL}, 1, 0, NO_GAP};
     call_on_row(store, &statement, id, NULL, done, context);
 }
 

@@ -2,8 +2,8 @@
  * The outbox: a row for each commit whose later steps are not all done. A row stays on the server
  * that minted its id, and holds back the settled point until it is retired.
  *
- * Whoever works on a fan-out first claims the row's next turn, which also keeps the relay away for
- * five seconds. A job for an earlier turn then finds nothing to do, so repeats die out.
+ * Whoever works on a fan-out first claims the row's next lease, which also keeps the relay away for
+ * five seconds. A job for an earlier lease then finds nothing to do, so repeats die out.
  */
 #pragma once
 
@@ -21,7 +21,7 @@ enum outbox_kind {
 /* A claim on a post's fan-out. */
 struct fan_out_claim {
     int64_t post;
-    int64_t turn;
+    int64_t lease;
     int64_t author;
     struct list_position position; /* the followers before here have it */
     struct request_id request;
@@ -47,8 +47,8 @@ struct outbox_entry {
 void outbox_load(struct store *store, int64_t id, struct outbox_entry *entry, done_fn *done,
                  void *context);
 
-/* Claims the turn after `turn`. `claim` stays as it is if the row has gone or moved on. */
-void outbox_claim(struct store *store, int64_t id, int64_t turn, struct fan_out_claim *claim,
+/* Claims the lease after `lease`. `claim` stays as it is if the row has gone or moved on. */
+void outbox_claim(struct store *store, int64_t id, int64_t lease, struct fan_out_claim *claim,
                   done_fn *done, void *context);
 
 /* Claims up to `limit` of a server's overdue rows, oldest first, and adds their ids to `ids`. */
@@ -62,11 +62,11 @@ void outbox_advance(struct store *store, const struct fan_out_claim *claim, bool
 /* Tells every process, through its tick, not to trust the timelines of this row's users. */
 void outbox_mark(struct store *store, int64_t id, done_fn *done, void *context);
 
-void outbox_retire(struct store *store, int64_t id, done_fn *done, void *context);
+void outbox_complete(struct store *store, int64_t id, done_fn *done, void *context);
 
 /* The two steps that make a pulled post of one whose fan-out has been given up. */
 void outbox_demote(struct store *store, int64_t author, int64_t id, done_fn *done, void *context);
-void outbox_retire_as_pulled(struct store *store, int64_t id, done_fn *done, void *context);
+void outbox_complete_as_pulled(struct store *store, int64_t id, done_fn *done, void *context);
 
 /* False for an id that an import or a retired server has minted. */
 bool outbox_can_hold(const struct store *store, int64_t id);

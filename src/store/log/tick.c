@@ -30,10 +30,10 @@ static void read_tick(struct lio_pg_row *row, void *result)
     tick->outbox_rows = lio_pg_next_int(row);
     tick->log_floor = lio_pg_next_int(row);
     read_changes(row, &tick->changes);
-    tick->recounts_due = lio_pg_next_bool(row);
+    tick->counts_due = lio_pg_next_bool(row);
     rows_next_numbers(row, &tick->marked_users);
     tick->epoch = lio_pg_next_int(row);
-    tick->roll_call = lio_pg_next_int(row);
+    tick->catch_up_request = lio_pg_next_int(row);
     tick->settings_version = lio_pg_next_int(row);
     tick->settings = mem_copy_string(lio_pg_next_text(row));
 }
@@ -58,20 +58,20 @@ void tick_fini(struct tick *tick)
     *tick = (struct tick){0};
 }
 
-static void read_basis(struct lio_pg_row *row, void *result)
+static void read_snapshot(struct lio_pg_row *row, void *result)
 {
-    struct tick_basis *basis = result;
-    rows_next_numbers(row, &basis->pulled);
-    rows_next_numbers(row, &basis->user_states);
+    struct tick_snapshot *snapshot = result;
+    rows_next_numbers(row, &snapshot->pulled);
+    rows_next_numbers(row, &snapshot->user_states);
 }
 
-void tick_read_basis(struct store *store, int node, size_t limit, struct tick_basis *basis,
-                     done_fn *done, void *context)
+void tick_read_snapshot(struct store *store, int node, size_t limit, struct tick_snapshot *snapshot,
+                        done_fn *done, void *context)
 {
-    static const struct statement statement = {SQL_READ_BASIS, STORE_LOOKUP, read_basis};
+    static const struct statement statement = {SQL_READ_SNAPSHOT, STORE_LOOKUP, read_snapshot};
     struct lio_pg_params params = {0};
     lio_pg_add_int(&params, (int64_t)limit);
-    store_call_by_map(store, node, &statement, &params, basis, done, context);
+    store_call_by_map(store, node, &statement, &params, snapshot, done, context);
 }
 
 static void read_changed_bodies(struct lio_pg_row *row, void *result)

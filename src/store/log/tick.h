@@ -21,12 +21,12 @@ struct tick {
     int64_t outbox_rows; /* by the server's statistics, which are some seconds behind */
     int64_t log_floor;   /* the change log is complete above this */
     struct changes changes;
-    bool recounts_due; /* changed counts have waited long enough for reactions_log_recounts() */
+    bool counts_due; /* changed counts have waited long enough for reactions_log_changed_counts() */
     struct numbers marked_users; /* two for each marked row, of TICK_MARKS_MAX rows at most */
 
     /* Only the home server has these. */
     int64_t epoch;
-    int64_t roll_call;
+    int64_t catch_up_request;
     int64_t settings_version;
     char *settings; /* JSON, if newer than the version asked with */
 };
@@ -42,14 +42,14 @@ void tick_read(struct store *store, int node, const struct tick_request *request
 void tick_fini(struct tick *tick);
 
 /* What a process loads in place of the log that it has missed. It starts as zero. */
-struct tick_basis {
+struct tick_snapshot {
     struct numbers pulled;      /* author, id, author, id ..., newest first */
     struct numbers user_states; /* user, state, user, state ... */
 };
 
 /* `limit` is for the pulled posts. */
-void tick_read_basis(struct store *store, int node, size_t limit, struct tick_basis *basis,
-                     done_fn *done, void *context);
+void tick_read_snapshot(struct store *store, int node, size_t limit, struct tick_snapshot *snapshot,
+                        done_fn *done, void *context);
 
 /* It starts as zero. */
 struct changed_bodies {

@@ -1,15 +1,15 @@
 -- name: read_tick
 -- One statement, and so one snapshot.
 SELECT server.cluster, server.node, server.schema_version,
-       greatest(server.map_version, cluster.map_version), clock.last,
+       greatest(server.map_version, cluster.map_version), clock.last_id,
        (SELECT min(id) FROM outbox WHERE id > $2), pg_stat_get_live_tuples('outbox'::regclass),
        server.log_floor,
        (SELECT string_agg(int8send(kind) || int8send(author) || int8send(post), '')
         FROM (SELECT * FROM changes WHERE position > $1 ORDER BY position) AS log),
-       (SELECT NOT is_recent(noted_at, '200 ms') FROM recounts ORDER BY serial LIMIT 1),
+       (SELECT NOT is_recent(noted_at, '200 ms') FROM changed_counts ORDER BY serial LIMIT 1),
        (SELECT string_agg(int8send(actor) || int8send(coalesce(subject, actor)), '')
-        FROM (SELECT actor, subject FROM outbox WHERE marked LIMIT $4) AS marked),
-       cluster.epoch, cluster.roll_call, newest.version, newest.live::text
+        FROM (SELECT actor, subject FROM outbox WHERE marked_stale LIMIT $4) AS marked),
+       cluster.epoch, cluster.catch_up_request, newest.version, newest.live::text
 FROM server
 CROSS JOIN clock
 LEFT JOIN cluster ON true
@@ -17,13 +17,13 @@ LEFT JOIN (
     SELECT version, live FROM settings WHERE version > $3 ORDER BY version DESC LIMIT 1
 ) AS newest ON true
 
--- name: read_basis
+-- name: read_snapshot
 SELECT (SELECT string_agg(int8send(author) || int8send(id), '')
         FROM (SELECT author, id FROM author_posts
-              WHERE pulled AND shard_of(author) NOT IN (TABLE guest_shards)
+              WHERE pulled AND shard_of(author) NOT IN (TABLE foreign_shards)
               ORDER BY id DESC LIMIT $1) AS newest),
        (SELECT string_agg(int8send(number) || int8send(state::int8), '')
-        FROM users WHERE state IN (1, 2) AND shard NOT IN (TABLE guest_shards))
+        FROM users WHERE state IN (1, 2) AND shard NOT IN (TABLE foreign_shards))
 
 -- name: read_changed_bodies
 SELECT log_floor > $1,

@@ -41,7 +41,7 @@ struct batch {
 
 /* The calls of one statement on one server. */
 struct queue {
-    struct batches *owner;
+    struct store *store;
     const struct batch_statement *statement;
     int node;
     STAILQ_HEAD(, batch) unsent;
@@ -52,65 +52,37 @@ struct queue {
     int64_t crowded_until_us; /* without overlapping calls, a gap would only slow a lone client */
 };
 
-struct batches {
-    struct store *store;
-    struct lio_loop *loop;
-    struct map queues;
-    size_t calls_waiting;
-};
-
 struct refusal {
     struct lio_task task;
     struct queue *queue;
     struct caller caller;
 };
 
-struct batches *batches_new(struct store *store, struct lio_loop *loop)
-{
-    struct batches *batches = mem_new(sizeof *batches);
-    batches->store = store;
-    batches->loop = loop;
-    return batches;
-}
-
-bool batches_are_idle(const struct batches *batches)
-{
-    return batches->calls_waiting == 0;
-}
-
-void batches_free(struct batches *batches)
-{
-    for (size_t i = 0; i < batches->queues.slot_count; i++)
-        free(batches->queues.slots[i].value);
-    map_fini(&batches->queues);
-    free(batches);
-}
-
 static void send_next(void *context);
 
-static struct queue *queue_for(struct batches *batches, const struct batch_statement *statement,
+static struct queue *queue_for(struct store *store, const struct batch_statement *statement,
                                int node)
 {
     int64_t key = (int64_t)((uint64_t)(uintptr_t)statement * SERVERS_MAX + (uint64_t)node);
-    struct queue *queue = map_get(&batches->queues, key);
+    struct queue *queue = map_get(store_batch_queues(store), key);
     if (queue == NULL) {
         queue = mem_new(sizeof *queue);
-        *queue = (struct queue){.owner = batches, .statement = statement, .node = node};
+        *queue = (struct queue){.store = store, .statement = statement, .node = node};
         queue->sending = (struct lio_throttle){
-            .loop = batches->loop,
+            .loop = store_loop(store),
             .gap_ms = (uint64_t)statement->gap_ms,
             .run = send_next,
             .context = queue,
         };
         STAILQ_INIT(&queue->unsent);
-        map_set(&batches->queues, key, queue);
+        map_set(store_batch_queues(store), key, queue);
     }
     return queue;
 }
 
 static void finish(struct queue *queue, const struct caller *caller, const struct error *error)
 {
-    queue->owner->calls_waiting--;
+    store_release(queue->store);
     caller->done(caller->context, error);
 }
 
@@ -155,8 +127,8 @@ static void answer(struct queue *queue, const struct batch *batch, const PGresul
     store_read_fn *read = queue->statement->statement.read;
     for (int i = 0; error == NULL && read != NULL && i < PQntuples(rows); i++) {
         struct lio_pg_row row = {rows, i, 0};
-        int64_t place = lio_pg_next_int(&row);
-        read(&row, batch->callers[place - 1].result);
+        int64_t ordinal = lio_pg_next_int(&row);
+        read(&row, batch->callers[ordinal - 1].result);
     }
     for (size_t i = 0; i < batch->count; i++)
         finish(queue, &batch->callers[i], error);
@@ -164,7 +136,7 @@ static void answer(struct queue *queue, const struct batch *batch, const PGresul
 
 static int64_t map_version(const struct queue *queue)
 {
-    return store_cluster(queue->owner->store)->map_version;
+    return store_cluster(queue->store)->map_version;
 }
 
 static bool has_room(const struct queue *queue)
@@ -201,13 +173,13 @@ static void on_new_map(void *context, const struct error *error)
 {
     struct queue *queue = context;
     struct batch *batch = queue->sent;
-    const struct cluster *cluster = store_cluster(queue->owner->store);
+    const struct cluster *cluster = store_cluster(queue->store);
     if (error != NULL)
         answer(queue, batch, NULL, error);
     for (size_t i = 0; error == NULL && i < batch->count; i++) {
         const struct caller *caller = &batch->callers[i];
         struct queue *next =
-            queue_for(queue->owner, queue->statement, cluster->node_of_shard[caller->shard]);
+            queue_for(queue->store, queue->statement, cluster->node_of_shard[caller->shard]);
         lio_pg_push_elements(add_caller(next, caller), &batch->params, i, 1);
         send_soon(next);
     }
@@ -220,7 +192,7 @@ static void on_rows(void *context, const PGresult *rows, const struct error *err
     struct batch *batch = queue->sent;
     enum status status = error != NULL ? error->status : STATUS_OK;
     if (status == STATUS_MOVED && batch->callers[0].shard >= 0) {
-        store_await_map(queue->owner->store, batch->map_version, on_new_map, queue);
+        store_await_map(queue->store, batch->map_version, on_new_map, queue);
         return;
     }
     if (status == STATUS_REFUSED && batch->count > 1) {
@@ -250,7 +222,7 @@ static void send_next(void *context)
     }
     const struct statement *statement = &queue->statement->statement;
     struct lio_pg_params params = lio_pg_params_copy(&batch->params);
-    (by_map ? store_query_by_map : store_query)(queue->owner->store, queue->node, statement->lane,
+    (by_map ? store_query_by_map : store_query)(queue->store, queue->node, statement->lane,
                                                 statement->sql, &params, on_rows, queue);
 }
 
@@ -258,7 +230,7 @@ static void refuse(void *context)
 {
     struct refusal *refusal = context;
     struct queue *queue = refusal->queue;
-    const char *server = store_server_name(queue->owner->store, queue->node);
+    const char *server = store_server_name(queue->store, queue->node);
     finish(queue, &refusal->caller,
            ERROR(STATUS_OVERLOADED, "too much is waiting for server %s", server));
     free(refusal);
@@ -267,14 +239,13 @@ static void refuse(void *context)
 static void call(struct store *store, int node, const struct batch_statement *statement,
                  const struct batch_arguments *arguments, struct caller caller)
 {
-    struct batches *batches = store_batches(store);
-    struct queue *queue = queue_for(batches, statement, node);
-    batches->calls_waiting++;
+    struct queue *queue = queue_for(store, statement, node);
+    store_hold(store);
 
     if (!has_room(queue) && queue->unsent_count * batch_capacity(queue) >= QUEUE_CALLS_MAX) {
         struct refusal *refusal = mem_new(sizeof *refusal);
         *refusal = (struct refusal){.queue = queue, .caller = caller};
-        lio_defer(batches->loop, &refusal->task, refuse, refusal);
+        lio_defer(store_loop(store), &refusal->task, refuse, refusal);
         return;
     }
     if (queue->sent != NULL || queue->unsent_count > 0)

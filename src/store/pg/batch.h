@@ -4,7 +4,7 @@
  * A batched statement takes one array for each argument. Calls gather while the previous batch is
  * on its way, so a lone call is not delayed and a thousand at once make a few statements. A commit
  * costs several times what a row does, so while calls overlap, small batches may also keep a gap
- * between them. Each row of the answer starts with the place, from 1, of the call that it belongs
+ * between them. Each row of the answer starts with the ordinal, from 1, of the call that it belongs
  * to.
  *
  * A batch that PostgreSQL refuses is sent again in halves, until only the calls at fault fail.
@@ -55,8 +55,3 @@ void batch_call_for_user(struct store *store, const struct batch_statement *stat
 void batch_call_everywhere(struct store *store, const struct batch_statement *statement,
                            const struct batch_arguments *arguments, void (*clear)(void *result),
                            void *result, done_fn *done, void *context);
-
-/* For store.c. */
-struct batches *batches_new(struct store *store, struct lio_loop *loop);
-bool batches_are_idle(const struct batches *batches);
-void batches_free(struct batches *batches);

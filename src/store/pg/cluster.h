@@ -6,7 +6,7 @@
 #include "feed/user.h"
 
 enum {
-    SCHEMA_VERSION = 1, /* of the tables that this build works with */
+    SCHEMA_VERSION = 2, /* of the tables that this build works with */
     STORE_HOME = 0,     /* the server that also holds what has no shard */
 };
 

@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "base/mem.h"
-#include "store/data/outcome.h"
 
 void rows_next_numbers(struct lio_pg_row *row, struct numbers *numbers)
 {
@@ -47,9 +46,4 @@ void rows_next_content(struct lio_pg_row *row, struct content *content)
     content->data = mem_copy_string(lio_pg_next_text(row));
     content->reply_to = lio_pg_next_int(row);
     content->repost_of = lio_pg_next_int(row);
-}
-
-void rows_read_outcome(struct lio_pg_row *row, void *outcome)
-{
-    *(enum write_outcome *)outcome = (enum write_outcome)lio_pg_next_int(row);
 }

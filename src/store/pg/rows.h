@@ -19,8 +19,7 @@ void rows_next_name(struct lio_pg_row *row, char name[USER_NAME_MAX + 1]);
 /* Copies five columns: key, text, data, reply_to and repost_of. */
 void rows_next_content(struct lio_pg_row *row, struct content *content);
 
-/* A store_read_fn for each of bool, int64_t, struct numbers and enum write_outcome. */
+/* A store_read_fn for each of bool, int64_t and struct numbers. */
 void rows_read_flag(struct lio_pg_row *row, void *flag);
 void rows_read_number(struct lio_pg_row *row, void *number);
 void rows_read_numbers(struct lio_pg_row *row, void *numbers);
-void rows_read_outcome(struct lio_pg_row *row, void *outcome);

@@ -8,7 +8,6 @@
 #include "base/map.h"
 #include "base/mem.h"
 #include "store.sql.h"
-#include "store/pg/batch.h"
 
 enum {
     MAX_WAITING = 1024, /* queries, in each lane of each server */
@@ -33,11 +32,11 @@ struct store {
     int64_t timeout_ms;
     struct cluster cluster;
     struct server *servers[SERVERS_MAX]; /* by node */
-    struct batches *batches;
+    struct map batch_queues;
     struct map reads_by_map; /* the wrapped text of each, by the address of its own */
     lio_fn *look_for_map;
     void *look_context;
-    size_t waiting; /* queries, waits for a map, and dismissed servers */
+    size_t waiting; /* queries, batched calls, waits for a map, and dismissed servers */
 };
 
 struct query {
@@ -129,7 +128,6 @@ struct store *store_new(struct lio_loop *loop, const struct settings *settings, 
     store->loop = loop;
     store->settings = settings;
     store->timeout_ms = timeout_ms;
-    store->batches = batches_new(store, loop);
     struct cluster lines;
     cluster_init_from_settings(&lines, settings);
     store_set_cluster(store, &lines);
@@ -139,13 +137,20 @@ struct store *store_new(struct lio_loop *loop, const struct settings *settings, 
 
 bool store_is_idle(const struct store *store)
 {
-    return store->waiting == 0 && batches_are_idle(store->batches);
+    return store->waiting == 0;
 }
 
 void store_wait_until_idle(struct store *store)
 {
     while (!store_is_idle(store))
         lio_loop_turn(store->loop, 100);
+}
+
+static void free_values(struct map *map)
+{
+    for (size_t i = 0; i < map->slot_count; i++)
+        free(map->slots[i].value);
+    map_fini(map);
 }
 
 void store_free(struct store *store)
@@ -155,10 +160,8 @@ void store_free(struct store *store)
         if (store->servers[node] != NULL)
             close_server(store->servers[node]);
     cluster_fini(&store->cluster);
-    batches_free(store->batches);
-    for (size_t i = 0; i < store->reads_by_map.slot_count; i++)
-        free(store->reads_by_map.slots[i].value);
-    map_fini(&store->reads_by_map);
+    free_values(&store->batch_queues);
+    free_values(&store->reads_by_map);
     free(store);
 }
 
@@ -177,9 +180,19 @@ struct lio_loop *store_loop(struct store *store)
     return store->loop;
 }
 
-struct batches *store_batches(struct store *store)
+struct map *store_batch_queues(struct store *store)
 {
-    return store->batches;
+    return &store->batch_queues;
+}
+
+void store_hold(struct store *store)
+{
+    store->waiting++;
+}
+
+void store_release(struct store *store)
+{
+    store->waiting--;
 }
 
 const char *store_server_name(const struct store *store, int node)

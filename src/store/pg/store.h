@@ -1,7 +1,6 @@
 /*
- * One thread's connections to the PostgreSQL servers. The other headers in this folder hold the
- * queries; each takes a store, copies its input unless it says otherwise, and completes on the
- * loop.
+ * One thread's connections to the PostgreSQL servers. The other folders of store/ hold the queries;
+ * each takes a store, copies its input unless it says otherwise, and completes on the loop.
  */
 #pragma once
 
@@ -50,7 +49,7 @@ const char *store_server_name(const struct store *store, int node);
 int store_node_of_user(const struct store *store, int64_t user);
 int store_node_of_post(const struct store *store, int64_t id);
 
-/* For this folder's files. `sql` is static; `params` may be NULL and is left empty. */
+/* For the files of store/. `sql` is static; `params` may be NULL and is left empty. */
 void store_query(struct store *store, int node, enum store_lane lane, const char *sql,
                  struct lio_pg_params *params, store_rows_fn *done, void *context);
 
@@ -87,22 +86,10 @@ void store_call_by_map(struct store *store, int node, const struct statement *st
 void store_call_with(struct store *store, int node, const struct statement *statement,
                      int64_t number, void *result, done_fn *done, void *context);
 
-/* The same for tools: turns the loop until the answer is in. NULL on failure, else PQclear() it. */
-PGresult *store_wait(struct store *store, int node, const char *sql, struct lio_pg_params *params,
-                     struct error *error);
-PGresult *store_wait_by_map(struct store *store, int node, const char *sql,
-                            struct lio_pg_params *params, struct error *error);
-
-/* The same, with each row read into `result`. */
-bool store_read_by_map(struct store *store, int node, const char *sql, struct lio_pg_params *params,
-                       store_read_fn *read, void *result, struct error *error);
-bool store_read(struct store *store, int node, const char *sql, struct lio_pg_params *params,
-                store_read_fn *read, void *result, struct error *error);
-
-/* The same where the rows do not matter. */
-bool store_execute(struct store *store, int node, const char *sql, struct lio_pg_params *params,
-                   struct error *error);
-
 const struct settings *store_settings(const struct store *store);
 struct lio_loop *store_loop(struct store *store);
-struct batches *store_batches(struct store *store);
+
+/* For batch.c. The store frees the queues, and is not idle while a call is held. */
+struct map *store_batch_queues(struct store *store);
+void store_hold(struct store *store);
+void store_release(struct store *store);

@@ -1,6 +1,7 @@
 store_schema = declare_dependency(
   sources: embed.process(
     '001_tables.sql',
+    '002_plain_names.sql',
     'routines/bodies.sql',
     'routines/change_log.sql',
     'routines/clock.sql',

@@ -6,21 +6,21 @@
 #include "store/pg/store.h"
 
 /* Posts by one measure, and what pushing them all would deliver. */
-struct census_posts {
+struct graph_posts {
     double posts;
     double deliveries;
 };
 
-struct census_band {
+struct graph_band {
     int64_t authors;
     int64_t follows;
     int64_t most_followers;
-    struct census_posts stored; /* all posts, imported ones too */
-    struct census_posts recent; /* estimated, in a band of very many authors */
+    struct graph_posts stored; /* all posts, imported ones too */
+    struct graph_posts recent; /* estimated, in a band of very many authors */
 };
 
-struct census {
-    struct census_band bands[COST_BANDS_MAX];
+struct graph_stats {
+    struct graph_band bands[COST_BANDS_MAX];
     int64_t readers;      /* users who follow someone */
     int64_t recent_posts; /* that were really counted */
 };
@@ -29,14 +29,14 @@ struct census {
  * `bounds` rise from 0, and are the least followers of each band. Recent posts are those that came
  * through the API since `since_ms`. It reads every user twice, and the posts of a sample.
  */
-bool census_take(struct store *store, const struct numbers *bounds, int64_t since_ms,
-                 struct census *census, struct error *error);
+bool graph_measure(struct store *store, const struct numbers *bounds, int64_t since_ms,
+                   struct graph_stats *stats, struct error *error);
 
 /* Adds about `count` users, at random, who follow someone. */
-bool census_pick_readers(struct store *store, size_t count, struct numbers *users,
-                         struct error *error);
+bool graph_pick_readers(struct store *store, size_t count, struct numbers *users,
+                        struct error *error);
 
 /* Fills in one of `readers`, which start as zero, for each of `users`. */
-bool census_describe_readers(struct store *store, const struct numbers *bounds,
-                             const struct numbers *users, struct cost_reader *readers,
-                             struct error *error);
+bool graph_describe_readers(struct store *store, const struct numbers *bounds,
+                            const struct numbers *users, struct cost_reader *readers,
+                            struct error *error);

@@ -1,12 +1,12 @@
--- Bands are given as an array of the least followers of each, and answered by their place from 0.
+-- Bands are given as an array of the least followers of each, and answered by their ordinal from 0.
 
--- name: census_bands
+-- name: graph_bands
 SELECT width_bucket(followers, $1) - 1, count(*), sum(followers)::int8, max(followers),
        sum(posts)::int8, sum(followers * posts)::int8, count(*) FILTER (WHERE following > 0)
-FROM users WHERE shard NOT IN (TABLE guest_shards)
+FROM users WHERE shard NOT IN (TABLE foreign_shards)
 GROUP BY 1
 
--- name: census_recent_posts
+-- name: graph_recent_posts
 -- Samples one author for every $2[band] stored posts, so whoever has that many is always counted,
 -- and the others stand for those left out. A user's number is a hash, and serves as the dice.
 WITH sample AS MATERIALIZED (
@@ -15,28 +15,28 @@ WITH sample AS MATERIALIZED (
             WHERE (shard, author) = (users.shard, users.number) AND id >= $3
               AND (id & 1023) < 512) AS counted -- the other nodes are imports
     FROM users, width_bucket(followers, $1) AS band
-    WHERE abs(number >> 8) % $2[band] < posts AND shard NOT IN (TABLE guest_shards)
+    WHERE abs(number >> 8) % $2[band] < posts AND shard NOT IN (TABLE foreign_shards)
 )
 SELECT band - 1, sum(counted)::int8, sum(counted * weight)::int8,
        sum(counted * weight * followers)::int8
 FROM sample
 GROUP BY band
 
--- name: census_pick_readers
+-- name: graph_pick_readers
 SELECT string_agg(int8send(number), '')
-FROM (SELECT number FROM users WHERE following > 0 AND shard NOT IN (TABLE guest_shards)
+FROM (SELECT number FROM users WHERE following > 0 AND shard NOT IN (TABLE foreign_shards)
       ORDER BY shard, number LIMIT $1) AS picked
 
--- name: census_followees
-SELECT q.place, users.following,
+-- name: graph_followees
+SELECT q.ordinal, users.following,
        (SELECT string_agg(int8send(other), '')
         FROM (SELECT other FROM relations
               WHERE (shard, owner) = (users.shard, users.number) AND following > 0
               LIMIT $3) AS some_of_them)
-FROM unnest($1, $2) AS q(place, number),
+FROM unnest($1, $2) AS q(ordinal, number),
 LATERAL (SELECT * FROM users WHERE (shard, number) = (shard_of(q.number), q.number) OFFSET 0) AS users
 
--- name: census_bands_of_users
-SELECT q.place, width_bucket(followers, $3) - 1
-FROM unnest($1, $2) AS q(place, number),
+-- name: graph_bands_of_users
+SELECT q.ordinal, width_bucket(followers, $3) - 1
+FROM unnest($1, $2) AS q(ordinal, number),
 LATERAL (SELECT * FROM users WHERE (shard, number) = (shard_of(q.number), q.number) OFFSET 0) AS users

@@ -5,9 +5,9 @@
 
 #include "mem.h"
 
-struct lio_errand {
+struct lio_offload {
     struct lio_loop *loop;
-    const struct lio_errand_steps *steps;
+    const struct lio_offload_steps *steps;
     char *text;
     int number;
     void *context;
@@ -17,54 +17,54 @@ struct lio_errand {
     bool cancelled;
 };
 
-/* Decides which comes first for an errand, finishing or cancelling. The later one frees it. */
+/* Decides which comes first for an offload, finishing or cancelling. The later one frees it. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-static void errand_free(struct lio_errand *errand)
+static void offload_free(struct lio_offload *offload)
 {
-    free(errand->text);
-    free(errand);
+    free(offload->text);
+    free(offload);
 }
 
-static void discard(struct lio_errand *errand)
+static void discard(struct lio_offload *offload)
 {
-    errand->steps->discard(errand->result);
-    errand_free(errand);
+    offload->steps->discard(offload->result);
+    offload_free(offload);
 }
 
 static void deliver(void *context)
 {
-    struct lio_errand *errand = context;
-    errand->steps->done(errand->context, errand->result);
-    errand_free(errand);
+    struct lio_offload *offload = context;
+    offload->steps->done(offload->context, offload->result);
+    offload_free(offload);
 }
 
-/* Returns false if the errand was cancelled meanwhile. */
-static bool run_and_post(struct lio_errand *errand)
+/* Returns false if the offload was cancelled meanwhile. */
+static bool run_and_post(struct lio_offload *offload)
 {
-    errand->result = errand->steps->run(errand->text, errand->number);
+    offload->result = offload->steps->run(offload->text, offload->number);
 
     pthread_mutex_lock(&lock);
-    bool cancelled = errand->cancelled;
-    errand->finished = true;
+    bool cancelled = offload->cancelled;
+    offload->finished = true;
     if (!cancelled)
-        lio_post(errand->loop, &errand->task, deliver, errand);
+        lio_post(offload->loop, &offload->task, deliver, offload);
     pthread_mutex_unlock(&lock);
     return !cancelled;
 }
 
-static void *run_errand(void *errand)
+static void *run_errand(void *offload)
 {
-    if (!run_and_post(errand))
-        discard(errand);
+    if (!run_and_post(offload))
+        discard(offload);
     return NULL;
 }
 
-struct lio_errand *lio_errand_start(struct lio_loop *loop, const struct lio_errand_steps *steps,
-                                    const char *text, int number, void *context)
+struct lio_offload *lio_offload_start(struct lio_loop *loop, const struct lio_offload_steps *steps,
+                                      const char *text, int number, void *context)
 {
-    struct lio_errand *errand = lio_zalloc(sizeof *errand);
-    *errand = (struct lio_errand){
+    struct lio_offload *offload = lio_zalloc(sizeof *offload);
+    *offload = (struct lio_offload){
         .loop = loop,
         .steps = steps,
         .text = lio_strdup(text),
@@ -72,25 +72,25 @@ struct lio_errand *lio_errand_start(struct lio_loop *loop, const struct lio_erra
         .context = context,
     };
     pthread_t thread;
-    if (lio_thread_start(&thread, run_errand, errand))
+    if (lio_thread_start(&thread, run_errand, offload))
         pthread_detach(thread);
     else
-        run_and_post(errand); /* blocking is better than never connecting */
-    return errand;
+        run_and_post(offload); /* blocking is better than never connecting */
+    return offload;
 }
 
-void lio_errand_cancel(struct lio_errand *errand)
+void lio_offload_cancel(struct lio_offload *offload)
 {
-    if (errand == NULL)
+    if (offload == NULL)
         return;
     pthread_mutex_lock(&lock);
-    bool finished = errand->finished;
-    errand->cancelled = true;
+    bool finished = offload->finished;
+    offload->cancelled = true;
     pthread_mutex_unlock(&lock);
 
     if (finished) {
-        lio_task_cancel(errand->loop, &errand->task);
-        discard(errand);
+        lio_task_cancel(offload->loop, &offload->task);
+        discard(offload);
     }
 }
 

@@ -5,20 +5,20 @@
 
 #include "loopio/loop.h"
 
-struct lio_errand;
+struct lio_offload;
 
-struct lio_errand_steps {
+struct lio_offload_steps {
     void *(*run)(const char *text, int number); /* on the other thread */
     void (*done)(void *context, void *result);  /* on the loop; owns the result */
     void (*discard)(void *result);              /* instead of `done`, on either thread */
 };
 
-/* Copies `text`. The errand is gone once `done` has been called. */
-struct lio_errand *lio_errand_start(struct lio_loop *loop, const struct lio_errand_steps *steps,
-                                    const char *text, int number, void *context);
+/* Copies `text`. The offload is gone once `done` has been called. */
+struct lio_offload *lio_offload_start(struct lio_loop *loop, const struct lio_offload_steps *steps,
+                                      const char *text, int number, void *context);
 
 /* Does not wait for the thread. NULL is ignored. */
-void lio_errand_cancel(struct lio_errand *errand);
+void lio_offload_cancel(struct lio_offload *offload);
 
 /* Starts a thread that takes no signals, which are the application's business. */
 bool lio_thread_start(pthread_t *thread, void *(*run)(void *), void *context);

@@ -25,7 +25,7 @@ struct lio_pg_connection {
     const struct lio_pg_connection_options *options;
     int host;
     int hosts_tried;
-    struct lio_errand *errand;
+    struct lio_offload *offload;
     PGconn *pg;
     struct lio_watch *watch;
     struct lio_watchdog watchdog;
@@ -49,11 +49,11 @@ static void try_host(struct lio_pg_connection *connection);
 
 static void close_socket(struct lio_pg_connection *connection)
 {
-    lio_errand_cancel(connection->errand);
+    lio_offload_cancel(connection->offload);
     lio_watchdog_stop(&connection->watchdog);
     lio_watch_free(connection->watch);
     PQfinish(connection->pg);
-    connection->errand = NULL;
+    connection->offload = NULL;
     connection->watch = NULL;
     connection->pg = NULL;
 }
@@ -220,7 +220,7 @@ static void *start(const char *conninfo, int host)
 static void on_started(void *context, void *pg)
 {
     struct lio_pg_connection *connection = context;
-    connection->errand = NULL;
+    connection->offload = NULL;
     connection->pg = pg;
     if (pg == NULL)
         lose(connection, LIO_PG_UNREACHABLE,
@@ -238,11 +238,11 @@ static void discard(void *pg)
 
 static void try_host(struct lio_pg_connection *connection)
 {
-    static const struct lio_errand_steps steps = {start, on_started, discard};
+    static const struct lio_offload_steps steps = {start, on_started, discard};
     const struct lio_pg_connection_options *options = connection->options;
     connection->hosts_tried++;
-    connection->errand =
-        lio_errand_start(options->loop, &steps, options->conninfo, connection->host, connection);
+    connection->offload =
+        lio_offload_start(options->loop, &steps, options->conninfo, connection->host, connection);
     lio_watchdog_expect(&connection->watchdog);
 }
 

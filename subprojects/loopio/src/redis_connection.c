@@ -45,7 +45,7 @@ struct lio_redis_connection {
         READY,
     } state;
     uint64_t number;
-    struct lio_errand *errand;
+    struct lio_offload *offload;
     redisContext *socket;
     struct lio_watch *watch;
     struct lio_watchdog watchdog;
@@ -104,12 +104,12 @@ static void close_socket(struct lio_redis_connection *connection)
         drop_calls(&connection->greeting);
         drop_calls(&connection->sent);
     }
-    lio_errand_cancel(connection->errand);
+    lio_offload_cancel(connection->offload);
     lio_task_cancel(connection->loop, &connection->flush);
     lio_watchdog_stop(&connection->watchdog);
     lio_watch_free(connection->watch);
     redisFree(connection->socket);
-    connection->errand = NULL;
+    connection->offload = NULL;
     connection->watch = NULL;
     connection->socket = NULL;
     connection->written = 0;
@@ -290,7 +290,7 @@ static void *start(const char *host, int port)
 static void on_started(void *context, void *socket)
 {
     struct lio_redis_connection *connection = context;
-    connection->errand = NULL;
+    connection->offload = NULL;
     connection->socket = socket;
     if (connection->socket->err != 0) {
         fail(connection, connection->socket->errstr);
@@ -316,12 +316,12 @@ static void discard(void *socket)
 
 static void open_socket(void *context)
 {
-    static const struct lio_errand_steps steps = {start, on_started, discard};
+    static const struct lio_offload_steps steps = {start, on_started, discard};
 
     struct lio_redis_connection *connection = context;
     connection->state = OPENING;
-    connection->errand =
-        lio_errand_start(connection->loop, &steps, connection->host, connection->port, connection);
+    connection->offload =
+        lio_offload_start(connection->loop, &steps, connection->host, connection->port, connection);
     lio_timer_stop(connection->loop, &connection->retry);
     lio_watchdog_restart(&connection->watchdog);
 }

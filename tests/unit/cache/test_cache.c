@@ -96,12 +96,12 @@ TEST(lookups_share_one_fill)
         assert_true(requests[i].done && requests[i].value == value);
 }
 
-TEST(a_forgotten_fill_takes_no_more_waiters_and_is_not_kept)
+TEST(an_invalidated_fill_takes_no_more_waiters_and_is_not_kept)
 {
     struct request before;
     struct request after;
     ask(&before);
-    cache_forget(cache, KEY);
+    cache_invalidate(cache, KEY);
     ask(&after);
     assert_int_equal(fill_count, 2);
     end_fill(0, cached_new(VALUE_SIZE), NULL);
@@ -164,10 +164,10 @@ TEST(a_new_working_set_takes_over_from_an_old_one)
     }
 }
 
-static bool is_kept_if_put_after(uint64_t mark, int64_t key)
+static bool is_kept_if_put_after(uint64_t since, int64_t key)
 {
     void *value = cached_new(VALUE_SIZE);
-    cache_put_unless_forgotten(cache, key, value, mark);
+    cache_put_unless_invalidated(cache, key, value, since);
     void *found = cache_find(cache, key);
     bool kept = found == value;
     cached_release(found);
@@ -178,16 +178,16 @@ static bool is_kept_if_put_after(uint64_t mark, int64_t key)
 static void a_value_that_was_overtaken_is_not_put(void **state)
 {
     (void)state;
-    uint64_t mark = cache_mark(cache);
-    cache_forget(cache, KEY);
-    assert_false(is_kept_if_put_after(mark, KEY));
-    assert_true(is_kept_if_put_after(mark, KEY + 1));
+    uint64_t since = cache_invalidations(cache);
+    cache_invalidate(cache, KEY);
+    assert_false(is_kept_if_put_after(since, KEY));
+    assert_true(is_kept_if_put_after(since, KEY + 1));
 
-    mark = cache_mark(cache);
-    assert_true(is_kept_if_put_after(mark, KEY));
-    assert_false(is_kept_if_put_after(mark, KEY)); /* what is there may be newer */
-    cache_forget_all(cache);
-    assert_false(is_kept_if_put_after(mark, KEY + 2));
+    since = cache_invalidations(cache);
+    assert_true(is_kept_if_put_after(since, KEY));
+    assert_false(is_kept_if_put_after(since, KEY)); /* what is there may be newer */
+    cache_invalidate_all(cache);
+    assert_false(is_kept_if_put_after(since, KEY + 2));
 }
 
 #define CASE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -196,7 +196,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         CASE(lookups_share_one_fill),
-        CASE(a_forgotten_fill_takes_no_more_waiters_and_is_not_kept),
+        CASE(an_invalidated_fill_takes_no_more_waiters_and_is_not_kept),
         CASE(absence_is_not_cached_nor_told_to_a_latecomer),
         CASE(a_value_that_was_overtaken_is_not_put),
         CASE(a_failure_reaches_every_waiter),

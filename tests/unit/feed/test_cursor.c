@@ -92,9 +92,9 @@ TEST(a_ranked_cursor_carries_the_rest_of_its_window)
 
 TEST(an_imported_id_tells_its_place)
 {
-    const int64_t places[] = {0, 1, 511, 512, ID_IMPORT_PLACES - 1};
+    const int64_t places[] = {0, 1, 511, 512, ID_IMPORT_OFFSETS - 1};
     for (size_t i = 0; i < sizeof places / sizeof *places; i++)
-        assert_int_equal(id_import_place(id_for_import(1700000000000, places[i])), places[i]);
+        assert_int_equal(id_import_offset(id_for_import(1700000000000, places[i])), places[i]);
 }
 
 TEST(the_settled_point_stops_below_open_work)

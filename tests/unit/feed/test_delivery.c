@@ -4,23 +4,23 @@
 
 enum {
     USERS = 40,
-    PARCELS = 6,
-    POSTS_PER_PARCEL = 3,
+    BATCHES = 6,
+    POSTS_PER_BATCH = 3,
 };
 
 /* Post n is bit n of what a user is to get. */
-static void make_parcel(struct parcel *parcel, int index, uint32_t expected[USERS])
+static void make_batch(struct author_batch *batch, int index, uint32_t expected[USERS])
 {
     uint32_t posts = 0;
-    *parcel = (struct parcel){0};
-    for (int64_t n = below(POSTS_PER_PARCEL); n < POSTS_PER_PARCEL; n++) {
-        int64_t post = (int64_t)index * POSTS_PER_PARCEL + n;
-        numbers_add(&parcel->posts, post);
+    *batch = (struct author_batch){0};
+    for (int64_t n = below(POSTS_PER_BATCH); n < POSTS_PER_BATCH; n++) {
+        int64_t post = (int64_t)index * POSTS_PER_BATCH + n;
+        numbers_add(&batch->posts, post);
         posts |= 1U << post;
     }
     for (int user = 0; user < USERS; user++) {
         if (below(3) == 0) {
-            numbers_add(&parcel->followers, user);
+            numbers_add(&batch->followers, user);
             expected[user] |= posts;
         }
     }
@@ -42,18 +42,18 @@ static void check_plan(const struct delivery_plan *plan, const uint32_t expected
 TEST(each_follower_gets_all_their_posts_in_one_write)
 {
     for (int trial = 0; trial < 500; trial++) {
-        struct parcel parcels[PARCELS];
+        struct author_batch batches[BATCHES];
         uint32_t expected[USERS] = {0};
-        int count = 1 + (int)below(PARCELS);
+        int count = 1 + (int)below(BATCHES);
         for (int i = 0; i < count; i++)
-            make_parcel(&parcels[i], i, expected);
+            make_batch(&batches[i], i, expected);
         struct delivery_plan plan;
-        delivery_plan_init(&plan, parcels, (size_t)count);
+        delivery_plan_init(&plan, batches, (size_t)count);
         check_plan(&plan, expected);
         delivery_plan_fini(&plan);
         for (int i = 0; i < count; i++) {
-            numbers_fini(&parcels[i].posts);
-            numbers_fini(&parcels[i].followers);
+            numbers_fini(&batches[i].posts);
+            numbers_fini(&batches[i].followers);
         }
     }
 }

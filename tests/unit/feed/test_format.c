@@ -30,7 +30,7 @@ TEST(the_layout_of_an_id)
     assert_int_equal(id_node(id), 3);
     assert_false(id_is_imported(id));
     assert_int_equal(id_for_import(946684801000, 513), INT64_C(1000) << 21 | 1 << 10 | 513);
-    assert_int_equal(id_time_ms(id_for_import(946684801000, ID_IMPORT_PLACES - 1)), 946684801000);
+    assert_int_equal(id_time_ms(id_for_import(946684801000, ID_IMPORT_OFFSETS - 1)), 946684801000);
 }
 
 TEST(cursors)
@@ -57,9 +57,9 @@ TEST(the_layout_of_a_timeline)
     assert_false(timeline_decode(&timeline, bytes, 32));
     assert_false(timeline_decode(&timeline, bytes, 55));
     assert_true(timeline_decode(&timeline, bytes, sizeof bytes));
-    assert_int_equal(timeline.stamp.server, 1);
-    assert_int_equal(timeline.stamp.epoch, 2);
-    assert_int_equal(timeline.token, 3);
+    assert_int_equal(timeline.generation.server, 1);
+    assert_int_equal(timeline.generation.epoch, 2);
+    assert_int_equal(timeline.build_id, 3);
     assert_int_equal(timeline.list.floor, 4);
     assert_int_equal(timeline.built, 5);
     assert_int_equal(timeline.list.ids.count, 2);

@@ -1,7 +1,7 @@
 /*
  * The highest clock is a line under all that was accepted before. Once every clock has reached it,
  * nothing new can commit below it; once no outbox row is left below it, all that is delivered; and
- * after a roll call, every process knows so.
+ * after a catch-up request, every process knows so.
  */
 #include "feedctl/check/drain.h"
 
@@ -49,19 +49,19 @@ static bool raise_clocks(struct ctl *ctl, int64_t line, struct error *error)
     return ops_calls_wait(&ctl->ops, &calls, error);
 }
 
-static bool log_recounts(struct ctl *ctl, struct error *error)
+static bool log_changed_counts(struct ctl *ctl, struct error *error)
 {
     struct ops_calls calls;
     ops_calls_init(&calls);
     STORE_FOREACH_NODE (node, ctl->ops.store)
-        reactions_log_recounts(ctl->ops.store, node, join_done, join_add(&calls.join));
+        reactions_log_changed_counts(ctl->ops.store, node, join_done, join_add(&calls.join));
     return ops_calls_wait(&ctl->ops, &calls, error);
 }
 
-static bool has_worker(const struct roster *roster)
+static bool has_worker(const struct process_list *live)
 {
-    for (size_t i = 0; i < roster->count; i++)
-        if (strcmp(roster->processes[i].role, "api") != 0)
+    for (size_t i = 0; i < live->count; i++)
+        if (strcmp(live->processes[i].role, "api") != 0)
             return true;
     return false;
 }
@@ -69,15 +69,15 @@ static bool has_worker(const struct roster *roster)
 static bool explain_timeout(struct ctl *ctl, const struct backlog *left, int64_t timeout_ms,
                             struct error *error)
 {
-    struct roster roster;
-    if (roster_read(ctl->ops.store, &roster, error)) {
-        const char *cause = !has_worker(&roster) ? "no worker is running"
-                            : left->retried > 0  ? "some have failed; see `feedctl status`"
-                                                 : "wait longer with --timeout";
+    struct process_list live;
+    if (process_list_read(ctl->ops.store, &live, error)) {
+        const char *cause = !has_worker(&live)  ? "no worker is running"
+                            : left->retried > 0 ? "some have failed; see `feedctl status`"
+                                                : "wait longer with --timeout";
         error_format(error, STATUS_OVERLOADED, "%" PRId64 " writes are not delivered after %s: %s",
                      left->rows, quantity_format(QUANTITY_DURATION, timeout_ms).text, cause);
     }
-    roster_fini(&roster);
+    process_list_fini(&live);
     return false;
 }
 
@@ -99,7 +99,7 @@ bool drain_backlog(struct ctl *ctl, int64_t timeout_ms, struct error *error)
     struct ops_poll poll = ops_poll_start(timeout_ms);
     struct backlog start;
     return read_backlog(ctl, 0, &start, error) && raise_clocks(ctl, start.clock, error) &&
-           wait_for_delivery(ctl, start.clock, &poll, error) && log_recounts(ctl, error);
+           wait_for_delivery(ctl, start.clock, &poll, error) && log_changed_counts(ctl, error);
 }
 
 static bool run(struct ctl *ctl, struct error *error)

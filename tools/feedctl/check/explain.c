@@ -46,12 +46,12 @@ static json_t *make_report(const struct page_request *request, const json_t *pag
 }
 
 /* A process that has just died is still listed, so each is tried in turn. */
-static json_t *ask(struct api *api, const struct roster *roster, struct page_request request,
+static json_t *ask(struct api *api, const struct process_list *live, struct page_request request,
                    struct error *error)
 {
     error_format(error, STATUS_UNAVAILABLE, "no API process is running");
-    for (size_t i = 0; i < roster->count; i++) {
-        request.url = roster->processes[i].url;
+    for (size_t i = 0; i < live->count; i++) {
+        request.url = live->processes[i].url;
         int64_t started_us = clock_steady_us();
         json_t *page = request.url != NULL ? api_read_page(api, &request, error) : NULL;
         if (page != NULL) {
@@ -100,10 +100,10 @@ static json_t *fetch_report(struct ctl *ctl, struct page_request request, struct
     struct api *api = api_new(&ctl->settings, error);
     if (api == NULL)
         return NULL;
-    struct roster roster;
+    struct process_list live;
     json_t *report =
-        roster_read(ctl->ops.store, &roster, error) ? ask(api, &roster, request, error) : NULL;
-    roster_fini(&roster);
+        process_list_read(ctl->ops.store, &live, error) ? ask(api, &live, request, error) : NULL;
+    process_list_fini(&live);
     api_free(api);
     return report;
 }

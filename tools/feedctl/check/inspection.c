@@ -27,22 +27,22 @@ enum {
 struct pass {
     struct ctl *ctl;
     const struct inspection *inspection;
-    struct roster roster;
+    struct process_list live;
     int64_t settled; /* the lowest of any API process */
 };
 
-/* Either way the caller frees the roster. A backlog that will not drain only lowers `settled`. */
+/* Either way the caller frees the list. A backlog that will not drain only lowers `settled`. */
 static bool begin_pass(struct pass *pass, int64_t drain_timeout_ms, struct error *error)
 {
     if (!drain_backlog(pass->ctl, drain_timeout_ms, error) && error->status != STATUS_OVERLOADED)
         return false;
     if (!ops_catch_up(&pass->ctl->ops, error) ||
-        !roster_read(pass->ctl->ops.store, &pass->roster, error))
+        !process_list_read(pass->ctl->ops.store, &pass->live, error))
         return false;
     pass->settled = ID_MAX;
-    for (size_t i = 0; i < pass->roster.count; i++)
-        if (pass->roster.processes[i].url != NULL)
-            pass->settled = MIN(pass->settled, pass->roster.processes[i].settled);
+    for (size_t i = 0; i < pass->live.count; i++)
+        if (pass->live.processes[i].url != NULL)
+            pass->settled = MIN(pass->settled, pass->live.processes[i].settled);
     return pass->settled != ID_MAX ||
            error_set(error, STATUS_UNAVAILABLE, "no API process is running");
 }
@@ -88,15 +88,15 @@ static bool compare(const struct pass *pass, const struct user *user, struct dif
 {
     int64_t depth = pass->inspection->depth;
     bool read = true;
-    for (size_t i = 0; read && i < pass->roster.count; i++) {
-        const char *url = pass->roster.processes[i].url;
+    for (size_t i = 0; read && i < pass->live.count; i++) {
+        const char *url = pass->live.processes[i].url;
         if (url == NULL)
             continue;
         struct numbers served = {0};
         struct numbers expected = {0};
         read = walk_feed(pass, url, user, &served, error) &&
-               audit_read_feed(pass->ctl->ops.store, user->number, pass->settled, depth, &expected,
-                               error);
+               reference_read_feed(pass->ctl->ops.store, user->number, pass->settled, depth,
+                                   &expected, error);
         if (read)
             difference_find(difference, &served, &expected, (size_t)depth);
         numbers_fini(&served);
@@ -123,7 +123,7 @@ static bool look_again(const struct pass *pass, struct checked_feed *feed,
     int64_t last_change = 0;
     bool read =
         look(pass, feed, &found, error) &&
-        audit_read_last_change(pass->ctl->ops.store, feed->user.number, &last_change, error);
+        reference_read_last_change(pass->ctl->ops.store, feed->user.number, &last_change, error);
     difference_intersect(&found, suspected);
     if (read && feed->verdict == VERDICT_OPEN) {
         bool explained = last_change > pass->settled || difference_is_empty(&found);
@@ -158,7 +158,7 @@ static bool run_pass(struct ctl *ctl, struct inspection *inspection, bool first,
         if (feed->verdict == VERDICT_OPEN)
             read = (first ? look : look_again)(&pass, feed, &suspected[i], error);
     }
-    roster_fini(&pass.roster);
+    process_list_fini(&pass.live);
     return read;
 }
 

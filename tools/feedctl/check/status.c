@@ -25,7 +25,7 @@ struct status_report {
     struct server_status servers[SERVERS_MAX]; /* by node */
     struct backlog backlog;                    /* of those that answered */
     int64_t settings_version;                  /* 0 if the home server did not answer */
-    struct roster roster;
+    struct process_list live;
     struct ops_call redis;
     struct redis_usage redis_usage;
     struct error nats;
@@ -37,7 +37,7 @@ static void read_home(struct ctl *ctl, struct status_report *report)
     struct history history;
     struct error error = {0};
     if (history_read(ctl->ops.store, 1, &ctl->live_fallback, &history, &error) &&
-        roster_read(ctl->ops.store, &report->roster, &error))
+        process_list_read(ctl->ops.store, &report->live, &error))
         report->settings_version = history.entries[0].version;
     error_keep_first(&report->first_failure, error_if_any(&error));
     history_fini(&history);
@@ -108,7 +108,7 @@ static json_t *backlog_to_json(const struct backlog *backlog)
                      backlog->marked);
 }
 
-static json_t *process_to_json(const struct roster_process *process)
+static json_t *process_to_json(const struct live_process *process)
 {
     return json_pack("{s:s, s:s, s:I, s:s, s:s?, s:s, s:I}", "role", process->role, "host",
                      process->host, "pid", process->pid, "version", process->version, "url",
@@ -128,8 +128,8 @@ static void print_json(const struct cluster *cluster, const struct status_report
             servers, part_to_json(cluster->servers[node].name, &server->call.error, figures));
     }
     json_t *processes = json_array();
-    for (size_t i = 0; i < report->roster.count; i++)
-        json_array_append_new(processes, process_to_json(&report->roster.processes[i]));
+    for (size_t i = 0; i < report->live.count; i++)
+        json_array_append_new(processes, process_to_json(&report->live.processes[i]));
 
     const struct redis_usage *usage = &report->redis_usage;
     json_t *redis = json_pack("{s:I, s:I, s:I}", "keys", usage->keys, "used_bytes",
@@ -149,9 +149,9 @@ static void print_processes(const struct status_report *report)
         return;
     }
     terminal_line(stdout, "settings: version %" PRId64, report->settings_version);
-    terminal_line(stdout, "processes: %zu", report->roster.count);
-    for (size_t i = 0; i < report->roster.count; i++) {
-        const struct roster_process *process = &report->roster.processes[i];
+    terminal_line(stdout, "processes: %zu", report->live.count);
+    for (size_t i = 0; i < report->live.count; i++) {
+        const struct live_process *process = &report->live.processes[i];
         terminal_line(stdout, "  %-6s  pid %" PRId64 " on %s, feedd %s, settings %" PRId64 "%s%s",
                       process->role, process->pid, process->host, process->version,
                       process->settings_version, process->url != NULL ? ", " : "",
@@ -214,7 +214,7 @@ static bool run(struct ctl *ctl, struct error *error)
     else
         print_text(store_cluster(ctl->ops.store), report);
     *error = report->first_failure;
-    roster_fini(&report->roster);
+    process_list_fini(&report->live);
     free(report);
     return error->status == STATUS_OK;
 }

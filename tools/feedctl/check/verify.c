@@ -64,7 +64,7 @@ static bool choose_sample(struct ctl *ctl, struct inspection *inspection, struct
     for (size_t i = 0; read && i < users.count; i++) {
         struct user *user = &inspection->feeds[inspection->count].user;
         user->number = users.items[i];
-        read = audit_read_name(ctl->ops.store, user, error);
+        read = reference_read_name(ctl->ops.store, user, error);
         inspection->count += user->name[0] != '\0';
     }
     numbers_fini(&users);

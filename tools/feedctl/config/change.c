@@ -42,7 +42,7 @@ static bool run_change(struct ctl *ctl, int64_t versions, propose_fn *propose, s
 }
 
 /* Removes from `fingerprints` those that the process started with. */
-static void drop_shared(json_t *fingerprints, const struct roster_process *process)
+static void drop_shared(json_t *fingerprints, const struct live_process *process)
 {
     json_t *started_with = json_loads(process->fingerprints, 0, NULL);
     const char *key;
@@ -67,13 +67,13 @@ static void print_needs_restart(const struct ctl *ctl, const char *key)
 /* Hosts may have files of their own, so a value counts as changed only if no process has it. */
 static bool check_no_restart_needed(struct ctl *ctl, struct error *error)
 {
-    struct roster roster;
-    if (!roster_read(ctl->ops.store, &roster, error))
+    struct process_list live;
+    if (!process_list_read(ctl->ops.store, &live, error))
         return false;
     char *text = settings_fingerprints(&ctl->settings, ctl->ops.cluster.hash_key);
-    json_t *changed = roster.count > 0 ? json_loads(text, 0, NULL) : json_object();
-    for (size_t i = 0; i < roster.count; i++)
-        drop_shared(changed, &roster.processes[i]);
+    json_t *changed = live.count > 0 ? json_loads(text, 0, NULL) : json_object();
+    for (size_t i = 0; i < live.count; i++)
+        drop_shared(changed, &live.processes[i]);
 
     const char *key;
     json_t *fingerprint;
@@ -82,7 +82,7 @@ static bool check_no_restart_needed(struct ctl *ctl, struct error *error)
     bool none = json_object_size(changed) == 0;
     json_decref(changed);
     free(text);
-    roster_fini(&roster);
+    process_list_fini(&live);
     return none || error_set(error, STATUS_CONFLICT,
                              "nothing was applied; undo that edit or restart feedd, then reload");
 }

@@ -139,7 +139,7 @@ static void set_flag(struct import_relation *relation, const struct packed_side 
     int64_t *flag = packed->side == SIDE_FOLLOWING ? &relation->following : &relation->followed;
     int64_t ordinal = be64_load(packed->ordinal);
     if (*flag == 0)
-        *flag = id_for_import(first_ms + ordinal / ID_IMPORT_PLACES, ordinal % ID_IMPORT_PLACES);
+        *flag = id_for_import(first_ms + ordinal / ID_IMPORT_OFFSETS, ordinal % ID_IMPORT_OFFSETS);
 }
 
 /* Takes every side of the row that the sorter is at. */
@@ -236,7 +236,7 @@ static bool check(struct follows *follows, struct error *error)
 {
     if (!importer_read_time(&follows->importer, error))
         return false;
-    follows->first_ms = follows->importer.now_ms - follows->importer.lines / ID_IMPORT_PLACES;
+    follows->first_ms = follows->importer.now_ms - follows->importer.lines / ID_IMPORT_OFFSETS;
 
     struct error cause;
     return run_pass(follows, send_check, &cause) || importer_refuse(&cause, error);

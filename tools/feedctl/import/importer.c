@@ -152,7 +152,7 @@ static bool delete_timelines(struct ctl *ctl, const struct numbers *readers)
 static bool refresh_feeds(struct ctl *ctl, const struct numbers *readers, struct error *error)
 {
     bool deleted = readers != NULL && delete_timelines(ctl, readers);
-    return (deleted || import_void_timelines(ctl->ops.store, error)) &&
+    return (deleted || import_invalidate_timelines(ctl->ops.store, error)) &&
            ops_catch_up(&ctl->ops, error);
 }
 

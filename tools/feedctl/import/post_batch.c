@@ -98,7 +98,7 @@ static bool add_links(struct ctl *ctl, struct import_posts *batch, struct error 
         for (size_t n = 0; n < ARRAY_SIZE(targets); n++) {
             any |= targets[n] != 0;
             if (targets[n] != 0)
-                bodies_mark_counted(ctl->ops.store, targets[n], join_done, join_add(&calls.join));
+                bodies_enable_counts(ctl->ops.store, targets[n], join_done, join_add(&calls.join));
         }
     }
     return ops_calls_wait(&ctl->ops, &calls, error) &&

@@ -98,7 +98,7 @@ static void on_liked_post_found(void *context, const struct error *error)
 {
     struct write *write = context;
     if (error == NULL && write->like.post != 0) {
-        bodies_mark_counted(write->ctl->ops.store, write->like.post, on_marked, write);
+        bodies_enable_counts(write->ctl->ops.store, write->like.post, on_marked, write);
         return;
     }
     write->tally->unmatched++;
@@ -125,7 +125,7 @@ static void on_mirrored_back(void *context, const struct error *error)
     if (error != NULL)
         end(write, error);
     else
-        outbox_retire(write->ctl->ops.store, write->commit.side.version, end, write);
+        outbox_complete(write->ctl->ops.store, write->commit.side.version, end, write);
 }
 
 static void on_mirrored(void *context, const struct error *error)
@@ -158,7 +158,7 @@ static void on_other_loaded(void *context, const struct error *error)
     struct error collision;
     if (error == NULL)
         error = user_check_stored_name(&write->change.other, write->other.name, &collision);
-    if (user_state_is_erased(write->other.standing.state))
+    if (user_state_is_erased(write->other.account_status.state))
         write->outcome = WRITE_ERASED;
     else if (write->change.other.number == write->user.number)
         write->outcome = WRITE_NEEDLESS;
@@ -176,8 +176,8 @@ static void write_relation(struct write *write)
         .actor = write->user,
         .other = ops_user(&write->ctl->ops, write->record.target),
         .kind = write->record.kind,
-        .wish = WISH_BEGIN,
-        .since = id_for_import(write->created_ms, write->line % ID_IMPORT_PLACES),
+        .action = ACTION_BEGIN,
+        .since = id_for_import(write->created_ms, write->line % ID_IMPORT_OFFSETS),
     };
     users_load_profile(write->ctl->ops.store, write->change.other.number, &write->other,
                        on_other_loaded, write);

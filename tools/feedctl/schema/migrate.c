@@ -33,7 +33,7 @@ static void print_text(const struct cluster *cluster, const struct migrated_serv
 static bool run(struct ctl *ctl, struct error *error)
 {
     struct migrated_server servers[SERVERS_MAX];
-    if (!ops_take_turn(&ctl->ops, error) ||
+    if (!ops_take_admin_lock(&ctl->ops, error) ||
         !migrate_run(ctl->ops.store, ctl->ops.operator_name, servers, error))
         return false;
     if (ctl->line.json)

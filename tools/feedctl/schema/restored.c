@@ -43,12 +43,12 @@ static bool check_map(struct ops *ops, struct error *error)
     return sound;
 }
 
-static bool mend_all(struct ops *ops, int64_t mended[CROSSCHECKS], struct error *error)
+static bool repair_all(struct ops *ops, int64_t repaired[CROSSCHECKS], struct error *error)
 {
     for (int check = 0; check < CROSSCHECKS; check++) {
         for (int shard = 0; shard < SHARD_COUNT; shard++) {
             terminal_progress("step %d of %d, shard %d", check + 1, CROSSCHECKS, shard);
-            if (!mend_shard(ops->store, (enum crosscheck)check, shard, &mended[check], error))
+            if (!repair_shard(ops->store, (enum crosscheck)check, shard, &repaired[check], error))
                 return false;
         }
     }
@@ -59,31 +59,31 @@ static bool mend_all(struct ops *ops, int64_t mended[CROSSCHECKS], struct error 
 static bool renumber_settings(struct ctl *ctl, struct error *error)
 {
     struct ops *ops = &ctl->ops;
-    struct roster roster = {0};
+    struct process_list live = {0};
     struct history history;
     bool done = history_read(ops->store, 1, &ctl->live_fallback, &history, error) &&
-                roster_read(ops->store, &roster, error);
+                process_list_read(ops->store, &live, error);
     if (done) {
         struct history_entry entry = history.entries[0];
-        for (size_t i = 0; i < roster.count; i++)
-            entry.version = MAX(entry.version, roster.processes[i].settings_version);
+        for (size_t i = 0; i < live.count; i++)
+            entry.version = MAX(entry.version, live.processes[i].settings_version);
         entry.version++;
         entry.changed_by = ops->operator_name;
         entry.action = "restored";
         done = history_add(ops->store, &entry, error);
     }
-    roster_fini(&roster);
+    process_list_fini(&live);
     history_fini(&history);
     return done;
 }
 
-static void report(const struct ctl *ctl, const int64_t mended[CROSSCHECKS])
+static void report(const struct ctl *ctl, const int64_t repaired[CROSSCHECKS])
 {
     json_t *json = json_object();
     for (int check = 0; check < CROSSCHECKS; check++) {
-        json_object_set_new(json, figures[check].name, json_integer(mended[check]));
+        json_object_set_new(json, figures[check].name, json_integer(repaired[check]));
         if (!ctl->line.json)
-            terminal_line(stdout, "%10" PRId64 "  %s", mended[check], figures[check].label);
+            terminal_line(stdout, "%10" PRId64 "  %s", repaired[check], figures[check].label);
     }
     if (ctl->line.json)
         terminal_json(json_incref(json));
@@ -95,13 +95,13 @@ static void report(const struct ctl *ctl, const int64_t mended[CROSSCHECKS])
 static bool run(struct ctl *ctl, struct error *error)
 {
     struct ops *ops = &ctl->ops;
-    int64_t mended[CROSSCHECKS] = {0};
-    if (!ops_take_turn(ops, error) || !check_map(ops, error) ||
-        !mend_align_clocks(ops->store, error) || !mend_all(ops, mended, error) ||
-        !mend_void_caches(ops->store, error) || !ops_catch_up(ops, error) ||
+    int64_t repaired[CROSSCHECKS] = {0};
+    if (!ops_take_admin_lock(ops, error) || !check_map(ops, error) ||
+        !repair_align_clocks(ops->store, error) || !repair_all(ops, repaired, error) ||
+        !repair_invalidate_caches(ops->store, error) || !ops_catch_up(ops, error) ||
         !renumber_settings(ctl, error) || !ops_catch_up(ops, error))
         return false;
-    report(ctl, mended);
+    report(ctl, repaired);
     return true;
 }
 

@@ -49,7 +49,7 @@ static bool explain_failure(const struct move *move, struct error *error)
 static bool take_over_map(struct ctl *ctl, struct error *error)
 {
     struct move move = {0};
-    bool taken = ops_take_turn(&ctl->ops, error) && ops_load_cluster(&ctl->ops, error) &&
+    bool taken = ops_take_admin_lock(&ctl->ops, error) && ops_load_cluster(&ctl->ops, error) &&
                  move_read(ctl->ops.store, &move, error);
     if (taken && move.version != 0) {
         taken = move_conclude(ctl->ops.store, &move, terminal_progress, error)

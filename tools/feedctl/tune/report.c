@@ -11,9 +11,9 @@
 static void print_posters(const struct tuning *tuning)
 {
     struct quantity_text window = quantity_format(QUANTITY_DURATION, tuning->request.window_ms);
-    if (tuning->survey.posters == POSTERS_RECENT)
+    if (tuning->estimate.posters == POSTERS_RECENT)
         terminal_line(stdout, "who posts: as in the last %s", window.text);
-    else if (tuning->survey.posters == POSTERS_STORED)
+    else if (tuning->estimate.posters == POSTERS_STORED)
         terminal_line(stdout, "who posts: as in all stored posts, since the last %s had too few",
                       window.text);
     else
@@ -22,22 +22,23 @@ static void print_posters(const struct tuning *tuning)
 
 static void print_inputs(const struct tuning *tuning)
 {
-    const struct survey *survey = &tuning->survey;
-    const struct survey_request *request = &tuning->request;
+    const struct workload_estimate *estimate = &tuning->estimate;
+    const struct workload_request *request = &tuning->request;
     terminal_line(stdout, "traffic:   %.1f pages a second (%s), %.1f posts a second (%s), for %s",
-                  survey->workload.pages, tuning_source_of(request->pages_a_day),
-                  survey->workload.posts, tuning_source_of(request->posts_a_day),
+                  estimate->workload.pages, tuning_source_of(request->pages_a_day),
+                  estimate->workload.posts, tuning_source_of(request->posts_a_day),
                   quantity_format(QUANTITY_DURATION, request->lasting_ms).text);
-    terminal_line(stdout, "readers:   %.0f (%s), like %s", survey->workload.readers,
+    terminal_line(stdout, "readers:   %.0f (%s), like %s", estimate->workload.readers,
                   tuning_source_of_readers(tuning),
-                  survey->readers_in_redis ? "those who have a timeline"
-                                           : "all who follow someone, since nobody has a timeline");
+                  estimate->readers_in_redis
+                      ? "those who have a timeline"
+                      : "all who follow someone, since nobody has a timeline");
     print_posters(tuning);
 }
 
 static const char *note_on(const struct tuning *tuning, size_t place)
 {
-    bool chosen = tuning->survey.enough_traffic && place == tuning->chosen;
+    bool chosen = tuning->estimate.enough_traffic && place == tuning->chosen;
     bool slow = tuning->curve[place].delivery_ms > (double)tuning->delivery_ms;
     if (place == tuning->present)
         return chosen ? " now, recommended" : slow ? " now, too slow" : " now";
@@ -83,14 +84,14 @@ static void print_advice(const struct tuning *tuning)
                       chosen->threshold, bound.text, fabs(change), change > 0 ? "more" : "less");
 }
 
-static void print_lack(const struct survey *survey)
+static void print_lack(const struct workload_estimate *estimate)
 {
     terminal_line(stdout,
                   "too little traffic to recommend a threshold: the running processes have lately "
                   "served %.0f pages and %.0f posts",
-                  survey->seen_pages, survey->seen_posts);
+                  estimate->seen_pages, estimate->seen_posts);
     terminal_line(stdout, "wait for %d of each, or give the rates with --pages and --posts",
-                  SURVEY_ENOUGH);
+                  WORKLOAD_ENOUGH);
 }
 
 void tuning_print(const struct tuning *tuning)
@@ -99,8 +100,8 @@ void tuning_print(const struct tuning *tuning)
     putchar('\n');
     print_curve(tuning);
     putchar('\n');
-    if (tuning->survey.enough_traffic)
+    if (tuning->estimate.enough_traffic)
         print_advice(tuning);
     else
-        print_lack(&tuning->survey);
+        print_lack(&tuning->estimate);
 }

@@ -12,7 +12,7 @@ enum {
 static bool read_quantities(const struct command_line *line, struct tuning *tuning,
                             struct error *error)
 {
-    struct survey_request *request = &tuning->request;
+    struct workload_request *request = &tuning->request;
     struct quantity_range rates = {QUANTITY_RATE, 0, INT64_C(86400) * 1000000000};
     struct quantity_range users = {QUANTITY_COUNT, 1, INT64_C(10000000000)};
     struct quantity_range times = {QUANTITY_DURATION, 1, INT64_C(3650) * DAY_MS};
@@ -47,7 +47,7 @@ static bool read_named(const struct command_line *line, struct numbers *named, s
 static bool apply(struct ctl *ctl, const struct history_entry *before, const struct tuning *tuning,
                   json_t *report, struct error *error)
 {
-    if (!tuning->survey.enough_traffic)
+    if (!tuning->estimate.enough_traffic)
         return error_set(error, STATUS_CONFLICT, "too little traffic, so nothing was applied");
     struct config_change change = config_change_from(before);
     change.after.live.fanout_threshold = tuning->curve[tuning->chosen].threshold;

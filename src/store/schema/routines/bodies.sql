@@ -3,7 +3,7 @@
 -- name: routines_bodies
 
 -- A body never overwrites anything: the post may have been edited or deleted before a replay.
--- Rows are locked in order of id, here and in bury_bodies(), so that the two cannot deadlock.
+-- Rows are locked in order of id, here and in tombstone_bodies(), so that the two cannot deadlock.
 CREATE OR REPLACE FUNCTION write_bodies(
     shards int8[], ids int8[], authors int8[], times int8[], reply_tos int8[], repost_ofs int8[],
     names text[], keys text[], texts text[], datas text[])
@@ -19,13 +19,13 @@ BEGIN
 END $$;
 
 -- A change to a body is logged in its own commit, so whoever reads the log reads the new body.
-CREATE OR REPLACE FUNCTION bury_bodies(shards int8[], ids int8[], authors int8[])
+CREATE OR REPLACE FUNCTION tombstone_bodies(shards int8[], ids int8[], authors int8[])
 RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     first_id int8 := take_ids(cardinality(ids));
 BEGIN
     PERFORM require_shards(shards);
-    WITH buried AS (
+    WITH tombstoned AS (
         INSERT INTO posts (shard, id, author)
         SELECT DISTINCT * FROM unnest(shards, ids, authors) ORDER BY 2
         ON CONFLICT (shard, id) DO UPDATE
@@ -35,14 +35,14 @@ BEGIN
         RETURNING id, author
     )
     INSERT INTO changes (position, kind, post, author)
-    SELECT nth_id(first_id, row_number() OVER ()), 2, id, author FROM buried;
+    SELECT nth_id(first_id, row_number() OVER ()), 2, id, author FROM tombstoned;
 END $$;
 
 -- An edit touches nothing but the body, so this one commit is all of it. One that changes nothing
 -- leaves the time of editing alone, which makes it safe to repeat. A `hide` of -1 changes nothing.
 CREATE OR REPLACE FUNCTION edit_bodies(
     shards int8[], ids int8[], hides int8[], texts text[], datas text[])
-RETURNS TABLE (place int8, body posts) LANGUAGE plpgsql AS $$
+RETURNS TABLE (ordinal int8, body posts) LANGUAGE plpgsql AS $$
 DECLARE
     first_id int8 := take_ids(cardinality(ids));
     hide bool;
@@ -50,7 +50,7 @@ DECLARE
 BEGIN
     PERFORM require_shards(shards);
     FOR n IN 1 .. cardinality(ids) LOOP
-        place := n;
+        ordinal := n;
         SELECT * INTO body FROM posts WHERE shard = shards[n] AND id = ids[n];
         hide := nullif(hides[n], -1) > 0;
         rewritten := texts[n] <> coalesce(body.text, '') OR datas[n] <> coalesce(body.data, '{}');
@@ -69,7 +69,7 @@ BEGIN
 END $$;
 
 -- It needs no log entry: the count that follows has one. The clock keeps it from a deadlock.
-CREATE OR REPLACE FUNCTION mark_bodies_counted(shards int8[], ids int8[])
+CREATE OR REPLACE FUNCTION enable_counts(shards int8[], ids int8[])
 RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM take_ids(1), require_shards(shards);

@@ -3,7 +3,7 @@
 -- Brings this server's clock up to another's, so that an idle server holds back no settled point.
 -- It stops at this node's last id that is not above `id`, so clocks do not chase each other.
 CREATE OR REPLACE FUNCTION raise_clock(id int8) RETURNS void LANGUAGE sql AS $$
-    UPDATE clock SET last = id - ((id - last) & 1023) WHERE last + 1024 <= id
+    UPDATE clock SET last_id = id - ((id - last_id) & 1023) WHERE last_id + 1024 <= id
 $$;
 
 -- Drops change-log entries and idempotency records that have had their time. A position does not tell
@@ -14,7 +14,7 @@ BEGIN
        OR NOT pg_try_advisory_xact_lock_shared(fence()) THEN
         RETURN;
     END IF;
-    UPDATE server SET log_expired = noted_clock, noted_clock = clock.last, noted_at = now()
+    UPDATE server SET log_expired = noted_clock, noted_clock = clock.last_id, noted_at = now()
     FROM clock WHERE NOT is_recent(noted_at, '1 minute');
 
     WITH dropped AS (
@@ -28,6 +28,6 @@ BEGIN
 
     DELETE FROM idempotency WHERE ctid = ANY (ARRAY(
         SELECT ctid FROM idempotency
-        WHERE used_at < now() - interval '24 hours' AND shard NOT IN (TABLE guest_shards)
+        WHERE used_at < now() - interval '24 hours' AND shard NOT IN (TABLE foreign_shards)
         LIMIT 100000));
 END $$;

@@ -15,10 +15,10 @@ CREATE OR REPLACE FUNCTION shard_of(user_number int8) RETURNS int2 LANGUAGE sql 
     SELECT (user_number & 255)::int2
 $$;
 
--- The id at a place, from 1, in a run that take_ids() has returned.
-CREATE OR REPLACE FUNCTION nth_id(first_id int8, place int8) RETURNS int8
+-- The id at an ordinal, from 1, in a run that take_ids() has returned.
+CREATE OR REPLACE FUNCTION nth_id(first_id int8, ordinal int8) RETURNS int8
 LANGUAGE sql IMMUTABLE AS $$
-    SELECT first_id + (place - 1) * 1024
+    SELECT first_id + (ordinal - 1) * 1024
 $$;
 
 -- A move raises a fence to keep this server's shards still for a moment. A write passes it before it
@@ -32,14 +32,14 @@ $$;
 -- deadlocks between them.
 CREATE OR REPLACE FUNCTION take_ids(how_many int8) RETURNS int8 LANGUAGE plpgsql AS $$
 DECLARE
-    last_id int8;
+    highest int8;
 BEGIN
     PERFORM pg_advisory_xact_lock_shared(fence());
     UPDATE clock
-    SET last = nth_id(greatest(last + 1024, (now_ms() - 946684800000) << 21 | (last & 1023)),
-                      how_many)
-    RETURNING last INTO STRICT last_id;
-    RETURN last_id - (how_many - 1) * 1024;
+    SET last_id = nth_id(greatest(last_id + 1024, (now_ms() - 946684800000) << 21 | (last_id & 1023)),
+                         how_many)
+    RETURNING last_id INTO STRICT highest;
+    RETURN highest - (how_many - 1) * 1024;
 END $$;
 
 CREATE OR REPLACE FUNCTION require_shards(shards int8[]) RETURNS void LANGUAGE plpgsql AS $$
@@ -48,7 +48,7 @@ DECLARE
 BEGIN
     PERFORM pg_advisory_xact_lock_shared(fence());
     SELECT wanted INTO stray FROM unnest(shards) AS wanted
-    WHERE NOT EXISTS (SELECT FROM owned_shards WHERE shard = wanted);
+    WHERE NOT EXISTS (SELECT FROM local_shards WHERE shard = wanted);
     IF FOUND THEN
         RAISE 'this server does not own shard %', stray USING ERRCODE = 'FD001';
     END IF;

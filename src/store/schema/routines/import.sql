@@ -86,8 +86,8 @@ END $$;
 
 -- What each key stands for. The states are those of enum import_state.
 CREATE OR REPLACE FUNCTION import_find_keys(
-    places int8[], authors int8[], names text[], keys text[])
-RETURNS TABLE (place int8, state int4, post_id int8) LANGUAGE plpgsql AS $$
+    ordinals int8[], authors int8[], names text[], keys text[])
+RETURNS TABLE (ordinal int8, state int4, post_id int8) LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM require_users(authors);
     RETURN QUERY
@@ -95,7 +95,7 @@ BEGIN
         SELECT given.*,
                (SELECT post FROM post_keys
                 WHERE shard = shard_of(given.author) AND author = given.author AND key = given.key)
-        FROM unnest(places, authors, names, keys) AS given(n, author, name, key)
+        FROM unnest(ordinals, authors, names, keys) AS given(n, author, name, key)
     )
     SELECT n, CASE
         WHEN found.name <> stored.name THEN 4
@@ -112,37 +112,37 @@ BEGIN
     ) AS stored ON true;
 END $$;
 
--- Gives each post a place of its own in its millisecond, in the order given, and moves on to the
+-- Gives each post an offset of its own in its millisecond, in the order given, and moves on to the
 -- next millisecond when one is full. Rows are locked in rising order, so imports cannot deadlock.
-CREATE OR REPLACE FUNCTION import_take_places(places int8[], times int8[], places_per_ms int8)
-RETURNS TABLE (place int8, at_ms int8, place_in_ms int8) LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION import_take_offsets(ordinals int8[], times int8[], ids_per_ms int8)
+RETURNS TABLE (ordinal int8, at_ms int8, offset_in_ms int8) LANGUAGE plpgsql AS $$
 DECLARE
     members int8[];
     total int8;
 BEGIN
     FOR at_ms, members IN
-        SELECT ms, array_agg(n ORDER BY n) FROM unnest(places, times) AS given(n, ms)
+        SELECT ms, array_agg(n ORDER BY n) FROM unnest(ordinals, times) AS given(n, ms)
         GROUP BY ms ORDER BY ms
     LOOP
         LOOP
-            INSERT INTO import_places VALUES (at_ms, cardinality(members))
-            ON CONFLICT (unix_ms) DO UPDATE SET taken = import_places.taken + excluded.taken
+            INSERT INTO import_offsets VALUES (at_ms, cardinality(members))
+            ON CONFLICT (unix_ms) DO UPDATE SET taken = import_offsets.taken + excluded.taken
             RETURNING taken INTO total;
-            EXIT WHEN total <= places_per_ms;
+            EXIT WHEN total <= ids_per_ms;
             at_ms := at_ms + 1;
         END LOOP;
-        place_in_ms := total - cardinality(members);
-        FOREACH place IN ARRAY members LOOP
+        offset_in_ms := total - cardinality(members);
+        FOREACH ordinal IN ARRAY members LOOP
             RETURN NEXT;
-            place_in_ms := place_in_ms + 1;
+            offset_in_ms := offset_in_ms + 1;
         END LOOP;
     END LOOP;
 END $$;
 
 -- The commit point of imported posts. A key that a live write took meanwhile keeps its own post.
 CREATE OR REPLACE FUNCTION import_keys(
-    places int8[], authors int8[], names text[], keys text[], ids int8[])
-RETURNS TABLE (place int8, state int4, post_id int8) LANGUAGE plpgsql AS $$
+    ordinals int8[], authors int8[], names text[], keys text[], ids int8[])
+RETURNS TABLE (ordinal int8, state int4, post_id int8) LANGUAGE plpgsql AS $$
 DECLARE
     added int8[];
 BEGIN
@@ -158,7 +158,7 @@ BEGIN
     )
     SELECT ARRAY(SELECT author FROM keyed) INTO added;
     PERFORM import_users(authors, names, more_posts => added);
-    RETURN QUERY SELECT * FROM import_find_keys(places, authors, names, keys);
+    RETURN QUERY SELECT * FROM import_find_keys(ordinals, authors, names, keys);
 END $$;
 
 -- Makes replies and reposts of imported posts that are neither yet.
@@ -216,11 +216,11 @@ END $$;
 
 -- The outcomes are those of enum write_outcome.
 CREATE OR REPLACE FUNCTION import_deleted_keys(authors int8[], keys text[])
-RETURNS TABLE (place int8, outcome int4) LANGUAGE plpgsql AS $$
+RETURNS TABLE (ordinal int8, outcome int4) LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM take_ids(1), require_users(authors);
     FOR n IN 1 .. cardinality(authors) LOOP
-        place := n;
+        ordinal := n;
         outcome := 5;
         IF NOT is_erased((SELECT state FROM users
                           WHERE shard = shard_of(authors[n]) AND number = authors[n])) THEN

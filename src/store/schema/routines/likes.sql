@@ -20,7 +20,7 @@ BEGIN
             reposts = counts.reposts + excluded.reposts
         RETURNING post
     )
-    INSERT INTO recounts (posts) SELECT array_agg(DISTINCT post) FROM counted HAVING count(*) > 0;
+    INSERT INTO changed_counts (posts) SELECT array_agg(DISTINCT post) FROM counted HAVING count(*) > 0;
 END $$;
 
 -- Counts posts that have come, with a step of 1, or gone, with -1, for the posts that they name.
@@ -34,22 +34,22 @@ BEGIN
 END $$;
 
 -- Moves the noted posts to the change log, each once however often it was counted.
-CREATE OR REPLACE FUNCTION log_recounts() RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION log_changed_counts() RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
-    recounted int8[];
+    changed int8[];
     first_id int8;
 BEGIN
-    IF (SELECT min(serial) FROM recounts) IS NULL THEN
+    IF (SELECT min(serial) FROM changed_counts) IS NULL THEN
         RETURN;
     END IF;
     PERFORM pg_advisory_xact_lock_shared(fence());
     PERFORM FROM clock FOR UPDATE;
-    WITH taken AS (DELETE FROM recounts WHERE serial > 0 RETURNING posts)
-    SELECT array_agg(DISTINCT post) INTO recounted FROM taken, unnest(taken.posts) AS post;
-    IF recounted IS NOT NULL THEN
-        first_id := take_ids(cardinality(recounted));
+    WITH taken AS (DELETE FROM changed_counts WHERE serial > 0 RETURNING posts)
+    SELECT array_agg(DISTINCT post) INTO changed FROM taken, unnest(taken.posts) AS post;
+    IF changed IS NOT NULL THEN
+        first_id := take_ids(cardinality(changed));
         INSERT INTO changes (position, kind, post, author)
-        SELECT nth_id(first_id, n), 5, post, 0 FROM unnest(recounted) WITH ORDINALITY AS q(post, n);
+        SELECT nth_id(first_id, n), 5, post, 0 FROM unnest(changed) WITH ORDINALITY AS q(post, n);
     END IF;
 END $$;
 
@@ -57,7 +57,7 @@ END $$;
 -- The outcomes are those of enum write_outcome.
 CREATE OR REPLACE FUNCTION commit_likes(
     likers int8[], targets int8[], wants int8[], names text[], sinces int8[] DEFAULT NULL)
-RETURNS TABLE (place int8, outcome int4) LANGUAGE plpgsql AS $$
+RETURNS TABLE (ordinal int8, outcome int4) LANGUAGE plpgsql AS $$
 DECLARE
     now_us int8 := (date_part('epoch', clock_timestamp()) * 1000000)::int8;
     refusals int4[];

@@ -13,10 +13,10 @@ $$;
 CREATE OR REPLACE FUNCTION publish_shards(label text, shards int8[]) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
-    IF NOT shards <@ ARRAY(SELECT shard::int8 FROM owned_shards) THEN
+    IF NOT shards <@ ARRAY(SELECT shard::int8 FROM local_shards) THEN
         RAISE 'this server does not own all the shards that the map gives it';
     END IF;
-    EXECUTE format('CREATE PUBLICATION %I FOR TABLE move_marks, %s', label, (
+    EXECUTE format('CREATE PUBLICATION %I FOR TABLE move_barriers, %s', label, (
         SELECT string_agg(format('%I WHERE (shard = ANY (%L::int2[]))', name, shards), ', ')
         FROM unnest(sharded_tables()) AS name));
 END $$;
@@ -27,8 +27,8 @@ CREATE OR REPLACE FUNCTION hand_over(label text, version int8, shards int8[]) RE
 LANGUAGE plpgsql AS $$
 BEGIN
     EXECUTE format('DROP PUBLICATION %I', label);
-    WITH given AS (DELETE FROM owned_shards WHERE shard = ANY (shards) RETURNING shard)
-    INSERT INTO guest_shards TABLE given;
+    WITH given AS (DELETE FROM local_shards WHERE shard = ANY (shards) RETURNING shard)
+    INSERT INTO foreign_shards TABLE given;
     UPDATE server SET map_version = version;
 END $$;
 
@@ -59,10 +59,10 @@ END $$;
 CREATE OR REPLACE FUNCTION subscribe_to_shards(label text, shards int8[], source text) RETURNS int8
 LANGUAGE plpgsql AS $$
 BEGIN
-    IF EXISTS (SELECT FROM owned_shards WHERE shard = ANY (shards)) THEN
+    IF EXISTS (SELECT FROM local_shards WHERE shard = ANY (shards)) THEN
         RAISE 'this server owns a shard that the map gives to another';
     END IF;
-    INSERT INTO guest_shards SELECT unnest(shards);
+    INSERT INTO foreign_shards SELECT unnest(shards);
     EXECUTE format('CREATE SUBSCRIPTION %1$I CONNECTION %2$L PUBLICATION %1$I
                     WITH (create_slot = false, enabled = false, disable_on_error = true)',
                    label, source);
@@ -81,8 +81,8 @@ BEGIN
     UPDATE server SET map_version = version WHERE map_version < version;
     IF FOUND THEN
         PERFORM raise_clock(source_clock);
-        WITH taken AS (DELETE FROM guest_shards WHERE shard = ANY (shards) RETURNING shard)
-        INSERT INTO owned_shards TABLE taken;
+        WITH taken AS (DELETE FROM foreign_shards WHERE shard = ANY (shards) RETURNING shard)
+        INSERT INTO local_shards TABLE taken;
     END IF;
 END $$;
 
@@ -108,19 +108,19 @@ BEGIN
     END LOOP;
 END $$;
 
--- Removes one guest shard, and returns how many are left.
-CREATE OR REPLACE FUNCTION remove_guest_shard() RETURNS int8 LANGUAGE plpgsql AS $$
+-- Removes one leaving shard, and returns how many are left.
+CREATE OR REPLACE FUNCTION remove_foreign_shard() RETURNS int8 LANGUAGE plpgsql AS $$
 DECLARE
-    guest int2;
+    leaving int2;
     name text;
 BEGIN
-    DELETE FROM move_marks;
-    DELETE FROM guest_shards WHERE shard = (SELECT min(shard) FROM guest_shards)
-    RETURNING shard INTO guest;
+    DELETE FROM move_barriers;
+    DELETE FROM foreign_shards WHERE shard = (SELECT min(shard) FROM foreign_shards)
+    RETURNING shard INTO leaving;
     FOREACH name IN ARRAY sharded_tables() LOOP
-        EXECUTE format('DELETE FROM %I WHERE shard = $1', name) USING guest;
+        EXECUTE format('DELETE FROM %I WHERE shard = $1', name) USING leaving;
     END LOOP;
-    RETURN (SELECT count(*) FROM guest_shards);
+    RETURN (SELECT count(*) FROM foreign_shards);
 END $$;
 
 -- The shards that have rows in some table, although the server neither owns nor hosts them.
@@ -128,7 +128,7 @@ CREATE OR REPLACE FUNCTION stray_shards() RETURNS SETOF int4 LANGUAGE plpgsql ST
 BEGIN
     RETURN QUERY EXECUTE (
         SELECT format('SELECT n FROM generate_series(0, 255) AS n
-                       WHERE n NOT IN (TABLE owned_shards UNION ALL TABLE guest_shards) AND (%s)',
+                       WHERE n NOT IN (TABLE local_shards UNION ALL TABLE foreign_shards) AND (%s)',
                       string_agg(format('(SELECT true FROM %I WHERE shard = n LIMIT 1)', name), ' OR '))
         FROM unnest(sharded_tables()) AS name);
 END $$;

@@ -3,7 +3,7 @@
 
 -- name: routines_outbox
 
-CREATE OR REPLACE FUNCTION mark_posts_pulled(authors int8[], ids int8[])
+CREATE OR REPLACE FUNCTION demote_posts(authors int8[], ids int8[])
 RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     first_id int8 := take_ids(cardinality(ids));
@@ -21,7 +21,7 @@ END $$;
 
 -- The log entry and the end of the outbox row share a commit, so no settled point passes a post
 -- before it can be pulled.
-CREATE OR REPLACE FUNCTION retire_as_pulled(ids int8[]) RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION complete_as_pulled(ids int8[]) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     first_id int8 := take_ids(cardinality(ids));
 BEGIN

@@ -1,5 +1,5 @@
 -- The commit points of posts, on their authors' server.
--- Each takes a batch as parallel arrays, and answers by place in them.
+-- Each takes a batch as parallel arrays, and answers by ordinal in them.
 
 -- name: routines_posts
 
@@ -51,14 +51,14 @@ CREATE OR REPLACE FUNCTION commit_posts(
     authors int8[], thresholds int8[], fingerprints int8[], reply_tos int8[], repost_ofs int8[],
     may_creates int8[], names text[], retry_keys text[], keys text[], texts text[], datas text[],
     request_ids text[])
-RETURNS TABLE (place int8, outcome int4, post_id int8, audience int8, is_pulled bool)
+RETURNS TABLE (ordinal int8, outcome int4, post_id int8, audience int8, is_pulled bool)
 LANGUAGE plpgsql AS $$
 DECLARE
     first_id int8 := take_ids(cardinality(authors));
     request record;
     new_id int8;
     reposted int8;
-    new_ids int8[]; -- by place; NULL where the request makes no post
+    new_ids int8[]; -- by ordinal; NULL where the request makes no post
     pulls bool[];
     pushes bool[];
 BEGIN
@@ -70,19 +70,19 @@ BEGIN
         LEFT JOIN users ON shard = shard_of(q.author) AND number = q.author
         ORDER BY n
     LOOP
-        place := request.n;
+        ordinal := request.n;
         outcome := NULL;
         audience := coalesce(request.followers, 0);
-        is_pulled := audience >= thresholds[place];
-        new_id := CASE WHEN may_creates[place] <> 0 THEN nth_id(first_id, place) END;
+        is_pulled := audience >= thresholds[ordinal];
+        new_id := CASE WHEN may_creates[ordinal] <> 0 THEN nth_id(first_id, ordinal) END;
         reposted := NULL;
-        IF new_id IS NOT NULL AND repost_ofs[place] > 0
-           AND num_nonnulls(request.key, texts[place], datas[place]) = 0 THEN
+        IF new_id IS NOT NULL AND repost_ofs[ordinal] > 0
+           AND num_nonnulls(request.key, texts[ordinal], datas[ordinal]) = 0 THEN
             reposted := coalesce(
-                find_repost(request.author, repost_ofs[place]),
+                find_repost(request.author, repost_ofs[ordinal]),
                 (SELECT min(id) FROM unnest(new_ids, authors, repost_ofs, texts, datas)
                      AS batch(id, author, repost_of, text, data)
-                 WHERE (author, repost_of) = (request.author, repost_ofs[place])
+                 WHERE (author, repost_of) = (request.author, repost_ofs[ordinal])
                    AND num_nonnulls(text, data) = 0));
         END IF;
 
@@ -93,15 +93,15 @@ BEGIN
         ELSIF request.retry_key IS NOT NULL OR request.key IS NOT NULL THEN
             SELECT * INTO outcome, post_id
             FROM find_earlier_post(request.author, request.key, request.retry_key,
-                                   fingerprints[place], new_id, reposted, new_ids);
+                                   fingerprints[ordinal], new_id, reposted, new_ids);
         ELSIF reposted IS NOT NULL THEN
             outcome := 3;
             post_id := reposted;
         END IF;
-        new_ids[place] := CASE WHEN outcome IS NULL THEN new_id END;
-        pulls[place] := is_pulled;
-        pushes[place] := audience > 0 AND NOT is_pulled;
-        post_id := coalesce(new_ids[place], post_id);
+        new_ids[ordinal] := CASE WHEN outcome IS NULL THEN new_id END;
+        pulls[ordinal] := is_pulled;
+        pushes[ordinal] := audience > 0 AND NOT is_pulled;
+        post_id := coalesce(new_ids[ordinal], post_id);
         outcome := coalesce(outcome, CASE WHEN new_id IS NULL THEN 8 ELSE 1 END);
         RETURN NEXT;
     END LOOP;
@@ -139,7 +139,7 @@ END $$;
 
 -- The commit point of a deletion, by id or by key. An unknown key is recorded as deleted.
 CREATE OR REPLACE FUNCTION commit_deletions(authors int8[], ids int8[], keys text[])
-RETURNS TABLE (place int8, outbox_id int8, post_id int8) LANGUAGE plpgsql AS $$
+RETURNS TABLE (ordinal int8, outbox_id int8, post_id int8) LANGUAGE plpgsql AS $$
 DECLARE
     first_id int8 := take_ids(cardinality(authors));
     by_author int8;
@@ -148,7 +148,7 @@ DECLARE
 BEGIN
     PERFORM require_users(authors);
     FOR n IN 1 .. cardinality(authors) LOOP
-        place := n;
+        ordinal := n;
         outbox_id := nth_id(first_id, n);
         by_author := authors[n];
         post_id := ids[n];

@@ -52,15 +52,15 @@ LANGUAGE sql IMMUTABLE AS $$
 $$;
 
 -- The commit point of a follow, mute or block, or of its end. The kinds are those of enum
--- relation_kind, the wishes those of enum relation_wish, and the outcomes those of enum
+-- relation_kind, the actions those of enum relation_action, and the outcomes those of enum
 -- write_outcome. Each limit is that of its kind.
 --
 -- An import gives the id at which its flag began, and states only what was never stated. What ended
 -- before either user's last erasure counts as never stated, so that their export can be read back.
 CREATE OR REPLACE FUNCTION change_relations(
-    owners int8[], others int8[], kinds int8[], wishes int8[], limits int8[], sinces int8[],
+    owners int8[], others int8[], kinds int8[], actions int8[], limits int8[], sinces int8[],
     others_erased_at int8[], owner_names text[], other_names text[])
-RETURNS TABLE (place int8, outcome int4, side relations) LANGUAGE plpgsql AS $$
+RETURNS TABLE (ordinal int8, outcome int4, side relations) LANGUAGE plpgsql AS $$
 DECLARE
     first_id int8 := take_ids(cardinality(owners));
     was relations;
@@ -77,8 +77,8 @@ BEGIN
             was.muting := nullif(was.muting, 0);
             was.blocking := nullif(was.blocking, 0);
         END IF;
-        wanted := wishes[n] <> 0;
-        place := n;
+        wanted := actions[n] <> 0;
+        ordinal := n;
         side := was;
         side.version := nth_id(first_id, n);
         began := coalesce(nullif(sinces[n], 0), side.version);
@@ -108,7 +108,7 @@ BEGIN
             WHEN flip(was.blocking, side.blocking) = 1 AND actor.blocking >= limits[n] THEN 3
             WHEN flip(was.following, side.following) < 1 THEN 1
             WHEN was.blocking > 0 OR was.blocked > 0 THEN 2
-            WHEN wishes[n] = 2 THEN 6
+            WHEN actions[n] = 2 THEN 6
             WHEN actor.following >= limits[n] THEN 3
             ELSE 1
         END;
@@ -130,7 +130,7 @@ END $$;
 CREATE OR REPLACE FUNCTION mirror_relations(
     owners int8[], others int8[], versions int8[], followings int8[], blockings int8[],
     last_blocks int8[], owner_names text[])
-RETURNS TABLE (place int8, side relations) LANGUAGE plpgsql AS $$
+RETURNS TABLE (ordinal int8, side relations) LANGUAGE plpgsql AS $$
 DECLARE
     first_id int8 := take_ids(cardinality(owners));
     was relations;
@@ -138,7 +138,7 @@ BEGIN
     PERFORM require_users(owners);
     FOR n IN 1 .. cardinality(owners) LOOP
         was := load_relation(owners[n], others[n]);
-        place := n;
+        ordinal := n;
         side := was;
         IF versions[n] > coalesce(was.mirror_version, 0) THEN
             side.mirror_version := versions[n];

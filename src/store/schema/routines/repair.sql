@@ -1,6 +1,6 @@
 -- Routines that mend what a restore has left with only one of its two halves.
 
--- name: routines_mending
+-- name: routines_repair
 
 -- Removes posts whose bodies are lost, and frees their keys so that the app can post them again.
 -- A post whose body is a tombstone keeps its key, which then stands for a deleted post.

@@ -1,4 +1,4 @@
--- Routines for a user's standing, erasure and read marker. States are those of enum user_state, and
+-- Routines for a user's account status, erasure and read marker. States are those of enum user_state, and
 -- outcomes those of enum write_outcome.
 
 -- name: routines_users
@@ -6,7 +6,7 @@
 -- -1 leaves a value as it is. An import states only what was never stated.
 CREATE OR REPLACE FUNCTION change_users(
     numbers int8[], privates int8[], states int8[], imports int8[], names text[])
-RETURNS TABLE (place int8, outcome int4, account users) LANGUAGE plpgsql AS $$
+RETURNS TABLE (ordinal int8, outcome int4, account users) LANGUAGE plpgsql AS $$
 DECLARE
     first_id int8 := take_ids(cardinality(numbers));
     is_new bool;
@@ -19,7 +19,7 @@ BEGIN
         ON CONFLICT DO NOTHING;
         is_new := FOUND;
         SELECT * INTO account FROM users WHERE shard = shard_of(numbers[n]) AND number = numbers[n];
-        place := n;
+        ordinal := n;
         new_private := CASE WHEN imports[n] = 0 OR account.private IS NULL
                             THEN nullif(privates[n], -1) > 0 END;
         new_state := CASE WHEN imports[n] = 0 OR account.state IS NULL THEN nullif(states[n], -1) END;
@@ -52,7 +52,7 @@ BEGIN
     WHERE ctid = ANY (ARRAY(
         SELECT ctid FROM users
         WHERE state = 2 AND (erase_due BETWEEN now() AND now() + interval '8 seconds') IS NOT TRUE
-          AND shard NOT IN (TABLE guest_shards)
+          AND shard NOT IN (TABLE foreign_shards)
         LIMIT most FOR UPDATE SKIP LOCKED))
     RETURNING number;
 END $$;
@@ -118,9 +118,9 @@ END $$;
 
 -- A marker cannot go back, so one that lies over an hour ahead is refused.
 CREATE OR REPLACE FUNCTION move_markers(owners int8[], ids int8[])
-RETURNS TABLE (place int8, outcome int4) LANGUAGE plpgsql AS $$
+RETURNS TABLE (ordinal int8, outcome int4) LANGUAGE plpgsql AS $$
 DECLARE
-    horizon int8 := greatest((SELECT last FROM clock), (now_ms() - 946684800000) << 21)
+    horizon int8 := greatest((SELECT last_id FROM clock), (now_ms() - 946684800000) << 21)
                     + (3600000::int8 << 21);
 BEGIN
     PERFORM require_users(owners);

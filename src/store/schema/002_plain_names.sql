@@ -1,0 +1,32 @@
+-- Gives each server's own tables and columns plain names. No row is rewritten.
+--
+-- The names also stop the processes of version 1, whose writes check no version. Each of those
+-- reads clock.last, owned_shards, outbox.turn or outbox.marked after it has passed the fence, so
+-- even a write that is waiting there while this commits can only fail.
+
+-- name: migration_2
+ALTER TABLE clock RENAME last TO last_id;
+
+ALTER TABLE owned_shards RENAME TO local_shards;
+ALTER INDEX owned_shards_pkey RENAME TO local_shards_pkey;
+ALTER TABLE guest_shards RENAME TO foreign_shards;
+ALTER INDEX guest_shards_pkey RENAME TO foreign_shards_pkey;
+
+ALTER TABLE move_marks RENAME mark TO barrier;
+ALTER TABLE move_marks RENAME TO move_barriers;
+ALTER INDEX move_marks_pkey RENAME TO move_barriers_pkey;
+
+ALTER TABLE outbox RENAME turn TO lease;
+ALTER TABLE outbox RENAME marked TO marked_stale;
+
+ALTER TABLE recounts RENAME TO changed_counts;
+ALTER INDEX recounts_pkey RENAME TO changed_counts_pkey;
+ALTER SEQUENCE recounts_serial_seq RENAME TO changed_counts_serial_seq;
+
+ALTER TABLE import_places RENAME TO import_offsets;
+ALTER INDEX import_places_pkey RENAME TO import_offsets_pkey;
+
+ALTER TABLE cluster RENAME roll_call TO catch_up_request;
+ALTER TABLE processes RENAME roll_call TO catch_up_request;
+
+UPDATE server SET schema_version = 2;
