@@ -4,7 +4,8 @@ src_include = include_directories('.')
 embed = generator(
   find_program('embed.py'),
   output: '@PLAINNAME@.h',
-  arguments: ['@INPUT@', '@OUTPUT@'],
+  depfile: '@PLAINNAME@.d',
+  arguments: ['@INPUT@', '@OUTPUT@', '@DEPFILE@'],
 )
 
 subdir('base')
@@ -15,4 +16,10 @@ subdir('bus')
 subdir('service')
 subdir('ops')
 subdir('http')
+subdir('core')
+
+# The parts.
+subdir('markers')
+
+subdir('parts')
 subdir('app')

@@ -143,7 +143,7 @@ bool app_run(const struct role *role, const struct settings *settings, struct er
     struct app app = {.role = role, .settings = settings, .signals = catch_signals()};
     if (app.signals < 0)
         return error_set(error, STATUS_INTERNAL, "cannot catch signals: %s", strerror(errno));
-    http_init();
+    http_init(settings);
     if (!process_init(&app.process, settings, error))
         return false;
     bool open = open_ports(&app, error);

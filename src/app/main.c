@@ -8,9 +8,13 @@
 #include "base/log.h"
 #include "base/mem.h"
 #include "base/settings_load.h"
+== == ==
+    =
+#include "base/part.h"
+        >>>>>>> 7638f8e(Register features as parts, and write the main operations as named steps)
 #include "store/pg/conninfo.h"
 
-enum {
+                    enum {
     EXIT_USAGE = 2
 };
 
@@ -119,6 +123,7 @@ int main(int argc, char **argv)
     if (sodium_init() < 0)
         return EXIT_FAILURE;
     json_object_seed(0);
+    parts_register(built_parts);
     struct arguments arguments = {
         .config = getenv("FEEDD_CONFIG"),
         .overrides.items = mem_new_array((size_t)argc, sizeof(char *)),

@@ -6,6 +6,6 @@ feedd = executable(
   'app.c',
   'main.c',
   'thread.c',
-  dependencies: [http, allocator],
+  dependencies: [all_parts, allocator],
   install: true,
 )

@@ -13,6 +13,7 @@ base = declare_dependency(
     'mem.c',
     'metrics.c',
     'numbers.c',
+    'part.c',
     'quantity.c',
     'request_id.c',
     'settings.c',

@@ -115,8 +115,10 @@ static void on_opened(void *context, const struct lio_redis_result *result)
     read->done(read->context, explain(&error, result));
 }
 
-void timelines_open(struct timeline_read *read)
+void timelines_open(struct timeline_read *read, done_fn *done, void *context)
 {
+    read->done = done;
+    read->context = context;
     struct timeline_key key = timeline_key(read->user);
     char epoch[sizeof(int64_t)];
     char build_id[sizeof(int64_t)];
@@ -159,7 +161,7 @@ static void on_read(void *context, const struct lio_redis_result *result)
     if (read->state == TIMELINE_MISSING || take_if_warm(read, result) || !answered)
         read->done(read->context, explain(&error, result));
     else
-        timelines_open(read);
+        timelines_open(read, read->done, read->context);
 }
 
 void timelines_read(struct timelines *timelines, struct timeline_read *read, done_fn *done,

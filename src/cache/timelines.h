@@ -40,8 +40,8 @@ struct timeline_read {
 void timelines_read(struct timelines *timelines, struct timeline_read *read, done_fn *done,
                     void *context);
 
-/* Goes on with a read that found no timeline, and ends as that read would have. */
-void timelines_open(struct timeline_read *read);
+/* Goes on with a read that found no timeline, and starts one unless another request has. */
+void timelines_open(struct timeline_read *read, done_fn *done, void *context);
 
 /* Ends the build that has `timeline`'s build id with its newest `cap` ids, which are sorted. */
 void timelines_finish(struct timelines *timelines, int64_t user, const struct timeline *timeline,

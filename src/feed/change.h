@@ -1,9 +1,10 @@
-/* The entries of a server's change log. The kinds are shared with the routines. */
+/* The entries of a server's change log. The kinds are part of the stored format. */
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
 
+/* Parts number their own from 16. */
 enum change_kind {
     CHANGE_PULLED = 1,         /* a post that readers are to pull */
     CHANGE_BODY = 2,           /* an edit, a deletion or a hiding */

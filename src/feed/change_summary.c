@@ -1,38 +1,49 @@
 #include "feed/change_summary.h"
 
+/* A user's number is a hash, so two of these rarely meet. */
+static int64_t key_of(int kind, int64_t user)
+{
+    return user ^ kind;
+}
+
 void change_summary_add(struct change_summary *summary, const struct change *change)
 {
     if (change->kind == CHANGE_PULLED || change->kind == CHANGE_PUSHED) {
         numbers_add(&summary->posters, change->user);
-    } else if (change->kind == CHANGE_RELATIONS) {
-        numbers_add(&summary->changed_relations, change->user);
     } else if (change->kind == CHANGE_BODY) {
         numbers_add(&summary->changed_authors, change->user);
         numbers_add(&summary->changed_posts, change->post);
         numbers_add(&summary->changes, change->user);
         numbers_add(&summary->changes, change->post);
+    } else {
+        numbers_add(&summary->other_changes, key_of((int)change->kind, change->user));
     }
 }
 
 void change_summary_sort(struct change_summary *summary)
 {
     numbers_sort(&summary->posters);
-    numbers_sort(&summary->changed_relations);
+    numbers_sort(&summary->other_changes);
     numbers_sort(&summary->changed_authors);
     numbers_sort(&summary->changed_posts);
+}
+
+bool change_summary_has(const struct change_summary *summary, int kind, int64_t user)
+{
+    return numbers_contain(&summary->other_changes, key_of(kind, user));
 }
 
 bool change_summary_has_posts_for(const struct change_summary *summary, int64_t reader,
                                   const struct numbers *authors)
 {
-    return numbers_contain(&summary->changed_relations, reader) ||
+    return change_summary_has(summary, CHANGE_RELATIONS, reader) ||
            numbers_intersect(&summary->posters, authors);
 }
 
 void change_summary_fini(struct change_summary *summary)
 {
     numbers_fini(&summary->posters);
-    numbers_fini(&summary->changed_relations);
+    numbers_fini(&summary->other_changes);
     numbers_fini(&summary->changed_authors);
     numbers_fini(&summary->changed_posts);
     numbers_fini(&summary->changes);

@@ -1,6 +1,6 @@
 #pragma once
 
-/* A flag in a request that need not mention it. The numbers are shared with the routines. */
+/* A flag in a request that need not mention it. */
 enum choice {
     CHOICE_UNCHANGED = -1,
     CHOICE_NO = 0,

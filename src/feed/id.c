@@ -1,24 +1,18 @@
 #include "feed/id.h"
 
-enum {
-    NODE_BITS = 10,
-    TIME_SHIFT = 21,
-    FIRST_IMPORT_NODE = 512,
-};
-
 int64_t id_time_ms(int64_t id)
 {
-    return (id >> TIME_SHIFT) + ID_EPOCH_MS;
+    return (id >> ID_TIME_SHIFT) + ID_EPOCH_MS;
 }
 
 int id_node(int64_t id)
 {
-    return (int)(id & ((1 << NODE_BITS) - 1));
+    return (int)(id & ((1 << ID_NODE_BITS) - 1));
 }
 
 bool id_is_imported(int64_t id)
 {
-    return id_node(id) >= FIRST_IMPORT_NODE;
+    return id_node(id) >= ID_FIRST_IMPORT_NODE;
 }
 
 bool id_is_plausible(int64_t id)
@@ -28,25 +22,25 @@ bool id_is_plausible(int64_t id)
 
 int64_t id_at(int64_t unix_ms)
 {
-    return (unix_ms - ID_EPOCH_MS) << TIME_SHIFT;
+    return (unix_ms - ID_EPOCH_MS) << ID_TIME_SHIFT;
 }
 
 int64_t id_for_import(int64_t unix_ms, int64_t offset)
 {
-    int64_t sequence = offset / FIRST_IMPORT_NODE;
-    int64_t node = FIRST_IMPORT_NODE + offset % FIRST_IMPORT_NODE;
-    return id_at(unix_ms) | sequence << NODE_BITS | node;
+    int64_t sequence = offset / ID_FIRST_IMPORT_NODE;
+    int64_t node = ID_FIRST_IMPORT_NODE + offset % ID_FIRST_IMPORT_NODE;
+    return id_at(unix_ms) | sequence << ID_NODE_BITS | node;
 }
 
 int64_t id_import_offset(int64_t id)
 {
-    int64_t sequence = (id - id_at(id_time_ms(id))) >> NODE_BITS;
-    return sequence * FIRST_IMPORT_NODE + id_node(id) - FIRST_IMPORT_NODE;
+    int64_t sequence = (id - id_at(id_time_ms(id))) >> ID_NODE_BITS;
+    return sequence * ID_FIRST_IMPORT_NODE + id_node(id) - ID_FIRST_IMPORT_NODE;
 }
 
 int64_t id_settled_point(int64_t clock, int64_t oldest_open)
 {
-    int64_t next = clock + (1 << NODE_BITS);
+    int64_t next = clock + (1 << ID_NODE_BITS);
     return (oldest_open != 0 ? oldest_open : next) - 1;
 }
 

@@ -17,6 +17,10 @@
 #define ID_EPOCH_MS INT64_C(946684800000)
 
 enum {
+    ID_NODE_BITS = 10,
+    ID_NODES = 1 << 10, /* and so the distance from one id of a server to its next */
+    ID_FIRST_IMPORT_NODE = 512,
+    ID_TIME_SHIFT = 21,
     ID_IMPORT_OFFSETS = 1 << 20,
 };
 

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The numbers are shared with the routines in PostgreSQL. */
+/* The first three are also positions in SQL's ARRAY[following, muting, blocking]. */
 enum relation_kind {
     RELATION_FOLLOWING = 1,
     RELATION_MUTING = 2,

@@ -1,17 +1,17 @@
 /* The files that are built into the program. */
+#include "base/mem.h"
+#include "base/part.h"
 #include "console/draw.js.h"
 #include "console/icon.svg.h"
 #include "console/index.html.h"
 #include "console/main.js.h"
 #include "console/style.css.h"
 #include "http/handlers.h"
-#include "openapi.json.h"
 
 static const struct {
     const char *type;
     const char *text;
 } assets[] = {
-    [ASSET_OPENAPI] = {CONTENT_TYPE_JSON, JSON_OPENAPI},
     [ASSET_PAGE] = {"text/html; charset=utf-8", HTML_INDEX},
     [ASSET_STYLE] = {"text/css; charset=utf-8", CSS_STYLE},
     [ASSET_MAIN] = {"text/javascript; charset=utf-8", JS_MAIN},
@@ -23,14 +23,45 @@ static const char policy[] =
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
 
+static void add_headers(struct exchange *exchange)
+{
+    exchange_add_header(exchange, "content-security-policy", policy);
+    exchange_add_header(exchange, "x-content-type-options", "nosniff");
+    exchange_add_header(exchange, "cache-control", "no-cache");
+}
+
 bool get_asset(struct request *request, struct error *error)
 {
     (void)error;
-    exchange_add_header(request->exchange, "content-security-policy", policy);
-    exchange_add_header(request->exchange, "x-content-type-options", "nosniff");
-    exchange_add_header(request->exchange, "cache-control", "no-cache");
     struct buf body = {0};
     buf_add_string(&body, assets[request->variant].text);
+    add_headers(request->exchange);
     exchange_send(request->exchange, 200, assets[request->variant].type, &body);
+    return true;
+}
+
+static char *openapi;
+
+void assets_init(const struct settings *settings)
+{
+    json_t *document = json_object();
+    PARTS_FOREACH (part) {
+        if (part->openapi == NULL || !part_is_on(part, settings))
+            continue;
+        json_t *own = mem_check(json_loads(part->openapi, 0, NULL));
+        json_object_update_recursive(document, own);
+        json_decref(own);
+    }
+    openapi = mem_check(json_dumps(document, JSON_INDENT(1)));
+    json_decref(document);
+}
+
+bool get_openapi(struct request *request, struct error *error)
+{
+    (void)error;
+    struct buf body = {0};
+    buf_add_string(&body, openapi);
+    add_headers(request->exchange);
+    exchange_send(request->exchange, 200, CONTENT_TYPE_JSON, &body);
     return true;
 }

@@ -1,12 +1,12 @@
 /* The live feed, as Server-Sent Events. */
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/mem.h"
+#include "feed/cursor.h"
 #include "http/handlers.h"
 #include "http/streaming_response.h"
 
-struct event_source {
+struct event_stream {
     struct lio_loop *loop;
     struct subscription *subscription;
     struct exchange *exchange; /* until the first batch */
@@ -17,67 +17,58 @@ struct event_source {
 
 static void add_event(void *context, const struct stream_event *event)
 {
-    static const char *const names[] = {
-        [EVENT_POST] = "post",
-        [EVENT_EDIT] = "edit",
-        [EVENT_DELETE] = "delete",
-        [EVENT_REFRESH] = "refresh",
-    };
-    struct buf *out = &((struct event_source *)context)->batch;
-    struct cursor_text id = walk_to_newer(&(struct walk){.newer = event->position});
-    if (event->kind == EVENT_HEARTBEAT) {
-        buf_printf(out, ":\nid: %s\n\n", id.text);
-        return;
+    struct buf *out = &((struct event_stream *)context)->batch;
+    if (event->name == NULL)
+        buf_add_string(out, ":\n");
+    if (event->has_position)
+        buf_printf(out, "id: %s\n", walk_to_newer(&(struct walk){.newer = event->position}).text);
+    if (event->name != NULL) {
+        buf_printf(out, "event: %s\ndata: ", event->name);
+        buf_add_string(out, event->data);
+        buf_add_string(out, "\n");
     }
-    buf_printf(out, "id: %s\nevent: %s\ndata: ", id.text, names[event->kind]);
-    if (event->shown != NULL)
-        visible_post_render(event->shown, out);
-    else if (event->kind == EVENT_DELETE)
-        buf_printf(out, "{\"id\":\"%" PRId64 "\"}", event->post);
-    else
-        buf_add_string(out, "{}");
-    buf_add_string(out, "\n\n");
+    buf_add_string(out, "\n");
 }
 
-static void end(struct event_source *source, const struct error *error)
+static void end(struct event_stream *events, const struct error *error)
 {
-    subscription_cancel(source->subscription);
-    lio_timer_stop(source->loop, &source->expiry);
-    if (source->response != NULL)
-        streaming_response_end(source->response, true);
+    subscription_cancel(events->subscription);
+    lio_timer_stop(events->loop, &events->expiry);
+    if (events->response != NULL)
+        streaming_response_end(events->response, true);
     else
-        exchange_fail(source->exchange, error);
-    buf_fini(&source->batch);
-    free(source);
+        exchange_fail(events->exchange, error);
+    buf_fini(&events->batch);
+    free(events);
 }
 
-static void on_expired(void *source)
+static void on_expired(void *events)
 {
-    end(source, ERROR(STATUS_UNAUTHORIZED, "the token has expired"));
+    end(events, ERROR(STATUS_UNAUTHORIZED, "the token has expired"));
 }
 
 static void on_ready(void *context)
 {
-    struct event_source *source = context;
-    if (streaming_response_has_client(source->response))
-        subscription_ask_for_more(source->subscription);
+    struct event_stream *events = context;
+    if (streaming_response_has_client(events->response))
+        subscription_ask_for_more(events->subscription);
     else
-        end(source, NULL);
+        end(events, NULL);
 }
 
 static void on_batch(void *context, const struct error *error)
 {
-    struct event_source *source = context;
+    struct event_stream *events = context;
     if (error != NULL) {
-        end(source, error);
+        end(events, error);
         return;
     }
-    if (source->response == NULL) {
-        exchange_add_header(source->exchange, "x-accel-buffering", "no"); /* for nginx */
-        source->response =
-            streaming_response_start(source->exchange, "text/event-stream", on_ready, source);
+    if (events->response == NULL) {
+        exchange_add_header(events->exchange, "x-accel-buffering", "no"); /* for nginx */
+        events->response =
+            streaming_response_start(events->exchange, "text/event-stream", on_ready, events);
     }
-    streaming_response_send(source->response, &source->batch);
+    streaming_response_send(events->response, &events->batch);
 }
 
 /* A browser that reconnects sends the header, and also the URL that it began with. */
@@ -99,26 +90,27 @@ static bool read_position(const struct request *request, struct stream_request *
 
 bool get_stream(struct request *request, struct error *error)
 {
-    struct event_source *source = mem_new(sizeof *source);
+    struct event_stream *events = mem_new(sizeof *events);
     struct stream_request stream = {
         .user = request->actor.user,
         .by_user_token = !request->credential.is_server_key,
+        .also = target_value(&request->target, "also"),
         .on_event = add_event,
-        .context = source,
+        .context = events,
     };
     if (read_position(request, &stream, error) &&
         request_exclusions(request, &stream.exclude, error))
-        source->subscription = stream_hub_subscribe(request->streams, &stream, on_batch, error);
-    if (source->subscription == NULL) {
+        events->subscription = stream_hub_subscribe(request->streams, &stream, on_batch, error);
+    if (events->subscription == NULL) {
         if (error->status == STATUS_RATE_LIMITED)
             exchange_add_header(request->exchange, "retry-after", "15");
-        free(source);
+        free(events);
         return false;
     }
-    source->loop = request->service->loop;
-    source->exchange = request->exchange;
+    events->loop = request->service->loop;
+    events->exchange = request->exchange;
     if (stream.by_user_token)
-        lio_timer_start(source->loop, &source->expiry, request->credential.valid_ms, on_expired,
-                        source);
+        lio_timer_start(events->loop, &events->expiry, request->credential.valid_ms, on_expired,
+                        events);
     return true;
 }

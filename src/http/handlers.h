@@ -12,10 +12,6 @@ handler_fn get_replies;
 /* events.c */
 handler_fn get_stream;
 
-/* markers.c */
-handler_fn get_marker;
-handler_fn put_marker;
-
 /* posts.c; the middle three take a post by its id or by its key */
 handler_fn create_post;
 handler_fn get_posts;
@@ -48,7 +44,6 @@ handler_fn get_metrics;
 
 /* assets.c; the variant is an enum asset */
 enum asset {
-    ASSET_OPENAPI,
     ASSET_PAGE,
     ASSET_STYLE,
     ASSET_MAIN,
@@ -57,6 +52,10 @@ enum asset {
 };
 
 handler_fn get_asset;
+handler_fn get_openapi;
+
+/* Once, before any thread starts: merges the OpenAPI documents of the parts that are on. */
+void assets_init(const struct settings *settings);
 
 /* console.c */
 handler_fn get_vitals;

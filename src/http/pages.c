@@ -148,44 +148,44 @@ struct console_page {
 
 static void send_console_page(void *exchange, const struct error *error)
 {
-    struct console_page *shown = exchange_state(exchange);
-    const struct visible_posts *posts = &shown->page.posts;
+    struct console_page *answer = exchange_state(exchange);
+    const struct visible_posts *posts = &answer->page.posts;
     struct buf body = {0};
     if (error == NULL) {
         buf_add_string(&body, "{\"page\":");
-        render_page(&body, &shown->page);
+        render_page(&body, &answer->page);
         buf_add_string(&body, ",\"deliveries\":[");
         for (size_t i = 0; i < posts->count; i++)
             buf_printf(&body, "%s\"%s\"", i > 0 ? "," : "",
                        id_is_imported(posts->items[i].post->id) ? "imported"
-                       : shown->pulled[i]                       ? "pulled"
+                       : answer->pulled[i]                      ? "pulled"
                                                                 : "pushed");
         buf_add_string(&body, "]}");
     }
-    page_fini(&shown->page);
+    page_fini(&answer->page);
     exchange_send_result(exchange, 200, &body, error);
 }
 
 static void load_deliveries(void *exchange, const struct error *error)
 {
-    struct console_page *shown = exchange_state(exchange);
-    const struct visible_posts *posts = &shown->page.posts;
+    struct console_page *answer = exchange_state(exchange);
+    const struct visible_posts *posts = &answer->page.posts;
     struct join *join = join_new(send_console_page, exchange);
     join_add(join);
     for (size_t i = 0; error == NULL && i < posts->count; i++)
-        posts_load_pulled(shown->store, posts->items[i].post->author, posts->items[i].post->id,
-                          &shown->pulled[i], join_done, join_add(join));
+        posts_load_pulled(answer->store, posts->items[i].post->author, posts->items[i].post->id,
+                          &answer->pulled[i], join_done, join_add(join));
     join_done(join, error);
 }
 
 bool get_console_feed(struct request *request, struct error *error)
 {
-    struct console_page *shown = exchange_new_state(request->exchange, sizeof *shown);
-    shown->store = request->service->store;
-    shown->page.walk = walk_from_top();
-    if (!request_limit(request, &shown->page.limit, error))
+    struct console_page *answer = exchange_new_state(request->exchange, sizeof *answer);
+    answer->store = request->service->store;
+    answer->page.walk = walk_from_top();
+    if (!request_limit(request, &answer->page.limit, error))
         return false;
-    read_feed(request->service, &request->actor.user, &shown->page, load_deliveries,
+    read_feed(request->service, &request->actor.user, &answer->page, load_deliveries,
               request->exchange);
     return true;
 }

@@ -9,13 +9,13 @@
 #include "service/write/publish.h"
 
 /* Releases the post. */
-static void send_post(struct exchange *exchange, int status, struct visible_post *shown,
+static void send_post(struct exchange *exchange, int status, struct visible_post *visible,
                       const struct error *error)
 {
     struct buf body = {0};
     if (error == NULL)
-        visible_post_render(shown, &body);
-    visible_post_fini(shown);
+        visible_post_render(visible, &body);
+    visible_post_fini(visible);
     exchange_send_result(exchange, status, &body, error);
 }
 
@@ -43,9 +43,9 @@ static void send_publication(void *exchange, const struct error *error)
     static const struct error hidden = {STATUS_NOT_FOUND, "this repeats a post that is hidden"};
     struct posting *posting = exchange_state(exchange);
     struct publication *publication = &posting->publication;
-    if (error == NULL && publication->shown.post->hidden && !posting->by_server_key)
+    if (error == NULL && publication->visible.post->hidden && !posting->by_server_key)
         error = &hidden;
-    send_post(exchange, publication->created ? 201 : 200, &publication->shown, error);
+    send_post(exchange, publication->created ? 201 : 200, &publication->visible, error);
 }
 
 static bool read_new_post(const struct request *request, struct content *content,

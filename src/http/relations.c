@@ -1,6 +1,6 @@
 /* Follows, mutes and blocks. */
+#include "base/join.h"
 #include "http/handlers.h"
-#include "service/read/read_user.h"
 #include "service/write/change_relation.h"
 
 struct relationships {
@@ -46,8 +46,9 @@ bool get_relationships(struct request *request, struct error *error)
     if (all->count == 0)
         return error_set(error, STATUS_INVALID, "id is missing: give it once for each user");
     join_init(&all->loads, send_relationships, request->exchange);
-    read_relations(request->service, &request->actor.user, all->users, all->count, all->relations,
-                   &all->loads);
+    for (size_t i = 0; i < all->count; i++)
+        relations_load(request->service->store, request->actor.user.number, all->users[i].number,
+                       &all->relations[i], join_done, join_add(&all->loads));
     return true;
 }
 

@@ -4,7 +4,7 @@
 #include "base/buf.h"
 
 enum {
-    ROUTES_MAX = 64,
+    ROUTES_MAX = 256,
     LATENCY_BUCKETS = 16,
 };
 

@@ -12,6 +12,7 @@
 #include "http/connections.h"
 #include "http/cors.h"
 #include "http/h2o_private.h"
+#include "http/handlers.h"
 #include "http/listen.h"
 
 enum {
@@ -121,13 +122,15 @@ static int on_request(h2o_handler_t *handler, h2o_req_t *source)
     if (server->port->kind == PORT_API)
         cors_add_headers(&request);
     if (!has_headers || !target_parse(&request.target, target.base, target.len, &error) ||
-        !routes_dispatch(server->port->kind, &request, &error))
+        !dispatch(server->port->kind, &request, &error))
         exchange_fail(request.exchange, &error);
     return 0;
 }
 
-void http_init(void)
+void http_init(const struct settings *settings)
 {
+    dispatch_init(settings);
+    assets_init(settings);
     hide_skipped_frames();
 }
 

@@ -1,10 +1,10 @@
 /* An HTTP port: HTTP/2 and HTTP/1.1 on one socket, served by one or more threads. */
 #pragma once
 
-#include "http/routes.h"
+#include "http/dispatch.h"
 
 /* Once, before any thread starts: it replaces stderr. */
-void http_init(void);
+void http_init(const struct settings *settings);
 
 /* What the threads of a port share. */
 struct http_port;

@@ -1,4 +1,5 @@
 /* Lists of users: a user's relations, and who likes a post. */
+#include "feed/cursor.h"
 #include "http/handlers.h"
 #include "service/read/list_users.h"
 

@@ -12,40 +12,41 @@ struct user_answer {
     int status;
 };
 
-static json_t *render_user(const struct user_answer *shown)
+static json_t *render_user(const struct user_answer *answer)
 {
-    const struct profile *profile = &shown->seen.profile;
-    const char *delivery = delivery_is_pull(profile->followers, shown->threshold) ? "pull" : "push";
-    return json_pack("{s:s, s:I, s:I, s:I, s:b, s:s, s:s*}", "id", shown->user.name, "followers",
+    const struct profile *profile = &answer->seen.profile;
+    const char *delivery =
+        delivery_is_pull(profile->followers, answer->threshold) ? "pull" : "push";
+    return json_pack("{s:s, s:I, s:I, s:I, s:b, s:s, s:s*}", "id", answer->user.name, "followers",
                      (json_int_t)profile->followers, "following", (json_int_t)profile->following,
                      "posts", (json_int_t)profile->posts, "private",
                      profile->account_status.is_private, "state",
                      user_state_name(profile->account_status.state), "delivery",
-                     shown->with_delivery ? delivery : NULL);
+                     answer->with_delivery ? delivery : NULL);
 }
 
 static void send_user(void *exchange, const struct error *error)
 {
-    const struct user_answer *shown = exchange_state(exchange);
-    exchange_send_json_result(exchange, shown->status, error == NULL ? render_user(shown) : NULL,
+    const struct user_answer *answer = exchange_state(exchange);
+    exchange_send_json_result(exchange, answer->status, error == NULL ? render_user(answer) : NULL,
                               error);
 }
 
 static struct user_answer *new_user_answer(struct request *request, int status, struct error *error)
 {
-    struct user_answer *shown = exchange_new_state(request->exchange, sizeof *shown);
-    shown->with_delivery = request->credential.is_server_key;
-    shown->threshold = view_read(request->service->process->view).live.fanout_threshold;
-    shown->status = status;
-    return request_path_user(request, &shown->user, error) ? shown : NULL;
+    struct user_answer *answer = exchange_new_state(request->exchange, sizeof *answer);
+    answer->with_delivery = request->credential.is_server_key;
+    answer->threshold = view_read(request->service->process->view).live.fanout_threshold;
+    answer->status = status;
+    return request_path_user(request, &answer->user, error) ? answer : NULL;
 }
 
 bool get_user(struct request *request, struct error *error)
 {
-    struct user_answer *shown = new_user_answer(request, 200, error);
-    if (shown == NULL)
+    struct user_answer *answer = new_user_answer(request, 200, error);
+    if (answer == NULL)
         return false;
-    read_user(request->service, &request->actor, &shown->user, &shown->seen, send_user,
+    read_user(request->service, &request->actor, &answer->user, &answer->seen, send_user,
               request->exchange);
     return true;
 }
@@ -53,11 +54,11 @@ bool get_user(struct request *request, struct error *error)
 static bool apply(struct request *request, struct user_change *change, int status,
                   struct error *error)
 {
-    struct user_answer *shown = new_user_answer(request, status, error);
-    if (shown == NULL)
+    struct user_answer *answer = new_user_answer(request, status, error);
+    if (answer == NULL)
         return false;
-    change->user = shown->user;
-    change_user(request->service, change, &shown->seen.profile, send_user, request->exchange);
+    change->user = answer->user;
+    change_user(request->service, change, &answer->seen.profile, send_user, request->exchange);
     return true;
 }
 

@@ -62,7 +62,7 @@ static void read_record(const struct line *line)
         free(post_line_stand_in_key(&record.post, 0));
     else
         assert_user(record.type == RECORD_DELETED_KEY ? record.target_post.author : record.user);
-    post_line_fini(&record.post);
+    record_line_fini(&record);
 }
 
 static void read_file(const char *path, const char *encoding)

@@ -23,7 +23,7 @@ def test_it_is_served_without_a_token_and_is_valid(stack):
     served = expect(stack.client(None).get("/openapi.json"), 200)
     assert served == openapi.DOCUMENT
     jsonschema.validate(served, json.loads(STANDARD.read_text()))
-    for reference in re.findall(r'"\$ref": "([^"]+)"', openapi.SOURCE.read_text()):
+    for reference in re.findall(r'"\$ref": "([^"]+)"', json.dumps(served)):
         assert openapi.resolve({"$ref": reference})
     assert stack.feedctl("--version").stdout.split()[1] == served["info"]["version"]
 

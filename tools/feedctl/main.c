@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "base/part.h"
 #include "feedctl/cli/commands.h"
 #include "feedctl/cli/ctl.h"
 
@@ -85,6 +86,7 @@ int main(int argc, char **argv)
     log_set_level(LOG_OFF);
     if (sodium_init() < 0)
         abort();
+    parts_register(built_parts);
 
     struct ctl ctl = {0};
     struct error error = {0};

@@ -15,6 +15,7 @@ feedctl = executable(
   feedctl_sources,
   include_directories: tools_include,
   dependencies: [
+    all_parts,
     import_readers,
     ops,
     store_admin,

@@ -1,9 +1,9 @@
 /*
- * What operations work with. Most other files in this folder are one operation each. An operation
- * copies its arguments, writes its result where the caller says, and calls `done` exactly once, on
- * the service's loop and never from inside the call that started it.
+ * What operations work with. Most files in the other folders of service/ are one operation each. An
+ * operation copies its arguments, writes its result where the caller says, and calls `done` exactly
+ * once, on the service's loop and never from inside the call that started it.
  *
- * fill_page, hydrate, follow_set_load, filter_visible and shown are steps that operations share.
+ * assemble_page, filter_visible, hydrate and follow_set_load are pieces that operations share.
  * They borrow their arguments, and with a warm cache may finish inside the call.
  */
 #pragma once

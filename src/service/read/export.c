@@ -1,53 +1,60 @@
-/*
- * The user's record comes first, then each kind of holding, a part at a time. A part is listed on
- * the user's server, and completed with the bodies or the names that it refers to.
- */
+/* The user's own record comes first, and then the sections of every part, a batch at a time. */
 #include "service/read/export.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/join.h"
 #include "base/mem.h"
-#include "base/timestamp.h"
-#include "feed/id.h"
-#include "feed/relation.h"
-#include "store/data/bodies.h"
-#include "store/data/export.h"
+#include "base/part.h"
+#include "base/steps.h"
+#include "store/data/user_field.h"
 #include "store/data/users.h"
 
+static step_fn load_user, load_user_fields, write_user;
+static step_fn *const first_steps[] = {load_user, load_user_fields, write_user, NULL};
+
+static step_fn read_batch, advance;
+static step_fn *const later_steps[] = {read_batch, advance, NULL};
+
 struct user_export {
-    struct store *store;
-    struct user user;
-    bool begun;
+    struct steps steps;
     struct profile profile;
-    int64_t last_read;
-
-    enum holding_kind kind;
-    struct holdings part;
-    struct post posts[HOLDINGS_MAX];
-    struct profile others[HOLDINGS_MAX];
-
-    struct buf *out;
+    json_t *record; /* NULL until it has begun */
+    size_t sections_done;
+    struct export_batch batch;
     done_fn *done;
     void *context;
 };
 
+static const struct export_cursor start = {.number = INT64_MIN};
+
 struct user_export *export_new(struct service *service, const struct user *user)
 {
     struct user_export *op = mem_new(sizeof *op);
-    op->store = service->store;
-    op->user = *user;
+    op->batch = (struct export_batch){.store = service->store, .user = *user, .cursor = start};
     return op;
 }
 
 void export_free(struct user_export *op)
 {
+    json_decref(op->record);
     free(op);
 }
 
-/* Takes over `record`. */
-static void add_line(struct buf *out, json_t *record)
+static void end(void *context, const struct error *error)
+{
+    struct user_export *op = context;
+    op->done(op->context, error);
+}
+
+void export_next(struct user_export *op, struct buf *out, done_fn *done, void *context)
+{
+    op->batch.out = out;
+    op->done = done;
+    op->context = context;
+    steps_run(&op->steps, op->record == NULL ? first_steps : later_steps, end, op);
+}
+
+void export_add_line(struct buf *out, json_t *record)
 {
     char *text = mem_check(json_dumps(record, JSON_COMPACT));
     buf_printf(out, "%s\n", text);
@@ -55,124 +62,59 @@ static void add_line(struct buf *out, json_t *record)
     json_decref(record);
 }
 
-static json_t *id_or_null(int64_t id)
-{
-    return id != 0 ? json_sprintf("%" PRId64, id) : NULL;
-}
-
-static void add_post(struct buf *out, const struct post *post)
-{
-    if (post_is_deleted(post))
-        return;
-    buf_add_string(out, "{\"type\":\"post\",");
-    post_render_stored(post, out);
-    buf_add_string(out, "}\n");
-}
-
-static void add_relation(struct buf *out, const char *type, const char *user, const char *target,
-                         int64_t since)
-{
-    struct timestamp created = timestamp_format(id_time_ms(since));
-    if (since > 0 && user[0] != '\0' && target[0] != '\0')
-        add_line(out, json_pack("{s:s, s:s, s:s, s:s}", "type", type, "user", user, "target",
-                                target, "created_at", created.text));
-}
-
-static void add_relations(struct buf *out, const char *own, const char *other, const int64_t *since)
-{
-    add_relation(out, "follow", own, other, since[RELATION_FOLLOWING - 1]);
-    add_relation(out, "follow", other, own, since[RELATION_FOLLOWED_BY - 1]);
-    add_relation(out, "mute", own, other, since[RELATION_MUTING - 1]);
-    add_relation(out, "block", own, other, since[RELATION_BLOCKING - 1]);
-}
-
-static void add_holding(struct user_export *op, size_t index)
-{
-    const struct holding *holding = &op->part.items[index];
-    const char *name = op->user.name;
-    if (op->kind == HOLDING_POST) {
-        add_post(op->out, &op->posts[index]);
-    } else if (op->kind == HOLDING_RELATION) {
-        add_relations(op->out, name, op->others[index].name, holding->values);
-    } else if (op->kind == HOLDING_LIKE) {
-        struct timestamp created = timestamp_format(holding->values[0]);
-        add_line(op->out, json_pack("{s:s, s:s, s:o, s:s}", "type", "like", "user", name, "post",
-                                    id_or_null(holding->key), "created_at", created.text));
-    } else {
-        add_line(op->out, json_pack("{s:s, s:s, s:s, s:b}", "type", "post", "author", name, "key",
-                                    holding->text, "deleted", true));
-    }
-}
-
-static void read_part(struct user_export *op);
-
-static void on_completed(void *context, const struct error *error)
+static void load_user(void *context)
 {
     struct user_export *op = context;
-    for (size_t i = 0; i < op->part.count; i++) {
-        if (error == NULL)
-            add_holding(op, i);
-        post_fini(&op->posts[i]);
-        op->others[i] = (struct profile){0};
-    }
-    if (op->part.count < HOLDINGS_MAX) {
-        op->kind++;
-        op->part.count = 0;
-    }
-    if (error == NULL && op->out->size == 0)
-        read_part(op);
-    else
-        op->done(op->context, error);
+    users_load_profile(op->batch.store, op->batch.user.number, &op->profile, AWAIT(&op->steps));
 }
 
-static void on_listed(void *context, const struct error *error)
+static void load_user_fields(void *context)
 {
     struct user_export *op = context;
-    struct join *join = join_add(join_new(on_completed, op));
-    for (size_t i = 0; i < op->part.count; i++) {
-        int64_t key = op->part.items[i].key;
-        if (op->kind == HOLDING_POST)
-            bodies_load(op->store, key, &op->posts[i], join_done, join_add(join));
-        else if (op->kind == HOLDING_RELATION)
-            users_load_profile(op->store, key, &op->others[i], join_done, join_add(join));
-    }
-    join_done(join, error);
-}
-
-static void read_part(struct user_export *op)
-{
-    if (op->kind == HOLDING_KINDS)
-        op->done(op->context, NULL);
-    else
-        holdings_read_next(op->store, op->user.number, op->kind, &op->part, on_listed, op);
-}
-
-static void on_user(void *context, const struct error *error)
-{
-    struct user_export *op = context;
-    const struct account_status *account_status = &op->profile.account_status;
+    const struct user *user = &op->batch.user;
+    const struct account_status *status = &op->profile.account_status;
     struct error refusal;
-    if (error == NULL)
-        error = profile_refuses_writes(&op->profile, &op->user, &refusal);
-    if (error == NULL)
-        add_line(op->out, json_pack("{s:s, s:s, s:b, s:s, s:o*}", "type", "user", "id",
-                                    op->user.name, "private", account_status->is_private, "state",
-                                    user_state_name(account_status->state), "last_read",
-                                    id_or_null(op->last_read)));
-    op->done(op->context, error);
+    if (steps_fail(&op->steps, profile_refuses_writes(&op->profile, user, &refusal)))
+        return;
+    op->record = json_pack("{s:s, s:s, s:b, s:s}", "type", "user", "id", user->name, "private",
+                           status->is_private, "state", user_state_name(status->state));
+    PARTS_FOREACH_ROW (struct user_field, field, user_fields)
+        field->load(op->batch.store, user->number, op->record, AWAIT(&op->steps));
 }
 
-void export_next(struct user_export *op, struct buf *out, done_fn *done, void *context)
+static void write_user(void *context)
 {
-    op->out = out;
-    op->done = done;
-    op->context = context;
-    if (op->begun) {
-        read_part(op);
-        return;
+    struct user_export *op = context;
+    export_add_line(op->batch.out, json_incref(op->record));
+}
+
+/* NULL after the last. */
+static const struct export_section *section_at(size_t index)
+{
+    PARTS_FOREACH_ROW (struct export_section, section, exports)
+        if (index-- == 0)
+            return section;
+    return NULL;
+}
+
+static void read_batch(void *context)
+{
+    struct user_export *op = context;
+    const struct export_section *section = section_at(op->sections_done);
+    op->batch.more = false;
+    if (section != NULL)
+        section->read(&op->batch, AWAIT(&op->steps));
+    else
+        steps_finish(&op->steps);
+}
+
+static void advance(void *context)
+{
+    struct user_export *op = context;
+    if (!op->batch.more) {
+        op->sections_done++;
+        op->batch.cursor = start;
     }
-    op->begun = true;
-    struct join *join = join_new(on_user, op);
-    users_load_profile(op->store, op->user.number, &op->profile, join_done, join_add(join));
-    users_load_marker(op->store, op->user.number, &op->last_read, join_done, join_add(join));
+    if (op->batch.out->size == 0)
+        steps_jump(&op->steps, read_batch);
 }

@@ -1,13 +1,14 @@
 /*
  * Gathers the facts that may_see_post() needs. Most home pages have them all once their posts are
- * hydrated: the reader follows each author, and the view knows who is suspended. Otherwise an
- * inquiry fetches the reposted originals, and then the privacy and the relation of each stranger.
+ * loaded: the reader follows each author, and the view knows who is suspended. Other pages also
+ * need the reposted originals, and then the privacy and the relation of each stranger.
+ *
+ * A failure ends no step early, since whatever can be checked is still visible.
  */
 #include "service/read/filter_visible.h"
 
 #include <stdlib.h>
 
-#include "base/join.h"
 #include "base/mem.h"
 #include "feed/visibility.h"
 #include "store/data/relations.h"
@@ -16,15 +17,18 @@ enum {
     STRANGERS_MAX = 2 * PAGE_LIMIT_MAX
 };
 
+static step_fn load_posts, load_originals, load_strangers;
+static step_fn *const steps[] = {load_posts, load_originals, load_strangers, NULL};
+
 struct privacy {
     struct cached cached;
     bool is_private;
 };
 
-struct inquiry {
-    struct error failure;
+/* What the last two steps load. It is large, and so is allocated only where they run. */
+struct filter_facts {
     int64_t original_ids[PAGE_LIMIT_MAX];
-    uint8_t original_of[PAGE_LIMIT_MAX]; /* for each repost, its place among those */
+    uint8_t original_of[PAGE_LIMIT_MAX]; /* for each repost, its index among those */
     struct hydration originals;
 
     size_t stranger_count;
@@ -33,8 +37,109 @@ struct inquiry {
     struct relation relations[STRANGERS_MAX];
     bool relations_failed;
     struct cache_lookup privacy_lookup;
-    struct join loads;
 };
+
+static done_fn end;
+
+void filter_visible(struct service *service, struct visibility_filter *filter, const int64_t *ids,
+                    size_t count, done_fn *done, void *context)
+{
+    filter_fini(filter);
+    filter->service = service;
+    filter->ids = ids;
+    filter->count = count;
+    filter->failure.status = STATUS_OK;
+    filter->done = done;
+    filter->context = context;
+    steps_run(&filter->steps, steps, end, filter);
+}
+
+static void load_posts(void *context)
+{
+    struct visibility_filter *filter = context;
+    steps_tolerate(&filter->steps, &filter->failure);
+    hydrate(filter->service, &filter->hydration, filter->ids, filter->count, AWAIT(&filter->steps));
+}
+
+static bool needs_facts(const struct visibility_filter *filter)
+{
+    for (size_t i = 0; i < filter->count; i++) {
+        const struct rendered_post *post = filter_stored_post(filter, i);
+        if (post != NULL && (post->repost_of != 0 || filter->viewer.follows == NULL))
+            return true;
+    }
+    return false;
+}
+
+static void load_originals(void *context)
+{
+    struct visibility_filter *filter = context;
+    if (!needs_facts(filter)) {
+        steps_finish(&filter->steps);
+        return;
+    }
+    struct filter_facts *facts = filter->facts = mem_new(sizeof *facts);
+    uint8_t count = 0;
+    for (size_t i = 0; i < filter->count; i++) {
+        const struct rendered_post *post = filter_stored_post(filter, i);
+        facts->original_of[i] = count;
+        if (post != NULL && post->repost_of != 0)
+            facts->original_ids[count++] = post->repost_of;
+    }
+    facts->originals.eager = true;
+    steps_tolerate(&filter->steps, &filter->failure);
+    hydrate(filter->service, &facts->originals, facts->original_ids, count, AWAIT(&filter->steps));
+}
+
+/* Someone whose privacy and relation to the viewer have to be asked for. */
+static bool is_stranger(const struct viewer *viewer, int64_t user)
+{
+    return !viewer->is_app && viewer->user != user &&
+           (viewer->follows == NULL || !numbers_contain(&viewer->follows->authors, user));
+}
+
+static size_t find_stranger(const struct filter_facts *facts, int64_t user)
+{
+    size_t at = 0;
+    while (at < facts->stranger_count && facts->strangers[at] != user)
+        at++;
+    return at;
+}
+
+static void list_strangers(struct visibility_filter *filter, const struct hydration *hydration)
+{
+    struct filter_facts *facts = filter->facts;
+    for (size_t i = 0; i < hydration->lookup.count; i++) {
+        const struct rendered_post *post = hydration->posts[i];
+        if (post != NULL && is_stranger(&filter->viewer, post->author) &&
+            find_stranger(facts, post->author) == facts->stranger_count)
+            facts->strangers[facts->stranger_count++] = post->author;
+    }
+}
+
+static void on_relation(void *context, const struct error *error)
+{
+    struct visibility_filter *filter = context;
+    filter->facts->relations_failed |= error != NULL;
+    steps_resume(&filter->steps, error);
+}
+
+static void load_relations(struct visibility_filter *filter)
+{
+    struct filter_facts *facts = filter->facts;
+    const struct viewer *viewer = &filter->viewer;
+    for (size_t i = 0; i < facts->stranger_count; i++) {
+        int64_t stranger = facts->strangers[i];
+        if (viewer->follows != NULL) {
+            facts->relations[i].muting =
+                numbers_contain(&viewer->follows->muted_or_blocked, stranger);
+            continue;
+        }
+        steps_wait(&filter->steps);
+        relations_load(filter->service->store, viewer->user, stranger, &facts->relations[i],
+                       on_relation, filter);
+    }
+}
 
 struct privacy_load {
     struct cache_fill *fill;
@@ -58,142 +163,55 @@ static void load_privacy(void *store, int64_t user, struct cache_fill *fill)
     users_load_profile(store, user, &load->profile, on_profile, load);
 }
 
-/* Someone whose privacy and relation to the viewer have to be asked for. */
-static bool is_stranger(const struct viewer *viewer, int64_t user)
-{
-    return !viewer->is_app && viewer->user != user &&
-           (viewer->reader == NULL || !numbers_contain(&viewer->reader->authors, user));
-}
-
-static size_t find_stranger(const struct inquiry *inquiry, int64_t user)
-{
-    size_t at = 0;
-    while (at < inquiry->stranger_count && inquiry->strangers[at] != user)
-        at++;
-    return at;
-}
-
-static void list_strangers(struct visibility_filter *filter, const struct hydration *hydration)
-{
-    struct inquiry *inquiry = filter->inquiry;
-    for (size_t i = 0; i < hydration->lookup.count; i++) {
-        const struct rendered_post *post = hydration->posts[i];
-        if (post != NULL && is_stranger(&filter->viewer, post->author) &&
-            find_stranger(inquiry, post->author) == inquiry->stranger_count)
-            inquiry->strangers[inquiry->stranger_count++] = post->author;
-    }
-}
-
-static void end_inquiry(void *context, const struct error *error)
+static void load_strangers(void *context)
 {
     struct visibility_filter *filter = context;
-    struct error failure = filter->inquiry->failure; /* `done` may free the inquiry */
-    error_keep_first(&failure, error);
-    filter->done(filter->context, error_if_any(&failure));
-}
-
-static void on_relation(void *context, const struct error *error)
-{
-    struct inquiry *inquiry = context;
-    inquiry->relations_failed |= error != NULL;
-    join_done(&inquiry->loads, error);
-}
-
-static void ask_for_relations(struct visibility_filter *filter)
-{
-    struct inquiry *inquiry = filter->inquiry;
-    const struct viewer *viewer = &filter->viewer;
-    for (size_t i = 0; i < inquiry->stranger_count; i++) {
-        int64_t stranger = inquiry->strangers[i];
-        if (viewer->reader != NULL) {
-            inquiry->relations[i].muting =
-                numbers_contain(&viewer->reader->muted_or_blocked, stranger);
-            continue;
-        }
-        join_add(&inquiry->loads);
-        relations_load(filter->service->store, viewer->user, stranger, &inquiry->relations[i],
-                       on_relation, inquiry);
-    }
-}
-
-static void on_originals(void *context, const struct error *error)
-{
-    struct visibility_filter *filter = context;
-    struct inquiry *inquiry = filter->inquiry;
-    error_keep_first(&inquiry->failure, error);
-    if (filter->viewer.reader == NULL) /* a stranger's own post is in nobody's home feed */
+    struct filter_facts *facts = filter->facts;
+    if (filter->viewer.follows == NULL) /* a stranger's own post is in nobody's home feed */
         list_strangers(filter, &filter->hydration);
-    list_strangers(filter, &inquiry->originals);
+    list_strangers(filter, &facts->originals);
 
-    join_init(&inquiry->loads, end_inquiry, filter);
-    ask_for_relations(filter);
-    inquiry->privacy_lookup = (struct cache_lookup){
+    steps_tolerate(&filter->steps, &filter->failure);
+    load_relations(filter);
+    facts->privacy_lookup = (struct cache_lookup){
         .loop = filter->service->loop,
-        .keys = inquiry->strangers,
-        .values = inquiry->privacy,
-        .count = inquiry->stranger_count,
+        .keys = facts->strangers,
+        .values = facts->privacy,
+        .count = facts->stranger_count,
         .load = load_privacy,
         .load_context = filter->service->store,
-        .done = join_done,
-        .context = join_add(&inquiry->loads),
+        .done = steps_resume,
+        .context = steps_wait(&filter->steps),
         .eager = true,
     };
-    /* Last, since it may complete at once. */
-    cache_lookup(filter->service->process->privacy, &inquiry->privacy_lookup);
+    cache_lookup(filter->service->process->privacy, &facts->privacy_lookup);
 }
 
-static bool needs_inquiry(const struct visibility_filter *filter)
-{
-    for (size_t i = 0; i < filter->hydration.lookup.count; i++) {
-        const struct rendered_post *post = filter_stored_post(filter, i);
-        if (post != NULL && (post->repost_of != 0 || filter->viewer.reader == NULL))
-            return true;
-    }
-    return false;
-}
-
-static void on_hydrated(void *context, const struct error *error)
+/* `done` may free the filter, so it gets a copy of the failure. */
+static void end(void *context, const struct error *error)
 {
     struct visibility_filter *filter = context;
-    if (!needs_inquiry(filter)) {
-        filter->done(filter->context, error);
-        return;
+    struct error failure;
+    if (filter->failure.status != STATUS_OK) {
+        failure = filter->failure;
+        error = &failure;
     }
-    struct inquiry *inquiry = filter->inquiry = mem_new(sizeof *inquiry);
-    error_keep_first(&inquiry->failure, error);
-    uint8_t count = 0;
-    for (size_t i = 0; i < filter->hydration.lookup.count; i++) {
-        const struct rendered_post *post = filter_stored_post(filter, i);
-        inquiry->original_of[i] = count;
-        if (post != NULL && post->repost_of != 0)
-            inquiry->original_ids[count++] = post->repost_of;
-    }
-    inquiry->originals.eager = true;
-    hydrate(filter->service, &inquiry->originals, inquiry->original_ids, count, on_originals,
-            filter);
+    filter->done(filter->context, error);
 }
 
-void filter_visible(struct service *service, struct visibility_filter *filter, const int64_t *ids,
-                    size_t count, done_fn *done, void *context)
-{
-    filter_fini(filter);
-    filter->service = service;
-    filter->done = done;
-    filter->context = context;
-    hydrate(service, &filter->hydration, ids, count, on_hydrated, filter);
-}
+/* Verdicts. ------------------------------------------------------------------------------------ */
 
 /* False if the facts could not be had. */
-static bool learn_of_stranger(const struct inquiry *inquiry, int64_t user, struct access *access)
+static bool learn_of_stranger(const struct filter_facts *facts, int64_t user, struct access *access)
 {
-    if (inquiry == NULL || inquiry->relations_failed)
+    if (facts == NULL || facts->relations_failed)
         return false;
-    size_t at = find_stranger(inquiry, user);
-    const struct privacy *privacy = at < inquiry->stranger_count ? inquiry->privacy[at] : NULL;
+    size_t at = find_stranger(facts, user);
+    const struct privacy *privacy = at < facts->stranger_count ? facts->privacy[at] : NULL;
     if (privacy == NULL)
         return false;
     access->account_status.is_private = privacy->is_private;
-    access->relation = inquiry->relations[at];
+    access->relation = facts->relations[at];
     return true;
 }
 
@@ -205,41 +223,42 @@ static bool is_visible(const struct visibility_filter *filter, const struct rend
     struct access access = {
         .is_app = viewer->is_app,
         .is_self = viewer->user == post->author,
-        .heeds_mutes = viewer->heeds_mutes || viewer->reader != NULL,
+        .heeds_mutes = viewer->heeds_mutes || viewer->follows != NULL,
         .account_status.state = view_user_state(filter->service->process->view, post->author),
     };
     if (is_stranger(viewer, post->author) &&
-        !learn_of_stranger(filter->inquiry, post->author, &access))
+        !learn_of_stranger(filter->facts, post->author, &access))
         return false;
     return may_see_post(&access, post->deleted, post->hidden);
 }
 
-bool filter_take_visible(struct visibility_filter *filter, size_t index, struct visible_post *shown)
+bool filter_take_visible(struct visibility_filter *filter, size_t index,
+                         struct visible_post *visible)
 {
     struct rendered_post *post = filter->hydration.posts[index];
     if (!is_visible(filter, post))
         return false;
-    struct inquiry *inquiry = filter->inquiry;
+    struct filter_facts *facts = filter->facts;
     struct rendered_post *original =
-        post->repost_of != 0 ? inquiry->originals.posts[inquiry->original_of[index]] : NULL;
+        post->repost_of != 0 ? facts->originals.posts[facts->original_of[index]] : NULL;
     if (!is_visible(filter, original))
         original = NULL;
     if (post->plain && original == NULL)
         return false;
-    *shown =
+    *visible =
         (struct visible_post){hydration_take(&filter->hydration, index), cached_hold(original)};
     return true;
 }
 
 void filter_fini(struct visibility_filter *filter)
 {
-    struct inquiry *inquiry = filter->inquiry;
+    struct filter_facts *facts = filter->facts;
     hydration_fini(&filter->hydration);
-    if (inquiry == NULL)
+    if (facts == NULL)
         return;
-    hydration_fini(&inquiry->originals);
-    for (size_t i = 0; i < inquiry->stranger_count; i++)
-        cached_release(inquiry->privacy[i]);
-    free(inquiry);
-    filter->inquiry = NULL;
+    hydration_fini(&facts->originals);
+    for (size_t i = 0; i < facts->stranger_count; i++)
+        cached_release(facts->privacy[i]);
+    free(facts);
+    filter->facts = NULL;
 }

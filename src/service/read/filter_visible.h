@@ -1,6 +1,7 @@
 /* Turns ids into what one viewer may see of them. Every post that is read comes through here. */
 #pragma once
 
+#include "base/steps.h"
 #include "service/read/follow_set.h"
 #include "service/read/visible_posts.h"
 
@@ -9,7 +10,7 @@ struct viewer {
     int64_t user;
     bool heeds_mutes;
     const struct follow_set
-        *reader; /* in their home feed, where it spares every query for relations */
+        *follows; /* in their home feed, where it spares every query for relations */
 };
 
 static inline struct viewer viewer_of(const struct actor *actor)
@@ -22,13 +23,17 @@ struct visibility_filter {
     struct viewer viewer;
     struct hydration hydration;
 
+    struct steps steps;
     struct service *service;
-    struct inquiry *inquiry;
+    const int64_t *ids;
+    size_t count;
+    struct error failure;
+    struct filter_facts *facts;
     done_fn *done;
     void *context;
 };
 
-/* As hydrate(). After a failure, what could not be checked is not shown. */
+/* As hydrate(). After a failure, what could not be checked is left out. */
 void filter_visible(struct service *service, struct visibility_filter *filter, const int64_t *ids,
                     size_t count, done_fn *done, void *context);
 
@@ -41,6 +46,6 @@ static inline const struct rendered_post *filter_stored_post(const struct visibi
 
 /* False if the viewer may not see it. Otherwise it is handed over, and no longer stored. */
 bool filter_take_visible(struct visibility_filter *filter, size_t index,
-                         struct visible_post *shown);
+                         struct visible_post *visible);
 
 void filter_fini(struct visibility_filter *filter);

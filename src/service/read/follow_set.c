@@ -14,21 +14,21 @@ static struct follow_set *follow_set_new(int64_t user, struct follow_lists *list
 {
     numbers_add(&lists->followees, user);
     size_t count = lists->followees.count + lists->muted_or_blocked.count;
-    struct follow_set *reader = cached_new(sizeof *reader + count * sizeof(int64_t));
-    memcpy(reader->name, lists->reader_name, sizeof reader->name);
-    reader->authors = copy_sorted(&lists->followees, reader->storage);
-    reader->muted_or_blocked =
-        copy_sorted(&lists->muted_or_blocked, reader->storage + reader->authors.count);
-    return reader;
+    struct follow_set *set = cached_new(sizeof *set + count * sizeof(int64_t));
+    memcpy(set->name, lists->reader_name, sizeof set->name);
+    set->authors = copy_sorted(&lists->followees, set->storage);
+    set->muted_or_blocked =
+        copy_sorted(&lists->muted_or_blocked, set->storage + set->authors.count);
+    return set;
 }
 
 static void on_lists(void *context, const struct error *error)
 {
     struct follow_set_load *load = context;
-    struct follow_set *reader = error == NULL ? follow_set_new(load->user, &load->lists) : NULL;
+    struct follow_set *set = error == NULL ? follow_set_new(load->user, &load->lists) : NULL;
     numbers_fini(&load->lists.followees);
     numbers_fini(&load->lists.muted_or_blocked);
-    cache_fill_end(load->fill, reader, error);
+    cache_fill_end(load->fill, set, error);
 }
 
 /* The lookup that starts a fill also waits for it, so `load` outlives the query. */
@@ -50,7 +50,7 @@ void follow_set_load(struct service *service, struct follow_set_load *load, int6
     load->lookup = (struct cache_lookup){
         .loop = service->loop,
         .keys = &load->key,
-        .values = &load->reader,
+        .values = &load->result,
         .count = 1,
         .load = load_lists,
         .load_context = load,

@@ -19,7 +19,7 @@ struct follow_set {
 
 /* It starts as zero. */
 struct follow_set_load {
-    void *reader; /* the result: a struct follow_set, for the caller to release */
+    void *result; /* a struct follow_set, for the caller to release */
 
     struct cache_lookup lookup;
     struct service *service;
@@ -29,6 +29,6 @@ struct follow_set_load {
     struct follow_lists lists;
 };
 
-/* If the reader is in the cache, `done` runs within the call. */
+/* If the set is in the cache, `done` runs within the call. */
 void follow_set_load(struct service *service, struct follow_set_load *load, int64_t user,
                      int64_t build_id, done_fn *done, void *context);

@@ -59,8 +59,9 @@ static void on_listed(void *context, const struct error *error)
     op->list->users = mem_new_array(users->count, sizeof *op->list->users);
     struct join *join = join_new(on_users, op);
     for (size_t i = 0; i < users->count; i++)
-        look_at_user(op->service, op->owner_lookup.access.is_self ? &app : &op->actor,
-                     users->items[i], &op->list->users[i], join_done, join_add(join));
+        read_user(op->service, op->owner_lookup.access.is_self ? &app : &op->actor,
+                  &(struct user){.number = users->items[i]}, &op->list->users[i], join_done,
+                  join_add(join));
 }
 
 static void on_owner(void *context, const struct error *error)

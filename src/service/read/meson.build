@@ -1,14 +1,14 @@
 service_read = declare_dependency(
   link_with: static_library(
     'service_read',
+    'assemble_page.c',
     'export.c',
+    'export_records.c',
     'filter_visible.c',
     'follow_set.c',
     'hydrate.c',
     'list_users.c',
-    'marker.c',
     'page.c',
-    'rank_page.c',
     'read_feed.c',
     'read_index_page.c',
     'read_posts.c',

@@ -1,8 +1,9 @@
-/* Fills a page with posts: from a list of ids while it lasts, then from the index. */
+/* One page of posts: what was asked for, and then what was found. */
 #pragma once
 
 #include "feed/cursor.h"
-#include "service/read/filter_visible.h"
+#include "service/read/follow_set.h"
+#include "service/read/visible_posts.h"
 
 /* Where the id of a post on a page came from. */
 enum origin {
@@ -28,14 +29,14 @@ struct page {
     bool explain; /* asks for `origins` */
 
     bool partial;
-    struct follow_set *reader; /* of a home feed */
+    struct follow_set *follows; /* of a home feed */
     struct visible_posts posts;
     uint8_t origins[PAGE_LIMIT_MAX];
     struct page_cost cost;
     struct permit permit;
 };
 
-/* Leaves the request and the walk, so that the page can be filled again with the one that follows.
+/* Leaves the request and the walk, so that the page can be used again with the one that follows.
  */
 void page_clear(struct page *page);
 void page_fini(struct page *page);
@@ -45,28 +46,3 @@ size_t page_depth(const struct page *page);
 
 /* A page needs this before it reads the author index. NULL if it may, else the refusal. */
 const struct error *page_admit_as_cold(struct service *service, struct page *page);
-
-/* The caller zeroes it, sets the first group of fields and the filter's viewer, and keeps them
- * alive until `done`. */
-struct page_fill {
-    struct service *service;
-    struct page *page;
-    const struct view_state *view; /* from before `timeline` was read */
-    const struct numbers *authors; /* whose posts belong on the page; or else */
-    int64_t parent;                /* the post whose replies do */
-    struct timeline *timeline; /* its list is used up; a floor of ID_MAX stands for no timeline */
-
-    bool from_index;      /* the list is fresh from the index, and has the pulled posts already */
-    struct error failure; /* of that reading */
-
-    bool outdated; /* a result: a new build of the timeline would spare first pages the index */
-
-    int rounds;
-    struct merge merge;
-    struct visibility_filter filter;
-    done_fn *done;
-    void *context;
-};
-
-/* With all in the cache, `done` runs within the call. */
-void fill_page(struct page_fill *fill, done_fn *done, void *context);

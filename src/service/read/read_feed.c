@@ -1,10 +1,6 @@
 /*
- * A page of the home feed, in steps:
- *
- *     take the view -> read the timeline -> load the reader -> (rebuild) -> fill the page
- *
- * The view comes first, so every post up to its settled point is in what the later steps read.
- * When all is warm, only the second step leaves the process.
+ * A page of the home feed. The view is taken first, so every post up to its settled point is in
+ * what the later steps read. When all is warm, only read_timeline leaves the process.
  *
  * One request rebuilds a missing timeline, and the others, in any process, ask Redis again until it
  * is there. They never use the builder's own reading, which may be older than their last write.
@@ -20,7 +16,7 @@
 #include "base/mem.h"
 #include "base/metrics.h"
 #include "feed/id.h"
-#include "service/read/follow_set.h"
+#include "service/read/assemble_page.h"
 #include "store/data/author_index.h"
 
 enum {
@@ -28,7 +24,16 @@ enum {
     PAUSE_MAX_MS = 32,
 };
 
-struct feed_read {
+static step_fn take_view, read_timeline, check_timeline, load_follow_set, check_reader,
+    rebuild_timeline, store_timeline, assemble;
+static step_fn *const steps[] = {
+    take_view,       read_timeline, check_timeline,
+    load_follow_set, check_reader,  rebuild_timeline, /* these two, only if it was missing */
+    store_timeline,  assemble,      NULL,
+};
+
+struct operation {
+    struct steps steps;
     struct service *service;
     struct user user;
     struct page *page;
@@ -38,192 +43,180 @@ struct feed_read {
     struct lio_timer pause;
     int64_t paused_ms;
     struct view_state view;
+    bool distrusts_timeline;
+    struct error redis_failure;
     struct timeline_read cached;
-    struct follow_set_load reader;
-    struct page_fill fill;
+    struct follow_set_load follows;
+    struct page_assembly assembly;
 };
 
-static void begin(void *context);
-
-static void end(void *context, const struct error *error)
-{
-    struct feed_read *read = context;
-    read->page->cost.redis_round_trips += read->cached.round_trips;
-    read->page->cost.relation_loads = (int64_t)read->reader.lookup.misses;
-    read->page->reader = read->reader.reader;
-    if (error == NULL)
-        metrics_add(METRIC_FEED_PAGES, 1);
-    read->done(read->context, error);
-    timeline_fini(&read->cached.timeline);
-    free(read);
-}
-
-static void drop_timeline(const struct feed_read *read)
-{
-    timelines_drop(read->service->timelines, read->user.number, service_ignore, NULL);
-}
-
-static void on_filled(void *context, const struct error *error)
-{
-    struct feed_read *read = context;
-    if (read->fill.outdated)
-        drop_timeline(read);
-    end(read, error);
-}
-
-static void fill(struct feed_read *read)
-{
-    const struct follow_set *reader = read->reader.reader;
-    read->fill.service = read->service;
-    read->fill.page = read->page;
-    read->fill.view = &read->view;
-    read->fill.authors = &reader->authors;
-    read->fill.filter.viewer = (struct viewer){.user = read->user.number, .reader = reader};
-    read->fill.timeline = &read->cached.timeline;
-    fill_page(&read->fill, on_filled, read);
-}
-
-/* What PostgreSQL gave is right for this request, whatever has become of the key since. */
-static void on_build_stored(void *context, const struct error *error)
-{
-    if (error != NULL)
-        drop_timeline(context); /* a full Redis would leave others waiting for it */
-    fill(context);
-}
-
-static void on_build_read(void *context, const struct error *error)
-{
-    struct feed_read *read = context;
-    if (error != NULL) {
-        drop_timeline(read); /* so that nobody waits for it */
-        read->fill.failure = *error;
-        fill(read);
-        return;
-    }
-    crash_point("rebuild.index_read");
-    metrics_add(METRIC_REBUILDS, 1);
-    read->page->cost.redis_round_trips++;
-    timelines_finish(read->service->timelines, read->user.number, &read->cached.timeline,
-                     read->view.live.timeline_cap, on_build_stored, read);
-}
-
-static void rebuild(struct feed_read *read)
-{
-    const struct follow_set *reader = read->reader.reader;
-    struct walk everything = walk_from_top();
-    size_t depth = MAX(page_depth(read->page), BUILD_DEPTH);
-    crash_point("rebuild.key_created");
-    read->cached.timeline.built = read->view.settled;
-    read->fill.from_index = true;
-    read->page->cost.index_reads++;
-    author_index_read(read->service->store, &reader->authors, &everything.window, depth,
-                      &read->cached.timeline.list, on_build_read, read);
-}
-
-static void on_reader(void *context, const struct error *error)
-{
-    struct feed_read *read = context;
-    const struct follow_set *reader = read->reader.reader;
-    bool to_build = read->cached.state == TIMELINE_TO_BUILD;
-    struct error collision;
-    if (error == NULL)
-        error = user_check_stored_name(&read->user, reader->name, &collision);
-
-    if (error != NULL) {
-        if (to_build)
-            drop_timeline(read);
-        end(read, error);
-    } else if (to_build) {
-        rebuild(read);
-    } else {
-        fill(read);
-    }
-}
-
-/* Ends the read if it is refused, before anything has been spent on it. */
-static bool admit_as_cold(struct feed_read *read)
-{
-    const struct error *refusal = page_admit_as_cold(read->service, read->page);
-    if (refusal == NULL)
-        return true;
-    if (read->cached.state == TIMELINE_TO_BUILD)
-        drop_timeline(read);
-    end(read, refusal);
-    return false;
-}
-
-/* A build id that no key has makes the relations come from PostgreSQL too. */
-static void go_without_timeline(void *context)
-{
-    struct feed_read *read = context;
-    struct timeline *timeline = &read->cached.timeline;
-    if (!admit_as_cold(read))
-        return;
-    read->cached.state = TIMELINE_READY;
-    timeline->list.floor = ID_MAX;
-    randombytes_buf(&timeline->build_id, sizeof timeline->build_id);
-    follow_set_load(read->service, &read->reader, read->user.number, timeline->build_id, on_reader,
-                    read);
-}
-
-static void pause_and_begin_again(struct feed_read *read)
-{
-    int64_t pause_ms = read->paused_ms < PAUSE_MAX_MS ? read->paused_ms + 1 : PAUSE_MAX_MS;
-    read->paused_ms += pause_ms;
-    lio_timer_start(read->service->loop, &read->pause, (uint64_t)pause_ms, begin, read);
-}
-
-static void on_timeline(void *context, const struct error *error)
-{
-    struct feed_read *read = context;
-    enum timeline_state state = read->cached.state;
-    if ((state == TIMELINE_MISSING || state == TIMELINE_TO_BUILD) && !admit_as_cold(read))
-        return;
-    if (error != NULL)
-        go_without_timeline(read);
-    else if (state == TIMELINE_MISSING)
-        timelines_open(&read->cached);
-    else if (state != TIMELINE_BEING_BUILT)
-        follow_set_load(read->service, &read->reader, read->user.number,
-                        read->cached.timeline.build_id, on_reader, read);
-    else if (read->paused_ms < read->service->process->settings->api.timeout_ms)
-        pause_and_begin_again(read);
-    else
-        end(read, ERROR(STATUS_OVERLOADED, "this feed is still being rebuilt"));
-}
-
-static void begin(void *context)
-{
-    struct feed_read *read = context;
-    struct process *process = read->service->process;
-    const struct walk *walk = &read->page->walk;
-    bool marked;
-    read->view = view_read_for(process->view, read->user.number, &marked);
-
-    /* An earlier page, perhaps from another process, has vouched for more than this one knows. */
-    bool behind = walk->begun && read->view.settled < walk->newer;
-    if ((behind || read->view.stale) && !read->view.failing && read->paused_ms < TICK_WAIT_MS) {
-        process->ask_for_tick(process->ticker);
-        pause_and_begin_again(read);
-    } else if (behind || marked) {
-        /* Not at once: a refusal would end the read inside the call that began it. */
-        lio_timer_start(read->service->loop, &read->pause, 0, go_without_timeline, read);
-    } else {
-        read->cached.user = read->user.number;
-        read->cached.epoch = read->view.epoch;
-        read->cached.idle_ms = read->view.live.timeline_idle_ms;
-        timelines_read(read->service->timelines, &read->cached, on_timeline, read);
-    }
-}
+static done_fn end;
 
 void read_feed(struct service *service, const struct user *user, struct page *page, done_fn *done,
                void *context)
 {
-    struct feed_read *read = mem_new(sizeof *read);
-    read->service = service;
-    read->user = *user;
-    read->page = page;
-    read->done = done;
-    read->context = context;
-    begin(read);
+    struct operation *op = mem_new(sizeof *op);
+    op->service = service;
+    op->user = *user;
+    op->page = page;
+    op->done = done;
+    op->context = context;
+    steps_run(&op->steps, steps, end, op);
+}
+
+static void pause_before(struct operation *op, step_fn *step, int64_t pause_ms)
+{
+    op->paused_ms += pause_ms;
+    lio_timer_start(op->service->loop, &op->pause, (uint64_t)pause_ms, steps_wake,
+                    steps_wait(&op->steps));
+    steps_jump(&op->steps, step);
+}
+
+static void begin_again_soon(struct operation *op)
+{
+    pause_before(op, take_view, MIN(op->paused_ms + 1, PAUSE_MAX_MS));
+}
+
+static void take_view(void *context)
+{
+    struct operation *op = context;
+    struct process *process = op->service->process;
+    const struct walk *walk = &op->page->walk;
+    bool marked;
+    op->view = view_read_for(process->view, op->user.number, &marked);
+
+    /* An earlier page, perhaps from another process, has vouched for more than this one knows. */
+    bool behind = walk->begun && op->view.settled < walk->newer;
+    if ((behind || op->view.stale) && !op->view.failing && op->paused_ms < TICK_WAIT_MS) {
+        process->ask_for_tick(process->ticker);
+        begin_again_soon(op);
+    } else if (behind || marked) {
+        op->distrusts_timeline = true;
+        pause_before(op, check_timeline, 0); /* a refusal must not end the read within its call */
+    }
+}
+
+static void read_timeline(void *context)
+{
+    struct operation *op = context;
+    op->cached.user = op->user.number;
+    op->cached.epoch = op->view.epoch;
+    op->cached.idle_ms = op->view.live.timeline_idle_ms;
+    steps_tolerate(&op->steps, &op->redis_failure);
+    timelines_read(op->service->timelines, &op->cached, AWAIT(&op->steps));
+}
+
+/* A build id that no timeline has makes the follow set come from PostgreSQL too. */
+static void go_without_timeline(struct timeline_read *cached)
+{
+    cached->state = TIMELINE_READY;
+    cached->timeline.list.floor = ID_MAX;
+    randombytes_buf(&cached->timeline.build_id, sizeof cached->timeline.build_id);
+}
+
+/* A page that will need PostgreSQL is admitted or refused here, before more is spent on it. */
+static void check_timeline(void *context)
+{
+    struct operation *op = context;
+    enum timeline_state state = op->cached.state;
+    bool unusable = op->distrusts_timeline || op->redis_failure.status != STATUS_OK;
+    bool cold = unusable || state == TIMELINE_MISSING || state == TIMELINE_TO_BUILD;
+    if (cold && steps_fail(&op->steps, page_admit_as_cold(op->service, op->page)))
+        return;
+
+    if (unusable) {
+        go_without_timeline(&op->cached);
+    } else if (state == TIMELINE_MISSING) {
+        steps_tolerate(&op->steps, &op->redis_failure);
+        timelines_open(&op->cached, AWAIT(&op->steps));
+        steps_jump(&op->steps, check_timeline);
+    } else if (state == TIMELINE_BEING_BUILT) {
+        if (op->paused_ms < op->service->process->settings->api.timeout_ms)
+            begin_again_soon(op);
+        else
+            steps_fail(&op->steps, ERROR(STATUS_OVERLOADED, "this feed is still being rebuilt"));
+    }
+}
+
+static void load_follow_set(void *context)
+{
+    struct operation *op = context;
+    follow_set_load(op->service, &op->follows, op->user.number, op->cached.timeline.build_id,
+                    AWAIT(&op->steps));
+}
+
+static void check_reader(void *context)
+{
+    struct operation *op = context;
+    struct error collision;
+    op->page->follows = op->follows.result;
+    steps_fail(&op->steps, user_check_stored_name(&op->user, op->page->follows->name, &collision));
+    if (op->cached.state != TIMELINE_TO_BUILD)
+        steps_jump(&op->steps, assemble);
+}
+
+static void rebuild_timeline(void *context)
+{
+    struct operation *op = context;
+    struct walk everything = walk_from_top();
+    crash_point("rebuild.key_created");
+    op->cached.timeline.built = op->view.settled;
+    op->assembly.from_index = true;
+    op->page->cost.index_reads++;
+    steps_tolerate(&op->steps, &op->assembly.failure);
+    author_index_read(op->service->store, &op->page->follows->authors, &everything.window,
+                      MAX(page_depth(op->page), BUILD_DEPTH), &op->cached.timeline.list,
+                      AWAIT(&op->steps));
+}
+
+/* What PostgreSQL gave is right for this request, whatever has become of the key since. */
+static void store_timeline(void *context)
+{
+    struct operation *op = context;
+    if (op->assembly.failure.status != STATUS_OK)
+        return;
+    crash_point("rebuild.index_read");
+    metrics_add(METRIC_REBUILDS, 1);
+    op->page->cost.redis_round_trips++;
+    op->cached.state = TIMELINE_READY;
+    steps_tolerate(&op->steps, &op->redis_failure);
+    timelines_finish(op->service->timelines, op->user.number, &op->cached.timeline,
+                     op->view.live.timeline_cap, AWAIT(&op->steps));
+}
+
+static void drop_timeline(struct operation *op)
+{
+    op->cached.state = TIMELINE_MISSING;
+    timelines_drop(op->service->timelines, op->user.number, service_ignore, NULL);
+}
+
+static void assemble(void *context)
+{
+    struct operation *op = context;
+    struct page_assembly *assembly = &op->assembly;
+    if (assembly->from_index &&
+        (assembly->failure.status != STATUS_OK || op->redis_failure.status != STATUS_OK))
+        drop_timeline(op); /* so that nobody waits for a build that has failed */
+    assembly->service = op->service;
+    assembly->page = op->page;
+    assembly->view = &op->view;
+    assembly->authors = &op->page->follows->authors;
+    assembly->timeline = &op->cached.timeline;
+    assembly->filter.viewer =
+        (struct viewer){.user = op->user.number, .follows = op->page->follows};
+    assemble_page(assembly, AWAIT(&op->steps));
+}
+
+static void end(void *context, const struct error *error)
+{
+    struct operation *op = context;
+    if (op->cached.state == TIMELINE_TO_BUILD || op->assembly.outdated)
+        drop_timeline(op);
+    op->page->cost.redis_round_trips += op->cached.round_trips;
+    op->page->cost.relation_loads = (int64_t)op->follows.lookup.misses;
+    if (error == NULL)
+        metrics_add(METRIC_FEED_PAGES, 1);
+    op->done(op->context, error);
+    timeline_fini(&op->cached.timeline);
+    free(op);
 }

@@ -4,6 +4,7 @@
 
 #include "base/mem.h"
 #include "feed/id.h"
+#include "service/read/assemble_page.h"
 #include "service/read/read_posts.h"
 #include "service/read/read_user.h"
 
@@ -14,7 +15,7 @@ struct index_page {
     struct post_lookup parent;
     struct view_state view;
     struct timeline no_timeline;
-    struct page_fill fill;
+    struct page_assembly assembly;
     done_fn *done;
     void *context;
 };
@@ -24,11 +25,11 @@ static struct index_page *index_page_new(struct service *service, const struct a
 {
     struct index_page *read = mem_new(sizeof *read);
     read->no_timeline.list.floor = ID_MAX;
-    read->fill.service = service;
-    read->fill.page = page;
-    read->fill.view = &read->view;
-    read->fill.timeline = &read->no_timeline;
-    read->fill.filter.viewer = viewer_of(actor);
+    read->assembly.service = service;
+    read->assembly.page = page;
+    read->assembly.view = &read->view;
+    read->assembly.timeline = &read->no_timeline;
+    read->assembly.filter.viewer = viewer_of(actor);
     read->done = done;
     read->context = context;
     return read;
@@ -43,14 +44,14 @@ static void end(void *context, const struct error *error)
     free(read);
 }
 
-static void fill_unless(struct index_page *read, const struct error *error)
+static void assemble_unless(struct index_page *read, const struct error *error)
 {
     if (error != NULL) {
         end(read, error);
         return;
     }
-    read->view = view_read(read->fill.service->process->view);
-    fill_page(&read->fill, end, read);
+    read->view = view_read(read->assembly.service->process->view);
+    assemble_page(&read->assembly, end, read);
 }
 
 static void on_author(void *context, const struct error *error)
@@ -59,7 +60,7 @@ static void on_author(void *context, const struct error *error)
     const struct access *access = &read->seen.access;
     if (error == NULL && !access->is_app && !may_see_post(access, false, false))
         error = no_such_user();
-    fill_unless(read, error);
+    assemble_unless(read, error);
 }
 
 void read_user_posts(struct service *service, const struct actor *actor, const struct user *user,
@@ -68,21 +69,21 @@ void read_user_posts(struct service *service, const struct actor *actor, const s
     struct index_page *read = index_page_new(service, actor, page, done, context);
     read->author = user->number;
     read->authors = (struct numbers){.items = &read->author, .count = 1};
-    read->fill.authors = &read->authors;
+    read->assembly.authors = &read->authors;
     read_user(service, actor, user, &read->seen, on_author, read);
 }
 
 static void on_parent(void *context, const struct error *error)
 {
     struct index_page *read = context;
-    fill_unless(read, post_lookup_check_visible(&read->parent, error));
+    assemble_unless(read, post_lookup_check_visible(&read->parent, error));
 }
 
 void read_replies(struct service *service, const struct actor *actor, int64_t post,
                   struct page *page, done_fn *done, void *context)
 {
     struct index_page *read = index_page_new(service, actor, page, done, context);
-    read->fill.parent = post;
-    read->fill.filter.viewer.heeds_mutes = true;
+    read->assembly.parent = post;
+    read->assembly.filter.viewer.heeds_mutes = true;
     find_post(service, actor, &(struct post_name){.id = post}, &read->parent, on_parent, read);
 }

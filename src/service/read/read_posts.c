@@ -16,7 +16,7 @@ static void end_lookup(void *context, const struct error *error)
     struct post_lookup *lookup = context;
     if (error == NULL && lookup->id != 0) {
         lookup->stored = cached_hold(lookup->filter.hydration.posts[0]);
-        filter_take_visible(&lookup->filter, 0, &lookup->shown);
+        filter_take_visible(&lookup->filter, 0, &lookup->visible);
     }
     filter_fini(&lookup->filter);
     lookup->done(lookup->context, error == NULL && lookup->stored == NULL ? no_such_post() : error);
@@ -49,13 +49,13 @@ void find_post(struct service *service, const struct actor *actor, const struct 
 const struct error *post_lookup_check_visible(const struct post_lookup *lookup,
                                               const struct error *error)
 {
-    return error == NULL && lookup->shown.post == NULL ? no_such_post() : error;
+    return error == NULL && lookup->visible.post == NULL ? no_such_post() : error;
 }
 
 void post_lookup_fini(struct post_lookup *lookup)
 {
     cached_release(lookup->stored);
-    visible_post_fini(&lookup->shown);
+    visible_post_fini(&lookup->visible);
 }
 
 struct post_read {
@@ -73,8 +73,8 @@ static void on_found(void *context, const struct error *error)
     if (error != NULL) {
         read->done(read->context, error);
     } else {
-        read->posts->items[read->posts->count++] = read->lookup.shown;
-        read->lookup.shown = (struct visible_post){0};
+        read->posts->items[read->posts->count++] = read->lookup.visible;
+        read->lookup.visible = (struct visible_post){0};
         visible_posts_load_reactions(filter->service, read->posts, filter->viewer.user, read->done,
                                      read->context);
     }

@@ -21,7 +21,7 @@ void read_post(struct service *service, const struct actor *actor, const struct 
 /* For operations on a post. It starts as zero, and the caller ends with post_lookup_fini(). */
 struct post_lookup {
     struct rendered_post *stored; /* the post or its tombstone */
-    struct visible_post shown;    /* zero if the actor may not see it */
+    struct visible_post visible;  /* zero if the actor may not see it */
 
     int64_t id;
     struct visibility_filter filter;

@@ -51,17 +51,3 @@ void read_user(struct service *service, const struct actor *actor, const struct 
         relations_load(service->store, actor->user.number, user->number, &seen->access.relation,
                        join_done, join_add(&read->loads));
 }
-
-void look_at_user(struct service *service, const struct actor *actor, int64_t user,
-                  struct user_lookup *seen, done_fn *done, void *context)
-{
-    read_user(service, actor, &(struct user){.number = user}, seen, done, context);
-}
-
-void read_relations(struct service *service, const struct user *user, const struct user *others,
-                    size_t count, struct relation *relations, struct join *join)
-{
-    for (size_t i = 0; i < count; i++)
-        relations_load(service->store, user->number, others[i].number, &relations[i], join_done,
-                       join_add(join));
-}

@@ -12,15 +12,8 @@ struct user_lookup {
     struct access access;
 };
 
+/* For a `user` without a name, it only loads, and leaves the verdict to the caller. */
 void read_user(struct service *service, const struct actor *actor, const struct user *user,
                struct user_lookup *seen, done_fn *done, void *context);
 
-/* Loads it for a user who is known only by number, and leaves the verdict to the caller. */
-void look_at_user(struct service *service, const struct actor *actor, int64_t user,
-                  struct user_lookup *seen, done_fn *done, void *context);
-
 const struct error *no_such_user(void);
-
-/* How `user` stands to each of `others`, of whom there is at least one. `join` is the caller's. */
-void read_relations(struct service *service, const struct user *user, const struct user *others,
-                    size_t count, struct relation *relations, struct join *join);

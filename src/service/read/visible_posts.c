@@ -5,17 +5,19 @@
 
 #include "base/join.h"
 #include "base/mem.h"
+#include "feed/id.h"
+#include "feed/rank.h"
 #include "store/data/reactions.h"
 
 enum {
     FRAME_SIZE = 160 /* room for what an answer has around its posts */
 };
 
-void visible_post_fini(struct visible_post *shown)
+void visible_post_fini(struct visible_post *visible)
 {
-    cached_release(shown->post);
-    cached_release(shown->original);
-    *shown = (struct visible_post){0};
+    cached_release(visible->post);
+    cached_release(visible->original);
+    *visible = (struct visible_post){0};
 }
 
 /* The cached JSON ends with its closing brace, and what depends on the viewer goes before that. */
@@ -31,26 +33,26 @@ static void open_post(struct buf *out, const struct rendered_post *post, unsigne
         buf_add_string(out, ",\"reposted\":null");
 }
 
-static void render(struct buf *out, const struct visible_post *shown, unsigned with,
+static void render(struct buf *out, const struct visible_post *visible, unsigned with,
                    const struct reaction reactions[2])
 {
-    if (with == 0 && shown->original == NULL) {
-        buf_add(out, shown->post->json, shown->post->size);
+    if (with == 0 && visible->original == NULL) {
+        buf_add(out, visible->post->json, visible->post->size);
         return;
     }
-    open_post(out, shown->post, with, &reactions[0]);
-    if (shown->original != NULL) {
+    open_post(out, visible->post, with, &reactions[0]);
+    if (visible->original != NULL) {
         buf_add_string(out, ",\"original\":");
-        open_post(out, shown->original, with, &reactions[1]);
+        open_post(out, visible->original, with, &reactions[1]);
         buf_add(out, "}", 1);
     }
     buf_add(out, "}", 1);
 }
 
-void visible_post_render(const struct visible_post *shown, struct buf *out)
+void visible_post_render(const struct visible_post *visible, struct buf *out)
 {
     static const struct reaction none[2];
-    render(out, shown, 0, none);
+    render(out, visible, 0, none);
 }
 
 void visible_posts_load_reactions(struct service *service, struct visible_posts *list,
@@ -67,6 +69,45 @@ void visible_posts_load_reactions(struct service *service, struct visible_posts 
         for (size_t n = 0; n < ARRAY_SIZE(both) && both[n] != NULL; n++)
             reactions_load_own(service->store, viewer, both[n]->id, &list->reactions[i][n],
                                join_done, join_add(join));
+    }
+}
+
+struct scored {
+    double score;
+    struct visible_post visible;
+};
+
+static int best_first(const void *left, const void *right)
+{
+    const struct scored *a = left;
+    const struct scored *b = right;
+    if (a->score != b->score)
+        return a->score < b->score ? 1 : -1;
+    return a->visible.post->id < b->visible.post->id ? 1 : -1;
+}
+
+void visible_posts_rank(struct visible_posts *window, size_t limit,
+                        const struct rank_weights *weights, struct numbers *rest)
+{
+    struct scored entries[RANK_WINDOW];
+    size_t count = window->count;
+    for (size_t i = 0; i < count; i++) {
+        struct visible_post visible = window->items[i];
+        const struct counts *counts =
+            &(visible.post->plain ? visible.original : visible.post)->counts;
+        int64_t age_ms = id_time_ms(window->items[0].post->id) - id_time_ms(visible.post->id);
+        entries[i] = (struct scored){rank_score(counts, age_ms, weights), visible};
+    }
+    qsort(entries, count, sizeof *entries, best_first);
+
+    window->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (i < limit) {
+            window->items[window->count++] = entries[i].visible;
+        } else {
+            numbers_add(rest, entries[i].visible.post->id);
+            visible_post_fini(&entries[i].visible);
+        }
     }
 }
 

@@ -9,8 +9,8 @@ struct visible_post {
     struct rendered_post *original; /* what it reposts, if the viewer may see that too */
 };
 
-void visible_post_fini(struct visible_post *shown);
-void visible_post_render(const struct visible_post *shown, struct buf *out);
+void visible_post_fini(struct visible_post *visible);
+void visible_post_render(const struct visible_post *visible, struct buf *out);
 
 enum {
     WITH_LIKED = 1 << 0,
@@ -28,6 +28,10 @@ struct visible_posts {
 /* Loads what `with` asks for. If that is nothing, `done` runs within the call. */
 void visible_posts_load_reactions(struct service *service, struct visible_posts *list,
                                   int64_t viewer, done_fn *done, void *context);
+
+/* Ranks a window that is newest first. The best `limit` stay, and the others' ids go to `rest`. */
+void visible_posts_rank(struct visible_posts *window, size_t limit,
+                        const struct rank_weights *weights, struct numbers *rest);
 
 /* A JSON array, and one of its items. */
 void visible_posts_render(const struct visible_posts *list, struct buf *out);

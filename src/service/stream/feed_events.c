@@ -1,34 +1,37 @@
 /*
- * A step does the first of these that is due:
+ * A batch does the first of these that is due:
  *
  *     open      learn whose posts belong, and where to start
- *     changes   tell some edits and deletions
- *     replay    fetch those since the position from the change logs, where news were missed
- *     backlog   tell some of the posts that the last poll found
+ *     changes   send some edits and deletions
+ *     replay    fetch those since the position from the change logs, where some were missed
+ *     backlog   send some of the posts that the last poll found
  *     poll      walk through what has come since the position
  *
  * Posts go out oldest first, so the position can rise with each. It never passes the settled point
- * that the news had reached when the poll began, and by then every change up to there was told.
- * Posts above it are remembered, so that the next poll does not tell them again.
+ * that the change ring had reached when the poll began, and by then every change up to there was
+ * sent. Posts above it are remembered, so that the next poll does not send them again.
  */
 #include "service/stream/feed_events.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "base/mem.h"
 #include "base/metrics.h"
 #include "service/read/read_feed.h"
+#include "store/log/tick.h"
 
 enum {
     BATCH_SIZE = BUILD_DEPTH,
-    IDS_MAX = 10000, /* in the backlog, and told above the position */
+    IDS_MAX = 10000, /* in the backlog, and sent above the position */
     CHANGES_MAX = 1000,
     REPOSTS_KEPT = 32,
     RETRY_US = 500 * 1000,
 };
 
-/* A repost that was told, and so changes with its original. */
+/* A repost that was sent, and so changes with its original. */
 struct repost {
     int64_t original;
     int64_t author;
@@ -39,26 +42,26 @@ struct stream {
     struct service *service;
     struct stream_request request;
     const struct stream_time *time;
-    struct follow_set *reader; /* as of the last step; NULL until it has opened */
+    struct follow_set *follows; /* as of the last batch; NULL until it has opened */
 
     int64_t position;
     int64_t due;     /* there may be posts up to here */
-    bool woken;      /* by news that came after the last poll began */
-    int64_t ceiling; /* the position once the backlog is told */
-    struct numbers told;
+    bool woken;      /* by a change that came after the last poll began */
+    int64_t ceiling; /* the position once the backlog is sent */
+    struct numbers sent;
     struct numbers backlog; /* newest first */
     bool must_replay;
     struct numbers changes; /* author, post, author, post ... */
     struct repost reposts[REPOSTS_KEPT];
     size_t repost_count; /* ever */
 
-    int64_t told_position;
-    int64_t told_us;
+    int64_t sent_position;
+    int64_t sent_us;
     int64_t polled_us;
     int64_t retry_us;
 };
 
-struct step {
+struct batch {
     struct stream *stream;
     struct page page;
     size_t picked;
@@ -67,8 +70,8 @@ struct step {
     void *context;
 };
 
-struct stream *stream_new(struct service *service, const struct stream_request *request,
-                          const struct stream_time *time)
+static void *open_feed(struct service *service, const struct stream_request *request,
+                       const struct stream_time *time)
 {
     struct stream *stream = mem_new(sizeof *stream);
     *stream = (struct stream){
@@ -77,21 +80,22 @@ struct stream *stream_new(struct service *service, const struct stream_request *
         .time = time,
         .position = request->resumes ? request->position : time->settled,
         .must_replay = request->resumes,
-        .told_position = -1,
+        .sent_position = -1,
     };
     return stream;
 }
 
-void stream_free(struct stream *stream)
+static void close_feed(void *state)
 {
-    cached_release(stream->reader);
-    numbers_fini(&stream->told);
+    struct stream *stream = state;
+    cached_release(stream->follows);
+    numbers_fini(&stream->sent);
     numbers_fini(&stream->backlog);
     numbers_fini(&stream->changes);
     free(stream);
 }
 
-/* Hearing. ------------------------------------------------------------------------------------- */
+/* Noticing. ------------------------------------------------------------------------------------ */
 
 static void wake(struct stream *stream)
 {
@@ -109,9 +113,9 @@ static void note_change(struct stream *stream, int64_t author, int64_t post)
     numbers_add(&stream->changes, post);
 }
 
-static void hear_changes(struct stream *stream, const struct change_summary *summary)
+static void notice_edits(struct stream *stream, const struct change_summary *summary)
 {
-    const struct numbers *authors = &stream->reader->authors;
+    const struct numbers *authors = &stream->follows->authors;
     const struct numbers *changes = &summary->changes;
     if (numbers_intersect(&summary->changed_authors, authors))
         for (size_t i = 0; i < changes->count; i += 2)
@@ -122,26 +126,27 @@ static void hear_changes(struct stream *stream, const struct change_summary *sum
             note_change(stream, stream->reposts[i].author, stream->reposts[i].post);
 }
 
-void stream_hear(struct stream *stream, const struct change_summary *summary)
+static void notice(void *state, const struct change_summary *summary)
 {
-    if (stream->reader == NULL)
+    struct stream *stream = state;
+    if (stream->follows == NULL)
         return;
     if (summary == NULL || change_summary_has_posts_for(summary, stream->request.user.number,
-                                                        &stream->reader->authors))
+                                                        &stream->follows->authors))
         wake(stream);
     if (summary == NULL)
         stream->must_replay = true;
     else
-        hear_changes(stream, summary);
+        notice_edits(stream, summary);
 }
 
 static bool heartbeat_is_due(const struct stream *stream)
 {
     int64_t interval_us = 1000 * stream->service->process->settings->api.heartbeat_ms;
-    return stream->time->now_us - stream->told_us >= interval_us;
+    return stream->time->now_us - stream->sent_us >= interval_us;
 }
 
-/* A post is in the news before it is delivered, so one poll may not find it. */
+/* A post is in the change log before it is delivered, so one poll may not find it. */
 static bool poll_is_due(const struct stream *stream)
 {
     const struct stream_time *time = stream->time;
@@ -149,61 +154,80 @@ static bool poll_is_due(const struct stream *stream)
                                               time->now_us - stream->polled_us >= RETRY_US);
 }
 
-bool stream_has_work(const struct stream *stream)
+static bool has_work(const void *state)
 {
+    const struct stream *stream = state;
     return stream->time->now_us >= stream->retry_us &&
-           (stream->reader == NULL || stream->must_replay || stream->changes.count > 0 ||
+           (stream->follows == NULL || stream->must_replay || stream->changes.count > 0 ||
             stream->backlog.count > 0 || poll_is_due(stream) || heartbeat_is_due(stream));
 }
 
-/* Telling. ------------------------------------------------------------------------------------- */
+/* Sending. ------------------------------------------------------------------------------------- */
 
-static void tell(struct stream *stream, enum stream_event_kind kind, int64_t post,
-                 const struct visible_post *shown)
+static void send_event(struct stream *stream, const char *name, const char *data)
 {
-    metrics_add(METRIC_STREAM_EVENTS, post != 0);
-    stream->told_position = stream->position;
-    stream->told_us = stream->time->now_us;
-    struct stream_event event = {kind, stream->position, post, shown};
+    stream->sent_position = stream->position;
+    stream->sent_us = stream->time->now_us;
+    struct stream_event event = {name, data, true, stream->position};
     stream->request.on_event(stream->request.context, &event);
 }
 
-static void tell_post(struct stream *stream, const struct visible_post *shown)
+static void send_post_event(struct stream *stream, const char *name,
+                            const struct visible_post *post)
 {
-    const struct rendered_post *post = shown->post;
-    if (!numbers_insert(&stream->told, post->id))
+    struct buf json = {0};
+    visible_post_render(post, &json);
+    metrics_add(METRIC_STREAM_EVENTS, 1);
+    send_event(stream, name, json.data);
+    buf_fini(&json);
+}
+
+static void send_deletion(struct stream *stream, int64_t post)
+{
+    char json[32];
+    snprintf(json, sizeof json, "{\"id\":\"%" PRId64 "\"}", post);
+    metrics_add(METRIC_STREAM_EVENTS, 1);
+    send_event(stream, "delete", json);
+}
+
+static void send_new_post(struct stream *stream, const struct visible_post *visible)
+{
+    const struct rendered_post *post = visible->post;
+    if (!numbers_insert(&stream->sent, post->id))
         return;
-    if (shown->original != NULL)
+    if (visible->original != NULL)
         stream->reposts[stream->repost_count++ % REPOSTS_KEPT] =
             (struct repost){post->repost_of, post->author, post->id};
     stream->position = MAX(stream->position, MIN(post->id, stream->ceiling));
-    tell(stream, EVENT_POST, post->id, shown);
+    send_post_event(stream, "post", visible);
 }
 
-static void end_batch_of_posts(struct stream *stream)
+static void advance_position(struct stream *stream)
 {
     if (stream->backlog.count == 0) {
         numbers_fini(&stream->backlog);
         stream->position = MAX(stream->position, stream->ceiling);
     }
-    numbers_drop_through(&stream->told, stream->position);
+    numbers_drop_through(&stream->sent, stream->position);
 }
 
-/* Steps. --------------------------------------------------------------------------------------- */
+/* Batches. ------------------------------------------------------------------------------------- */
 
-static void end_step(struct step *step, const struct error *error)
+static void end_batch(struct batch *batch, const struct error *error)
 {
     static const struct error behind = {STATUS_OVERLOADED, "delivery is too far behind"};
-    struct stream *stream = step->stream;
-    bool has_opened = stream->reader != NULL;
+    struct stream *stream = batch->stream;
+    bool has_opened = stream->follows != NULL;
     if (error != NULL)
         stream->retry_us = stream->time->now_us + RETRY_US;
-    if (has_opened && (stream->told_position != stream->position || heartbeat_is_due(stream)))
-        tell(stream, EVENT_HEARTBEAT, 0, NULL);
-    page_fini(&step->page);
-    numbers_fini(&step->replayed.posts);
-    step->done(step->context, !has_opened ? error : stream->told.count > IDS_MAX ? &behind : NULL);
-    free(step);
+    if (has_opened && (stream->sent_position != stream->position || heartbeat_is_due(stream)))
+        send_event(stream, NULL, "");
+    page_fini(&batch->page);
+    numbers_fini(&batch->replayed.posts);
+    batch->done(batch->context, !has_opened                    ? error
+                                : stream->sent.count > IDS_MAX ? &behind
+                                                               : NULL);
+    free(batch);
 }
 
 static bool have_same_authors(const struct follow_set *a, const struct follow_set *b)
@@ -213,118 +237,118 @@ static bool have_same_authors(const struct follow_set *a, const struct follow_se
             memcmp(a->authors.items, b->authors.items, a->authors.count * sizeof(int64_t)) == 0);
 }
 
-/* Ends the step unless the page is whole. News of a new followee's posts may have gone by. */
-static bool accept_page(struct step *step, const struct error *error)
+/* Ends the batch unless the page is whole. A new followee's posts may have gone unnoticed. */
+static bool accept_page(struct batch *batch, const struct error *error)
 {
     static const struct error partial = {STATUS_UNAVAILABLE, "a server has not been heard from"};
-    struct stream *stream = step->stream;
-    if (error != NULL || step->page.partial) {
-        end_step(step, error != NULL ? error : &partial);
+    struct stream *stream = batch->stream;
+    if (error != NULL || batch->page.partial) {
+        end_batch(batch, error != NULL ? error : &partial);
         return false;
     }
-    if (stream->reader == NULL || !have_same_authors(stream->reader, step->page.reader))
+    if (stream->follows == NULL || !have_same_authors(stream->follows, batch->page.follows))
         wake(stream);
-    cached_release(stream->reader);
-    stream->reader = cached_hold(step->page.reader);
+    cached_release(stream->follows);
+    stream->follows = cached_hold(batch->page.follows);
     return true;
 }
 
-static void read_page(struct step *step, done_fn *on_page)
+static void read_page(struct batch *batch, done_fn *on_page)
 {
-    read_feed(step->stream->service, &step->stream->request.user, &step->page, on_page, step);
+    read_feed(batch->stream->service, &batch->stream->request.user, &batch->page, on_page, batch);
 }
 
-/* A new stream begins with what comes after it, so what shows already counts as told. */
+/* A new stream begins with what comes after it, so what shows already counts as sent. */
 static void on_opened(void *context, const struct error *error)
 {
-    struct step *step = context;
-    const struct visible_posts *posts = &step->page.posts;
-    if (!accept_page(step, error))
+    struct batch *batch = context;
+    const struct visible_posts *posts = &batch->page.posts;
+    if (!accept_page(batch, error))
         return;
-    for (size_t i = 0; !step->stream->request.resumes && i < posts->count; i++)
-        numbers_insert(&step->stream->told, posts->items[i].post->id);
-    end_step(step, NULL);
+    for (size_t i = 0; !batch->stream->request.resumes && i < posts->count; i++)
+        numbers_insert(&batch->stream->sent, posts->items[i].post->id);
+    end_batch(batch, NULL);
 }
 
 static void on_replayed(void *context, const struct error *error)
 {
-    struct step *step = context;
-    struct stream *stream = step->stream;
-    struct numbers *changes = &step->replayed.posts;
+    struct batch *batch = context;
+    struct stream *stream = batch->stream;
+    struct numbers *changes = &batch->replayed.posts;
     stream->must_replay |= error != NULL;
-    if (error == NULL && (step->replayed.incomplete || changes->count / 2 >= CHANGES_MAX)) {
+    if (error == NULL && (batch->replayed.incomplete || changes->count / 2 >= CHANGES_MAX)) {
         stream->changes.count = 0;
-        tell(stream, EVENT_REFRESH, 0, NULL);
+        send_event(stream, "refresh", "{}");
     } else if (error == NULL) {
         for (size_t i = 0; i < changes->count; i++)
             numbers_add(&stream->changes, changes->items[i]);
     }
-    end_step(step, error);
+    end_batch(batch, error);
 }
 
-static void replay(struct step *step)
+static void replay(struct batch *batch)
 {
-    struct stream *stream = step->stream;
+    struct stream *stream = batch->stream;
     stream->must_replay = false;
-    tick_read_changed_bodies(stream->service->store, stream->position, &stream->reader->authors,
-                             CHANGES_MAX, &step->replayed, on_replayed, step);
+    tick_read_changed_bodies(stream->service->store, stream->position, &stream->follows->authors,
+                             CHANGES_MAX, &batch->replayed, on_replayed, batch);
 }
 
 static void on_changes_read(void *context, const struct error *error)
 {
-    struct step *step = context;
-    struct stream *stream = step->stream;
-    const struct visible_posts *posts = &step->page.posts;
-    if (!accept_page(step, error))
+    struct batch *batch = context;
+    struct stream *stream = batch->stream;
+    const struct visible_posts *posts = &batch->page.posts;
+    if (!accept_page(batch, error))
         return;
-    for (size_t i = 0, shown = 0; i < step->picked; i++) {
+    for (size_t i = 0, visible = 0; i < batch->picked; i++) {
         int64_t author = stream->changes.items[2 * i];
         int64_t post = stream->changes.items[2 * i + 1];
-        if (shown < posts->count && posts->items[shown].post->id == post)
-            tell(stream, EVENT_EDIT, post, &posts->items[shown++]);
-        else if (numbers_contain(&stream->reader->authors, author))
-            tell(stream, EVENT_DELETE, post, NULL);
+        if (visible < posts->count && posts->items[visible].post->id == post)
+            send_post_event(stream, "edit", &posts->items[visible++]);
+        else if (numbers_contain(&stream->follows->authors, author))
+            send_deletion(stream, post);
     }
-    numbers_drop_first(&stream->changes, 2 * step->picked);
-    end_step(step, NULL);
+    numbers_drop_first(&stream->changes, 2 * batch->picked);
+    end_batch(batch, NULL);
 }
 
-static void read_changes(struct step *step)
+static void read_changes(struct batch *batch)
 {
-    const struct numbers *changes = &step->stream->changes;
-    step->picked = MIN(changes->count / 2, BATCH_SIZE);
-    step->page.walk.exclude = 0; /* a post that is left out would pass for a deleted one */
-    for (size_t i = 0; i < step->picked; i++)
-        numbers_add(&step->page.picked, changes->items[2 * i + 1]);
-    read_page(step, on_changes_read);
+    const struct numbers *changes = &batch->stream->changes;
+    batch->picked = MIN(changes->count / 2, BATCH_SIZE);
+    batch->page.walk.exclude = 0; /* a post that is left out would pass for a deleted one */
+    for (size_t i = 0; i < batch->picked; i++)
+        numbers_add(&batch->page.picked, changes->items[2 * i + 1]);
+    read_page(batch, on_changes_read);
 }
 
 static void on_backlog_read(void *context, const struct error *error)
 {
-    struct step *step = context;
-    struct stream *stream = step->stream;
-    if (!accept_page(step, error))
+    struct batch *batch = context;
+    struct stream *stream = batch->stream;
+    if (!accept_page(batch, error))
         return;
-    for (size_t i = 0; i < step->page.posts.count; i++)
-        tell_post(stream, &step->page.posts.items[i]);
-    stream->backlog.count -= step->picked;
-    end_batch_of_posts(stream);
-    end_step(step, NULL);
+    for (size_t i = 0; i < batch->page.posts.count; i++)
+        send_new_post(stream, &batch->page.posts.items[i]);
+    stream->backlog.count -= batch->picked;
+    advance_position(stream);
+    end_batch(batch, NULL);
 }
 
-static void read_backlog(struct step *step)
+static void read_backlog(struct batch *batch)
 {
-    const struct numbers *backlog = &step->stream->backlog;
-    step->picked = MIN(backlog->count, BATCH_SIZE);
-    for (size_t i = 1; i <= step->picked; i++)
-        numbers_add(&step->page.picked, backlog->items[backlog->count - i]);
-    read_page(step, on_backlog_read);
+    const struct numbers *backlog = &batch->stream->backlog;
+    batch->picked = MIN(backlog->count, BATCH_SIZE);
+    for (size_t i = 1; i <= batch->picked; i++)
+        numbers_add(&batch->page.picked, backlog->items[backlog->count - i]);
+    read_page(batch, on_backlog_read);
 }
 
 /* Where the backlog is full, its newest half is left to the next poll. */
 static void add_to_backlog(struct stream *stream, int64_t post)
 {
-    if (numbers_contain(&stream->told, post))
+    if (numbers_contain(&stream->sent, post))
         return;
     if (stream->backlog.count == IDS_MAX) {
         stream->due = MAX(stream->due, stream->ceiling);
@@ -334,56 +358,62 @@ static void add_to_backlog(struct stream *stream, int64_t post)
     numbers_add(&stream->backlog, post);
 }
 
-/* A poll reads newest first, so only its last page can be told at once. */
+/* A poll reads newest first, so only its last page can be sent at once. */
 static void on_polled(void *context, const struct error *error)
 {
-    struct step *step = context;
-    struct stream *stream = step->stream;
-    struct page *page = &step->page;
+    struct batch *batch = context;
+    struct stream *stream = batch->stream;
+    struct page *page = &batch->page;
     if (error != NULL || page->partial)
         numbers_fini(&stream->backlog);
-    if (!accept_page(step, error))
+    if (!accept_page(batch, error))
         return;
     stream->ceiling = MIN(stream->ceiling, page->walk.newer);
     if (window_is_empty(&page->walk.window)) {
         for (size_t i = page->posts.count; i-- > 0;)
-            tell_post(stream, &page->posts.items[i]);
-        end_batch_of_posts(stream);
-        end_step(step, NULL);
+            send_new_post(stream, &page->posts.items[i]);
+        advance_position(stream);
+        end_batch(batch, NULL);
         return;
     }
     for (size_t i = 0; i < page->posts.count; i++)
         add_to_backlog(stream, page->posts.items[i].post->id);
     page_clear(page);
-    read_page(step, on_polled);
+    read_page(batch, on_polled);
 }
 
-static void poll_for_posts(struct step *step)
+static void poll_for_posts(struct batch *batch)
 {
-    struct stream *stream = step->stream;
+    struct stream *stream = batch->stream;
     stream->woken = false;
     stream->polled_us = stream->time->now_us;
     stream->ceiling = stream->time->settled;
-    read_page(step, on_polled);
+    read_page(batch, on_polled);
 }
 
-void stream_step(struct stream *stream, done_fn *done, void *context)
+static void work(void *state, done_fn *done, void *context)
 {
-    struct step *step = mem_new(sizeof *step);
-    step->stream = stream;
-    step->page.limit = BATCH_SIZE;
-    step->page.walk = walk_since(stream->position);
-    step->page.walk.exclude = stream->request.exclude;
-    step->done = done;
-    step->context = context;
-    if (stream->reader == NULL)
-        read_page(step, on_opened);
+    struct stream *stream = state;
+    struct batch *batch = mem_new(sizeof *batch);
+    batch->stream = stream;
+    batch->page.limit = BATCH_SIZE;
+    batch->page.walk = walk_since(stream->position);
+    batch->page.walk.exclude = stream->request.exclude;
+    batch->done = done;
+    batch->context = context;
+    if (stream->follows == NULL)
+        read_page(batch, on_opened);
     else if (stream->changes.count > 0)
-        read_changes(step);
+        read_changes(batch);
     else if (stream->must_replay)
-        replay(step);
+        replay(batch);
     else if (stream->backlog.count > 0)
-        read_backlog(step);
+        read_backlog(batch);
     else
-        poll_for_posts(step);
+        poll_for_posts(batch);
 }
+
+const struct event_source core_events[] = {
+    {"feed", false, open_feed, notice, has_work, work, close_feed},
+    {0},
+};

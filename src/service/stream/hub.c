@@ -10,7 +10,7 @@
 
 enum {
     ROUND_MS = 40,
-    STEPS_MAX = 128, /* under way at once, so that a celebrity's post leaves room for requests */
+    BATCHES_MAX = 128, /* under way at once, so that a celebrity's post leaves room for requests */
 };
 
 TAILQ_HEAD(subscriptions, subscription);
@@ -19,12 +19,15 @@ struct subscription {
     TAILQ_ENTRY(subscription) link;
     TAILQ_ENTRY(subscription) queue_link;
     struct stream_hub *hub;
-    struct stream *stream;
+    const struct event_source *sources[STREAM_SOURCES_MAX];
+    void *states[STREAM_SOURCES_MAX];
+    size_t source_count;
+    size_t next_source; /* round robin */
     struct stream_request request;
     done_fn *on_batch;
     bool wants_more;
     bool queued;
-    bool stepping;
+    bool working;
     bool cancelled;
 };
 
@@ -35,13 +38,13 @@ struct stream_hub {
     struct subscriptions queue;
     struct map user_counts; /* of subscriptions by users' tokens */
     int64_t count;
-    size_t steps;
+    size_t batches;
     bool closed;
 
-    struct ring_position mark;
+    struct ring_position position;
     struct stream_time time;
     struct lio_timer round;
-    struct lio_task turns;
+    struct lio_task dispatching;
 };
 
 static const struct error stopping = {STATUS_UNAVAILABLE, "this process is stopping"};
@@ -68,30 +71,44 @@ void stream_hub_close(struct stream_hub *hub)
 void stream_hub_free(struct stream_hub *hub)
 {
     struct lio_loop *loop = hub->service->loop;
-    while (hub->steps > 0)
+    while (hub->batches > 0)
         lio_loop_turn(loop, 100);
     lio_timer_stop(loop, &hub->round);
-    lio_task_cancel(loop, &hub->turns);
+    lio_task_cancel(loop, &hub->dispatching);
     map_fini(&hub->user_counts);
     free(hub);
 }
 
-/* Turns. --------------------------------------------------------------------------------------- */
+/* Scheduling. ---------------------------------------------------------------------------------- */
 
-static void give_turns(void *context);
+static void dispatch_work(void *context);
+
+/* Moves `next_source` on to one that has work, if any has. */
+static bool find_work(struct subscription *each)
+{
+    for (size_t tried = 0; tried < each->source_count; tried++) {
+        size_t at = (each->next_source + tried) % each->source_count;
+        if (each->sources[at]->has_work(each->states[at])) {
+            each->next_source = at;
+            return true;
+        }
+    }
+    return false;
+}
 
 static void enqueue_if_due(struct subscription *each)
 {
-    if (each->queued || each->stepping || !each->wants_more || !stream_has_work(each->stream))
+    if (each->queued || each->working || !each->wants_more || !find_work(each))
         return;
     each->queued = true;
     TAILQ_INSERT_TAIL(&each->hub->queue, each, queue_link);
-    lio_defer(each->hub->service->loop, &each->hub->turns, give_turns, each->hub);
+    lio_defer(each->hub->service->loop, &each->hub->dispatching, dispatch_work, each->hub);
 }
 
 static void subscription_free(struct subscription *each)
 {
-    stream_free(each->stream);
+    for (size_t i = 0; i < each->source_count; i++)
+        each->sources[i]->close(each->states[i]);
     free(each);
 }
 
@@ -103,12 +120,12 @@ static void on_event(void *context, const struct stream_event *event)
         each->request.on_event(each->request.context, event);
 }
 
-static void on_step(void *context, const struct error *error)
+static void on_work_done(void *context, const struct error *error)
 {
     struct subscription *each = context;
-    each->stepping = false;
-    each->hub->steps--;
-    lio_defer(each->hub->service->loop, &each->hub->turns, give_turns, each->hub);
+    each->working = false;
+    each->hub->batches--;
+    lio_defer(each->hub->service->loop, &each->hub->dispatching, dispatch_work, each->hub);
     if (each->cancelled)
         subscription_free(each);
     else if (error != NULL || !each->wants_more)
@@ -124,34 +141,36 @@ static bool is_suspended(const struct subscription *each)
            view_user_state(view, each->request.user.number) == USER_SUSPENDED;
 }
 
-static void give_turns(void *context)
+static void dispatch_work(void *context)
 {
     struct stream_hub *hub = context;
-    while (hub->steps < STEPS_MAX && !TAILQ_EMPTY(&hub->queue)) {
+    while (hub->batches < BATCHES_MAX && !TAILQ_EMPTY(&hub->queue)) {
         struct subscription *each = TAILQ_FIRST(&hub->queue);
         TAILQ_REMOVE(&hub->queue, each, queue_link);
         each->queued = false;
-        each->stepping = true;
-        hub->steps++;
+        each->working = true;
+        hub->batches++;
+        size_t at = each->next_source++;
         if (is_suspended(each))
-            on_step(each, user_suspended());
+            on_work_done(each, user_suspended());
         else
-            stream_step(each->stream, on_step, each);
+            each->sources[at]->work(each->states[at], on_work_done, each);
     }
 }
 
-/* The view is read first, so the news then have every change up to its settled point. */
+/* The view is read first, so the ring then has every change up to its settled point. */
 static void run_round(void *context)
 {
     struct stream_hub *hub = context;
     struct process *process = hub->service->process;
     struct change_summary summary = {0};
     int64_t settled = view_read(process->view).settled;
-    bool whole = change_ring_read(process->change_ring, &hub->mark, &summary);
-    hub->time = (struct stream_time){settled, hub->mark.horizon, clock_steady_us()};
+    bool whole = change_ring_read(process->change_ring, &hub->position, &summary);
+    hub->time = (struct stream_time){settled, hub->position.horizon, clock_steady_us()};
     for (struct subscription *each = TAILQ_FIRST(&hub->all); each != NULL;
          each = TAILQ_NEXT(each, link)) {
-        stream_hear(each->stream, whole ? &summary : NULL);
+        for (size_t i = 0; i < each->source_count; i++)
+            each->sources[i]->notice(each->states[i], whole ? &summary : NULL);
         enqueue_if_due(each);
     }
     change_summary_fini(&summary);
@@ -194,10 +213,12 @@ struct subscription *stream_hub_subscribe(struct stream_hub *hub,
                                           const struct stream_request *request, done_fn *on_batch,
                                           struct error *error)
 {
-    if (!count_in(hub, request, error))
+    const struct event_source *sources[STREAM_SOURCES_MAX + 1];
+    if (!event_sources_choose(hub->service->process->settings, request->also, sources, error) ||
+        !count_in(hub, request, error))
         return NULL;
     if (hub->count == 1) {
-        hub->mark = change_ring_end(hub->service->process->change_ring);
+        hub->position = change_ring_end(hub->service->process->change_ring);
         run_round(hub);
     }
     struct subscription *each = mem_new(sizeof *each);
@@ -205,7 +226,10 @@ struct subscription *stream_hub_subscribe(struct stream_hub *hub,
     struct stream_request own = *request;
     own.on_event = on_event;
     own.context = each;
-    each->stream = stream_new(hub->service, &own, &hub->time);
+    for (size_t i = 0; sources[i] != NULL; i = ++each->source_count) {
+        each->sources[i] = sources[i];
+        each->states[i] = sources[i]->open(hub->service, &own, &hub->time);
+    }
     TAILQ_INSERT_TAIL(&hub->all, each, link);
     metrics_add(METRIC_STREAMS_OPENED, 1);
     subscription_ask_for_more(each);
@@ -227,6 +251,6 @@ void subscription_cancel(struct subscription *subscription)
     if (subscription->queued)
         TAILQ_REMOVE(&hub->queue, subscription, queue_link);
     subscription->cancelled = true;
-    if (!subscription->stepping)
+    if (!subscription->working)
         subscription_free(subscription);
 }

@@ -1,7 +1,7 @@
-/* One thread's streams: it tells them the news, and gives them their turns. */
+/* One thread's streams: it passes the changes on to their sources, and schedules their work. */
 #pragma once
 
-#include "service/stream/feed_events.h"
+#include "service/stream/event_source.h"
 
 struct stream_hub;
 struct subscription;
@@ -11,7 +11,7 @@ struct stream_hub *stream_hub_new(struct service *service, int64_t capacity);
 /* Ends every stream, and refuses new ones. */
 void stream_hub_close(struct stream_hub *hub);
 
-/* After that. It turns the loop until the steps under way have ended. */
+/* After that. It turns the loop until the batches under way have ended. */
 void stream_hub_free(struct stream_hub *hub);
 
 /*

@@ -1,28 +1,24 @@
 /*
- * A pass claims some users, and takes each one step further: it deletes some of their posts and
- * ends some of their relations, as ordinary writes, so counts, caches and streams follow by
- * themselves. What is left is the only record of progress, so any worker can go on after a crash.
- *
- * Outbox rows hold names and text. The last step therefore waits until every row that is older
- * than an empty listing has been retired.
+ * A pass claims some users, and takes each one round further: every part's tasks run, and then some
+ * of the user's rows are deleted. The round that finds nothing left ends the erasure.
  */
 #include "service/worker/eraser.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "base/crash_point.h"
 #include "base/join.h"
 #include "base/log.h"
 #include "base/mem.h"
-#include "service/context/catch_up.h"
-#include "service/write/change_post.h"
-#include "service/write/change_relation.h"
+#include "base/part.h"
+#include "base/steps.h"
 #include "store/data/erasure.h"
 
 enum {
     PASS_INTERVAL_MS = 500,
     USERS_IN_A_PASS = 8,
-    STEP_SIZE = 128,
+    TASKS_MAX = 32,
 };
 
 struct eraser {
@@ -35,59 +31,48 @@ struct eraser {
     bool failing;
 };
 
-struct step {
+/* One user's round. ---------------------------------------------------------------------------- */
+
+static step_fn run_tasks, delete_rows;
+static step_fn *const steps[] = {run_tasks, delete_rows, NULL};
+
+struct round {
+    struct steps steps;
     struct service *service;
     int64_t user;
-    struct remains remains;
-    struct catch_up wait;
+    size_t task_count;
+    bool finished[TASKS_MAX];
     struct join *pass;
 };
 
-static void end_step(void *context, const struct error *error)
+static void run_tasks(void *context)
 {
-    struct step *step = context;
-    numbers_fini(&step->remains.posts);
-    numbers_fini(&step->remains.related_users);
-    join_done(step->pass, error);
-    free(step);
+    struct round *round = context;
+    PARTS_FOREACH_ROW (struct erasure_task, task, erasures) {
+        assert(round->task_count < TASKS_MAX);
+        task->run(round->service, round->user, &round->finished[round->task_count++],
+                  AWAIT(&round->steps));
+    }
 }
 
-static void on_removed(void *context, const struct error *error)
+static void delete_rows(void *context)
 {
-    struct step *step = context;
+    struct round *round = context;
     crash_point("erasure.step_done");
-    if (error != NULL)
-        end_step(step, error);
-    else
-        erasure_end_step(step->service->store, step->user, step->wait.reached, end_step, step);
+    bool finished = true;
+    for (size_t i = 0; i < round->task_count; i++)
+        finished &= round->finished[i];
+    erasure_end_step(round->service->store, round->user, finished, AWAIT(&round->steps));
 }
 
-static void on_caught_up(void *context)
+static void end_round(void *context, const struct error *error)
 {
-    on_removed(context, NULL);
+    struct round *round = context;
+    join_done(round->pass, error);
+    free(round);
 }
 
-static void on_listed(void *context, const struct error *error)
-{
-    struct step *step = context;
-    const struct remains *remains = &step->remains;
-    if (error != NULL) {
-        end_step(step, error);
-        return;
-    }
-    if (remains->posts.count + remains->related_users.count == 0) {
-        step->wait = (struct catch_up){.settled = remains->clock, .pause_ms = 50};
-        catch_up(step->service, &step->wait, on_caught_up, step);
-        return;
-    }
-    struct join *join = join_new(on_removed, step);
-    for (size_t i = 0; i < remains->posts.count; i++)
-        delete_stored_post(step->service, step->user, remains->posts.items[i], join_done,
-                           join_add(join));
-    for (size_t i = 0; i < remains->related_users.count; i++)
-        end_all_relations(step->service, step->user, remains->related_users.items[i], join_done,
-                          join_add(join));
-}
+/* Passes. -------------------------------------------------------------------------------------- */
 
 static void begin_pass(void *context);
 
@@ -110,13 +95,14 @@ static void on_claimed(void *context, const struct error *error)
         end_pass(eraser, error);
         return;
     }
-    struct join *pass = join_new(end_pass, eraser);
+    struct join *pass = join_add(join_new(end_pass, eraser));
     for (size_t i = 0; i < eraser->users.count; i++) {
-        struct step *step = mem_new(sizeof *step);
-        *step = (struct step){eraser->service, eraser->users.items[i], .pass = join_add(pass)};
-        erasure_list_remains(step->service->store, step->user, STEP_SIZE, &step->remains, on_listed,
-                             step);
+        struct round *round = mem_new(sizeof *round);
+        *round = (struct round){
+            .service = eraser->service, .user = eraser->users.items[i], .pass = join_add(pass)};
+        steps_run(&round->steps, steps, end_round, round);
     }
+    join_done(pass, NULL);
 }
 
 static void begin_pass(void *context)

@@ -1,6 +1,7 @@
 service_worker = declare_dependency(
   link_with: static_library(
     'service_worker',
+    'erase_records.c',
     'eraser.c',
     'fan_out.c',
     'job_consumer.c',

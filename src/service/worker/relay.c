@@ -1,5 +1,5 @@
 /*
- * A pass claims overdue rows, runs the later steps of each, and gives the posts among them a round
+ * A pass claims overdue rows, runs the job of each, and gives the posts among them a round
  * of fan-out. It needs no NATS, so posts are delivered while that is down. A row that fails stays
  * claimed for five seconds and is then overdue again.
  */
@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "base/crash_point.h"
+#include "base/join.h"
 #include "base/log.h"
 #include "base/mem.h"
 #include "base/metrics.h"
@@ -39,7 +40,7 @@ struct relay {
 
 struct row {
     struct relay *relay;
-    struct later_steps steps;
+    struct outbox_work work;
 };
 
 static void begin_pass(void *context);
@@ -72,16 +73,16 @@ static void end_row(void *context, const struct error *error)
 {
     struct row *row = context;
     struct relay *relay = row->relay;
-    content_fini(&row->steps.entry.content);
+    content_fini(&row->work.entry.content);
     free(row);
     join_done(&relay->rows, error);
 }
 
 /* Readers, its author too, can pull a post once its body is written. That needs no Redis. */
-static bool can_give_up_on_redis(const struct later_steps *steps)
+static bool can_give_up_on_redis(const struct outbox_work *work)
 {
-    return steps->entry.kind == OUTBOX_POST && steps->only_redis_left &&
-           steps->entry.attempts > ATTEMPTS_MAX;
+    return work->entry.kind == OUTBOX_POST && work->only_redis_left &&
+           work->entry.attempts > ATTEMPTS_MAX;
 }
 
 static void on_demoted(void *context, const struct error *error)
@@ -90,18 +91,18 @@ static void on_demoted(void *context, const struct error *error)
     if (error != NULL)
         end_row(row, error);
     else
-        outbox_complete_as_pulled(row->relay->service->store, row->steps.entry.id, end_row, row);
+        outbox_complete_as_pulled(row->relay->service->store, row->work.entry.id, end_row, row);
 }
 
-static void on_steps_done(void *context, const struct error *error)
+static void on_job_done(void *context, const struct error *error)
 {
     struct row *row = context;
     struct relay *relay = row->relay;
-    const struct outbox_entry *entry = &row->steps.entry;
+    const struct outbox_entry *entry = &row->work.entry;
     crash_point("relay.steps_done");
     log_debug("the relay has taken over a write", "request", entry->claim.request.text, "write",
               LOG_NUMBER(entry->id), "cause", error != NULL ? error->detail : NULL);
-    if (can_give_up_on_redis(&row->steps) && (error != NULL || entry->push)) {
+    if (can_give_up_on_redis(&row->work) && (error != NULL || entry->push)) {
         log_warn("a delivery keeps failing, so readers will pull the post", "request",
                  entry->claim.request.text, "post", LOG_NUMBER(entry->id));
         metrics_add(METRIC_POSTS_DEMOTED, entry->push);
@@ -119,10 +120,10 @@ static void on_steps_done(void *context, const struct error *error)
 static void on_row_loaded(void *context, const struct error *error)
 {
     struct row *row = context;
-    if (row->steps.entry.kind == OUTBOX_NONE)
+    if (row->work.entry.kind == OUTBOX_NONE)
         end_row(row, error);
     else
-        later_steps_run(row->relay->service, &row->steps, on_steps_done, row);
+        outbox_job_run(row->relay->service, &row->work, on_job_done, row);
 }
 
 static void on_claimed(void *context, const struct error *error)
@@ -139,8 +140,8 @@ static void on_claimed(void *context, const struct error *error)
         struct row *row = mem_new(sizeof *row);
         row->relay = relay;
         join_add(&relay->rows);
-        outbox_load(relay->service->store, relay->overdue.items[i], &row->steps.entry,
-                    on_row_loaded, row);
+        outbox_load(relay->service->store, relay->overdue.items[i], &row->work.entry, on_row_loaded,
+                    row);
     }
 }
 

@@ -85,7 +85,7 @@ static const struct error *check_ownership(const struct post_change *change,
     static const struct error not_own = {STATUS_FORBIDDEN, "this post is another user's"};
     if (error != NULL || actor_acts_for(&change->actor, change->found.stored->author))
         return error;
-    return change->found.shown.post == NULL ? no_such_post() : &not_own;
+    return change->found.visible.post == NULL ? no_such_post() : &not_own;
 }
 
 /* Edits. --------------------------------------------------------------------------------------- */
@@ -101,7 +101,7 @@ static void on_edited(void *context, const struct error *error)
         error = no_such_post();
     if (error == NULL)
         *change->result = (struct visible_post){rendered_post_new(&change->edited),
-                                                cached_hold(change->found.shown.original)};
+                                                cached_hold(change->found.visible.original)};
     end(change, error);
 }
 
@@ -141,7 +141,7 @@ void edit_post(struct service *service, const struct actor *actor, const struct 
 static void on_deletion_committed(void *context, const struct error *error)
 {
     struct post_change *change = context;
-    struct outbox_entry *entry = &change->finish.steps.entry;
+    struct outbox_entry *entry = &change->finish.work.entry;
     if (error != NULL || change->commit.post == 0) {
         end(change, error);
         return;
@@ -149,13 +149,13 @@ static void on_deletion_committed(void *context, const struct error *error)
     crash_point("deletion.committed");
     entry->kind = OUTBOX_DELETION;
     entry->id = change->commit.outbox_id;
-    entry->deleted_post = change->commit.post;
+    entry->subject = change->commit.post;
     finish_write(change->service, &change->finish, end, change);
 }
 
 static void commit_deletion(struct post_change *change, int64_t author, int64_t id, const char *key)
 {
-    change->finish.steps.entry.actor.number = author;
+    change->finish.work.entry.actor.number = author;
     posts_commit_deletion(change->service->store, author, id, key, &change->commit,
                           on_deletion_committed, change);
 }

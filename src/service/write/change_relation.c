@@ -37,7 +37,7 @@ static void on_committed(void *context, const struct error *error)
         return;
     }
     crash_point("relation.committed");
-    op->finish.steps.entry = (struct outbox_entry){
+    op->finish.work.entry = (struct outbox_entry){
         .kind = OUTBOX_RELATION,
         .id = op->commit.side.version,
         .actor = op->change.actor,

@@ -1,5 +1,8 @@
 /*
- * A Redis step is never skipped. If one fails, the outbox row stays for the relay, and is marked so
+ * The request runs its outbox job, and then hands the row on: to a worker if followers are still to
+ * get a post, or else to be completed.
+ *
+ * A write to Redis is never skipped. If one fails, the row stays for the relay, and is marked so
  * that its users are read from PostgreSQL meanwhile. The answer then waits until every process has
  * either seen the mark or is calling its pages partial.
  */
@@ -12,52 +15,66 @@ enum {
     MARK_SPREADS_MS = VIEW_STALE_US / 1000 + 50,
 };
 
-static void hand_on(const struct write_finish *finish)
-{
-    const struct outbox_entry *entry = &finish->steps.entry;
-    struct service *service = finish->steps.service;
-    crash_point("write.steps_done");
-    if (entry->push)
-        bus_send_job(service->sender,
-                     finish->followers <= SMALL_FAN_OUT_MAX ? JOBS_SMALL : JOBS_LARGE,
-                     (struct job){.post = entry->id});
-    else
-        outbox_complete(service->store, entry->id, service_ignore, NULL);
-}
+static step_fn run_job, hand_on, mark_row, wait_for_mark_to_spread;
+static step_fn *const steps[] = {
+    run_job,  hand_on, /* the last, unless Redis has failed */
+    mark_row, wait_for_mark_to_spread,
+    NULL,
+};
 
-static void on_mark_spread(void *context)
-{
-    struct write_finish *finish = context;
-    finish->done(finish->context, NULL);
-}
-
-static void on_marked(void *context, const struct error *error)
-{
-    struct write_finish *finish = context;
-    crash_point("write.marked");
-    if (error != NULL)
-        finish->done(finish->context, error);
-    else
-        lio_timer_start(finish->steps.service->loop, &finish->wait, MARK_SPREADS_MS, on_mark_spread,
-                        finish);
-}
-
-static void on_steps_done(void *context, const struct error *error)
-{
-    struct write_finish *finish = context;
-    if (error != NULL && finish->steps.only_redis_left) {
-        outbox_mark(finish->steps.service->store, finish->steps.entry.id, on_marked, finish);
-        return;
-    }
-    if (error == NULL)
-        hand_on(finish);
-    finish->done(finish->context, error);
-}
+static done_fn end;
 
 void finish_write(struct service *service, struct write_finish *finish, done_fn *done,
                   void *context)
 {
+    finish->service = service;
     finish->done = done;
     finish->context = context;
-    later_steps_run(service, &finish->steps, on_steps_done, finish);
+    steps_run(&finish->steps, steps, end, finish);
+}
+
+static void run_job(void *context)
+{
+    struct write_finish *op = context;
+    steps_tolerate(&op->steps, &op->job_failure);
+    outbox_job_run(op->service, &op->work, AWAIT(&op->steps));
+}
+
+static void hand_on(void *context)
+{
+    struct write_finish *op = context;
+    const struct outbox_entry *entry = &op->work.entry;
+    if (op->job_failure.status != STATUS_OK) {
+        if (!op->work.only_redis_left)
+            steps_fail(&op->steps, &op->job_failure);
+        return;
+    }
+    crash_point("write.steps_done");
+    if (entry->push)
+        bus_send_job(op->service->sender,
+                     op->followers <= SMALL_FAN_OUT_MAX ? JOBS_SMALL : JOBS_LARGE,
+                     (struct job){.post = entry->id});
+    else
+        outbox_complete(op->service->store, entry->id, service_ignore, NULL);
+    steps_finish(&op->steps);
+}
+
+static void mark_row(void *context)
+{
+    struct write_finish *op = context;
+    outbox_mark(op->service->store, op->work.entry.id, AWAIT(&op->steps));
+}
+
+static void wait_for_mark_to_spread(void *context)
+{
+    struct write_finish *op = context;
+    crash_point("write.marked");
+    lio_timer_start(op->service->loop, &op->wait, MARK_SPREADS_MS, steps_wake,
+                    steps_wait(&op->steps));
+}
+
+static void end(void *context, const struct error *error)
+{
+    struct write_finish *op = context;
+    op->done(op->context, error);
 }

@@ -1,13 +1,17 @@
 /* What a request does between its commit and its answer. */
 #pragma once
 
+#include "base/steps.h"
 #include "service/write/outbox_jobs.h"
 
-/* The caller sets `steps.entry`, and `followers` for a post. */
+/* The caller zeroes it, and sets `work.entry`, and `followers` for a post. */
 struct write_finish {
-    struct later_steps steps;
+    struct outbox_work work;
     int64_t followers;
 
+    struct steps steps;
+    struct service *service;
+    struct error job_failure;
     struct lio_timer wait;
     done_fn *done;
     void *context;

@@ -8,8 +8,8 @@ enum {
 };
 
 struct publication {
-    bool created;              /* by this request, or by the one that it repeats */
-    struct visible_post shown; /* the caller ends with visible_post_fini() */
+    bool created;                /* by this request, or by the one that it repeats */
+    struct visible_post visible; /* the caller ends with visible_post_fini() */
 };
 
 /* Takes over `content`. `retry_key` is the Idempotency-Key, or NULL. */

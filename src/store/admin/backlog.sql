@@ -4,7 +4,7 @@ SELECT count(*), min(id), now_ms(), count(*) FILTER (WHERE attempts >= $2),
        count(*) FILTER (WHERE marked_stale), (SELECT count(*) FROM local_shards), (SELECT last_id FROM clock)
 FROM (SELECT id, attempts, marked_stale FROM outbox
       UNION ALL SELECT erased_at, 0, false FROM users
-      WHERE state = 2 AND shard NOT IN (TABLE foreign_shards)) AS open
+      WHERE state = :USER_ERASING AND shard NOT IN (TABLE foreign_shards)) AS open
 WHERE id <= $1
 
 -- name: backlog_raise_clock

@@ -47,11 +47,17 @@ void import_add_relations(struct store *store, struct import_relations batch, in
 /* Posts. --------------------------------------------------------------------------------------- */
 
 enum import_state {
-    IMPORT_UNKNOWN, /* its key is free */
-    IMPORT_ADDED,
-    IMPORT_KNOWN,
-    IMPORT_DELETED,
-    IMPORT_COLLIDES, /* its author's number is stored with another name */
+    IMPORT_UNKNOWN = 0, /* its key is free */
+    IMPORT_ADDED = 1,
+    IMPORT_KNOWN = 2,
+    IMPORT_DELETED = 3,
+    IMPORT_COLLIDES = 4, /* its author's number is stored with another name */
+};
+
+enum import_body_flag {
+    IMPORT_BODY_HIDDEN = 1 << 0,
+    IMPORT_BODY_COUNTED = 1 << 1,
+    IMPORT_BODY_RESTORED = 1 << 2, /* it replaces its tombstone */
 };
 
 struct import_post {

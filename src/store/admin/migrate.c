@@ -15,36 +15,10 @@
 
 #include "base/random.h"
 #include "migrate.sql.h"
-#include "schema/001_tables.sql.h"
-#include "schema/002_plain_names.sql.h"
-#include "schema/routines/bodies.sql.h"
-#include "schema/routines/change_log.sql.h"
-#include "schema/routines/clock.sql.h"
-#include "schema/routines/import.sql.h"
-#include "schema/routines/likes.sql.h"
-#include "schema/routines/moves.sql.h"
-#include "schema/routines/outbox.sql.h"
-#include "schema/routines/posts.sql.h"
-#include "schema/routines/relations.sql.h"
-#include "schema/routines/repair.sql.h"
-#include "schema/routines/users.sql.h"
 #include "store/admin/inventory.h"
 #include "store/admin/wait.h"
 #include "store/pg/rows.h"
-
-/* A pipelined connection takes one statement at a time, so a script is wrapped in one. */
-#define SCRIPT(text) SQL_SCRIPT_BEGIN "\n" text "\n" SQL_SCRIPT_END
-
-/* Each sets server.schema_version. */
-static const char *const migrations[SCHEMA_VERSION] = {
-    SCRIPT(SQL_MIGRATION_1),
-    SCRIPT(SQL_MIGRATION_2),
-};
-
-static const char routines[] =
-    SCRIPT(SQL_ROUTINES_CLOCK SQL_ROUTINES_POSTS SQL_ROUTINES_BODIES SQL_ROUTINES_REACTIONS
-               SQL_ROUTINES_USERS SQL_ROUTINES_RELATIONS SQL_ROUTINES_OUTBOX SQL_ROUTINES_TICK
-                   SQL_ROUTINES_IMPORT SQL_ROUTINES_MOVES SQL_ROUTINES_REPAIR);
+#include "store/schema/schema.h"
 
 bool admin_try_lock(struct store *store, bool *taken, struct error *error)
 {
@@ -56,12 +30,22 @@ bool admin_try_lock(struct store *store, bool *taken, struct error *error)
     return true;
 }
 
+/* A pipelined connection takes one statement at a time, so the script is wrapped in one. */
 static bool install(const struct inventory *inventory, int index, struct error *error)
 {
-    for (int64_t version = inventory->servers[index].version; version < SCHEMA_VERSION; version++)
-        if (!store_execute(inventory->store, index, migrations[version], NULL, error))
-            return false;
-    return store_execute(inventory->store, index, routines, NULL, error);
+    static struct buf scripts[SCHEMA_VERSION + 1]; /* the store knows each by its address */
+    int64_t version = inventory->servers[index].version;
+    struct buf *script = &scripts[version];
+    if (script->size == 0) {
+        buf_printf(script, "%s\n%s\n", SQL_SCRIPT_BEGIN,
+                   version < SCHEMA_VERSION ? SQL_DROP_ROUTINES : "");
+        for (const struct migration *each = core_schema.migrations; each->version != 0; each++)
+            if (each->version > version)
+                buf_printf(script, "%s\n", each->script);
+        schema_write_routines(script);
+        buf_add_string(script, SQL_SCRIPT_END);
+    }
+    return store_execute(inventory->store, index, script->data, NULL, error);
 }
 
 static bool create_cluster(struct inventory *inventory, const char *author, struct error *error)

@@ -3,6 +3,10 @@
 
 #include "store/pg/store.h"
 
+enum {
+    WEIGHT_UNCHANGED = -1,
+};
+
 struct migrated_server {
     int64_t version_before; /* 0 if it had no tables */
     int64_t shards;
@@ -21,6 +25,6 @@ bool admin_try_lock(struct store *store, bool *taken, struct error *error);
 bool migrate_run(struct store *store, const char *author, struct migrated_server *servers,
                  struct error *error);
 
-/* Adds a server with no shards, or changes the connection string of one. A weight of -1 is kept. */
+/* Adds a server with no shards, or changes the connection string of one. */
 bool migrate_add_server(struct store *store, const struct server_setting *newcomer, int64_t weight,
                         struct error *error);

@@ -2,6 +2,10 @@
 DO $script$ BEGIN
 PERFORM pg_advisory_xact_lock(hashtext('feedd.script'));
 
+-- name: drop_routines
+EXECUTE (SELECT coalesce('DROP FUNCTION ' || string_agg(oid::regprocedure::text, ', '), '')
+         FROM pg_proc WHERE pronamespace = to_regnamespace('feedd'));
+
 -- name: script_end
 END $script$
 
@@ -32,7 +36,7 @@ WITH named AS (
     SELECT place - 1, name FROM unnest($4) WITH ORDINALITY AS listed(name, place)
 ), mapped AS (
     INSERT INTO shard_map (shard, node)
-    SELECT shard, shard % cardinality($4) FROM generate_series(0, 255) AS shard
+    SELECT shard, shard % cardinality($4) FROM generate_series(0, :SHARD_COUNT - 1) AS shard
 ), seeded AS (
     INSERT INTO settings (version, changed_by, action, live, file)
     VALUES (1, $5, 'migrate', $6::jsonb, $6::jsonb)
@@ -70,7 +74,7 @@ SELECT raise_clock($1)
 WITH admitted AS (
     UPDATE servers
     SET name = $2, conninfo = $3, joined = true, retired = false,
-        weight = coalesce(nullif($4, -1), CASE WHEN retired THEN 1 ELSE weight END)
+        weight = coalesce(nullif($4, :WEIGHT_UNCHANGED), CASE WHEN retired THEN 1 ELSE weight END)
     WHERE node = $1
 )
 UPDATE cluster SET map_version = take_ids(1)

@@ -15,7 +15,8 @@ LATERAL (SELECT id FROM author_posts
          WHERE (shard, author) = (shard_of(followed.author), followed.author) AND id <= $2
          ORDER BY id DESC LIMIT $3) AS post
 WHERE NOT EXISTS (SELECT FROM users
-                  WHERE (shard, number) = (shard_of(followed.author), followed.author) AND state <> 0)
+                  WHERE (shard, number) = (shard_of(followed.author), followed.author)
+                    AND state <> :USER_ACTIVE)
 ORDER BY post.id DESC
 LIMIT $3
 
@@ -25,7 +26,7 @@ FROM relations
 WHERE (shard, owner) = (shard_of($1), $1)
 
 -- name: reference_account_status
-SELECT coalesce(state, 0) <> 0, private FROM users WHERE (shard, number) = (shard_of($1), $1)
+SELECT state <> :USER_ACTIVE, private FROM users WHERE (shard, number) = (shard_of($1), $1)
 
 -- name: reference_special_posts
 -- Those of some posts that are hidden, with 0, or plain reposts, with their original.

@@ -8,7 +8,7 @@ SELECT raise_clock($1)
 SELECT unindex_posts($1, $2, $3)
 
 -- name: repair_read_sides
-SELECT ordinal, version, coalesce(following, -1), blocking, last_block
+SELECT ordinal, version, coalesce(following, :RELATION_NEVER_SET), blocking, last_block
 FROM unnest($1, $2) WITH ORDINALITY AS q(owner, other, ordinal)
 LEFT JOIN relations AS r ON (shard, r.owner, r.other) = (shard_of(q.owner), q.owner, q.other)
 

@@ -29,11 +29,12 @@ void erasure_list_remains(struct store *store, int64_t user, size_t limit, struc
     routed_call(store, user, &statement, &params, remains, done, context);
 }
 
-void erasure_end_step(struct store *store, int64_t user, bool settled, done_fn *done, void *context)
+void erasure_end_step(struct store *store, int64_t user, bool finished, done_fn *done,
+                      void *context)
 {
     static const struct statement statement = {SQL_END_ERASURE_STEP, STORE_WRITE, NULL};
     struct lio_pg_params params = {0};
     lio_pg_add_int(&params, user);
-    lio_pg_add_bool(&params, settled);
+    lio_pg_add_bool(&params, finished);
     routed_call(store, user, &statement, &params, NULL, done, context);
 }

@@ -20,8 +20,8 @@ void erasure_list_remains(struct store *store, int64_t user, size_t limit, struc
                           done_fn *done, void *context);
 
 /*
- * Removes some likes and keys. With `settled`, which says that no outbox row is left from before
- * the last listing, it ends the erasure if that was all.
+ * Deletes some of the user's likes, and of their rows in each table that has `erased_by`. If there
+ * were none, and the parts' tasks are `finished`, it ends the erasure.
  */
-void erasure_end_step(struct store *store, int64_t user, bool settled, done_fn *done,
+void erasure_end_step(struct store *store, int64_t user, bool finished, done_fn *done,
                       void *context);

@@ -1,32 +1,36 @@
-/* All that a user's server holds on them, a part at a time, for an export. */
+/* Lists what a user's server holds on them, a batch at a time, for an export. */
 #pragma once
 
 #include "store/pg/store.h"
 
 enum {
-    HOLDINGS_MAX = 64
+    EXPORT_ROWS_MAX = 64
 };
 
-enum holding_kind {
-    HOLDING_POST,     /* key: its id */
-    HOLDING_LIKE,     /* key: the post; first value: when, in milliseconds */
-    HOLDING_RELATION, /* key: the other user; values: the id at which each relation_kind began */
-    HOLDING_DELETED_KEY,
-    HOLDING_KINDS,
+enum export_kind {
+    EXPORT_POSTS,        /* by id */
+    EXPORT_LIKES,        /* by post; the first value is when, in milliseconds */
+    EXPORT_RELATIONS,    /* by the other user; the values are the ids at which each kind began */
+    EXPORT_DELETED_KEYS, /* by text */
 };
 
-struct holding {
-    int64_t key;
+/* The key of a row: a number or a text. */
+struct export_cursor {
+    int64_t number;
+    char text[POST_KEY_MAX + 1];
+};
+
+struct export_row {
+    struct export_cursor key;
     int64_t values[4];
-    char text[POST_KEY_MAX + 1]; /* a deleted key */
 };
 
-/* It starts as zero. A part with fewer than HOLDINGS_MAX is the last. */
-struct holdings {
+/* It starts as zero. A batch with fewer than EXPORT_ROWS_MAX is the last. */
+struct export_rows {
     size_t count;
-    struct holding items[HOLDINGS_MAX];
+    struct export_row items[EXPORT_ROWS_MAX];
 };
 
-/* Replaces a full part with the one after it, and an empty one with the first. */
-void holdings_read_next(struct store *store, int64_t user, enum holding_kind kind,
-                        struct holdings *part, done_fn *done, void *context);
+void export_list(struct store *store, int64_t user, enum export_kind kind,
+                 const struct export_cursor *after, struct export_rows *rows, done_fn *done,
+                 void *context);

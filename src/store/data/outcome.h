@@ -1,4 +1,4 @@
-/* How a write to a user's own rows can end. The numbers are shared with the routines. */
+/* How a write to a user's own rows can end. */
 #pragma once
 
 #include <loopio/pg_values.h>

@@ -7,15 +7,18 @@
 #include "store/data/outcome.h"
 #include "store/pg/store.h"
 
+enum {
+    RELATION_NEVER_SET = -1, /* for a flag that is NULL in the table */
+};
+
 /* What the other user's row mirrors. A mute is private, and stays out of it. */
 struct relation_side {
     int64_t version;
-    int64_t following; /* the id at which it began, 0 once ended, -1 if never stated */
+    int64_t following; /* the id at which it began, 0 once ended, or RELATION_NEVER_SET */
     int64_t blocking;
     int64_t last_block;
 };
 
-/* The numbers are shared with the routines. */
 enum relation_action {
     ACTION_END = 0,
     ACTION_BEGIN = 1,

@@ -63,27 +63,9 @@ void users_change(struct store *store, const struct user_change *change, struct 
     static const struct batch_statement statement = {
         {SQL_CHANGE_USERS, STORE_WRITE, read_commit}, 4, 1, WRITE_GAP_MS};
     struct batch_arguments arguments = {
-        {change->user.number, change->is_private, change->sets_state ? (int64_t)change->state : -1,
-         change->imported},
+        {change->user.number, change->is_private,
+         change->sets_state ? (int64_t)change->state : USER_STATE_UNCHANGED, change->imported},
         {change->user.name},
     };
     batch_call_for_user(store, &statement, &arguments, commit, done, context);
-}
-
-void users_load_marker(struct store *store, int64_t user, int64_t *last_read, done_fn *done,
-                       void *context)
-{
-    static const struct batch_statement statement = {
-        {SQL_LOAD_MARKERS, STORE_LOOKUP, rows_read_number}, 1, 0, NO_GAP};
-    struct batch_arguments arguments = {.numbers = {user}};
-    batch_call_for_user(store, &statement, &arguments, last_read, done, context);
-}
-
-void users_move_marker(struct store *store, int64_t user, int64_t last_read,
-                       enum write_outcome *outcome, done_fn *done, void *context)
-{
-    static const struct batch_statement statement = {
-        {SQL_MOVE_MARKERS, STORE_WRITE, outcome_read}, 2, 0, WRITE_GAP_MS};
-    struct batch_arguments arguments = {.numbers = {user, last_read}};
-    batch_call_for_user(store, &statement, &arguments, outcome, done, context);
 }

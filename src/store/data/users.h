@@ -30,6 +30,10 @@ struct follow_lists {
 void users_load_follow_lists(struct store *store, int64_t reader, struct follow_lists *lists,
                              done_fn *done, void *context);
 
+enum {
+    USER_STATE_UNCHANGED = -1,
+};
+
 struct user_change {
     struct user user;
     enum choice is_private;
@@ -45,10 +49,3 @@ struct user_commit {
 
 void users_change(struct store *store, const struct user_change *change, struct user_commit *commit,
                   done_fn *done, void *context);
-
-void users_load_marker(struct store *store, int64_t user, int64_t *last_read, done_fn *done,
-                       void *context);
-
-/* Only forward. The outcome is WRITE_OVER_LIMIT for an id in the future. */
-void users_move_marker(struct store *store, int64_t user, int64_t last_read,
-                       enum write_outcome *outcome, done_fn *done, void *context);

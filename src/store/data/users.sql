@@ -19,11 +19,3 @@ LATERAL (
 SELECT ordinal, outcome, (account).name, (account).followers, (account).following, (account).posts,
        (account).state, (account).private, (account).erased_at
 FROM change_users($1, $2, $3, $4, $5)
-
--- name: load_markers
-SELECT ordinal, last_read
-FROM unnest($1) WITH ORDINALITY AS q(owner, ordinal),
-LATERAL (SELECT * FROM markers WHERE (shard, owner) = (shard_of(q.owner), q.owner) OFFSET 0) AS marker
-
--- name: move_markers
-SELECT * FROM move_markers($1, $2)

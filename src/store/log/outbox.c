@@ -23,14 +23,14 @@ static void read_claim(struct lio_pg_row *row, void *result)
 static void read_entry(struct lio_pg_row *row, void *result)
 {
     struct outbox_entry *entry = result;
-    entry->kind = (enum outbox_kind)lio_pg_next_int(row);
+    entry->kind = (int)lio_pg_next_int(row);
     entry->id = lio_pg_next_int(row);
     entry->actor.number = lio_pg_next_int(row);
     rows_next_name(row, entry->actor.name);
     entry->attempts = lio_pg_next_int(row);
     rows_next_content(row, &entry->content);
     entry->push = lio_pg_next_bool(row);
-    entry->deleted_post = entry->other.number = lio_pg_next_int(row);
+    entry->subject = entry->other.number = lio_pg_next_int(row);
     rows_next_name(row, entry->other.name);
     relations_read_side(row, &entry->side);
     read_claim(row, &entry->claim);

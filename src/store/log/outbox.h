@@ -29,7 +29,7 @@ struct fan_out_claim {
 
 /* Owns its content. Zero is "no such row". */
 struct outbox_entry {
-    enum outbox_kind kind;
+    int kind; /* an enum outbox_kind, or a part's own */
     int64_t id;
     struct user actor;
     int64_t attempts;
@@ -38,7 +38,7 @@ struct outbox_entry {
     bool push;
     struct fan_out_claim claim;
 
-    int64_t deleted_post; /* OUTBOX_DELETION */
+    int64_t subject; /* the post of OUTBOX_DELETION, or whatever a part puts there */
 
     struct user other; /* OUTBOX_RELATION */
     struct relation_side side;

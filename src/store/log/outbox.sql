@@ -2,7 +2,7 @@
 
 -- name: load_outbox
 SELECT ordinal, kind, id, actor, actor_name, attempts, key, text, data, reply_to, repost_of, push,
-       subject, subject_name, id, coalesce(following, -1), blocking, last_block,
+       subject, subject_name, id, coalesce(following, :RELATION_NEVER_SET), blocking, last_block,
        id, lease, actor, next_since, next_follower, request_id
 FROM unnest($1) WITH ORDINALITY AS q(wanted, ordinal),
 LATERAL (SELECT * FROM outbox WHERE id = q.wanted OFFSET 0) AS outbox

@@ -23,12 +23,14 @@ SELECT (SELECT string_agg(int8send(author) || int8send(id), '')
               WHERE pulled AND shard_of(author) NOT IN (TABLE foreign_shards)
               ORDER BY id DESC LIMIT $1) AS newest),
        (SELECT string_agg(int8send(number) || int8send(state::int8), '')
-        FROM users WHERE state IN (1, 2) AND shard NOT IN (TABLE foreign_shards))
+        FROM users WHERE state IN (:USER_SUSPENDED, :USER_ERASING)
+          AND shard NOT IN (TABLE foreign_shards))
 
 -- name: read_changed_bodies
 SELECT log_floor > $1,
        (SELECT string_agg(int8send(author) || int8send(post), '')
-        FROM (SELECT author, post FROM changes WHERE kind = 2 AND position > $1 AND author = ANY ($2)
+        FROM (SELECT author, post FROM changes
+              WHERE kind = :CHANGE_BODY AND position > $1 AND author = ANY ($2)
               ORDER BY position LIMIT $3) AS log)
 FROM server
 

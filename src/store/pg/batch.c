@@ -128,7 +128,9 @@ static void answer(struct queue *queue, const struct batch *batch, const PGresul
     for (int i = 0; error == NULL && read != NULL && i < PQntuples(rows); i++) {
         struct lio_pg_row row = {rows, i, 0};
         int64_t ordinal = lio_pg_next_int(&row);
-        read(&row, batch->callers[ordinal - 1].result);
+        void *result = batch->callers[ordinal - 1].result;
+        if (result != NULL)
+            read(&row, result);
     }
     for (size_t i = 0; i < batch->count; i++)
         finish(queue, &batch->callers[i], error);

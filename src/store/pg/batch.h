@@ -34,7 +34,7 @@ struct batch_arguments {
 
 /*
  * For a server's own tables. Copies the arguments. `result` is left as it is if no row belongs to
- * this call.
+ * this call, and may be NULL.
  */
 void batch_call(struct store *store, int node, const struct batch_statement *statement,
                 const struct batch_arguments *arguments, void *result, done_fn *done,

@@ -41,7 +41,7 @@ CREATE TABLE outbox (
     due_at         timestamptz NOT NULL DEFAULT now() + interval '2 seconds', -- for the relay
     turn           int4 NOT NULL DEFAULT 0, -- counts claims; a job is good for one turn
     attempts       int4 NOT NULL DEFAULT 0, -- claims by the relay since the last progress
-    kind           int2 NOT NULL,           -- 1 post, 2 deletion, 3 relation
+    kind           int2 NOT NULL,           -- see enum outbox_kind
     marked         bool NOT NULL DEFAULT false, -- its users' timelines are not to be trusted
     -- A post, and how far its fan-out has come.
     push           bool NOT NULL DEFAULT false,
@@ -70,7 +70,7 @@ CREATE TABLE changes (
     post     int8 NOT NULL,
     author   int8 NOT NULL
 ) WITH (vacuum_truncate = false);
-CREATE INDEX changes_of_bodies ON changes (position) WHERE kind = 2;
+CREATE INDEX changes_of_bodies ON changes (position) WHERE kind = :CHANGE_BODY;
 
 -- Posts whose counts have changed, on their way to `changes`. A like adds its row without the clock.
 CREATE TABLE recounts (
@@ -97,7 +97,7 @@ CREATE TABLE users (
     erase_due timestamptz, -- for its next step
     PRIMARY KEY (shard, number)
 ) WITH (fillfactor = 80);
-CREATE INDEX users_hidden ON users (state) WHERE state IN (1, 2);
+CREATE INDEX users_hidden ON users (state) WHERE state IN (:USER_SUSPENDED, :USER_ERASING);
 
 -- The owner's side of a relation, and a mirror of the other's. Each flag is NULL if it was never
 -- stated, 0 if it was ended, and otherwise the id at which it began. An import fills in only what

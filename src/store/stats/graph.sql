@@ -13,7 +13,7 @@ WITH sample AS MATERIALIZED (
     SELECT band, followers, greatest(1, $2[band]::float8 / posts) AS weight,
            (SELECT count(*) FROM author_posts
             WHERE (shard, author) = (users.shard, users.number) AND id >= $3
-              AND (id & 1023) < 512) AS counted -- the other nodes are imports
+              AND id % :ID_NODES < :ID_FIRST_IMPORT_NODE) AS counted
     FROM users, width_bucket(followers, $1) AS band
     WHERE abs(number >> 8) % $2[band] < posts AND shard NOT IN (TABLE foreign_shards)
 )

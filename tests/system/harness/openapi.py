@@ -1,14 +1,16 @@
 """Holds answers against the API's own description."""
 
+import functools
 import json
 import re
 from pathlib import Path
 from typing import Any
 
 import httpx
+import functools
 import jsonschema
 
-SOURCE = Path(__file__).resolve().parents[3] / "src/http/openapi.json"
+SOURCES = sorted(Path(__file__).resolve().parents[3].glob("src/*/openapi.json"))
 
 
 def strict(node: Any) -> Any:
@@ -25,7 +27,13 @@ def strict(node: Any) -> Any:
     return node
 
 
-DOCUMENT = json.loads(SOURCE.read_text())
+def merged(first: Any, second: Any) -> Any:
+    """Each part describes its own routes, and no two the same thing."""
+    both = {key: merged(first[key], second[key]) for key in first.keys() & second.keys()}
+    return first | second | both
+
+
+DOCUMENT = functools.reduce(merged, (json.loads(source.read_text()) for source in SOURCES))
 STRICT = strict(DOCUMENT)
 PATTERNS = {path: re.compile(re.sub(r"\{\w+\}", "[^/]+", path)) for path in DOCUMENT["paths"]}
 

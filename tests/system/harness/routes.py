@@ -1,11 +1,11 @@
-"""The route table, read from the source, so that a test of every route covers a new one too."""
+"""The route tables, read from the source, so that a test of every route covers a new one too."""
 
 import re
 from typing import NamedTuple
 
 from .stack import ROOT, Stack
 
-SOURCE = (ROOT / "src/http/routes.c").read_text()
+SOURCE = "".join(path.read_text() for path in sorted(ROOT.glob("src/*/routes.c")))
 ROW = re.compile(r'\{"([A-Z]+)",\s*"([^"]*)",\s*([A-Z_| ]+),\s*\w+,\s*\w+,\s*([^,]+),')
 
 # Whatever a caller can leave behind for good.
@@ -49,7 +49,7 @@ class Route(NamedTuple):
 
 
 def read_routes() -> list[Route]:
-    table = SOURCE.partition(" routes[] = {")[2].partition("\n};")[0]
+    table = "".join(re.findall(r"_routes\[\] = \{(.*?)\n    \{0\},", SOURCE, re.DOTALL))
     rows = [ROW.match(line.strip()) for line in table.splitlines() if line.startswith("    {")]
     assert rows and all(rows), "the route table has changed its form"
     return [Route(*row.groups()) for row in rows if row]

@@ -1,18 +1,39 @@
 #include "feedctl/import/record_line.h"
 
+#include <assert.h>
 #include <strings.h>
 
 #include "base/mem.h"
+#include "base/part.h"
+#include "store/data/user_field.h"
+
+enum {
+    USER_FIELDS_MAX = 32
+};
+
+static bool check_user_fields(json_t *object, struct error *error)
+{
+    const char *names[USER_FIELDS_MAX + 1] = {"type", "id", "private", "state", "created_at"};
+    size_t count = 0;
+    while (names[count] != NULL)
+        count++;
+    PARTS_FOREACH_ROW (struct user_field, field, user_fields) {
+        assert(count < USER_FIELDS_MAX);
+        names[count++] = field->name;
+        if (field_get(object, field->name) != NULL && !field->check(object, error))
+            return false;
+    }
+    return fields_check(object, names, error);
+}
 
 static bool take_user(struct record_line *record, json_t *object, struct error *error)
 {
-    static const char *const fields[] = {"type",      "id",         "private", "state",
-                                         "last_read", "created_at", NULL};
-    return fields_check(object, fields, error) &&
-           field_take_user(object, "id", record->user, error) &&
-           field_read_choice(object, "private", &record->is_private, error) &&
-           field_read_state(object, &record->sets_state, &record->state, error) &&
-           field_read_id(object, "last_read", &record->last_read, error);
+    bool valid = check_user_fields(object, error) &&
+                 field_take_user(object, "id", record->user, error) &&
+                 field_read_choice(object, "private", &record->is_private, error) &&
+                 field_read_state(object, &record->sets_state, &record->state, error);
+    record->object = valid ? json_incref(object) : NULL;
+    return valid;
 }
 
 static bool take_post(struct record_line *record, json_t *object, struct error *error)
@@ -88,4 +109,11 @@ bool record_line_parse(struct record_line *record, const struct line *line, stru
     bool valid = object != NULL && take_record(record, object, error);
     json_decref(object);
     return valid;
+}
+
+void record_line_fini(struct record_line *record)
+{
+    post_line_fini(&record->post);
+    json_decref(record->object);
+    record->object = NULL;
 }

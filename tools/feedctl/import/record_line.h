@@ -27,8 +27,9 @@ struct record_line {
     enum choice is_private;
     bool sets_state;
     enum user_state state;
-    int64_t last_read;
+    json_t *object; /* the whole record, for the fields that parts add */
 };
 
-/* A failure leaves nothing; otherwise end with post_line_fini() on its post. */
+/* A failure leaves nothing; otherwise end with record_line_fini(). */
 bool record_line_parse(struct record_line *record, const struct line *line, struct error *error);
+void record_line_fini(struct record_line *record);

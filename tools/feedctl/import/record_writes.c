@@ -7,10 +7,12 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
+#include "base/part.h"
 #include "feed/id.h"
 #include "feedctl/import/post_batch.h"
 #include "store/data/bodies.h"
 #include "store/data/reactions.h"
+#include "store/data/user_field.h"
 #include "store/data/users.h"
 #include "store/log/outbox.h"
 
@@ -50,6 +52,7 @@ static void end(void *context, const struct error *error)
     write->tally->added += write->outcome == WRITE_COMMITTED;
     write->tally->known += write->outcome == WRITE_NEEDLESS || write->outcome == WRITE_BLOCKED;
     write->tally->erased += write->outcome == WRITE_ERASED;
+    record_line_fini(&write->record);
     join_done(write->batch, error);
 }
 
@@ -59,11 +62,12 @@ static void on_user_changed(void *context, const struct error *error)
 {
     struct write *write = context;
     write->outcome = write->user_commit.outcome;
-    if (error != NULL || write->record.last_read == 0)
-        end(write, error);
-    else
-        users_move_marker(write->ctl->ops.store, write->user.number, write->record.last_read,
-                          &write->user_commit.outcome, end, write);
+    struct join *join = join_add(join_new(end, write));
+    PARTS_FOREACH_ROW (struct user_field, field, user_fields)
+        if (error == NULL && field_get(write->record.object, field->name) != NULL)
+            field->save(write->ctl->ops.store, write->user.number, write->record.object, join_done,
+                        join_add(join));
+    join_done(join, error);
 }
 
 static void write_user(struct write *write)

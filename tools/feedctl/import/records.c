@@ -49,7 +49,7 @@ static bool on_line(void *context, const struct line *line, struct error *error)
                      ? post_import_add(&records->posts, line, &record.post, error)
                      : line_spool_add(early ? &records->before_posts : &records->after_posts, line,
                                       0, error);
-    post_line_fini(&record.post);
+    record_line_fini(&record);
     return going;
 }
 

@@ -278,7 +278,7 @@ static bool add(struct ctl *ctl, struct error *error)
     if (!setting_is_name(newcomer.name))
         return error_set(error, STATUS_INVALID,
                          "a server's name has 1 to 63 letters, digits, \"_\" and \"-\"");
-    int64_t weight = -1;
+    int64_t weight = WEIGHT_UNCHANGED;
     int node;
     if (!command_line_quantity(&ctl->line, "weight", weight_range, &weight, error) ||
         !conninfo_check("CONNINFO", newcomer.conninfo, error) || !take_over_map(ctl, error) ||

@@ -35,11 +35,11 @@ BEGIN
         RETURNING id, author
     )
     INSERT INTO changes (position, kind, post, author)
-    SELECT nth_id(first_id, row_number() OVER ()), 2, id, author FROM tombstoned;
+    SELECT nth_id(first_id, row_number() OVER ()), :CHANGE_BODY, id, author FROM tombstoned;
 END $$;
 
 -- An edit touches nothing but the body, so this one commit is all of it. One that changes nothing
--- leaves the time of editing alone, which makes it safe to repeat. A `hide` of -1 changes nothing.
+-- leaves the time of editing alone, which makes it safe to repeat.
 CREATE OR REPLACE FUNCTION edit_bodies(
     shards int8[], ids int8[], hides int8[], texts text[], datas text[])
 RETURNS TABLE (ordinal int8, body posts) LANGUAGE plpgsql AS $$
@@ -52,7 +52,7 @@ BEGIN
     FOR n IN 1 .. cardinality(ids) LOOP
         ordinal := n;
         SELECT * INTO body FROM posts WHERE shard = shards[n] AND id = ids[n];
-        hide := nullif(hides[n], -1) > 0;
+        hide := nullif(hides[n], :CHOICE_UNCHANGED) = :CHOICE_YES;
         rewritten := texts[n] <> coalesce(body.text, '') OR datas[n] <> coalesce(body.data, '{}');
         IF body.author_name IS NOT NULL AND (rewritten OR hide <> body.hidden) THEN
             UPDATE posts
@@ -62,7 +62,7 @@ BEGIN
             WHERE shard = shards[n] AND id = ids[n]
             RETURNING * INTO body;
             INSERT INTO changes (position, kind, post, author)
-            VALUES (nth_id(first_id, n), 2, body.id, body.author);
+            VALUES (nth_id(first_id, n), :CHANGE_BODY, body.id, body.author);
         END IF;
         RETURN NEXT;
     END LOOP;

@@ -1,4 +1,4 @@
--- The routines that every write shares.
+-- Time, and the server's clock row, from which ids come.
 
 -- name: routines_clock
 CREATE OR REPLACE FUNCTION now_ms() RETURNS int8 LANGUAGE sql VOLATILE AS $$
@@ -11,20 +11,15 @@ LANGUAGE sql STABLE AS $$
     SELECT moment BETWEEN now() - span AND now() + span
 $$;
 
-CREATE OR REPLACE FUNCTION shard_of(user_number int8) RETURNS int2 LANGUAGE sql IMMUTABLE AS $$
-    SELECT (user_number & 255)::int2
+-- The lowest id of a millisecond. feed/id.h has the layout.
+CREATE OR REPLACE FUNCTION id_at(unix_ms int8) RETURNS int8 LANGUAGE sql IMMUTABLE AS $$
+    SELECT (unix_ms - :ID_EPOCH_MS) << :ID_TIME_SHIFT
 $$;
 
--- The id at an ordinal, from 1, in a run that take_ids() has returned.
+-- The nth id, from 1, of a run that take_ids() has returned.
 CREATE OR REPLACE FUNCTION nth_id(first_id int8, ordinal int8) RETURNS int8
 LANGUAGE sql IMMUTABLE AS $$
-    SELECT first_id + (ordinal - 1) * 1024
-$$;
-
--- A move raises a fence to keep this server's shards still for a moment. A write passes it before it
--- takes any other lock, and holds it down until its commit.
-CREATE OR REPLACE FUNCTION fence() RETURNS int8 LANGUAGE sql IMMUTABLE AS $$
-    SELECT hashtext('feedd.fence')::int8
+    SELECT first_id + (ordinal - 1) * :ID_NODES
 $$;
 
 -- Mints a run of ids and returns the first. The clock row stays locked until the commit, so ids
@@ -36,40 +31,18 @@ DECLARE
 BEGIN
     PERFORM pg_advisory_xact_lock_shared(fence());
     UPDATE clock
-    SET last_id = nth_id(greatest(last_id + 1024, (now_ms() - 946684800000) << 21 | (last_id & 1023)),
-                         how_many)
+    SET last_id = nth_id(greatest(last_id + :ID_NODES, id_at(now_ms()) + last_id % :ID_NODES), how_many)
     RETURNING last_id INTO STRICT highest;
-    RETURN highest - (how_many - 1) * 1024;
+    RETURN highest - (how_many - 1) * :ID_NODES;
 END $$;
-
-CREATE OR REPLACE FUNCTION require_shards(shards int8[]) RETURNS void LANGUAGE plpgsql AS $$
-DECLARE
-    stray int8;
-BEGIN
-    PERFORM pg_advisory_xact_lock_shared(fence());
-    SELECT wanted INTO stray FROM unnest(shards) AS wanted
-    WHERE NOT EXISTS (SELECT FROM local_shards WHERE shard = wanted);
-    IF FOUND THEN
-        RAISE 'this server does not own shard %', stray USING ERRCODE = 'FD001';
-    END IF;
-END $$;
-
-CREATE OR REPLACE FUNCTION require_users(numbers int8[]) RETURNS void LANGUAGE plpgsql AS $$
-BEGIN
-    PERFORM require_shards(ARRAY(SELECT shard_of(number) FROM unnest(numbers) AS number));
-END $$;
-
-CREATE OR REPLACE FUNCTION refuse_old_map() RETURNS bool LANGUAGE plpgsql STABLE AS $$
-BEGIN
-    RAISE 'shards have moved to or from this server' USING ERRCODE = 'FD001';
-END $$;
-
--- Whether a user is erased, or is being erased.
-CREATE OR REPLACE FUNCTION is_erased(state int2) RETURNS bool LANGUAGE sql IMMUTABLE AS $$
-    SELECT coalesce(state, 0) >= 2
-$$;
 
 -- Lets the transaction commit without waiting for the disk, where losing it only repeats work.
 CREATE OR REPLACE FUNCTION commit_lazily() RETURNS bool LANGUAGE sql VOLATILE AS $$
     SELECT set_config('synchronous_commit', 'off', true) IS NOT NULL
+$$;
+
+-- Brings this server's clock up to another's, so that an idle server holds back no settled point.
+-- It stops at this node's last id that is not above `id`, so clocks do not chase each other.
+CREATE OR REPLACE FUNCTION raise_clock(id int8) RETURNS void LANGUAGE sql AS $$
+    UPDATE clock SET last_id = id - ((id - last_id) % :ID_NODES) WHERE last_id + :ID_NODES <= id
 $$;

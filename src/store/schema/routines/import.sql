@@ -26,7 +26,7 @@ BEGIN
     ON CONFLICT (shard, number) DO UPDATE
     SET followers = users.followers + excluded.followers,
         following = users.following + excluded.following, posts = users.posts + excluded.posts,
-        state = CASE WHEN users.state = 3 THEN 2 ELSE users.state END;
+        state = CASE WHEN users.state = :USER_ERASED THEN :USER_ERASING ELSE users.state END;
 
     -- The tool has checked this already, but a user may have been stored since.
     SELECT given.name INTO refused FROM unnest(numbers, names) AS given(number, name)
@@ -84,7 +84,7 @@ BEGIN
     RETURN coalesce(cardinality(followers), 0);
 END $$;
 
--- What each key stands for. The states are those of enum import_state.
+-- What each key stands for.
 CREATE OR REPLACE FUNCTION import_find_keys(
     ordinals int8[], authors int8[], names text[], keys text[])
 RETURNS TABLE (ordinal int8, state int4, post_id int8) LANGUAGE plpgsql AS $$
@@ -98,12 +98,13 @@ BEGIN
         FROM unnest(ordinals, authors, names, keys) AS given(n, author, name, key)
     )
     SELECT n, CASE
-        WHEN found.name <> stored.name THEN 4
-        WHEN is_erased(stored.state) THEN 3
-        WHEN post IS NULL THEN 0
+        WHEN found.name <> stored.name THEN :IMPORT_COLLIDES
+        WHEN is_erased(stored.state) THEN :IMPORT_DELETED
+        WHEN post IS NULL THEN :IMPORT_UNKNOWN
         WHEN (SELECT true FROM author_posts
-              WHERE shard = shard_of(found.author) AND author = found.author AND id = post) THEN 2
-        ELSE 3
+              WHERE shard = shard_of(found.author) AND author = found.author AND id = post)
+            THEN :IMPORT_KNOWN
+        ELSE :IMPORT_DELETED
     END, post
     FROM found
     LEFT JOIN LATERAL (
@@ -186,7 +187,6 @@ BEGIN
 END $$;
 
 -- A body that is there gains at most its links. Only a restored post replaces its tombstone.
--- The flags are 1 for hidden, 2 for counted and 4 for restored.
 CREATE OR REPLACE FUNCTION import_bodies(
     shards int8[], ids int8[], authors int8[], times int8[], edits int8[], reply_tos int8[],
     repost_ofs int8[], flags int8[], names text[], keys text[], texts text[], datas text[])
@@ -196,7 +196,8 @@ BEGIN
     IF 0 < ANY (reply_tos || repost_ofs || flags) THEN
         PERFORM take_ids(1);
         DELETE FROM posts USING unnest(shards, ids, flags) AS given(shard, id, flag)
-        WHERE flag & 4 > 0 AND posts.shard = ANY (ARRAY[given.shard]) AND posts.id = given.id
+        WHERE flag & :IMPORT_BODY_RESTORED > 0
+          AND posts.shard = ANY (ARRAY[given.shard]) AND posts.id = given.id
           AND author_name IS NULL;
         UPDATE posts SET reply_to = nullif(given.reply_to, 0), repost_of = nullif(given.repost_of, 0)
         FROM unnest(shards, ids, reply_tos, repost_ofs) AS given(shard, id, reply_to, repost_of)
@@ -207,26 +208,26 @@ BEGIN
     INSERT INTO posts (shard, id, author, created_ms, edited_ms, reply_to, repost_of, hidden, counted,
                        author_name, key, text, data)
     SELECT shard, id, author, created_ms, nullif(edited_ms, 0), nullif(reply_to, 0),
-           nullif(repost_of, 0), flag & 1 > 0, flag & 2 > 0, name, key, text, data
+           nullif(repost_of, 0), flag & :IMPORT_BODY_HIDDEN > 0, flag & :IMPORT_BODY_COUNTED > 0,
+           name, key, text, data
     FROM unnest(shards, ids, authors, times, edits, reply_tos, repost_ofs, flags, names, keys, texts, datas)
         AS given(shard, id, author, created_ms, edited_ms, reply_to, repost_of, flag, name, key, text, data)
     ORDER BY id
     ON CONFLICT DO NOTHING;
 END $$;
 
--- The outcomes are those of enum write_outcome.
 CREATE OR REPLACE FUNCTION import_deleted_keys(authors int8[], keys text[])
 RETURNS TABLE (ordinal int8, outcome int4) LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM take_ids(1), require_users(authors);
     FOR n IN 1 .. cardinality(authors) LOOP
         ordinal := n;
-        outcome := 5;
+        outcome := :WRITE_ERASED;
         IF NOT is_erased((SELECT state FROM users
                           WHERE shard = shard_of(authors[n]) AND number = authors[n])) THEN
             INSERT INTO post_keys (shard, author, key, post)
             VALUES (shard_of(authors[n]), authors[n], keys[n], 0) ON CONFLICT DO NOTHING;
-            outcome := CASE WHEN FOUND THEN 1 ELSE 7 END;
+            outcome := CASE WHEN FOUND THEN :WRITE_COMMITTED ELSE :WRITE_NEEDLESS END;
         END IF;
         RETURN NEXT;
     END LOOP;

@@ -1,12 +1,7 @@
--- The steps of a move of shards; store/move.c has their order. A move's publication, slot and
+-- The steps of a move of shards; store/admin/move.c has their order. A move's publication, slot and
 -- subscription all have its `label` for their name.
 
 -- name: routines_moves
-
-CREATE OR REPLACE FUNCTION sharded_tables() RETURNS text[] LANGUAGE sql IMMUTABLE AS $$
-    SELECT ARRAY['relations', 'posts', 'author_posts', 'post_keys', 'likes', 'counts', 'users',
-                 'idempotency', 'markers']
-$$;
 
 -- On the source. ---------------------------------------------------------------------------------
 
@@ -108,7 +103,7 @@ BEGIN
     END LOOP;
 END $$;
 
--- Removes one leaving shard, and returns how many are left.
+-- Removes one foreign shard, and returns how many are left.
 CREATE OR REPLACE FUNCTION remove_foreign_shard() RETURNS int8 LANGUAGE plpgsql AS $$
 DECLARE
     leaving int2;
@@ -127,7 +122,7 @@ END $$;
 CREATE OR REPLACE FUNCTION stray_shards() RETURNS SETOF int4 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN QUERY EXECUTE (
-        SELECT format('SELECT n FROM generate_series(0, 255) AS n
+        SELECT format('SELECT n FROM generate_series(0, :SHARD_COUNT - 1) AS n
                        WHERE n NOT IN (TABLE local_shards UNION ALL TABLE foreign_shards) AND (%s)',
                       string_agg(format('(SELECT true FROM %I WHERE shard = n LIMIT 1)', name), ' OR '))
         FROM unnest(sharded_tables()) AS name);

@@ -9,14 +9,14 @@ DECLARE
     first_id int8 := take_ids(cardinality(ids));
 BEGIN
     PERFORM require_users(authors);
-    WITH marked AS (
+    WITH demoted AS (
         UPDATE author_posts AS stored SET pulled = true FROM unnest(authors, ids) AS q(author, id)
         WHERE shard = ANY (ARRAY[shard_of(q.author)]) AND (stored.author, stored.id) = (q.author, q.id)
           AND NOT pulled
         RETURNING q.*
     )
     INSERT INTO changes (position, kind, post, author)
-    SELECT nth_id(first_id, row_number() OVER ()), 1, id, author FROM marked;
+    SELECT nth_id(first_id, row_number() OVER ()), :CHANGE_PULLED, id, author FROM demoted;
 END $$;
 
 -- The log entry and the end of the outbox row share a commit, so no settled point passes a post
@@ -25,7 +25,7 @@ CREATE OR REPLACE FUNCTION complete_as_pulled(ids int8[]) RETURNS void LANGUAGE 
 DECLARE
     first_id int8 := take_ids(cardinality(ids));
 BEGIN
-    WITH retired AS (DELETE FROM outbox WHERE id = ANY (ids) RETURNING id, actor)
+    WITH completed AS (DELETE FROM outbox WHERE id = ANY (ids) RETURNING id, actor)
     INSERT INTO changes (position, kind, post, author)
-    SELECT nth_id(first_id, row_number() OVER ()), 1, id, actor FROM retired;
+    SELECT nth_id(first_id, row_number() OVER ()), :CHANGE_PULLED, id, actor FROM completed;
 END $$;

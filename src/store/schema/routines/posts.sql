@@ -3,16 +3,17 @@
 
 -- name: routines_posts
 
--- What an earlier request has already decided for this one, or no outcome if it is new. The
--- outcomes are those of enum commit_outcome. `batch_ids` are the posts that this commit has made so
--- far, which are live although they are not in the index yet. Without `new_id`, no key is taken.
+-- What an earlier request has already decided for this one, or no outcome if it is new.
+-- `batch_ids` are the posts that this commit has made so far, which are live although they are not
+-- in the index yet. Without `new_id`, no key is taken.
 CREATE OR REPLACE FUNCTION find_earlier_post(
     by_author int8, app_key text, retry_key text, content_fingerprint int8, new_id int8,
     same_repost int8, batch_ids int8[], OUT outcome int4, OUT id int8)
 LANGUAGE plpgsql AS $$
 BEGIN
     IF retry_key IS NOT NULL THEN
-        SELECT CASE WHEN fingerprint <> content_fingerprint THEN 5 WHEN created THEN 2 ELSE 3 END, post
+        SELECT CASE WHEN fingerprint <> content_fingerprint THEN :COMMIT_RETRY_DIFFERS
+                    WHEN created THEN :COMMIT_REPEATED ELSE :COMMIT_KEY_KNOWN END, post
         INTO outcome, id FROM idempotency
         WHERE shard = shard_of(by_author) AND author = by_author AND key = retry_key;
         IF FOUND THEN
@@ -21,8 +22,8 @@ BEGIN
     END IF;
 
     IF app_key IS NOT NULL THEN
-        SELECT CASE WHEN live.id IS NOT NULL OR known.post = ANY (batch_ids) THEN 3 ELSE 4 END,
-               known.post
+        SELECT CASE WHEN live.id IS NOT NULL OR known.post = ANY (batch_ids)
+                    THEN :COMMIT_KEY_KNOWN ELSE :COMMIT_KEY_DELETED END, known.post
         INTO outcome, id FROM post_keys AS known
         LEFT JOIN author_posts AS live
             ON (live.shard, live.author, live.id) = (known.shard, known.author, known.post)
@@ -34,11 +35,12 @@ BEGIN
     END IF;
 
     IF same_repost IS NOT NULL THEN
-        outcome := 3;
+        outcome := :COMMIT_KEY_KNOWN;
         id := same_repost;
     END IF;
 
-    IF retry_key IS NOT NULL AND outcome IS DISTINCT FROM 4 AND coalesce(id, new_id) IS NOT NULL THEN
+    IF retry_key IS NOT NULL AND outcome IS DISTINCT FROM :COMMIT_KEY_DELETED
+       AND coalesce(id, new_id) IS NOT NULL THEN
         INSERT INTO idempotency (shard, author, key, fingerprint, post, created)
         VALUES (shard_of(by_author), by_author, retry_key, content_fingerprint,
                 coalesce(id, new_id), outcome IS NULL);
@@ -87,22 +89,23 @@ BEGIN
         END IF;
 
         IF is_erased(request.state) THEN
-            outcome := 7;
+            outcome := :COMMIT_ERASED;
         ELSIF request.stored_name <> request.name THEN
-            outcome := 6;
+            outcome := :COMMIT_COLLISION;
         ELSIF request.retry_key IS NOT NULL OR request.key IS NOT NULL THEN
             SELECT * INTO outcome, post_id
             FROM find_earlier_post(request.author, request.key, request.retry_key,
                                    fingerprints[ordinal], new_id, reposted, new_ids);
         ELSIF reposted IS NOT NULL THEN
-            outcome := 3;
+            outcome := :COMMIT_KEY_KNOWN;
             post_id := reposted;
         END IF;
         new_ids[ordinal] := CASE WHEN outcome IS NULL THEN new_id END;
         pulls[ordinal] := is_pulled;
         pushes[ordinal] := audience > 0 AND NOT is_pulled;
         post_id := coalesce(new_ids[ordinal], post_id);
-        outcome := coalesce(outcome, CASE WHEN new_id IS NULL THEN 8 ELSE 1 END);
+        outcome := coalesce(outcome,
+                            CASE WHEN new_id IS NULL THEN :COMMIT_WITHHELD ELSE :COMMIT_CREATED END);
         RETURN NEXT;
     END LOOP;
 
@@ -119,7 +122,7 @@ BEGIN
         FROM fresh
     ), logged AS (
         INSERT INTO changes (position, kind, post, author)
-        SELECT id, CASE WHEN pulled THEN 1 ELSE 3 END, id, author FROM fresh
+        SELECT id, CASE WHEN pulled THEN :CHANGE_PULLED ELSE :CHANGE_PUSHED END, id, author FROM fresh
     ), counted AS (
         INSERT INTO users (shard, number, name, posts)
         SELECT shard_of(author), author, min(name), count(*) FROM fresh GROUP BY author
@@ -128,7 +131,8 @@ BEGIN
     )
     INSERT INTO outbox (id, kind, actor, actor_name, push, key, text, data, reply_to, repost_of,
                         request_id)
-    SELECT id, 1, author, name, push, key, text, data, reply_to, repost_of, request_id FROM fresh;
+    SELECT id, :OUTBOX_POST, author, name, push, key, text, data, reply_to, repost_of, request_id
+    FROM fresh;
 
     IF 0 < ANY (reply_tos || repost_ofs) THEN
         PERFORM count_links(array_agg(author), array_agg(reply_to), array_agg(repost_of), 1)
@@ -171,11 +175,20 @@ BEGIN
         IF num_nonnulls(gone.reply_to, gone.repost_of) > 0 THEN
             linked := linked || gone;
         END IF;
-        INSERT INTO outbox (id, kind, actor, subject) VALUES (outbox_id, 2, by_author, post_id);
+        INSERT INTO outbox (id, kind, actor, subject)
+        VALUES (outbox_id, :OUTBOX_DELETION, by_author, post_id);
         RETURN NEXT;
     END LOOP;
     IF linked IS NOT NULL THEN
         PERFORM count_links(array_agg(author), array_agg(reply_to), array_agg(repost_of), -1)
         FROM unnest(linked);
     END IF;
+END $$;
+
+-- A user's newest plain repost of a post.
+CREATE OR REPLACE FUNCTION find_repost(by_author int8, original int8) RETURNS int8
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (SELECT max(id) FROM author_posts
+            WHERE shard = shard_of(by_author) AND author = by_author AND repost_of = original AND plain);
 END $$;

@@ -42,18 +42,17 @@ BEGIN
         followers = users.followers + excluded.followers,
         muting = users.muting + excluded.muting, blocking = users.blocking + excluded.blocking,
         name = coalesce(users.name, CASE WHEN NOT is_erased(users.state) THEN excluded.name END),
-        state = CASE WHEN users.state = 3 AND excluded.followers > 0 THEN 2 ELSE users.state END;
+        state = CASE WHEN users.state = :USER_ERASED AND excluded.followers > 0
+                     THEN :USER_ERASING ELSE users.state END;
 END $$;
 
 -- A flag after a request. One that was already set keeps its place in the list.
-CREATE OR REPLACE FUNCTION stated(flag int8, wanted bool, at_id int8) RETURNS int8
+CREATE OR REPLACE FUNCTION next_flag(flag int8, wanted bool, at_id int8) RETURNS int8
 LANGUAGE sql IMMUTABLE AS $$
     SELECT CASE WHEN NOT wanted THEN 0 WHEN flag > 0 THEN flag ELSE at_id END
 $$;
 
--- The commit point of a follow, mute or block, or of its end. The kinds are those of enum
--- relation_kind, the actions those of enum relation_action, and the outcomes those of enum
--- write_outcome. Each limit is that of its kind.
+-- The commit point of a follow, mute or block, or of its end. Each limit is that of its kind.
 --
 -- An import gives the id at which its flag began, and states only what was never stated. What ended
 -- before either user's last erasure counts as never stated, so that their export can be read back.
@@ -77,48 +76,52 @@ BEGIN
             was.muting := nullif(was.muting, 0);
             was.blocking := nullif(was.blocking, 0);
         END IF;
-        wanted := actions[n] <> 0;
+        wanted := actions[n] <> :ACTION_END;
         ordinal := n;
         side := was;
         side.version := nth_id(first_id, n);
         began := coalesce(nullif(sinces[n], 0), side.version);
 
-        IF kinds[n] = 1 THEN
-            side.following := stated(was.following, wanted, began);
-        ELSIF kinds[n] = 2 THEN
-            side.muting := stated(was.muting, wanted, began);
-        ELSIF kinds[n] = 3 THEN
-            side.blocking := stated(was.blocking, wanted, began);
+        IF kinds[n] = :RELATION_FOLLOWING THEN
+            side.following := next_flag(was.following, wanted, began);
+        ELSIF kinds[n] = :RELATION_MUTING THEN
+            side.muting := next_flag(was.muting, wanted, began);
+        ELSIF kinds[n] = :RELATION_BLOCKING THEN
+            side.blocking := next_flag(was.blocking, wanted, began);
         ELSE
             side.muting := 0;
             side.blocking := 0;
         END IF;
-        IF kinds[n] = 5 OR flip(was.blocking, side.blocking) = 1 THEN
+        IF kinds[n] = :RELATION_ALL OR flip(was.blocking, side.blocking) = 1 THEN
             side.last_block := side.version;
             side.following := 0;
         END IF;
 
         outcome := CASE
-            WHEN kinds[n] = 5 THEN CASE WHEN actor.state = 2 THEN 1 ELSE 7 END
-            WHEN is_erased(actor.state) THEN 5
-            WHEN actor.name <> owner_names[n] THEN 4
-            WHEN sinces[n] > 0
-                AND (ARRAY[was.following, was.muting, was.blocking])[kinds[n]] IS NOT NULL THEN 7
-            WHEN flip(was.muting, side.muting) = 1 AND actor.muting >= limits[n] THEN 3
-            WHEN flip(was.blocking, side.blocking) = 1 AND actor.blocking >= limits[n] THEN 3
-            WHEN flip(was.following, side.following) < 1 THEN 1
-            WHEN was.blocking > 0 OR was.blocked > 0 THEN 2
-            WHEN actions[n] = 2 THEN 6
-            WHEN actor.following >= limits[n] THEN 3
-            ELSE 1
+            WHEN kinds[n] = :RELATION_ALL THEN
+                CASE WHEN actor.state = :USER_ERASING THEN :WRITE_COMMITTED ELSE :WRITE_NEEDLESS END
+            WHEN is_erased(actor.state) THEN :WRITE_ERASED
+            WHEN actor.name <> owner_names[n] THEN :WRITE_COLLISION
+            WHEN sinces[n] > 0 AND (ARRAY[was.following, was.muting, was.blocking])[kinds[n]] IS NOT NULL
+                THEN :WRITE_NEEDLESS
+            WHEN flip(was.muting, side.muting) = 1 AND actor.muting >= limits[n]
+                THEN :WRITE_OVER_LIMIT
+            WHEN flip(was.blocking, side.blocking) = 1 AND actor.blocking >= limits[n]
+                THEN :WRITE_OVER_LIMIT
+            WHEN flip(was.following, side.following) < 1 THEN :WRITE_COMMITTED
+            WHEN was.blocking > 0 OR was.blocked > 0 THEN :WRITE_BLOCKED
+            WHEN actions[n] = :ACTION_KEEP THEN :WRITE_PRIVATE
+            WHEN actor.following >= limits[n] THEN :WRITE_OVER_LIMIT
+            ELSE :WRITE_COMMITTED
         END;
-        IF outcome = 1 THEN
+        IF outcome = :WRITE_COMMITTED THEN
             PERFORM save_relation(was, side, owner_names[n]);
-            INSERT INTO changes (position, kind, post, author) VALUES (side.version, 4, 0, side.owner);
+            INSERT INTO changes (position, kind, post, author)
+            VALUES (side.version, :CHANGE_RELATIONS, 0, side.owner);
             INSERT INTO outbox (id, kind, actor, actor_name, subject, subject_name, following,
                                 blocking, last_block)
-            VALUES (side.version, 3, side.owner, owner_names[n], side.other, other_names[n],
-                    side.following, side.blocking, side.last_block);
+            VALUES (side.version, :OUTBOX_RELATION, side.owner, owner_names[n], side.other,
+                    other_names[n], side.following, side.blocking, side.last_block);
         END IF;
         RETURN NEXT;
     END LOOP;
@@ -126,7 +129,7 @@ END $$;
 
 -- Copies the other's side into the owner's row, unless a newer copy is there, and answers with the
 -- owner's side. A block that this row has not seen ends the owner's follow, even if it was undone
--- since. A `following` of -1 was never stated.
+-- since.
 CREATE OR REPLACE FUNCTION mirror_relations(
     owners int8[], others int8[], versions int8[], followings int8[], blockings int8[],
     last_blocks int8[], owner_names text[])
@@ -142,7 +145,7 @@ BEGIN
         side := was;
         IF versions[n] > coalesce(was.mirror_version, 0) THEN
             side.mirror_version := versions[n];
-            side.followed := coalesce(nullif(followings[n], -1), was.followed);
+            side.followed := coalesce(nullif(followings[n], :RELATION_NEVER_SET), was.followed);
             side.blocked := nullif(blockings[n], 0);
             IF last_blocks[n] > coalesce(was.mirror_last_block, 0) THEN
                 side.mirror_last_block := last_blocks[n];

@@ -1,4 +1,4 @@
--- Routines that mend what a restore has left with only one of its two halves.
+-- Routines that repair what a restore has left with only one of its two halves.
 
 -- name: routines_repair
 
@@ -36,7 +36,7 @@ BEGIN
         was := load_relation(owners[n], others[n]);
         side := was;
         side.mirror_version := nullif(versions[n], 0);
-        side.followed := nullif(followings[n], -1);
+        side.followed := nullif(followings[n], :RELATION_NEVER_SET);
         side.blocked := nullif(blockings[n], 0);
         side.mirror_last_block := nullif(last_blocks[n], 0);
         IF blockings[n] > 0 OR last_blocks[n] > greatest(was.mirror_last_block, was.following) THEN

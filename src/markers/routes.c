@@ -1,9 +1,19 @@
-/* The read marker. */
+#include "markers/routes.h"
+
 #include <inttypes.h>
 
 #include "feed/fields.h"
-#include "http/handlers.h"
-#include "service/read/marker.h"
+#include "markers/read_marker.h"
+
+static handler_fn get_marker, put_marker;
+
+/* clang-format off */
+const struct route markers_routes[] = {
+    {"GET", "feed/marker", PORT_API, USER, SCOPE_READ,  "user", .handle = get_marker},
+    {"PUT", "feed/marker", PORT_API, USER, SCOPE_REACT, "user", .handle = put_marker},
+    {0},
+};
+/* clang-format on */
 
 static json_t *render_marker(const struct marker *marker)
 {
@@ -27,13 +37,13 @@ static bool answer(struct request *request, int64_t last_read)
     return true;
 }
 
-bool get_marker(struct request *request, struct error *error)
+static bool get_marker(struct request *request, struct error *error)
 {
     (void)error;
     return answer(request, 0);
 }
 
-bool put_marker(struct request *request, struct error *error)
+static bool put_marker(struct request *request, struct error *error)
 {
     static const char *const fields[] = {"last_read", NULL};
     int64_t last_read;

@@ -1,10 +1,6 @@
--- name: routines_tick
+-- Removes what is kept only for a time.
 
--- Brings this server's clock up to another's, so that an idle server holds back no settled point.
--- It stops at this node's last id that is not above `id`, so clocks do not chase each other.
-CREATE OR REPLACE FUNCTION raise_clock(id int8) RETURNS void LANGUAGE sql AS $$
-    UPDATE clock SET last_id = id - ((id - last_id) & 1023) WHERE last_id + 1024 <= id
-$$;
+-- name: routines_sweep
 
 -- Drops change-log entries and idempotency records that have had their time. A position does not tell
 -- an entry's age, since ids stay ahead of a wall clock that was set back.

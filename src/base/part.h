@@ -1,0 +1,54 @@
+/*
+ * A part is one feature of feedd: its routes, tables, jobs and so on. The core is a part too. The
+ * code that serves, migrates, exports and erases knows no feature by name, and only walks this
+ * list.
+ *
+ * Every member but the name may be NULL. Each array ends with a row that has no name, or no method.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct settings;
+
+struct part {
+    const char *name;
+
+    /*
+     * A part that is off has no routes and no events. It keeps all the rest, so that what it stored
+     * while it was on is still migrated, moved, exported and erased.
+     */
+    bool (*is_on)(const struct settings *settings);
+
+    const struct route *routes;           /* http/route.h */
+    const char *openapi;                  /* JSON: the paths and components of those routes */
+    const struct schema *schema;          /* store/schema/schema.h */
+    const struct outbox_job *jobs;        /* service/write/outbox_jobs.h */
+    const struct event_source *events;    /* service/stream/event_source.h */
+    const struct export_section *exports; /* service/read/export.h */
+    const struct user_field *user_fields; /* store/data/user_field.h */
+    const struct erasure_task *erasures;  /* service/worker/eraser.h */
+};
+
+/* Those that the build has put into the program. Only main() names this. */
+extern const struct part *const built_parts[];
+
+/* Once, before any thread starts. The list ends with NULL, and must live for good. */
+void parts_register(const struct part *const *parts);
+
+/* The first for NULL, and NULL after the last. */
+const struct part *part_after(const struct part *part);
+
+bool part_is_on(const struct part *part, const struct settings *settings);
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): these declare their variables */
+#define PARTS_FOREACH(each) \
+    for (const struct part *each = part_after(NULL); (each) != NULL; (each) = part_after(each))
+
+/* Every row of one of the arrays, in every part. ROW_part is its part, which is all that `break`
+ * leaves. */
+#define PARTS_FOREACH_ROW(type, row, member) \
+    PARTS_FOREACH (row##_part)               \
+        for (const type *row = row##_part->member; (row) != NULL && (row)->name != NULL; (row)++)
+/* NOLINTEND(bugprone-macro-parentheses) */

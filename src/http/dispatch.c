@@ -1,0 +1,198 @@
+#include "http/dispatch.h"
+
+#include <assert.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/mem.h"
+#include "base/part.h"
+#include "http/cors.h"
+
+/* Those of every part that is on. Each has its metrics under its index, plus one. */
+static const struct route *routes[ROUTES_MAX - 1];
+static size_t route_count;
+
+void dispatch_init(const struct settings *settings)
+{
+    PARTS_FOREACH (part) {
+        const struct route *route = part_is_on(part, settings) ? part->routes : NULL;
+        for (; route != NULL && route->method != NULL; route++) {
+            assert(route_count < ARRAY_SIZE(routes));
+            routes[route_count++] = route;
+        }
+    }
+}
+
+static bool path_matches(const char *path, const struct target *target)
+{
+    if (path[0] == '\0')
+        return target->segment_count == 1 && target->segments[0][0] == '\0';
+    for (size_t i = 0; i < target->segment_count; i++) {
+        const char *segment = target->segments[i];
+        size_t size = strcspn(path, "/");
+        bool same = path[0] == '{' || (strncmp(path, segment, size) == 0 && segment[size] == '\0');
+        if (!same || segment[0] == '\0')
+            return false;
+        if (path[size] == '\0')
+            return i + 1 == target->segment_count;
+        path += size + 1;
+    }
+    return false;
+}
+
+enum {
+    METHODS_SIZE = 64
+};
+
+/* The route's index. Without a match it is route_count, and `methods` lists the path's. */
+static size_t find_route(enum port port, const struct request *request, char methods[METHODS_SIZE])
+{
+    struct bytes method =
+        bytes_equal(request->method, "HEAD") ? (struct bytes){"GET", 3} : request->method;
+    size_t size = 0;
+    for (size_t i = 0; i < route_count; i++) {
+        const struct route *route = routes[i];
+        if (!(route->ports & port) || !path_matches(route->path, &request->target))
+            continue;
+        if (bytes_equal(method, route->method))
+            return i;
+        size += (size_t)snprintf(methods + size, METHODS_SIZE - size, "%s%s", size > 0 ? ", " : "",
+                                 route->method);
+    }
+    return route_count;
+}
+
+static bool answer_without_route(enum port port, const struct request *request, const char *methods,
+                                 struct error *error)
+{
+    if (methods[0] == '\0')
+        return error_set(error, STATUS_NOT_FOUND, "no such route");
+    if (port == PORT_API && cors_answer_preflight(request, methods))
+        return true;
+    exchange_add_header(request->exchange, "allow", methods);
+    if (port == PORT_API && bytes_equal(request->method, "OPTIONS"))
+        return error_set(
+            error, STATUS_BAD_METHOD,
+            "the method must be one of: %s; a preflight needs its origin in api.cors_origins",
+            methods);
+    return error_set(error, STATUS_BAD_METHOD, "the method must be one of: %s", methods);
+}
+
+/* A browser's EventSource cannot send a header. */
+static bool authenticate(const struct route *route, struct request *request, struct error *error)
+{
+    const struct bytes *header = &request->headers[HEADER_AUTHORIZATION];
+    const char *token =
+        (route->flags & ROUTE_STREAMS) ? target_value(&request->target, "access_token") : NULL;
+    if (token != NULL && header->data != NULL)
+        return error_set(error, STATUS_INVALID,
+                         "access_token and Authorization cannot be combined");
+    if (token != NULL)
+        return auth_check_access_token(request->auth, token, &request->credential, error);
+    return auth_check(request->auth, header->data, header->size, &request->credential, error);
+}
+
+static bool choose_actor(const struct route *route, struct request *request, struct error *error)
+{
+    const struct credential *credential = &request->credential;
+    const char *named = target_value(&request->target, "user");
+    if (route->callers == APP && (!credential->is_server_key || named != NULL))
+        return error_set(error, STATUS_FORBIDDEN,
+                         "only the app may do this: a server key, with no user");
+    if (route->ports == PORT_ADMIN && !credential->is_server_key)
+        return error_set(error, STATUS_FORBIDDEN, "the console needs a server key");
+    if (route->callers != APP && !(credential->scopes & route->scope))
+        return error_set(error, STATUS_FORBIDDEN, "the token lacks the scope \"%s\"",
+                         scope_name(route->scope));
+    if (!credential->is_server_key && named != NULL && strcmp(named, credential->user) != 0)
+        return error_set(error, STATUS_FORBIDDEN,
+                         "user names someone other than the token's subject");
+
+    const char *name = credential->is_server_key ? named : credential->user;
+    request->actor = (struct actor){.is_app = name == NULL};
+    if (name == NULL && route->callers == USER)
+        return error_set(error, STATUS_INVALID,
+                         "user is missing: a server key needs ?user=ID here");
+    return name == NULL || request_user(request, "user", name, &request->actor.user, error);
+}
+
+static bool check_account_status(const struct request *request, struct error *error)
+{
+    struct view *view = request->service->process->view;
+    if (request->credential.is_server_key ||
+        view_user_state(view, request->actor.user.number) != USER_SUSPENDED)
+        return true;
+    *error = *user_suspended();
+    return false;
+}
+
+static bool spend_quota(const struct request *request, struct error *error)
+{
+    struct process *process = request->service->process;
+    int64_t rate = request->credential.is_server_key ? 0 : view_read(process->view).live.user_rate;
+    int64_t wait_us =
+        rate > 0 ? quotas_spend(process->quotas, request->actor.user.number, rate) : 0;
+    if (wait_us == 0)
+        return true;
+    char seconds[24];
+    snprintf(seconds, sizeof seconds, "%" PRId64, (wait_us + 999999) / 1000000);
+    exchange_add_header(request->exchange, "retry-after", seconds);
+    return error_set(error, STATUS_RATE_LIMITED, "a user may make %" PRId64 " requests a minute",
+                     rate);
+}
+
+static bool make_room_for_write(const struct route *route, const struct request *request,
+                                struct error *error)
+{
+    struct service *service = request->service;
+    if (!exchange_acquire_permit(request->exchange, &service->writes))
+        return error_set(error, STATUS_OVERLOADED, "too many writes are under way");
+    if ((route->flags & ROUTE_POSTS) &&
+        view_read(service->process->view).backlog > service->process->settings->limits.backlog)
+        return error_set(error, STATUS_OVERLOADED, "too many posts are waiting for delivery");
+    return true;
+}
+
+static bool check_parameters(const struct route *route, const struct request *request,
+                             struct error *error)
+{
+    if (!(route->flags & ROUTE_STREAMS) ||
+        !event_sources_are_optional(request->service->process->settings))
+        return target_check_parameters(&request->target, route->parameters, error);
+    struct buf names = {0};
+    buf_printf(&names, "%s also", route->parameters);
+    bool valid = target_check_parameters(&request->target, names.data, error);
+    buf_fini(&names);
+    return valid;
+}
+
+static bool admit(const struct route *route, struct request *request, struct error *error)
+{
+    if (!authenticate(route, request, error))
+        return false;
+    if (!service_is_ready(request->service))
+        return error_set(error, STATUS_UNAVAILABLE, "feedd has not reached PostgreSQL yet");
+    if (!choose_actor(route, request, error) || !check_account_status(request, error) ||
+        !spend_quota(request, error))
+        return false;
+    if (request->body.size > REQUEST_BODY_MAX)
+        return error_set(error, STATUS_TOO_LARGE, "the body has %zu bytes; the limit is %d",
+                         request->body.size, REQUEST_BODY_MAX);
+    return check_parameters(route, request, error) &&
+           (strcmp(route->method, "GET") == 0 || make_room_for_write(route, request, error));
+}
+
+bool dispatch(enum port port, struct request *request, struct error *error)
+{
+    char methods[METHODS_SIZE] = "";
+    size_t index = find_route(port, request, methods);
+    if (index == route_count)
+        return answer_without_route(port, request, methods, error);
+    const struct route *route = routes[index];
+    exchange_set_route(request->exchange,
+                       (struct route_label){route->method, route->path, index + 1});
+    if (route->callers != ANYONE && !admit(route, request, error))
+        return false;
+    request->variant = route->variant;
+    return route->handle(request, error);
+}

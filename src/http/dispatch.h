@@ -1,0 +1,10 @@
+/* The checks that stand between a request and its handler. */
+#pragma once
+
+#include "http/route.h"
+
+/* Once, before any thread starts. */
+void dispatch_init(const struct settings *settings);
+
+/* Finds the route, admits the caller and runs the handler. */
+bool dispatch(enum port port, struct request *request, struct error *error);

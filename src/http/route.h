@@ -1,0 +1,34 @@
+/* A row of a route table. dispatch.c checks all that the row states before the handler runs. */
+#pragma once
+
+#include "feed/scope.h"
+#include "http/request.h"
+
+enum port {
+    PORT_API = 1 << 0,
+    PORT_ADMIN = 1 << 1,
+};
+
+enum callers {
+    ANYONE,      /* no token */
+    USER_OR_APP, /* a JWT, or a server key with or without ?user= */
+    USER,        /* a JWT, or a server key with ?user= */
+    APP,         /* a server key without ?user= */
+};
+
+enum route_flag {
+    ROUTE_STREAMS = 1 << 0, /* it takes ?access_token=, and ?also= if some part has events */
+    ROUTE_POSTS = 1 << 1,   /* it is refused while delivery is too far behind */
+};
+
+struct route {
+    const char *method;
+    const char *path; /* {} stands for any one segment */
+    unsigned ports;
+    enum callers callers;
+    enum scope scope;
+    const char *parameters; /* see target_check_parameters() */
+    handler_fn *handle;
+    int variant; /* for a handler that several routes share */
+    unsigned flags;
+};

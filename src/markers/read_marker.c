@@ -1,0 +1,101 @@
+/* Unread posts are counted by reading the feed, so the count agrees with what pages show. */
+#include "markers/read_marker.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "base/mem.h"
+#include "base/steps.h"
+#include "markers/store.h"
+#include "service/read/read_feed.h"
+
+enum {
+    PAGES_MAX = 2 * UNREAD_MAX / PAGE_LIMIT_MAX, /* for a feed that is mostly the reader's own */
+};
+
+static step_fn move, load, read_page, count_unread;
+static step_fn *const steps[] = {move, load, read_page, count_unread, NULL};
+
+struct operation {
+    struct steps steps;
+    struct service *service;
+    struct user user;
+    int64_t move_to;
+    enum write_outcome outcome;
+    struct page page;
+    int pages;
+    struct marker *marker;
+    done_fn *done;
+    void *context;
+};
+
+static done_fn end;
+
+void read_marker(struct service *service, const struct user *user, int64_t last_read,
+                 struct marker *marker, done_fn *done, void *context)
+{
+    struct operation *op = mem_new(sizeof *op);
+    *op = (struct operation){
+        .service = service,
+        .user = *user,
+        .move_to = last_read,
+        .page = {.walk = walk_from_top(), .limit = PAGE_LIMIT_MAX},
+        .marker = marker,
+        .done = done,
+        .context = context,
+    };
+    steps_run(&op->steps, steps, end, op);
+}
+
+static void move(void *context)
+{
+    struct operation *op = context;
+    if (op->move_to != 0)
+        markers_move(op->service->store, op->user.number, op->move_to, &op->outcome,
+                     AWAIT(&op->steps));
+}
+
+static void load(void *context)
+{
+    struct operation *op = context;
+    struct error refusal;
+    if (op->outcome == WRITE_OVER_LIMIT)
+        steps_fail(&op->steps, ERROR(STATUS_INVALID, "last_read is not the id of any post so far"));
+    else if (!steps_fail(&op->steps, outcome_refusal(op->outcome, &op->user, &refusal)))
+        markers_load(op->service->store, op->user.number, &op->marker->last_read,
+                     AWAIT(&op->steps));
+}
+
+static void read_page(void *context)
+{
+    struct operation *op = context;
+    op->page.walk.window.after = op->marker->last_read;
+    read_feed(op->service, &op->user, &op->page, AWAIT(&op->steps));
+}
+
+static void count_unread(void *context)
+{
+    struct operation *op = context;
+    struct page *page = &op->page;
+    struct marker *marker = op->marker;
+    for (size_t i = 0; i < page->posts.count; i++)
+        marker->unread += page->posts.items[i].post->author != op->user.number;
+    marker->unread = MIN(marker->unread, UNREAD_MAX);
+    marker->partial |= page->partial;
+    page_clear(page);
+
+    if (window_is_empty(&page->walk.window) || marker->unread == UNREAD_MAX)
+        return;
+    if (++op->pages < PAGES_MAX)
+        steps_jump(&op->steps, read_page);
+    else
+        marker->partial = true;
+}
+
+static void end(void *context, const struct error *error)
+{
+    struct operation *op = context;
+    op->done(op->context, error);
+    page_fini(&op->page);
+    free(op);
+}

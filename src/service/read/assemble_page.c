@@ -1,0 +1,225 @@
+/*
+ * Each round merges the newest ids that are left, loads their posts, and keeps those that the
+ * reader may see. Most pages take one round. More follow where posts were dropped or the list ended
+ * at its floor, and after ROUNDS_MAX the page goes out short, with a cursor at the last id
+ * examined.
+ *
+ * If a server fails, the page is what the others had, and is partial. With nothing to show, or
+ * where a client could not make up for the loss, it is an error instead.
+ */
+#include "service/read/assemble_page.h"
+
+#include <sys/param.h>
+
+#include "base/metrics.h"
+#include "feed/id.h"
+#include "store/data/author_index.h"
+
+enum {
+    ROUNDS_MAX = 8
+};
+
+static step_fn load_picked, keep_picked, load_newest, keep_newest, read_index, check_whole, rank,
+    load_reactions;
+static step_fn *const steps[] = {
+    load_picked,              /* these two, where the cursor or a stream has listed the ids */
+    keep_picked, load_newest, /* or else these three, in rounds */
+    keep_newest, read_index,  check_whole, rank, load_reactions, NULL,
+};
+
+static done_fn end;
+
+void assemble_page(struct page_assembly *assembly, done_fn *done, void *context)
+{
+    assembly->done = done;
+    assembly->context = context;
+    assembly->filter.hydration.eager = true;
+    steps_run(&assembly->steps, steps, end, assembly);
+}
+
+static void load_posts(struct page_assembly *op, const int64_t *ids, size_t count)
+{
+    steps_tolerate(&op->steps, &op->failure);
+    filter_visible(op->service, &op->filter, ids, count, AWAIT(&op->steps));
+}
+
+static enum origin origin_of(const struct page_assembly *op, int64_t id)
+{
+    const struct numbers *listed = &op->timeline->list.ids;
+    for (size_t i = 0; i < listed->count; i++)
+        if (listed->items[i] == id)
+            return op->from_index ? ORIGIN_INDEX : ORIGIN_TIMELINE;
+    return ORIGIN_PULLED;
+}
+
+static bool belongs(const struct page_assembly *op, const struct rendered_post *post)
+{
+    unsigned exclude = op->page->walk.exclude;
+    if (post == NULL || (post->reply_to != 0 && (exclude & EXCLUDE_REPLIES)) ||
+        (post->plain && (exclude & EXCLUDE_REPOSTS)))
+        return false;
+    return op->authors != NULL ? numbers_contain(op->authors, post->author)
+                               : post->reply_to == op->parent;
+}
+
+/* Returns how many of the loaded posts it has dealt with. */
+static size_t keep_visible(struct page_assembly *op)
+{
+    struct page *page = op->page;
+    struct visible_posts *posts = &page->posts;
+    const struct cache_lookup *lookup = &op->filter.hydration.lookup;
+    size_t depth = page_depth(page);
+    size_t examined = 0;
+    for (; examined < lookup->count && posts->count < depth; examined++) {
+        if (!belongs(op, filter_stored_post(&op->filter, examined)) ||
+            !filter_take_visible(&op->filter, examined, &posts->items[posts->count]))
+            continue;
+        if (page->explain)
+            page->origins[posts->count] = (uint8_t)origin_of(op, lookup->keys[examined]);
+        posts->count++;
+    }
+    page->cost.post_loads += (int64_t)lookup->misses;
+    page->cost.posts_examined += (int64_t)examined;
+    return examined;
+}
+
+/* Ids that were listed. ------------------------------------------------------------------------ */
+
+static void load_picked(void *context)
+{
+    struct page_assembly *op = context;
+    const struct numbers *picked = &op->page->picked;
+    if (picked->count > 0)
+        load_posts(op, picked->items, MIN(picked->count, op->page->limit));
+    else
+        steps_jump(&op->steps, load_newest);
+}
+
+static void keep_picked(void *context)
+{
+    struct page_assembly *op = context;
+    if (op->failure.status == STATUS_OK)
+        numbers_drop_first(&op->page->picked, keep_visible(op));
+    steps_jump(&op->steps, check_whole);
+}
+
+/* Rounds. -------------------------------------------------------------------------------------- */
+
+/* How many ids to try: at first what the page lacks, and plenty once that has proved too few. */
+static size_t round_size(const struct page *page)
+{
+    bool thinned = (size_t)page->cost.posts_examined > page->posts.count;
+    return thinned ? PAGE_LIMIT_MAX : page_depth(page) - page->posts.count;
+}
+
+static void merge_pulled(struct page_assembly *op)
+{
+    struct merge *merge = &op->merge;
+    int64_t own_floor = merge->floor;
+    view_merge_pulled(op->service->process->view, merge, op->authors, op->timeline->built);
+
+    /* The pulled posts in memory no longer reach back to the timeline's build. */
+    bool cut_short = merge->floor > own_floor && merge->count < merge->wanted - 1;
+    op->outdated = cut_short && !op->page->walk.begun && merge->floor <= op->view->settled;
+}
+
+static void load_newest(void *context)
+{
+    struct page_assembly *op = context;
+    struct merge *merge = &op->merge;
+    size_t size = round_size(op->page);
+    merge_init(merge, &op->page->walk.window, size + 1);
+    merge_add(merge, &op->timeline->list);
+    if (!op->from_index && window_reaches_above(&merge->window, merge->floor))
+        merge_pulled(op);
+    load_posts(op, merge->ids, MIN(merge->count, size));
+}
+
+static void keep_newest(void *context)
+{
+    struct page_assembly *op = context;
+    struct page *page = op->page;
+    page->walk.window = merge_rest(&op->merge, keep_visible(op));
+    if (++op->rounds == ROUNDS_MAX || page->posts.count == page_depth(page) ||
+        window_is_empty(&page->walk.window) || op->failure.status != STATUS_OK)
+        steps_jump(&op->steps, check_whole);
+    else if (window_reaches_above(&page->walk.window, op->merge.floor))
+        steps_jump(&op->steps, load_newest);
+}
+
+/* The timeline was built for a smaller first page than this one, and has room for more. */
+static bool is_too_shallow(const struct page_assembly *op)
+{
+    const struct page *page = op->page;
+    const struct id_list *list = &op->timeline->list;
+    size_t depth = page_depth(page);
+    return !op->from_index && !page->walk.begun && !page->walk.window.polling &&
+           list->floor != ID_MAX && depth > BUILD_DEPTH && list->ids.count < depth &&
+           (int64_t)depth <= op->view->live.timeline_cap;
+}
+
+static void read_index(void *context)
+{
+    struct page_assembly *op = context;
+    struct page *page = op->page;
+    if (steps_fail(&op->steps, page_admit_as_cold(op->service, page)))
+        return;
+    op->outdated |= is_too_shallow(op);
+    op->from_index = true;
+    page->cost.index_reads++;
+
+    struct store *store = op->service->store;
+    struct id_list *list = &op->timeline->list;
+    steps_tolerate(&op->steps, &op->failure);
+    if (op->authors != NULL)
+        author_index_read(store, op->authors, &page->walk.window, round_size(page), list,
+                          AWAIT(&op->steps));
+    else
+        author_index_read_replies(store, op->parent, &page->walk.window, round_size(page), list,
+                                  AWAIT(&op->steps));
+    steps_jump(&op->steps, load_newest);
+}
+
+/* The end of the page. ------------------------------------------------------------------------- */
+
+static void check_whole(void *context)
+{
+    static const struct error stale = {STATUS_UNAVAILABLE, "a server has not been heard from"};
+    struct page_assembly *op = context;
+    struct page *page = op->page;
+    const struct error *error = error_if_any(&op->failure);
+    page->partial = error != NULL || op->view->stale;
+
+    /* The first page of this poll has moved `newer` on, so what this one lacks would be lost. */
+    if (page->partial && page->walk.begun && page->walk.window.polling) {
+        steps_fail(&op->steps, error != NULL ? error : &stale);
+    } else if (error != NULL && (error->status == STATUS_OVERLOADED || page->posts.count == 0)) {
+        steps_fail(&op->steps, error);
+    } else {
+        if (page->partial)
+            metrics_add(METRIC_PARTIAL_PAGES, 1);
+        walk_begin(&page->walk, op->view->settled, page->partial);
+    }
+}
+
+static void rank(void *context)
+{
+    struct page_assembly *op = context;
+    struct page *page = op->page;
+    if (page->ranked && op->rounds > 0)
+        visible_posts_rank(&page->posts, page->limit, &op->view->live.ranking, &page->picked);
+}
+
+static void load_reactions(void *context)
+{
+    struct page_assembly *op = context;
+    visible_posts_load_reactions(op->service, &op->page->posts, op->filter.viewer.user,
+                                 AWAIT(&op->steps));
+}
+
+static void end(void *context, const struct error *error)
+{
+    struct page_assembly *op = context;
+    filter_fini(&op->filter);
+    op->done(op->context, error);
+}

@@ -1,0 +1,53 @@
+#include "service/stream/event_source.h"
+
+#include <assert.h>
+
+#include "base/part.h"
+
+bool event_sources_are_optional(const struct settings *settings)
+{
+    PARTS_FOREACH_ROW (struct event_source, source, events)
+        if (source->is_optional && part_is_on(source_part, settings))
+            return true;
+    return false;
+}
+
+static const struct event_source *find_optional(const struct settings *settings, const char *name,
+                                                size_t size)
+{
+    PARTS_FOREACH_ROW (struct event_source, source, events)
+        if (source->is_optional && part_is_on(source_part, settings) &&
+            strlen(source->name) == size && memcmp(source->name, name, size) == 0)
+            return source;
+    return NULL;
+}
+
+static void add_once(const struct event_source **sources, const struct event_source *source)
+{
+    size_t at = 0;
+    while (sources[at] != NULL && sources[at] != source)
+        at++;
+    assert(at < STREAM_SOURCES_MAX);
+    sources[at] = source;
+}
+
+bool event_sources_choose(const struct settings *settings, const char *also,
+                          const struct event_source *sources[STREAM_SOURCES_MAX + 1],
+                          struct error *error)
+{
+    for (size_t i = 0; i <= STREAM_SOURCES_MAX; i++)
+        sources[i] = NULL;
+    PARTS_FOREACH_ROW (struct event_source, source, events)
+        if (!source->is_optional && part_is_on(source_part, settings))
+            add_once(sources, source);
+
+    for (size_t size; also != NULL; also = also[size] == ',' ? also + size + 1 : NULL) {
+        size = strcspn(also, ",");
+        const struct event_source *source = find_optional(settings, also, size);
+        if (source == NULL)
+            return error_set(error, STATUS_INVALID, "also: there are no events called \"%.*s\"",
+                             (int)size, also);
+        add_once(sources, source);
+    }
+    return true;
+}

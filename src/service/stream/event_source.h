@@ -1,0 +1,67 @@
+/*
+ * One kind of events on a client's stream. A source reads the present state and sends what is new,
+ * as a client that polled would. The change log only tells it when to look, so a source has no way
+ * of its own to miss something or to leak it.
+ */
+#pragma once
+
+#include "feed/change_summary.h"
+#include "service/context/service.h"
+
+struct stream_event {
+    const char *name; /* NULL for a heartbeat */
+    const char *data; /* JSON, on one line */
+
+    /* Only the feed's events have these: a stream that resumes here misses no later post. */
+    bool has_position;
+    int64_t position;
+};
+
+struct stream_request {
+    struct user user;
+    bool by_user_token;
+    const char *also; /* names of further sources, with commas between them, or NULL */
+    unsigned exclude;
+    bool resumes;
+    int64_t position;
+    void (*on_event)(void *context, const struct stream_event *event);
+    void *context;
+};
+
+/* How far this thread has read the change ring. */
+struct stream_time {
+    int64_t settled;
+    int64_t horizon; /* no change so far has a higher id */
+    int64_t now_us;
+};
+
+struct event_source {
+    const char *name;
+    bool is_optional; /* a stream has it only with also=NAME */
+
+    /* Returns the state that the others get. `time` outlives that; `request->also` does not. */
+    void *(*open)(struct service *service, const struct stream_request *request,
+                  const struct stream_time *time);
+
+    /* Several times a second. `changes` is NULL where some have been lost. */
+    void (*notice)(void *state, const struct change_summary *changes);
+    bool (*has_work)(const void *state);
+
+    /* Sends a batch of events, perhaps none, after the call. A failure ends the stream. */
+    void (*work)(void *state, done_fn *done, void *context);
+
+    /* Never during `work`. */
+    void (*close)(void *state);
+};
+
+enum {
+    STREAM_SOURCES_MAX = 8
+};
+
+/* Whether some part that is on has a source for `also` to name. */
+bool event_sources_are_optional(const struct settings *settings);
+
+/* Lists the sources of a stream, and a NULL after them. False if `also` has an unknown name. */
+bool event_sources_choose(const struct settings *settings, const char *also,
+                          const struct event_source *sources[STREAM_SOURCES_MAX + 1],
+                          struct error *error);

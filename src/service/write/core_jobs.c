@@ -1,0 +1,131 @@
+#include "service/write/core_jobs.h"
+
+#include <stdlib.h>
+
+#include "base/crash_point.h"
+#include "base/mem.h"
+#include "base/steps.h"
+#include "store/data/bodies.h"
+
+static step_fn write_body, deliver_to_author;
+static step_fn *const post_steps[] = {write_body, deliver_to_author, NULL};
+
+/* Timelines keep a deleted post's id, and readers drop it. */
+static step_fn write_tombstone, invalidate_post;
+static step_fn *const deletion_steps[] = {write_tombstone, invalidate_post, NULL};
+
+/* A block may end the other user's follow, so that is mirrored back, and their timeline goes too.
+ */
+static step_fn mirror, mirror_back, drop_timelines;
+static step_fn *const relation_steps[] = {mirror, mirror_back, drop_timelines, NULL};
+
+struct operation {
+    struct steps steps;
+    struct service *service;
+    struct outbox_work *work;
+    struct relation_side other_side;
+    done_fn *done;
+    void *context;
+};
+
+static void end(void *context, const struct error *error)
+{
+    struct operation *op = context;
+    op->done(op->context, error);
+    free(op);
+}
+
+static void run(struct service *service, struct outbox_work *work, done_fn *done, void *context)
+{
+    static step_fn *const *const steps[] = {
+        [OUTBOX_POST] = post_steps,
+        [OUTBOX_DELETION] = deletion_steps,
+        [OUTBOX_RELATION] = relation_steps,
+    };
+    struct operation *op = mem_new(sizeof *op);
+    *op = (struct operation){.service = service, .work = work, .done = done, .context = context};
+    steps_run(&op->steps, steps[work->entry.kind], end, op);
+}
+
+const struct outbox_job core_jobs[] = {
+    {"post", OUTBOX_POST, run},
+    {"deletion", OUTBOX_DELETION, run},
+    {"relation", OUTBOX_RELATION, run},
+    {0},
+};
+
+/* A post. -------------------------------------------------------------------------------------- */
+
+static void write_body(void *context)
+{
+    struct operation *op = context;
+    struct outbox_entry *entry = &op->work->entry;
+    struct post post = post_as_published(entry->id, &entry->actor, &entry->content);
+    bodies_write(op->service->store, &post, AWAIT(&op->steps));
+}
+
+static void deliver_to_author(void *context)
+{
+    struct operation *op = context;
+    crash_point("post.body_written");
+    char id[sizeof(int64_t)];
+    be64_store(id, op->work->entry.id);
+    struct delivery to_author = {.user = op->work->entry.actor.number, .size = sizeof id};
+    struct delivery_plan plan = {&to_author, 1, {.data = id, .size = sizeof id}};
+    int64_t cap = view_read(op->service->process->view).live.timeline_cap;
+    op->work->only_redis_left = true;
+    timelines_deliver(op->service->timelines, &plan, cap, AWAIT(&op->steps));
+}
+
+/* A deletion. ---------------------------------------------------------------------------------- */
+
+static void write_tombstone(void *context)
+{
+    struct operation *op = context;
+    const struct outbox_entry *entry = &op->work->entry;
+    bodies_tombstone(op->service->store, entry->subject, entry->actor.number, AWAIT(&op->steps));
+}
+
+static void invalidate_post(void *context)
+{
+    struct operation *op = context;
+    crash_point("deletion.tombstoned");
+    cache_invalidate(op->service->process->posts, op->work->entry.subject);
+    bus_send_hint(op->service->sender);
+}
+
+/* A relation. ---------------------------------------------------------------------------------- */
+
+static bool involves_block(const struct outbox_entry *entry)
+{
+    return entry->side.last_block > 0;
+}
+
+static void mirror(void *context)
+{
+    struct operation *op = context;
+    const struct outbox_entry *entry = &op->work->entry;
+    relations_mirror(op->service->store, &entry->other, entry->actor.number, &entry->side,
+                     &op->other_side, AWAIT(&op->steps));
+}
+
+static void mirror_back(void *context)
+{
+    struct operation *op = context;
+    const struct outbox_entry *entry = &op->work->entry;
+    crash_point("relation.mirrored");
+    if (involves_block(entry))
+        relations_mirror(op->service->store, &entry->actor, entry->other.number, &op->other_side,
+                         NULL, AWAIT(&op->steps));
+}
+
+static void drop_timelines(void *context)
+{
+    struct operation *op = context;
+    const struct outbox_entry *entry = &op->work->entry;
+    crash_point("relation.mirrored_both_ways");
+    op->work->only_redis_left = true;
+    timelines_drop(op->service->timelines, entry->actor.number, AWAIT(&op->steps));
+    if (involves_block(entry))
+        timelines_drop(op->service->timelines, entry->other.number, AWAIT(&op->steps));
+}

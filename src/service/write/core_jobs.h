@@ -1,0 +1,6 @@
+/* The outbox jobs of posts, deletions and relations. */
+#pragma once
+
+#include "service/write/outbox_jobs.h"
+
+extern const struct outbox_job core_jobs[];

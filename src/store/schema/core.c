@@ -1,0 +1,57 @@
+/* The core's own migrations, tables and routines. */
+#include "001_tables.sql.h"
+#include "002_plain_names.sql.h"
+#include "routines/bodies.sql.h"
+#include "routines/clock.sql.h"
+#include "routines/counts.sql.h"
+#include "routines/erasure.sql.h"
+#include "routines/import.sql.h"
+#include "routines/likes.sql.h"
+#include "routines/moves.sql.h"
+#include "routines/outbox.sql.h"
+#include "routines/posts.sql.h"
+#include "routines/relations.sql.h"
+#include "routines/repair.sql.h"
+#include "routines/shards.sql.h"
+#include "routines/sweep.sql.h"
+#include "routines/users.sql.h"
+#include "store/schema/schema.h"
+
+static const struct migration migrations[] = {
+    {1, SQL_MIGRATION_1},
+    {2, SQL_MIGRATION_2},
+    {0},
+};
+
+/* Posts, relations and likes are erased as ordinary writes, so that counts and caches follow. */
+static const struct sharded_table tables[] = {
+    {.name = "relations"},
+    {.name = "posts"},
+    {.name = "author_posts"},
+    {.name = "post_keys", .erased_by = "author"},
+    {.name = "likes"},
+    {.name = "counts"},
+    {.name = "users"},
+    {.name = "idempotency", .erased_by = "author"},
+    {0},
+};
+
+/* clang-format off */
+static const char routines[] =
+    SQL_ROUTINES_SHARDS
+    SQL_ROUTINES_CLOCK
+    SQL_ROUTINES_USERS
+    SQL_ROUTINES_RELATIONS
+    SQL_ROUTINES_POSTS
+    SQL_ROUTINES_BODIES
+    SQL_ROUTINES_LIKES
+    SQL_ROUTINES_COUNTS
+    SQL_ROUTINES_OUTBOX
+    SQL_ROUTINES_ERASURE
+    SQL_ROUTINES_SWEEP
+    SQL_ROUTINES_IMPORT
+    SQL_ROUTINES_MOVES
+    SQL_ROUTINES_REPAIR;
+/* clang-format on */
+
+const struct schema core_schema = {migrations, tables, routines};

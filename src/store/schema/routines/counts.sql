@@ -1,0 +1,54 @@
+-- The counts of likes, replies and reposts. Each is kept on the server of whoever reacts.
+
+-- name: routines_counts
+
+-- Adds to the users' sub-counters, and notes the posts for the change log.
+CREATE OR REPLACE FUNCTION add_to_counts(
+    actors int8[], targets int8[], more_likes int8[], more_replies int8[], more_reposts int8[])
+RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    WITH counted AS (
+        INSERT INTO counts (shard, post, likes, replies, reposts)
+        SELECT shard_of(actor), post, coalesce(sum(likes), 0), coalesce(sum(replies), 0),
+               coalesce(sum(reposts), 0)
+        FROM unnest(actors, targets, more_likes, more_replies, more_reposts)
+            AS q(actor, post, likes, replies, reposts)
+        GROUP BY 1, 2 ORDER BY 1, 2
+        ON CONFLICT (shard, post) DO UPDATE
+        SET likes = counts.likes + excluded.likes, replies = counts.replies + excluded.replies,
+            reposts = counts.reposts + excluded.reposts
+        RETURNING post
+    )
+    INSERT INTO changed_counts (posts) SELECT array_agg(DISTINCT post) FROM counted HAVING count(*) > 0;
+END $$;
+
+-- Counts posts that have come, with a step of 1, or gone, with -1, for the posts that they name.
+CREATE OR REPLACE FUNCTION count_links(authors int8[], reply_tos int8[], repost_ofs int8[], step int8)
+RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM add_to_counts(array_agg(author), array_agg(post), NULL, array_agg(reply), array_agg(repost))
+    FROM unnest(authors, reply_tos, repost_ofs) AS q(author, reply_to, repost_of),
+    LATERAL (VALUES (reply_to, step, 0), (repost_of, 0, step)) AS link(post, reply, repost)
+    WHERE post > 0;
+END $$;
+
+-- Moves the noted posts to the change log, each once however often it was counted.
+CREATE OR REPLACE FUNCTION log_changed_counts() RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    changed int8[];
+    first_id int8;
+BEGIN
+    IF (SELECT min(serial) FROM changed_counts) IS NULL THEN
+        RETURN;
+    END IF;
+    PERFORM pg_advisory_xact_lock_shared(fence());
+    PERFORM FROM clock FOR UPDATE;
+    WITH taken AS (DELETE FROM changed_counts WHERE serial > 0 RETURNING posts)
+    SELECT array_agg(DISTINCT post) INTO changed FROM taken, unnest(taken.posts) AS post;
+    IF changed IS NOT NULL THEN
+        first_id := take_ids(cardinality(changed));
+        INSERT INTO changes (position, kind, post, author)
+        SELECT nth_id(first_id, n), :CHANGE_COUNTS, post, 0
+        FROM unnest(changed) WITH ORDINALITY AS q(post, n);
+    END IF;
+END $$;

@@ -1,0 +1,35 @@
+-- Which shard holds what, and the checks that a server owns a shard.
+
+-- name: routines_shards
+
+CREATE OR REPLACE FUNCTION shard_of(user_number int8) RETURNS int2 LANGUAGE sql IMMUTABLE AS $$
+    SELECT (user_number & (:SHARD_COUNT - 1))::int2
+$$;
+
+-- A move raises a fence to keep this server's shards still for a moment. A write passes it before it
+-- takes any other lock, and holds it down until its commit.
+CREATE OR REPLACE FUNCTION fence() RETURNS int8 LANGUAGE sql IMMUTABLE AS $$
+    SELECT hashtext('feedd.fence')::int8
+$$;
+
+CREATE OR REPLACE FUNCTION require_shards(shards int8[]) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    stray int8;
+BEGIN
+    PERFORM pg_advisory_xact_lock_shared(fence());
+    SELECT wanted INTO stray FROM unnest(shards) AS wanted
+    WHERE NOT EXISTS (SELECT FROM local_shards WHERE shard = wanted);
+    IF FOUND THEN
+        RAISE 'this server does not own shard %', stray USING ERRCODE = 'FD001';
+    END IF;
+END $$;
+
+CREATE OR REPLACE FUNCTION require_users(numbers int8[]) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM require_shards(ARRAY(SELECT shard_of(number) FROM unnest(numbers) AS number));
+END $$;
+
+CREATE OR REPLACE FUNCTION refuse_old_map() RETURNS bool LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RAISE 'shards have moved to or from this server' USING ERRCODE = 'FD001';
+END $$;
