@@ -8,13 +8,11 @@
 #include "base/log.h"
 #include "base/mem.h"
 #include "base/settings_load.h"
-== == ==
-    =
+== == == =
 #include "base/part.h"
-        >>>>>>> 7638f8e(Register features as parts, and write the main operations as named steps)
 #include "store/pg/conninfo.h"
 
-                    enum {
+             enum {
     EXIT_USAGE = 2
 };
 
