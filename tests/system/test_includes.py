@@ -6,7 +6,7 @@ from harness import ROOT, run
 
 SUBDIRS = {
     ".": "src tools/feedctl",
-    "src": "base feed store cache service ops http markers messages parts app",
+    "src": "base feed store cache service ops http core markers messages parts app",
     "src/store": "pg data admin",
     "src/service": "read write",
     "tools/feedctl": "cli shard",
@@ -44,7 +44,7 @@ def test_includes_may_point_to_earlier_folders(check):
         "src/store/admin/a.c": include("store/admin/x.h", "store/data/x.h", "store/pg/x.h"),
         "src/service/write/a.c": include("service/read/x.h", "store/data/x.h", "cache/x.h"),
         "src/http/a.c": include("h2o.h", "ops/x.h", "service/write/x.h"),
-        "src/markers/a.c": include("markers/x.h", "http/x.h"),
+        "src/markers/a.c": include("markers/x.h", "http/x.h", "core/x.h"),
         "src/parts/a.c": include("markers/x.h", "messages/x.h"),
         "src/app/a.c": include("parts/x.h"),
         "tools/feedctl/shard/a.c": include("feedctl/cli/x.h", "store/admin/x.h", "parts/x.h"),
@@ -66,6 +66,7 @@ def test_includes_may_point_to_earlier_folders(check):
         ("src/ops", "store/admin/x.h", "for feedctl alone"),
         ("src/markers", "store/admin/x.h", "for feedctl alone"),
         ("src/http", "markers/x.h", "the core includes no part"),
+        ("src/core", "markers/x.h", "the core includes no part"),
         ("src/app", "markers/x.h", "the core includes no part"),
         ("src/messages", "markers/x.h", "a part includes no other"),
         ("src/markers", "parts/x.h", "comes before src/parts"),

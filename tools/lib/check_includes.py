@@ -2,7 +2,7 @@
 """Checks the includes of the C files named. Run it at the top of the source tree.
 
 The subdir() calls in the meson.build files put the folders in order, each after its own subfolders,
-and a folder may include only those before it. The folders of src/ that come after http are parts,
+and a folder may include only those before it. The folders of src/ that come after core are parts,
 but for src/parts, which lists them, and src/app. A module is NAME.c with NAME.h and NAME_private.h.
 No circle of includes may join folders or modules.
 """
@@ -75,7 +75,7 @@ class Layout:
     def __init__(self) -> None:
         self.order = list(build_order(Path()))
         layers = [folder.name for folder in self.order if folder.parent == Path("src")]
-        self.parts = set(layers[layers.index("http") + 1 :]) - {"parts", "app"}
+        self.parts = set(layers[layers.index("core") + 1 :]) - {"parts", "app"}
 
     def fault(self, path: Path, target: Path) -> str | None:
         """What is wrong with an include of one of the project's own headers."""
