@@ -7,12 +7,11 @@
 #include "app/app.h"
 #include "base/log.h"
 #include "base/mem.h"
-#include "base/settings_load.h"
-== == == =
 #include "base/part.h"
+#include "base/settings_load.h"
 #include "store/pg/conninfo.h"
 
-             enum {
+enum {
     EXIT_USAGE = 2
 };
 
