@@ -37,3 +37,6 @@ subdir('config')
 subdir('benchmark')
 subdir('tests/unit')
 subdir('tests/fuzz')
+if get_option('crash_points')
+  subdir('tests/parts')
+endif

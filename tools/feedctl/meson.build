@@ -10,18 +10,19 @@ subdir('schema')
 subdir('tune')
 subdir('import')
 
+feedctl_dependencies = [
+  import_readers,
+  ops,
+  store_admin,
+  dependency('libcrypto'),
+  dependency('libcurl'),
+  dependency('libjwt'),
+]
+
 feedctl = executable(
   'feedctl',
   feedctl_sources,
   include_directories: tools_include,
-  dependencies: [
-    all_parts,
-    import_readers,
-    ops,
-    store_admin,
-    dependency('libcrypto'),
-    dependency('libcurl'),
-    dependency('libjwt'),
-  ],
+  dependencies: [all_parts, feedctl_dependencies],
   install: true,
 )
