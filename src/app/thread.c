@@ -38,7 +38,7 @@ static void serve(const struct thread *thread, struct service *service)
     http_server_stop(server);
 }
 
-/* A worker's standing duties to one server. */
+/* A worker's regular duties to one server. */
 struct duties {
     struct relay *relay;
     struct eraser *eraser;

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <unictype.h>
 
-/* Controls, marks that turn the text round, and Unicode's own line ends. */
+/* Controls, characters that change the direction of text, and Unicode's own line ends. */
 static inline bool character_steers_display(ucs4_t character)
 {
     return uc_is_property_iso_control(character) || uc_is_property_bidi_control(character) ||

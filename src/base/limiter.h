@@ -22,7 +22,7 @@ struct limiter {
     int64_t inside;
 };
 
-/* A request's place in a limiter. It starts as zero. */
+/* A request's permit from a limiter. It starts as zero. */
 struct permit {
     struct limiter *limiter;
     int64_t entered_us;
@@ -30,8 +30,8 @@ struct permit {
 
 struct limiter limiter_make(int64_t most, int64_t slow_us);
 
-/* False if the limiter is full. A permit that is inside already stays there. */
+/* False if the limiter is full. A permit that is held already stays so. */
 bool limiter_acquire(struct limiter *limiter, struct permit *permit, int64_t now_us);
 
-/* Does nothing to a permit that is not inside. */
+/* Does nothing to a permit that is not held. */
 void permit_release(struct permit *permit, int64_t now_us);

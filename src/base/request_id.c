@@ -17,11 +17,12 @@ void request_id_draw(struct request_id *id)
 
 bool request_id_adopt(struct request_id *id, const char *text, size_t size)
 {
-    static const char marks[] = {'-', '_', '.', ':'};
+    static const char punctuation[] = {'-', '_', '.', ':'};
     if (size == 0 || size > REQUEST_ID_MAX)
         return false;
     for (size_t i = 0; i < size; i++)
-        if (!isalnum((unsigned char)text[i]) && memchr(marks, text[i], sizeof marks) == NULL)
+        if (!isalnum((unsigned char)text[i]) &&
+            memchr(punctuation, text[i], sizeof punctuation) == NULL)
             return false;
     memcpy(id->text, text, size);
     id->text[size] = '\0';

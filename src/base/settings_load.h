@@ -1,4 +1,4 @@
-/* Fills in the settings from the file, the environment and the command line, and checks them. */
+/* Loads the settings from the file, the environment and the command line, and checks them. */
 #pragma once
 
 #include "base/buf.h"

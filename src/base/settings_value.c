@@ -126,14 +126,14 @@ static bool parse_addresses(const struct setting *setting, const char *text,
     return valid;
 }
 
-static bool check_key(const struct setting *setting, const char *key, size_t place,
+static bool check_key(const struct setting *setting, const char *key, size_t ordinal,
                       struct error *error)
 {
     return strlen(key) >= SETTING_KEY_MIN_SIZE ||
            error_set(error, STATUS_INVALID,
                      "%s: key %zu has %zu bytes and needs at least %d, with no space, "
                      "comma or quote; make one with `openssl rand -hex 32`",
-                     setting->key, place, strlen(key), SETTING_KEY_MIN_SIZE);
+                     setting->key, ordinal, strlen(key), SETTING_KEY_MIN_SIZE);
 }
 
 /* Spells it as browsers do: in lower case, with no final slash. */

@@ -41,7 +41,7 @@ const char *status_title(enum status status);
 
 /*
  * A failure and its cause, in words for whoever sent the input. A function that can fail returns
- * false and fills one in. A callback receives a pointer to one, which is NULL on success and lives
+ * false and sets one. A callback receives a pointer to one, which is NULL on success and lives
  * until the callback returns.
  */
 struct error {
@@ -49,10 +49,10 @@ struct error {
     char detail[380];
 };
 
-/* Fills `error` in and gives false, so that a caller can `return error_set(...)`. */
+/* Sets `error` and gives false, so that a caller can `return error_set(...)`. */
 #define error_set(...) (error_format(__VA_ARGS__), (_Bool)0)
 
-/* Fills `error` in and returns it. The detail comes out as one line of valid UTF-8. */
+/* Sets `error` and returns it. The detail comes out as one line of valid UTF-8. */
 struct error *error_format(struct error *error, enum status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 

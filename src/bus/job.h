@@ -3,7 +3,7 @@
 
 #include "base/buf.h"
 
-/* Asks for the next part of a post's fan-out. It is void once the outbox row has left this lease.
+/* Asks for the next chunk of a post's fan-out. It lapses once the outbox row has a later lease.
  */
 struct job {
     int64_t post;

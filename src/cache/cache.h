@@ -41,7 +41,7 @@ void cache_put(struct cache *cache, int64_t key, void *value);
 
 /*
  * For a value that is known without a fill, but whose key is not known beforehand. Count the
- * invalidations before the value comes into being; the put does nothing if the key was invalidated
+ * invalidations before the value comes into being. The put does nothing if the key has had one
  * since.
  */
 uint64_t cache_invalidations(struct cache *cache);

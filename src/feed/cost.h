@@ -31,7 +31,7 @@ struct cost_reader {
 struct workload {
     struct cost_band bands[COST_BANDS_MAX];
     size_t band_count;
-    struct cost_reader *sample; /* of the active readers; whoever fills it in frees it */
+    struct cost_reader *sample; /* of the active readers; whoever sets it frees it */
     size_t sample_count;
 
     double readers; /* who have a timeline, and share the pages evenly */
@@ -55,7 +55,7 @@ struct workload {
     X(WORK_PULL, "pull")               /* a page merges one author's pulled posts */        \
     X(WORK_LOAD, "load")               /* an API fetches a post that it has not seen yet */ \
     X(WORK_REBUILD, "rebuild")         /* a page from the author index */                   \
-    X(WORK_POST, "post")               /* a commit, a body and a retirement */              \
+    X(WORK_POST, "post")               /* a commit, a body and the end of its outbox row */ \
     X(WORK_POST_BATCH, "post_batch")                                                        \
     X(WORK_WAKE, "wake") /* a server takes up posts after a pause, with cold CPU caches */  \
     X(WORK_KEEP, "keep") /* one process takes in one pulled post */                         \
@@ -95,7 +95,7 @@ enum {
 };
 
 /*
- * The place in `curve` of the cheapest threshold that delivers within `delivery_ms`, or `present`
+ * The index in `curve` of the cheapest threshold that delivers within `delivery_ms`, or `present`
  * if that does too and a change is not worthwhile. The curve starts at threshold 0.
  */
 size_t cost_choose(const struct cost *curve, size_t count, size_t present, double delivery_ms);

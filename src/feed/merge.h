@@ -24,7 +24,7 @@ struct id_list {
 struct window {
     int64_t after;
     int64_t before;
-    bool polling; /* leaves out imported posts, which are history and not news */
+    bool polling; /* leaves out imported posts, which are history and not new */
 };
 
 bool window_is_empty(const struct window *window);

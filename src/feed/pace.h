@@ -1,4 +1,5 @@
-/* How often the parts speak. The cost model counts with the same figures as they run by. */
+/* How often feedd speaks to its servers. The cost model counts with the same figures as they run
+ * by. */
 #pragma once
 
 enum {
@@ -8,7 +9,7 @@ enum {
 
     WRITE_GAP_MS = 12,         /* between small commits of one statement */
     CALLS_WORTH_A_COMMIT = 16, /* so many do not wait for that gap to end */
-    COMPLETE_GAP_MS = 40,      /* only the settled point waits for a retirement */
+    COMPLETE_GAP_MS = 40,      /* only the settled point waits for a row to be deleted */
     SEND_GAP_MS = 25,          /* each message starts a round of fan-out, or a tick in every API */
 
     CHUNK_MAX = 8192, /* followers of one author that fan-out reads at a time */

@@ -22,7 +22,7 @@ struct relation {
     bool blocked_by;
 };
 
-/* A place in a list of related users, which is ordered by when each relation began. */
+/* A position in a list of related users, which is ordered by when each relation began. */
 struct list_position {
     int64_t since;
     int64_t user;

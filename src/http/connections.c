@@ -60,7 +60,7 @@ static size_t bytes_held(const struct connection *connection)
     return connection->unread_bytes + connection->request_bytes;
 }
 
-static void forget(struct connection *connection)
+static void unlist(struct connection *connection)
 {
     struct connections *all = connection->all;
     TAILQ_REMOVE(&all->live, connection, link);
@@ -75,7 +75,7 @@ static void cut(struct connection *connection, enum metric cause)
     if (connection->unread > 0)
         setsockopt(connection->fd, SOL_SOCKET, SO_LINGER, &reset, sizeof reset);
     shutdown(connection->fd, SHUT_RDWR);
-    forget(connection);
+    unlist(connection);
     connection->cut = true;
     metrics_add(cause, 1);
 }
@@ -193,7 +193,7 @@ static void on_closed(void *context)
 {
     struct connection *connection = context;
     if (!connection->cut)
-        forget(connection);
+        unlist(connection);
     connection->all->open_count--;
     free(connection);
 }

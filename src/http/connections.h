@@ -42,7 +42,7 @@ struct connection *connection_begin_request(const struct st_h2o_req_t *request);
 bool connection_answer(struct connection *connection, size_t bytes);
 void connection_end_request(struct connection *connection, bool answered, size_t bytes);
 
-/* For an answer that goes out in parts, whose request counts as unanswered throughout. */
+/* For an answer that goes out in pieces, whose request counts as unanswered throughout. */
 void connection_hold(struct connection *connection, size_t bytes);
 void connection_release(struct connection *connection, size_t bytes);
 void connection_cut_for_time(struct connection *connection);

@@ -46,7 +46,7 @@ void exchange_set_deadline(struct exchange *exchange, int64_t after_ms);
 void *exchange_new_state(struct exchange *exchange, size_t size);
 void *exchange_state(const struct exchange *exchange);
 
-/* Holds a place in a limiter for as long as the exchange lives. False if there is none. */
+/* Holds a permit for as long as the exchange lives. False if there is none. */
 bool exchange_acquire_permit(struct exchange *exchange, struct limiter *limiter);
 
 /* `name` is static and in lower case. Call it before the answer. */
@@ -64,7 +64,8 @@ void exchange_send_result(struct exchange *exchange, int status, struct buf *bod
 void exchange_send_json_result(struct exchange *exchange, int status, json_t *body,
                                const struct error *error);
 
-/* For flow.c, which answers in parts. `request` is NULL if there is nobody to answer. */
+/* For streaming_response.c, which answers in pieces. `request` is NULL if there is nobody to
+ * answer. */
 struct handed_over {
     struct exchanges *exchanges;
     struct st_h2o_req_t *request;

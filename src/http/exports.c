@@ -8,9 +8,9 @@
 
 struct download {
     struct user_export *records;
-    struct exchange *exchange; /* until the first part */
+    struct exchange *exchange; /* until the first piece */
     struct streaming_response *response;
-    struct buf part;
+    struct buf piece;
     bool reading;
 };
 
@@ -21,30 +21,30 @@ static void end(struct download *download, const struct error *error)
     else
         exchange_fail(download->exchange, error);
     export_free(download->records);
-    buf_fini(&download->part);
+    buf_fini(&download->piece);
     free(download);
 }
 
 static void on_ready(void *context);
 
-static void on_part(void *context, const struct error *error)
+static void on_piece(void *context, const struct error *error)
 {
     struct download *download = context;
     download->reading = false;
-    if (error != NULL || download->part.size == 0) {
+    if (error != NULL || download->piece.size == 0) {
         end(download, error);
         return;
     }
     if (download->response == NULL)
         download->response = streaming_response_start(download->exchange, "application/x-ndjson",
                                                       on_ready, download);
-    streaming_response_send(download->response, &download->part);
+    streaming_response_send(download->response, &download->piece);
 }
 
-static void read_part(struct download *download)
+static void read_piece(struct download *download)
 {
     download->reading = true;
-    export_next(download->records, &download->part, on_part, download);
+    export_next(download->records, &download->piece, on_piece, download);
 }
 
 static void on_ready(void *context)
@@ -53,7 +53,7 @@ static void on_ready(void *context)
     if (download->reading)
         return;
     if (streaming_response_has_client(download->response))
-        read_part(download);
+        read_piece(download);
     else
         end(download, NULL);
 }
@@ -66,6 +66,6 @@ bool get_export(struct request *request, struct error *error)
     struct download *download = mem_new(sizeof *download);
     download->records = export_new(request->service, &user);
     download->exchange = request->exchange;
-    read_part(download);
+    read_piece(download);
     return true;
 }

@@ -12,7 +12,7 @@ struct streaming_response {
     h2o_generator_t generator; /* first, so that either pointer is the other */
     struct handed_over handed;
     struct lio_loop *loop;
-    struct buf part; /* which h2o is sending */
+    struct buf piece; /* which h2o is sending */
     struct lio_timer stall;
     struct lio_task ready;
     bool ended;
@@ -40,12 +40,12 @@ static void on_stalled(void *context)
     reset_http2_request(response->handed.request);
 }
 
-static void send_part(struct streaming_response *response, h2o_send_state_t state)
+static void send_piece(struct streaming_response *response, h2o_send_state_t state)
 {
     const struct settings *settings = response->handed.exchanges->service->process->settings;
     lio_timer_start(response->loop, &response->stall, (uint64_t)settings->api.client_timeout_ms,
                     on_stalled, response);
-    h2o_iovec_t bytes = h2o_iovec_init(response->part.data, response->part.size);
+    h2o_iovec_t bytes = h2o_iovec_init(response->piece.data, response->piece.size);
     h2o_send(response->handed.request, &bytes, bytes.len > 0, state);
 }
 
@@ -53,15 +53,15 @@ static void send_end(struct streaming_response *response)
 {
     if (!response->whole || response->handed.exchanges->closing)
         response->handed.request->http1_is_persistent = 0;
-    send_part(response, response->whole ? H2O_SEND_STATE_FINAL : H2O_SEND_STATE_ERROR);
+    send_piece(response, response->whole ? H2O_SEND_STATE_FINAL : H2O_SEND_STATE_ERROR);
 }
 
-static void forget_part(struct streaming_response *response)
+static void release_piece(struct streaming_response *response)
 {
     lio_timer_stop(response->loop, &response->stall);
-    if (response->part.size > 0)
-        connection_release(response->handed.connection, response->part.size);
-    buf_fini(&response->part);
+    if (response->piece.size > 0)
+        connection_release(response->handed.connection, response->piece.size);
+    buf_fini(&response->piece);
 }
 
 static void tell_ready(struct streaming_response *response)
@@ -74,7 +74,7 @@ static void on_taken(h2o_generator_t *generator, h2o_req_t *request)
 {
     (void)request;
     struct streaming_response *response = (struct streaming_response *)generator;
-    forget_part(response);
+    release_piece(response);
     tell_ready(response);
     if (response->ended)
         send_end(response);
@@ -83,7 +83,7 @@ static void on_taken(h2o_generator_t *generator, h2o_req_t *request)
 static void on_request_gone(void *context)
 {
     struct streaming_response *response = *(struct streaming_response **)context;
-    forget_part(response);
+    release_piece(response);
     response->handed.request = NULL;
     tell_ready(response);
     free_if_unused(response);
@@ -118,17 +118,17 @@ bool streaming_response_has_client(const struct streaming_response *response)
     return response->handed.request != NULL;
 }
 
-void streaming_response_send(struct streaming_response *response, struct buf *part)
+void streaming_response_send(struct streaming_response *response, struct buf *piece)
 {
     if (!streaming_response_has_client(response)) {
-        buf_fini(part);
+        buf_fini(piece);
         tell_ready(response);
         return;
     }
-    response->part = *part;
-    *part = (struct buf){0};
-    connection_hold(response->handed.connection, response->part.size);
-    send_part(response, H2O_SEND_STATE_IN_PROGRESS);
+    response->piece = *piece;
+    *piece = (struct buf){0};
+    connection_hold(response->handed.connection, response->piece.size);
+    send_piece(response, H2O_SEND_STATE_IN_PROGRESS);
 }
 
 void streaming_response_end(struct streaming_response *response, bool whole)
@@ -138,6 +138,6 @@ void streaming_response_end(struct streaming_response *response, bool whole)
     response->whole = whole;
     if (!streaming_response_has_client(response))
         free_if_unused(response);
-    else if (response->part.size == 0)
+    else if (response->piece.size == 0)
         send_end(response);
 }

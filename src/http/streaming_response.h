@@ -1,4 +1,4 @@
-/* An answer of 200 that goes out in parts, at the client's pace. */
+/* An answer of 200 that goes out in pieces, at the client's pace. */
 #pragma once
 
 #include "http/exchange.h"
@@ -6,8 +6,8 @@
 struct streaming_response;
 
 /*
- * Takes over the exchange. `on_ready` runs once the client has taken a part, and when it has left.
- * It is dropped if it takes no part within api.client_timeout.
+ * Takes over the exchange. `on_ready` runs once the client has taken a piece, and when it has left.
+ * It is dropped if it takes no piece within api.client_timeout.
  */
 struct streaming_response *streaming_response_start(struct exchange *exchange,
                                                     const char *content_type, lio_fn *on_ready,
@@ -15,8 +15,8 @@ struct streaming_response *streaming_response_start(struct exchange *exchange,
 
 bool streaming_response_has_client(const struct streaming_response *response);
 
-/* Takes over a part that is not empty. The next may follow after `on_ready`. */
-void streaming_response_send(struct streaming_response *response, struct buf *part);
+/* Takes over a piece that is not empty. The next may follow after `on_ready`. */
+void streaming_response_send(struct streaming_response *response, struct buf *piece);
 
 /* At any time, and frees it. An answer that is not `whole` ends in a way that clients see as a
  * fault. */

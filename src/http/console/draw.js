@@ -50,25 +50,25 @@ export function drawCurve(chart, {curve, present, recommended}, chosen) {
   const {clientWidth: width, clientHeight: height} = chart;
   const [left, right, top, floor] = [34, width - 34, 20, height - 34];
   const step = (right - left) / Math.max(curve.length - 1, 1);
-  const x = (place) => left + place * step;
-  const authors = curve.slice(1).map((row, place) => curve[place].pulled_authors - row.pulled_authors);
+  const x = (index) => left + index * step;
+  const authors = curve.slice(1).map((row, index) => curve[index].pulled_authors - row.pulled_authors);
   const mostAuthors = Math.max(...authors, 1);
   const mostCores = Math.max(...curve.map((row) => row.cpu_cores));
   const y = (row) => floor - (floor - top) * row.cpu_cores / mostCores;
 
-  const bars = authors.map((count, place) => {
+  const bars = authors.map((count, index) => {
     const size = (floor - top) * Math.log1p(count) / Math.log1p(mostAuthors);
     return svg("rect", {
-      class: `bar ${place < chosen ? "pushed" : "pulled"}`,
-      x: x(place) + 1, y: floor - size, width: Math.max(step - 2, 1), height: size, rx: 2,
-    }, svg("title", {}, `${exact(count)} with ${exact(curve[place].threshold)} followers or more`));
+      class: `bar ${index < chosen ? "pushed" : "pulled"}`,
+      x: x(index) + 1, y: floor - size, width: Math.max(step - 2, 1), height: size, rx: 2,
+    }, svg("title", {}, `${exact(count)} with ${exact(curve[index].threshold)} followers or more`));
   });
   const stride = Math.ceil(34 / step);
-  const ticks = curve.flatMap((row, place) =>
-    (place % stride ? [] : label(x(place), floor + 15, "middle", brief(row.threshold))));
-  const notes = curve.flatMap((row, place) => {
+  const ticks = curve.flatMap((row, index) =>
+    (index % stride ? [] : label(x(index), floor + 15, "middle", brief(row.threshold))));
+  const notes = curve.flatMap((row, index) => {
     const note = row.threshold === present ? "now" : row.threshold === recommended ? "best" : null;
-    return note ? label(x(place), y(row) - 9, "middle", note, "note") : [];
+    return note ? label(x(index), y(row) - 9, "middle", note, "note") : [];
   });
   chart.replaceChildren(
     svg("line", {class: "rule", x1: left, x2: right, y1: floor, y2: floor}),
@@ -79,7 +79,7 @@ export function drawCurve(chart, {curve, present, recommended}, chosen) {
     label(left - 6, floor, "end", "0"),
     label(right + 6, floor, "start", "0"),
     svg("line", {class: "cut", x1: x(chosen), x2: x(chosen), y1: top, y2: floor}),
-    svg("polyline", {class: "line", points: curve.map((row, place) => [x(place), y(row)]).join(" ")}),
+    svg("polyline", {class: "line", points: curve.map((row, index) => [x(index), y(row)]).join(" ")}),
     svg("circle", {class: "dot", cx: x(chosen), cy: y(curve[chosen]), r: 6}),
     ...notes,
   );

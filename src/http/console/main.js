@@ -64,8 +64,8 @@ async function showVitals() {
     ["p99_ms", duration, `median ${duration(last.p50_ms)}`],
     ["lag_ms", duration, ""],
   ];
-  document.querySelectorAll("#vitals figure").forEach((figure, place) => {
-    const [field, format, aside] = series[place];
+  document.querySelectorAll("#vitals figure").forEach((figure, index) => {
+    const [field, format, aside] = series[index];
     figure.querySelector("b").replaceChildren(format(last[field]), html("small", {}, aside));
     drawSeries(figure.querySelector("svg"), samples, field, format);
   });
@@ -137,7 +137,7 @@ async function apply() {
   await showHistory();
 }
 
-function versionItem({version, changed_at: time, changed_by: author, action, settings}, place) {
+function versionItem({version, changed_at: time, changed_by: author, action, settings}, index) {
   const back = html("button", {class: "quiet", "aria-label": `Roll back to version ${version}`}, "Roll back");
   back.addEventListener("click", () => attempt("#history", async () => {
     await ask("rollback", {version});
@@ -148,7 +148,7 @@ function versionItem({version, changed_at: time, changed_by: author, action, set
     html("span", {class: "badge"}, `v${version}`),
     html("div", {}, html("b", {}, exact(settings["fanout.threshold"])), ` · ${action}`,
       html("small", {}, `${moment(new Date(time))} by ${author}`)),
-    place === 0 ? html("span", {class: "badge cost"}, "in force") : back);
+    index === 0 ? html("span", {class: "badge cost"}, "in force") : back);
 }
 
 async function showHistory() {
@@ -161,7 +161,7 @@ async function showHistory() {
 
 async function showShards() {
   const {servers, shards, move} = await ask("shards");
-  const hues = new Map(servers.map(({name}, place) => [name, (231 + place * 137.5) % 360]));
+  const hues = new Map(servers.map(({name}, index) => [name, (231 + index * 137.5) % 360]));
   const toned = (element, server) => {
     element.style.setProperty("--tone", `hsl(${hues.get(server)} 70% 58%)`);
     return element;
@@ -205,7 +205,7 @@ async function showFeed() {
   if (user !== reader || feed === shownFeed) return;
   shownFeed = feed;
   $("#feed-note").textContent = page.partial ? "This page is partial." : page.posts.length ? "" : "This feed is empty.";
-  $("#posts").replaceChildren(...page.posts.map((post, place) => postItem(post, deliveries[place])));
+  $("#posts").replaceChildren(...page.posts.map((post, index) => postItem(post, deliveries[index])));
 }
 
 function watch() {

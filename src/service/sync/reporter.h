@@ -1,4 +1,5 @@
-/* Keeps this process's row in the roster, which is how `feedctl` sees who has caught up. */
+/* Keeps this process's row in the list of processes, which is how `feedctl` sees who has caught up.
+ */
 #pragma once
 
 #include "service/context/service.h"

@@ -5,7 +5,8 @@
 
 struct ticker;
 
-/* `role` and `url` are for the roster, and must outlive the ticker. `url` may be NULL. */
+/* `role` and `url` are for the list of processes, and must outlive the ticker. `url` may be NULL.
+ */
 struct ticker *ticker_start(struct process *process, struct lio_loop *loop, const char *role,
                             const char *url);
 

@@ -31,7 +31,7 @@ static void on_rows(void *context, const PGresult *rows, const struct error *err
         rows_next_numbers(&(struct lio_pg_row){rows, 0, 0}, &list->ids);
     if (list->ids.count - before > read->depth)
         list->floor = MAX(list->floor, list->ids.items[list->ids.count - 1]);
-    join_done(&read->routed.parts, error);
+    join_done(&read->routed.queries, error);
 }
 
 static void on_all_read(void *context, const struct error *error)
@@ -68,7 +68,7 @@ static void ask_for_posts(struct index_read *read, int node)
     lio_pg_add_int(&params, read->window.before);
     lio_pg_add_int(&params, wanted);
     lio_pg_add_int(&params, sample);
-    join_add(&read->routed.parts);
+    join_add(&read->routed.queries);
     store_query_by_map(store, node, STORE_SCAN, SQL_READ_AUTHOR_INDEX, &params, on_rows, read);
 }
 
@@ -79,7 +79,7 @@ static void ask_for_replies(struct index_read *read, int node)
     lio_pg_add_int(&params, read->window.after);
     lio_pg_add_int(&params, read->window.before);
     lio_pg_add_int(&params, (int64_t)read->depth + 1);
-    join_add(&read->routed.parts);
+    join_add(&read->routed.queries);
     store_query_by_map(read->routed.store, node, STORE_SCAN, SQL_READ_REPLIES, &params, on_rows,
                        read);
 }

@@ -1,4 +1,4 @@
-/* Posts in the shard of their own id. A `post` to be filled starts as zero, and stays so if absent.
+/* Posts in the shard of their own id. A `post` to be loaded starts as zero, and stays so if absent.
  */
 #pragma once
 

@@ -13,7 +13,7 @@ enum write_outcome {
     WRITE_COLLISION = 4,
     WRITE_ERASED = 5,
     WRITE_PRIVATE = 6,
-    WRITE_NEEDLESS = 7, /* it was stated before, and stays as it was */
+    WRITE_NEEDLESS = 7, /* it was set before, and stays as it was */
 };
 
 /* A store_read_fn. */

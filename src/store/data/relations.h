@@ -31,7 +31,7 @@ struct relation_change {
     enum relation_kind kind;
     enum relation_action action;
 
-    /* For an import, which states only what was never stated. */
+    /* For an import, which sets only what was never set. */
     int64_t since;
     int64_t other_erased_at;
 };

@@ -39,7 +39,7 @@ struct user_change {
     enum choice is_private;
     bool sets_state;
     enum user_state state; /* USER_ERASING begins an erasure */
-    bool imported;         /* it states only what was never stated */
+    bool imported;         /* it sets only what was never set */
 };
 
 struct user_commit {

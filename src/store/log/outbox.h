@@ -1,8 +1,8 @@
 /*
- * The outbox: a row for each commit whose later steps are not all done. A row stays on the server
- * that minted its id, and holds back the settled point until it is retired.
+ * The outbox: a row for each commit whose job is not done. A row stays on the server
+ * that minted its id, and holds back the settled point until it is completed.
  *
- * Whoever works on a fan-out first claims the row's next lease, which also keeps the relay away for
+ * Whoever works on a fan-out first takes the row's next lease, which also keeps the relay away for
  * five seconds. A job for an earlier lease then finds nothing to do, so repeats die out.
  */
 #pragma once
@@ -47,7 +47,7 @@ struct outbox_entry {
 void outbox_load(struct store *store, int64_t id, struct outbox_entry *entry, done_fn *done,
                  void *context);
 
-/* Claims the lease after `lease`. `claim` stays as it is if the row has gone or moved on. */
+/* Takes the lease that follows `lease`. `claim` stays as it is if the row has gone or moved on. */
 void outbox_claim(struct store *store, int64_t id, int64_t lease, struct fan_out_claim *claim,
                   done_fn *done, void *context);
 

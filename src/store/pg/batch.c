@@ -300,12 +300,12 @@ struct gathering {
 static void ask_every_server(void *owner)
 {
     struct gathering *gathering = owner;
-    struct join *parts = &gathering->routed.parts;
+    struct join *queries = &gathering->routed.queries;
     struct store *store = gathering->routed.store;
     gathering->clear(gathering->caller.result);
     STORE_FOREACH_NODE (node, store)
         call(store, node, gathering->statement, &gathering->arguments,
-             (struct caller){EVERY_SHARD, gathering->caller.result, join_done, join_add(parts)});
+             (struct caller){EVERY_SHARD, gathering->caller.result, join_done, join_add(queries)});
 }
 
 static void end_gathering(void *context, const struct error *error)

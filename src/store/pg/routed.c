@@ -14,7 +14,7 @@ static void on_new_map(void *context, const struct error *error)
         routed_start(routed);
 }
 
-static void on_parts_done(void *context, const struct error *error)
+static void on_queries_done(void *context, const struct error *error)
 {
     struct routed *routed = context;
     if (error != NULL && error->status == STATUS_MOVED)
@@ -26,7 +26,7 @@ static void on_parts_done(void *context, const struct error *error)
 void routed_start(struct routed *routed)
 {
     routed->map_version = store_cluster(routed->store)->map_version;
-    join_init(&routed->parts, on_parts_done, routed);
+    join_init(&routed->queries, on_queries_done, routed);
     routed->attempt(routed->context);
 }
 
@@ -46,7 +46,7 @@ static void attempt_call(void *owner)
     struct store *store = call->routed.store;
     struct lio_pg_params params = lio_pg_params_copy(&call->params);
     store_call_by_map(store, store_node_of_user(store, call->user), call->statement, &params,
-                      call->result, join_done, join_add(&call->routed.parts));
+                      call->result, join_done, join_add(&call->routed.queries));
 }
 
 static void end_call(void *context, const struct error *error)

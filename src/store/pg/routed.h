@@ -4,16 +4,16 @@
 #include "base/join.h"
 #include "store/pg/store.h"
 
-/* The owner fills in the first four, and keeps it alive until `done`. */
+/* The owner sets the first four, and keeps it alive until `done`. */
 struct routed {
     struct store *store;
-    /* Forgets what an earlier attempt has read, and starts each part with join_add(&parts). */
+    /* Discards what an earlier attempt has read, and starts each query with join_add(&queries). */
     lio_fn *attempt;
     done_fn *done;
     void *context; /* for both */
 
     int64_t map_version;
-    struct join parts;
+    struct join queries;
 };
 
 void routed_start(struct routed *routed);
