@@ -7,7 +7,7 @@ import pytest
 
 from harness import eventually
 from harness.history import History
-from harness.ordeal import assert_unnoticed, run_round
+from harness.under_load import assert_unnoticed, run_round
 from harness.redis_cluster import TAGS, RedisCluster
 from harness.scene import Scene
 

@@ -14,7 +14,7 @@ from harness.clocks import Clocks
 from harness.crash_points import allow_crashes
 from harness.faults import APIS, CLUSTER_KINDS, KINDS, POSTGRES, REDIS, WORKERS, Injector, schedule
 from harness.history import History
-from harness.ordeal import run_round, within_ten_seconds
+from harness.under_load import run_round, within_ten_seconds
 from harness.outcome import assert_exact
 from harness.stack import SETTINGS, stack_in
 

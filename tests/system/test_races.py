@@ -218,7 +218,7 @@ def test_a_follow_shows_though_the_relations_were_being_loaded(stack, scene, pro
     newcomer = scene.user("newcomer")
     posts = scene.post(newcomer, 3)
     stack.drain()
-    with proxies[1].holding("load_circles", naming=scene.number(scene.reader)) as load:
+    with proxies[1].holding("load_follow_lists", naming=scene.number(scene.reader)) as load:
         old_page = meanwhile(read, stack.apis[1], scene.reader)
         load.wait()
         stack.api.follow(scene.reader, newcomer)
@@ -385,7 +385,7 @@ def test_a_pulled_post_that_a_process_has_no_room_for_still_shows(
 # The change log.
 
 
-@pytest.mark.parametrize("step", ["read_tick", "read_basis"])
+@pytest.mark.parametrize("step", ["read_tick", "read_snapshot"])
 def test_a_pulled_post_commits_while_a_process_is_starting(stack, scene, proxies, meanwhile, step):
     before = scene.post(scene.star)
     stack.stop("api1")

@@ -12,7 +12,7 @@ import pytest
 from harness import BUILD, eventually, expect
 from harness.crash_points import MOVE_POINTS
 from harness.history import History
-from harness.ordeal import assert_unnoticed, run_round
+from harness.under_load import assert_unnoticed, run_round
 from harness.stack import ENVIRONMENT
 
 NAMES = [f"user{n}" for n in range(24)]

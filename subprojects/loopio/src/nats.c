@@ -3,6 +3,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "loopio/nats.h"
 #include "mem.h"
 #include "nats_session.h"
 #include "offload.h"

@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "loopio/nats.h"
 #include "mem.h"
 #include "nats_session.h"
 #include "timers.h"

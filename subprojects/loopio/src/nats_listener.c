@@ -5,6 +5,7 @@
  */
 #include <stdlib.h>
 
+#include "loopio/nats.h"
 #include "mem.h"
 #include "nats_session.h"
 

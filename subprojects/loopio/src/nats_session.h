@@ -5,7 +5,7 @@
 #pragma once
 
 #include "health.h"
-#include "nats_private.h"
+#include "nats_shared.h"
 
 enum {
     /*

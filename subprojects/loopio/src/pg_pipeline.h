@@ -7,7 +7,7 @@
 #include <sys/queue.h>
 
 #include "health.h"
-#include "loopio/pg.h"
+#include "loopio/pg_types.h"
 
 struct lio_pg_statement;
 

@@ -3,7 +3,7 @@
 
 #include <sys/queue.h>
 
-#include "loopio/redis.h"
+#include "loopio/redis_types.h"
 
 struct lio_redis_call {
     STAILQ_ENTRY(lio_redis_call) link;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "loopio/redis.h"
+#include "loopio/redis_types.h"
 
 enum {
     LIO_REDIS_SLOTS = 16384

@@ -1,7 +1,7 @@
 /* The running timers of a loop: a binary heap, with the one that is due first on top. */
 #pragma once
 
-#include "loopio/loop.h"
+#include "loopio/loop_types.h"
 
 /* Zero is an empty heap. */
 struct lio_timers {

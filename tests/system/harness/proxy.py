@@ -18,11 +18,12 @@ from .stack import ROOT, Stack
 
 
 def statement_text(name: str) -> bytes:
-    for path in ROOT.glob("src/store/*.sql"):
+    """Up to its first named constant, which the build replaces with a number."""
+    for path in ROOT.glob("src/**/*.sql"):
         parts = re.split(rb"^-- name: (\w+)\n", path.read_bytes(), flags=re.MULTILINE)
         if text := dict(zip(parts[1::2], parts[2::2])).get(name.encode()):
-            return bytes(text.strip())
-    raise KeyError(f"src/store has no statement called {name}")
+            return bytes(re.split(rb":[A-Z]", text.strip())[0])
+    raise KeyError(f"there is no statement called {name}")
 
 
 @dataclass

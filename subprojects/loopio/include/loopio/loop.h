@@ -12,10 +12,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "loopio/loop_types.h"
+
 struct lio_loop;
 struct st_h2o_evloop_t;
-
-typedef void lio_fn(void *context);
 
 enum lio_status {
     LIO_OK,
@@ -41,14 +41,6 @@ void lio_loop_turn(struct lio_loop *loop, int max_wait_ms);
 /* For h2o's own server. */
 struct st_h2o_evloop_t *lio_loop_h2o(struct lio_loop *loop);
 
-/* The caller owns a task, zeroes it before first use, and keeps it alive while it is queued. */
-struct lio_task {
-    lio_fn *run;
-    void *context;
-    struct lio_task *next;
-    bool queued;
-};
-
 /* Runs `run` before the loop next waits. Does nothing if the task is already queued. */
 void lio_defer(struct lio_loop *loop, struct lio_task *task, lio_fn *run, void *context);
 
@@ -57,14 +49,6 @@ void lio_post(struct lio_loop *loop, struct lio_task *task, lio_fn *run, void *c
 
 /* Takes a task back if it is queued. No other thread may be posting it. */
 void lio_task_cancel(struct lio_loop *loop, struct lio_task *task);
-
-/* The caller owns a timer, zeroes it before first use, and stops it before freeing it. */
-struct lio_timer {
-    lio_fn *run;
-    void *context;
-    uint64_t due_ms;
-    size_t slot; /* its place in the loop's heap, from 1; 0 when stopped */
-};
 
 /* Runs `run` once, no sooner than `delay_ms` on a steady clock. Restarts a running timer. */
 void lio_timer_start(struct lio_loop *loop, struct lio_timer *timer, uint64_t delay_ms, lio_fn *run,

@@ -5,26 +5,7 @@
  */
 #pragma once
 
-#include "loopio/loop.h"
-
-struct lio_nats;
-struct lio_nats_listener;
-struct lio_nats_consumer;
-
-struct lio_nats_options {
-    const char *url; /* or several, separated by commas */
-    const char *name;
-    const char *tls_ca; /* these three are PEM files, and may be NULL */
-    const char *tls_certificate;
-    const char *tls_key;
-    int stream_replicas;         /* 0 is 1 */
-    const char *stream;          /* a work queue */
-    const char *stream_subjects; /* such as "jobs.*" */
-    int64_t stream_max_bytes;    /* beyond this, the oldest messages are dropped */
-    size_t max_unsent_bytes;     /* beyond this, lio_nats_publish() drops messages */
-    lio_state_fn *on_state;      /* may be NULL; runs on any thread */
-    void *context;
-};
+#include "loopio/nats_types.h"
 
 /* Copies the options. Returns NULL with a static `*cause` if they are not valid. */
 struct lio_nats *lio_nats_new(const struct lio_nats_options *options, const char **cause);
@@ -40,19 +21,6 @@ bool lio_nats_is_connected(const struct lio_nats *nats);
 struct lio_nats_listener *lio_nats_listen(struct lio_nats *nats, struct lio_loop *loop,
                                           const char *subject, lio_fn *on_message, void *context);
 void lio_nats_listener_free(struct lio_nats_listener *listener);
-
-struct lio_nats_consumer_options {
-    const char *name; /* of a durable consumer, which all who use this name share */
-    const char *subject;
-    size_t window;    /* it holds about this many messages at most, taken or not */
-    lio_fn *on_ready; /* runs on the loop when messages have arrived */
-    void *context;
-};
-
-struct lio_nats_message {
-    const void *data;
-    size_t size;
-};
 
 struct lio_nats_consumer *lio_nats_consume(struct lio_nats *nats, struct lio_loop *loop,
                                            const struct lio_nats_consumer_options *options);

@@ -12,7 +12,7 @@
 #include <stdatomic.h>
 #include <sys/queue.h>
 
-#include "loopio/nats.h"
+#include "loopio/nats_types.h"
 
 struct lio_nats_session;
 
