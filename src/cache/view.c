@@ -17,6 +17,7 @@ struct view {
     struct pulled_index pulled;
     struct map user_states;
     atomic_bool has_user_states; /* spares the lock where all are active */
+    _Atomic int64_t other_schema;
 };
 
 struct view *view_new(size_t pulled_capacity)
@@ -41,7 +42,8 @@ struct view_state view_read_for(struct view *view, int64_t user, bool *marked)
     struct view_state state = view->state;
     *marked = state.all_marked || numbers_contain(&view->marked_users, user);
     pthread_rwlock_unlock(&view->lock);
-    state.stale = !state.ready || clock_steady_us() - state.synced_us >= VIEW_STALE_US;
+    state.stale = !state.ready || view->other_schema != 0 ||
+                  clock_steady_us() - state.synced_us >= VIEW_STALE_US;
     return state;
 }
 
@@ -49,6 +51,16 @@ struct view_state view_read(struct view *view)
 {
     bool marked;
     return view_read_for(view, 0, &marked);
+}
+
+int64_t view_other_schema(struct view *view)
+{
+    return view->other_schema;
+}
+
+void view_set_other_schema(struct view *view, int64_t version)
+{
+    view->other_schema = version;
 }
 
 int64_t view_lag_ms(const struct view_state *state)

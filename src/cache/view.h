@@ -34,6 +34,11 @@ void view_free(struct view *view);
 
 struct view_state view_read(struct view *view);
 
+/* The schema version of a server that has another than this program, or 0. The view is stale for as
+ * long as there is one. */
+int64_t view_other_schema(struct view *view);
+void view_set_other_schema(struct view *view, int64_t version);
+
 /* For how long the oldest write that is not delivered has been waiting. */
 int64_t view_lag_ms(const struct view_state *state);
 

@@ -168,7 +168,7 @@ static bool check_parameters(const struct route *route, const struct request *re
 
 static bool admit(const struct route *route, struct request *request, struct error *error)
 {
-    if (!authenticate(route, request, error))
+    if (!authenticate(route, request, error) || !service_check_schema(request->service, error))
         return false;
     if (!service_is_ready(request->service))
         return error_set(error, STATUS_UNAVAILABLE, "feedd has not reached PostgreSQL yet");

@@ -22,6 +22,8 @@ bool get_readiness(struct request *request, struct error *error)
     struct view_state view = view_read(request->service->process->view);
     if (request->service->process->stopping)
         return error_set(error, STATUS_UNAVAILABLE, "this process is stopping");
+    if (!service_check_schema(request->service, error))
+        return false;
     if (view.stale)
         return error_set(error, STATUS_UNAVAILABLE, "a PostgreSQL server has not been heard from");
     if (view.recovered_us != 0 && clock_steady_us() - view.recovered_us < RECONNECTION_US)

@@ -5,11 +5,10 @@
 #pragma once
 
 #include "base/join.h"
+#include "base/progress.h"
 #include "bus/bus.h"
 #include "cache/timelines.h"
 #include "store/pg/store.h"
-
-typedef void progress_fn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 struct ops {
     const struct settings *settings;

@@ -1,3 +1,4 @@
+subdir('schema')
 subdir('pg')
 subdir('data')
 subdir('log')
@@ -5,5 +6,4 @@ subdir('cluster')
 subdir('stats')
 store = declare_dependency(dependencies: [store_log, store_cluster, store_stats])
 
-subdir('schema')
 subdir('admin')

@@ -1,6 +1,7 @@
 # A second feedd and feedctl, with parts that only tests use. The folders are those of a build, so
 # that `tools/stack up --build BUILD/tests/parts` runs them.
 test_parts = {}
+subdir('backfill')
 subdir('notes')
 
 names = part_names

@@ -9,6 +9,7 @@ import psycopg2
 import pytest
 
 from harness import Stack
+from harness.stack import state_version
 
 
 class Databases:
@@ -28,6 +29,7 @@ class Databases:
 
     def sql(self, database, query):
         with contextlib.closing(psycopg2.connect(self.conninfo(database))) as connection:
+            state_version(connection)
             connection.autocommit = True
             cursor = connection.cursor()
             cursor.execute(f"SET search_path = feedd; {query}")

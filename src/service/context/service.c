@@ -112,6 +112,12 @@ bool service_is_ready(struct service *service)
     return service->ready;
 }
 
+bool service_check_schema(const struct service *service, struct error *error)
+{
+    int64_t version = view_other_schema(service->process->view);
+    return version == 0 || cluster_check_schema(NULL, version, error);
+}
+
 void service_ignore(void *context, const struct error *error)
 {
     (void)context;

@@ -69,6 +69,9 @@ void service_fini(struct service *service);
 /* No operation may start before this has been true once. */
 bool service_is_ready(struct service *service);
 
+/* Fails while some server has another schema version than this program. */
+bool service_check_schema(const struct service *service, struct error *error);
+
 /* A done_fn for work that nobody waits for, because something else makes up for its failure. */
 void service_ignore(void *context, const struct error *error);
 

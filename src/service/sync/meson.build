@@ -4,6 +4,7 @@ service_sync = declare_dependency(
     'apply_changes.c',
     'map_watch.c',
     'reporter.c',
+    'schema_watch.c',
     'ticker.c',
     dependencies: service_context,
   ),

@@ -26,6 +26,7 @@
 #include "service/sync/apply_changes.h"
 #include "service/sync/map_watch.h"
 #include "service/sync/reporter.h"
+#include "service/sync/schema_watch.h"
 #include "store/data/reactions.h"
 
 struct server {
@@ -59,6 +60,7 @@ struct ticker {
     struct store *store;
     const struct cluster *cluster; /* the store's */
     struct map_watch map_watch;
+    struct schema_watch schema_watch;
     struct server servers[SERVERS_MAX];
     bool stopping;
     struct error last_failure;
@@ -232,6 +234,10 @@ static void end_tick(struct server *server, const struct error *error)
         log_failure(ticker, error);
     if (error == NULL && server->failing)
         ticker->state.recovered_us = clock_steady_us();
+    if (error == NULL)
+        schema_watch_clear(&ticker->schema_watch, server->node);
+    else if (!ticker->stopping)
+        schema_watch_ask(&ticker->schema_watch, server->node);
     server->failing = error != NULL;
     server->ticking = false;
     publish_view(ticker);
@@ -332,6 +338,8 @@ static void on_map_loaded(void *context, const struct error *error)
     struct ticker *ticker = context;
     if (error != NULL) {
         log_failure(ticker, error);
+        if (!ticker->stopping)
+            schema_watch_ask(&ticker->schema_watch, STORE_HOME);
         return;
     }
     bool is_running = ticker->servers[STORE_HOME].follows_log;
@@ -388,6 +396,7 @@ struct ticker *ticker_start(struct process *process, struct lio_loop *loop, cons
     ticker->cluster = store_cluster(ticker->store);
     ticker->map_watch =
         (struct map_watch){process, ticker->store, on_map_loaded, .context = ticker};
+    schema_watch_init(&ticker->schema_watch, ticker->store, process->view);
     ticker->state.live = process->settings->live;
     ticker->reporter = (struct reporter){
         .store = ticker->store,

@@ -16,6 +16,7 @@ struct backlog {
     int64_t shards;        /* that the server owns */
     int64_t clock;
     int64_t clock_lead_ms; /* how far the ids are ahead of the server's wall clock, if at all */
+    int64_t upgrade_tasks; /* indexes and backfills that are not finished */
 };
 
 /* Counts the rows up to the id `highest`. `backlog` must live until `done`. */

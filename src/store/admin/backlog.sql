@@ -1,7 +1,8 @@
 -- name: backlog_read
 -- An erasure counts as one row.
 SELECT count(*), min(id), now_ms(), count(*) FILTER (WHERE attempts >= $2),
-       count(*) FILTER (WHERE marked_stale), (SELECT count(*) FROM local_shards), (SELECT last_id FROM clock)
+       count(*) FILTER (WHERE marked_stale), (SELECT count(*) FROM local_shards), (SELECT last_id FROM clock),
+       (SELECT count(*) FROM migration_tasks)
 FROM (SELECT id, attempts, marked_stale FROM outbox
       UNION ALL SELECT erased_at, 0, false FROM users
       WHERE state = :USER_ERASING AND shard NOT IN (TABLE foreign_shards)) AS open

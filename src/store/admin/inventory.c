@@ -7,6 +7,7 @@
 #include "store/admin/wait.h"
 #include "store/pg/conninfo.h"
 #include "store/pg/rows.h"
+#include "store/schema/schema.h"
 
 static bool check_probe(const char *name, struct lio_pg_row row, struct error *error)
 {
@@ -48,7 +49,7 @@ static bool probe(struct inventory *inventory, int index, int64_t run, struct er
            store_read(store, index, SQL_HAS_TABLES, NULL, rows_read_flag, &has_tables, error) &&
            (!has_tables ||
             store_read(store, index, SQL_READ_SERVER, NULL, read_server, server, error)) &&
-           (server->version <= SCHEMA_VERSION ||
+           (server->version <= schema_version() ||
             cluster_check_schema(name, server->version, error));
 }
 

@@ -12,6 +12,7 @@ store_admin = declare_dependency(
     'session.c',
     'shards.c',
     'transfer.c',
+    'upgrade.c',
     'wait.c',
     embed.process(
       'backlog.sql',
@@ -21,9 +22,11 @@ store_admin = declare_dependency(
       'move.sql',
       'reference_feed.sql',
       'repair.sql',
+      'session.sql',
       'shards.sql',
+      'upgrade.sql',
     ),
-    dependencies: [store, store_schema],
+    dependencies: store,
   ),
-  dependencies: [store, store_schema],
+  dependencies: store,
 )

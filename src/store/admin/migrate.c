@@ -1,24 +1,29 @@
 /*
- * Every server is checked before any is changed. Then each step is one transaction, and what has
+ * Every server is checked before any is changed. What has
  * been done is read from the servers, so that a run can be interrupted anywhere:
  *
- *   1. Each server gets its tables, a version at a time, and then all the routines.
- *   2. The first time, the home server gets the cluster's identity and shard map.
- *   3. Each server that has not yet joined takes its node number and shards, and the home server
+ *   1. Each server builds the indexes that it can while the old version still serves.
+ *   2. Each server, the home server first, switches to the new version (see upgrade.c).
+ *   3. The first time, the home server gets the cluster's identity and shard map.
+ *   4. Each server that has not yet joined takes its node number and shards, and the home server
  *      records that it has. From then on an empty database under that name is refused.
+ *   5. While the new version serves, an interrupted move is concluded, so that no backfill meets
+ *      a shard that is on two servers. Then each server runs its remaining tasks.
  *
  * A server that is added later counts as retired until it is ready, so that nothing depends on it.
  */
 #include "store/admin/migrate.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
+#include "base/crash_point.h"
 #include "base/random.h"
 #include "migrate.sql.h"
 #include "store/admin/inventory.h"
+#include "store/admin/move.h"
 #include "store/admin/wait.h"
 #include "store/pg/rows.h"
-#include "store/schema/schema.h"
 
 bool admin_try_lock(struct store *store, bool *taken, struct error *error)
 {
@@ -30,22 +35,30 @@ bool admin_try_lock(struct store *store, bool *taken, struct error *error)
     return true;
 }
 
-/* A pipelined connection takes one statement at a time, so the script is wrapped in one. */
-static bool install(const struct inventory *inventory, int index, struct error *error)
+static bool make_plan(const struct inventory *inventory, struct migrate_plan *plan,
+                      struct error *error)
 {
-    static struct buf scripts[SCHEMA_VERSION + 1]; /* the store knows each by its address */
-    int64_t version = inventory->servers[index].version;
-    struct buf *script = &scripts[version];
-    if (script->size == 0) {
-        buf_printf(script, "%s\n%s\n", SQL_SCRIPT_BEGIN,
-                   version < SCHEMA_VERSION ? SQL_DROP_ROUTINES : "");
-        for (const struct migration *each = core_schema.migrations; each->version != 0; each++)
-            if (each->version > version)
-                buf_printf(script, "%s\n", each->script);
-        schema_write_routines(script);
-        buf_add_string(script, SQL_SCRIPT_END);
+    struct store *store = inventory->store;
+    plan->count = inventory->count;
+    for (int index = 0; index < inventory->count; index++) {
+        struct migrated_server *server = &plan->servers[index];
+        snprintf(server->name, sizeof server->name, "%s", store_server_name(store, index));
+        server->version_before = inventory->servers[index].version;
+        server->shards = inventory->cluster != 0
+                             ? inventory->servers[index].shards
+                             : SHARD_COUNT / plan->count + (index < SHARD_COUNT % plan->count);
+        if (!upgrade_list_tasks(store, index, server->version_before, &server->tasks, error))
+            return false;
     }
-    return store_execute(inventory->store, index, script->data, NULL, error);
+    plan->interrupted_move = false;
+    return inventory->cluster == 0 || store_read(store, STORE_HOME, SQL_HAS_MOVE, NULL,
+                                                 rows_read_flag, &plan->interrupted_move, error);
+}
+
+bool migrate_read_plan(struct store *store, struct migrate_plan *plan, struct error *error)
+{
+    struct inventory inventory;
+    return inventory_take(&inventory, store, NULL, error) && make_plan(&inventory, plan, error);
 }
 
 static bool create_cluster(struct inventory *inventory, const char *author, struct error *error)
@@ -86,7 +99,6 @@ static bool claim(struct inventory *inventory, int index, struct error *error)
     lio_pg_add_int(&params, inventory->cluster);
     lio_pg_add_int(&params, server->mapped_node);
     rows_add_numbers(&params, &shards);
-    server->shards = (int64_t)shards.count;
     numbers_fini(&shards);
     return store_read(inventory->store, index, SQL_JOIN_CLUSTER, &params, rows_read_number,
                       &server->cluster, error) &&
@@ -107,23 +119,38 @@ static bool join_cluster(struct inventory *inventory, int index, struct error *e
     return store_execute(inventory->store, STORE_HOME, SQL_RECORD_JOINED, &params, error);
 }
 
-bool migrate_run(struct store *store, const char *author, struct migrated_server *servers,
-                 struct error *error)
+bool migrate_run(struct store *store, const char *author, progress_fn *progress,
+                 struct migrate_plan *plan, struct error *error)
 {
     struct inventory inventory;
-    if (!inventory_take(&inventory, store, NULL, error))
+    if (!inventory_take(&inventory, store, NULL, error) || !make_plan(&inventory, plan, error))
         return false;
     for (int index = 0; index < inventory.count; index++)
-        if (!install(&inventory, index, error))
+        if (!upgrade_prepare(store, index, inventory.servers[index].version, progress, error))
+            return false;
+    for (int index = 0; index < inventory.count; index++)
+        if (!upgrade_switch(store, index, inventory.servers[index].version, progress, error))
             return false;
     if (inventory.cluster == 0 && !create_cluster(&inventory, author, error))
         return false;
-    for (int index = 0; index < inventory.count; index++) {
+    for (int index = 0; index < inventory.count; index++)
         if (!join_cluster(&inventory, index, error))
             return false;
-        const struct inventory_server *server = &inventory.servers[index];
-        servers[index] = (struct migrated_server){server->version, server->shards};
-    }
+    return true;
+}
+
+bool migrate_finish(struct store *store, progress_fn *progress, struct error *error)
+{
+    struct move move = {0};
+    bool concluded = move_read(store, &move, error) &&
+                     (move.version == 0 || move_conclude(store, &move, progress, error));
+    numbers_fini(&move.shards);
+    if (!concluded)
+        return false;
+    crash_point("migrate.finishing");
+    STORE_FOREACH_NODE (node, store)
+        if (!upgrade_finish(store, node, progress, error))
+            return false;
     return true;
 }
 
@@ -157,11 +184,14 @@ static bool set_clock(const struct inventory *inventory, struct error *error)
 }
 
 bool migrate_add_server(struct store *store, const struct server_setting *newcomer, int64_t weight,
-                        struct error *error)
+                        progress_fn *progress, struct error *error)
 {
     struct inventory inventory;
-    if (!inventory_take(&inventory, store, newcomer, error) ||
-        !install(&inventory, inventory.newcomer, error) ||
+    if (!inventory_take(&inventory, store, newcomer, error))
+        return false;
+    int64_t version = inventory.servers[inventory.newcomer].version;
+    if (!upgrade_prepare(store, inventory.newcomer, version, progress, error) ||
+        !upgrade_switch(store, inventory.newcomer, version, progress, error) ||
         !choose_node(&inventory, newcomer->name, error) ||
         !claim(&inventory, inventory.newcomer, error) || !set_clock(&inventory, error))
         return false;

@@ -1,13 +1,4 @@
--- name: script_begin
-DO $script$ BEGIN
-PERFORM pg_advisory_xact_lock(hashtext('feedd.script'));
-
--- name: drop_routines
-EXECUTE (SELECT coalesce('DROP FUNCTION ' || string_agg(oid::regprocedure::text, ', '), '')
-         FROM pg_proc WHERE pronamespace = to_regnamespace('feedd'));
-
--- name: script_end
-END $script$
+-- The statements down to has_move run before an upgrade, and so must suit every version.
 
 -- name: try_admin_lock
 -- Held until the connection closes, however the program ends.
@@ -29,6 +20,9 @@ SELECT schema_version, cluster, node FROM server
 SELECT cluster.id, node, name, conninfo, retired, joined,
        (SELECT count(*) FROM shard_map WHERE node = servers.node)
 FROM cluster, servers ORDER BY node
+
+-- name: has_move
+SELECT EXISTS (SELECT FROM move)
 
 -- name: create_cluster
 WITH named AS (

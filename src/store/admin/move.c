@@ -43,8 +43,7 @@ bool move_read(struct store *store, struct move *move, struct error *error)
 
 static bool take_server(struct store *store, int node, struct session *session, struct error *error)
 {
-    return session_open(session, &store_cluster(store)->servers[node], error) &&
-           session_run(session, SQL_MOVE_END_OTHER_SESSIONS, NULL, STEP_TIMEOUT_MS, NULL, error);
+    return session_open_alone(session, &store_cluster(store)->servers[node], error);
 }
 
 static bool stop_publishing(const struct move *move, struct session *source, struct error *error)
@@ -63,7 +62,7 @@ static bool unsubscribe(const struct move *move, struct session *target, struct 
     return session_run(target, SQL_MOVE_UNSUBSCRIBE, &params, STEP_TIMEOUT_MS, NULL, error);
 }
 
-static bool remove_foreign_shards(struct session *session, move_progress_fn *progress,
+static bool remove_foreign_shards(struct session *session, progress_fn *progress,
                                   struct error *error)
 {
     for (int64_t left; session_run(session, SQL_MOVE_REMOVE_FOREIGN_SHARD, NULL, BULK_TIMEOUT_MS,
@@ -76,7 +75,7 @@ static bool remove_foreign_shards(struct session *session, move_progress_fn *pro
     return false;
 }
 
-bool move_conclude(struct store *store, struct move *move, move_progress_fn *progress,
+bool move_conclude(struct store *store, struct move *move, progress_fn *progress,
                    struct error *error)
 {
     struct session source = {0};
@@ -97,8 +96,7 @@ bool move_conclude(struct store *store, struct move *move, move_progress_fn *pro
     return concluded;
 }
 
-bool move_run(struct store *store, struct move *move, move_progress_fn *progress,
-              struct error *error)
+bool move_run(struct store *store, struct move *move, progress_fn *progress, struct error *error)
 {
     struct lio_pg_params params = {0};
     lio_pg_add_int(&params, move->source);

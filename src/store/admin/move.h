@@ -5,9 +5,8 @@
 #pragma once
 
 #include "base/numbers.h"
+#include "base/progress.h"
 #include "store/pg/store.h"
-
-typedef void move_progress_fn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Owns its shards. */
 struct move {
@@ -30,9 +29,8 @@ bool move_read(struct store *store, struct move *move, struct error *error);
  * Carries out a move that has its source, target and shards. After a failure it is concluded if the
  * servers allow; if not, `move->version` stays set.
  */
-bool move_run(struct store *store, struct move *move, move_progress_fn *progress,
-              struct error *error);
+bool move_run(struct store *store, struct move *move, progress_fn *progress, struct error *error);
 
 /* Finishes a move that has passed its hand-over, and undoes any other. Sets `switched`. */
-bool move_conclude(struct store *store, struct move *move, move_progress_fn *progress,
+bool move_conclude(struct store *store, struct move *move, progress_fn *progress,
                    struct error *error);

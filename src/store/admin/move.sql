@@ -1,15 +1,3 @@
--- name: session_setup
-SELECT set_config('search_path', 'feedd', false),
-       set_config('default_transaction_isolation', 'read committed', false),
-       set_config('statement_timeout', '0', false),
-       set_config('jit', 'off', false),
-       set_config('client_connection_check_interval', '1s', false)
-
--- name: move_end_other_sessions
--- A statement of a run that was killed may still be running.
-SELECT count(pg_terminate_backend(pid, 10000)) FROM pg_stat_activity
-WHERE datname = current_database() AND application_name = 'feedd session' AND pid <> pg_backend_pid()
-
 -- name: move_record
 INSERT INTO move (version, source, target, shards) VALUES (take_ids(1), $1, $2, $3)
 

@@ -2,11 +2,13 @@
 
 #include <poll.h>
 
-#include "move.sql.h"
+#include "session.sql.h"
+#include "store/schema/schema.h"
 
 enum {
     BINARY = 1,
     SETUP_TIMEOUT_MS = 10000,
+    END_OTHERS_TIMEOUT_MS = 60000,
 };
 
 static bool fail(const struct session *session, const char *cause, struct error *error)
@@ -23,14 +25,29 @@ static void drop_notice(void *context, const PGresult *notice)
 
 bool session_open(struct session *session, const struct cluster_server *server, struct error *error)
 {
-    const char *keys[] = {"connect_timeout",  "target_session_attrs", "dbname",
-                          "application_name", "client_encoding",      NULL};
-    const char *values[] = {"10", "primary", server->conninfo, "feedd session", "UTF8", NULL};
-    *session = (struct session){PQconnectdbParams(keys, values, true), server->name};
+    const char *keys[] = {"connect_timeout",
+                          "keepalives_idle",
+                          "target_session_attrs",
+                          "dbname",
+                          "application_name",
+                          "client_encoding",
+                          NULL};
+    const char *values[] = {"10", "30", "primary", server->conninfo, "feedd session", "UTF8", NULL};
+    *session =
+        (struct session){.pg = PQconnectdbParams(keys, values, true), .server = server->name};
     if (PQstatus(session->pg) != CONNECTION_OK)
         return fail(session, PQerrorMessage(session->pg), error);
     PQsetNoticeReceiver(session->pg, drop_notice, NULL);
-    return session_run(session, SQL_SESSION_SETUP, NULL, SETUP_TIMEOUT_MS, NULL, error);
+    struct lio_pg_params params = {0};
+    lio_pg_add_int(&params, schema_version());
+    return session_run(session, SQL_SESSION_SETUP, &params, SETUP_TIMEOUT_MS, NULL, error);
+}
+
+bool session_open_alone(struct session *session, const struct cluster_server *server,
+                        struct error *error)
+{
+    return session_open(session, server, error) &&
+           session_run(session, SQL_SESSION_END_OTHERS, NULL, END_OTHERS_TIMEOUT_MS, NULL, error);
 }
 
 void session_close(struct session *session)
@@ -42,6 +59,7 @@ void session_close(struct session *session)
 bool session_send(struct session *session, const char *sql, struct lio_pg_params *params,
                   struct error *error)
 {
+    session->lock_refused = false;
     struct lio_pg_params none = {0};
     if (params == NULL)
         params = &none;
@@ -59,6 +77,19 @@ bool session_send(struct session *session, const char *sql, struct lio_pg_params
     return sent || fail(session, PQerrorMessage(session->pg), error);
 }
 
+bool session_send_script(struct session *session, const char *sql, struct error *error)
+{
+    session->lock_refused = false;
+    return PQsendQuery(session->pg, sql) || fail(session, PQerrorMessage(session->pg), error);
+}
+
+bool session_is_busy(struct session *session, int timeout_ms)
+{
+    struct pollfd socket = {.fd = PQsocket(session->pg), .events = POLLIN};
+    poll(&socket, 1, timeout_ms);
+    return PQconsumeInput(session->pg) && PQisBusy(session->pg);
+}
+
 /* Until PQgetResult() will not block. */
 static bool await_result(struct session *session, int timeout_ms, struct error *error)
 {
@@ -72,10 +103,13 @@ static bool await_result(struct session *session, int timeout_ms, struct error *
     return true;
 }
 
-static bool check_result(const struct session *session, const PGresult *result, struct error *error)
+static bool check_result(struct session *session, const PGresult *result, struct error *error)
 {
     if (PQresultStatus(result) != PGRES_FATAL_ERROR)
         return true;
+    const char *sqlstate = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+    session->lock_refused =
+        sqlstate != NULL && (strcmp(sqlstate, "55P03") == 0 || strcmp(sqlstate, "40P01") == 0);
     const char *cause = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
     return fail(session, cause != NULL ? cause : PQerrorMessage(session->pg), error);
 }
@@ -94,7 +128,17 @@ PGresult *session_receive(struct session *session, int timeout_ms, struct error 
             break;
     }
     PQclear(last);
+    if (session->lock_refused && await_result(session, timeout_ms, error))
+        PQclear(PQgetResult(session->pg)); /* the end of the answer */
     return NULL;
+}
+
+bool session_await(struct session *session, struct error *error)
+{
+    PGresult *rows = session_receive(session, SESSION_NO_TIMEOUT, error);
+    bool answered = rows != NULL;
+    PQclear(rows);
+    return answered;
 }
 
 bool session_run(struct session *session, const char *sql, struct lio_pg_params *params,

@@ -6,10 +6,15 @@
 
 #include "store/pg/store.h"
 
+enum {
+    SESSION_NO_TIMEOUT = -1,
+};
+
 /* Zero is a closed one. */
 struct session {
     PGconn *pg;
     const char *server;
+    bool lock_refused; /* the last statement failed by a lock timeout or a deadlock */
 };
 
 /* `server` must outlive the session. Close it even if this fails. */
@@ -17,13 +22,28 @@ bool session_open(struct session *session, const struct cluster_server *server,
                   struct error *error);
 void session_close(struct session *session);
 
+/* Also ends the database's other sessions, which a run that was killed may have left at work. The
+ * caller holds the admin lock. */
+bool session_open_alone(struct session *session, const struct cluster_server *server,
+                        struct error *error);
+
 /* `params` may be NULL, and is left empty. */
 bool session_send(struct session *session, const char *sql, struct lio_pg_params *params,
                   struct error *error);
 
-/* NULL on failure, after which the session is good only for closing. Else PQclear() it. */
+/* Any number of statements, which are one transaction. */
+bool session_send_script(struct session *session, const char *sql, struct error *error);
+
+/* Waits at most this long for the answer, and tells whether it is still to come. */
+bool session_is_busy(struct session *session, int timeout_ms);
+
+/* Waits for the answer however long it takes, where the rows do not matter. */
+bool session_await(struct session *session, struct error *error);
+
+/* NULL on failure, after which the session is good only for closing, unless `lock_refused`. Else
+ * PQclear() it. */
 PGresult *session_receive(struct session *session, int timeout_ms, struct error *error);
 
-/* Both at once. `number` may be NULL; else it gets the first value, or 0 without one. */
+/* Sends and receives. `number` may be NULL; else it gets the first value, or 0 without one. */
 bool session_run(struct session *session, const char *sql, struct lio_pg_params *params,
                  int timeout_ms, int64_t *number, struct error *error);

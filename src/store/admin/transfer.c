@@ -32,7 +32,7 @@ enum {
 struct transfer {
     struct store *store;
     struct move *move;
-    move_progress_fn *progress;
+    progress_fn *progress;
     struct session source;
     struct session target;
     struct session fence;
@@ -296,8 +296,7 @@ static bool switch_over(struct transfer *op, struct error *error)
     return switched;
 }
 
-bool transfer(struct store *store, struct move *move, move_progress_fn *progress,
-              struct error *error)
+bool transfer(struct store *store, struct move *move, progress_fn *progress, struct error *error)
 {
     const struct cluster_server *servers = store_cluster(store)->servers;
     struct transfer op = {.store = store, .move = move, .progress = progress};

@@ -9,5 +9,4 @@ enum {
     BULK_TIMEOUT_MS = 6 * 3600 * 1000, /* for a statement that goes through whole shards */
 };
 
-bool transfer(struct store *store, struct move *move, move_progress_fn *progress,
-              struct error *error);
+bool transfer(struct store *store, struct move *move, progress_fn *progress, struct error *error);

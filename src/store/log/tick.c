@@ -58,6 +58,14 @@ void tick_fini(struct tick *tick)
     *tick = (struct tick){0};
 }
 
+void tick_read_schema_version(struct store *store, int node, int64_t *version, done_fn *done,
+                              void *context)
+{
+    static const struct statement statement = {SQL_READ_SCHEMA_VERSION, STORE_LOOKUP,
+                                               rows_read_number};
+    store_call(store, node, &statement, NULL, version, done, context);
+}
+
 static void read_snapshot(struct lio_pg_row *row, void *result)
 {
     struct tick_snapshot *snapshot = result;

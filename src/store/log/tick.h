@@ -41,6 +41,10 @@ void tick_read(struct store *store, int node, const struct tick_request *request
                done_fn *done, void *context);
 void tick_fini(struct tick *tick);
 
+/* Answers even where the schema has changed so much that a tick fails. */
+void tick_read_schema_version(struct store *store, int node, int64_t *version, done_fn *done,
+                              void *context);
+
 /* What a process loads in place of the log that it has missed. It starts as zero. */
 struct tick_snapshot {
     struct numbers pulled;      /* author, id, author, id ..., newest first */

@@ -17,6 +17,10 @@ LEFT JOIN (
     SELECT version, live FROM settings WHERE version > $3 ORDER BY version DESC LIMIT 1
 ) AS newest ON true
 
+-- name: read_schema_version
+-- Suits every version of the schema, which a tick need not.
+SELECT schema_version FROM server
+
 -- name: read_snapshot
 SELECT (SELECT string_agg(int8send(author) || int8send(id), '')
         FROM (SELECT author, id FROM author_posts

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "base/mem.h"
+#include "store/schema/schema.h"
 
 int cluster_next_node(const struct cluster *cluster, int node)
 {
@@ -84,13 +85,16 @@ void cluster_fini(struct cluster *cluster)
 
 bool cluster_check_schema(const char *server, int64_t version, struct error *error)
 {
-    if (version < SCHEMA_VERSION)
+    int own = schema_version();
+    const char *article = server != NULL ? "server " : "a PostgreSQL server";
+    const char *name = server != NULL ? server : "";
+    if (version < own)
         return error_set(error, STATUS_UNAVAILABLE,
-                         "server %s has schema %" PRId64 ", not %d; run `feedctl migrate`", server,
-                         version, SCHEMA_VERSION);
-    if (version > SCHEMA_VERSION)
-        return error_set(error, STATUS_INVALID,
-                         "server %s has schema %" PRId64 ", which is newer than this program's %d",
-                         server, version, SCHEMA_VERSION);
+                         "%s%s has schema %" PRId64 ", not %d; run `feedctl migrate`", article,
+                         name, version, own);
+    if (version > own)
+        return error_set(error, STATUS_UNAVAILABLE,
+                         "%s%s has schema %" PRId64 ", which is newer than this program's %d",
+                         article, name, version, own);
     return true;
 }

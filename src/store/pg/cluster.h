@@ -6,8 +6,7 @@
 #include "feed/user.h"
 
 enum {
-    SCHEMA_VERSION = 2, /* of the tables that this build works with */
-    STORE_HOME = 0,     /* the server that also holds what has no shard */
+    STORE_HOME = 0, /* the server that also holds what has no shard */
 };
 
 struct cluster_server {
@@ -48,4 +47,5 @@ void cluster_init_from_settings(struct cluster *cluster, const struct settings *
 void cluster_copy(struct cluster *to, const struct cluster *from);
 void cluster_fini(struct cluster *cluster);
 
+/* Fails unless `version` is this program's. `server` may be NULL, for one that has no name. */
 bool cluster_check_schema(const char *server, int64_t version, struct error *error);

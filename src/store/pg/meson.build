@@ -9,7 +9,7 @@ store_pg = declare_dependency(
     'shard_calls.c',
     'store.c',
     embed.process('store.sql'),
-    dependencies: [feed, loopio],
+    dependencies: [feed, store_schema, loopio],
   ),
-  dependencies: [feed, loopio],
+  dependencies: [feed, store_schema, loopio],
 )

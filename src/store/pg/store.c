@@ -8,6 +8,7 @@
 #include "base/map.h"
 #include "base/mem.h"
 #include "store.sql.h"
+#include "store/schema/schema.h"
 
 enum {
     MAX_WAITING = 1024, /* queries, in each lane of each server */
@@ -67,10 +68,12 @@ static struct server *open_server(struct store *store, const struct cluster_serv
     server->store = store;
     server->name = mem_copy_string(mapped->name);
     server->conninfo = mem_copy_string(mapped->conninfo);
+    struct buf setup = {0};
+    buf_printf(&setup, SQL_SETUP, schema_version());
     for (int lane = 0; lane < STORE_LANES; lane++) {
         struct lio_pg_options options = {
             .conninfo = server->conninfo,
-            .setup = SQL_SETUP,
+            .setup = setup.data,
             .connections = connections[lane],
             .timeout_ms = (uint64_t)store->timeout_ms,
             .max_waiting = MAX_WAITING,
@@ -79,6 +82,7 @@ static struct server *open_server(struct store *store, const struct cluster_serv
         };
         server->lanes[lane] = lio_pg_new(store->loop, &options);
     }
+    buf_fini(&setup);
     return server;
 }
 
@@ -321,7 +325,7 @@ const char *store_check_map(struct store *store, const char *sql, struct lio_pg_
     lio_pg_add_int(params, store->cluster.map_version);
     struct buf wrapped = {.data = map_get(&store->reads_by_map, (intptr_t)sql)};
     if (wrapped.data == NULL) {
-        buf_printf(&wrapped, SQL_BY_MAP, sql, params->count);
+        buf_printf(&wrapped, SQL_BY_MAP, sql, params->count, schema_version());
         map_set(&store->reads_by_map, (intptr_t)sql, wrapped.data);
     }
     return wrapped.data;

@@ -6,7 +6,9 @@
 -- first column of the index with ANY of one value, which leaves the index no use but as a lookup.
 
 -- name: setup
+-- A format that takes the program's schema version.
 SELECT set_config('search_path', 'feedd', false),
+       set_config('feedd.schema_version', '%d', false),
        set_config('default_transaction_isolation', 'read committed', false),
        set_config('plan_cache_mode', 'force_generic_plan', false),
        set_config('enable_seqscan', 'off', false),
@@ -21,7 +23,8 @@ SELECT set_config('search_path', 'feedd', false),
        set_config('client_connection_check_interval', '1s', false)
 
 -- name: by_map
--- A format that wraps a read and numbers one more parameter: the version of the caller's map. The
--- check shares the read's snapshot, and runs even if that finds nothing.
+-- A format that wraps a read and numbers one more parameter: the version of the caller's map. It
+-- also takes the program's schema version. The check shares the read's snapshot, and runs even if
+-- that finds nothing.
 SELECT * FROM (%s
-) AS found WHERE (SELECT map_version <= $%d OR refuse_old_map() FROM server)
+) AS found WHERE (SELECT map_version <= $%d AND schema_version = %d OR refuse_read() FROM server)

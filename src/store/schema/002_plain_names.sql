@@ -1,8 +1,9 @@
--- Gives each server's own tables and columns plain names. No row is rewritten.
+-- Gives each server's own tables and columns plain names, and adds the table of an upgrade's tasks.
+-- No row is rewritten.
 --
--- The names also stop the processes of version 1, whose writes check no version. Each of those
--- reads clock.last, owned_shards, outbox.turn or outbox.marked after it has passed the fence, so
--- even a write that is waiting there while this commits can only fail.
+-- The processes of version 1 state no version, so routines/version.sql refuses their writes. A write
+-- that is inside one of their own routines while this commits is stopped by the names: it has yet to
+-- read clock.last or owned_shards, or else it holds a lock for which this waits.
 
 -- name: migration_2
 ALTER TABLE clock RENAME last TO last_id;
@@ -29,4 +30,11 @@ ALTER INDEX import_places_pkey RENAME TO import_offsets_pkey;
 ALTER TABLE cluster RENAME roll_call TO catch_up_request;
 ALTER TABLE processes RENAME roll_call TO catch_up_request;
 
-UPDATE server SET schema_version = 2;
+DELETE FROM processes;
+
+-- The indexes and backfills that this server has yet to finish.
+CREATE TABLE migration_tasks (
+    name      text PRIMARY KEY,
+    last_key  jsonb, -- of the last row that a backfill has done
+    rows_done int8 NOT NULL DEFAULT 0
+);

@@ -1,6 +1,7 @@
 /* The core's own migrations, tables and routines. */
 #include "001_tables.sql.h"
 #include "002_plain_names.sql.h"
+#include "routines/backfill.sql.h"
 #include "routines/bodies.sql.h"
 #include "routines/clock.sql.h"
 #include "routines/counts.sql.h"
@@ -15,11 +16,12 @@
 #include "routines/shards.sql.h"
 #include "routines/sweep.sql.h"
 #include "routines/users.sql.h"
+#include "routines/version.sql.h"
 #include "store/schema/schema.h"
 
 static const struct migration migrations[] = {
-    {1, SQL_MIGRATION_1},
-    {2, SQL_MIGRATION_2},
+    {1, "create the tables", SQL_MIGRATION_1, NULL},
+    {2, "give tables plain names, and keep track of upgrades", SQL_MIGRATION_2, NULL},
     {0},
 };
 
@@ -38,6 +40,8 @@ static const struct sharded_table tables[] = {
 
 /* clang-format off */
 static const char routines[] =
+    SQL_ROUTINES_VERSION
+    SQL_ROUTINES_BACKFILL
     SQL_ROUTINES_SHARDS
     SQL_ROUTINES_CLOCK
     SQL_ROUTINES_USERS

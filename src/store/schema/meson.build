@@ -1,6 +1,7 @@
 schema_sql = embed.process(
   '001_tables.sql',
   '002_plain_names.sql',
+  'routines/backfill.sql',
   'routines/bodies.sql',
   'routines/clock.sql',
   'routines/counts.sql',
@@ -15,6 +16,7 @@ schema_sql = embed.process(
   'routines/shards.sql',
   'routines/sweep.sql',
   'routines/users.sql',
+  'routines/version.sql',
   preserve_path_from: meson.current_source_dir(),
 )
 

@@ -1,6 +1,30 @@
 #include "store/schema/schema.h"
 
+#include <assert.h>
+
 #include "base/part.h"
+
+const struct migration *schema_migration_after(int64_t version)
+{
+    const struct migration *next = NULL;
+    PARTS_FOREACH (part) {
+        const struct migration *each = part->schema != NULL ? part->schema->migrations : NULL;
+        for (; each != NULL && each->version != 0; each++) {
+            assert(next == NULL || each->version != next->version);
+            if (each->version > version && (next == NULL || each->version < next->version))
+                next = each;
+        }
+    }
+    return next;
+}
+
+int schema_version(void)
+{
+    int version = 0;
+    MIGRATIONS_FOREACH_AFTER (each, 0)
+        version = each->version;
+    return version;
+}
 
 /* The routines that move and erase rows read the tables from these two. */
 static void write_table_lists(struct buf *script)

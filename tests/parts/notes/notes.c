@@ -167,7 +167,7 @@ static const struct route routes[] = {
     {"PUT", "notes/{}", PORT_API, USER, SCOPE_POST, "user text", .handle = put_note},
     {0},
 };
-static const struct migration migrations[] = {{1000, SQL_NOTES_MIGRATION}, {0}};
+static const struct migration migrations[] = {{1000, "add notes", SQL_NOTES_MIGRATION, NULL}, {0}};
 static const struct sharded_table tables[] = {{"notes", .erased_by = "recipient"}, {0}};
 static const struct schema schema = {migrations, tables, SQL_NOTES_ROUTINES};
 static const struct outbox_job jobs[] = {{"note", OUTBOX_NOTE, deliver}, {0}};

@@ -12,7 +12,8 @@ ALL_POINTS = sorted(
     for name in re.findall(r'crash_point\("([^"]+)"\)', source.read_text())
 )
 MOVE_POINTS = [name for name in ALL_POINTS if name.startswith("move.")]
-POINTS = [name for name in ALL_POINTS if name not in MOVE_POINTS]
+MIGRATE_POINTS = [name for name in ALL_POINTS if name.startswith("migrate.")]
+POINTS = [name for name in ALL_POINTS if name not in MOVE_POINTS + MIGRATE_POINTS]
 WORKER_POINTS = [name for name in POINTS if name.startswith(("fan_out.", "relay.", "erasure."))]
 API_POINTS = [name for name in POINTS if name not in WORKER_POINTS]
 

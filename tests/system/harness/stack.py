@@ -76,11 +76,25 @@ def run(
     return result
 
 
+def state_version(connection: Any) -> None:
+    """Lets a connection write, as one that was made for whichever schema the server has."""
+    with connection, connection.cursor() as cursor:
+        cursor.execute(
+            """DO $$ BEGIN
+                   PERFORM set_config('feedd.schema_version', schema_version::text, false)
+                   FROM feedd.server;
+               EXCEPTION WHEN undefined_table THEN
+               END $$"""
+        )
+
+
 class Stack:
     """One folder of tools/stack. Processes go by its names: api0, worker0, pg1, redis0, nats0."""
 
     def __init__(self, folder: Path) -> None:
         self.dir = folder
+        self.build = BUILD  # whose programs `up` and `feedctl` run
+        self.source = ROOT  # whose tools/stack runs them
         self.config = folder / "feedd.ini"
         self.env: dict[str, str] = {}
         self.replaced: set[str] = set()  # servers whose standby has taken their place
@@ -91,14 +105,14 @@ class Stack:
     # Starting and stopping.
 
     def tool(self, *arguments: object, **options: Any) -> "subprocess.CompletedProcess[Any]":
-        return run(ROOT / "tools/stack", *arguments, "--dir", self.dir, **options)
+        return run(self.source / "tools/stack", *arguments, "--dir", self.dir, **options)
 
     def up(self, settings: Mapping[str, object] | None = None, **options: object) -> "Stack":
         """`options` are those of tools/stack, such as api=2; without any, the last ones hold."""
         if options:
             self._up_options = [f"--{name}={value}" for name, value in options.items()]
         sets = [f"--set={key}={value}" for key, value in (settings or {}).items()]
-        self.tool("up", "--build", BUILD, *self._up_options, *sets)
+        self.tool("up", "--build", self.build, *self._up_options, *sets)
         exported = run("sh", "-c", '. "$0" && env -0', self.dir / "env").stdout
         self.env = dict(entry.split("=", 1) for entry in exported.split("\0") if entry)
         self._apis = [self.client(self.key, api) for api in range(len(self.urls))]
@@ -243,7 +257,7 @@ class Stack:
     def feedctl(self, *arguments: object, **options: Any) -> "subprocess.CompletedProcess[Any]":
         """Takes the options of `run`, such as check=False and input=."""
         options["env"] = {"FEEDD_CONFIG": str(self.config), **options.get("env", {})}
-        return run(BUILD / "tools/feedctl/feedctl", *arguments, **options)
+        return run(self.build / "tools/feedctl/feedctl", *arguments, **options)
 
     def feedctl_json(self, *arguments: object) -> Any:
         return json.loads(self.feedctl(*arguments, "--json").stdout)
@@ -269,13 +283,15 @@ class Stack:
 
     def connect(self, server: str = "pg0") -> Any:
         """A psycopg2 connection, outside autocommit, for the caller to close."""
-        return psycopg2.connect(
+        connection = psycopg2.connect(
             host="127.0.0.1",
             port=self.port(server),
             user="postgres",
             dbname="postgres",
             options="-c search_path=feedd",
         )
+        state_version(connection)
+        return connection
 
     def sql(self, server: str, query: str, *values: object) -> list[tuple[Any, ...]]:
         with contextlib.closing(self.connect(server)) as connection:

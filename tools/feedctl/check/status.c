@@ -122,8 +122,9 @@ static void print_json(const struct cluster *cluster, const struct status_report
     CLUSTER_FOREACH_NODE (node, cluster) {
         const struct server_status *server = &report->servers[node];
         json_t *figures =
-            json_pack("{s:I, s:I, s:o}", "shards", server->backlog.shards, "clock_lead_ms",
-                      server->backlog.clock_lead_ms, "backlog", backlog_to_json(&server->backlog));
+            json_pack("{s:I, s:I, s:I, s:o}", "shards", server->backlog.shards, "upgrade_tasks",
+                      server->backlog.upgrade_tasks, "clock_lead_ms", server->backlog.clock_lead_ms,
+                      "backlog", backlog_to_json(&server->backlog));
         json_array_append_new(
             servers, part_to_json(cluster->servers[node].name, &server->call.error, figures));
     }
@@ -182,6 +183,10 @@ static void print_server(const char *name, const struct backlog *backlog)
 {
     terminal_line(stdout, "  %-6s  up, %" PRId64 " shards, backlog %" PRId64, name, backlog->shards,
                   backlog->rows);
+    if (backlog->upgrade_tasks > 0)
+        terminal_line(
+            stdout, "          unfinished tasks of an upgrade: %" PRId64 "; run `feedctl migrate`",
+            backlog->upgrade_tasks);
     if (backlog->clock_lead_ms >= 1000)
         terminal_line(stdout, "          new posts are dated %" PRId64 " s ahead of its clock",
                       backlog->clock_lead_ms / 1000);

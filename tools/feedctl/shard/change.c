@@ -133,6 +133,8 @@ static bool carry_out(struct ctl *ctl, uint8_t planned[SHARD_COUNT], struct erro
     int count = 0;
     for (int shard = 0; shard < SHARD_COUNT; shard++)
         count += planned[shard] != ctl->ops.cluster.node_of_shard[shard];
+    if (count > 0 && !is_dry_run(ctl) && !upgrade_check_finished(ctl->ops.store, error))
+        return false;
     json_t *moves = json_array();
     for (int shard = 0; shard < SHARD_COUNT; shard++) {
         if (planned[shard] != ctl->ops.cluster.node_of_shard[shard] &&
@@ -283,7 +285,7 @@ static bool add(struct ctl *ctl, struct error *error)
     if (!command_line_quantity(&ctl->line, "weight", weight_range, &weight, error) ||
         !conninfo_check("CONNINFO", newcomer.conninfo, error) || !take_over_map(ctl, error) ||
         !check_against_file(ctl, &newcomer, error) ||
-        !migrate_add_server(ctl->ops.store, &newcomer, weight, error) ||
+        !migrate_add_server(ctl->ops.store, &newcomer, weight, terminal_progress, error) ||
         !ops_load_cluster(&ctl->ops, error) || !find_server(ctl, newcomer.name, &node, error) ||
         !ops_catch_up(&ctl->ops, error))
         return false;

@@ -4,7 +4,7 @@
 
 CREATE OR REPLACE FUNCTION claim_erasures(most int8) RETURNS SETOF int8 LANGUAGE plpgsql AS $$
 BEGIN
-    PERFORM pg_advisory_xact_lock_shared(fence());
+    PERFORM pg_advisory_xact_lock_shared(fence()), require_version();
     RETURN QUERY
     UPDATE users SET erase_due = now() + interval '5 seconds'
     WHERE ctid = ANY (ARRAY(

@@ -16,7 +16,7 @@ CREATE OR REPLACE FUNCTION require_shards(shards int8[]) RETURNS void LANGUAGE p
 DECLARE
     stray int8;
 BEGIN
-    PERFORM pg_advisory_xact_lock_shared(fence());
+    PERFORM pg_advisory_xact_lock_shared(fence()), require_version();
     SELECT wanted INTO stray FROM unnest(shards) AS wanted
     WHERE NOT EXISTS (SELECT FROM local_shards WHERE shard = wanted);
     IF FOUND THEN
@@ -27,9 +27,4 @@ END $$;
 CREATE OR REPLACE FUNCTION require_users(numbers int8[]) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM require_shards(ARRAY(SELECT shard_of(number) FROM unnest(numbers) AS number));
-END $$;
-
-CREATE OR REPLACE FUNCTION refuse_old_map() RETURNS bool LANGUAGE plpgsql STABLE AS $$
-BEGIN
-    RAISE 'shards have moved to or from this server' USING ERRCODE = 'FD001';
 END $$;
