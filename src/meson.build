@@ -23,3 +23,6 @@ subdir('markers')
 
 subdir('parts')
 subdir('app')
+
+# It blocks, and is for feedctl alone, so it comes after all that feedd is made of.
+subdir('store/admin')

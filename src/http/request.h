@@ -31,11 +31,14 @@ enum header {
     HEADER_COUNT,
 };
 
+struct console;
+
 struct request {
     struct exchange *exchange;
     struct service *service;
     struct stream_hub *streams;
     const struct vitals *vitals; /* on the admin port */
+    struct console *console;     /* on the admin port */
     const struct auth *auth;
     struct bytes method;
     struct bytes headers[HEADER_COUNT];

@@ -10,6 +10,7 @@
 #include "base/log.h"
 #include "base/mem.h"
 #include "http/connections.h"
+#include "http/console.h"
 #include "http/cors.h"
 #include "http/h2o_private.h"
 #include "http/handlers.h"
@@ -56,6 +57,7 @@ struct http_server {
     struct exchanges exchanges;
     struct stream_hub *streams;
     struct vitals *vitals;
+    struct console *console;
     struct connections *connections;
     struct lio_timer pause; /* runs while no connection can be taken */
     bool out_of_descriptors;
@@ -110,6 +112,7 @@ static int on_request(h2o_handler_t *handler, h2o_req_t *source)
     request.service = server->exchanges.service;
     request.streams = server->streams;
     request.vitals = server->vitals;
+    request.console = server->console;
     request.auth = server->port->auth;
     request.method = bytes_of(source->method);
     request.body = bytes_of(source->entity);
@@ -292,6 +295,7 @@ struct http_server *http_server_start(struct http_port *port, size_t thread,
     server->exchanges = (struct exchanges){.service = service, .counted = port->kind == PORT_API};
     server->streams = stream_hub_new(service, streams_per_thread(port, service->process->settings));
     server->vitals = port->kind == PORT_ADMIN ? vitals_new(service) : NULL;
+    server->console = port->kind == PORT_ADMIN ? console_new(service) : NULL;
     h2o_context_init(&server->context, loop, &port->config);
     server->connections = connections_new(service->loop, &server->context, port->limits);
     server->accepting = (h2o_accept_ctx_t){
@@ -326,6 +330,7 @@ void http_server_stop(struct http_server *server)
     stream_hub_free(server->streams);
     if (server->vitals != NULL)
         vitals_free(server->vitals);
+    console_free(server->console);
     connections_free(server->connections);
     buf_fini(&server->exchanges.last_problem.body);
     h2o_timeout_unlink(&server->context.http2._graceful_shutdown_timeout);

@@ -17,5 +17,6 @@ struct config_change {
 /* A change that changes nothing yet. */
 struct config_change config_change_from(const struct history_entry *before);
 
-/* Carries it out or, in a dry run, works out its effect. */
-bool config_change_apply(struct ops *ops, struct config_change *change, struct error *error);
+/* Carries it out or, in a dry run, works out its effect. It may end inside the call. */
+void config_change_apply(struct ops *ops, struct config_change *change, done_fn *done,
+                         void *context);

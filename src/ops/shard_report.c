@@ -1,5 +1,58 @@
 #include "ops/shard_report.h"
 
+#include <stdlib.h>
+
+#include "base/mem.h"
+#include "base/steps.h"
+#include "store/cluster/load.h"
+
+static step_fn read_sizes, read_calls, read_move, load_map, add_up;
+static step_fn *const steps[] = {read_sizes, read_calls, read_move, load_map, add_up, NULL};
+
+struct operation {
+    struct steps steps;
+    struct store *store;
+    struct shard_report *report;
+    done_fn *done;
+    void *context;
+};
+
+static done_fn end;
+
+void shard_report_take(struct store *store, struct shard_report *report, done_fn *done,
+                       void *context)
+{
+    *report = (struct shard_report){0};
+    struct operation *op = mem_new(sizeof *op);
+    *op = (struct operation){.store = store, .report = report, .done = done, .context = context};
+    steps_run(&op->steps, steps, end, op);
+}
+
+static void read_sizes(void *context)
+{
+    struct operation *op = context;
+    shard_usage_read_sizes(op->store, op->report->shards, AWAIT(&op->steps));
+}
+
+static void read_calls(void *context)
+{
+    struct operation *op = context;
+    shard_usage_read_calls(op->store, op->report->shards, AWAIT(&op->steps));
+}
+
+static void read_move(void *context)
+{
+    struct operation *op = context;
+    current_move_read(op->store, &op->report->move, AWAIT(&op->steps));
+}
+
+/* It comes after the move, which may be to a server that the store's map does not have. */
+static void load_map(void *context)
+{
+    struct operation *op = context;
+    cluster_load(op->store, &op->report->cluster, AWAIT(&op->steps));
+}
+
 static void add_usage(struct shard_usage *sum, const struct shard_usage *part)
 {
     sum->posts += part->posts;
@@ -7,23 +60,27 @@ static void add_usage(struct shard_usage *sum, const struct shard_usage *part)
     sum->calls += part->calls;
 }
 
-bool shard_report_take(struct ops *ops, struct shard_report *report, struct error *error)
+static void add_up(void *context)
 {
-    *report = (struct shard_report){.cluster = &ops->cluster};
-    /* The map is loaded again, since a move may have begun to a server that is new. */
-    if (!shards_measure(ops->store, report->shards, error) ||
-        !move_read(ops->store, &report->move, error) || !ops_load_cluster(ops, error))
-        return false;
+    struct operation *op = context;
+    struct shard_report *report = op->report;
     for (int shard = 0; shard < SHARD_COUNT; shard++) {
-        add_usage(&report->servers[ops->cluster.node_of_shard[shard]], &report->shards[shard]);
+        add_usage(&report->servers[report->cluster.node_of_shard[shard]], &report->shards[shard]);
         add_usage(&report->total, &report->shards[shard]);
     }
-    return true;
+}
+
+static void end(void *context, const struct error *error)
+{
+    struct operation *op = context;
+    op->done(op->context, error);
+    free(op);
 }
 
 void shard_report_fini(struct shard_report *report)
 {
     numbers_fini(&report->move.shards);
+    cluster_fini(&report->cluster);
 }
 
 double shard_share(int64_t part, int64_t total)
@@ -33,7 +90,7 @@ double shard_share(int64_t part, int64_t total)
 
 const char *shard_report_owner(const struct shard_report *report, int shard)
 {
-    return report->cluster->servers[report->cluster->node_of_shard[shard]].name;
+    return report->cluster.servers[report->cluster.node_of_shard[shard]].name;
 }
 
 /* Adds the figures to `json`, and returns it. */
@@ -50,7 +107,7 @@ static json_t *with_usage(json_t *json, const struct shard_usage *usage,
 
 json_t *shard_report_to_json(const struct shard_report *report)
 {
-    const struct cluster *cluster = report->cluster;
+    const struct cluster *cluster = &report->cluster;
     json_t *servers = json_array();
     CLUSTER_FOREACH_NODE (node, cluster) {
         json_t *server =

@@ -1,16 +1,17 @@
 /* What each server and each shard holds, and how busy it is. */
 #pragma once
 
-#include "ops/ops.h"
-#include "store/admin/move.h"
-#include "store/admin/shards.h"
+#include <jansson.h>
+
+#include "store/cluster/current_move.h"
+#include "store/stats/shard_usage.h"
 
 enum {
     SHARD_REPORT_QUERY_TIMEOUT_MS = 600000
 };
 
 struct shard_report {
-    const struct cluster *cluster;
+    struct cluster cluster;
     struct shard_usage shards[SHARD_COUNT];
     struct shard_usage servers[SERVERS_MAX];
     struct shard_usage total;
@@ -18,7 +19,8 @@ struct shard_report {
 };
 
 /* Either way the caller ends with shard_report_fini(). */
-bool shard_report_take(struct ops *ops, struct shard_report *report, struct error *error);
+void shard_report_take(struct store *store, struct shard_report *report, done_fn *done,
+                       void *context);
 void shard_report_fini(struct shard_report *report);
 
 json_t *shard_report_to_json(const struct shard_report *report);

@@ -3,12 +3,27 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
+#include "base/steps.h"
 
 enum {
     LADDER_TOP = 100000000,
     WINDOW_MS = 86400000,
     DELIVERY_MS = 1000,
 };
+
+static step_fn estimate_workload, predict;
+static step_fn *const steps[] = {estimate_workload, predict, NULL};
+
+struct operation {
+    struct steps steps;
+    struct ops *ops;
+    const struct live_settings *live;
+    struct tuning *tuning;
+    done_fn *done;
+    void *context;
+};
+
+static done_fn end;
 
 struct tuning *tuning_new(const struct live_settings *live)
 {
@@ -33,6 +48,15 @@ void tuning_free(struct tuning *tuning)
     free(tuning);
 }
 
+void tuning_study(struct ops *ops, const struct live_settings *live, struct tuning *tuning,
+                  done_fn *done, void *context)
+{
+    struct operation *op = mem_new(sizeof *op);
+    *op = (struct operation){
+        .ops = ops, .live = live, .tuning = tuning, .done = done, .context = context};
+    steps_run(&op->steps, steps, end, op);
+}
+
 /* 0, 1, 2, 5, 10, 20 ... and the named ones. */
 static void list_thresholds(struct numbers *thresholds, const struct numbers *named)
 {
@@ -46,16 +70,27 @@ static void list_thresholds(struct numbers *thresholds, const struct numbers *na
         numbers_insert(thresholds, named->items[i]);
 }
 
-/* The ladder ends at the first threshold that pulls nobody. */
-static void predict(struct tuning *tuning, const struct numbers *named, int64_t present)
+static void estimate_workload(void *context)
 {
+    struct operation *op = context;
+    struct tuning *tuning = op->tuning;
+    list_thresholds(&tuning->request.thresholds, &tuning->named);
+    workload_estimate_take(op->ops, &tuning->request, op->live, &tuning->estimate,
+                           AWAIT(&op->steps));
+}
+
+/* The ladder ends at the first threshold that pulls nobody. */
+static void predict(void *context)
+{
+    const struct operation *op = context;
+    struct tuning *tuning = op->tuning;
     const struct workload *workload = &tuning->estimate.workload;
     bool ended = false;
     for (size_t band = 0; band < workload->band_count; band++) {
         int64_t threshold = workload->bands[band].least;
-        if (ended && !numbers_contain(named, threshold))
+        if (ended && !numbers_contain(&tuning->named, threshold))
             continue;
-        if (threshold == present)
+        if (threshold == op->live->fanout_threshold)
             tuning->present = tuning->count;
         tuning->curve[tuning->count] = cost_predict(workload, cost_prices, band);
         ended = tuning->curve[tuning->count++].pulled_authors == 0;
@@ -64,12 +99,9 @@ static void predict(struct tuning *tuning, const struct numbers *named, int64_t 
         cost_choose(tuning->curve, tuning->count, tuning->present, (double)tuning->delivery_ms);
 }
 
-bool tuning_study(struct ops *ops, const struct live_settings *live, struct tuning *tuning,
-                  struct error *error)
+static void end(void *context, const struct error *error)
 {
-    list_thresholds(&tuning->request.thresholds, &tuning->named);
-    if (!workload_estimate_take(ops, &tuning->request, live, &tuning->estimate, error))
-        return false;
-    predict(tuning, &tuning->named, live->fanout_threshold);
-    return true;
+    struct operation *op = context;
+    op->done(op->context, error);
+    free(op);
 }

@@ -1,4 +1,4 @@
-/* Surveys the installation, predicts the cost of each threshold, and chooses one. */
+/* Estimates the workload, predicts the cost of each threshold, and chooses one. */
 #pragma once
 
 #include <jansson.h>
@@ -18,17 +18,16 @@ struct tuning {
 
     struct cost curve[COST_BANDS_MAX];
     size_t count;
-    size_t present; /* places in the curve */
+    size_t present; /* an index in the curve, like `chosen` */
     size_t chosen;  /* it means nothing without enough traffic */
 };
 
-/* It observes everything. The caller may change `request`, the bound and `named` before the study.
- */
+/* It assumes nothing. Before the study, the caller may change `request`, the bound and `named`. */
 struct tuning *tuning_new(const struct live_settings *live);
 void tuning_free(struct tuning *tuning);
 
-bool tuning_study(struct ops *ops, const struct live_settings *live, struct tuning *tuning,
-                  struct error *error);
+void tuning_study(struct ops *ops, const struct live_settings *live, struct tuning *tuning,
+                  done_fn *done, void *context);
 
 /* tuning_json.c. The source of an input is "given", "observed" or "assumed". */
 json_t *tuning_to_json(const struct tuning *tuning);

@@ -35,7 +35,7 @@ struct workload_estimate {
 };
 
 /* Either way the caller ends with workload_estimate_fini(). */
-bool workload_estimate_take(struct ops *ops, const struct workload_request *request,
+void workload_estimate_take(struct ops *ops, const struct workload_request *request,
                             const struct live_settings *live, struct workload_estimate *estimate,
-                            struct error *error);
+                            done_fn *done, void *context);
 void workload_estimate_fini(struct workload_estimate *estimate);

@@ -6,4 +6,3 @@ subdir('cluster')
 subdir('stats')
 store = declare_dependency(dependencies: [store_log, store_cluster, store_stats])
 
-subdir('admin')

@@ -1,9 +1,12 @@
 """The console: its routes, and the page itself in Chromium."""
 
+import contextlib
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from selenium.webdriver import ActionChains, Keys
 
-from harness import Client, eventually, expect, invalid, problem
+from harness import Client, eventually, expect, invalid, problem, run
 from harness.browser import chromium, set_viewport
 from harness.routes import ROUTES
 from harness.scene import Scene
@@ -49,6 +52,45 @@ def test_a_worker_has_the_console_too_and_its_data_is_feedctls(new_stack):
         curves = expect(operator.get("/console/tuning"), 200), stack.feedctl_json("tune")
         mine, its = ([row["pulled_authors"] for row in each["curve"]] for each in curves)
         assert mine == its
+        shards = expect(operator.get("/console/shards"), 200), stack.feedctl_json("shard", "status")
+        mine, its = ([row["posts"] for row in each["shards"]] for each in shards)
+        assert mine == its and sum(mine) == len(posts)
+
+
+def test_long_queries_are_bounded_and_hold_up_neither_ticks_nor_a_clean_stop(new_stack):
+    stack = new_stack(pg=1)
+    waiting = "SELECT pid FROM pg_locks WHERE NOT granted AND relation = 'posts'::regclass"
+
+    def ask():
+        with console(stack, stack.key) as operator:
+            return operator.get("/console/shards")
+
+    def start_six(pool, blocker):
+        blocker.cursor().execute("LOCK TABLE posts")
+        asked = [pool.submit(ask) for _ in range(6)]
+        eventually(lambda: len(stack.sql("pg0", waiting)) == 6)
+        return asked
+
+    with ThreadPoolExecutor(7) as pool, contextlib.closing(stack.connect()) as blocker:
+        asked = start_six(pool, blocker)
+        backends = [pid for (pid,) in stack.sql("pg0", waiting)]
+        problem(ask(), 503, "overloaded", "busy")
+        changed = stack.feedctl_json("config", "set", "fanout.threshold=77")
+        applied = {process["pid"] for process in changed["processes"] if process["applied"]}
+        assert stack.pid("api0") in applied
+        blocker.cursor().execute("ROLLBACK")
+        assert [each.result().status_code for each in asked] == [200] * 6
+        still_open = "SELECT 1 FROM pg_stat_activity WHERE pid = ANY (%s)"
+        eventually(lambda: not stack.sql("pg0", still_open, backends))
+
+    with ThreadPoolExecutor(7) as pool, contextlib.closing(stack.connect()) as blocker:
+        asked = start_six(pool, blocker)
+        stopping = pool.submit(stack.stop, "api0")
+        eventually(lambda: not run("ss", "-Hltn", f"sport = :{stack.port('api0-admin')}").stdout)
+        blocker.close()
+        assert [each.result().status_code for each in asked] == [200] * 6
+        stopping.result()
+    assert stack.exit_status("api0") == 0
 
 
 class Page:

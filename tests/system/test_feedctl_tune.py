@@ -51,6 +51,14 @@ def test_it_predicts_from_observed_traffic_what_the_counters_show(new_stack):
     assert at(report, 50)["deliveries_per_second"] * seconds == pytest.approx(450 + 3000)
 
 
+def test_every_reader_of_a_large_sample_counts_once(new_stack):
+    stack = new_stack()
+    import_follows(stack, [(f"fan{n}", f"star{m}") for n in range(250) for m in range(n % 5 + 1)])
+    report = stack.feedctl_json("tune", *RATES)
+    pulls = [at(report, threshold)["pulls_per_page"] for threshold in (0, 100, 200, 500)]
+    assert pulls == pytest.approx([3, 2.8, 1.8, 0])
+
+
 def test_without_traffic_it_says_so_and_answers_a_what_if(new_stack):
     stack = new_stack()
     assert "nothing to tune" in stack.feedctl("tune", check=False).stderr
@@ -105,7 +113,7 @@ def test_samples_stand_for_the_whole(new_stack):
     stack.sql(
         "pg0",
         """INSERT INTO author_posts (shard, author, id)
-           SELECT shard, number, last FROM users, clock WHERE followers = 1""",
+           SELECT shard, number, last_id FROM users, clock WHERE followers = 1""",
     )
     with stack.redis().pipeline(transaction=False) as pipeline:
         for (number,) in stack.sql("pg0", "SELECT number FROM users LIMIT 10000"):

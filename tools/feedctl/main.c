@@ -52,7 +52,7 @@ static bool run_command(struct ctl *ctl, struct error *error)
         if (error->status != STATUS_MOVED || !command->follows_moves || attempt == ATTEMPTS_MAX)
             return false;
         usleep(SWITCH_US);
-        if (!ops_load_cluster(&ctl->ops, error))
+        if (!load_cluster(&ctl->ops, error))
             return false;
         *error = (struct error){0};
     }

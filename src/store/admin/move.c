@@ -17,27 +17,19 @@
 #include "move.sql.h"
 #include "store/admin/transfer.h"
 #include "store/admin/wait.h"
+#include "store/cluster/switch.h"
 #include "store/pg/rows.h"
 
 bool move_read(struct store *store, struct move *move, struct error *error)
 {
-    PGresult *rows = store_wait(store, STORE_HOME, SQL_MOVE_READ, NULL, error);
-    if (rows == NULL)
+    int64_t version = move->version;
+    if (!WAIT_FOR(store_loop(store), error, current_move_read, store, move)) {
+        move->version = version;
         return false;
-    move->version = 0;
-    if (PQntuples(rows) > 0) {
-        struct lio_pg_row row = {rows, 0, 0};
-        move->version = lio_pg_next_int(&row);
-        move->source = (int)lio_pg_next_int(&row);
-        move->target = (int)lio_pg_next_int(&row);
-        move->shards.count = 0;
-        rows_next_numbers(&row, &move->shards);
-        move->subscription = lio_pg_next_int(&row);
-        move->switched = lio_pg_next_bool(&row);
+    }
+    if (move->version != 0)
         snprintf(move->label, sizeof move->label, "feedd_%" PRIx64 "_%" PRIx64,
                  store_cluster(store)->id, move->version);
-    }
-    PQclear(rows);
     return true;
 }
 
@@ -84,7 +76,7 @@ bool move_conclude(struct store *store, struct move *move, progress_fn *progress
      * for again, since a table's copier may have been about to create one. */
     bool concluded =
         take_server(store, move->source, &source, error) && stop_publishing(move, &source, error) &&
-        switch_wait(store, error) && move_read(store, move, error) &&
+        WAIT_FOR(store_loop(store), error, switch_finish, store) && move_read(store, move, error) &&
         take_server(store, move->target, &target, error) && unsubscribe(move, &target, error) &&
         stop_publishing(move, &source, error) && remove_foreign_shards(&source, progress, error) &&
         remove_foreign_shards(&target, progress, error) &&

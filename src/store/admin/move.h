@@ -1,28 +1,13 @@
 /*
  * Moves shards from one server to another while they are in use. These calls wait for their answer.
- * The caller holds the turn (see migrate.h), and loads the cluster again after each.
+ * The caller holds the admin lock, and loads the cluster again after each.
  */
 #pragma once
 
-#include "base/numbers.h"
 #include "base/progress.h"
-#include "store/pg/store.h"
+#include "store/cluster/current_move.h"
 
-/* Owns its shards. */
-struct move {
-    int64_t version; /* that the map will have; 0 for no move */
-    int source;
-    int target;
-    struct numbers shards;
-    int64_t subscription;
-    bool switched;  /* the map gives the shards to the target */
-    char label[64]; /* the name of its publication, slot and subscription */
-
-    int64_t rows;     /* that were compared */
-    int64_t pause_ms; /* the longest for which writes were held */
-};
-
-/* The move that has begun and has not been concluded, if any. */
+/* Waits for current_move_read(), and sets the label. A failure leaves `move` as it was. */
 bool move_read(struct store *store, struct move *move, struct error *error);
 
 /*

@@ -4,11 +4,6 @@ INSERT INTO move (version, source, target, shards) VALUES (take_ids(1), $1, $2, 
 -- name: move_record_subscription
 UPDATE move SET subscription = $1
 
--- name: move_read
-SELECT version, source, target, (SELECT string_agg(int8send(shard), '') FROM unnest(shards) AS shard),
-       subscription, version = (SELECT map_version FROM cluster)
-FROM move
-
 -- name: move_delete
 DELETE FROM move
 

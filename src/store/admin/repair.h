@@ -1,4 +1,4 @@
-/* Mends the servers after a restore. These calls wait for their answer, and can be repeated. */
+/* Repairs the servers after a restore. These calls wait for their answer, and can be repeated. */
 #pragma once
 
 #include "store/admin/crosscheck.h"
@@ -10,5 +10,5 @@ bool repair_align_clocks(struct store *store, struct error *error);
 bool repair_shard(struct store *store, enum crosscheck check, int shard, int64_t *repaired,
                   struct error *error);
 
-/* Voids every timeline, and has every process forget all that it holds. */
+/* Invalidates every timeline, and has every process forget all that it holds. */
 bool repair_invalidate_caches(struct store *store, struct error *error);

@@ -18,27 +18,6 @@ bool shards_retire_server(struct store *store, int node, struct error *error)
     return store_execute(store, STORE_HOME, SQL_SHARDS_RETIRE_SERVER, &params, error);
 }
 
-static void read_size(struct lio_pg_row *row, void *result)
-{
-    struct shard_usage *usage = (struct shard_usage *)result + lio_pg_next_int(row);
-    usage->posts = lio_pg_next_int(row);
-    usage->rows = usage->posts + lio_pg_next_int(row);
-}
-
-static void read_calls(struct lio_pg_row *row, void *result)
-{
-    struct shard_usage *usage = (struct shard_usage *)result + lio_pg_next_int(row);
-    usage->calls = lio_pg_next_int(row);
-}
-
-bool shards_measure(struct store *store, struct shard_usage usage[SHARD_COUNT], struct error *error)
-{
-    STORE_FOREACH_NODE (node, store)
-        if (!store_read(store, node, SQL_SHARDS_MEASURE, NULL, read_size, usage, error))
-            return false;
-    return store_read(store, STORE_HOME, SQL_SHARDS_READ_CALLS, NULL, read_calls, usage, error);
-}
-
 static void read_fault(struct lio_pg_row *row, void *faults)
 {
     json_array_append_new(faults, json_string(lio_pg_next_text(row)));

@@ -10,16 +10,6 @@ bool shards_set_weight(struct store *store, int node, int64_t weight, struct err
 /* Takes a server out of the map. It must have no shards, and an empty outbox. */
 bool shards_retire_server(struct store *store, int node, struct error *error);
 
-struct shard_usage {
-    int64_t posts; /* bodies, without the deleted */
-    int64_t rows;  /* of users, posts and follows */
-    int64_t calls; /* in a minute, lately, from all processes */
-};
-
-/* `usage` starts as zero. */
-bool shards_measure(struct store *store, struct shard_usage usage[SHARD_COUNT],
-                    struct error *error);
-
 /*
  * Each adds to the array `faults` a sentence without its subject for what is wrong with a server:
  * in the shards that it owns and holds, and in its users' counts.

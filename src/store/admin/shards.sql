@@ -12,18 +12,6 @@ WITH marked AS MATERIALIZED (
 )
 UPDATE cluster SET map_version = marked.id FROM marked
 
--- name: shards_measure
-SELECT shard,
-       (SELECT count(*) FROM posts WHERE shard = owned.shard AND author_name IS NOT NULL),
-       (SELECT sum(1 + posts + followers + following)::int8 FROM users WHERE shard = owned.shard)
-FROM local_shards AS owned
-
--- name: shards_read_calls
-SELECT place - 1, sum(calls)::int8
-FROM processes, unnest(shard_calls) WITH ORDINALITY AS q(calls, place)
-WHERE is_recent(seen_at, '3 seconds')
-GROUP BY place
-
 -- name: shards_find_faults
 -- $1 and $2 are the cluster and the node that this server should be, and $3 its shards.
 SELECT 'is another database than the one in the shard map'

@@ -19,6 +19,7 @@
 #include "base/crash_point.h"
 #include "move.sql.h"
 #include "store/admin/wait.h"
+#include "store/cluster/switch.h"
 #include "store/pg/rows.h"
 
 enum {
@@ -291,7 +292,7 @@ static bool compare(struct transfer *op, struct error *error)
 static bool switch_over(struct transfer *op, struct error *error)
 {
     crash_point("move.handed_over");
-    bool switched = switch_wait(op->store, error);
+    bool switched = WAIT_FOR(store_loop(op->store), error, switch_finish, op->store);
     note_pause(op);
     return switched;
 }

@@ -1,7 +1,8 @@
 /* The part of a move that can fail and be undone, and the switch that ends it. For move.c. */
 #pragma once
 
-#include "store/admin/move.h"
+#include "base/progress.h"
+#include "store/cluster/current_move.h"
 #include "store/admin/session.h"
 
 enum {

@@ -1,33 +1,42 @@
 #include "store/admin/wait.h"
 
-#include "base/mem.h"
-#include "store/cluster/switch.h"
+#include "store/pg/rows.h"
 
-struct wait {
-    bool done;
+void call_done(void *context, const struct error *error)
+{
+    struct call *call = context;
+    error_keep_first(&call->error, error);
+    call->done = true;
+}
+
+bool call_wait(struct lio_loop *loop, struct call *call, struct error *error)
+{
+    while (!call->done)
+        lio_loop_turn(loop, 100);
+    if (call->error.status != STATUS_OK)
+        *error = call->error;
+    return call->error.status == STATUS_OK;
+}
+
+struct awaited_rows {
+    struct call call;
     PGresult *rows;
-    struct error *error;
 };
 
-static void on_awaited_rows(void *context, const PGresult *rows, const struct error *error)
+static void on_rows(void *context, const PGresult *rows, const struct error *error)
 {
-    struct wait *wait = context;
-    wait->done = true;
-    if (error != NULL)
-        *wait->error = *error;
-    else
-        wait->rows = mem_check(PQcopyResult(rows, PG_COPYRES_ATTRS | PG_COPYRES_TUPLES));
+    struct awaited_rows *awaited = context;
+    awaited->rows = error == NULL ? rows_copy(rows) : NULL;
+    call_done(&awaited->call, error);
 }
 
 PGresult *store_wait(struct store *store, int node, const char *sql, struct lio_pg_params *params,
                      struct error *error)
 {
-    struct wait wait = {.error = error};
+    struct awaited_rows awaited = {0};
     /* Whatever it does, it takes the connection that has loaded the cluster, and opens no other. */
-    store_query(store, node, STORE_LOOKUP, sql, params, on_awaited_rows, &wait);
-    while (!wait.done)
-        lio_loop_turn(store_loop(store), 100);
-    return wait.rows;
+    store_query(store, node, STORE_LOOKUP, sql, params, on_rows, &awaited);
+    return call_wait(store_loop(store), &awaited.call, error) ? awaited.rows : NULL;
 }
 
 PGresult *store_wait_by_map(struct store *store, int node, const char *sql,
@@ -59,19 +68,4 @@ bool store_execute(struct store *store, int node, const char *sql, struct lio_pg
                    struct error *error)
 {
     return store_read(store, node, sql, params, NULL, NULL, error);
-}
-
-static void keep_outcome(void *outcome, const struct error *error)
-{
-    error_keep_first(outcome, error);
-}
-
-bool switch_wait(struct store *store, struct error *error)
-{
-    struct error outcome = {0};
-    switch_finish(store, keep_outcome, &outcome);
-    store_wait_until_idle(store);
-    if (outcome.status != STATUS_OK)
-        *error = outcome;
-    return outcome.status == STATUS_OK;
 }

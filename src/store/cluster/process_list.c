@@ -5,10 +5,17 @@
 
 #include "base/mem.h"
 #include "process_list.sql.h"
-#include "store/admin/wait.h"
+#include "store/pg/rows.h"
 
-static void read_process(struct live_process *process, struct lio_pg_row row)
+static void read_process(struct lio_pg_row *given, void *result)
 {
+    struct process_list *live = result;
+    if (live->rows == NULL) {
+        live->rows = rows_copy(given->rows);
+        live->processes = mem_new_array((size_t)PQntuples(live->rows), sizeof *live->processes);
+    }
+    struct lio_pg_row row = {live->rows, given->index, 0};
+    struct live_process *process = &live->processes[live->count++];
     process->id = lio_pg_next_int(&row);
     process->role = lio_pg_next_text(&row);
     process->host = lio_pg_next_text(&row);
@@ -24,17 +31,11 @@ static void read_process(struct live_process *process, struct lio_pg_row row)
     process->traffic.posts = (double)lio_pg_next_int(&row);
 }
 
-bool process_list_read(struct store *store, struct process_list *live, struct error *error)
+void process_list_read(struct store *store, struct process_list *live, done_fn *done, void *context)
 {
-    *live = (struct process_list){
-        .rows = store_wait(store, STORE_HOME, SQL_PROCESS_LIST_READ, NULL, error)};
-    if (live->rows == NULL)
-        return false;
-    live->count = (size_t)PQntuples(live->rows);
-    live->processes = mem_new_array(live->count, sizeof *live->processes);
-    for (size_t i = 0; i < live->count; i++)
-        read_process(&live->processes[i], (struct lio_pg_row){live->rows, (int)i, 0});
-    return true;
+    static const struct statement statement = {SQL_PROCESS_LIST_READ, STORE_LOOKUP, read_process};
+    *live = (struct process_list){0};
+    store_call(store, STORE_HOME, &statement, NULL, live, done, context);
 }
 
 void process_list_fini(struct process_list *live)
@@ -44,32 +45,28 @@ void process_list_fini(struct process_list *live)
     *live = (struct process_list){0};
 }
 
-bool process_list_request_catch_up(struct store *store, int64_t *catch_up_request,
-                                   struct error *error)
+void process_list_request_catch_up(struct store *store, int64_t *request, done_fn *done,
+                                   void *context)
 {
-    PGresult *rows = store_wait(store, STORE_HOME, SQL_PROCESS_LIST_REQUEST_CATCH_UP, NULL, error);
-    if (rows == NULL)
-        return false;
-    *catch_up_request = lio_pg_next_int(&(struct lio_pg_row){rows, 0, 0});
-    PQclear(rows);
-    return true;
+    static const struct statement statement = {SQL_PROCESS_LIST_REQUEST_CATCH_UP, STORE_LOOKUP,
+                                               rows_read_number};
+    store_call(store, STORE_HOME, &statement, NULL, request, done, context);
 }
 
-bool process_list_check_catch_up(struct store *store, int64_t catch_up_request, struct error *error)
+static void read_late(struct lio_pg_row *row, void *late)
 {
-    struct lio_pg_params params = {0};
-    lio_pg_add_int(&params, catch_up_request);
-    PGresult *rows = store_wait(store, STORE_HOME, SQL_PROCESS_LIST_FIND_LATE, &params, error);
-    bool answered = rows != NULL && PQntuples(rows) == 0;
-    if (rows != NULL && !answered) {
-        struct lio_pg_row row = {rows, 0, 0};
-        const char *role = lio_pg_next_text(&row);
-        int64_t pid = lio_pg_next_int(&row);
-        error_format(error, STATUS_OVERLOADED,
-                     "the %s process %" PRId64 " on %s has not caught up; it may be cut off from a "
-                     "server",
-                     role, pid, lio_pg_next_text(&row));
-    }
-    PQclear(rows);
-    return answered;
+    const char *role = lio_pg_next_text(row);
+    int64_t pid = lio_pg_next_int(row);
+    error_format(late, STATUS_OVERLOADED,
+                 "the %s process %" PRId64 " on %s has not caught up; it may be cut off from a "
+                 "server",
+                 role, pid, lio_pg_next_text(row));
+}
+
+void process_list_find_late(struct store *store, int64_t request, struct error *late, done_fn *done,
+                            void *context)
+{
+    static const struct statement statement = {SQL_PROCESS_LIST_FIND_LATE, STORE_LOOKUP, read_late};
+    *late = (struct error){0};
+    store_call_with(store, STORE_HOME, &statement, request, late, done, context);
 }

@@ -1,4 +1,4 @@
-/* The processes that are alive, as tools see them. These calls wait for their answer. */
+/* The processes that are alive, as they have reported. A result must live until `done`. */
 #pragma once
 
 #include "feed/traffic.h"
@@ -25,13 +25,14 @@ struct process_list {
 };
 
 /* Those that have reported in the last 3 s. Either way the caller ends with process_list_fini(). */
-bool process_list_read(struct store *store, struct process_list *live, struct error *error);
+void process_list_read(struct store *store, struct process_list *live, done_fn *done,
+                       void *context);
 void process_list_fini(struct process_list *live);
 
-/* Asks every process to read every server once more, and then to report `*catch_up_request`. */
-bool process_list_request_catch_up(struct store *store, int64_t *catch_up_request,
-                                   struct error *error);
+/* Asks every process to read every server once more, and then to report the number `*request`. */
+void process_list_request_catch_up(struct store *store, int64_t *request, done_fn *done,
+                                   void *context);
 
-/* False with STATUS_OVERLOADED, and the name of a process, while a live one has not reported it. */
-bool process_list_check_catch_up(struct store *store, int64_t catch_up_request,
-                                 struct error *error);
+/* If a live process has not reported `request`, `late` names it. Otherwise `late` is cleared. */
+void process_list_find_late(struct store *store, int64_t request, struct error *late, done_fn *done,
+                            void *context);

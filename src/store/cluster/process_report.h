@@ -1,4 +1,4 @@
-/* A process's own row in the roster. */
+/* A process's own row in the list of processes. */
 #pragma once
 
 #include "feed/traffic.h"

@@ -1,4 +1,4 @@
-/* The versions of the live settings, as tools read and add them. These calls wait. */
+/* The versions of the live settings. A result must live until `done`. */
 #pragma once
 
 #include "store/pg/store.h"
@@ -22,22 +22,10 @@ struct history {
  * The newest `limit` versions. A setting that a version is too old to name is as in `defaults`.
  * Either way the caller ends with history_fini().
  */
-bool history_read(struct store *store, int64_t limit, const struct live_settings *defaults,
-                  struct history *history, struct error *error);
+void history_read(struct store *store, int64_t limit, const struct live_settings *defaults,
+                  struct history *history, done_fn *done, void *context);
 void history_fini(struct history *history);
 
 /* Puts `entry` in force. STATUS_CONFLICT if someone else has added its version first. */
-bool history_add(struct store *store, const struct history_entry *entry, struct error *error);
-
-/* What a threshold means for the graph as it is, with the posts so far as the measure of traffic.
- */
-struct threshold_cost {
-    int64_t pulled_authors;
-    int64_t pulled_follows; /* the followers of those authors, added up */
-    int64_t posts;
-    int64_t deliveries; /* of those posts, to every follower of an author who is pushed */
-};
-
-/* Reads every user on every server. */
-bool threshold_cost_read(struct store *store, int64_t threshold, struct threshold_cost *cost,
-                         struct error *error);
+void history_add(struct store *store, const struct history_entry *entry, done_fn *done,
+                 void *context);

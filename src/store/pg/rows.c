@@ -18,6 +18,11 @@ void rows_add_numbers(struct lio_pg_params *params, const struct numbers *number
         lio_pg_push_int(array, numbers->items[i]);
 }
 
+PGresult *rows_copy(const PGresult *rows)
+{
+    return mem_check(PQcopyResult(rows, PG_COPYRES_ATTRS | PG_COPYRES_TUPLES));
+}
+
 void rows_read_flag(struct lio_pg_row *row, void *flag)
 {
     *(bool *)flag = lio_pg_next_bool(row);

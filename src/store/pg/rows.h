@@ -19,6 +19,9 @@ void rows_next_name(struct lio_pg_row *row, char name[USER_NAME_MAX + 1]);
 /* Copies five columns: key, text, data, reply_to and repost_of. */
 void rows_next_content(struct lio_pg_row *row, struct content *content);
 
+/* For rows that are needed after their callback. The caller ends with PQclear(). */
+PGresult *rows_copy(const PGresult *rows);
+
 /* A store_read_fn for each of bool, int64_t and struct numbers. */
 void rows_read_flag(struct lio_pg_row *row, void *flag);
 void rows_read_number(struct lio_pg_row *row, void *number);

@@ -1,4 +1,4 @@
-/* The graph and its posts in sum, as the cost model needs them. These calls wait. */
+/* The graph and its posts in sum, as the cost model needs them. */
 #pragma once
 
 #include "base/numbers.h"
@@ -28,15 +28,7 @@ struct graph_stats {
 /*
  * `bounds` rise from 0, and are the least followers of each band. Recent posts are those that came
  * through the API since `since_ms`. It reads every user twice, and the posts of a sample.
+ * `bounds` and `stats` must live until `done`.
  */
-bool graph_measure(struct store *store, const struct numbers *bounds, int64_t since_ms,
-                   struct graph_stats *stats, struct error *error);
-
-/* Adds about `count` users, at random, who follow someone. */
-bool graph_pick_readers(struct store *store, size_t count, struct numbers *users,
-                        struct error *error);
-
-/* Fills in one of `readers`, which start as zero, for each of `users`. */
-bool graph_describe_readers(struct store *store, const struct numbers *bounds,
-                            const struct numbers *users, struct cost_reader *readers,
-                            struct error *error);
+void graph_measure(struct store *store, const struct numbers *bounds, int64_t since_ms,
+                   struct graph_stats *stats, done_fn *done, void *context);

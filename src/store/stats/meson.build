@@ -2,7 +2,10 @@ store_stats = declare_dependency(
   link_with: static_library(
     'store_stats',
     'graph.c',
-    embed.process('graph.sql'),
+    'reader_sample.c',
+    'shard_usage.c',
+    'threshold_cost.c',
+    embed.process('graph.sql', 'reader_sample.sql', 'shard_usage.sql', 'threshold_cost.sql'),
     dependencies: store_pg,
   ),
   dependencies: store_pg,

@@ -24,11 +24,11 @@ static const struct quantity_range timeout_range = {QUANTITY_DURATION, 1, INT64_
 static bool read_backlog(struct ctl *ctl, int64_t line, struct backlog *total, struct error *error)
 {
     struct backlog backlogs[SERVERS_MAX] = {0};
-    struct ops_calls calls;
-    ops_calls_init(&calls);
+    struct calls calls;
+    calls_init(&calls);
     STORE_FOREACH_NODE (node, ctl->ops.store)
         backlog_read(ctl->ops.store, node, line, &backlogs[node], join_done, join_add(&calls.join));
-    if (!ops_calls_wait(&ctl->ops, &calls, error))
+    if (!calls_wait(ctl->ops.loop, &calls, error))
         return false;
 
     *total = (struct backlog){0};
@@ -42,20 +42,20 @@ static bool read_backlog(struct ctl *ctl, int64_t line, struct backlog *total, s
 
 static bool raise_clocks(struct ctl *ctl, int64_t line, struct error *error)
 {
-    struct ops_calls calls;
-    ops_calls_init(&calls);
+    struct calls calls;
+    calls_init(&calls);
     STORE_FOREACH_NODE (node, ctl->ops.store)
         backlog_raise_clock(ctl->ops.store, node, line, join_done, join_add(&calls.join));
-    return ops_calls_wait(&ctl->ops, &calls, error);
+    return calls_wait(ctl->ops.loop, &calls, error);
 }
 
 static bool log_changed_counts(struct ctl *ctl, struct error *error)
 {
-    struct ops_calls calls;
-    ops_calls_init(&calls);
+    struct calls calls;
+    calls_init(&calls);
     STORE_FOREACH_NODE (node, ctl->ops.store)
         reactions_log_changed_counts(ctl->ops.store, node, join_done, join_add(&calls.join));
-    return ops_calls_wait(&ctl->ops, &calls, error);
+    return calls_wait(ctl->ops.loop, &calls, error);
 }
 
 static bool has_worker(const struct process_list *live)
@@ -70,7 +70,7 @@ static bool explain_timeout(struct ctl *ctl, const struct backlog *left, int64_t
                             struct error *error)
 {
     struct process_list live;
-    if (process_list_read(ctl->ops.store, &live, error)) {
+    if (WAIT_FOR(ctl->ops.loop, error, process_list_read, ctl->ops.store, &live)) {
         const char *cause = !has_worker(&live)  ? "no worker is running"
                             : left->retried > 0 ? "some have failed; see `feedctl status`"
                                                 : "wait longer with --timeout";
@@ -81,25 +81,25 @@ static bool explain_timeout(struct ctl *ctl, const struct backlog *left, int64_t
     return false;
 }
 
-static bool wait_for_delivery(struct ctl *ctl, int64_t line, const struct ops_poll *poll,
+static bool wait_for_delivery(struct ctl *ctl, int64_t line, const struct backoff *backoff,
                               struct error *error)
 {
     for (struct backlog left; read_backlog(ctl, line, &left, error);) {
         if (left.rows == 0)
             return true;
         terminal_progress("%" PRId64 " writes to deliver", left.rows);
-        if (!ops_poll_again(&ctl->ops, poll))
-            return explain_timeout(ctl, &left, poll->timeout_ms, error);
+        if (!wait_to_retry(&ctl->ops, backoff))
+            return explain_timeout(ctl, &left, backoff->timeout_ms, error);
     }
     return false;
 }
 
 bool drain_backlog(struct ctl *ctl, int64_t timeout_ms, struct error *error)
 {
-    struct ops_poll poll = ops_poll_start(timeout_ms);
+    struct backoff backoff = backoff_start(timeout_ms);
     struct backlog start;
     return read_backlog(ctl, 0, &start, error) && raise_clocks(ctl, start.clock, error) &&
-           wait_for_delivery(ctl, start.clock, &poll, error) && log_changed_counts(ctl, error);
+           wait_for_delivery(ctl, start.clock, &backoff, error) && log_changed_counts(ctl, error);
 }
 
 static bool run(struct ctl *ctl, struct error *error)
@@ -107,7 +107,7 @@ static bool run(struct ctl *ctl, struct error *error)
     int64_t started_us = clock_steady_us();
     int64_t timeout_ms = DEFAULT_TIMEOUT_MS;
     if (!command_line_quantity(&ctl->line, "timeout", timeout_range, &timeout_ms, error) ||
-        !drain_backlog(ctl, timeout_ms, error) || !ops_catch_up(&ctl->ops, error))
+        !drain_backlog(ctl, timeout_ms, error) || !wait_for_catch_up(&ctl->ops, error))
         return false;
 
     int64_t waited_ms = (clock_steady_us() - started_us) / 1000;

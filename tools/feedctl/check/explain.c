@@ -101,8 +101,9 @@ static json_t *fetch_report(struct ctl *ctl, struct page_request request, struct
     if (api == NULL)
         return NULL;
     struct process_list live;
-    json_t *report =
-        process_list_read(ctl->ops.store, &live, error) ? ask(api, &live, request, error) : NULL;
+    json_t *report = WAIT_FOR(ctl->ops.loop, error, process_list_read, ctl->ops.store, &live)
+                         ? ask(api, &live, request, error)
+                         : NULL;
     process_list_fini(&live);
     api_free(api);
     return report;

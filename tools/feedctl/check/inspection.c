@@ -36,8 +36,8 @@ static bool begin_pass(struct pass *pass, int64_t drain_timeout_ms, struct error
 {
     if (!drain_backlog(pass->ctl, drain_timeout_ms, error) && error->status != STATUS_OVERLOADED)
         return false;
-    if (!ops_catch_up(&pass->ctl->ops, error) ||
-        !process_list_read(pass->ctl->ops.store, &pass->live, error))
+    if (!wait_for_catch_up(&pass->ctl->ops, error) ||
+        !WAIT_FOR(pass->ctl->ops.loop, error, process_list_read, pass->ctl->ops.store, &pass->live))
         return false;
     pass->settled = ID_MAX;
     for (size_t i = 0; i < pass->live.count; i++)

@@ -17,7 +17,7 @@ enum {
 };
 
 struct server_status {
-    struct ops_call call;
+    struct call call;
     struct backlog backlog;
 };
 
@@ -26,7 +26,7 @@ struct status_report {
     struct backlog backlog;                    /* of those that answered */
     int64_t settings_version;                  /* 0 if the home server did not answer */
     struct process_list live;
-    struct ops_call redis;
+    struct call redis;
     struct redis_usage redis_usage;
     struct error nats;
     struct error first_failure;
@@ -36,8 +36,9 @@ static void read_home(struct ctl *ctl, struct status_report *report)
 {
     struct history history;
     struct error error = {0};
-    if (history_read(ctl->ops.store, 1, &ctl->live_fallback, &history, &error) &&
-        process_list_read(ctl->ops.store, &report->live, &error))
+    if (WAIT_FOR(ctl->ops.loop, &error, history_read, ctl->ops.store, 1, &ctl->live_fallback,
+                 &history) &&
+        WAIT_FOR(ctl->ops.loop, &error, process_list_read, ctl->ops.store, &report->live))
         report->settings_version = history.entries[0].version;
     error_keep_first(&report->first_failure, error_if_any(&error));
     history_fini(&history);
@@ -47,7 +48,7 @@ static void wait_for_server(struct ctl *ctl, struct status_report *report, int n
 {
     struct server_status *server = &report->servers[node];
     struct error error;
-    if (!ops_wait(&ctl->ops, &server->call, &error)) {
+    if (!call_wait(ctl->ops.loop, &server->call, &error)) {
         error_keep_first(&report->first_failure, &error);
         return;
     }
@@ -62,29 +63,27 @@ static void wait_for_server(struct ctl *ctl, struct status_report *report, int n
 
 static void wait_for_nats(struct ctl *ctl, struct error *error)
 {
-    struct ops_poll poll = ops_poll_start(NATS_TIMEOUT_MS);
+    struct backoff backoff = backoff_start(NATS_TIMEOUT_MS);
     if (ops_bus(&ctl->ops) == NULL)
         *error = ctl->ops.bus_error;
     while (error->status == STATUS_OK && !bus_is_connected(ctl->ops.bus))
-        if (!ops_poll_again(&ctl->ops, &poll))
+        if (!wait_to_retry(&ctl->ops, &backoff))
             error_format(error, STATUS_UNAVAILABLE, "NATS: no connection");
 }
 
 static void gather(struct ctl *ctl, struct status_report *report)
 {
-    ops_load_cluster(&ctl->ops,
-                     &(struct error){0}); /* without it, the lines of [servers] are asked */
-    timelines_read_usage(ops_timelines(&ctl->ops), &report->redis_usage, ops_on_done,
-                         &report->redis);
+    load_cluster(&ctl->ops, &(struct error){0}); /* without it, the lines of [servers] are asked */
+    timelines_read_usage(ops_timelines(&ctl->ops), &report->redis_usage, call_done, &report->redis);
     STORE_FOREACH_NODE (node, ctl->ops.store)
-        backlog_read(ctl->ops.store, node, INT64_MAX, &report->servers[node].backlog, ops_on_done,
+        backlog_read(ctl->ops.store, node, INT64_MAX, &report->servers[node].backlog, call_done,
                      &report->servers[node].call);
 
     wait_for_nats(ctl, &report->nats);
     STORE_FOREACH_NODE (node, ctl->ops.store)
         wait_for_server(ctl, report, node);
     struct error error;
-    if (!ops_wait(&ctl->ops, &report->redis, &error))
+    if (!call_wait(ctl->ops.loop, &report->redis, &error))
         error_keep_first(&report->first_failure, &error);
     error_keep_first(&report->first_failure, error_if_any(&report->nats));
 }

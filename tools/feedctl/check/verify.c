@@ -42,9 +42,9 @@ static bool scan_users(struct ctl *ctl, size_t sample, struct numbers *users, st
     struct timeline_scan scan = {0};
     bool read = true;
     while (read && !scan.ended && users->count < sample) {
-        struct ops_call call = {0};
-        timelines_scan(ops_timelines(&ctl->ops), &scan, ops_on_done, &call);
-        read = ops_wait(&ctl->ops, &call, error);
+        struct call call = {0};
+        timelines_scan(ops_timelines(&ctl->ops), &scan, call_done, &call);
+        read = call_wait(ctl->ops.loop, &call, error);
         for (size_t i = 0; i < scan.users.count && users->count < sample; i++)
             numbers_add(users, scan.users.items[i]);
     }
@@ -87,9 +87,9 @@ static bool repair(struct ctl *ctl, struct inspection *inspection, struct error 
         struct checked_feed *feed = &inspection->feeds[i];
         if (feed->verdict != VERDICT_DIFFERENT)
             continue;
-        struct ops_call call = {0};
-        timelines_drop(ops_timelines(&ctl->ops), feed->user.number, ops_on_done, &call);
-        if (!ops_wait(&ctl->ops, &call, error))
+        struct call call = {0};
+        timelines_drop(ops_timelines(&ctl->ops), feed->user.number, call_done, &call);
+        if (!call_wait(ctl->ops.loop, &call, error))
             return false;
         feed->repaired = true;
         feed->verdict = VERDICT_OPEN;

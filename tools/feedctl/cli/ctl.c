@@ -70,18 +70,18 @@ bool ctl_init(struct ctl *ctl, struct error *error)
     if (command->needs == NEEDS_SETTINGS)
         return true;
 
-    ops_init(&ctl->ops, &ctl->settings, terminal_progress);
-    if (command->needs == NEEDS_CLUSTER && !ops_load_cluster(&ctl->ops, error))
+    blocking_init(&ctl->ops, &ctl->settings);
+    if (command->needs == NEEDS_CLUSTER && !load_cluster(&ctl->ops, error))
         return false;
     if (command->query_timeout_ms > 0)
-        ops_set_query_timeout(&ctl->ops, command->query_timeout_ms);
+        set_query_timeout(&ctl->ops, command->query_timeout_ms);
     return true;
 }
 
 void ctl_fini(struct ctl *ctl)
 {
     if (ctl->ops.loop != NULL)
-        ops_fini(&ctl->ops);
+        blocking_fini(&ctl->ops);
     settings_confine(&ctl->settings, "all");
     settings_fini(&ctl->settings);
 }

@@ -1,9 +1,9 @@
 /* What a command works with. A command is a `struct command` that the table in main.c lists. */
 #pragma once
 
+#include "feedctl/cli/blocking.h"
 #include "feedctl/cli/command.h"
 #include "feedctl/cli/terminal.h"
-#include "ops/ops.h"
 
 struct ctl {
     struct command_line line; /* the operands, the options and --json */

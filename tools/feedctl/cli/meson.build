@@ -1,1 +1,1 @@
-feedctl_sources += files('command.c', 'ctl.c', 'terminal.c')
+feedctl_sources += files('blocking.c', 'command.c', 'ctl.c', 'terminal.c')

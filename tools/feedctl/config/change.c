@@ -10,6 +10,10 @@
 #include "ops/versions.h"
 #include "store/cluster/process_list.h"
 
+enum {
+    THRESHOLD_COST_TIMEOUT_MS = 600000
+};
+
 #define DRY_RUN_OPTION                                                \
     {                                                                 \
         "dry-run", NULL, "show what would change, and change nothing" \
@@ -23,13 +27,16 @@ static bool run_change(struct ctl *ctl, int64_t versions, propose_fn *propose, s
 {
     struct history history;
     struct buf action = {0};
-    bool done = history_read(ctl->ops.store, versions, &ctl->live_fallback, &history, error);
+    bool done = WAIT_FOR(ctl->ops.loop, error, history_read, ctl->ops.store, versions,
+                         &ctl->live_fallback, &history);
     if (done) {
         struct config_change change = config_change_from(&history.entries[0]);
         done = propose(ctl, &history, &change, &action, error);
         change.after.action = action.data;
         change.dry_run = command_line_option(&ctl->line, "dry-run") != NULL;
-        done = done && config_change_apply(&ctl->ops, &change, error);
+        if (change.dry_run)
+            set_query_timeout(&ctl->ops, THRESHOLD_COST_TIMEOUT_MS);
+        done = done && WAIT_FOR(ctl->ops.loop, error, config_change_apply, &ctl->ops, &change);
         if (change.report != NULL && ctl->line.json)
             terminal_json(json_incref(change.report));
         else if (change.report != NULL)
@@ -68,7 +75,7 @@ static void print_needs_restart(const struct ctl *ctl, const char *key)
 static bool check_no_restart_needed(struct ctl *ctl, struct error *error)
 {
     struct process_list live;
-    if (!process_list_read(ctl->ops.store, &live, error))
+    if (!WAIT_FOR(ctl->ops.loop, error, process_list_read, ctl->ops.store, &live))
         return false;
     char *text = settings_fingerprints(&ctl->settings, ctl->ops.cluster.hash_key);
     json_t *changed = live.count > 0 ? json_loads(text, 0, NULL) : json_object();

@@ -65,7 +65,8 @@ static void print_settings(const struct ctl *ctl, const struct history_entry *en
 static bool run_show(struct ctl *ctl, struct error *error)
 {
     struct history history;
-    bool read = history_read(ctl->ops.store, 1, &ctl->live_fallback, &history, error);
+    bool read = WAIT_FOR(ctl->ops.loop, error, history_read, ctl->ops.store, 1, &ctl->live_fallback,
+                         &history);
     if (read && ctl->line.json) {
         json_t *shown = versions_entry_to_json(&history.entries[0]);
         json_object_set_new(shown, "file", versions_live_to_json(&ctl->settings.live));
@@ -97,7 +98,8 @@ static void print_entry(const struct history_entry *entry, const struct history_
 static bool run_history(struct ctl *ctl, struct error *error)
 {
     struct history history;
-    bool read = history_read(ctl->ops.store, INT64_MAX, &ctl->live_fallback, &history, error);
+    bool read = WAIT_FOR(ctl->ops.loop, error, history_read, ctl->ops.store, INT64_MAX,
+                         &ctl->live_fallback, &history);
     if (read && ctl->line.json) {
         terminal_json(versions_to_json(&history));
     } else if (read) {

@@ -49,17 +49,17 @@ static struct word word_of(const char *field)
 }
 
 /* Where each pair's words first stand, or NOWHERE. */
-static void locate(const struct row *header, struct columns places[ARRAY_SIZE(pairs)])
+static void locate(const struct row *header, struct columns found[ARRAY_SIZE(pairs)])
 {
     for (size_t i = 0; i < ARRAY_SIZE(pairs); i++)
-        places[i] = (struct columns){NOWHERE, NOWHERE};
+        found[i] = (struct columns){NOWHERE, NOWHERE};
     for (size_t column = header->count; column-- > 0;) {
         struct word word = word_of(row_field(header, column));
         for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
             if (strcmp(word.text, pairs[i].follower) == 0)
-                places[i].follower = column;
+                found[i].follower = column;
             if (strcmp(word.text, pairs[i].followee) == 0)
-                places[i].followee = column;
+                found[i].followee = column;
         }
     }
 }
@@ -72,16 +72,16 @@ static bool has_both(struct columns columns)
 /* The best whole pair, or else the best word for each column. */
 static struct columns named_columns(const struct row *header)
 {
-    struct columns places[ARRAY_SIZE(pairs)];
+    struct columns found[ARRAY_SIZE(pairs)];
     struct columns best = {NOWHERE, NOWHERE};
-    locate(header, places);
+    locate(header, found);
     for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
-        if (has_both(places[i]))
-            return places[i];
+        if (has_both(found[i]))
+            return found[i];
         if (best.follower == NOWHERE)
-            best.follower = places[i].follower;
+            best.follower = found[i].follower;
         if (best.followee == NOWHERE)
-            best.followee = places[i].followee;
+            best.followee = found[i].followee;
     }
     return best;
 }

@@ -15,7 +15,7 @@
 
 enum {
     BATCH_SIZE = 2000,
-    FEW_FOLLOWERS = 10000, /* beyond this many, voiding every timeline is simpler than deleting */
+    FEW_FOLLOWERS = 10000, /* beyond this many, it is simpler to invalidate every timeline */
 };
 
 enum side {
@@ -217,7 +217,7 @@ static bool batch_owner(struct follows *follows, struct sorter *sorter, struct e
     return true;
 }
 
-static bool send_check(void *context, int node, struct ops_call *call, struct error *error)
+static bool send_check(void *context, int node, struct call *call, struct error *error)
 {
     struct follows *follows = context;
     struct ctl *ctl = follows->importer.ctl;
@@ -228,7 +228,7 @@ static bool send_check(void *context, int node, struct ops_call *call, struct er
         return false;
     terminal_progress("checking: %jd follows", (intmax_t)follows->distinct);
     import_check_relations(ctl->ops.store, batch_for(follows, node), ctl->settings.limits.follows,
-                           ops_on_done, call);
+                           call_done, call);
     return true;
 }
 
@@ -244,7 +244,7 @@ static bool check(struct follows *follows, struct error *error)
 
 /* Writing. ------------------------------------------------------------------------------------- */
 
-static bool send_write(void *context, int node, struct ops_call *call, struct error *error)
+static bool send_write(void *context, int node, struct call *call, struct error *error)
 {
     struct follows *follows = context;
     for (follows->batch.size = 0; batch_has_room(follows, node);) {
@@ -261,7 +261,7 @@ static bool send_write(void *context, int node, struct ops_call *call, struct er
     terminal_progress("writing: %jd of %jd follows", (intmax_t)follows->sent,
                       (intmax_t)follows->distinct);
     import_add_relations(follows->importer.ctl->ops.store, batch_for(follows, node),
-                         &follows->added, ops_on_done, call);
+                         &follows->added, call_done, call);
     return true;
 }
 

@@ -106,7 +106,7 @@ bool importer_check_signals(struct error *error)
 }
 
 struct server {
-    struct ops_call call;
+    struct call call;
     bool finished;
 };
 
@@ -141,28 +141,28 @@ bool importer_keep_servers_busy(struct importer *importer, importer_send_fn *sen
 
 static bool delete_timelines(struct ctl *ctl, const struct numbers *readers)
 {
-    struct ops_calls calls;
-    ops_calls_init(&calls);
+    struct calls calls;
+    calls_init(&calls);
     for (size_t i = 0; i < readers->count; i++)
         timelines_drop(ops_timelines(&ctl->ops), readers->items[i], join_done,
                        join_add(&calls.join));
-    return ops_calls_wait(&ctl->ops, &calls, &(struct error){0});
+    return calls_wait(ctl->ops.loop, &calls, &(struct error){0});
 }
 
 static bool refresh_feeds(struct ctl *ctl, const struct numbers *readers, struct error *error)
 {
     bool deleted = readers != NULL && delete_timelines(ctl, readers);
     return (deleted || import_invalidate_timelines(ctl->ops.store, error)) &&
-           ops_catch_up(&ctl->ops, error);
+           wait_for_catch_up(&ctl->ops, error);
 }
 
 static bool analyze(struct ctl *ctl, struct error *error)
 {
-    struct ops_calls calls;
-    ops_calls_init(&calls);
+    struct calls calls;
+    calls_init(&calls);
     STORE_FOREACH_NODE (node, ctl->ops.store)
         import_analyze(ctl->ops.store, node, join_done, join_add(&calls.join));
-    return ops_calls_wait(&ctl->ops, &calls, error);
+    return calls_wait(ctl->ops.loop, &calls, error);
 }
 
 bool importer_finish(struct importer *importer, const struct importer_outcome *outcome,

@@ -55,10 +55,10 @@ void importer_catch_signals(void);
 bool importer_check_signals(struct error *error);
 
 /*
- * Starts a server's next statement, which is to end with ops_on_done(call). Returns false if there
+ * Starts a server's next statement, which is to end with call_done(call). Returns false if there
  * is none, or if it fails: only then does it fill `error` in.
  */
-typedef bool importer_send_fn(void *context, int node, struct ops_call *call, struct error *error);
+typedef bool importer_send_fn(void *context, int node, struct call *call, struct error *error);
 
 /* Keeps every server busy with one statement at a time, until all are done or one fails. */
 bool importer_keep_servers_busy(struct importer *importer, importer_send_fn *send, void *context,

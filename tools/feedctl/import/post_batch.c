@@ -24,12 +24,12 @@ enum reach {
 static bool run_step(struct ctl *ctl, struct import_posts *batch, import_step_fn *step,
                      enum reach reach, struct error *error)
 {
-    struct ops_calls calls;
-    ops_calls_init(&calls);
+    struct calls calls;
+    calls_init(&calls);
     STORE_FOREACH_NODE (node, ctl->ops.store)
         if (reach == EVERYWHERE || node == STORE_HOME)
             step(ctl->ops.store, node, batch, join_done, join_add(&calls.join));
-    if (!ops_calls_wait(&ctl->ops, &calls, error))
+    if (!calls_wait(ctl->ops.loop, &calls, error))
         return false;
     for (size_t i = 0; i < batch->count; i++) {
         if (batch->items[i].state == IMPORT_COLLIDES) {
@@ -67,8 +67,8 @@ static bool judge_given_id(struct import_post *post, const struct id_holder *hol
 static bool check_given_ids(struct ctl *ctl, struct import_posts *batch, struct error *error)
 {
     struct id_holder *holders = mem_new_array(batch->count, sizeof *holders);
-    struct ops_calls calls;
-    ops_calls_init(&calls);
+    struct calls calls;
+    calls_init(&calls);
     for (size_t i = 0; i < batch->count; i++) {
         const struct import_post *post = &batch->items[i];
         if (post->given_id == 0)
@@ -78,7 +78,7 @@ static bool check_given_ids(struct ctl *ctl, struct import_posts *batch, struct 
         users_load_profile(ctl->ops.store, post->author.number, &holders[i].author, join_done,
                            join_add(&calls.join));
     }
-    bool valid = ops_calls_wait(&ctl->ops, &calls, error);
+    bool valid = calls_wait(ctl->ops.loop, &calls, error);
     for (size_t i = 0; i < batch->count; i++) {
         valid = valid && judge_given_id(&batch->items[i], &holders[i], error);
         post_fini(&holders[i].post);
@@ -89,8 +89,8 @@ static bool check_given_ids(struct ctl *ctl, struct import_posts *batch, struct 
 
 static bool add_links(struct ctl *ctl, struct import_posts *batch, struct error *error)
 {
-    struct ops_calls calls;
-    ops_calls_init(&calls);
+    struct calls calls;
+    calls_init(&calls);
     bool any = false;
     for (size_t i = 0; i < batch->count; i++) {
         const int64_t targets[] = {batch->items[i].content.reply_to,
@@ -101,7 +101,7 @@ static bool add_links(struct ctl *ctl, struct import_posts *batch, struct error 
                 bodies_enable_counts(ctl->ops.store, targets[n], join_done, join_add(&calls.join));
         }
     }
-    return ops_calls_wait(&ctl->ops, &calls, error) &&
+    return calls_wait(ctl->ops.loop, &calls, error) &&
            (!any || run_step(ctl, batch, import_add_links, EVERYWHERE, error));
 }
 

@@ -172,14 +172,14 @@ static void note_unmatched(struct post_import *posts, struct import_post *post,
 static bool write_linked_batch(struct post_import *posts, struct error *error)
 {
     struct ctl *ctl = posts->importer->ctl;
-    struct ops_calls calls;
-    ops_calls_init(&calls);
+    struct calls calls;
+    calls_init(&calls);
     struct line line = {0};
     bool taken = true;
     for (size_t bytes = 0; taken && batch_has_room(posts, &posts->linked, bytes);
          bytes += line.size)
         taken = take_linked_line(posts, &line, &calls.join, error);
-    if (!ops_calls_wait(&ctl->ops, &calls, error) || !taken)
+    if (!calls_wait(ctl->ops.loop, &calls, error) || !taken)
         return false;
     for (size_t i = 0; i < posts->batch.count; i++)
         note_unmatched(posts, &posts->batch.items[i], &posts->links[i]);

@@ -217,14 +217,14 @@ bool record_writes_run(struct importer *importer, struct line_spool *lines,
     struct write *writes = mem_new_array(BATCH_SIZE, sizeof *writes);
     bool going = true;
     while (going && line_spool_has_more(lines)) {
-        struct ops_calls calls;
-        ops_calls_init(&calls);
+        struct calls calls;
+        calls_init(&calls);
         going = importer_check_signals(error);
         for (size_t i = 0; going && i < BATCH_SIZE && line_spool_has_more(lines); i++) {
             writes[i] = (struct write){.ctl = importer->ctl, .tally = tally, .batch = &calls.join};
             going = start(importer, lines, &writes[i], error);
         }
-        going = ops_calls_wait(&importer->ctl->ops, &calls, error) && going;
+        going = calls_wait(importer->ctl->ops.loop, &calls, error) && going;
         importer_show_progress("records", lines);
     }
     free(writes);

@@ -6,7 +6,7 @@
 
 struct record_tally {
     int64_t added;
-    int64_t known;  /* stated before, by a user or an import, or ruled out by a block */
+    int64_t known;  /* set before, by a user or an import, or ruled out by a block */
     int64_t erased; /* they name an erased user */
     int64_t unmatched;
 };

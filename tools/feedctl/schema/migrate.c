@@ -95,11 +95,11 @@ static void print_text(const struct ctl *ctl, const struct migrate_plan *plan)
 static bool migrate(struct ctl *ctl, struct migrate_plan *plan, struct error *error)
 {
     struct ops *ops = &ctl->ops;
-    if (!ops_take_admin_lock(ops, error) ||
+    if (!take_admin_lock(ops, error) ||
         !migrate_run(ops->store, ops->operator_name, ops->progress, plan, error))
         return false;
     return stops_at_switch(ctl) ||
-           (ops_load_cluster(ops, error) && migrate_finish(ops->store, ops->progress, error));
+           (load_cluster(ops, error) && migrate_finish(ops->store, ops->progress, error));
 }
 
 static bool run(struct ctl *ctl, struct error *error)

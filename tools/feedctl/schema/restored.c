@@ -23,7 +23,7 @@ static const struct {
     [CHECK_INDEX] = {"posts_without_body", "posts removed, whose body is lost or deleted"},
     [CHECK_BODIES] = {"bodies_without_post", "bodies removed, whose post is lost or deleted"},
     [CHECK_COUNTS] = {"counts", "posts whose counts show again"},
-    [CHECK_RELATIONS] = {"relations", "relations mended"},
+    [CHECK_RELATIONS] = {"relations", "relations repaired"},
 };
 
 static bool check_map(struct ops *ops, struct error *error)
@@ -61,8 +61,9 @@ static bool renumber_settings(struct ctl *ctl, struct error *error)
     struct ops *ops = &ctl->ops;
     struct process_list live = {0};
     struct history history;
-    bool done = history_read(ops->store, 1, &ctl->live_fallback, &history, error) &&
-                process_list_read(ops->store, &live, error);
+    bool done =
+        WAIT_FOR(ops->loop, error, history_read, ops->store, 1, &ctl->live_fallback, &history) &&
+        WAIT_FOR(ops->loop, error, process_list_read, ops->store, &live);
     if (done) {
         struct history_entry entry = history.entries[0];
         for (size_t i = 0; i < live.count; i++)
@@ -70,7 +71,7 @@ static bool renumber_settings(struct ctl *ctl, struct error *error)
         entry.version++;
         entry.changed_by = ops->operator_name;
         entry.action = "restored";
-        done = history_add(ops->store, &entry, error);
+        done = WAIT_FOR(ops->loop, error, history_add, ops->store, &entry);
     }
     process_list_fini(&live);
     history_fini(&history);
@@ -96,10 +97,10 @@ static bool run(struct ctl *ctl, struct error *error)
 {
     struct ops *ops = &ctl->ops;
     int64_t repaired[CROSSCHECKS] = {0};
-    if (!ops_take_admin_lock(ops, error) || !check_map(ops, error) ||
+    if (!take_admin_lock(ops, error) || !check_map(ops, error) ||
         !repair_align_clocks(ops->store, error) || !repair_all(ops, repaired, error) ||
-        !repair_invalidate_caches(ops->store, error) || !ops_catch_up(ops, error) ||
-        !renumber_settings(ctl, error) || !ops_catch_up(ops, error))
+        !repair_invalidate_caches(ops->store, error) || !wait_for_catch_up(ops, error) ||
+        !renumber_settings(ctl, error) || !wait_for_catch_up(ops, error))
         return false;
     report(ctl, repaired);
     return true;
@@ -107,7 +108,7 @@ static bool run(struct ctl *ctl, struct error *error)
 
 const struct command restored_command = {
     .name = "restored",
-    .summary = "after a restore of PostgreSQL: mend what straddles it, and void every cache",
+    .summary = "after a restore of PostgreSQL: repair what straddles it, and invalidate all caches",
     .query_timeout_ms = QUERY_TIMEOUT_MS,
     .uses = "nats",
     .run = run,

@@ -49,11 +49,11 @@ static bool explain_failure(const struct move *move, struct error *error)
 static bool take_over_map(struct ctl *ctl, struct error *error)
 {
     struct move move = {0};
-    bool taken = ops_take_admin_lock(&ctl->ops, error) && ops_load_cluster(&ctl->ops, error) &&
+    bool taken = take_admin_lock(&ctl->ops, error) && load_cluster(&ctl->ops, error) &&
                  move_read(ctl->ops.store, &move, error);
     if (taken && move.version != 0) {
         taken = move_conclude(ctl->ops.store, &move, terminal_progress, error)
-                    ? ops_load_cluster(&ctl->ops, error)
+                    ? load_cluster(&ctl->ops, error)
                     : explain_failure(&move, error);
         if (taken)
             terminal_line(stderr, "%s the interrupted move of %zu shards from %s to %s",
@@ -120,7 +120,7 @@ static bool move_along(struct ctl *ctl, uint8_t planned[SHARD_COUNT], int first,
     }
     int64_t started_us = clock_steady_us();
     bool moved = is_dry_run(ctl) || (move_run(ctl->ops.store, &move, terminal_progress, error)
-                                         ? ops_load_cluster(&ctl->ops, error)
+                                         ? load_cluster(&ctl->ops, error)
                                          : explain_failure(&move, error));
     if (moved)
         report_move(ctl, &move, (clock_steady_us() - started_us) / 1000, moves);
@@ -239,7 +239,7 @@ static bool retire(struct ctl *ctl, struct error *error)
     if (is_dry_run(ctl))
         return true;
     if (!drain_backlog(ctl, DRAIN_TIMEOUT_MS, error) ||
-        !shards_retire_server(ctl->ops.store, node, error) || !ops_catch_up(&ctl->ops, error))
+        !shards_retire_server(ctl->ops.store, node, error) || !wait_for_catch_up(&ctl->ops, error))
         return false;
     if (!ctl->line.json)
         terminal_line(stdout, "%s is retired, and can be shut down", name);
@@ -286,8 +286,8 @@ static bool add(struct ctl *ctl, struct error *error)
         !conninfo_check("CONNINFO", newcomer.conninfo, error) || !take_over_map(ctl, error) ||
         !check_against_file(ctl, &newcomer, error) ||
         !migrate_add_server(ctl->ops.store, &newcomer, weight, terminal_progress, error) ||
-        !ops_load_cluster(&ctl->ops, error) || !find_server(ctl, newcomer.name, &node, error) ||
-        !ops_catch_up(&ctl->ops, error))
+        !load_cluster(&ctl->ops, error) || !find_server(ctl, newcomer.name, &node, error) ||
+        !wait_for_catch_up(&ctl->ops, error))
         return false;
     report_server(ctl, node);
     return true;
@@ -299,8 +299,7 @@ static bool set_weight(struct ctl *ctl, struct error *error)
     int node;
     if (!quantity_parse("WEIGHT", ctl->line.operands[1], weight_range, &weight, error) ||
         !find_server(ctl, ctl->line.operands[0], &node, error) ||
-        !shards_set_weight(ctl->ops.store, node, weight, error) ||
-        !ops_load_cluster(&ctl->ops, error))
+        !shards_set_weight(ctl->ops.store, node, weight, error) || !load_cluster(&ctl->ops, error))
         return false;
     report_server(ctl, node);
     return true;

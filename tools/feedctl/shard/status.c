@@ -43,7 +43,7 @@ static void print_shards(struct shard_report *report, int count)
 
 static void print_text(struct shard_report *report, bool all)
 {
-    const struct cluster *cluster = report->cluster;
+    const struct cluster *cluster = &report->cluster;
     terminal_line(stdout, "%-14s %7s %7s %12s %7s %10s %7s", "server", "weight", "shards", "posts",
                   "data", "calls/s", "load");
     CLUSTER_FOREACH_NODE (node, cluster) {
@@ -65,7 +65,7 @@ static void print_text(struct shard_report *report, bool all)
 static bool run(struct ctl *ctl, struct error *error)
 {
     struct shard_report report;
-    bool taken = shard_report_take(&ctl->ops, &report, error);
+    bool taken = WAIT_FOR(ctl->ops.loop, error, shard_report_take, ctl->ops.store, &report);
     if (taken && ctl->line.json)
         terminal_json(shard_report_to_json(&report));
     else if (taken)

@@ -39,9 +39,9 @@ static bool find_settled_point(struct ctl *ctl, int64_t *settled, struct error *
     *settled = ID_MAX;
     STORE_FOREACH_NODE (node, ctl->ops.store) {
         struct backlog backlog;
-        struct ops_call call = {0};
-        backlog_read(ctl->ops.store, node, ID_MAX, &backlog, ops_on_done, &call);
-        if (!ops_wait(&ctl->ops, &call, error))
+        struct call call = {0};
+        backlog_read(ctl->ops.store, node, ID_MAX, &backlog, call_done, &call);
+        if (!call_wait(ctl->ops.loop, &call, error))
             return false;
         *settled = MIN(*settled, id_settled_point(backlog.clock, backlog.oldest));
     }

@@ -36,11 +36,11 @@ static void print_inputs(const struct tuning *tuning)
     print_posters(tuning);
 }
 
-static const char *note_on(const struct tuning *tuning, size_t place)
+static const char *note_on(const struct tuning *tuning, size_t index)
 {
-    bool chosen = tuning->estimate.enough_traffic && place == tuning->chosen;
-    bool slow = tuning->curve[place].delivery_ms > (double)tuning->delivery_ms;
-    if (place == tuning->present)
+    bool chosen = tuning->estimate.enough_traffic && index == tuning->chosen;
+    bool slow = tuning->curve[index].delivery_ms > (double)tuning->delivery_ms;
+    if (index == tuning->present)
         return chosen ? " now, recommended" : slow ? " now, too slow" : " now";
     return chosen ? " recommended" : slow ? " too slow" : "";
 }

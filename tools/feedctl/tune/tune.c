@@ -52,7 +52,7 @@ static bool apply(struct ctl *ctl, const struct history_entry *before, const str
     struct config_change change = config_change_from(before);
     change.after.live.fanout_threshold = tuning->curve[tuning->chosen].threshold;
     change.after.action = "tune --apply";
-    bool applied = config_change_apply(&ctl->ops, &change, error);
+    bool applied = WAIT_FOR(ctl->ops.loop, error, config_change_apply, &ctl->ops, &change);
     if (change.report != NULL && report != NULL)
         json_object_set(report, "applied", change.report);
     else if (change.report != NULL)
@@ -77,13 +77,14 @@ static bool conclude(struct ctl *ctl, const struct history_entry *before,
 static bool run(struct ctl *ctl, struct error *error)
 {
     struct history history;
-    bool done = history_read(ctl->ops.store, 1, &ctl->live_fallback, &history, error);
+    bool done = WAIT_FOR(ctl->ops.loop, error, history_read, ctl->ops.store, 1, &ctl->live_fallback,
+                         &history);
     if (done) {
         const struct history_entry *present = &history.entries[0];
         struct tuning *tuning = tuning_new(&present->live);
         done = read_quantities(&ctl->line, tuning, error) &&
                read_named(&ctl->line, &tuning->named, error) &&
-               tuning_study(&ctl->ops, &present->live, tuning, error) &&
+               WAIT_FOR(ctl->ops.loop, error, tuning_study, &ctl->ops, &present->live, tuning) &&
                conclude(ctl, present, tuning, error);
         tuning_free(tuning);
     }
