@@ -1,6 +1,7 @@
 """feedctl migrate, on databases that each test makes for itself."""
 
 import contextlib
+import json
 import shutil
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -38,12 +39,12 @@ class Databases:
     def is_empty(self, database):
         return self.sql(database, "SELECT to_regnamespace('feedd')") == [(None,)]
 
-    def migrate(self, check=True, **servers):
+    def migrate(self, *options, check=True, **servers):
         lines = [f"{name} = {self.conninfo(database)}" for name, database in servers.items()]
         config = self.folder / f"{uuid.uuid4().hex}.ini"
         head = [f"auth.server_keys = {'k' * 32}", "fanout.threshold = 5k", "[servers]"]
         config.write_text("\n".join(head + lines))
-        return self.stack.feedctl("migrate", "--config", config, check=check)
+        return self.stack.feedctl("migrate", "--config", config, *options, check=check)
 
     def refusal(self, **servers):
         result = self.migrate(check=False, **servers)
@@ -94,6 +95,18 @@ def test_spreads_the_shards_and_can_be_repeated(databases):
     databases.assert_whole(a, b, c)
     assert databases.sql(a, "SELECT cluster::text FROM cluster") == identity
     assert databases.sql(c, "SELECT take_ids(1) & 1023") == [(2,)]
+
+
+def test_a_dry_run_on_empty_databases_tells_what_a_run_then_does(databases):
+    servers = {name: databases.new() for name in "abc"}
+    assert databases.migrate("--dry-run", **servers).stdout.count("would be created") == 3
+    plan = json.loads(databases.migrate("--dry-run", "--json", **servers).stdout)
+    assert all(map(databases.is_empty, servers.values()))
+
+    assert json.loads(databases.migrate("--json", **servers).stdout) == plan | {"dry_run": False}
+    for server, database in zip(plan["servers"], servers.values()):
+        assert databases.sql(database, "SELECT count(*) FROM local_shards") == [(server["shards"],)]
+        assert server["migrations"][-1]["version"] == plan["schema"]
 
 
 def test_several_at_once_make_one_cluster(databases):
@@ -157,5 +170,5 @@ def test_refuses_a_list_that_no_longer_matches_the_map(databases, cluster):
 def test_refuses_a_newer_schema(databases):
     a = databases.new()
     databases.migrate(a=a)
-    databases.sql(a, "UPDATE server SET schema_version = 99")
-    assert "schema 99, which is newer" in databases.refusal(a=a)
+    databases.sql(a, "UPDATE server SET schema_version = 99999")
+    assert "schema 99999, which is newer" in databases.refusal(a=a)

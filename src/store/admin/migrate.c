@@ -128,6 +128,7 @@ bool migrate_run(struct store *store, const char *author, progress_fn *progress,
     for (int index = 0; index < inventory.count; index++)
         if (!upgrade_prepare(store, index, inventory.servers[index].version, progress, error))
             return false;
+    crash_point("migrate.prepared");
     for (int index = 0; index < inventory.count; index++)
         if (!upgrade_switch(store, index, inventory.servers[index].version, progress, error))
             return false;

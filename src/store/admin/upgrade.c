@@ -126,25 +126,24 @@ static bool backfill(struct session *session, const struct migration_task *task,
     int64_t estimate;
     if (!run_with(session, SQL_UPGRADE_ESTIMATE_ROWS, task->table, &estimate, error))
         return false;
-    for (;;) {
+    for (int64_t done = 0;;) {
         struct lio_pg_params params = {0};
         lio_pg_add_text(&params, task->name);
         lio_pg_add_text(&params, task->table);
         lio_pg_add_text(&params, task->backfill);
         lio_pg_add_int(&params, BATCH_ROWS);
-        int64_t done;
         if (session_run(session, SQL_UPGRADE_BACKFILL, &params, SESSION_NO_TIMEOUT, &done, error)) {
             if (done == 0)
                 return true;
             crash_point("migrate.backfilling");
-            progress("%s: backfill %s: %" PRId64 " of about %" PRId64 " rows", session->server,
-                     task->name, done, MAX(done, estimate));
         } else if (session->lock_refused) {
-            progress("%s: backfill %s: waiting for a lock", session->server, task->name);
             pause_for(BATCH_RETRY_MS);
         } else {
             return false;
         }
+        progress("%s: backfill %s: %" PRId64 " of about %" PRId64 " rows%s", session->server,
+                 task->name, done, MAX(done, estimate),
+                 session->lock_refused ? "; waiting for a lock" : "");
     }
 }
 
