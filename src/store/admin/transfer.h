@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/progress.h"
-#include "store/cluster/current_move.h"
 #include "store/admin/session.h"
+#include "store/cluster/current_move.h"
 
 enum {
     STEP_TIMEOUT_MS = 60 * 1000,
