@@ -10,7 +10,7 @@ from .deployment import Deployment
 CAP = 800
 FULL = range(CAP + CAP // 64, CAP + CAP // 10 + 1)  # the lengths from one trim to the next
 NEWLY_BUILT = range(64, 65)
-HEADER_SIZE, FLOOR_AT, BUILT_AT, ID_SIZE = 40, 24, 32, 8
+HEADER_SIZE, FLOOR_AT, BUILT_AT, ID_SIZE = 96, 24, 32, 8
 KEYS_PER_CALL = 200
 SET_ALL = "for _, key in ipairs(KEYS) do redis.call('SET', key, ARGV[1], 'EX', 86400) end"
 
@@ -36,7 +36,8 @@ def plant(feedd: Deployment, users: Container[int], lengths: range) -> None:
         real = servers[keys[0]].get(keys[0])
         for first in range(0, len(keys), KEYS_PER_CALL):
             batch = keys[first : first + KEYS_PER_CALL]
-            value = real[:FLOOR_AT] + real[BUILT_AT:HEADER_SIZE] * (2 + next(next_length))
+            built, journal = real[BUILT_AT:][:ID_SIZE], real[BUILT_AT + ID_SIZE : HEADER_SIZE]
+            value = real[:FLOOR_AT] + built * 2 + journal + built * next(next_length)
             servers[keys[0]].eval(SET_ALL, len(batch), *batch, value)
     planted = sum(map(len, by_tag.values()))
     require(feedd.count_timelines() == planted, "the timelines do not fit in Redis")

@@ -5,4 +5,3 @@ UPDATE feedd.users SET posts = posts - lost.count
 FROM (SELECT shard, author, count(*) FROM gone GROUP BY shard, author) AS lost
 WHERE (users.shard, users.number) = (lost.shard, lost.author);
 TRUNCATE feedd.likes, feedd.counts;
-UPDATE feedd.posts SET counted = false WHERE counted;

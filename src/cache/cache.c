@@ -150,12 +150,30 @@ static void evict_or_spare_one(struct cache *cache)
     remove_value(cache, oldest->key);
 }
 
+/* The new value keeps the old one's position in its queue. */
+static void swap_value(struct cache *cache, struct cached *old, struct cached *value)
+{
+    value->key = old->key;
+    value->established = old->established;
+    value->used = atomic_load_explicit(&old->used, memory_order_relaxed);
+    TAILQ_INSERT_BEFORE(old, value, link);
+    cache->bytes += value->size;
+    cache->trial_bytes += value->established ? 0 : value->size;
+    dequeue(cache, old);
+    map_set(&cache->values, value->key, cached_hold(value));
+    cached_release(old);
+}
+
 static void insert_value(struct cache *cache, int64_t key, struct cached *value)
 {
-    remove_value(cache, key);
-    value->key = key;
-    map_set(&cache->values, key, cached_hold(value));
-    enqueue(cache, value, *ghost_of(cache, key) == key);
+    struct cached *old = map_get(&cache->values, key);
+    if (old != NULL) {
+        swap_value(cache, old, value);
+    } else {
+        value->key = key;
+        map_set(&cache->values, key, cached_hold(value));
+        enqueue(cache, value, *ghost_of(cache, key) == key);
+    }
     while (cache->bytes > cache->max_bytes)
         evict_or_spare_one(cache);
 }
@@ -197,6 +215,14 @@ void cache_put_unless_invalidated(struct cache *cache, int64_t key, void *value,
 {
     pthread_rwlock_wrlock(&cache->lock);
     if (*last_invalidation_of(cache, key) <= since && map_get(&cache->values, key) == NULL)
+        insert_value(cache, key, value);
+    pthread_rwlock_unlock(&cache->lock);
+}
+
+void cache_replace_unless_invalidated(struct cache *cache, int64_t key, void *value, uint64_t since)
+{
+    pthread_rwlock_wrlock(&cache->lock);
+    if (*last_invalidation_of(cache, key) <= since)
         insert_value(cache, key, value);
     pthread_rwlock_unlock(&cache->lock);
 }
@@ -294,7 +320,7 @@ static void answer_waiters(struct waiter *waiter, struct cached *value, const st
     }
 }
 
-void cache_fill_end(struct cache_fill *fill, void *value, const struct error *error)
+static void end_fill(struct cache_fill *fill, void *value, bool keep, const struct error *error)
 {
     struct cache *cache = fill->cache;
     pthread_rwlock_wrlock(&cache->lock);
@@ -303,7 +329,7 @@ void cache_fill_end(struct cache_fill *fill, void *value, const struct error *er
         map_remove(&cache->fills, fill->key);
     bool again = value == NULL && error == NULL && fill->joined;
     fill->joined = false;
-    if (current && value != NULL)
+    if (current && keep && value != NULL)
         insert_value(cache, fill->key, value);
     if (!again)
         answer_waiters(fill->waiters, value, error);
@@ -316,13 +342,35 @@ void cache_fill_end(struct cache_fill *fill, void *value, const struct error *er
         free(fill);
 }
 
-void cache_invalidate(struct cache *cache, int64_t key)
+void cache_fill_end(struct cache_fill *fill, void *value, const struct error *error)
+{
+    end_fill(fill, value, true, error);
+}
+
+void cache_fill_end_unkept(struct cache_fill *fill, void *value)
+{
+    end_fill(fill, value, false, NULL);
+}
+
+void cache_update(struct cache *cache, int64_t key, cache_update_fn *update, const void *change)
 {
     pthread_rwlock_wrlock(&cache->lock);
-    remove_value(cache, key);
+    void *old = map_get(&cache->values, key);
+    void *value = old != NULL && update != NULL ? update(old, change) : NULL;
+    if (value == NULL) {
+        remove_value(cache, key);
+    } else if (value != old) {
+        insert_value(cache, key, value);
+        cached_release(value);
+    }
     map_remove(&cache->fills, key);
     *last_invalidation_of(cache, key) = ++cache->invalidations;
     pthread_rwlock_unlock(&cache->lock);
+}
+
+void cache_invalidate(struct cache *cache, int64_t key)
+{
+    cache_update(cache, key, NULL, NULL);
 }
 
 void cache_invalidate_all(struct cache *cache)

@@ -47,6 +47,10 @@ void cache_put(struct cache *cache, int64_t key, void *value);
 uint64_t cache_invalidations(struct cache *cache);
 void cache_put_unless_invalidated(struct cache *cache, int64_t key, void *value, uint64_t since);
 
+/* The same, but it takes the place of a value that is there. */
+void cache_replace_unless_invalidated(struct cache *cache, int64_t key, void *value,
+                                      uint64_t since);
+
 /* Starts loading one key, on the thread that asked. It must lead to cache_fill_end(). */
 typedef void cache_load_fn(void *context, int64_t key, struct cache_fill *fill);
 
@@ -77,6 +81,16 @@ void cache_lookup(struct cache *cache, struct cache_lookup *lookup);
  */
 void cache_fill_end(struct cache_fill *fill, void *value, const struct error *error);
 
+/* Ends a fill with a value that is good for those who wait now, and is not kept. */
+void cache_fill_end_unkept(struct cache_fill *fill, void *value);
+
 /* A fill under way still answers those who wait for it, but takes no more and is not kept. */
 void cache_invalidate(struct cache *cache, int64_t key);
 void cache_invalidate_all(struct cache *cache);
+
+/* Gives a new value, which the cache takes over, or `old` itself, or NULL. It runs under the lock.
+ */
+typedef void *cache_update_fn(void *old, const void *change);
+
+/* As cache_invalidate(), except that a value that is there is replaced by its update. */
+void cache_update(struct cache *cache, int64_t key, cache_update_fn *update, const void *change);

@@ -34,7 +34,7 @@ void change_ring_add(struct change_ring *ring, const struct changes *changes, in
 {
     pthread_mutex_lock(&ring->lock);
     for (size_t i = 0; i < changes->count; i++)
-        if (changes->items[i].kind != CHANGE_COUNTS)
+        if (changes->items[i].kind != CHANGE_PENDING)
             ring->entries[ring->end.count++ % RING_SIZE] = changes->items[i];
     ring->end.gaps += after_gap;
     ring->end.horizon = MAX(ring->end.horizon, clock);

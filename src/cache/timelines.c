@@ -204,11 +204,25 @@ void timelines_finish(struct timelines *timelines, int64_t user, const struct ti
     struct timeline_key key = timeline_key(user);
     char build_id[sizeof(int64_t)];
     be64_store(build_id, timeline->build_id);
-    struct lio_redis_arg args[] = {
-        {key.text, KEY_SIZE}, {build_id, sizeof build_id}, {rest.data, rest.size}};
+    struct lio_redis_arg args[] = {{key.text, KEY_SIZE},
+                                   {build_id, sizeof build_id},
+                                   {rest.data, 16},
+                                   {rest.data + 16, rest.size - 16}};
     lio_redis_eval(timelines->redis, LUA_FINISH, args, ARRAY_SIZE(args), 1, timelines_on_written,
                    join_add(join_new(done, context)));
     buf_fini(&rest);
+}
+
+void timelines_journal(struct timelines *timelines, int64_t user, struct reader_change change,
+                       done_fn *done, void *context)
+{
+    struct timeline_key key = timeline_key(user);
+    char bytes[16];
+    be64_store(bytes, change.key);
+    be64_store(bytes + 8, change.value);
+    struct lio_redis_arg args[] = {{key.text, KEY_SIZE}, {bytes, sizeof bytes}};
+    lio_redis_eval(timelines->redis, LUA_JOURNAL, args, ARRAY_SIZE(args), 1, timelines_on_written,
+                   join_add(join_new(done, context)));
 }
 
 void timelines_drop(struct timelines *timelines, int64_t user, done_fn *done, void *context)

@@ -51,6 +51,10 @@ void timelines_finish(struct timelines *timelines, int64_t user, const struct ti
 void timelines_deliver(struct timelines *timelines, const struct delivery_plan *plan, int64_t cap,
                        done_fn *done, void *context);
 
+/* Adds a change to the journal of the user's timeline, if they have one. */
+void timelines_journal(struct timelines *timelines, int64_t user, struct reader_change change,
+                       done_fn *done, void *context);
+
 void timelines_drop(struct timelines *timelines, int64_t user, done_fn *done, void *context);
 
 /* For tools that walk the keys. */

@@ -21,9 +21,10 @@ local time = redis.call('TIME')
 local now_ms = time[1] * 1000 + math.floor(time[2] / 1000)
 
 local timeline = redis.pcall('GET', KEYS[1])
-if type(timeline) ~= 'string' or #timeline < 40 or #timeline % 8 ~= 0
-    or string.sub(timeline, 1, 16) ~= generation then
+if type(timeline) ~= 'string' or #timeline < 96 or #timeline % 8 ~= 0
+    or string.sub(timeline, 1, 16) ~= generation or string.byte(timeline, 41) < 128 then
     timeline = generation .. ARGV[2] .. BUILDING .. struct.pack('>I8', now_ms)
+        .. '\128' .. string.rep('\0', 55)
     redis.call('SET', KEYS[1], timeline, 'PX', ARGV[3])
     return {timeline, 1}
 end
@@ -35,13 +36,29 @@ end
 return {timeline, 0}
 
 -- name: finish
--- KEYS: the timeline. ARGV: its build id, and what follows the build id: floor, built and ids.
+-- KEYS: the timeline. ARGV: its build id, its floor and built, and its ids.
 -- Keeps what was delivered during the build. Does nothing if the key is no longer that build's.
 local timeline = redis.call('GET', KEYS[1])
 if timeline and string.sub(timeline, 17, 32) == ARGV[1] .. '\255\255\255\255\255\255\255\255' then
-    redis.call('SET', KEYS[1], string.sub(timeline, 1, 24) .. ARGV[2] .. string.sub(timeline, 41),
-               'KEEPTTL')
+    redis.call('SET', KEYS[1], string.sub(timeline, 1, 24) .. ARGV[2] .. string.sub(timeline, 41, 96)
+        .. ARGV[3] .. string.sub(timeline, 97), 'KEEPTTL')
 end
+
+-- name: journal
+-- KEYS: the timeline. ARGV: a change of its reader's state.
+-- Creates no timeline, and deletes one that cannot take the change.
+local journal = redis.pcall('GETRANGE', KEYS[1], 40, 79)
+if journal == '' then
+    return
+end
+if type(journal) == 'string' and #journal == 40 then
+    local high, low = struct.unpack('>I4I4', journal)
+    journal = struct.pack('>I4I4', high, low + 1) .. ARGV[1] .. string.sub(journal, 9)
+    if low < 0xffffffff and type(redis.pcall('SETRANGE', KEYS[1], 40, journal)) == 'number' then
+        return
+    end
+end
+redis.call('DEL', KEYS[1])
 
 -- name: append
 -- KEYS: timelines. ARGV: the size in bytes above which to trim, the bytes of ids that a trim keeps,
@@ -57,15 +74,15 @@ local function trim(key, size)
     if high == 0xffffffff then
         return redis.call('DEL', key) -- it is being built, and has nowhere to note a floor
     end
-    for at = 41, #dropped, 8 do
+    for at = 97, #dropped, 8 do
         local id_high, id_low = struct.unpack('>I4I4', dropped, at)
         if id_high > high or (id_high == high and id_low > low) then
             high, low = id_high, id_low
         end
     end
-    redis.call('SET', key, redis.call('GETRANGE', key, -keep - 40, -1), 'KEEPTTL')
+    redis.call('SET', key, redis.call('GETRANGE', key, -keep - 96, -1), 'KEEPTTL')
     redis.call('SETRANGE', key, 0, string.sub(dropped, 1, 24) .. struct.pack('>I4I4', high, low)
-        .. string.sub(dropped, 33, 40))
+        .. string.sub(dropped, 33, 96))
 end
 
 -- One call for all keys saves one for each where all exist, or none. A sample says if it may.

@@ -105,6 +105,25 @@ enum user_state view_user_state(struct view *view, int64_t user)
     return state != NULL ? *state : USER_ACTIVE;
 }
 
+int64_t view_leave_out_suspended(struct view *view, const struct numbers *authors, int64_t reader,
+                                 struct numbers *others)
+{
+    if (!view->has_user_states)
+        return 0;
+    int64_t hash = 0; /* users' numbers are keyed hashes already */
+    pthread_rwlock_rdlock(&view->lock);
+    for (size_t i = 0; i < authors->count; i++) {
+        int64_t author = authors->items[i];
+        const enum user_state *state = map_get(&view->user_states, author);
+        if (state != NULL && *state == USER_SUSPENDED && author != reader)
+            hash ^= author;
+        else
+            numbers_add(others, author);
+    }
+    pthread_rwlock_unlock(&view->lock);
+    return hash;
+}
+
 static void set_user_state(struct map *states, int64_t user, enum user_state state)
 {
     static enum user_state suspended = USER_SUSPENDED;

@@ -9,6 +9,8 @@
 enum {
     /* A process that has not heard from a server for this long may have missed something. */
     VIEW_STALE_US = 1000 * 1000,
+    /* So this long after a commit, each process either knows of it or calls its pages partial. */
+    VIEW_SPREADS_MS = VIEW_STALE_US / 1000 + 50,
 };
 
 struct view_state {
@@ -58,6 +60,14 @@ void view_merge_pulled(struct view *view, struct merge *merge, const struct numb
 /* Every suspended or erasing user is known, so that a warm page needs no query. Others read as
  * active. */
 enum user_state view_user_state(struct view *view, int64_t user);
+
+/*
+ * Returns a hash of those of `authors`, other than `reader`, who are suspended, or 0 if none is. In
+ * the first case it adds the rest to `others`.
+ */
+int64_t view_leave_out_suspended(struct view *view, const struct numbers *authors, int64_t reader,
+                                 struct numbers *others);
+
 void view_set_user_state(struct view *view, int64_t user, enum user_state state);
 
 /* Replaces what is known of the users of some shards with `states`: user, state, user, state ... */

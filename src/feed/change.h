@@ -10,7 +10,7 @@ enum change_kind {
     CHANGE_BODY = 2,           /* an edit, a deletion or a hiding */
     CHANGE_PUSHED = 3,         /* a post that is on its way to timelines */
     CHANGE_RELATIONS = 4,      /* those of the user; no post */
-    CHANGE_COUNTS = 5,         /* those of the post; no user */
+    CHANGE_PENDING = 5,        /* counts and readers' state, in columns of their own */
     CHANGE_ACCOUNT_STATUS = 6, /* that of the user; in place of a post, their enum user_state */
 };
 

@@ -7,10 +7,13 @@ enum {
     HINT_GAP_MS = 5,               /* however many hints come, ticks are at least this far apart */
     WORKER_TICK_INTERVAL_MS = 500, /* a process that serves no API needs only the settings */
 
-    WRITE_GAP_MS = 12,         /* between small commits of one statement */
+    WRITE_GAP_MS = 12, /* between small commits of one statement */
+    LIKE_GAP_MS = 30,  /* the same for likes, which are many, and which clients show at once */
     CALLS_WORTH_A_COMMIT = 16, /* so many do not wait for that gap to end */
     COMPLETE_GAP_MS = 40,      /* only the settled point waits for a row to be deleted */
     SEND_GAP_MS = 25,          /* each message starts a round of fan-out, or a tick in every API */
+
+    PENDING_MS = 300, /* changed counts wait this long for others to share their log entry */
 
     CHUNK_MAX = 8192, /* followers of one author that fan-out reads at a time */
 };

@@ -57,13 +57,12 @@ void post_render_stored(const struct post *post, struct buf *out)
         buf_add_string(out, ",\"hidden\":true");
 }
 
-void post_render(const struct post *post, struct buf *out)
+void post_render_counts(const struct counts *counts, bool partial, struct buf *out)
 {
-    buf_add_string(out, "{");
-    post_render_stored(post, out);
-    buf_printf(
-        out, ",\"counts\":{\"likes\":%" PRId64 ",\"replies\":%" PRId64 ",\"reposts\":%" PRId64 "}}",
-        post->counts.likes, post->counts.replies, post->counts.reposts);
+    buf_printf(out,
+               ",\"counts\":{\"likes\":%" PRId64 ",\"replies\":%" PRId64 ",\"reposts\":%" PRId64
+               "%s}}",
+               counts->likes, counts->replies, counts->reposts, partial ? ",\"partial\":true" : "");
 }
 
 void post_fini(struct post *post)

@@ -10,10 +10,15 @@ struct counts {
     int64_t reposts; /* with quotes */
 };
 
-/* What one user has done with a post. */
-struct reaction {
-    bool liked;
-    int64_t repost; /* their plain repost of it, or 0 */
+static inline bool counts_are_zero(const struct counts *counts)
+{
+    return (counts->likes | counts->replies | counts->reposts) == 0;
+}
+
+/* What the users of one server add to a post's counts. */
+struct subtotal {
+    int64_t node;
+    struct counts counts;
 };
 
 /* Owns its strings. Zero is "no such post". */
@@ -24,8 +29,6 @@ struct post {
     int64_t created_ms;
     int64_t edited_ms; /* 0 if never */
     bool hidden;
-    bool counted; /* it may have counts, which are not stored with it */
-    struct counts counts;
     struct content content;
 };
 
@@ -43,9 +46,10 @@ static inline bool post_is_deleted(const struct post *post)
 /* A post as it was first published. It borrows its strings, so it needs no post_fini(). */
 struct post post_as_published(int64_t id, struct user *author, const struct content *content);
 
-/* Adds the JSON that clients get for a post that is not deleted. */
-void post_render(const struct post *post, struct buf *out);
-
-/* The members of that object, without its braces and its counts. */
+/* Adds the members of the JSON for a post that is not deleted, without braces or counts. */
 void post_render_stored(const struct post *post, struct buf *out);
+
+/* Adds the rest of that object: a comma, the counts and the closing brace. */
+void post_render_counts(const struct counts *counts, bool partial, struct buf *out);
+
 void post_fini(struct post *post);

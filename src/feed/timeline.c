@@ -4,13 +4,17 @@
 
 bool timeline_decode(struct timeline *timeline, const char *bytes, size_t size)
 {
-    if (size < TIMELINE_HEADER_SIZE || size % sizeof(int64_t) != 0)
+    if (size < TIMELINE_HEADER_SIZE || size % sizeof(int64_t) != 0 || be64_load(bytes + 40) >= 0)
         return false;
     timeline->generation.server = be64_load(bytes);
     timeline->generation.epoch = be64_load(bytes + 8);
     timeline->build_id = be64_load(bytes + 16);
     timeline->list.floor = be64_load(bytes + 24);
     timeline->built = be64_load(bytes + 32);
+    timeline->journal.count = be64_load(bytes + 40) & INT64_MAX;
+    for (size_t i = 0; i < JOURNAL_SIZE; i++)
+        timeline->journal.latest[i] =
+            (struct reader_change){be64_load(bytes + 48 + 16 * i), be64_load(bytes + 56 + 16 * i)};
     timeline->list.ids.count = 0;
     numbers_add_packed(&timeline->list.ids, bytes + TIMELINE_HEADER_SIZE,
                        size - TIMELINE_HEADER_SIZE);

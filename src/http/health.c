@@ -38,7 +38,8 @@ bool get_metrics(struct request *request, struct error *error)
     struct process *process = request->service->process;
     struct view_state view = view_read(process->view);
     size_t cached = cache_bytes(process->posts) + cache_bytes(process->readers) +
-                    cache_bytes(process->privacy) + cache_bytes(process->tokens);
+                    cache_bytes(process->reader_states) + cache_bytes(process->privacy) +
+                    cache_bytes(process->tokens);
     struct buf body = {0};
     metrics_write_counters(&body);
     route_metrics_write(&body);

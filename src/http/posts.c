@@ -102,7 +102,7 @@ static void send_found_post(void *exchange, const struct error *error)
     struct visible_posts *found = exchange_state(exchange);
     struct buf body = {0};
     if (error == NULL)
-        visible_posts_render_item(found, 0, &body);
+        visible_posts_render_first(found, &body);
     visible_posts_fini(found);
     exchange_send_result(exchange, 200, &body, error);
 }

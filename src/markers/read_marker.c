@@ -8,13 +8,15 @@
 #include "base/steps.h"
 #include "markers/store.h"
 #include "service/read/read_feed.h"
+#include "service/write/announce.h"
 
 enum {
     PAGES_MAX = 2 * UNREAD_MAX / PAGE_LIMIT_MAX, /* for a feed that is mostly the reader's own */
 };
 
-static step_fn move, load, read_page, count_unread;
-static step_fn *const steps[] = {move, load, read_page, count_unread, NULL};
+static step_fn move, announce, open_state, load, keep, read_page, count_unread;
+static step_fn *const steps[] = {move, announce,  open_state,   load,
+                                 keep, read_page, count_unread, NULL};
 
 struct operation {
     struct steps steps;
@@ -22,6 +24,8 @@ struct operation {
     struct user user;
     int64_t move_to;
     enum write_outcome outcome;
+    struct reader_entry stored;
+    bool was_cached;
     struct page page;
     int pages;
     struct marker *marker;
@@ -39,7 +43,7 @@ void read_marker(struct service *service, const struct user *user, int64_t last_
         .service = service,
         .user = *user,
         .move_to = last_read,
-        .page = {.walk = walk_from_top(), .limit = PAGE_LIMIT_MAX},
+        .page = {.limit = PAGE_LIMIT_MAX, .wants_own_state = true},
         .marker = marker,
         .done = done,
         .context = context,
@@ -55,21 +59,48 @@ static void move(void *context)
                      AWAIT(&op->steps));
 }
 
-static void load(void *context)
+static void announce(void *context)
 {
     struct operation *op = context;
     struct error refusal;
     if (op->outcome == WRITE_OVER_LIMIT)
         steps_fail(&op->steps, ERROR(STATUS_INVALID, "last_read is not the id of any post so far"));
-    else if (!steps_fail(&op->steps, outcome_refusal(op->outcome, &op->user, &refusal)))
-        markers_load(op->service->store, op->user.number, &op->marker->last_read,
-                     AWAIT(&op->steps));
+    else if (!steps_fail(&op->steps, outcome_refusal(op->outcome, &op->user, &refusal)) &&
+             op->move_to != 0)
+        announce_change(op->service, op->user.number,
+                        (struct reader_change){READER_MARKER, op->move_to}, AWAIT(&op->steps));
+}
+
+/* A page of an empty window has no posts, but brings the reader's state. */
+static void open_state(void *context)
+{
+    struct operation *op = context;
+    read_feed(op->service, &op->user, &op->page, AWAIT(&op->steps));
+}
+
+static void load(void *context)
+{
+    struct operation *op = context;
+    op->was_cached = own_state_find(&op->page.own, READER_MARKER, &op->stored);
+    op->stored.repost = 0;
+    if (!op->was_cached)
+        markers_load(op->service->store, op->user.number, &op->stored.value, AWAIT(&op->steps));
+}
+
+static void keep(void *context)
+{
+    struct operation *op = context;
+    if (!op->was_cached)
+        own_state_learn(&op->page.own, &op->stored, 1);
+    page_clear(&op->page);
+    op->page.wants_own_state = false;
+    op->page.walk = walk_from_top();
+    op->page.walk.window.after = op->marker->last_read = op->stored.value;
 }
 
 static void read_page(void *context)
 {
     struct operation *op = context;
-    op->page.walk.window.after = op->marker->last_read;
     read_feed(op->service, &op->user, &op->page, AWAIT(&op->steps));
 }
 

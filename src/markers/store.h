@@ -5,6 +5,10 @@
 #include "store/pg/store.h"
 #include "store/schema/schema.h"
 
+enum {
+    READER_MARKER = -1, /* its key in the reader's state */
+};
+
 extern const struct schema markers_schema;
 
 /* `last_read` stays as it is for a user who has no marker. */

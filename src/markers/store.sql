@@ -22,6 +22,11 @@ BEGIN
         WHERE verdict = :WRITE_COMMITTED GROUP BY 1, 2 ORDER BY 1, 2
         ON CONFLICT (shard, owner) DO UPDATE SET last_read = excluded.last_read
         WHERE markers.last_read < excluded.last_read
+        RETURNING owner, last_read
+    ), noted AS (
+        INSERT INTO pending_changes (posts, reader_changes)
+        SELECT '{}', string_agg(reader_change(owner, :READER_MARKER, last_read), '') FROM moved
+        HAVING count(*) > 0
     )
     SELECT n, verdict FROM asked;
 END $$;

@@ -56,24 +56,6 @@ def test_a_warm_page_is_one_redis_command_and_no_query(new_stack):
     assert len([command for command in commands if command != "PING"]) == 10, commands
 
 
-def test_a_timeline_deepens_for_a_reader_of_long_pages(new_stack):
-    stack = new_stack({"timeline.cap": 100}).without_fsync()
-    api = stack.api
-    api.follow("reader", "friend")
-    posts = api.post_many("friend", 101)
-    stack.drain()
-    api.page("reader", limit=10)
-
-    def origins():
-        page = api.page("reader", limit=100, explain="true")
-        assert ids(page["posts"]) == posts[:100]
-        return set(page["explain"]["origins"])
-
-    assert origins() == {"timeline", "index"}
-    assert origins() == {"index"}
-    assert origins() == origins() == {"timeline"}
-
-
 def test_reading_stores_nothing_in_postgresql(new_stack):
     stack = new_stack()
     for path in ["/feed", "/users/other", "/users/other/posts", "/users/other/followers", "/mutes"]:

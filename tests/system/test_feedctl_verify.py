@@ -9,7 +9,7 @@ import pytest
 from harness import run
 
 FLOOR_OFFSET = 24
-HEADER_SIZE = 40
+HEADER_SIZE = 96
 
 
 def timeline_key(stack, name):

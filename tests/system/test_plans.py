@@ -9,14 +9,14 @@ from harness import eventually, expect
 from harness.scene import Scene
 
 GROWING = {
-    *"outbox changes changed_counts users relations author_posts post_keys idempotency".split(),
+    *"outbox changes pending_changes users relations author_posts post_keys idempotency".split(),
     *"likes counts markers posts".split(),
 }
 SMALL_INDEXES = {"outbox_marked", "users_hidden", "author_posts_pulled"}
 # The relay's search for overdue rows, the tick's look at one row, and this test's own statements.
 MEANT_TO_SWEEP = [
     "due_at NOT BETWEEN",
-    "changed_counts ORDER BY serial LIMIT 1",
+    "pending_changes ORDER BY serial LIMIT 1",
     "TABLE outbox",
     "outbox SET due_at",
 ]

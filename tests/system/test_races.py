@@ -466,7 +466,7 @@ def test_a_change_cancels_the_load_of_a_body(
     loader = stack.apis[1]
     post = stack.api.post(scene.ann, "old", key="k")["id"]
     stack.drain()
-    with proxies[1].holding("load_bodies", naming=int(post)) as load:
+    with proxies[1].holding("load_posts", naming=int(post)) as load:
         old_page = meanwhile(read, loader, scene.reader)
         load.wait()
         if change == "edit":
@@ -497,7 +497,7 @@ def test_an_own_post_shows_to_a_read_that_joins_a_load_from_before_its_body(
         answer = meanwhile(publish, stack.api, scene.reader)
         commit.wait()
         [post] = scene.undelivered(scene.reader)
-        with proxies[1].holding("load_bodies", naming=int(post)) as load:
+        with proxies[1].holding("load_posts", naming=int(post)) as load:
             early_page = meanwhile(read, stack.apis[1], scene.reader)
             load.wait()
             assert stack.sql_all("SELECT 1 FROM posts WHERE id = %s", int(post)) == []

@@ -2,7 +2,10 @@ cmocka = dependency('cmocka', required: false, disabler: true)
 
 suites = {
   'base': [base, ['limiter', 'map', 'quantity', 'settings', 'settings_docs', 'steps']],
-  'feed': [feed, ['cost', 'cursor', 'delivery', 'format', 'input', 'merge', 'rank', 'shard_plan']],
+  'feed': [
+    feed,
+    ['cost', 'cursor', 'delivery', 'format', 'input', 'merge', 'rank', 'reader_state', 'shard_plan'],
+  ],
   'cache': [cache, ['cache']],
   'http': [http, ['target']],
 }

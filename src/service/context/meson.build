@@ -1,7 +1,9 @@
 service_context = declare_dependency(
   link_with: static_library(
     'service_context',
+    'cached_state.c',
     'catch_up.c',
+    'rendered_post.c',
     'service.c',
     dependencies: [store, cache, bus],
   ),

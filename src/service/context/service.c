@@ -17,8 +17,9 @@ bool process_init(struct process *process, const struct settings *settings, stru
     *process = (struct process){
         .settings = settings,
         .view = view_new(pulled_capacity),
-        .posts = cache_new(9 * sixteenth),
+        .posts = cache_new(8 * sixteenth),
         .readers = cache_new(7 * sixteenth / 2),
+        .reader_states = cache_new(sixteenth),
         .privacy = cache_new(sixteenth / 2),
         .tokens = cache_new(sixteenth),
         .change_ring = change_ring_new(),
@@ -37,6 +38,7 @@ void process_fini(struct process *process)
     change_ring_free(process->change_ring);
     cache_free(process->tokens);
     cache_free(process->privacy);
+    cache_free(process->reader_states);
     cache_free(process->readers);
     cache_free(process->posts);
     view_free(process->view);

@@ -25,7 +25,8 @@ struct process {
     uint8_t hash_key[USER_HASH_KEY_SIZE]; /* set before the view is ready */
     struct view *view;
     struct cache *posts;
-    struct cache *readers;
+    struct cache *readers; /* follow sets, and ranges of the index, by build id */
+    struct cache *reader_states;
     struct cache *privacy;
     struct cache *tokens;
     struct change_ring *change_ring;

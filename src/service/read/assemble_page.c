@@ -16,15 +16,18 @@
 #include "store/data/author_index.h"
 
 enum {
-    ROUNDS_MAX = 8
+    ROUNDS_MAX = 8,
+    LIST_ROUNDS_WITH_SUSPENDED = 2,
+    READ_AHEAD = 100, /* ids from each server, since a reader who has scrolled may go on */
 };
 
-static step_fn load_picked, keep_picked, load_newest, keep_newest, read_index, check_whole, rank,
-    load_reactions;
+static step_fn load_picked, keep_picked, load_newest, keep_newest, find_range, read_index,
+    keep_range, check_whole, rank, load_reactions;
 static step_fn *const steps[] = {
     load_picked,              /* these two, where the cursor or a stream has listed the ids */
-    keep_picked, load_newest, /* or else these three, in rounds */
-    keep_newest, read_index,  check_whole, rank, load_reactions, NULL,
+    keep_picked, load_newest, /* or else these two, in rounds */
+    keep_newest, find_range,  /* between rounds, where the list has ended */
+    read_index,  keep_range,  check_whole, rank, load_reactions, NULL,
 };
 
 static done_fn end;
@@ -45,6 +48,8 @@ static void load_posts(struct page_assembly *op, const int64_t *ids, size_t coun
 
 static enum origin origin_of(const struct page_assembly *op, int64_t id)
 {
+    if (op->range != NULL)
+        return ORIGIN_INDEX;
     const struct numbers *listed = &op->timeline->list.ids;
     for (size_t i = 0; i < listed->count; i++)
         if (listed->items[i] == id)
@@ -129,7 +134,12 @@ static void load_newest(void *context)
     struct merge *merge = &op->merge;
     size_t size = round_size(op->page);
     merge_init(merge, &op->page->walk.window, size + 1);
-    merge_add(merge, &op->timeline->list);
+    if (op->range != NULL) {
+        merge_raise_floor(merge, op->range->range.floor);
+        merge_add_sorted(merge, &op->range->range.ids, 0);
+    } else {
+        merge_add(merge, &op->timeline->list);
+    }
     if (!op->from_index && window_reaches_above(&merge->window, merge->floor))
         merge_pulled(op);
     load_posts(op, merge->ids, MIN(merge->count, size));
@@ -141,21 +151,38 @@ static void keep_newest(void *context)
     struct page *page = op->page;
     page->walk.window = merge_rest(&op->merge, keep_visible(op));
     if (++op->rounds == ROUNDS_MAX || page->posts.count == page_depth(page) ||
-        window_is_empty(&page->walk.window) || op->failure.status != STATUS_OK)
+        window_is_empty(&page->walk.window) || op->failure.status != STATUS_OK) {
         steps_jump(&op->steps, check_whole);
-    else if (window_reaches_above(&page->walk.window, op->merge.floor))
+        return;
+    }
+    if (op->rounds == 1 && op->filter.viewer.follows != NULL)
+        op->suspended_hash = view_leave_out_suspended(op->service->process->view, op->authors,
+                                                      op->filter.viewer.user, &op->unsuspended);
+
+    /* A suspended author's posts may fill the whole list, but the index can pass over them. */
+    bool leaves_list = op->suspended_hash != 0 && op->rounds == LIST_ROUNDS_WITH_SUSPENDED;
+    if (window_reaches_above(&page->walk.window, op->merge.floor) && !leaves_list)
         steps_jump(&op->steps, load_newest);
 }
 
-/* The timeline was built for a smaller first page than this one, and has room for more. */
-static bool is_too_shallow(const struct page_assembly *op)
+/* Which authors are left out is part of a range's key, so lifting a suspension ends its use. */
+static int64_t range_key(const struct page_assembly *op)
 {
-    const struct page *page = op->page;
-    const struct id_list *list = &op->timeline->list;
-    size_t depth = page_depth(page);
-    return !op->from_index && !page->walk.begun && !page->walk.window.polling &&
-           list->floor != ID_MAX && depth > BUILD_DEPTH && list->ids.count < depth &&
-           (int64_t)depth <= op->view->live.timeline_cap;
+    return op->filter.viewer.user ^ op->timeline->build_id ^ op->suspended_hash;
+}
+
+static void find_range(void *context)
+{
+    struct page_assembly *op = context;
+    op->from_index = true;
+    cached_release(op->range);
+    op->range = op->keeps_ranges ? index_range_find(op->service->process, range_key(op)) : NULL;
+    if (op->range != NULL && id_range_starts(&op->range->range, &op->page->walk.window)) {
+        steps_jump(&op->steps, load_newest);
+    } else {
+        cached_release(op->range);
+        op->range = NULL;
+    }
 }
 
 static void read_index(void *context)
@@ -164,23 +191,36 @@ static void read_index(void *context)
     struct page *page = op->page;
     if (steps_fail(&op->steps, page_admit_as_cold(op->service, page)))
         return;
-    op->outdated |= is_too_shallow(op);
-    op->from_index = true;
     page->cost.index_reads++;
-
-    struct store *store = op->service->store;
-    struct id_list *list = &op->timeline->list;
+    size_t depth = op->keeps_ranges ? MAX(round_size(page), READ_AHEAD) : round_size(page);
     steps_tolerate(&op->steps, &op->failure);
     if (op->authors != NULL)
-        author_index_read(store, op->authors, &page->walk.window, round_size(page), list,
-                          AWAIT(&op->steps));
+        author_index_read(op->service->store,
+                          op->suspended_hash != 0 ? &op->unsuspended : op->authors,
+                          &page->walk.window, depth, &op->timeline->list, AWAIT(&op->steps));
     else
-        author_index_read_replies(store, op->parent, &page->walk.window, round_size(page), list,
-                                  AWAIT(&op->steps));
+        author_index_read_replies(op->service->store, op->parent, &page->walk.window, depth,
+                                  &op->timeline->list, AWAIT(&op->steps));
+}
+
+static void keep_range(void *context)
+{
+    struct page_assembly *op = context;
+    if (op->keeps_ranges && op->failure.status == STATUS_OK)
+        index_range_add(op->service->process, range_key(op), op->view, &op->page->walk.window,
+                        &op->timeline->list);
     steps_jump(&op->steps, load_newest);
 }
 
 /* The end of the page. ------------------------------------------------------------------------- */
+
+static bool has_partial_counts(const struct visible_posts *posts)
+{
+    for (const struct visible_post *item = posts->items; item < posts->items + posts->count; item++)
+        if (item->post->partial || (item->original != NULL && item->original->partial))
+            return true;
+    return false;
+}
 
 static void check_whole(void *context)
 {
@@ -188,7 +228,7 @@ static void check_whole(void *context)
     struct page_assembly *op = context;
     struct page *page = op->page;
     const struct error *error = error_if_any(&op->failure);
-    page->partial = error != NULL || op->view->stale;
+    page->partial = error != NULL || op->view->stale || has_partial_counts(&page->posts);
 
     /* The first page of this poll has moved `newer` on, so what this one lacks would be lost. */
     if (page->partial && page->walk.begun && page->walk.window.polling) {
@@ -214,12 +254,14 @@ static void load_reactions(void *context)
 {
     struct page_assembly *op = context;
     visible_posts_load_reactions(op->service, &op->page->posts, op->filter.viewer.user,
-                                 AWAIT(&op->steps));
+                                 &op->page->own, AWAIT(&op->steps));
 }
 
 static void end(void *context, const struct error *error)
 {
     struct page_assembly *op = context;
     filter_fini(&op->filter);
+    cached_release(op->range);
+    numbers_fini(&op->unsuspended);
     op->done(op->context, error);
 }

@@ -5,53 +5,36 @@
 #include "base/mem.h"
 #include "base/metrics.h"
 #include "store/data/bodies.h"
-#include "store/data/reactions.h"
 
 struct load {
     struct store *store;
     struct cache_fill *fill;
-    struct post post;
+    int64_t id;
+    int64_t map_version;
+    struct counted_post found;
 };
-
-struct rendered_post *rendered_post_new(const struct post *post)
-{
-    struct buf json = {0};
-    if (!post_is_deleted(post))
-        post_render(post, &json);
-    struct rendered_post *rendered = cached_new(sizeof *rendered + json.size);
-    rendered->id = post->id;
-    rendered->author = post->author;
-    rendered->deleted = post_is_deleted(post);
-    rendered->hidden = post->hidden;
-    rendered->counted = post->counted;
-    rendered->plain = content_is_plain_repost(&post->content);
-    rendered->reply_to = post->content.reply_to;
-    rendered->repost_of = post->content.repost_of;
-    rendered->counts = post->counts;
-    rendered->size = json.size;
-    if (json.size > 0)
-        memcpy(rendered->json, json.data, json.size);
-    buf_fini(&json);
-    return rendered;
-}
 
 static void on_loaded(void *context, const struct error *error)
 {
     struct load *load = context;
-    cache_fill_end(load->fill,
-                   error == NULL && load->post.id != 0 ? rendered_post_new(&load->post) : NULL,
-                   error);
-    post_fini(&load->post);
-    free(load);
-}
-
-static void on_body(void *context, const struct error *error)
-{
-    struct load *load = context;
-    if (load->post.counted && !post_is_deleted(&load->post))
-        reactions_gather_counts(load->store, load->post.id, &load->post.counts, on_loaded, load);
+    const struct counted_post *found = &load->found;
+    struct subtotals subtotals = {
+        .items = (const void *)found->subtotals.data,
+        .count = found->subtotals.size / sizeof *subtotals.items,
+        .map_version = load->map_version,
+        .partial = error != NULL && !post_is_deleted(&found->post),
+    };
+    if (error != NULL && (error->status != STATUS_UNAVAILABLE ||
+                          !found->answered[store_node_of_post(load->store, load->id)]))
+        cache_fill_end(load->fill, NULL, error);
+    else if (found->post.id == 0)
+        cache_fill_end(load->fill, NULL, NULL);
+    else if (subtotals.partial)
+        cache_fill_end_unkept(load->fill, rendered_post_new(&found->post, subtotals));
     else
-        on_loaded(load, error);
+        cache_fill_end(load->fill, rendered_post_new(&found->post, subtotals), NULL);
+    counted_post_fini(&load->found);
+    free(load);
 }
 
 static void load_post(void *context, int64_t id, struct cache_fill *fill)
@@ -60,8 +43,10 @@ static void load_post(void *context, int64_t id, struct cache_fill *fill)
     struct load *load = mem_new(sizeof *load);
     load->store = service->store;
     load->fill = fill;
+    load->id = id;
+    load->map_version = store_cluster(service->store)->map_version;
     metrics_add(METRIC_POST_LOADS, 1);
-    bodies_load(service->store, id, &load->post, on_body, load);
+    bodies_load_counted(service->store, id, &load->found, on_loaded, load);
 }
 
 void hydrate(struct service *service, struct hydration *hydration, const int64_t *ids, size_t count,

@@ -8,6 +8,7 @@ void page_clear(struct page *page)
     visible_posts_fini(&page->posts);
     cached_release(page->follows);
     page->follows = NULL;
+    own_state_fini(&page->own);
     page->cost = (struct page_cost){0};
     if (page->permit.limiter != NULL)
         permit_release(&page->permit, clock_steady_us());

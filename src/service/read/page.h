@@ -26,10 +26,12 @@ struct page {
     struct numbers picked; /* ids to show, in this order, before the walk goes on; likewise */
     size_t limit;
     bool ranked;
-    bool explain; /* asks for `origins` */
+    bool wants_own_state; /* even without `posts.with` */
+    bool explain;         /* asks for `origins` */
 
     bool partial;
     struct follow_set *follows; /* of a home feed */
+    struct own_state own;
     struct visible_posts posts;
     uint8_t origins[PAGE_LIMIT_MAX];
     struct page_cost cost;

@@ -24,12 +24,12 @@ enum {
     PAUSE_MAX_MS = 32,
 };
 
-static step_fn take_view, read_timeline, check_timeline, load_follow_set, check_reader,
+static step_fn take_view, read_timeline, check_timeline, load_reader, check_reader,
     rebuild_timeline, store_timeline, assemble;
 static step_fn *const steps[] = {
-    take_view,       read_timeline, check_timeline,
-    load_follow_set, check_reader,  rebuild_timeline, /* these two, only if it was missing */
-    store_timeline,  assemble,      NULL,
+    take_view,      read_timeline, check_timeline,
+    load_reader,    check_reader,  rebuild_timeline, /* these two, only if it was missing */
+    store_timeline, assemble,      NULL,
 };
 
 struct operation {
@@ -124,6 +124,7 @@ static void check_timeline(void *context)
     if (cold && steps_fail(&op->steps, page_admit_as_cold(op->service, op->page)))
         return;
 
+    op->assembly.keeps_ranges = !unusable;
     if (unusable) {
         go_without_timeline(&op->cached);
     } else if (state == TIMELINE_MISSING) {
@@ -138,11 +139,14 @@ static void check_timeline(void *context)
     }
 }
 
-static void load_follow_set(void *context)
+static void load_reader(void *context)
 {
     struct operation *op = context;
     follow_set_load(op->service, &op->follows, op->user.number, op->cached.timeline.build_id,
                     AWAIT(&op->steps));
+    if (op->assembly.keeps_ranges && (op->page->posts.with != 0 || op->page->wants_own_state))
+        own_state_open(op->service, &op->page->own, op->user.number, &op->cached.timeline,
+                       AWAIT(&op->steps));
 }
 
 static void check_reader(void *context)

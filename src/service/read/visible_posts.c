@@ -10,7 +10,8 @@
 #include "store/data/reactions.h"
 
 enum {
-    FRAME_SIZE = 160 /* room for what an answer has around its posts */
+    FRAME_SIZE = 160, /* room for what an answer has around its posts */
+    REACTIONS_SIZE = 48,
 };
 
 void visible_post_fini(struct visible_post *visible)
@@ -22,11 +23,11 @@ void visible_post_fini(struct visible_post *visible)
 
 /* The cached JSON ends with its closing brace, and what depends on the viewer goes before that. */
 static void open_post(struct buf *out, const struct rendered_post *post, unsigned with,
-                      const struct reaction *reaction)
+                      const struct reader_entry *reaction)
 {
     buf_add(out, post->json, post->size - 1);
     if (with & WITH_LIKED)
-        buf_add_string(out, reaction->liked ? ",\"liked\":true" : ",\"liked\":false");
+        buf_add_string(out, reaction->value > 0 ? ",\"liked\":true" : ",\"liked\":false");
     if ((with & WITH_REPOSTED) && reaction->repost != 0)
         buf_printf(out, ",\"reposted\":\"%" PRId64 "\"", reaction->repost);
     else if (with & WITH_REPOSTED)
@@ -34,7 +35,7 @@ static void open_post(struct buf *out, const struct rendered_post *post, unsigne
 }
 
 static void render(struct buf *out, const struct visible_post *visible, unsigned with,
-                   const struct reaction reactions[2])
+                   const struct reader_entry *reactions)
 {
     if (with == 0 && visible->original == NULL) {
         buf_add(out, visible->post->json, visible->post->size);
@@ -51,25 +52,56 @@ static void render(struct buf *out, const struct visible_post *visible, unsigned
 
 void visible_post_render(const struct visible_post *visible, struct buf *out)
 {
-    static const struct reaction none[2];
+    static const struct reader_entry none[2];
     render(out, visible, 0, none);
 }
 
+struct reactions_load {
+    struct join join;
+    struct own_state *own;
+    const struct reader_entry *entries;
+    size_t count;
+    done_fn *done;
+    void *context;
+};
+
+static void on_reactions(void *context, const struct error *error)
+{
+    struct reactions_load *load = context;
+    if (error == NULL)
+        own_state_learn(load->own, load->entries, load->count);
+    load->done(load->context, error);
+    free(load);
+}
+
 void visible_posts_load_reactions(struct service *service, struct visible_posts *list,
-                                  int64_t viewer, done_fn *done, void *context)
+                                  int64_t viewer, struct own_state *own, done_fn *done,
+                                  void *context)
 {
     if (list->with == 0 || list->count == 0) {
         done(context, NULL);
         return;
     }
-    list->reactions = mem_new_array(list->count, sizeof *list->reactions);
-    struct join *join = join_new(done, context);
+    struct reader_entry *entry = list->reactions = mem_new_array(2 * list->count, sizeof *entry);
+    struct reactions_load *load = NULL;
     for (size_t i = 0; i < list->count; i++) {
         const struct rendered_post *both[] = {list->items[i].post, list->items[i].original};
-        for (size_t n = 0; n < ARRAY_SIZE(both) && both[n] != NULL; n++)
-            reactions_load_own(service->store, viewer, both[n]->id, &list->reactions[i][n],
-                               join_done, join_add(join));
+        for (size_t n = 0; n < ARRAY_SIZE(both) && both[n] != NULL; n++, entry++) {
+            if (own_state_find(own, both[n]->id, entry))
+                continue;
+            if (load == NULL) {
+                load = mem_new(sizeof *load);
+                *load = (struct reactions_load){
+                    .own = own, .entries = list->reactions, .done = done, .context = context};
+                join_init(&load->join, on_reactions, load);
+            }
+            reactions_load_own(service->store, viewer, entry, join_done, join_add(&load->join));
+        }
     }
+    if (load != NULL)
+        load->count = (size_t)(entry - list->reactions);
+    else
+        done(context, NULL);
 }
 
 struct scored {
@@ -111,25 +143,32 @@ void visible_posts_rank(struct visible_posts *window, size_t limit,
     }
 }
 
-void visible_posts_render_item(const struct visible_posts *list, size_t index, struct buf *out)
+void visible_posts_render_first(const struct visible_posts *list, struct buf *out)
 {
     if (list->with != 0)
-        render(out, &list->items[index], list->with, list->reactions[index]);
+        render(out, list->items, list->with, list->reactions);
     else
-        visible_post_render(&list->items[index], out);
+        visible_post_render(list->items, out);
 }
 
 void visible_posts_render(const struct visible_posts *list, struct buf *out)
 {
     size_t size = FRAME_SIZE;
-    for (size_t i = 0; i < list->count; i++)
-        size += list->items[i].post->size + 1;
+    for (const struct visible_post *item = list->items; item < list->items + list->count; item++) {
+        size += item->post->size + (list->with != 0 ? REACTIONS_SIZE : 1);
+        if (item->original != NULL)
+            size += item->original->size + REACTIONS_SIZE;
+    }
     buf_reserve(out, size);
     buf_add(out, "[", 1);
-    for (size_t i = 0; i < list->count; i++) {
+    for (size_t i = 0, entry = 0; i < list->count; i++) {
         if (i > 0)
             buf_add(out, ",", 1);
-        visible_posts_render_item(list, i, out);
+        if (list->with != 0)
+            render(out, &list->items[i], list->with, &list->reactions[entry]);
+        else
+            visible_post_render(&list->items[i], out);
+        entry += 1 + (list->items[i].original != NULL);
     }
     buf_add(out, "]", 1);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "service/read/hydrate.h"
+#include "service/read/own_state.h"
 
 /* It holds both. */
 struct visible_post {
@@ -21,21 +22,22 @@ enum {
 struct visible_posts {
     unsigned with; /* which of the viewer's own reactions to show */
     size_t count;
-    struct reaction (*reactions)[2]; /* to each post and to its original */
+    struct reader_entry *reactions; /* for each post, and then for its original if it has one */
     struct visible_post items[PAGE_LIMIT_MAX];
 };
 
-/* Loads what `with` asks for. If that is nothing, `done` runs within the call. */
+/* Finds what `with` asks for. If `own` knows it all, `done` runs within the call. */
 void visible_posts_load_reactions(struct service *service, struct visible_posts *list,
-                                  int64_t viewer, done_fn *done, void *context);
+                                  int64_t viewer, struct own_state *own, done_fn *done,
+                                  void *context);
 
 /* Ranks a window that is newest first. The best `limit` stay, and the others' ids go to `rest`. */
 void visible_posts_rank(struct visible_posts *window, size_t limit,
                         const struct rank_weights *weights, struct numbers *rest);
 
-/* A JSON array, and one of its items. */
+/* A JSON array, and its first item. */
 void visible_posts_render(const struct visible_posts *list, struct buf *out);
-void visible_posts_render_item(const struct visible_posts *list, size_t index, struct buf *out);
+void visible_posts_render_first(const struct visible_posts *list, struct buf *out);
 
 /* Empties it. */
 void visible_posts_fini(struct visible_posts *list);

@@ -1,5 +1,8 @@
 #include "service/sync/apply_changes.h"
 
+#include "service/context/cached_state.h"
+#include "service/context/rendered_post.h"
+
 void apply_changes(struct process *process, const struct cluster *cluster, const struct tick *tick)
 {
     struct numbers pulled = {0};
@@ -11,7 +14,6 @@ void apply_changes(struct process *process, const struct cluster *cluster, const
             numbers_add(&pulled, change->post);
             break;
         case CHANGE_BODY:
-        case CHANGE_COUNTS:
             cache_invalidate(process->posts, change->post);
             break;
         case CHANGE_ACCOUNT_STATUS:
@@ -19,7 +21,9 @@ void apply_changes(struct process *process, const struct cluster *cluster, const
             if (cluster->node_of_shard[shard_of_user(change->user)] == tick->node)
                 view_set_user_state(process->view, change->user, (enum user_state)change->post);
             cache_invalidate(process->privacy, change->user);
+            cache_invalidate(process->reader_states, change->user); /* an erasure empties it */
             break;
+        case CHANGE_PENDING: /* see apply_pending() */
         case CHANGE_PUSHED:
         case CHANGE_RELATIONS:
             break; /* these are only for streams */
@@ -31,10 +35,30 @@ void apply_changes(struct process *process, const struct cluster *cluster, const
     change_ring_add(process->change_ring, &tick->changes, tick->clock, false);
 }
 
-void apply_gap(struct process *process, const struct tick *tick)
+void apply_pending(struct process *process, const struct tick *tick, int64_t map_version)
+{
+    const int64_t *subtotals = tick->subtotals.items;
+    for (size_t i = 0; i < tick->subtotals.count; i += 4) {
+        struct subtotal subtotal = {tick->node,
+                                    {subtotals[i + 1], subtotals[i + 2], subtotals[i + 3]}};
+        rendered_post_update(process->posts, subtotals[i], &subtotal, map_version);
+    }
+    const int64_t *changes = tick->reader_changes.items;
+    for (size_t i = 0; i < tick->reader_changes.count; i += 3)
+        cached_state_update(process->reader_states, changes[i],
+                            (struct reader_change){changes[i + 1], changes[i + 2]});
+}
+
+void apply_invalidation(struct process *process)
 {
     cache_invalidate_all(process->posts);
     cache_invalidate_all(process->privacy);
+    cache_invalidate_all(process->reader_states);
+}
+
+void apply_gap(struct process *process, const struct tick *tick)
+{
+    apply_invalidation(process);
     change_ring_add(process->change_ring, &(struct changes){0}, tick->clock, true);
 }
 

@@ -7,7 +7,13 @@
 /* Each takes what was read from server `tick->node` of `cluster`. */
 void apply_changes(struct process *process, const struct cluster *cluster, const struct tick *tick);
 
-/* In place of that, if the server's log no longer reaches back to the last tick. */
+/* `map_version` is the map under which the server summed the counts, or 0 if that is not known. */
+void apply_pending(struct process *process, const struct tick *tick, int64_t map_version);
+
+/* Invalidates all that the change log keeps current. */
+void apply_invalidation(struct process *process);
+
+/* In place of the first two, if the server's log no longer reaches back to the last tick. */
 void apply_gap(struct process *process, const struct tick *tick);
 
 /* How many pulled posts to ask a server's snapshot for. */

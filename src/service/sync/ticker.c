@@ -27,7 +27,6 @@
 #include "service/sync/map_watch.h"
 #include "service/sync/reporter.h"
 #include "service/sync/schema_watch.h"
-#include "store/data/reactions.h"
 
 struct server {
     struct ticker *ticker;
@@ -40,7 +39,7 @@ struct server {
     struct tick tick;
     struct tick_snapshot snapshot;
     int64_t snapshot_map_version;
-    bool logging_counts;
+    bool logging_pending;
 
     /* What the last whole tick gave. */
     bool synced;      /* under the present map */
@@ -48,6 +47,7 @@ struct server {
     bool failing;
     int64_t synced_us;
     int64_t clock;
+    int64_t own_map_version;
     int64_t settled;
     int64_t backlog;
     int64_t oldest_open; /* or ID_MAX */
@@ -176,10 +176,8 @@ static void raise_lagging_clocks(struct ticker *ticker)
 static void apply_home(struct ticker *ticker, const struct tick *tick)
 {
     struct error error;
-    if (tick->epoch != ticker->state.epoch) {
-        cache_invalidate_all(ticker->process->posts);
-        cache_invalidate_all(ticker->process->privacy);
-    }
+    if (tick->epoch != ticker->state.epoch)
+        apply_invalidation(ticker->process);
     ticker->state.epoch = tick->epoch;
     if (tick->settings != NULL) {
         if (live_settings_from_json(&ticker->state.live, tick->settings, &error))
@@ -196,10 +194,10 @@ static void apply_home(struct ticker *ticker, const struct tick *tick)
     }
 }
 
-static void on_counts_logged(void *context, const struct error *error)
+static void on_pending_logged(void *context, const struct error *error)
 {
     struct server *server = context;
-    server->logging_counts = false;
+    server->logging_pending = false;
     if (error == NULL)
         tick_server(server);
 }
@@ -208,14 +206,15 @@ static void on_counts_logged(void *context, const struct error *error)
 static void record_tick(struct server *server)
 {
     struct tick *tick = &server->tick;
-    if (tick->counts_due && !server->logging_counts && !server->ticker->stopping) {
-        server->logging_counts = true;
-        reactions_log_changed_counts(server->ticker->store, server->node, on_counts_logged, server);
+    if (tick->pending_due && !server->logging_pending && !server->ticker->stopping) {
+        server->logging_pending = true;
+        tick_log_pending(server->ticker->store, server->node, on_pending_logged, server);
     }
     server->synced = true;
     server->follows_log = true;
     server->synced_us = server->sent_us;
     server->clock = tick->clock;
+    server->own_map_version = tick->own_map_version;
     server->settled = id_settled_point(tick->clock, tick->oldest_open);
     server->backlog = tick->oldest_open != 0 ? tick->outbox_rows : 0;
     server->oldest_open = tick->oldest_open != 0 ? tick->oldest_open : ID_MAX;
@@ -253,6 +252,16 @@ static bool has_missed_changes(const struct server *server)
     return !server->follows_log || tick->log_floor > server->clock || tick->clock < server->clock;
 }
 
+/* Counts that were logged around a move may have been summed over other shards than now. */
+static void apply_log(const struct server *server)
+{
+    const struct ticker *ticker = server->ticker;
+    const struct tick *tick = &server->tick;
+    bool same_shards = server->synced && tick->own_map_version == server->own_map_version;
+    apply_pending(ticker->process, tick, same_shards ? ticker->cluster->map_version : 0);
+    apply_changes(ticker->process, ticker->cluster, tick);
+}
+
 static void on_snapshot(void *context, const struct error *error)
 {
     struct server *server = context;
@@ -262,7 +271,7 @@ static void on_snapshot(void *context, const struct error *error)
     } else if (error == NULL) {
         bool missed = has_missed_changes(server);
         if (!missed)
-            apply_changes(ticker->process, ticker->cluster, &server->tick);
+            apply_log(server);
         apply_snapshot(ticker->process, ticker->cluster, &server->tick, &server->snapshot);
         if (missed)
             apply_gap(ticker->process, &server->tick);
@@ -310,7 +319,7 @@ static void on_tick(void *context, const struct error *error)
                            snapshot_size(ticker->process, ticker->cluster), &server->snapshot,
                            on_snapshot, server);
     } else {
-        apply_changes(ticker->process, ticker->cluster, &server->tick);
+        apply_log(server);
         record_tick(server);
         end_tick(server, NULL);
     }

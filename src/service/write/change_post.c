@@ -3,7 +3,9 @@
 #include <stdlib.h>
 
 #include "base/crash_point.h"
+#include "base/join.h"
 #include "base/mem.h"
+#include "service/write/announce.h"
 #include "service/write/finish_write.h"
 #include "store/data/bodies.h"
 #include "store/data/posts.h"
@@ -96,12 +98,12 @@ static void on_edited(void *context, const struct error *error)
     crash_point("edit.committed");
     cache_invalidate(change->service->process->posts, change->found.id);
     bus_send_hint(change->service->sender);
-    change->edited.counts = change->found.stored->counts;
     if (error == NULL && post_is_deleted(&change->edited))
         error = no_such_post();
     if (error == NULL)
-        *change->result = (struct visible_post){rendered_post_new(&change->edited),
-                                                cached_hold(change->found.visible.original)};
+        *change->result = (struct visible_post){
+            rendered_post_new(&change->edited, rendered_post_subtotals(change->found.stored)),
+            cached_hold(change->found.visible.original)};
     end(change, error);
 }
 
@@ -150,7 +152,12 @@ static void on_deletion_committed(void *context, const struct error *error)
     entry->kind = OUTBOX_DELETION;
     entry->id = change->commit.outbox_id;
     entry->subject = change->commit.post;
-    finish_write(change->service, &change->finish, end, change);
+    struct join *join = join_add(join_new(end, change));
+    finish_write(change->service, &change->finish, join_done, join_add(join));
+    if (change->commit.was_repost)
+        announce_change(change->service, entry->actor.number,
+                        (struct reader_change){.key = READER_RELOAD}, join_done, join_add(join));
+    join_done(join, NULL);
 }
 
 static void commit_deletion(struct post_change *change, int64_t author, int64_t id, const char *key)

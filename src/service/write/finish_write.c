@@ -12,7 +12,6 @@
 
 enum {
     SMALL_FAN_OUT_MAX = 256,
-    MARK_SPREADS_MS = VIEW_STALE_US / 1000 + 50,
 };
 
 static step_fn run_job, hand_on, mark_row, wait_for_mark_to_spread;
@@ -69,7 +68,7 @@ static void wait_for_mark_to_spread(void *context)
 {
     struct write_finish *op = context;
     crash_point("write.marked");
-    lio_timer_start(op->service->loop, &op->wait, MARK_SPREADS_MS, steps_wake,
+    lio_timer_start(op->service->loop, &op->wait, VIEW_SPREADS_MS, steps_wake,
                     steps_wait(&op->steps));
 }
 

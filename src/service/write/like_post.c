@@ -1,4 +1,5 @@
-/* A like is one commit on its user's shard. Nothing follows that, so it has no outbox row. */
+/* A like is one commit on its user's shard. The change log is enough to bring it to every
+ * cache, so it has no outbox row. */
 #include "service/write/like_post.h"
 
 #include <stdlib.h>
@@ -8,18 +9,18 @@
 #include "base/metrics.h"
 #include "base/steps.h"
 #include "service/read/read_posts.h"
-#include "service/write/enable_counts.h"
+#include "service/write/announce.h"
 #include "store/data/reactions.h"
 
-static step_fn load_post, check_post, commit, check_outcome;
-static step_fn *const steps[] = {load_post, check_post, commit, check_outcome, NULL};
+static step_fn load_post, commit, announce, check_visible;
+static step_fn *const steps[] = {load_post, commit, announce, check_visible, NULL};
 
 struct operation {
     struct steps steps;
     struct service *service;
     struct like like;
     struct post_lookup post;
-    enum write_outcome outcome;
+    struct like_commit commit;
     done_fn *done;
     void *context;
 };
@@ -44,27 +45,31 @@ static void load_post(void *context)
               &(struct post_name){.id = op->like.post}, &op->post, AWAIT(&op->steps));
 }
 
-static void check_post(void *context)
-{
-    struct operation *op = context;
-    if (op->like.wanted && !steps_fail(&op->steps, post_lookup_check_visible(&op->post, NULL)))
-        enable_counts(op->service, op->post.stored, AWAIT(&op->steps));
-}
-
 static void commit(void *context)
 {
     struct operation *op = context;
-    reactions_commit_like(op->service->store, &op->like, &op->outcome, AWAIT(&op->steps));
+    if (!op->like.wanted || !steps_fail(&op->steps, post_lookup_check_visible(&op->post, NULL)))
+        reactions_commit_like(op->service->store, &op->like, &op->commit, AWAIT(&op->steps));
 }
 
-/* A like of a post that the user cannot see has been taken back, but they still get 404. */
-static void check_outcome(void *context)
+/* A repeat does not learn the like's version, and the first request may not have come this far. */
+static void announce(void *context)
 {
     struct operation *op = context;
     struct error refusal;
     crash_point("like.committed");
-    metrics_add(METRIC_LIKES, op->outcome == WRITE_COMMITTED);
-    steps_fail(&op->steps, outcome_refusal(op->outcome, &op->like.user, &refusal));
+    if (steps_fail(&op->steps, outcome_refusal(op->commit.outcome, &op->like.user, &refusal)))
+        return;
+    metrics_add(METRIC_LIKES, 1);
+    struct reader_change change = {op->commit.version != 0 ? op->like.post : READER_RELOAD,
+                                   op->commit.version};
+    announce_change(op->service, op->like.user.number, change, AWAIT(&op->steps));
+}
+
+/* A like of a post that the user cannot see has been taken back, but they still get 404. */
+static void check_visible(void *context)
+{
+    struct operation *op = context;
     steps_fail(&op->steps, post_lookup_check_visible(&op->post, NULL));
 }
 

@@ -1,11 +1,11 @@
 service_write = declare_dependency(
   link_with: static_library(
     'service_write',
+    'announce.c',
     'change_post.c',
     'change_relation.c',
     'change_user.c',
     'core_jobs.c',
-    'enable_counts.c',
     'finish_write.c',
     'like_post.c',
     'outbox_jobs.c',

@@ -15,7 +15,7 @@
 #include "base/mem.h"
 #include "base/metrics.h"
 #include "service/read/filter_visible.h"
-#include "service/write/enable_counts.h"
+#include "service/write/announce.h"
 #include "service/write/finish_write.h"
 #include "store/data/posts.h"
 
@@ -116,15 +116,9 @@ static bool find_original(struct operation *op)
 static void check_links(void *context)
 {
     struct operation *op = context;
-    if (!find_parent(op) || !find_original(op))
-        return;
-    if (op->parent.post != NULL)
-        enable_counts(op->service, op->parent.post, AWAIT(&op->steps));
-    if (op->original != NULL) {
-        enable_counts(op->service, op->original, AWAIT(&op->steps));
+    if (find_parent(op) && find_original(op) && op->original != NULL)
         users_load_profile(op->service->store, op->original->author, &op->reposted_author,
                            AWAIT(&op->steps));
-    }
 }
 
 static void commit(void *context)
@@ -200,6 +194,9 @@ static void finish_job(void *context)
     op->finish.followers = op->commit.followers;
     if (op->finish.work.entry.kind == OUTBOX_POST)
         finish_write(op->service, &op->finish, AWAIT(&op->steps));
+    if (content_is_plain_repost(&op->content))
+        announce_change(op->service, op->author.number,
+                        (struct reader_change){.key = READER_RELOAD}, AWAIT(&op->steps));
 }
 
 /* A repeat may name a repost that is gone now. Its original is then known only from the body. */
@@ -219,7 +216,8 @@ static struct rendered_post *render_as_published(struct operation *op)
     if (earlier != NULL && earlier->repost_of != 0)
         op->content.repost_of = earlier->repost_of;
     struct post post = post_as_published(op->commit.id, &op->author, &op->content);
-    struct rendered_post *rendered = rendered_post_new(&post);
+    struct rendered_post *rendered = rendered_post_new(
+        &post, (struct subtotals){.map_version = store_cluster(op->service->store)->map_version});
     if (op->commit.outcome == COMMIT_CREATED)
         cache_put_unless_invalidated(op->service->process->posts, post.id, rendered,
                                      op->cache_invalidations);

@@ -44,11 +44,6 @@ static bool other_is_set(const struct half *row)
     return row->other_value != 0;
 }
 
-static bool other_is_set_or_gone(const struct half *row)
-{
-    return other_is_set(row) || !row->other_found;
-}
-
 static bool other_is_equal(const struct half *row)
 {
     return row->other_value == row->value;
@@ -62,7 +57,6 @@ static const struct check {
 } checks[CROSSCHECKS] = {
     [CHECK_INDEX] = {SQL_WALK_INDEX, SQL_PROBE_BODIES, shard_of_body, other_is_set},
     [CHECK_BODIES] = {SQL_WALK_BODIES, SQL_PROBE_INDEX, shard_of_author, other_is_set},
-    [CHECK_COUNTS] = {SQL_WALK_COUNTS, SQL_PROBE_COUNTED, shard_of_body, other_is_set_or_gone},
     [CHECK_RELATIONS] = {SQL_WALK_RELATIONS, SQL_PROBE_MIRRORS, shard_of_other, other_is_equal},
 };
 

@@ -6,7 +6,6 @@
 enum crosscheck {
     CHECK_INDEX,     /* author and id in the author index, whose body is missing or deleted */
     CHECK_BODIES,    /* author and id of a body that is not in the author index */
-    CHECK_COUNTS,    /* 0 and the id of a post that has counts, but is not marked as counted */
     CHECK_RELATIONS, /* two users whose rows do not mirror each other */
     CROSSCHECKS,
 };

@@ -19,15 +19,6 @@ SELECT ordinal, 1
 FROM unnest($1, $2, $3, $4) AS q(ordinal, shard, author, id),
 LATERAL (SELECT FROM author_posts WHERE (shard, author, id) = (q.shard, q.author, q.id) OFFSET 0) AS entry
 
--- name: walk_counts
-SELECT 0::int8, post, 0::int8 FROM counts
-WHERE shard = $1 AND post > $3 AND $2 IS NOT NULL ORDER BY post LIMIT $4
-
--- name: probe_counted
-SELECT ordinal, (counted OR author_name IS NULL)::int4 -- a tombstone shows no counts
-FROM unnest($1, $2, $3, $4) AS q(ordinal, shard, author, id),
-LATERAL (SELECT * FROM posts WHERE (shard, id) = (q.shard, q.id) OFFSET 0) AS body
-
 -- name: walk_relations
 SELECT owner, other,
        hash_array_extended(ARRAY[coalesce(following, 0), coalesce(blocking, 0), coalesce(followed, 0),

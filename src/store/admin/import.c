@@ -265,12 +265,10 @@ void import_add_links(struct store *store, int node, struct import_posts *posts,
     store_call(store, node, &add, &params, NULL, done, context);
 }
 
-/* A given id is counted, since others may have reacted before its body came.
- */
 static int64_t body_flags(const struct import_post *post)
 {
     return (post->hidden ? IMPORT_BODY_HIDDEN : 0) |
-           (post->given_id != 0 ? IMPORT_BODY_COUNTED : 0) |
+
            (post->restores ? IMPORT_BODY_RESTORED : 0);
 }
 

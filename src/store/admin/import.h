@@ -56,8 +56,7 @@ enum import_state {
 
 enum import_body_flag {
     IMPORT_BODY_HIDDEN = 1 << 0,
-    IMPORT_BODY_COUNTED = 1 << 1,
-    IMPORT_BODY_RESTORED = 1 << 2, /* it replaces its tombstone */
+    IMPORT_BODY_RESTORED = 1 << 1, /* it replaces its tombstone */
 };
 
 struct import_post {

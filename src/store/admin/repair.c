@@ -162,8 +162,6 @@ static void start_repair(struct shard_repair *run, struct mismatch mismatch)
         repair_index(repair);
     else if (run->check == CHECK_BODIES)
         bodies_tombstone(run->store, mismatch.second, mismatch.first, on_repaired, repair);
-    else if (run->check == CHECK_COUNTS)
-        bodies_enable_counts(run->store, mismatch.second, on_repaired, repair);
     else
         read_next_side(repair, NULL);
 }

@@ -4,6 +4,7 @@
 #include "bodies.sql.h"
 #include "store/pg/batch.h"
 #include "store/pg/rows.h"
+#include "store/pg/shard_calls.h"
 
 static void read_post(struct lio_pg_row *row, void *result)
 {
@@ -13,7 +14,6 @@ static void read_post(struct lio_pg_row *row, void *result)
     post->created_ms = lio_pg_next_int(row);
     post->edited_ms = lio_pg_next_int(row);
     post->hidden = lio_pg_next_bool(row);
-    post->counted = lio_pg_next_bool(row);
     post->author_name = mem_copy_string(lio_pg_next_text(row));
     rows_next_content(row, &post->content);
 }
@@ -24,6 +24,38 @@ void bodies_load(struct store *store, int64_t id, struct post *post, done_fn *do
         {SQL_LOAD_BODIES, STORE_LOOKUP, read_post}, 2, 0, NO_GAP};
     struct batch_arguments arguments = {.numbers = {shard_of_post(id), id}};
     batch_call_for_shard(store, &statement, &arguments, post, done, context);
+}
+
+static void read_counted_post(struct lio_pg_row *row, void *result)
+{
+    struct counted_post *found = result;
+    struct subtotal subtotal = {.node = lio_pg_next_int(row)};
+    subtotal.counts.likes = lio_pg_next_int(row);
+    subtotal.counts.replies = lio_pg_next_int(row);
+    subtotal.counts.reposts = lio_pg_next_int(row);
+    if (!counts_are_zero(&subtotal.counts))
+        buf_add(&found->subtotals, &subtotal, sizeof subtotal);
+    found->answered[subtotal.node] = true;
+    if (!PQgetisnull(row->rows, row->index, row->column))
+        read_post(row, &found->post);
+}
+
+void counted_post_fini(void *result)
+{
+    struct counted_post *found = result;
+    post_fini(&found->post);
+    buf_fini(&found->subtotals);
+    *found = (struct counted_post){0};
+}
+
+void bodies_load_counted(struct store *store, int64_t id, struct counted_post *found, done_fn *done,
+                         void *context)
+{
+    static const struct batch_statement statement = {
+        {SQL_LOAD_POSTS, STORE_LOOKUP, read_counted_post}, 2, 0, NO_GAP};
+    struct batch_arguments arguments = {.numbers = {shard_of_post(id), id}};
+    shard_calls_add(shard_of_post(id));
+    batch_call_everywhere(store, &statement, &arguments, counted_post_fini, found, done, context);
 }
 
 void bodies_write(struct store *store, const struct post *post, done_fn *done, void *context)
@@ -54,12 +86,4 @@ void bodies_edit(struct store *store, int64_t id, const struct post_edit *edit, 
     struct batch_arguments arguments = {{shard_of_post(id), id, edit->hidden},
                                         {edit->content.text, edit->content.data}};
     batch_call_for_shard(store, &statement, &arguments, post, done, context);
-}
-
-void bodies_enable_counts(struct store *store, int64_t id, done_fn *done, void *context)
-{
-    static const struct batch_statement statement = {
-        {SQL_ENABLE_COUNTS, STORE_WRITE, NULL}, 2, 0, WRITE_GAP_MS};
-    struct batch_arguments arguments = {.numbers = {shard_of_post(id), id}};
-    batch_call_for_shard(store, &statement, &arguments, NULL, done, context);
 }

@@ -33,6 +33,7 @@ static void read_deletion_commit(struct lio_pg_row *row, void *result)
     struct deletion_commit *commit = result;
     commit->outbox_id = lio_pg_next_int(row);
     commit->post = lio_pg_next_int(row);
+    commit->was_repost = lio_pg_next_bool(row);
 }
 
 void posts_commit_deletion(struct store *store, int64_t author, int64_t id, const char *key,

@@ -39,6 +39,7 @@ void posts_commit(struct store *store, const struct post_request *request,
 struct deletion_commit {
     int64_t outbox_id;
     int64_t post;
+    bool was_repost; /* a plain one */
 };
 
 /* Deletes by `key` unless that is NULL, else by `id`. */

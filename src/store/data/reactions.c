@@ -7,55 +7,56 @@
 #include "store/pg/batch.h"
 #include "store/pg/rows.h"
 
-void reactions_commit_like(struct store *store, const struct like *like,
-                           enum write_outcome *outcome, done_fn *done, void *context)
+static void read_commit(struct lio_pg_row *row, void *result)
+{
+    struct like_commit *commit = result;
+    outcome_read(row, &commit->outcome);
+    commit->version = lio_pg_next_int(row);
+}
+
+void reactions_commit_like(struct store *store, const struct like *like, struct like_commit *commit,
+                           done_fn *done, void *context)
 {
     static const struct batch_statement live = {
-        {SQL_COMMIT_LIKES, STORE_WRITE, outcome_read}, 3, 1, NO_GAP};
+        {SQL_COMMIT_LIKES, STORE_WRITE, read_commit}, 3, 1, LIKE_GAP_MS};
     static const struct batch_statement imported = {
-        {SQL_IMPORT_LIKES, STORE_WRITE, outcome_read}, 4, 1, NO_GAP};
+        {SQL_IMPORT_LIKES, STORE_WRITE, read_commit}, 4, 1, NO_GAP};
     struct batch_arguments arguments = {
         {like->user.number, like->post, like->wanted, like->imported_us}, {like->user.name}};
-    batch_call_for_user(store, like->imported_us != 0 ? &imported : &live, &arguments, outcome,
-                        done, context);
+    batch_call_for_user(store, like->imported_us != 0 ? &imported : &live, &arguments, commit, done,
+                        context);
 }
 
-static void read_counts(struct lio_pg_row *row, void *result)
+static void read_own(struct lio_pg_row *row, void *result)
 {
-    struct counts *counts = result;
-    counts->likes += lio_pg_next_int(row);
-    counts->replies += lio_pg_next_int(row);
-    counts->reposts += lio_pg_next_int(row);
+    struct reader_entry *entry = result;
+    entry->value = lio_pg_next_int(row);
+    entry->repost = lio_pg_next_int(row);
 }
 
-static void clear_counts(void *counts)
-{
-    *(struct counts *)counts = (struct counts){0};
-}
-
-void reactions_gather_counts(struct store *store, int64_t post, struct counts *counts,
-                             done_fn *done, void *context)
-{
-    static const struct batch_statement statement = {
-        {SQL_LOAD_COUNTS, STORE_LOOKUP, read_counts}, 1, 0, NO_GAP};
-    batch_call_everywhere(store, &statement, &(struct batch_arguments){.numbers = {post}},
-                          clear_counts, counts, done, context);
-}
-
-static void read_reaction(struct lio_pg_row *row, void *result)
-{
-    struct reaction *reaction = result;
-    reaction->liked = lio_pg_next_bool(row);
-    reaction->repost = lio_pg_next_int(row);
-}
-
-void reactions_load_own(struct store *store, int64_t user, int64_t post, struct reaction *reaction,
+void reactions_load_own(struct store *store, int64_t user, struct reader_entry *entry,
                         done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_LOAD_REACTIONS, STORE_LOOKUP, read_reaction}, 2, 0, NO_GAP};
-    struct batch_arguments arguments = {.numbers = {user, post}};
-    batch_call_for_user(store, &statement, &arguments, reaction, done, context);
+        {SQL_LOAD_REACTIONS, STORE_LOOKUP, read_own}, 2, 0, NO_GAP};
+    struct batch_arguments arguments = {.numbers = {user, entry->key}};
+    batch_call_for_user(store, &statement, &arguments, entry, done, context);
+}
+
+static void read_recent(struct lio_pg_row *row, void *result)
+{
+    struct recent_reactions *recent = result;
+    rows_next_numbers(row, &recent->likes);
+    rows_next_numbers(row, &recent->reposts);
+}
+
+void reactions_load_recent(struct store *store, int64_t user, struct recent_reactions *recent,
+                           done_fn *done, void *context)
+{
+    static const struct batch_statement statement = {
+        {SQL_LOAD_RECENT_REACTIONS, STORE_LOOKUP, read_recent}, 1, 0, NO_GAP};
+    struct batch_arguments arguments = {.numbers = {user}};
+    batch_call_for_user(store, &statement, &arguments, recent, done, context);
 }
 
 struct likers_read {
@@ -109,10 +110,4 @@ void reactions_list_likers(struct store *store, int64_t post, struct list_positi
         .numbers = {post, position.since, position.user, (int64_t)limit + 1}};
     batch_call_everywhere(store, &statement, &arguments, clear_positions, &read->positions,
                           on_likers, read);
-}
-
-void reactions_log_changed_counts(struct store *store, int node, done_fn *done, void *context)
-{
-    static const struct statement statement = {SQL_LOG_CHANGED_COUNTS, STORE_WRITE, NULL};
-    store_call(store, node, &statement, NULL, NULL, done, context);
 }

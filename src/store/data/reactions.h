@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "feed/post.h"
+#include "feed/reader_state.h"
 #include "store/data/relations.h"
 
 struct like {
@@ -14,20 +14,23 @@ struct like {
     int64_t imported_us; /* when it was made, for an import, which never overrules a user */
 };
 
-void reactions_commit_like(struct store *store, const struct like *like,
-                           enum write_outcome *outcome, done_fn *done, void *context);
+struct like_commit {
+    enum write_outcome outcome;
+    int64_t version; /* the like's value in the reader's state, or 0 if it did not change */
+};
 
-/* Adds to `counts`. */
-void reactions_gather_counts(struct store *store, int64_t post, struct counts *counts,
-                             done_fn *done, void *context);
+void reactions_commit_like(struct store *store, const struct like *like, struct like_commit *commit,
+                           done_fn *done, void *context);
 
-void reactions_load_own(struct store *store, int64_t user, int64_t post, struct reaction *reaction,
+/* Sets the rest of an entry whose key is a post. */
+void reactions_load_own(struct store *store, int64_t user, struct reader_entry *entry,
                         done_fn *done, void *context);
+
+/* It starts as zero. */
+void reactions_load_recent(struct store *store, int64_t user, struct recent_reactions *recent,
+                           done_fn *done, void *context);
 
 /* As relations_list(). */
 void reactions_list_likers(struct store *store, int64_t post, struct list_position position,
                            size_t limit, struct related_users *likers, done_fn *done,
                            void *context);
-
-/* Puts the posts whose counts have changed on a server into its change log. */
-void reactions_log_changed_counts(struct store *store, int node, done_fn *done, void *context);

@@ -4,17 +4,22 @@ SELECT * FROM commit_likes($1, $2, $3, $4)
 -- name: import_likes
 SELECT * FROM commit_likes($1, $2, $3, $5, sinces => $4)
 
--- name: load_counts
-SELECT ordinal, total.*
-FROM unnest($1) WITH ORDINALITY AS q(post, ordinal),
-LATERAL (SELECT sum(likes)::int8, sum(replies)::int8, sum(reposts)::int8 FROM counts
-         WHERE counts.post = q.post AND shard NOT IN (TABLE foreign_shards)) AS total
-
 -- name: load_reactions
 SELECT ordinal,
-       (SELECT since > 0 FROM likes WHERE (shard, liker, post) = (shard_of(q.actor), q.actor, q.post)),
+       (SELECT since FROM likes WHERE (shard, liker, post) = (shard_of(q.actor), q.actor, q.post)),
        find_repost(q.actor, q.post)
 FROM unnest($1, $2) WITH ORDINALITY AS q(actor, post, ordinal)
+
+-- name: load_recent_reactions
+SELECT ordinal,
+       (SELECT string_agg(int8send(post) || int8send(since), '')
+        FROM (SELECT post, since FROM likes WHERE (shard, liker) = (shard_of(q.actor), q.actor)
+              ORDER BY post DESC LIMIT :RECENT_REACTIONS) AS recent),
+       (SELECT string_agg(int8send(repost_of) || int8send(id), '')
+        FROM (SELECT repost_of, id FROM author_posts
+              WHERE (shard, author) = (shard_of(q.actor), q.actor) AND plain
+              ORDER BY repost_of DESC, id DESC LIMIT :RECENT_REACTIONS) AS recent)
+FROM unnest($1) WITH ORDINALITY AS q(actor, ordinal)
 
 -- name: list_likers
 SELECT ordinal, list.*
@@ -26,6 +31,3 @@ LATERAL (
             AND shard_of(liker) NOT IN (TABLE foreign_shards)
           ORDER BY since DESC, liker DESC LIMIT q.most) AS page
 ) AS list
-
--- name: log_changed_counts
-SELECT log_changed_counts()

@@ -4,6 +4,7 @@
 
 #include "base/join.h"
 #include "base/mem.h"
+#include "store/pg/batch.h"
 #include "store/pg/rows.h"
 #include "tick.sql.h"
 
@@ -29,8 +30,11 @@ static void read_tick(struct lio_pg_row *row, void *result)
     tick->oldest_open = lio_pg_next_int(row);
     tick->outbox_rows = lio_pg_next_int(row);
     tick->log_floor = lio_pg_next_int(row);
+    tick->own_map_version = lio_pg_next_int(row);
     read_changes(row, &tick->changes);
-    tick->counts_due = lio_pg_next_bool(row);
+    rows_next_numbers(row, &tick->subtotals);
+    rows_next_numbers(row, &tick->reader_changes);
+    tick->pending_due = lio_pg_next_bool(row);
     rows_next_numbers(row, &tick->marked_users);
     tick->epoch = lio_pg_next_int(row);
     tick->catch_up_request = lio_pg_next_int(row);
@@ -53,6 +57,8 @@ void tick_read(struct store *store, int node, const struct tick_request *request
 void tick_fini(struct tick *tick)
 {
     free(tick->changes.items);
+    numbers_fini(&tick->subtotals);
+    numbers_fini(&tick->reader_changes);
     numbers_fini(&tick->marked_users);
     free(tick->settings);
     *tick = (struct tick){0};
@@ -103,6 +109,13 @@ void tick_read_changed_bodies(struct store *store, int64_t position, const struc
         lio_pg_add_int(&params, (int64_t)limit);
         store_call(store, node, &statement, &params, changed, join_done, join_add(join));
     }
+}
+
+void tick_log_pending(struct store *store, int node, done_fn *done, void *context)
+{
+    static const struct batch_statement statement = {
+        {SQL_LOG_PENDING_CHANGES, STORE_WRITE, NULL}, 1, 0, NO_GAP};
+    batch_call(store, node, &statement, &(struct batch_arguments){0}, NULL, done, context);
 }
 
 void tick_raise_clock(struct store *store, int node, int64_t id, done_fn *done, void *context)

@@ -17,12 +17,15 @@ struct tick {
     int64_t schema_version;
     int64_t map_version; /* the newest that the server knows of */
     int64_t clock;
-    int64_t oldest_open; /* the lowest id in the outbox, or 0 */
-    int64_t outbox_rows; /* by the server's statistics, which are some seconds behind */
-    int64_t log_floor;   /* the change log is complete above this */
+    int64_t oldest_open;     /* the lowest id in the outbox, or 0 */
+    int64_t outbox_rows;     /* by the server's statistics, which are some seconds behind */
+    int64_t log_floor;       /* the change log is complete above this */
+    int64_t own_map_version; /* of the last move that took or gave shards here */
     struct changes changes;
-    bool counts_due; /* changed counts have waited long enough for reactions_log_changed_counts() */
-    struct numbers marked_users; /* two for each marked row, of TICK_MARKS_MAX rows at most */
+    struct numbers subtotals;      /* post, likes, replies, reposts ..., oldest first */
+    struct numbers reader_changes; /* user, key, value ... */
+    bool pending_due;              /* some changes have waited long enough for tick_log_pending() */
+    struct numbers marked_users;   /* two for each marked row, of TICK_MARKS_MAX rows at most */
 
     /* Only the home server has these. */
     int64_t epoch;
@@ -65,6 +68,9 @@ struct changed_bodies {
 void tick_read_changed_bodies(struct store *store, int64_t position, const struct numbers *authors,
                               size_t limit, struct changed_bodies *changed, done_fn *done,
                               void *context);
+
+/* Moves a server's pending changes into its log. Calls share their statement. */
+void tick_log_pending(struct store *store, int node, done_fn *done, void *context);
 
 void tick_raise_clock(struct store *store, int node, int64_t id, done_fn *done, void *context);
 

@@ -4,14 +4,19 @@ SELECT server.cluster, server.node, server.schema_version,
        greatest(server.map_version, cluster.map_version), clock.last_id,
        (SELECT min(id) FROM outbox WHERE id > $2), pg_stat_get_live_tuples('outbox'::regclass),
        server.log_floor,
-       (SELECT string_agg(int8send(kind) || int8send(author) || int8send(post), '')
-        FROM (SELECT * FROM changes WHERE position > $1 ORDER BY position) AS log),
-       (SELECT NOT is_recent(noted_at, '200 ms') FROM changed_counts ORDER BY serial LIMIT 1),
+       server.map_version, log.*,
+       (SELECT NOT is_recent(noted_at, :PENDING_MS * interval '1 ms')
+        FROM pending_changes ORDER BY serial LIMIT 1),
        (SELECT string_agg(int8send(actor) || int8send(coalesce(subject, actor)), '')
         FROM (SELECT actor, subject FROM outbox WHERE marked_stale LIMIT $4) AS marked),
        cluster.epoch, cluster.catch_up_request, newest.version, newest.live::text
 FROM server
 CROSS JOIN clock
+CROSS JOIN (
+    SELECT string_agg(int8send(kind) || int8send(author) || int8send(post), ''),
+           string_agg(subtotals, ''), string_agg(reader_changes, '')
+    FROM (SELECT * FROM changes WHERE position > $1 ORDER BY position) AS entries
+) AS log(changes, subtotals, reader_changes)
 LEFT JOIN cluster ON true
 LEFT JOIN (
     SELECT version, live FROM settings WHERE version > $3 ORDER BY version DESC LIMIT 1
@@ -40,6 +45,9 @@ FROM server
 
 -- name: raise_clock_of_server
 SELECT raise_clock($1)
+
+-- name: log_pending_changes
+SELECT log_pending_changes() WHERE $1 IS NOT NULL
 
 -- name: sweep
 SELECT sweep(), commit_lazily()

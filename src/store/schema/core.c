@@ -1,6 +1,7 @@
 /* The core's own migrations, tables and routines. */
 #include "001_tables.sql.h"
 #include "002_plain_names.sql.h"
+#include "003_logged_counts.sql.h"
 #include "routines/backfill.sql.h"
 #include "routines/bodies.sql.h"
 #include "routines/clock.sql.h"
@@ -10,6 +11,7 @@
 #include "routines/likes.sql.h"
 #include "routines/moves.sql.h"
 #include "routines/outbox.sql.h"
+#include "routines/pending.sql.h"
 #include "routines/posts.sql.h"
 #include "routines/relations.sql.h"
 #include "routines/repair.sql.h"
@@ -22,6 +24,7 @@
 static const struct migration migrations[] = {
     {1, "create the tables", SQL_MIGRATION_1, NULL},
     {2, "give tables plain names, and keep track of upgrades", SQL_MIGRATION_2, NULL},
+    {3, "log counts and readers' own reactions", SQL_MIGRATION_3, NULL},
     {0},
 };
 
@@ -46,6 +49,7 @@ static const char routines[] =
     SQL_ROUTINES_CLOCK
     SQL_ROUTINES_USERS
     SQL_ROUTINES_RELATIONS
+    SQL_ROUTINES_PENDING
     SQL_ROUTINES_POSTS
     SQL_ROUTINES_BODIES
     SQL_ROUTINES_LIKES

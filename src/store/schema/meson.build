@@ -1,6 +1,7 @@
 schema_sql = embed.process(
   '001_tables.sql',
   '002_plain_names.sql',
+  '003_logged_counts.sql',
   'routines/backfill.sql',
   'routines/bodies.sql',
   'routines/clock.sql',
@@ -10,6 +11,7 @@ schema_sql = embed.process(
   'routines/likes.sql',
   'routines/moves.sql',
   'routines/outbox.sql',
+  'routines/pending.sql',
   'routines/posts.sql',
   'routines/relations.sql',
   'routines/repair.sql',

@@ -64,6 +64,7 @@ class Proxy:
     def __init__(self, stack: Stack) -> None:
         self.environment: dict[str, str] = {}
         self._holds: list[Hold] = []
+        self._records: list[list[Query]] = []
         self._lock = threading.Lock()
         self._listeners = []
         for server in stack.pg_names:
@@ -100,6 +101,15 @@ class Proxy:
                 self._holds.remove(hold)
             hold.release()
 
+    @contextlib.contextmanager
+    def recording(self) -> Iterator[list[Query]]:
+        """Gives a list that gains every statement sent meanwhile."""
+        self._records.append([])
+        try:
+            yield self._records[-1]
+        finally:
+            self._records.pop()
+
     def _accept(self, listener: socket.socket, server: str, port: int) -> None:
         with contextlib.suppress(OSError):
             while True:
@@ -131,6 +141,8 @@ class Proxy:
                     query = Query(server, prepared[name], parameters)
                 elif kind == b"S":  # Sync
                     unanswered.append(query)
+                    for record in self._records[:]:
+                        record.append(query)
                 upstream.sendall(message)
         with contextlib.suppress(OSError):
             upstream.shutdown(socket.SHUT_RDWR)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from .stack import Stack
 
 BUILDING = -1
+JOURNAL_WORDS = 7
 
 
 @dataclass
@@ -84,8 +85,8 @@ class Scene:
         value = self.stack.redis().get(self.key(self.reader))
         if value is None:
             return None
-        _, _, token, floor, built, *ids = struct.unpack(f">{len(value) // 8}q", value)
-        return Timeline(token, floor, built, [str(post) for post in ids])
+        _, _, token, floor, built, *rest = struct.unpack(f">{len(value) // 8}q", value)
+        return Timeline(token, floor, built, [str(post) for post in rest[JOURNAL_WORDS:]])
 
     def evict(self) -> None:
         assert self.stack.redis().delete(self.key(self.reader)) == 1

@@ -78,7 +78,9 @@ TEST(a_post_is_rendered_as_it_was_given)
     struct user author = {.name = "al\"ice"};
     struct post post = post_as_published(INT64_C(1678) << 21, &author, &content);
     struct buf json = {0};
-    post_render(&post, &json);
+    buf_add_string(&json, "{");
+    post_render_stored(&post, &json);
+    post_render_counts(&(struct counts){0}, false, &json);
     assert_string_equal(json.data,
                         "{\"id\":\"3519021056\",\"author\":\"al\\\"ice\",\"text\":\"a\\\"\\né\","
                         "\"data\":{\"z\":1,\"a\":[0.5]},\"key\":\"k\","

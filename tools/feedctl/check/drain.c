@@ -12,7 +12,7 @@
 #include "feedctl/cli/commands.h"
 #include "store/admin/backlog.h"
 #include "store/cluster/process_list.h"
-#include "store/data/reactions.h"
+#include "store/log/tick.h"
 
 enum {
     DEFAULT_TIMEOUT_MS = 600000
@@ -54,7 +54,7 @@ static bool log_changed_counts(struct ctl *ctl, struct error *error)
     struct calls calls;
     calls_init(&calls);
     STORE_FOREACH_NODE (node, ctl->ops.store)
-        reactions_log_changed_counts(ctl->ops.store, node, join_done, join_add(&calls.join));
+        tick_log_pending(ctl->ops.store, node, join_done, join_add(&calls.join));
     return calls_wait(ctl->ops.loop, &calls, error);
 }
 

@@ -89,20 +89,10 @@ static bool check_given_ids(struct ctl *ctl, struct import_posts *batch, struct 
 
 static bool add_links(struct ctl *ctl, struct import_posts *batch, struct error *error)
 {
-    struct calls calls;
-    calls_init(&calls);
-    bool any = false;
-    for (size_t i = 0; i < batch->count; i++) {
-        const int64_t targets[] = {batch->items[i].content.reply_to,
-                                   batch->items[i].content.repost_of};
-        for (size_t n = 0; n < ARRAY_SIZE(targets); n++) {
-            any |= targets[n] != 0;
-            if (targets[n] != 0)
-                bodies_enable_counts(ctl->ops.store, targets[n], join_done, join_add(&calls.join));
-        }
-    }
-    return calls_wait(ctl->ops.loop, &calls, error) &&
-           (!any || run_step(ctl, batch, import_add_links, EVERYWHERE, error));
+    for (size_t i = 0; i < batch->count; i++)
+        if (batch->items[i].content.reply_to != 0 || batch->items[i].content.repost_of != 0)
+            return run_step(ctl, batch, import_add_links, EVERYWHERE, error);
+    return true;
 }
 
 bool post_batch_write(struct ctl *ctl, struct import_posts *batch, struct error *error)

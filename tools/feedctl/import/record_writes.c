@@ -10,7 +10,6 @@
 #include "base/part.h"
 #include "feed/id.h"
 #include "feedctl/import/post_batch.h"
-#include "store/data/bodies.h"
 #include "store/data/reactions.h"
 #include "store/data/user_field.h"
 #include "store/data/users.h"
@@ -32,6 +31,7 @@ struct write {
     struct user user;
     struct user_commit user_commit;
     struct like like;
+    struct like_commit like_commit;
     struct relation_change change;
     struct profile other;
     struct relation_commit commit;
@@ -89,20 +89,19 @@ static void write_deleted_key(struct write *write)
 
 /* Likes. --------------------------------------------------------------------------------------- */
 
-static void on_marked(void *context, const struct error *error)
+static void on_liked(void *context, const struct error *error)
 {
     struct write *write = context;
-    if (error != NULL)
-        end(write, error);
-    else
-        reactions_commit_like(write->ctl->ops.store, &write->like, &write->outcome, end, write);
+    write->outcome = write->like_commit.outcome;
+    end(write, error);
 }
 
 static void on_liked_post_found(void *context, const struct error *error)
 {
     struct write *write = context;
     if (error == NULL && write->like.post != 0) {
-        bodies_enable_counts(write->ctl->ops.store, write->like.post, on_marked, write);
+        reactions_commit_like(write->ctl->ops.store, &write->like, &write->like_commit, on_liked,
+                              write);
         return;
     }
     write->tally->unmatched++;

@@ -22,7 +22,6 @@ static const struct {
 } figures[CROSSCHECKS] = {
     [CHECK_INDEX] = {"posts_without_body", "posts removed, whose body is lost or deleted"},
     [CHECK_BODIES] = {"bodies_without_post", "bodies removed, whose post is lost or deleted"},
-    [CHECK_COUNTS] = {"counts", "posts whose counts show again"},
     [CHECK_RELATIONS] = {"relations", "relations repaired"},
 };
 

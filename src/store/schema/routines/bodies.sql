@@ -67,12 +67,3 @@ BEGIN
         RETURN NEXT;
     END LOOP;
 END $$;
-
--- It needs no log entry: the count that follows has one. The clock keeps it from a deadlock.
-CREATE OR REPLACE FUNCTION enable_counts(shards int8[], ids int8[])
-RETURNS void LANGUAGE plpgsql AS $$
-BEGIN
-    PERFORM take_ids(1), require_shards(shards);
-    UPDATE posts SET counted = true FROM unnest(shards, ids) AS q(shard, id)
-    WHERE posts.shard = ANY (ARRAY[q.shard]) AND posts.id = q.id AND NOT counted;
-END $$;

@@ -2,7 +2,8 @@
 
 -- name: routines_counts
 
--- Adds to the users' sub-counters, and notes the posts for the change log.
+-- Adds to the users' sub-counters, and notes the posts for the change log. Whoever has made or
+-- deleted a repost has their state loaded again.
 CREATE OR REPLACE FUNCTION add_to_counts(
     actors int8[], targets int8[], more_likes int8[], more_replies int8[], more_reposts int8[])
 RETURNS void LANGUAGE plpgsql AS $$
@@ -19,7 +20,10 @@ BEGIN
             reposts = counts.reposts + excluded.reposts
         RETURNING post
     )
-    INSERT INTO changed_counts (posts) SELECT array_agg(DISTINCT post) FROM counted HAVING count(*) > 0;
+    INSERT INTO pending_changes (posts, reader_changes)
+    SELECT array_agg(post), (SELECT string_agg(reader_change(actor, :READER_RELOAD, 0), '')
+                             FROM unnest(actors, more_reposts) AS q(actor, reposts) WHERE reposts <> 0)
+    FROM counted HAVING count(*) > 0;
 END $$;
 
 -- Counts posts that have come, with a step of 1, or gone, with -1, for the posts that they name.
@@ -30,25 +34,4 @@ BEGIN
     FROM unnest(authors, reply_tos, repost_ofs) AS q(author, reply_to, repost_of),
     LATERAL (VALUES (reply_to, step, 0), (repost_of, 0, step)) AS link(post, reply, repost)
     WHERE post > 0;
-END $$;
-
--- Moves the noted posts to the change log, each once however often it was counted.
-CREATE OR REPLACE FUNCTION log_changed_counts() RETURNS void LANGUAGE plpgsql AS $$
-DECLARE
-    changed int8[];
-    first_id int8;
-BEGIN
-    IF (SELECT min(serial) FROM changed_counts) IS NULL THEN
-        RETURN;
-    END IF;
-    PERFORM pg_advisory_xact_lock_shared(fence());
-    PERFORM FROM clock FOR UPDATE;
-    WITH taken AS (DELETE FROM changed_counts WHERE serial > 0 RETURNING posts)
-    SELECT array_agg(DISTINCT post) INTO changed FROM taken, unnest(taken.posts) AS post;
-    IF changed IS NOT NULL THEN
-        first_id := take_ids(cardinality(changed));
-        INSERT INTO changes (position, kind, post, author)
-        SELECT nth_id(first_id, n), :CHANGE_COUNTS, post, 0
-        FROM unnest(changed) WITH ORDINALITY AS q(post, n);
-    END IF;
 END $$;

@@ -71,6 +71,8 @@ BEGIN
     IF finished AND removed = 0 AND (SELECT ids || others = '{}' FROM list_remains(whose, 1)) THEN
         UPDATE users SET state = :USER_ERASED, name = NULL, private = NULL, erased_at = at_id
         WHERE shard = home AND number = whose;
+        INSERT INTO pending_changes (posts, reader_changes)
+        VALUES ('{}', reader_change(whose, :READER_RELOAD, 0)); -- after their last like's entry
         INSERT INTO changes (position, kind, post, author)
         VALUES (at_id, :CHANGE_ACCOUNT_STATUS, :USER_ERASED, whose);
     END IF;

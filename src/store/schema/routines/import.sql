@@ -205,11 +205,10 @@ BEGIN
           AND posts.shard = ANY (ARRAY[given.shard]) AND posts.id = given.id
           AND author_name IS NOT NULL AND posts.reply_to IS NULL AND posts.repost_of IS NULL;
     END IF;
-    INSERT INTO posts (shard, id, author, created_ms, edited_ms, reply_to, repost_of, hidden, counted,
+    INSERT INTO posts (shard, id, author, created_ms, edited_ms, reply_to, repost_of, hidden,
                        author_name, key, text, data)
     SELECT shard, id, author, created_ms, nullif(edited_ms, 0), nullif(reply_to, 0),
-           nullif(repost_of, 0), flag & :IMPORT_BODY_HIDDEN > 0, flag & :IMPORT_BODY_COUNTED > 0,
-           name, key, text, data
+           nullif(repost_of, 0), flag & :IMPORT_BODY_HIDDEN > 0, name, key, text, data
     FROM unnest(shards, ids, authors, times, edits, reply_tos, repost_ofs, flags, names, keys, texts, datas)
         AS given(shard, id, author, created_ms, edited_ms, reply_to, repost_of, flag, name, key, text, data)
     ORDER BY id

@@ -3,25 +3,24 @@
 
 -- name: routines_likes
 
--- The whole of a like, or of its end. An import gives `sinces`, and adds only what was never stated.
+-- The whole of a like, or of its end. An import gives `sinces`, and adds only what was never set.
+-- `version` is the row's new `since`, or NULL if the row was as wanted already.
 CREATE OR REPLACE FUNCTION commit_likes(
     likers int8[], targets int8[], wants int8[], names text[], sinces int8[] DEFAULT NULL)
-RETURNS TABLE (ordinal int8, outcome int4) LANGUAGE plpgsql AS $$
+RETURNS TABLE (ordinal int8, outcome int4, version int8) LANGUAGE plpgsql AS $$
 DECLARE
     now_us int8 := (date_part('epoch', clock_timestamp()) * 1000000)::int8;
     refusals int4[];
     has_new_users bool;
-    actors int8[];
-    changed int8[];
-    steps int8[];
 BEGIN
     PERFORM require_users(likers);
     SELECT array_agg(CASE WHEN is_erased(state) THEN :WRITE_ERASED
-                          WHEN users.name <> q.name THEN :WRITE_COLLISION END ORDER BY n),
+                          WHEN users.name <> q.name THEN :WRITE_COLLISION END),
            bool_or(number IS NULL)
     INTO refusals, has_new_users
-    FROM unnest(likers, names) WITH ORDINALITY AS q(liker, name, n)
-    LEFT JOIN users ON shard = shard_of(liker) AND number = liker;
+    FROM unnest(likers, names) AS q(liker, name)
+    LEFT JOIN LATERAL (SELECT number, name, state FROM users
+                       WHERE (shard, number) = (shard_of(liker), liker) OFFSET 0) AS users ON true;
     IF has_new_users THEN
         PERFORM take_ids(1);
         INSERT INTO users (shard, number, name)
@@ -29,28 +28,39 @@ BEGIN
         ON CONFLICT DO NOTHING;
     END IF;
 
-    -- A like that stood ends as -1 and any other as 0, so the sign is what the count gains.
-    WITH written AS (
+    -- The end of a like that never began is stored as 0, so a sign is what the count gains.
+    RETURN QUERY
+    WITH asked AS MATERIALIZED (
+        SELECT * FROM unnest(likers, targets, wants, sinces, refusals) WITH ORDINALITY
+            AS q(liker, post, wanted, since, refusal, n)
+    ), written AS (
         INSERT INTO likes (shard, liker, post, since)
         SELECT DISTINCT ON (1, 2, 3) shard_of(liker), liker, post, wanted * coalesce(since, now_us + n)
-        FROM unnest(likers, targets, wants, sinces, refusals) WITH ORDINALITY
-            AS q(liker, post, wanted, since, refusal, n)
-        WHERE refusal IS NULL ORDER BY 1, 2, 3, n DESC
-        ON CONFLICT (shard, liker, post) DO UPDATE SET since = coalesce(nullif(excluded.since, 0), -1)
+        FROM asked WHERE refusal IS NULL ORDER BY 1, 2, 3, n DESC
+        ON CONFLICT (shard, liker, post) DO UPDATE
+        SET since = CASE WHEN excluded.since > 0 THEN greatest(excluded.since, 1 - likes.since)
+                         ELSE -greatest(now_us, likes.since + 1) END
         WHERE sinces IS NULL AND (likes.since > 0) <> (excluded.since > 0)
-        RETURNING liker, post, sign(since)::int8 AS step
+        RETURNING shard, liker, post, since
+    ), counted AS (
+        INSERT INTO counts (shard, post, likes)
+        SELECT shard, post, sum(CASE WHEN since > 0 THEN 1 ELSE -1 END) FROM written
+        WHERE since <> 0 GROUP BY 1, 2 ORDER BY 1, 2
+        ON CONFLICT (shard, post) DO UPDATE SET likes = counts.likes + excluded.likes
+    ), noted AS (
+        INSERT INTO pending_changes (posts, reader_changes)
+        SELECT array_agg(post), string_agg(reader_change(liker, post, since), '') FROM written
+        WHERE since <> 0 HAVING count(*) > 0
     )
-    SELECT array_agg(liker), array_agg(post), array_agg(step) INTO actors, changed, steps
-    FROM written WHERE step <> 0;
-    PERFORM add_to_counts(actors, changed, steps, NULL, NULL);
-
-    RETURN QUERY
-    SELECT n, CASE
-        WHEN refusal IS NOT NULL THEN refusal
-        WHEN sinces IS NULL THEN :WRITE_COMMITTED
-        WHEN (liker, post) NOT IN (SELECT * FROM unnest(actors, changed)) THEN :WRITE_NEEDLESS
-        WHEN row_number() OVER (PARTITION BY liker, post ORDER BY n) > 1 THEN :WRITE_NEEDLESS
-        ELSE :WRITE_COMMITTED
-    END
-    FROM unnest(likers, targets, refusals) WITH ORDINALITY AS q(liker, post, refusal, n);
+    -- Grouping pairs each call with its row, where a join would compare all with all.
+    SELECT n, coalesce(refusal, CASE WHEN sinces IS NULL OR (stored > 0 AND is_first)
+                                     THEN :WRITE_COMMITTED ELSE :WRITE_NEEDLESS END), stored
+    FROM (
+        SELECT n, refusal, max(since) OVER same AS stored, n = min(n) OVER same AS is_first
+        FROM (SELECT liker, post, n, refusal, NULL FROM asked
+              UNION ALL SELECT liker, post, NULL, NULL, since FROM written
+        ) AS both_kinds(liker, post, n, refusal, since)
+        WINDOW same AS (PARTITION BY liker, post)
+    ) AS paired
+    WHERE n IS NOT NULL;
 END $$;

@@ -75,6 +75,7 @@ LANGUAGE plpgsql AS $$
 BEGIN
     UPDATE server SET map_version = version WHERE map_version < version;
     IF FOUND THEN
+        PERFORM FROM clock FOR UPDATE; -- so that no share of a count is logged across this commit
         PERFORM raise_clock(source_clock);
         WITH taken AS (DELETE FROM foreign_shards WHERE shard = ANY (shards) RETURNING shard)
         INSERT INTO local_shards TABLE taken;

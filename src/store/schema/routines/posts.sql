@@ -143,7 +143,7 @@ END $$;
 
 -- The commit point of a deletion, by id or by key. An unknown key is recorded as deleted.
 CREATE OR REPLACE FUNCTION commit_deletions(authors int8[], ids int8[], keys text[])
-RETURNS TABLE (ordinal int8, outbox_id int8, post_id int8) LANGUAGE plpgsql AS $$
+RETURNS TABLE (ordinal int8, outbox_id int8, post_id int8, was_repost bool) LANGUAGE plpgsql AS $$
 DECLARE
     first_id int8 := take_ids(cardinality(authors));
     by_author int8;
@@ -172,6 +172,7 @@ BEGIN
         IF FOUND THEN
             UPDATE users SET posts = posts - 1 WHERE shard = shard_of(by_author) AND number = by_author;
         END IF;
+        was_repost := gone.plain;
         IF num_nonnulls(gone.reply_to, gone.repost_of) > 0 THEN
             linked := linked || gone;
         END IF;

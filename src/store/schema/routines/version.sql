@@ -37,7 +37,7 @@ BEGIN
     FOR unguarded IN
         SELECT oid FROM pg_class
         WHERE relnamespace = 'feedd'::regnamespace AND relkind = 'r'
-          AND relname <> ALL (sharded_tables() || '{changes, changed_counts}')
+          AND relname <> ALL (sharded_tables() || '{changes, pending_changes}')
           AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = pg_class.oid AND tgname = 'guard')
         ORDER BY oid
     LOOP

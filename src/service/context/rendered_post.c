@@ -1,0 +1,96 @@
+#include "service/context/rendered_post.h"
+
+#include <stdalign.h>
+#include <sys/param.h>
+
+#include "base/settings.h"
+
+static size_t subtotals_at(size_t json_size)
+{
+    return roundup(sizeof(struct rendered_post) + json_size, alignof(struct subtotal));
+}
+
+struct subtotals rendered_post_subtotals(const struct rendered_post *post)
+{
+    const void *items = (const char *)post + subtotals_at(post->size);
+    return (struct subtotals){items, post->subtotal_count, post->map_version, post->partial};
+}
+
+/* Takes all but the counts from `like`, and from `json`, which it adds the counts to and frees. */
+static struct rendered_post *with_counts(const struct rendered_post *like, struct buf *json,
+                                         struct subtotals subtotals)
+{
+    struct counts counts = {0};
+    for (size_t i = 0; i < subtotals.count; i++) {
+        counts.likes += subtotals.items[i].counts.likes;
+        counts.replies += subtotals.items[i].counts.replies;
+        counts.reposts += subtotals.items[i].counts.reposts;
+    }
+    size_t counts_at = json->size;
+    post_render_counts(&counts, subtotals.partial, json);
+
+    size_t subtotals_size = subtotals.count * sizeof *subtotals.items;
+    struct rendered_post *post = cached_new(subtotals_at(json->size) + subtotals_size);
+    post->id = like->id;
+    post->author = like->author;
+    post->deleted = like->deleted;
+    post->hidden = like->hidden;
+    post->plain = like->plain;
+    post->reply_to = like->reply_to;
+    post->repost_of = like->repost_of;
+    post->partial = subtotals.partial;
+    post->counts = counts;
+    post->map_version = subtotals.map_version;
+    post->counts_at = (uint32_t)counts_at;
+    post->subtotal_count = (uint32_t)subtotals.count;
+    post->size = (uint32_t)json->size;
+    memcpy(post->json, json->data, json->size);
+    if (subtotals_size > 0)
+        memcpy((char *)post + subtotals_at(json->size), subtotals.items, subtotals_size);
+    buf_fini(json);
+    return post;
+}
+
+struct rendered_post *rendered_post_new(const struct post *post, struct subtotals subtotals)
+{
+    struct buf json = {0};
+    buf_add_string(&json, "{");
+    if (!post_is_deleted(post))
+        post_render_stored(post, &json);
+    struct rendered_post like = {
+        .id = post->id,
+        .author = post->author,
+        .deleted = post_is_deleted(post),
+        .hidden = post->hidden,
+        .plain = content_is_plain_repost(&post->content),
+        .reply_to = post->content.reply_to,
+        .repost_of = post->content.repost_of,
+    };
+    return with_counts(&like, &json, subtotals);
+}
+
+/* Shares from two maps do not add up, since a shard may have gone from one server to another. */
+static void *with_new_share(void *value, const void *change)
+{
+    const struct rendered_post *old = value;
+    const struct subtotals *share = change;
+    if (old->map_version != share->map_version)
+        return NULL;
+    struct subtotal items[SERVERS_MAX];
+    struct subtotals before = rendered_post_subtotals(old);
+    size_t count = 0;
+    for (size_t i = 0; i < before.count; i++)
+        if (before.items[i].node != share->items->node)
+            items[count++] = before.items[i];
+    items[count++] = *share->items;
+
+    struct buf json = {0};
+    buf_add(&json, old->json, old->counts_at);
+    return with_counts(old, &json, (struct subtotals){items, count, old->map_version, false});
+}
+
+void rendered_post_update(struct cache *posts, int64_t id, const struct subtotal *subtotal,
+                          int64_t map_version)
+{
+    cache_update(posts, id, with_new_share, &(struct subtotals){subtotal, 1, map_version, false});
+}
