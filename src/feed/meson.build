@@ -11,6 +11,7 @@ feed = declare_dependency(
     'id.c',
     'id_range.c',
     'merge.c',
+    'pacer.c',
     'post.c',
     'pulled.c',
     'quota.c',

@@ -4,7 +4,7 @@ suites = {
   'base': [base, ['limiter', 'map', 'quantity', 'settings', 'settings_docs', 'steps']],
   'feed': [
     feed,
-    ['cost', 'cursor', 'delivery', 'format', 'input', 'merge', 'rank', 'reader_state', 'shard_plan'],
+    'cost cursor delivery format input merge pacer rank reader_state shard_plan'.split(),
   ],
   'cache': [cache, ['cache']],
   'http': [http, ['target']],

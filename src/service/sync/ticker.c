@@ -34,7 +34,8 @@ struct server {
     bool ticking;
     bool tick_again;
     bool raising;
-    bool may_raise; /* once an interval, or two busy servers would raise each other for ever */
+    bool was_raised; /* since its last tick */
+    bool may_raise;  /* once an interval, or two busy servers would raise each other for ever */
     int64_t sent_us;
     struct tick tick;
     struct tick_snapshot snapshot;
@@ -47,6 +48,7 @@ struct server {
     bool failing;
     int64_t synced_us;
     int64_t clock;
+    int64_t clock_moved_us;
     int64_t own_map_version;
     int64_t settled;
     int64_t backlog;
@@ -152,8 +154,15 @@ static void on_raised(void *context, const struct error *error)
 {
     struct server *server = context;
     server->raising = false;
+    server->was_raised = true;
     if (error == NULL)
         tick_server(server);
+}
+
+/* A server that is being written to keeps up by itself. */
+static bool is_idle(const struct server *server)
+{
+    return clock_steady_us() - server->clock_moved_us >= TICK_INTERVAL_MS * 1000 / 2;
 }
 
 /* The settled point is no higher than the lowest clock, so idle servers must keep up. */
@@ -165,7 +174,7 @@ static void raise_lagging_clocks(struct ticker *ticker)
     CLUSTER_FOREACH_NODE (node, ticker->cluster) {
         struct server *server = &ticker->servers[node];
         if (!server->synced || server->failing || server->ticking || server->raising ||
-            !server->may_raise || id_settled_point(server->clock, 0) >= highest)
+            !server->may_raise || !is_idle(server) || id_settled_point(server->clock, 0) >= highest)
             continue;
         server->raising = true;
         server->may_raise = false;
@@ -198,8 +207,7 @@ static void on_pending_logged(void *context, const struct error *error)
 {
     struct server *server = context;
     server->logging_pending = false;
-    if (error == NULL)
-        tick_server(server);
+    service_ignore(NULL, error);
 }
 
 /* Once the caches have what the tick read. */
@@ -213,6 +221,9 @@ static void record_tick(struct server *server)
     server->synced = true;
     server->follows_log = true;
     server->synced_us = server->sent_us;
+    if (tick->clock != server->clock && !server->was_raised)
+        server->clock_moved_us = server->sent_us;
+    server->was_raised = false;
     server->clock = tick->clock;
     server->own_map_version = tick->own_map_version;
     server->settled = id_settled_point(tick->clock, tick->oldest_open);

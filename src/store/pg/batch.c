@@ -8,6 +8,7 @@
 #include "base/join.h"
 #include "base/map.h"
 #include "base/mem.h"
+#include "feed/pacer.h"
 #include "store/pg/routed.h"
 #include "store/pg/shard_calls.h"
 
@@ -15,7 +16,6 @@ enum {
     BATCH_CALLS_MAX = 256,
     BATCH_LOOKUPS_MAX = 1024, /* they take no lock, and a busy loop sends one batch a turn */
     QUEUE_CALLS_MAX = 16384,  /* calls beyond these are refused as overload */
-    CROWDED_US = 250 * 1000,
 };
 
 /* In place of a shard. All the calls of a statement have the same, or else a shard each. */
@@ -49,7 +49,7 @@ struct queue {
     struct batch *open; /* the last unsent one */
     struct batch *sent;
     struct lio_throttle sending;
-    int64_t crowded_until_us; /* without overlapping calls, a gap would only slow a lone client */
+    struct pacer pacer;
 };
 
 struct refusal {
@@ -74,6 +74,7 @@ static struct queue *queue_for(struct store *store, const struct batch_statement
             .run = send_next,
             .context = queue,
         };
+        queue->pacer.gap_us = statement->gap_ms * INT64_C(1000);
         STAILQ_INIT(&queue->unsent);
         map_set(store_batch_queues(store), key, queue);
     }
@@ -91,7 +92,7 @@ static void send_soon(struct queue *queue)
     if (queue->sent != NULL || queue->unsent_count == 0)
         return;
     if (queue->unsent_count > 1 || STAILQ_FIRST(&queue->unsent)->count >= CALLS_WORTH_A_COMMIT ||
-        clock_steady_us() >= queue->crowded_until_us)
+        !pacer_should_wait(&queue->pacer, clock_steady_us()))
         lio_throttle_hurry(&queue->sending);
     else
         lio_throttle_ask(&queue->sending);
@@ -216,6 +217,7 @@ static void send_next(void *context)
     if (queue->open == batch)
         queue->open = NULL;
     queue->sent = batch;
+    pacer_note_send(&queue->pacer, clock_steady_us());
 
     bool by_map = batch->callers[0].shard != NO_SHARD;
     if (by_map && batch->map_version != map_version(queue)) {
@@ -250,8 +252,8 @@ static void call(struct store *store, int node, const struct batch_statement *st
         lio_defer(store_loop(store), &refusal->task, refuse, refusal);
         return;
     }
-    if (queue->sent != NULL || queue->unsent_count > 0)
-        queue->crowded_until_us = clock_steady_us() + CROWDED_US;
+    pacer_note_call(&queue->pacer, clock_steady_us(),
+                    queue->sent != NULL || queue->unsent_count > 0);
     struct lio_pg_bytes *array = add_caller(queue, &caller)->values;
     for (int i = 0; i < statement->number_count; i++)
         lio_pg_push_int(array++, arguments->numbers[i]);

@@ -1,0 +1,38 @@
+#include "feed/pacer.h"
+
+#include <sys/param.h>
+
+enum {
+    CROWDED_US = 250 * 1000,
+    REST_GAPS_MAX = 32,
+};
+
+void pacer_note_call(struct pacer *pacer, int64_t now_us, bool overlaps)
+{
+    pacer->last_call_us = now_us;
+    if (overlaps)
+        pacer->crowded_until_us = now_us + CROWDED_US;
+}
+
+bool pacer_should_wait(struct pacer *pacer, int64_t now_us)
+{
+    bool waits = now_us < pacer->crowded_until_us && now_us >= pacer->rest_until_us;
+    if (waits && pacer->waiting_since_us == 0)
+        pacer->waiting_since_us = now_us;
+    return waits;
+}
+
+/* A wait of less than half a gap is too short to judge. */
+void pacer_note_send(struct pacer *pacer, int64_t now_us)
+{
+    int64_t waited_us = pacer->waiting_since_us != 0 ? now_us - pacer->waiting_since_us : 0;
+    pacer->waiting_since_us = 0;
+    if (waited_us < pacer->gap_us / 2)
+        return;
+    if (now_us - pacer->last_call_us < waited_us * 3 / 4) {
+        pacer->rest_us = 0;
+        return;
+    }
+    pacer->rest_until_us = now_us + pacer->rest_us;
+    pacer->rest_us = MIN(2 * pacer->rest_us + pacer->gap_us, REST_GAPS_MAX * pacer->gap_us);
+}

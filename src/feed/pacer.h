@@ -1,0 +1,28 @@
+/*
+ * Decides whether a small batch waits for more calls to share its commit.
+ *
+ * Waiting pays where calls keep coming from many users. It only does harm where a few clients each
+ * wait for their answer before they call again, since nothing more can come. So a batch waits only
+ * while calls overlap, and each wait in a row that gathers nothing doubles a rest from waiting.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Zero, with a gap, has seen no call. */
+struct pacer {
+    int64_t gap_us;
+    int64_t crowded_until_us;
+    int64_t rest_until_us;
+    int64_t rest_us;
+    int64_t last_call_us;
+    int64_t waiting_since_us; /* or 0 */
+};
+
+/* `overlaps` if an earlier call has not been answered yet. */
+void pacer_note_call(struct pacer *pacer, int64_t now_us, bool overlaps);
+
+/* For a small batch that could be sent now. */
+bool pacer_should_wait(struct pacer *pacer, int64_t now_us);
+void pacer_note_send(struct pacer *pacer, int64_t now_us);
