@@ -19,7 +19,7 @@ struct view_state {
     bool all_marked; /* there are too many marked users to list */
     int64_t
         synced_us;   /* all that was committed before this moment, on the steady clock, is known */
-    int64_t settled; /* every commit up to this id has had all its later steps */
+    int64_t settled; /* every commit up to this id has been delivered */
     int64_t backlog; /* about how many rows the fullest outbox has */
     int64_t oldest_open;  /* the lowest id in any outbox, or ID_MAX */
     int64_t recovered_us; /* when a server last answered after a failure, or 0 */

@@ -93,8 +93,8 @@ def test_servers_from_different_moments_are_mended(new_stack, earlier, later, me
     with stack.stopped(*stopped):
         for server, backup in backups.items():
             restore(stack, server, backup)
-        mended = stack.feedctl_json("restored")
-    assert mended["relations"] and mended["posts_without_body"] + mended["bodies_without_post"]
+        repaired = stack.feedctl_json("restored")
+    assert repaired["relations"] and repaired["posts_without_body"] + repaired["bodies_without_post"]
     eventually(lambda: stack.admin("/readyz").status_code == 200)
     stack.drain()
 

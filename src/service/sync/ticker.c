@@ -4,8 +4,8 @@
  * move on, so a request that takes the view can rely on the caches for all that the view vouches
  * for. No message is involved that could be lost.
  *
- * Each server is ticked on its own, so a slow one delays nothing but its own news. At the start,
- * and after falling behind a server's log, the process loads that server's snapshot and forgets
+ * Each server is ticked on its own, so a slow one delays only its own changes. At the start,
+ * and after falling behind a server's log, the process loads that server's snapshot and invalidates
  * every body.
  *
  * A tick that tells of another shard map is dropped, since shards may now be written on a server
@@ -141,7 +141,7 @@ static void publish_view(void *context)
     }
     numbers_sort(&marked_users);
 
-    /* Not before the process is in the roster, or `feedctl drain` could overlook it. */
+    /* Not before the process has registered, or `feedctl drain` could overlook it. */
     if (ticker->reporter.listed && !state->ready)
         log_info("ready");
     state->ready = ticker->reporter.listed;

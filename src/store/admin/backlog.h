@@ -8,7 +8,7 @@ enum {
 };
 
 struct backlog {
-    int64_t rows;          /* commits whose later steps are not all done */
+    int64_t rows;          /* writes that are not yet delivered */
     int64_t oldest;        /* the lowest id among them, or 0 */
     int64_t oldest_age_ms; /* 0 without rows */
     int64_t retried;       /* rows that the relay has tried BACKLOG_MANY_ATTEMPTS times or more */

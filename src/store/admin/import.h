@@ -38,7 +38,7 @@ void import_check_relations(struct store *store, struct import_relations batch, 
 const struct error *import_follow_limit(struct error *error, const char *name, int64_t limit);
 
 /*
- * Sets the flags that were never stated. The batch is in the order of the primary key. Adds the new
+ * Sets the flags that were never set. The batch is in the order of the primary key. Adds the new
  * follows to `added`, which must stay alive.
  */
 void import_add_relations(struct store *store, struct import_relations batch, int64_t *added,

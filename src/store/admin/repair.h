@@ -10,5 +10,5 @@ bool repair_align_clocks(struct store *store, struct error *error);
 bool repair_shard(struct store *store, enum crosscheck check, int shard, int64_t *repaired,
                   struct error *error);
 
-/* Invalidates every timeline, and has every process forget all that it holds. */
+/* Invalidates every timeline, and every process's caches. */
 bool repair_invalidate_caches(struct store *store, struct error *error);

@@ -69,7 +69,7 @@ class Person:
         return attempt, response
 
     def _write(self, method: str, path: str, **options: Any) -> Write:
-        """A retry mends what the first attempt left undone, so some writes must go without."""
+        """A retry repairs what the first attempt left undone, so some writes must go without."""
         write = Write([])
         while True:
             attempt, response = self._attempt(method, path, **options)

@@ -88,7 +88,7 @@ static void report(const struct ctl *ctl, const int64_t repaired[CROSSCHECKS])
     if (ctl->line.json)
         terminal_json(json_incref(json));
     else
-        terminal_line(stdout, "every cache is void");
+        terminal_line(stdout, "every cache is invalidated");
     json_decref(json);
 }
 

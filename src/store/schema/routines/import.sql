@@ -1,4 +1,4 @@
--- Routines for imports. They add only what was never stated, so a rerun doubles nothing and undoes
+-- Routines for imports. They add only what was never set, so a rerun doubles nothing and undoes
 -- nothing that a user has done. Rows are found by upserts and by subqueries that the planner cannot
 -- reorder, which keeps each plan linear in its batch however small the tables were when it was made.
 
@@ -37,7 +37,7 @@ BEGIN
     END IF;
 END $$;
 
--- Sets the flags that were never stated, where 0 asks for none, and returns how many follows are
+-- Sets the flags that were never set, where 0 asks for none, and returns how many follows are
 -- new. Holding the clock, it is the only writer, so a row that it did not find needs no upsert.
 -- The batch is in key order, so where its range is empty, one probe stands for all.
 CREATE OR REPLACE FUNCTION import_relations(

@@ -54,8 +54,8 @@ $$;
 
 -- The commit point of a follow, mute or block, or of its end. Each limit is that of its kind.
 --
--- An import gives the id at which its flag began, and states only what was never stated. What ended
--- before either user's last erasure counts as never stated, so that their export can be read back.
+-- An import gives the id at which its flag began, and sets only what was never set. What ended
+-- before either user's last erasure counts as never set, so that their export can be read back.
 CREATE OR REPLACE FUNCTION change_relations(
     owners int8[], others int8[], kinds int8[], actions int8[], limits int8[], sinces int8[],
     others_erased_at int8[], owner_names text[], other_names text[])

@@ -7,7 +7,7 @@ CREATE OR REPLACE FUNCTION is_erased(state int2) RETURNS bool LANGUAGE sql IMMUT
     SELECT coalesce(state, :USER_ACTIVE) IN (:USER_ERASING, :USER_ERASED)
 $$;
 
--- An import states only what was never stated.
+-- An import sets only what was never set.
 CREATE OR REPLACE FUNCTION change_users(
     numbers int8[], privates int8[], states int8[], imports int8[], names text[])
 RETURNS TABLE (ordinal int8, outcome int4, account users) LANGUAGE plpgsql AS $$
