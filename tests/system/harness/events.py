@@ -62,7 +62,8 @@ class Listener:
         block, _, self._unread = self._unread.partition(b"\n\n")
         lines = (line.partition(":") for line in block.decode().split("\n"))
         fields = {name: value.removeprefix(" ") for name, _, value in lines}
-        self.last_id = fields["id"]
+        is_a_parts = fields.get("event", "post") not in ("post", "edit", "delete", "refresh")
+        self.last_id = self.last_id if is_a_parts else fields["id"]
         self.heartbeats += "data" not in fields
         return Event(fields["event"], json.loads(fields["data"])) if "data" in fields else None
 

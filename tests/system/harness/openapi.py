@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import httpx
-import functools
 import jsonschema
 
 SOURCES = sorted(Path(__file__).resolve().parents[3].glob("src/*/openapi.json"))
