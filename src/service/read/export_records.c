@@ -63,7 +63,7 @@ static void read_relations(struct export_batch *batch, done_fn *done, void *cont
 
 static void read_deleted_keys(struct export_batch *batch, done_fn *done, void *context)
 {
-    start(EXPORT_DELETED_KEYS, batch, done, context);
+    start(EXPORT_KEYS, batch, done, context);
 }
 
 const struct export_section core_exports[] = {
@@ -129,12 +129,12 @@ static void add_row(struct operation *op, size_t index)
         add_post(out, &op->posts[index]);
     } else if (op->kind == EXPORT_RELATIONS) {
         add_relations(out, name, op->others[index].name, row->values);
-    } else if (op->kind == EXPORT_LIKES) {
-        struct timestamp created = timestamp_format(row->values[0]);
+    } else if (op->kind == EXPORT_LIKES && row->values[0] > 0) {
+        struct timestamp created = timestamp_format(row->values[0] / 1000);
         export_add_line(out, json_pack("{s:s, s:s, s:o, s:s}", "type", "like", "user", name, "post",
                                        json_sprintf("%" PRId64, row->key.number), "created_at",
                                        created.text));
-    } else {
+    } else if (op->kind == EXPORT_KEYS && row->values[0] == 0) {
         export_add_line(out, json_pack("{s:s, s:s, s:s, s:b}", "type", "post", "author", name,
                                        "key", row->key.text, "deleted", true));
     }

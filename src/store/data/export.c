@@ -17,8 +17,9 @@ static void read_numbers(struct lio_pg_row *row, void *result)
 static void read_text(struct lio_pg_row *row, void *result)
 {
     struct export_rows *rows = result;
-    struct export_cursor *key = &rows->items[rows->count++].key;
-    snprintf(key->text, sizeof key->text, "%s", lio_pg_next_text(row));
+    struct export_row *item = &rows->items[rows->count++];
+    snprintf(item->key.text, sizeof item->key.text, "%s", lio_pg_next_text(row));
+    item->values[0] = lio_pg_next_int(row);
 }
 
 void export_list(struct store *store, int64_t user, enum export_kind kind,
@@ -29,11 +30,11 @@ void export_list(struct store *store, int64_t user, enum export_kind kind,
         [EXPORT_POSTS] = {SQL_EXPORT_POSTS, STORE_SCAN, read_numbers},
         [EXPORT_LIKES] = {SQL_EXPORT_LIKES, STORE_SCAN, read_numbers},
         [EXPORT_RELATIONS] = {SQL_EXPORT_RELATIONS, STORE_SCAN, read_numbers},
-        [EXPORT_DELETED_KEYS] = {SQL_EXPORT_DELETED_KEYS, STORE_SCAN, read_text},
+        [EXPORT_KEYS] = {SQL_EXPORT_KEYS, STORE_SCAN, read_text},
     };
     struct lio_pg_params params = {0};
     lio_pg_add_int(&params, user);
-    if (kind == EXPORT_DELETED_KEYS)
+    if (kind == EXPORT_KEYS)
         lio_pg_add_text(&params, after->text);
     else
         lio_pg_add_int(&params, after->number);

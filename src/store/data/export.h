@@ -8,10 +8,10 @@ enum {
 };
 
 enum export_kind {
-    EXPORT_POSTS,        /* by id */
-    EXPORT_LIKES,        /* by post; the first value is when, in milliseconds */
-    EXPORT_RELATIONS,    /* by the other user; the values are the ids at which each kind began */
-    EXPORT_DELETED_KEYS, /* by text */
+    EXPORT_POSTS,     /* by id */
+    EXPORT_LIKES,     /* by post; the value is when, in microseconds, or at most 0 once it ended */
+    EXPORT_RELATIONS, /* by the other user; the values are the ids at which each kind began, or 0 */
+    EXPORT_KEYS,      /* by text; the value is the key's post, or 0 if that is deleted */
 };
 
 /* The key of a row: a number or a text. */

@@ -36,10 +36,12 @@ SELECT (SELECT string_agg(int8send(author) || int8send(id), '')
           AND shard NOT IN (TABLE foreign_shards))
 
 -- name: read_changed_bodies
+-- IS TRUE keeps the authors a hashed subquery. ANY would search all of them for each change.
 SELECT log_floor > $1,
        (SELECT string_agg(int8send(author) || int8send(post), '')
         FROM (SELECT author, post FROM changes
-              WHERE kind = :CHANGE_BODY AND position > $1 AND author = ANY ($2)
+              WHERE kind = :CHANGE_BODY AND position > $1
+                AND (author IN (SELECT unnest($2))) IS TRUE
               ORDER BY position LIMIT $3) AS log)
 FROM server
 
