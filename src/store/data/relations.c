@@ -121,12 +121,13 @@ void relations_list(struct store *store, int64_t owner, enum relation_kind kind,
                     struct list_position position, size_t limit, struct related_users *related,
                     done_fn *done, void *context)
 {
-    static const struct batch_statement followers = {
-        {SQL_LIST_FOLLOWERS, STORE_SCAN, read_related}, 5, 0, NO_GAP};
-    static const struct batch_statement own = {
-        {SQL_LIST_OWN_RELATIONS, STORE_SCAN, read_related}, 5, 0, NO_GAP};
+    static const struct batch_statement lists[] = {
+        [RELATION_FOLLOWING] = {{SQL_LIST_FOLLOWING, STORE_SCAN, read_related}, 4, 0, NO_GAP},
+        [RELATION_MUTING] = {{SQL_LIST_MUTES, STORE_SCAN, read_related}, 4, 0, NO_GAP},
+        [RELATION_BLOCKING] = {{SQL_LIST_BLOCKS, STORE_SCAN, read_related}, 4, 0, NO_GAP},
+        [RELATION_FOLLOWED_BY] = {{SQL_LIST_FOLLOWERS, STORE_SCAN, read_related}, 4, 0, NO_GAP},
+    };
     struct batch_arguments arguments = {
-        .numbers = {owner, kind, position.since, position.user, (int64_t)limit}};
-    batch_call_for_user(store, kind == RELATION_FOLLOWED_BY ? &followers : &own, &arguments,
-                        related, done, context);
+        .numbers = {owner, position.since, position.user, (int64_t)limit}};
+    batch_call_for_user(store, &lists[kind], &arguments, related, done, context);
 }

@@ -15,10 +15,10 @@ LATERAL (SELECT * FROM relations
          WHERE (shard, owner, other) = (shard_of(q.owner), q.owner, q.other) OFFSET 0) AS relation
 
 -- name: list_followers
--- Both lists read one row more than the limit. If it is there, the next page starts with it, and
+-- Each list reads one row more than the limit. If it is there, the next page starts with it, and
 -- its time is the lowest.
 SELECT ordinal, q.most, list.*
-FROM unnest($1, $2, $3, $4, $5) WITH ORDINALITY AS q(owner, kind, since, other, most, ordinal),
+FROM unnest($1, $2, $3, $4) WITH ORDINALITY AS q(owner, since, other, most, ordinal),
 LATERAL (
     SELECT string_agg(int8send(other), ''), min(followed)
     FROM (SELECT other, followed FROM relations
@@ -27,16 +27,35 @@ LATERAL (
           ORDER BY followed DESC, other DESC LIMIT q.most + 1) AS page
 ) AS list
 
--- name: list_own_relations
+-- name: list_following
 SELECT ordinal, q.most, list.*
-FROM unnest($1, $2, $3, $4, $5) WITH ORDINALITY AS q(owner, kind, since, other, most, ordinal),
+FROM unnest($1, $2, $3, $4) WITH ORDINALITY AS q(owner, since, other, most, ordinal),
 LATERAL (
-    SELECT string_agg(int8send(other), ''), min(began)
-    FROM (SELECT other, began
-          FROM relations,
-               LATERAL (SELECT (ARRAY[following, muting, blocking])[q.kind]) AS flag(began)
-          WHERE (shard, owner) = (shard_of(q.owner), q.owner)
-            AND (following > 0 OR muting > 0 OR blocking > 0)
-            AND began > 0 AND (began, other) <= (q.since, q.other)
-          ORDER BY began DESC, other DESC LIMIT q.most + 1) AS page
+    SELECT string_agg(int8send(other), ''), min(following)
+    FROM (SELECT other, following FROM relations
+          WHERE (shard, owner) = (shard_of(q.owner), q.owner) AND following > 0
+            AND (following, other) <= (q.since, q.other)
+          ORDER BY following DESC, other DESC LIMIT q.most + 1) AS page
+) AS list
+
+-- name: list_mutes
+SELECT ordinal, q.most, list.*
+FROM unnest($1, $2, $3, $4) WITH ORDINALITY AS q(owner, since, other, most, ordinal),
+LATERAL (
+    SELECT string_agg(int8send(other), ''), min(muting)
+    FROM (SELECT other, muting FROM relations
+          WHERE (shard, owner) = (shard_of(q.owner), q.owner) AND muting > 0
+            AND (muting, other) <= (q.since, q.other)
+          ORDER BY muting DESC, other DESC LIMIT q.most + 1) AS page
+) AS list
+
+-- name: list_blocks
+SELECT ordinal, q.most, list.*
+FROM unnest($1, $2, $3, $4) WITH ORDINALITY AS q(owner, since, other, most, ordinal),
+LATERAL (
+    SELECT string_agg(int8send(other), ''), min(blocking)
+    FROM (SELECT other, blocking FROM relations
+          WHERE (shard, owner) = (shard_of(q.owner), q.owner) AND blocking > 0
+            AND (blocking, other) <= (q.since, q.other)
+          ORDER BY blocking DESC, other DESC LIMIT q.most + 1) AS page
 ) AS list

@@ -21,10 +21,21 @@
 #include "routines/version.sql.h"
 #include "store/schema/schema.h"
 
+static const struct migration_task list_indexes[] = {
+    {"relations_following", "relations (shard, owner, following, other) WHERE following > 0",
+     .early_from = 1},
+    {"relations_mutes", "relations (shard, owner, muting, other) WHERE muting > 0",
+     .early_from = 1},
+    {"relations_blocks", "relations (shard, owner, blocking, other) WHERE blocking > 0",
+     .early_from = 1},
+    {0},
+};
+
 static const struct migration migrations[] = {
     {1, "create the tables", SQL_MIGRATION_1, NULL},
     {2, "give tables plain names, and keep track of upgrades", SQL_MIGRATION_2, NULL},
     {3, "log counts and readers' own reactions", SQL_MIGRATION_3, NULL},
+    {4, "index the lists of follows, mutes and blocks", "", list_indexes},
     {0},
 };
 
