@@ -169,9 +169,23 @@ static size_t count_waiting(const struct lio_pg *pg)
 void lio_pg_query(struct lio_pg *pg, const char *sql, struct lio_pg_params *params, lio_pg_fn *done,
                   void *context)
 {
+    lio_pg_query_weighted(pg, 1, sql, params, done, context);
+}
+
+void lio_pg_query_weighted(struct lio_pg *pg, size_t weight, const char *sql,
+                           struct lio_pg_params *params, lio_pg_fn *done, void *context)
+{
     struct lio_pg_query *query = lio_pg_query_new(sql, params, done, context);
+    query->weight = weight;
     if (!pg->health.down && count_waiting(pg) >= pg->max_waiting)
         reject(pg, query, LIO_FULL);
     else
         route(pg, query);
+}
+
+/* From the end, since a connection that closes leaves the array. */
+void lio_pg_abandon(struct lio_pg *pg, bool (*is_unwanted)(void *context))
+{
+    for (size_t i = pg->count; i-- > 0;)
+        lio_pg_connection_abandon(pg->connections[i], is_unwanted);
 }

@@ -83,8 +83,7 @@ static void advance(struct lio_pg_connection *connection)
     int unwritten = PQflush(connection->pg);
     for (struct lio_pg_query *query; (query = lio_pg_pipeline_receive(pipeline)) != NULL;) {
         lio_watchdog_stop(&connection->watchdog);
-        if (connection->ready) /* else this is the setup statement */
-            connection->load--;
+        connection->load -= query->weight;
         lio_pg_query_finish(query);
     }
     if (unwritten < 0 || PQstatus(connection->pg) == CONNECTION_BAD ||
@@ -279,7 +278,7 @@ void lio_pg_connection_free(struct lio_pg_connection *connection, const char *ca
 void lio_pg_connection_submit(struct lio_pg_connection *connection, struct lio_pg_query *query)
 {
     STAILQ_INSERT_TAIL(&connection->unsent, query, link);
-    connection->load++;
+    connection->load += query->weight;
     if (connection->ready)
         lio_defer_flush(connection->options->loop, &connection->flush, flush, connection);
 }
@@ -288,8 +287,20 @@ struct lio_pg_query *lio_pg_connection_take_unsent(struct lio_pg_connection *con
 {
     struct lio_pg_query *query = lio_pg_queries_pop(&connection->unsent);
     if (query != NULL)
-        connection->load--;
+        connection->load -= query->weight;
     return query;
+}
+
+void lio_pg_connection_abandon(struct lio_pg_connection *connection,
+                               bool (*is_unwanted)(void *context))
+{
+    struct lio_pg_query *query = STAILQ_FIRST(&connection->pipeline.sent);
+    if (!connection->ready || query == NULL)
+        return;
+    while (query != NULL && is_unwanted(query->context))
+        query = STAILQ_NEXT(query, link);
+    if (query == NULL)
+        lose(connection, LIO_PG_CLOSED, "the query was abandoned");
 }
 
 bool lio_pg_connection_is_ready(const struct lio_pg_connection *connection)

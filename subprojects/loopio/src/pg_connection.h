@@ -36,9 +36,13 @@ void lio_pg_connection_submit(struct lio_pg_connection *connection, struct lio_p
 /* Gives back the oldest query that has not been sent, or NULL. */
 struct lio_pg_query *lio_pg_connection_take_unsent(struct lio_pg_connection *connection);
 
+/* It is lost if it has sent queries, and all of those are unwanted. */
+void lio_pg_connection_abandon(struct lio_pg_connection *connection,
+                               bool (*is_unwanted)(void *context));
+
 bool lio_pg_connection_is_ready(const struct lio_pg_connection *connection);
 
-/* How many queries it holds, sent or not. */
+/* The weight of the queries that it holds, sent or not. */
 size_t lio_pg_connection_load(const struct lio_pg_connection *connection);
 
 /* The host that it uses or, once that has failed it, the next. */

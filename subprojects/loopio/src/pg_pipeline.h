@@ -17,6 +17,7 @@ struct lio_pg_query {
     struct lio_pg_params params; /* until it is sent */
     lio_pg_fn *done;
     void *context;
+    size_t weight; /* in its connection's load */
 
     enum lio_status rejection;          /* if the pool turned it away */
     struct lio_pg_statement *statement; /* if it was sent by name */

@@ -49,6 +49,47 @@ static void a_slow_query_does_not_hold_up_another(void **state)
     assert_int_equal(slow.calls, 0);
 }
 
+static void count_failure(void *context, const struct lio_pg_result *result)
+{
+    *(int *)context += result->status == LIO_UNAVAILABLE;
+}
+
+static void others_keep_clear_of_a_heavy_query(void **state)
+{
+    (void)state;
+    options.connections = 2;
+    renew_pool();
+    static int failures;
+    lio_pg_query_weighted(pg, 10, "SELECT pg_sleep(60)", NULL, count_failure, &failures);
+    assert_int_equal(count_backends_of_burst(), 1);
+    assert_int_equal(failures, 0);
+}
+
+static int unwanted_failures;
+
+static bool is_unwanted(void *context)
+{
+    return context == &unwanted_failures;
+}
+
+static void only_a_connection_without_wanted_queries_is_abandoned(void **state)
+{
+    (void)state;
+    struct answer wanted;
+    int64_t backend = ask_int(backend_sql);
+    start("SELECT pg_sleep(0.2)", NULL, &wanted);
+    lio_pg_query(pg, "SELECT pg_sleep(60)", NULL, count_failure, &unwanted_failures);
+    lio_loop_turn(loop, 0);
+    lio_pg_abandon(pg, is_unwanted);
+    expect(&wanted, LIO_OK);
+    assert_int_equal(unwanted_failures, 0);
+
+    lio_pg_abandon(pg, is_unwanted);
+    assert_int_equal(unwanted_failures, 1);
+    assert_int_not_equal(ask_int(backend_sql), backend);
+    assert_int_equal(states.downs, 0);
+}
+
 static void queries_move_when_no_more_connections_are_allowed(void **state)
 {
     (void)state;
@@ -256,6 +297,8 @@ int main(void)
         TEST(freeing_fails_all_that_is_pending),
         TEST(the_pool_grows_only_when_busy),
         TEST(a_slow_query_does_not_hold_up_another),
+        TEST(others_keep_clear_of_a_heavy_query),
+        TEST(only_a_connection_without_wanted_queries_is_abandoned),
         TEST(queries_move_when_no_more_connections_are_allowed),
         TEST(too_many_queries_get_full),
         TEST(a_bad_connection_string_is_not_quoted),

@@ -20,3 +20,17 @@ void lio_pg_free(struct lio_pg *pg);
  */
 void lio_pg_query(struct lio_pg *pg, const char *sql, struct lio_pg_params *params, lio_pg_fn *done,
                   void *context);
+
+/*
+ * The same for a slow query, which counts as `weight` queries, so that others go to another
+ * connection.
+ */
+void lio_pg_query_weighted(struct lio_pg *pg, size_t weight, const char *sql,
+                           struct lio_pg_params *params, lio_pg_fn *done, void *context);
+
+/*
+ * Closes each connection that runs only queries whose context `is_unwanted`. They fail within this
+ * call, which a callback of the pool must not make. The server ends such a query once it notices:
+ * set client_connection_check_interval in `setup`.
+ */
+void lio_pg_abandon(struct lio_pg *pg, bool (*is_unwanted)(void *context));
