@@ -12,6 +12,7 @@
  */
 #include "http/connections.h"
 
+#include <poll.h>
 #include <sys/queue.h>
 #include <sys/socket.h>
 
@@ -259,6 +260,12 @@ void connection_end_request(struct connection *connection, bool answered, size_t
         connection->unanswered--;
     if (!connection->cut)
         note_progress(connection);
+}
+
+bool connection_has_hung_up(const struct connection *connection)
+{
+    struct pollfd socket = {.fd = connection->fd, .events = POLLRDHUP};
+    return poll(&socket, 1, 0) > 0;
 }
 
 void connection_hold(struct connection *connection, size_t bytes)

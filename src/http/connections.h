@@ -42,6 +42,9 @@ struct connection *connection_begin_request(const struct st_h2o_req_t *request);
 bool connection_answer(struct connection *connection, size_t bytes);
 void connection_end_request(struct connection *connection, bool answered, size_t bytes);
 
+/* Asks the kernel, since h2o does not read from an HTTP/1.1 client while it owes an answer. */
+bool connection_has_hung_up(const struct connection *connection);
+
 /* For an answer that goes out in pieces, whose request counts as unanswered throughout. */
 void connection_hold(struct connection *connection, size_t bytes);
 void connection_release(struct connection *connection, size_t bytes);

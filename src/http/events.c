@@ -7,6 +7,7 @@
 #include "http/streaming_response.h"
 
 struct event_stream {
+    struct requester requester;
     struct lio_loop *loop;
     struct subscription *subscription;
     struct exchange *exchange; /* until the first batch */
@@ -71,6 +72,13 @@ static void on_batch(void *context, const struct error *error)
     streaming_response_send(events->response, &events->batch);
 }
 
+/* Once the stream has begun, a write finds out that its client has left. */
+static bool has_left(const struct requester *requester)
+{
+    const struct event_stream *events = CONTAINER_OF(requester, struct event_stream, requester);
+    return events->response == NULL && exchange_is_abandoned(events->exchange);
+}
+
 /* A browser that reconnects sends the header, and also the URL that it began with. */
 static bool read_position(const struct request *request, struct stream_request *stream,
                           struct error *error)
@@ -91,7 +99,9 @@ static bool read_position(const struct request *request, struct stream_request *
 bool get_stream(struct request *request, struct error *error)
 {
     struct event_stream *events = mem_new(sizeof *events);
+    events->requester = (struct requester){request->actor.user.number, has_left};
     struct stream_request stream = {
+        .requester = &events->requester,
         .user = request->actor.user,
         .by_user_token = !request->credential.is_server_key,
         .also = target_value(&request->target, "also"),

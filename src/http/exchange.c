@@ -8,6 +8,12 @@
 #include "base/metrics.h"
 #include "http/connections.h"
 
+enum {
+    /* So long a read may finish although the process is stopping, or the client has shut its side
+     * of the connection, as some do that still wait for the answer. */
+    READ_GRACE_US = 1000 * 1000,
+};
+
 /* Lives in the request's pool, and so learns when h2o is done with the request. */
 struct guard {
     struct exchanges *exchanges;
@@ -23,6 +29,7 @@ struct exchange {
     struct guard *guard; /* NULL once there is nobody to answer */
     struct lio_timer deadline;
     struct permit permit;
+    struct requester requester;
     struct request_id id;
     struct route_label route; /* zero without one */
     int64_t started_us;
@@ -210,6 +217,36 @@ static void exchange_free(struct exchange *exchange)
     free(exchange);
 }
 
+static bool is_abandoned(const struct exchanges *exchanges, const struct connection *connection,
+                         int64_t started_us)
+{
+    return clock_steady_us() - started_us > READ_GRACE_US &&
+           (exchanges->closing || connection_has_hung_up(connection));
+}
+
+bool exchange_is_abandoned(const struct exchange *exchange)
+{
+    return exchange->guard == NULL ||
+           is_abandoned(exchange->exchanges, exchange->guard->connection, exchange->started_us);
+}
+
+bool handed_over_is_abandoned(const struct handed_over *handed)
+{
+    return handed->request == NULL ||
+           is_abandoned(handed->exchanges, handed->connection, handed->started_us);
+}
+
+static bool has_left(const struct requester *requester)
+{
+    return exchange_is_abandoned(CONTAINER_OF(requester, struct exchange, requester));
+}
+
+const struct requester *exchange_requester(struct exchange *exchange, int64_t user)
+{
+    exchange->requester = (struct requester){user, has_left};
+    return &exchange->requester;
+}
+
 bool exchange_acquire_permit(struct exchange *exchange, struct limiter *limiter)
 {
     return limiter_acquire(limiter, &exchange->permit, clock_steady_us());
@@ -263,7 +300,8 @@ void exchange_send_json_result(struct exchange *exchange, int status, json_t *bo
 
 struct handed_over exchange_hand_over(struct exchange *exchange, const char *content_type)
 {
-    struct handed_over handed = {.exchanges = exchange->exchanges};
+    struct handed_over handed = {.exchanges = exchange->exchanges,
+                                 .started_us = exchange->started_us};
     struct guard *guard = exchange->guard;
     if (guard == NULL || is_head(guard->request)) {
         exchange_send(exchange, 200, content_type, &(struct buf){0});

@@ -8,6 +8,7 @@
 #include <jansson.h>
 
 #include "base/request_id.h"
+#include "base/requester.h"
 #include "http/route_metrics.h"
 #include "service/context/service.h"
 
@@ -46,6 +47,15 @@ void exchange_set_deadline(struct exchange *exchange, int64_t after_ms);
 void *exchange_new_state(struct exchange *exchange, size_t size);
 void *exchange_state(const struct exchange *exchange);
 
+/*
+ * Whether a read should stop: nobody is left to answer, or it has run for a second and the client
+ * has hung up or the process is stopping.
+ */
+bool exchange_is_abandoned(const struct exchange *exchange);
+
+/* The same in the form that reads take. It lives as long as the exchange. */
+const struct requester *exchange_requester(struct exchange *exchange, int64_t user);
+
 /* Holds a permit for as long as the exchange lives. False if there is none. */
 bool exchange_acquire_permit(struct exchange *exchange, struct limiter *limiter);
 
@@ -70,7 +80,11 @@ struct handed_over {
     struct exchanges *exchanges;
     struct st_h2o_req_t *request;
     struct connection *connection;
+    int64_t started_us;
 };
+
+/* As exchange_is_abandoned(). */
+bool handed_over_is_abandoned(const struct handed_over *handed);
 
 /* Frees the exchange. A HEAD request is answered here. */
 struct handed_over exchange_hand_over(struct exchange *exchange, const char *content_type);

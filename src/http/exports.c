@@ -7,6 +7,7 @@
 #include "service/read/export.h"
 
 struct download {
+    struct requester requester;
     struct user_export *records;
     struct exchange *exchange; /* until the first piece */
     struct streaming_response *response;
@@ -58,13 +59,21 @@ static void on_ready(void *context)
         end(download, NULL);
 }
 
+static bool has_left(const struct requester *requester)
+{
+    const struct download *download = CONTAINER_OF(requester, struct download, requester);
+    return download->response != NULL ? streaming_response_is_abandoned(download->response)
+                                      : exchange_is_abandoned(download->exchange);
+}
+
 bool get_export(struct request *request, struct error *error)
 {
     struct user user;
     if (!request_path_user(request, &user, error))
         return false;
     struct download *download = mem_new(sizeof *download);
-    download->records = export_new(request->service, &user);
+    download->requester = (struct requester){user.number, has_left};
+    download->records = export_new(request->service, &download->requester, &user);
     download->exchange = request->exchange;
     read_piece(download);
     return true;

@@ -57,6 +57,7 @@ static bool read_explain(const struct request *request, struct page *page, struc
 static struct page *new_page(struct request *request, struct error *error)
 {
     struct page *page = exchange_new_state(request->exchange, sizeof *page);
+    page->requester = request_requester(request);
     bool valid =
         request_limit(request, &page->limit, error) && read_walk(&request->target, page, error) &&
         read_order(&request->target, page, error) &&
@@ -183,6 +184,7 @@ bool get_console_feed(struct request *request, struct error *error)
     struct console_page *answer = exchange_new_state(request->exchange, sizeof *answer);
     answer->store = request->service->store;
     answer->page.walk = walk_from_top();
+    answer->page.requester = request_requester(request);
     if (!request_limit(request, &answer->page.limit, error))
         return false;
     read_feed(request->service, &request->actor.user, &answer->page, load_deliveries,

@@ -90,3 +90,8 @@ bool request_with(const struct request *request, unsigned *with, struct error *e
     return *with == 0 || !request->actor.is_app ||
            error_set(error, STATUS_INVALID, "with needs a user: a server key needs ?user=ID here");
 }
+
+const struct requester *request_requester(const struct request *request)
+{
+    return exchange_requester(request->exchange, request->actor.user.number);
+}

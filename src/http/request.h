@@ -77,3 +77,6 @@ bool request_limit(const struct request *request, size_t *limit, struct error *e
 /* These two leave the flags as they are unless their parameter is given. */
 bool request_exclusions(const struct request *request, unsigned *exclude, struct error *error);
 bool request_with(const struct request *request, unsigned *with, struct error *error);
+
+/* For a read on the actor's behalf. It lives as long as the exchange. */
+const struct requester *request_requester(const struct request *request);

@@ -118,6 +118,11 @@ bool streaming_response_has_client(const struct streaming_response *response)
     return response->handed.request != NULL;
 }
 
+bool streaming_response_is_abandoned(const struct streaming_response *response)
+{
+    return handed_over_is_abandoned(&response->handed);
+}
+
 void streaming_response_send(struct streaming_response *response, struct buf *piece)
 {
     if (!streaming_response_has_client(response)) {

@@ -15,6 +15,9 @@ struct streaming_response *streaming_response_start(struct exchange *exchange,
 
 bool streaming_response_has_client(const struct streaming_response *response);
 
+/* As exchange_is_abandoned(). */
+bool streaming_response_is_abandoned(const struct streaming_response *response);
+
 /* Takes over a piece that is not empty. The next may follow after `on_ready`. */
 void streaming_response_send(struct streaming_response *response, struct buf *piece);
 

@@ -35,15 +35,16 @@ struct operation {
 
 static done_fn end;
 
-void read_marker(struct service *service, const struct user *user, int64_t last_read,
-                 struct marker *marker, done_fn *done, void *context)
+void read_marker(struct service *service, const struct requester *requester,
+                 const struct user *user, int64_t last_read, struct marker *marker, done_fn *done,
+                 void *context)
 {
     struct operation *op = mem_new(sizeof *op);
     *op = (struct operation){
         .service = service,
         .user = *user,
         .move_to = last_read,
-        .page = {.limit = PAGE_LIMIT_MAX, .wants_own_state = true},
+        .page = {.limit = PAGE_LIMIT_MAX, .wants_own_state = true, .requester = requester},
         .marker = marker,
         .done = done,
         .context = context,

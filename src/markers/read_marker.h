@@ -15,5 +15,6 @@ struct marker {
 };
 
 /* First moves it forward to `last_read`, unless that is 0. */
-void read_marker(struct service *service, const struct user *user, int64_t last_read,
-                 struct marker *marker, done_fn *done, void *context);
+void read_marker(struct service *service, const struct requester *requester,
+                 const struct user *user, int64_t last_read, struct marker *marker, done_fn *done,
+                 void *context);

@@ -32,8 +32,8 @@ static void send_marker(void *exchange, const struct error *error)
 static bool answer(struct request *request, int64_t last_read)
 {
     struct marker *marker = exchange_new_state(request->exchange, sizeof *marker);
-    read_marker(request->service, &request->actor.user, last_read, marker, send_marker,
-                request->exchange);
+    read_marker(request->service, request_requester(request), &request->actor.user, last_read,
+                marker, send_marker, request->exchange);
     return true;
 }
 

@@ -42,6 +42,8 @@ void assemble_page(struct page_assembly *assembly, done_fn *done, void *context)
 
 static void load_posts(struct page_assembly *op, const int64_t *ids, size_t count)
 {
+    if (steps_fail(&op->steps, requester_check(op->page->requester)))
+        return;
     steps_tolerate(&op->steps, &op->failure);
     filter_visible(op->service, &op->filter, ids, count, AWAIT(&op->steps));
 }
@@ -195,12 +197,13 @@ static void read_index(void *context)
     size_t depth = op->keeps_ranges ? MAX(round_size(page), READ_AHEAD) : round_size(page);
     steps_tolerate(&op->steps, &op->failure);
     if (op->authors != NULL)
-        author_index_read(op->service->store,
+        author_index_read(op->service->store, page->requester,
                           op->suspended_hash != 0 ? &op->unsuspended : op->authors,
                           &page->walk.window, depth, &op->timeline->list, AWAIT(&op->steps));
     else
-        author_index_read_replies(op->service->store, op->parent, &page->walk.window, depth,
-                                  &op->timeline->list, AWAIT(&op->steps));
+        author_index_read_replies(op->service->store, page->requester, op->parent,
+                                  &page->walk.window, depth, &op->timeline->list,
+                                  AWAIT(&op->steps));
 }
 
 static void keep_range(void *context)

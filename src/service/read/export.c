@@ -17,6 +17,7 @@ static step_fn *const later_steps[] = {read_batch, advance, NULL};
 
 struct user_export {
     struct steps steps;
+    const struct requester *requester;
     struct profile profile;
     json_t *record; /* NULL until it has begun */
     size_t sections_done;
@@ -27,9 +28,11 @@ struct user_export {
 
 static const struct export_cursor start = {.number = INT64_MIN};
 
-struct user_export *export_new(struct service *service, const struct user *user)
+struct user_export *export_new(struct service *service, const struct requester *requester,
+                               const struct user *user)
 {
     struct user_export *op = mem_new(sizeof *op);
+    op->requester = requester;
     op->batch = (struct export_batch){.store = service->store, .user = *user, .cursor = start};
     return op;
 }
@@ -102,10 +105,10 @@ static void read_batch(void *context)
     struct user_export *op = context;
     const struct export_section *section = section_at(op->sections_done);
     op->batch.more = false;
-    if (section != NULL)
-        section->read(&op->batch, AWAIT(&op->steps));
-    else
+    if (section == NULL)
         steps_finish(&op->steps);
+    else if (!steps_fail(&op->steps, requester_check(op->requester)))
+        section->read(&op->batch, AWAIT(&op->steps));
 }
 
 static void advance(void *context)

@@ -27,13 +27,14 @@ void export_add_line(struct buf *out, json_t *record);
 
 struct user_export;
 
-struct user_export *export_new(struct service *service, const struct user *user);
+struct user_export *export_new(struct service *service, const struct requester *requester,
+                               const struct user *user);
 
 /* Not while lines are being read. */
 void export_free(struct user_export *op);
 
 /*
- * Adds the next lines to an empty `out`. It adds none only at the end, where `done` may run within
- * the call.
+ * Adds the next lines to an empty `out`. It adds none only at the end or with an error, and `done`
+ * may then run within the call.
  */
 void export_next(struct user_export *op, struct buf *out, done_fn *done, void *context);

@@ -28,6 +28,7 @@ struct page {
     bool ranked;
     bool wants_own_state; /* even without `posts.with` */
     bool explain;         /* asks for `origins` */
+    const struct requester *requester;
 
     bool partial;
     struct follow_set *follows; /* of a home feed */

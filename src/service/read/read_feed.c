@@ -168,9 +168,9 @@ static void rebuild_timeline(void *context)
     op->assembly.from_index = true;
     op->page->cost.index_reads++;
     steps_tolerate(&op->steps, &op->assembly.failure);
-    author_index_read(op->service->store, &op->page->follows->authors, &everything.window,
-                      MAX(page_depth(op->page), BUILD_DEPTH), &op->cached.timeline.list,
-                      AWAIT(&op->steps));
+    author_index_read(op->service->store, op->page->requester, &op->page->follows->authors,
+                      &everything.window, MAX(page_depth(op->page), BUILD_DEPTH),
+                      &op->cached.timeline.list, AWAIT(&op->steps));
 }
 
 /* What PostgreSQL gave is right for this request, whatever has become of the key since. */

@@ -24,6 +24,7 @@ struct stream_request {
     unsigned exclude;
     bool resumes;
     int64_t position;
+    const struct requester *requester; /* for reads; the subscriber's must live until it cancels */
     void (*on_event)(void *context, const struct stream_event *event);
     void *context;
 };

@@ -396,6 +396,7 @@ static void work(void *state, done_fn *done, void *context)
     struct stream *stream = state;
     struct batch *batch = mem_new(sizeof *batch);
     batch->stream = stream;
+    batch->page.requester = stream->request.requester;
     batch->page.limit = BATCH_SIZE;
     batch->page.walk = walk_since(stream->position);
     batch->page.walk.exclude = stream->request.exclude;

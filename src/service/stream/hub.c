@@ -24,6 +24,7 @@ struct subscription {
     size_t source_count;
     size_t next_source; /* round robin */
     struct stream_request request;
+    struct requester requester; /* for the sources, whose batch may outlive the subscriber */
     done_fn *on_batch;
     bool wants_more;
     bool queued;
@@ -118,6 +119,12 @@ static void on_event(void *context, const struct stream_event *event)
     each->wants_more = false;
     if (!each->cancelled)
         each->request.on_event(each->request.context, event);
+}
+
+static bool has_left(const struct requester *requester)
+{
+    const struct subscription *each = CONTAINER_OF(requester, struct subscription, requester);
+    return each->cancelled || requester_check(each->request.requester) != NULL;
 }
 
 static void on_work_done(void *context, const struct error *error)
@@ -223,7 +230,9 @@ struct subscription *stream_hub_subscribe(struct stream_hub *hub,
     }
     struct subscription *each = mem_new(sizeof *each);
     *each = (struct subscription){.hub = hub, .request = *request, .on_batch = on_batch};
+    each->requester = (struct requester){request->user.number, has_left};
     struct stream_request own = *request;
+    own.requester = &each->requester;
     own.on_event = on_event;
     own.context = each;
     for (size_t i = 0; sources[i] != NULL; i = ++each->source_count) {

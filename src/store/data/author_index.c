@@ -12,6 +12,7 @@
 
 struct index_read {
     struct routed routed;
+    const struct requester *requester;
     struct numbers authors;
     int64_t parent; /* in place of authors, for replies */
     struct window window;
@@ -69,7 +70,8 @@ static void ask_for_posts(struct index_read *read, int node)
     lio_pg_add_int(&params, wanted);
     lio_pg_add_int(&params, sample);
     join_add(&read->routed.queries);
-    store_query_by_map(store, node, STORE_SCAN, SQL_READ_AUTHOR_INDEX, &params, on_rows, read);
+    store_scan_by_map(store, node, (struct scan_request){read->requester, (size_t)count},
+                      SQL_READ_AUTHOR_INDEX, &params, on_rows, read);
 }
 
 static void ask_for_replies(struct index_read *read, int node)
@@ -80,8 +82,8 @@ static void ask_for_replies(struct index_read *read, int node)
     lio_pg_add_int(&params, read->window.before);
     lio_pg_add_int(&params, (int64_t)read->depth + 1);
     join_add(&read->routed.queries);
-    store_query_by_map(read->routed.store, node, STORE_SCAN, SQL_READ_REPLIES, &params, on_rows,
-                       read);
+    store_scan_by_map(read->routed.store, node, (struct scan_request){read->requester, 1},
+                      SQL_READ_REPLIES, &params, on_rows, read);
 }
 
 static void ask_servers(void *owner)
@@ -93,13 +95,14 @@ static void ask_servers(void *owner)
         (read->authors.count > 0 ? ask_for_posts : ask_for_replies)(read, node);
 }
 
-static struct index_read *index_read_new(struct store *store, const struct window *window,
-                                         size_t depth, struct id_list *list, done_fn *done,
-                                         void *context)
+static struct index_read *index_read_new(struct store *store, const struct requester *requester,
+                                         const struct window *window, size_t depth,
+                                         struct id_list *list, done_fn *done, void *context)
 {
     struct index_read *read = mem_new(sizeof *read);
     *read = (struct index_read){
         .routed = {store, ask_servers, on_all_read, .context = read},
+        .requester = requester,
         .window = *window,
         .list = list,
         .depth = depth,
@@ -110,20 +113,21 @@ static struct index_read *index_read_new(struct store *store, const struct windo
     return read;
 }
 
-void author_index_read(struct store *store, const struct numbers *authors,
-                       const struct window *window, size_t depth, struct id_list *list,
-                       done_fn *done, void *context)
+void author_index_read(struct store *store, const struct requester *requester,
+                       const struct numbers *authors, const struct window *window, size_t depth,
+                       struct id_list *list, done_fn *done, void *context)
 {
-    struct index_read *read = index_read_new(store, window, depth, list, done, context);
+    struct index_read *read = index_read_new(store, requester, window, depth, list, done, context);
     for (size_t i = 0; i < authors->count; i++)
         numbers_add(&read->authors, authors->items[i]);
     routed_start(&read->routed);
 }
 
-void author_index_read_replies(struct store *store, int64_t parent, const struct window *window,
-                               size_t depth, struct id_list *list, done_fn *done, void *context)
+void author_index_read_replies(struct store *store, const struct requester *requester,
+                               int64_t parent, const struct window *window, size_t depth,
+                               struct id_list *list, done_fn *done, void *context)
 {
-    struct index_read *read = index_read_new(store, window, depth, list, done, context);
+    struct index_read *read = index_read_new(store, requester, window, depth, list, done, context);
     read->parent = parent;
     routed_start(&read->routed);
 }

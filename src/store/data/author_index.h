@@ -9,10 +9,11 @@
  * so many, by one query to each server that has any of the authors. There is at least one author.
  * After a failure the list holds what the other servers had.
  */
-void author_index_read(struct store *store, const struct numbers *authors,
-                       const struct window *window, size_t depth, struct id_list *list,
-                       done_fn *done, void *context);
+void author_index_read(struct store *store, const struct requester *requester,
+                       const struct numbers *authors, const struct window *window, size_t depth,
+                       struct id_list *list, done_fn *done, void *context);
 
 /* The same for the replies to a post, which any server may have. */
-void author_index_read_replies(struct store *store, int64_t parent, const struct window *window,
-                               size_t depth, struct id_list *list, done_fn *done, void *context);
+void author_index_read_replies(struct store *store, const struct requester *requester,
+                               int64_t parent, const struct window *window, size_t depth,
+                               struct id_list *list, done_fn *done, void *context);

@@ -6,6 +6,7 @@ store_pg = declare_dependency(
     'conninfo.c',
     'routed.c',
     'rows.c',
+    'scan_queue.c',
     'shard_calls.c',
     'store.c',
     embed.process('store.sql'),

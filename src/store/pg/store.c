@@ -22,6 +22,7 @@ struct server {
     char *name;
     char *conninfo;
     struct lio_pg *lanes[STORE_LANES];
+    struct scan_queue *scans; /* before their lane */
     size_t queries_waiting;
     bool dismissed; /* it is closed after its last answer */
     struct lio_task closing;
@@ -83,6 +84,7 @@ static struct server *open_server(struct store *store, const struct cluster_serv
         server->lanes[lane] = lio_pg_new(store->loop, &options);
     }
     buf_fini(&setup);
+    server->scans = scan_queue_new(store->loop, server->lanes[STORE_SCAN], connections[STORE_SCAN]);
     return server;
 }
 
@@ -92,6 +94,7 @@ static void close_server(void *context)
     server->store->waiting--;
     for (int lane = 0; lane < STORE_LANES; lane++)
         lio_pg_free(server->lanes[lane]);
+    scan_queue_free(server->scans);
     free(server->name);
     free(server->conninfo);
     free(server);
@@ -304,20 +307,30 @@ static void refuse_query(void *query)
     end_query(query, NULL, &map_has_changed);
 }
 
-void store_query(struct store *store, int node, enum store_lane lane, const char *sql,
-                 struct lio_pg_params *params, store_rows_fn *done, void *context)
+static void start_query(struct store *store, int node, enum store_lane lane,
+                        struct scan_request scan, const char *sql, struct lio_pg_params *params,
+                        store_rows_fn *done, void *context)
 {
     struct query *query = mem_new(sizeof *query);
     *query = (struct query){store, store->servers[node], done, .context = context};
     store->waiting++;
     if (query->server != NULL) {
         query->server->queries_waiting++;
-        lio_pg_query(query->server->lanes[lane], sql, params, on_result, query);
+        if (lane == STORE_SCAN)
+            scan_queue_add(query->server->scans, scan, sql, params, on_result, query);
+        else
+            lio_pg_query(query->server->lanes[lane], sql, params, on_result, query);
         return;
     }
     if (params != NULL)
         lio_pg_params_fini(params);
     lio_defer(store->loop, &query->refusal, refuse_query, query);
+}
+
+void store_query(struct store *store, int node, enum store_lane lane, const char *sql,
+                 struct lio_pg_params *params, store_rows_fn *done, void *context)
+{
+    start_query(store, node, lane, (struct scan_request){0}, sql, params, done, context);
 }
 
 const char *store_check_map(struct store *store, const char *sql, struct lio_pg_params *params)
@@ -336,6 +349,13 @@ void store_query_by_map(struct store *store, int node, enum store_lane lane, con
 {
     store_query(store, node, lane, lane == STORE_WRITE ? sql : store_check_map(store, sql, params),
                 params, done, context);
+}
+
+void store_scan_by_map(struct store *store, int node, struct scan_request scan, const char *sql,
+                       struct lio_pg_params *params, store_rows_fn *done, void *context)
+{
+    start_query(store, node, STORE_SCAN, scan, store_check_map(store, sql, params), params, done,
+                context);
 }
 
 struct call {

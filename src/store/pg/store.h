@@ -7,6 +7,7 @@
 #include <loopio/pg.h>
 
 #include "store/pg/cluster.h"
+#include "store/pg/scan_queue.h"
 
 /* Each kind of work has its own connections, so that the slow cannot hold up the quick. */
 enum store_lane {
@@ -59,6 +60,10 @@ void store_query(struct store *store, int node, enum store_lane lane, const char
  */
 void store_query_by_map(struct store *store, int node, enum store_lane lane, const char *sql,
                         struct lio_pg_params *params, store_rows_fn *done, void *context);
+
+/* The same in the lane of scans, within the requester's share and only while they wait. */
+void store_scan_by_map(struct store *store, int node, struct scan_request scan, const char *sql,
+                       struct lio_pg_params *params, store_rows_fn *done, void *context);
 
 /* Adds the version of the map to `params`, and returns the read with that check. */
 const char *store_check_map(struct store *store, const char *sql, struct lio_pg_params *params);

@@ -19,8 +19,8 @@ SELECT set_config('search_path', 'feedd', false),
        set_config('enable_memoize', 'off', false),
        set_config('max_parallel_workers_per_gather', '0', false),
        set_config('jit', 'off', false),
-       -- Ends a query whose client has timed out, so that such queries cannot pile up.
-       set_config('client_connection_check_interval', '1s', false)
+       -- Ends a query whose client has timed out or abandoned it, so that such queries cannot pile up.
+       set_config('client_connection_check_interval', '250ms', false)
 
 -- name: by_map
 -- A format that wraps a read and numbers one more parameter: the version of the caller's map. It
