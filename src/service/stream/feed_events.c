@@ -4,12 +4,17 @@
  *     open      learn whose posts belong, and where to start
  *     changes   send some edits and deletions
  *     replay    fetch those since the position from the change logs, where some were missed
- *     backlog   send some of the posts that the last poll found
+ *     backlog   send some of the posts that the last poll or slice found
+ *     slice     list the next oldest posts from the author index, where a poll was too far behind
  *     poll      walk through what has come since the position
  *
  * Posts go out oldest first, so the position can rise with each. It never passes the settled point
  * that the change ring had reached when the poll began, and by then every change up to there was
  * sent. Posts above it are remembered, so that the next poll does not send them again.
+ *
+ * A poll reads newest first, and can send nothing until it has reached the position. So if that is
+ * far off, slices finish the poll from the other end. They read the index and the follows after the
+ * poll began, and so hold every post up to its settled point.
  */
 #include "service/stream/feed_events.h"
 
@@ -20,12 +25,16 @@
 
 #include "base/mem.h"
 #include "base/metrics.h"
+#include "feed/id.h"
 #include "service/read/read_feed.h"
+#include "store/data/author_index.h"
 #include "store/log/tick.h"
 
 enum {
     BATCH_SIZE = BUILD_DEPTH,
-    IDS_MAX = 10000, /* in the backlog, and sent above the position */
+    POLL_PAGES_MAX = 8,
+    SLICE_SIZE = 2000, /* ids from each server */
+    SENT_MAX = 10000,  /* above the position */
     CHANGES_MAX = 1000,
     REPOSTS_KEPT = 32,
     RETRY_US = 500 * 1000,
@@ -47,7 +56,8 @@ struct stream {
     int64_t position;
     int64_t due;     /* there may be posts up to here */
     bool woken;      /* by a change that came after the last poll began */
-    int64_t ceiling; /* the position once the backlog is sent */
+    int64_t ceiling; /* the position once all that the poll finds is sent */
+    int64_t listed;  /* slices have come this far; ID_MAX if none is due */
     struct numbers sent;
     struct numbers backlog; /* newest first */
     bool must_replay;
@@ -64,7 +74,10 @@ struct stream {
 struct batch {
     struct stream *stream;
     struct page page;
+    int pages;
     size_t picked;
+    struct window slice_window;
+    struct id_list slice;
     struct changed_bodies replayed;
     done_fn *done;
     void *context;
@@ -79,6 +92,7 @@ static void *open_feed(struct service *service, const struct stream_request *req
         .request = *request,
         .time = time,
         .position = request->resumes ? request->position : time->settled,
+        .listed = ID_MAX,
         .must_replay = request->resumes,
         .sent_position = -1,
     };
@@ -159,7 +173,8 @@ static bool has_work(const void *state)
     const struct stream *stream = state;
     return stream->time->now_us >= stream->retry_us &&
            (stream->follows == NULL || stream->must_replay || stream->changes.count > 0 ||
-            stream->backlog.count > 0 || poll_is_due(stream) || heartbeat_is_due(stream));
+            stream->backlog.count > 0 || stream->listed != ID_MAX || poll_is_due(stream) ||
+            heartbeat_is_due(stream));
 }
 
 /* Sending. ------------------------------------------------------------------------------------- */
@@ -206,7 +221,7 @@ static void advance_position(struct stream *stream)
 {
     if (stream->backlog.count == 0) {
         numbers_fini(&stream->backlog);
-        stream->position = MAX(stream->position, stream->ceiling);
+        stream->position = MAX(stream->position, MIN(stream->ceiling, stream->listed));
     }
     numbers_drop_through(&stream->sent, stream->position);
 }
@@ -224,9 +239,10 @@ static void end_batch(struct batch *batch, const struct error *error)
         send_event(stream, NULL, "");
     page_fini(&batch->page);
     numbers_fini(&batch->replayed.posts);
-    batch->done(batch->context, !has_opened                    ? error
-                                : stream->sent.count > IDS_MAX ? &behind
-                                                               : NULL);
+    numbers_fini(&batch->slice.ids);
+    batch->done(batch->context, !has_opened                     ? error
+                                : stream->sent.count > SENT_MAX ? &behind
+                                                                : NULL);
     free(batch);
 }
 
@@ -262,12 +278,22 @@ static void read_page(struct batch *batch, done_fn *on_page)
 static void on_opened(void *context, const struct error *error)
 {
     struct batch *batch = context;
+    struct stream *stream = batch->stream;
     const struct visible_posts *posts = &batch->page.posts;
     if (!accept_page(batch, error))
         return;
-    for (size_t i = 0; !batch->stream->request.resumes && i < posts->count; i++)
-        numbers_insert(&batch->stream->sent, posts->items[i].post->id);
+    for (size_t i = 0; !stream->request.resumes && i < posts->count; i++)
+        numbers_insert(&stream->sent, posts->items[i].post->id);
+    if (stream->request.resumes && !window_is_empty(&batch->page.walk.window))
+        stream->listed = stream->position;
     end_batch(batch, NULL);
+}
+
+/* This page also begins a poll, for a stream that has missed more than it holds. */
+static void read_first_page(struct batch *batch)
+{
+    batch->stream->ceiling = batch->stream->time->settled;
+    read_page(batch, on_opened);
 }
 
 static void on_replayed(void *context, const struct error *error)
@@ -345,17 +371,35 @@ static void read_backlog(struct batch *batch)
     read_page(batch, on_backlog_read);
 }
 
-/* Where the backlog is full, its newest half is left to the next poll. */
 static void add_to_backlog(struct stream *stream, int64_t post)
 {
-    if (numbers_contain(&stream->sent, post))
-        return;
-    if (stream->backlog.count == IDS_MAX) {
-        stream->due = MAX(stream->due, stream->ceiling);
-        stream->ceiling = MIN(stream->ceiling, stream->backlog.items[IDS_MAX / 2 - 1] - 1);
-        numbers_drop_first(&stream->backlog, IDS_MAX / 2);
+    if (!numbers_contain(&stream->sent, post))
+        numbers_add(&stream->backlog, post);
+}
+
+static void on_slice_read(void *context, const struct error *error)
+{
+    struct batch *batch = context;
+    struct stream *stream = batch->stream;
+    const struct numbers *ids = &batch->slice.ids;
+    if (error == NULL) {
+        for (size_t i = ids->count; i-- > 0;)
+            if (!id_is_imported(ids->items[i]))
+                add_to_backlog(stream, ids->items[i]);
+        int64_t before = batch->slice_window.before;
+        stream->listed = before == ID_MAX ? ID_MAX : before - 1;
+        advance_position(stream);
     }
-    numbers_add(&stream->backlog, post);
+    end_batch(batch, error);
+}
+
+static void read_slice(struct batch *batch)
+{
+    struct stream *stream = batch->stream;
+    batch->slice_window = (struct window){.after = stream->listed, .before = ID_MAX};
+    author_index_read_forward(stream->service->store, stream->request.requester,
+                              &stream->follows->authors, &batch->slice_window, SLICE_SIZE,
+                              &batch->slice, on_slice_read, batch);
 }
 
 /* A poll reads newest first, so only its last page can be sent at once. */
@@ -373,6 +417,12 @@ static void on_polled(void *context, const struct error *error)
         for (size_t i = page->posts.count; i-- > 0;)
             send_new_post(stream, &page->posts.items[i]);
         advance_position(stream);
+        end_batch(batch, NULL);
+        return;
+    }
+    if (++batch->pages == POLL_PAGES_MAX || page->cost.index_reads > 0) {
+        numbers_fini(&stream->backlog);
+        stream->listed = stream->position;
         end_batch(batch, NULL);
         return;
     }
@@ -403,13 +453,15 @@ static void work(void *state, done_fn *done, void *context)
     batch->done = done;
     batch->context = context;
     if (stream->follows == NULL)
-        read_page(batch, on_opened);
+        read_first_page(batch);
     else if (stream->changes.count > 0)
         read_changes(batch);
     else if (stream->must_replay)
         replay(batch);
     else if (stream->backlog.count > 0)
         read_backlog(batch);
+    else if (stream->listed != ID_MAX)
+        read_slice(batch);
     else
         poll_for_posts(batch);
 }

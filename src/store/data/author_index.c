@@ -16,6 +16,7 @@ struct index_read {
     struct numbers authors;
     int64_t parent; /* in place of authors, for replies */
     struct window window;
+    struct window *covered; /* only if it reads forward */
     struct id_list *list;
     size_t depth;
     done_fn *done;
@@ -30,8 +31,13 @@ static void on_rows(void *context, const PGresult *rows, const struct error *err
     size_t before = list->ids.count;
     if (error == NULL)
         rows_next_numbers(&(struct lio_pg_row){rows, 0, 0}, &list->ids);
-    if (list->ids.count - before > read->depth)
-        list->floor = MAX(list->floor, list->ids.items[list->ids.count - 1]);
+    if (list->ids.count - before > read->depth) {
+        int64_t last = list->ids.items[list->ids.count - 1];
+        if (read->covered != NULL)
+            read->covered->before = MIN(read->covered->before, last);
+        else
+            list->floor = MAX(list->floor, last);
+    }
     join_done(&read->routed.queries, error);
 }
 
@@ -40,6 +46,8 @@ static void on_all_read(void *context, const struct error *error)
     struct index_read *read = context;
     numbers_sort(&read->list->ids);
     numbers_drop_through(&read->list->ids, read->list->floor);
+    if (read->covered != NULL)
+        read->list->ids.count = numbers_rank(&read->list->ids, read->covered->before);
     read->done(read->context, error);
     numbers_fini(&read->authors);
     free(read);
@@ -71,7 +79,8 @@ static void ask_for_posts(struct index_read *read, int node)
     lio_pg_add_int(&params, sample);
     join_add(&read->routed.queries);
     store_scan_by_map(store, node, (struct scan_request){read->requester, (size_t)count},
-                      SQL_READ_AUTHOR_INDEX, &params, on_rows, read);
+                      read->covered != NULL ? SQL_READ_AUTHOR_INDEX_FORWARD : SQL_READ_AUTHOR_INDEX,
+                      &params, on_rows, read);
 }
 
 static void ask_for_replies(struct index_read *read, int node)
@@ -118,6 +127,17 @@ void author_index_read(struct store *store, const struct requester *requester,
                        struct id_list *list, done_fn *done, void *context)
 {
     struct index_read *read = index_read_new(store, requester, window, depth, list, done, context);
+    for (size_t i = 0; i < authors->count; i++)
+        numbers_add(&read->authors, authors->items[i]);
+    routed_start(&read->routed);
+}
+
+void author_index_read_forward(struct store *store, const struct requester *requester,
+                               const struct numbers *authors, struct window *window, size_t depth,
+                               struct id_list *list, done_fn *done, void *context)
+{
+    struct index_read *read = index_read_new(store, requester, window, depth, list, done, context);
+    read->covered = window;
     for (size_t i = 0; i < authors->count; i++)
         numbers_add(&read->authors, authors->items[i]);
     routed_start(&read->routed);

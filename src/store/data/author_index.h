@@ -13,7 +13,15 @@ void author_index_read(struct store *store, const struct requester *requester,
                        const struct numbers *authors, const struct window *window, size_t depth,
                        struct id_list *list, done_fn *done, void *context);
 
-/* The same for the replies to a post, which any server may have. */
+/*
+ * The same from the other end: the oldest posts in `window`. It lowers `window->before` to where
+ * the list ends, so that the list holds every post of the window. Both must live until `done`.
+ */
+void author_index_read_forward(struct store *store, const struct requester *requester,
+                               const struct numbers *authors, struct window *window, size_t depth,
+                               struct id_list *list, done_fn *done, void *context);
+
+/* The newest replies to a post, which any server may have. */
 void author_index_read_replies(struct store *store, const struct requester *requester,
                                int64_t parent, const struct window *window, size_t depth,
                                struct id_list *list, done_fn *done, void *context);

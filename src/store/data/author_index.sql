@@ -24,6 +24,31 @@ FROM (
     ORDER BY id DESC LIMIT $4
 ) AS newest
 
+-- name: read_author_index_forward
+-- The same for the oldest ids, oldest first.
+WITH samples AS MATERIALIZED (
+    SELECT q.author,
+           ARRAY(SELECT id FROM author_posts
+                 WHERE (shard, author) = (shard_of(q.author), q.author) AND id > $2 AND id < $3
+                 ORDER BY id LIMIT $5) AS ids
+    FROM unnest($1) AS q(author)
+), best AS MATERIALIZED (
+    SELECT ids, coalesce(ids[$4], $3) AS bar
+    FROM (SELECT ARRAY(SELECT unnest(ids) FROM samples ORDER BY 1 LIMIT $4) OFFSET 0) AS top(ids)
+)
+SELECT string_agg(int8send(id), '')
+FROM (
+    SELECT unnest(ids) AS id FROM best
+    UNION ALL
+    SELECT more.id
+    FROM best JOIN samples ON samples.ids[$5] < bar,
+    LATERAL (SELECT id FROM author_posts
+             WHERE (shard, author) = (shard_of(samples.author), samples.author)
+               AND id > samples.ids[$5] AND id < bar
+             ORDER BY id LIMIT $4) AS more
+    ORDER BY id LIMIT $4
+) AS oldest
+
 -- name: read_replies
 SELECT string_agg(int8send(id), '')
 FROM (SELECT id FROM author_posts
