@@ -50,6 +50,7 @@ ROWS: dict[str, Callable[[Session], Iterator[Figure]]] = {
     "app-peak": app_rows.peak,
     "warm": page_rows.warm,
     "h2load": page_rows.h2load,
+    "gzip": page_rows.gzip,
     "textbook": page_rows.textbook,
     "idle": page_rows.idle,
     "scale": page_rows.scale,

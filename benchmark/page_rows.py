@@ -1,19 +1,23 @@
 """What a page costs."""
 
 import json
+import random
 import re
 import time
 from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from lib import no_delay
 
 from . import require
 from .deployment import GENTLY, Deployment
-from .figures import Cost, Figure, at_least, at_most, cpu_figure, cpu_ratio, NO_TARGET
+from .figures import Cost, Figure, at_least, at_most, cpu_figure, cpu_ratio, NO_TARGET, typical
 from .model import Read, served_post
 from .session import PAGES_PER_POST, Session
 from .stack import run
 from .textbook import Textbook
 from .traffic import Pace
-from .workload import celebrity_workload, fold_to_tenth, generate_graph
+from .workload import TEXT_SIZE, celebrity_workload, fold_to_tenth, generate_graph
 
 DEEP = 100  # posts after the first page; a new timeline ends before that
 COLD_PAGES = 1500
@@ -38,20 +42,56 @@ def warm(session: Session) -> Iterator[Figure]:
     yield figure
 
 
-def h2load(session: Session) -> Iterator[Figure]:
-    """It sends the same headers with every request, so it uses the server key."""
+def h2load_pages(session: Session, users: Iterable[object], encoding: str) -> tuple[Cost, float]:
+    """Also gives a page's bytes. h2load's headers never change, so it uses the server key."""
     feedd, stack = session.feedd, session.feedd.stack
-    feedd.warm()
     uris = stack.folder / "uris"
     start = f"http://127.0.0.1:{stack.port('api0')}/feed?user="
-    uris.write_text("".join(f"{start}{read.user}\n" for read in feedd.pages()))
+    uris.write_text("".join(f"{start}{user}\n" for user in users))
     count = max(session.scaled(50_000 * round(session.size.seconds)), 256)
     options = ["-n", count, "-c", 16, "-m", 16, "-H", f"authorization: {feedd.key}", "-i", uris]
     with stack.counting_cpu() as cpu:
-        output = run("h2load", *options)
+        output = run("h2load", *options, "-H", f"accept-encoding: {encoding}")
     require(f"status codes: {count} 2xx" in output, f"some requests failed:\n{output}")
     rate = float(re.findall(r"([\d.]+) req/s", output)[0])
-    yield cpu_figure("Warm page under h2load: CPU", [Cost(cpu, count, count / rate)])
+    size = int(re.findall(r"\((\d+)\) data", output)[0])
+    return Cost(cpu, count, count / rate), size / count
+
+
+def h2load(session: Session) -> Iterator[Figure]:
+    session.feedd.warm()
+    cost, _ = h2load_pages(session, (read.user for read in session.feedd.pages()), "identity")
+    yield cpu_figure("Warm page under h2load: CPU", [cost])
+
+
+def post_prose(feedd: Deployment, users: list[str]) -> None:
+    """Fills a page for each from the docs. The workload's own text would shrink to nothing."""
+    pages = sorted((Path(__file__).parents[1] / "docs").glob("*.md"))
+    prose = " ".join(word for page in pages for word in page.read_text().split())
+    starts = random.Random(0)
+    url = f"http://127.0.0.1:{feedd.stack.port('api0')}"
+    with no_delay.client(base_url=url, headers={"authorization": feedd.key}) as client:
+        for user in users * 20:
+            text = prose[starts.randrange(len(prose) - TEXT_SIZE) :][:TEXT_SIZE]
+            client.post("/post", params={"user": user}, json={"text": text}).raise_for_status()
+        for user in users:
+            client.get("/feed", params={"user": user}).raise_for_status()
+    feedd.wait_for_delivery()
+
+
+def gzip(session: Session) -> Iterator[Figure]:
+    users = [f"prose{number}" for number in range(50)]
+    session.feedd.reset()
+    post_prose(session.feedd, users)
+    pairs = session.repeat(
+        lambda _: [h2load_pages(session, users, each) for each in ("gzip", "identity")]
+    )
+    (packed, packed_sizes), (plain, plain_sizes) = (zip(*side) for side in zip(*pairs))
+    require(max(packed_sizes) < min(plain_sizes), "the pages were not compressed")
+    ratios = [a / b for a, b in zip(packed_sizes, plain_sizes)]
+    basis = f"{typical(packed_sizes)} ÷ {typical(plain_sizes)} bytes"
+    yield Figure("Warm page: bytes with gzip ÷ without", "×", ratios, basis=basis)
+    yield cpu_ratio("Warm page: CPU with gzip ÷ without", NO_TARGET, gzip=packed, plain=plain)
 
 
 def textbook(session: Session) -> Iterator[Figure]:

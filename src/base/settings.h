@@ -16,6 +16,11 @@ enum {
     LIVE_IN_DOUBT = -1, /* in place of a live setting that has a mistake; no range includes it */
 };
 
+enum compression_setting {
+    COMPRESSION_OFF,
+    COMPRESSION_GZIP,
+};
+
 /* What `order=top` weighs. */
 struct rank_weights {
     int64_t likes;
@@ -62,6 +67,7 @@ struct settings {
         int64_t timeout_ms;
         int64_t client_timeout_ms;
         int64_t heartbeat_ms;
+        int64_t compression; /* enum compression_setting */
         struct string_list cors_origins;
         char *tls_certificate;
         char *tls_key;

@@ -18,6 +18,9 @@ enum {
 /* In the order of enum log_level. */
 static const char *const log_levels[] = {"debug", "info", "warn", "error", "off", NULL};
 
+/* In the order of enum compression_setting. */
+static const char *const compressions[] = {"off", "gzip", NULL};
+
 /* clang-format off */
 const struct setting setting_table[] = {
     {"api.listen", SETTING_ADDRESS, AT(api.listen), "127.0.0.1:8080",
@@ -34,6 +37,9 @@ const struct setting setting_table[] = {
     {"api.heartbeat", SETTING_QUANTITY, AT(api.heartbeat_ms), "15s",
      .range = {QUANTITY_DURATION, 100, 600 * SECOND},
      .help = "A quiet stream is sent a comment this often, which also finds clients that have left."},
+    {"api.compression", SETTING_CHOICE, AT(api.compression), "gzip",
+     .choices = compressions,
+     .help = "With gzip, answers of 1 KB or more are compressed for clients that ask."},
     {"api.cors_origins", SETTING_ORIGINS, AT(api.cors_origins), "",
      .help = "The origins whose pages may call the API, with commas between them, or * for any."},
     {"api.tls_certificate", SETTING_TEXT, AT(api.tls_certificate), "",

@@ -101,6 +101,29 @@ static void note_answer(const struct exchange *exchange, int status)
               route->path, "status", LOG_NUMBER(status), "took_us", LOG_NUMBER(took_us));
 }
 
+static bool accepts_gzip(const h2o_req_t *request)
+{
+    const h2o_headers_t *headers = &request->headers;
+    for (ssize_t i = -1; (i = h2o_find_header(headers, H2O_TOKEN_ACCEPT_ENCODING, i)) != -1;)
+        if (compression_is_accepted(headers->entries[i].value.base, headers->entries[i].value.len))
+            return true;
+    return false;
+}
+
+static void compress_if_asked(struct exchange *exchange, struct buf *body)
+{
+    struct exchanges *exchanges = exchange->exchanges;
+    if (body->size < COMPRESSED_BODY_MIN ||
+        exchanges->service->process->settings->api.compression == COMPRESSION_OFF)
+        return;
+    h2o_req_t *request = exchange->guard->request;
+    h2o_add_header(&request->pool, &request->res.headers, H2O_TOKEN_VARY, NULL,
+                   H2O_STRLIT("Accept-Encoding"));
+    if (accepts_gzip(request) && compression_apply(&exchanges->compression, body))
+        h2o_add_header(&request->pool, &request->res.headers, H2O_TOKEN_CONTENT_ENCODING, NULL,
+                       H2O_STRLIT("gzip"));
+}
+
 static void respond(struct exchange *exchange, int status, const char *reason,
                     const char *content_type, struct buf *body)
 {
@@ -110,6 +133,7 @@ static void respond(struct exchange *exchange, int status, const char *reason,
         buf_fini(body);
         return;
     }
+    compress_if_asked(exchange, body);
     exchange->guard = NULL;
     guard->exchange = NULL;
     guard->answered = true;

@@ -9,6 +9,7 @@
 
 #include "base/request_id.h"
 #include "base/requester.h"
+#include "http/compression.h"
 #include "http/route_metrics.h"
 #include "service/context/service.h"
 
@@ -29,6 +30,7 @@ struct exchanges {
     size_t unanswered;
     size_t unsent;                    /* requests that h2o still holds */
     struct last_problem last_problem; /* the owner frees its body */
+    struct compression compression;   /* and this */
 };
 
 struct exchange *exchange_new(struct exchanges *exchanges, struct st_h2o_req_t *request);

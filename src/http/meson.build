@@ -1,4 +1,4 @@
-http_dependencies = [service, ops, jwt, dependency('openssl')]
+http_dependencies = [service, ops, jwt, dependency('libdeflate'), dependency('openssl')]
 
 assets = embed.process(
   'console/draw.js',
@@ -15,6 +15,7 @@ http = declare_dependency(
     'http',
     'assets.c',
     'auth.c',
+    'compression.c',
     'connections.c',
     'console.c',
     'cors.c',

@@ -333,6 +333,7 @@ void http_server_stop(struct http_server *server)
     console_free(server->console);
     connections_free(server->connections);
     buf_fini(&server->exchanges.last_problem.body);
+    compression_fini(&server->exchanges.compression);
     h2o_timeout_unlink(&server->context.http2._graceful_shutdown_timeout);
     h2o_context_dispose(&server->context);
     free(server->context.queue); /* h2o 2.2 destroys it but does not free it */

@@ -7,7 +7,7 @@ suites = {
     'cost cursor delivery format input merge pacer rank reader_state shard_plan'.split(),
   ],
   'cache': [cache, ['cache']],
-  'http': [http, ['target']],
+  'http': [http, ['compression', 'target']],
 }
 
 foreach suite, parts : suites
