@@ -1,11 +1,11 @@
 """A statement is planned once, so its plan must suit a table that has grown since."""
 
-import json
 import re
 
 import pytest
 
 from harness import eventually, expect
+from harness.plans import log_plans, logged_plans, nodes
 from harness.scene import Scene
 
 GROWING = {
@@ -23,12 +23,6 @@ MEANT_TO_SWEEP = [
 FIRST_COLUMNS = """
     SELECT relname, attname FROM pg_class JOIN pg_attribute ON attrelid = oid
     WHERE relkind = 'i' AND attnum = 1"""
-LOG_PLANS = {
-    "session_preload_libraries": "auto_explain",
-    "auto_explain.log_min_duration": "0",
-    "auto_explain.log_nested_statements": "on",
-    "auto_explain.log_format": "json",
-}
 
 
 def use_every_feature(stack):
@@ -65,11 +59,10 @@ def use_every_feature(stack):
     stack.drain()
 
 
-def scans(node):
-    if node.get("Relation Name") in GROWING and "Scan" in node["Node Type"]:
-        yield node
-    for child in node.get("Plans", []):
-        yield from scans(child)
+def scans(plan):
+    for node in nodes(plan):
+        if node.get("Relation Name") in GROWING and "Scan" in node["Node Type"]:
+            yield node
 
 
 def reads_everything(scan, first_columns):
@@ -80,21 +73,13 @@ def reads_everything(scan, first_columns):
     return not narrowed and index not in SMALL_INDEXES
 
 
-def logged_plans(stack):
-    for server in stack.pg_names:
-        for text in re.findall(r"plan:\n(\t\{\n.*?\n\t\})\n", stack.log(server), re.DOTALL):
-            yield json.loads(text)
-
-
 @pytest.mark.parametrize("earlier_uses", [0, 1])
 def test_no_statement_reads_a_whole_table_that_was_small_when_analyzed(new_stack, earlier_uses):
     stack = new_stack().without_fsync()
     for _ in range(earlier_uses):
         use_every_feature(stack)
     stack.sql_all("VACUUM ANALYZE")
-    for name, value in LOG_PLANS.items():
-        stack.sql_all(f"ALTER ROLE postgres SET {name} = '{value}'")
-    stack.restart("api0", "worker0")
+    log_plans(stack)
     use_every_feature(stack)
     first_columns = dict(stack.sql_all(FIRST_COLUMNS))
     found = [
