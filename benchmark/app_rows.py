@@ -8,7 +8,8 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from .figures import NO_TARGET, Cost, Figure, at_least, cpu_ratio, number, typical
+from .feedd_visits import FeeddVisits
+from .figures import NO_TARGET, Cost, Figure, at_least, at_most, cpu_ratio, number, typical
 from .session import Session
 from .visits import LATENCY_MS, Served
 
@@ -143,6 +144,20 @@ def low_rates(session: Session) -> Iterator[Figure]:
         basis=f"between the rates measured, up to {max(excess):,}",
         details={"excess_cpu_us_each_second": excess},
     )
+
+
+def scale(session: Session) -> Iterator[Figure]:
+    rate, seconds, whole = min(TARGETS), session.size.seconds, session.feedd_visits
+    with session.another_feedd("tenth", session.tenth) as small:
+        tenth = FeeddVisits(small)
+        tenth.warm()
+        tenth.serve(rate, seconds, 1)
+        pairs = session.repeat(
+            lambda n: [side.serve(rate, seconds, seed_of(rate, 900 + n)) for side in (whole, tenth)]
+        )
+    above, below = ([each.cost for each in side] for side in zip(*pairs))
+    name = f"App traffic at {rate:,} pages a second: this workload ÷ a tenth of it"
+    yield cpu_ratio(name, at_most(1.5, 1.1), whole=above, tenth=below)
 
 
 def highest_rate(holds: Callable[[float], bool], guess: float, step: float) -> float:

@@ -49,5 +49,7 @@ def likes(session: Session) -> Iterator[Figure]:
         lambda _: (session.sql.counts(seconds, CLIENTS), measure(1), measure(spread))
     )
     row, hot, many = zip(*rounds)
+    rates = [cost.rate for cost in hot]
+    yield Figure("Likes a second on one post", "", rates, at_least(25_000, 40_000))
     yield ratio(f"Likes on one post ÷ spread over {spread:,}", 0.8, hot, many)
     yield ratio("Likes on one post ÷ pgbench on one counter row", 5, hot, row)

@@ -39,15 +39,16 @@ def latency(session: Session) -> Iterator[Figure]:
     rate = half_of_peak(session)
     pace = Pace(session.size.seconds, rate)
     logs = session.repeat(lambda n: mix(session.feedd, n, pace, watched=True).log)
-    for name, kind, target in (
-        ("a page", PAGE, at_most(10, 2)),
-        ("a post's answer", POST, at_most(None)),
-        ("from a post to its showing in a follower's feed", SIGHTING, at_most(100, 20)),
+    for name, kind, rank, target in (
+        ("a page", PAGE, 99, at_most(10, 2)),
+        ("a post's answer", POST, 50, at_most(10, 3)),
+        ("from a post to its showing in a follower's feed", SIGHTING, 99, at_most(50, 20)),
     ):
-        p50, p99 = ([log.latency_ms(kind, rank) for log in logs] for rank in (50, 99))
-        basis = f"p50 {typical(p50)} ms, at {number(rate)} requests a second"
-        details = {"rate": rate, "p50_ms": p50, "timed": [log.count(kind) for log in logs]}
-        yield Figure(f"p99 at half of peak load: {name}", " ms", p99, target, basis, details)
+        ms = {n: [log.latency_ms(kind, n) for log in logs] for n in (50, 99)}
+        basis = f"p50 {typical(ms[50])} and p99 {typical(ms[99])} ms, at {number(rate)} a second"
+        details = {"rate": rate, "ms": ms, "timed": [log.count(kind) for log in logs]}
+        title = f"p{rank} at half of peak load: {name}"
+        yield Figure(title, " ms", ms[rank], target, basis, details)
 
 
 def reload(session: Session) -> Iterator[Figure]:

@@ -47,12 +47,12 @@ from .sweep import Mix, Point, pure_push, sweep
 ROWS: dict[str, Callable[[Session], Iterator[Figure]]] = {
     "app": app_rows.app,
     "app-low": app_rows.low_rates,
+    "app-scale": app_rows.scale,
     "app-peak": app_rows.peak,
     "warm": page_rows.warm,
     "h2load": page_rows.h2load,
     "gzip": page_rows.gzip,
     "textbook": page_rows.textbook,
-    "idle": page_rows.idle,
     "scale": page_rows.scale,
     "celebrities": page_rows.celebrities,
     "processes": page_rows.processes,

@@ -3,7 +3,6 @@
 import json
 import random
 import re
-import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from .session import PAGES_PER_POST, Session
 from .stack import run
 from .textbook import Textbook
 from .traffic import Pace
-from .workload import TEXT_SIZE, celebrity_workload, fold_to_tenth, generate_graph
+from .workload import TEXT_SIZE, celebrity_workload
 
 DEEP = 100  # posts after the first page; a new timeline ends before that
 COLD_PAGES = 1500
@@ -37,7 +36,7 @@ def warm(session: Session) -> Iterator[Figure]:
     has_celebrity = feedd.workload.graph.follower_counts.max() >= feedd.workload.threshold
     require(origins["pulled"] or not has_celebrity, "no page merges a pulled post")
     sql, ours = session.against_sql_pages(lambda _: warm_pages(feedd, session.size.seconds))
-    figure = cpu_ratio("Warm page: SQL join's CPU ÷ ours", at_least(15, 30), sql=sql, feedd=ours)
+    figure = cpu_ratio("Warm page: SQL join's CPU ÷ ours", at_least(20, 40), sql=sql, feedd=ours)
     figure.details |= {"sql_form": session.sql.form, "origins": origins}
     yield figure
 
@@ -149,7 +148,7 @@ def cold(session: Session) -> Iterator[Figure]:
     feedd = session.feedd
     feedd.warm()
     sql, ours = session.against_sql_pages(measure)
-    yield cpu_ratio("Cold page: our CPU ÷ SQL join's", at_most(3, 1), feedd=ours, sql=sql)
+    yield cpu_ratio("Cold page: our CPU ÷ SQL join's", at_most(1.5, 1), feedd=ours, sql=sql)
 
 
 def following_pages(feedd: Deployment, reads: list[Read], limit: int) -> list[Read]:
@@ -184,12 +183,7 @@ def floor(session: Session) -> Iterator[Figure]:
 
 
 def scale(session: Session) -> Iterator[Figure]:
-    size, feedd, seconds = session.size, session.feedd, session.size.seconds * 2 / 3
-    if session.edges:
-        graph = fold_to_tenth(session.workload.graph)
-    else:
-        graph = generate_graph(size.users // 10, size.mean_follows, session.seed)
-    workload = session.standard(graph, max(len(feedd.readers) // 10, 1))
+    feedd, workload, seconds = session.feedd, session.tenth, session.size.seconds * 2 / 3
     feedd.warm()
     with session.another_feedd("tenth", workload) as small:
         small.warm()
@@ -212,17 +206,3 @@ def celebrities(session: Session) -> Iterator[Figure]:
     many, few = zip(*pairs)
     name = "Warm page: a reader of 1,000 celebrities ÷ a reader of 10"
     yield cpu_ratio(name, at_most(10, 3), many=many, few=few)
-
-
-def idle(session: Session) -> Iterator[Figure]:
-    def measure(_: int) -> Cost:
-        with session.feedd.stack.counting_cpu() as cpu:
-            time.sleep(seconds)
-        return Cost({name: spent / seconds for name, spent in cpu.items()}, 1, 1)
-
-    seconds = session.size.seconds / 3
-    session.feedd.warm()
-    costs = session.repeat(measure)
-    details = {"each_second": [cost.as_json() for cost in costs]}
-    shares = [cost.microseconds / 10_000 for cost in costs]
-    yield Figure("CPU with no traffic", "% of a core", shares, details=details)

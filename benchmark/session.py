@@ -17,7 +17,7 @@ from .figures import Cost
 from .sql_join import SqlJoin
 from .sql_visits import SqlVisits
 from .stack import Stack
-from .workload import Graph, Workload, generate_graph, load_graph, standard_workload
+from .workload import Graph, Workload, fold_to_tenth, generate_graph, load_graph, standard_workload
 
 T = TypeVar("T")
 DEFAULT_THRESHOLD = 10_000
@@ -117,6 +117,15 @@ class Session:
         stored_origin, workload = pickle.loads(path.read_bytes())
         require(stored_origin == origin, f"{self.folder} holds another size, seed or edge list")
         return workload
+
+    @cached_property
+    def tenth(self) -> Workload:
+        """A tenth of the users, posts and readers."""
+        if self.edges:
+            graph = fold_to_tenth(self.workload.graph)
+        else:
+            graph = generate_graph(self.size.users // 10, self.size.mean_follows, self.seed)
+        return self.standard(graph, max(self.workload.readers // 10, 1))
 
     def new_stack(self, name: str) -> Stack:
         self.stacks.append(Stack(self.folder / name, self.build))

@@ -30,7 +30,7 @@ def posts(session: Session) -> Iterator[Figure]:
         "Durable posts a second, all delivered ÷ pgbench's single-row inserts",
         "×",
         [a.rate / b.rate for a, b in zip(ours, theirs)],
-        at_least(0.3, 1),
+        at_least(0.6, 1),
         " ÷ ".join(typical(cost.rate for cost in side) for side in (ours, theirs)),
         {"feedd": [cost.as_json() for cost in ours], "sql": [cost.as_json() for cost in theirs]},
     )
@@ -87,7 +87,7 @@ def delivery(session: Session) -> Iterator[Figure]:
 
     least = graph.follower_counts[authors].min()
     name = f"Delivery to {least:,}+ followers: Redis's CPU with sorted sets ÷ ours in all processes"
-    figure = cpu_ratio(name, at_least(3, 10), textbook=theirs, feedd=ours)
+    figure = cpu_ratio(name, at_least(4, 10), textbook=theirs, feedd=ours)
     figure.details |= {"authors": len(authors), "timelines": len(audience)}
     yield figure
 

@@ -14,8 +14,8 @@ sys.path.append(str(ROOT))
 from benchmark import Failure, app_rows, figures, traffic, upgrade_rows, visits  # noqa: E402
 from benchmark.window import Window  # noqa: E402
 
-ROWS = "app app-low app-peak warm h2load gzip"
-ROWS += " textbook idle scale celebrities processes mixed cold floor posts delivery bytes"
+ROWS = "app app-low app-scale app-peak warm h2load gzip"
+ROWS += " textbook scale celebrities processes mixed cold floor posts delivery bytes"
 ROWS += " audience skew cluster likes streams latency reload memory overload limits import"
 ROWS += " upgrade sweep reshard"
 SOME_ROWS = "app warm textbook mixed cold posts delivery likes streams sweep"
