@@ -78,7 +78,7 @@ def test_the_relay_finishes_its_job(stack, user):
 
 
 def test_its_rows_move_with_their_shard_and_go_with_their_user(stack, user):
-    users, texts = [user() for _ in range(24)], [f"secret {number}" for number in range(3)]
+    users, texts = [user() for _ in range(24)], [f"whisper {number}" for number in range(3)]
     for name in users:
         for text in texts:
             expect(send(stack.api, name, name, text), 204)
@@ -90,4 +90,4 @@ def test_its_rows_move_with_their_shard_and_go_with_their_user(stack, user):
     for name in users:
         stack.api.erase(name)
     stack.drain()
-    assert find_text(stack, "secret") == []
+    assert find_text(stack, "whisper") == []

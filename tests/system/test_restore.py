@@ -88,6 +88,7 @@ def test_servers_from_different_moments_are_mended(new_stack, earlier, later, me
 
     lost = act(api, "lost", 4)
     stack.feedctl("config", "set", "fanout.threshold=77")
+    stack.drain()
     assert_consistent(stack)  # which also fills every cache
 
     with stack.stopped(*stopped):

@@ -435,7 +435,7 @@ def test_a_new_process_waits_for_the_upgrade(old_stack):
 
 def test_a_connection_that_states_no_version_writes_nothing(stack):
     [(sharded,)] = stack.sql("pg0", "SELECT sharded_tables()")
-    direct = set(tables(stack)) - {*sharded, "changes", "changed_counts"}
+    direct = set(tables(stack)) - {*sharded, "changes", "pending_changes"}
     statements = [f"DELETE FROM {table} WHERE false" for table in direct]
     for statement in *statements, "SELECT require_shards('{}')", "SELECT claim_erasures(0)":
         with pytest.raises(psycopg2.Error, match="this program was made for another"):

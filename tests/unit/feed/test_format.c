@@ -52,16 +52,22 @@ TEST(the_fingerprint_of_a_request)
 
 TEST(the_layout_of_a_timeline)
 {
-    char bytes[56] = {[7] = 1, [15] = 2, [23] = 3, [31] = 4, [39] = 5, [46] = 1, [55] = 7};
+    char bytes[112] = {[7] = 1,  [15] = 2, [23] = 3, [31] = 4,  [39] = 5,
+                       [47] = 6, [55] = 8, [63] = 9, [102] = 1, [111] = 7};
     struct timeline timeline = {0};
-    assert_false(timeline_decode(&timeline, bytes, 32));
-    assert_false(timeline_decode(&timeline, bytes, 55));
+    assert_false(timeline_decode(&timeline, bytes, sizeof bytes)); /* as 0.1.0 wrote it */
+    bytes[40] = (char)0x80;
+    assert_false(timeline_decode(&timeline, bytes, 88));
+    assert_false(timeline_decode(&timeline, bytes, 111));
     assert_true(timeline_decode(&timeline, bytes, sizeof bytes));
     assert_int_equal(timeline.generation.server, 1);
     assert_int_equal(timeline.generation.epoch, 2);
     assert_int_equal(timeline.build_id, 3);
     assert_int_equal(timeline.list.floor, 4);
     assert_int_equal(timeline.built, 5);
+    assert_int_equal(timeline.journal.count, 6);
+    assert_int_equal(timeline.journal.latest[0].key, 8);
+    assert_int_equal(timeline.journal.latest[0].value, 9);
     assert_int_equal(timeline.list.ids.count, 2);
     assert_int_equal(timeline.list.ids.items[0], 256);
     timeline_fini(&timeline);
