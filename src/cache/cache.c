@@ -150,6 +150,20 @@ static void evict_or_spare_one(struct cache *cache)
     remove_value(cache, oldest->key);
 }
 
+static void evict_excess(struct cache *cache)
+{
+    while (cache->bytes > cache->max_bytes)
+        evict_or_spare_one(cache);
+}
+
+void cache_resize(struct cache *cache, size_t max_bytes)
+{
+    pthread_rwlock_wrlock(&cache->lock);
+    cache->max_bytes = max_bytes;
+    evict_excess(cache);
+    pthread_rwlock_unlock(&cache->lock);
+}
+
 /* The new value keeps the old one's position in its queue. */
 static void swap_value(struct cache *cache, struct cached *old, struct cached *value)
 {
@@ -174,8 +188,7 @@ static void insert_value(struct cache *cache, int64_t key, struct cached *value)
         map_set(&cache->values, key, cached_hold(value));
         enqueue(cache, value, *ghost_of(cache, key) == key);
     }
-    while (cache->bytes > cache->max_bytes)
-        evict_or_spare_one(cache);
+    evict_excess(cache);
 }
 
 static void *find_value(const struct cache *cache, int64_t key)

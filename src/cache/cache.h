@@ -34,6 +34,7 @@ struct cache_fill;
 struct cache *cache_new(size_t max_bytes);
 void cache_free(struct cache *cache);
 size_t cache_bytes(struct cache *cache);
+void cache_resize(struct cache *cache, size_t max_bytes);
 
 /* For values that cost no I/O to make. The caller holds what it finds, and keeps what it puts. */
 void *cache_find(struct cache *cache, int64_t key);

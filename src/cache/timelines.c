@@ -184,6 +184,31 @@ void timelines_read(struct timelines *timelines, struct timeline_read *read, don
     lio_redis_command(timelines->redis, args, ARRAY_SIZE(args), on_read, read);
 }
 
+static void on_peeked(void *context, const struct lio_redis_result *result)
+{
+    struct timeline_read *read = context;
+    struct error error;
+    read->state = take_if_warm(read, result) ? TIMELINE_READY : TIMELINE_MISSING;
+    read->done(read->context, explain(&error, result));
+}
+
+void timelines_peek(struct timelines *timelines, struct timeline_read *read, done_fn *done,
+                    void *context)
+{
+    read->timelines = timelines;
+    read->done = done;
+    read->context = context;
+    struct timeline_key key = timeline_key(read->user);
+    struct decimal last;
+    struct lio_redis_arg args[] = {
+        {"GETRANGE", 8},
+        {key.text, KEY_SIZE},
+        {"0", 1},
+        decimal_arg(&last, TIMELINE_HEADER_SIZE - 1),
+    };
+    lio_redis_command(timelines->redis, args, ARRAY_SIZE(args), on_peeked, read);
+}
+
 void timelines_on_written(void *join, const struct lio_redis_result *result)
 {
     struct error error;

@@ -40,6 +40,10 @@ struct timeline_read {
 void timelines_read(struct timelines *timelines, struct timeline_read *read, done_fn *done,
                     void *context);
 
+/* Reads only the header of a timeline that is ready, and changes nothing. Any other is missing. */
+void timelines_peek(struct timelines *timelines, struct timeline_read *read, done_fn *done,
+                    void *context);
+
 /* Goes on with a read that found no timeline, and starts one unless another request has. */
 void timelines_open(struct timeline_read *read, done_fn *done, void *context);
 

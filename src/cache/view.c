@@ -87,6 +87,14 @@ void view_add_pulled(struct view *view, const struct numbers *pulled, int64_t fl
     pthread_rwlock_unlock(&view->lock);
 }
 
+size_t view_pulled_bytes(struct view *view)
+{
+    pthread_rwlock_rdlock(&view->lock);
+    size_t bytes = pulled_bytes(&view->pulled);
+    pthread_rwlock_unlock(&view->lock);
+    return bytes;
+}
+
 void view_merge_pulled(struct view *view, struct merge *merge, const struct numbers *authors,
                        int64_t built)
 {

@@ -53,6 +53,8 @@ void view_publish(struct view *view, const struct view_state *state, struct numb
 /* `pulled` is author, id, author, id ...; it may lack posts up to `floor`. */
 void view_add_pulled(struct view *view, const struct numbers *pulled, int64_t floor);
 
+size_t view_pulled_bytes(struct view *view);
+
 /* See pulled_merge(). */
 void view_merge_pulled(struct view *view, struct merge *merge, const struct numbers *authors,
                        int64_t built);

@@ -14,6 +14,11 @@ size_t pulled_capacity_for(int64_t cache_size)
     return (size_t)cache_size / 8 / BYTES_PER_POST;
 }
 
+size_t pulled_bytes(const struct pulled_index *index)
+{
+    return index->count * BYTES_PER_POST;
+}
+
 /* An id with about a quarter of the index at or below it. */
 static int64_t oldest_quarter(const struct pulled_index *index)
 {

@@ -18,6 +18,9 @@ struct pulled_index {
 /* How many posts fit in the index's eighth of cache.size. */
 size_t pulled_capacity_for(int64_t cache_size);
 
+/* At most. */
+size_t pulled_bytes(const struct pulled_index *index);
+
 void pulled_add(struct pulled_index *index, int64_t author, int64_t id);
 void pulled_raise_floor(struct pulled_index *index, int64_t floor);
 

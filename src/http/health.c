@@ -37,9 +37,7 @@ bool get_metrics(struct request *request, struct error *error)
     (void)error;
     struct process *process = request->service->process;
     struct view_state view = view_read(process->view);
-    size_t cached = cache_bytes(process->posts) + cache_bytes(process->readers) +
-                    cache_bytes(process->reader_states) + cache_bytes(process->privacy) +
-                    cache_bytes(process->tokens);
+    size_t cached = process_cached_bytes(process);
     struct buf body = {0};
     metrics_write_counters(&body);
     route_metrics_write(&body);

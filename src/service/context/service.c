@@ -1,5 +1,7 @@
 #include "service/context/service.h"
 
+#include <sys/param.h>
+
 #include "base/log.h"
 #include "feed/pulled.h"
 
@@ -43,6 +45,25 @@ void process_fini(struct process *process)
     cache_free(process->posts);
     view_free(process->view);
     cluster_fini(&process->cluster);
+}
+
+static size_t bytes_besides_posts(struct process *process)
+{
+    return cache_bytes(process->readers) + cache_bytes(process->reader_states) +
+           cache_bytes(process->privacy) + cache_bytes(process->tokens);
+}
+
+size_t process_cached_bytes(struct process *process)
+{
+    return cache_bytes(process->posts) + bytes_besides_posts(process);
+}
+
+/* The loan is bounded, because the allocator cannot always reuse what posts give back. */
+void process_lend_memory(struct process *process)
+{
+    size_t all = (size_t)process->settings->cache.size;
+    size_t taken = bytes_besides_posts(process) + view_pulled_bytes(process->view);
+    cache_resize(process->posts, all - MIN(MAX(taken, all / 4), all / 2));
 }
 
 void process_set_cluster(struct process *process, const struct cluster *cluster)

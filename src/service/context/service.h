@@ -46,6 +46,11 @@ struct process {
 bool process_init(struct process *process, const struct settings *settings, struct error *error);
 void process_fini(struct process *process);
 
+size_t process_cached_bytes(struct process *process);
+
+/* Lets posts use some of the memory that the other caches leave empty. Call it often. */
+void process_lend_memory(struct process *process);
+
 /* Each service takes it up within half a second, or as soon as it needs it. */
 void process_set_cluster(struct process *process, const struct cluster *cluster);
 

@@ -1,7 +1,8 @@
 /*
  * Gathers the facts that may_see_post() needs. Most home pages have them all once their posts are
  * loaded: the reader follows each author, and the view knows who is suspended. Other pages also
- * need the reposted originals, and then the privacy and the relation of each stranger.
+ * need the reposted originals, and then the privacy and the relation of each stranger. A viewer who
+ * has lately read their feed has a follow set, which tells most relations without a query.
  *
  * A failure ends no step early, since whatever can be checked is still visible.
  */
@@ -17,20 +18,21 @@ enum {
     STRANGERS_MAX = 2 * PAGE_LIMIT_MAX
 };
 
-static step_fn load_posts, load_originals, load_strangers;
-static step_fn *const steps[] = {load_posts, load_originals, load_strangers, NULL};
+static step_fn load_posts, load_originals, find_follow_set, load_strangers;
+static step_fn *const steps[] = {load_posts, load_originals, find_follow_set, load_strangers, NULL};
 
 struct privacy {
     struct cached cached;
     bool is_private;
 };
 
-/* What the last two steps load. It is large, and so is allocated only where they run. */
+/* What the later steps load. It is large, and so is allocated only where they run. */
 struct filter_facts {
     int64_t original_ids[PAGE_LIMIT_MAX];
     uint8_t original_of[PAGE_LIMIT_MAX]; /* for each repost, its index among those */
     struct hydration originals;
 
+    struct follow_set *follows; /* outside the home feed */
     size_t stranger_count;
     int64_t strangers[STRANGERS_MAX];
     void *privacy[STRANGERS_MAX];
@@ -91,11 +93,29 @@ static void load_originals(void *context)
     hydrate(filter->service, &facts->originals, facts->original_ids, count, AWAIT(&filter->steps));
 }
 
-/* Someone whose privacy and relation to the viewer have to be asked for. */
-static bool is_stranger(const struct viewer *viewer, int64_t user)
+static void find_follow_set(void *context)
 {
-    return !viewer->is_app && viewer->user != user &&
-           (viewer->follows == NULL || !numbers_contain(&viewer->follows->authors, user));
+    struct visibility_filter *filter = context;
+    if (!filter->viewer.is_app && filter->viewer.follows == NULL)
+        follow_set_find(filter->service, filter->viewer.user, &filter->facts->follows,
+                        AWAIT(&filter->steps));
+}
+
+/* Outside the home feed a mute hides nothing, and the set does not tell it from a block. */
+static const struct follow_set *set_that_knows(const struct visibility_filter *filter, int64_t user)
+{
+    if (filter->viewer.follows != NULL || filter->facts == NULL)
+        return filter->viewer.follows;
+    const struct follow_set *found = filter->facts->follows;
+    return found != NULL && !numbers_contain(&found->muted_or_blocked, user) ? found : NULL;
+}
+
+/* Someone whose privacy and relation to the viewer have to be asked for. */
+static bool is_stranger(const struct visibility_filter *filter, int64_t user)
+{
+    const struct follow_set *follows = set_that_knows(filter, user);
+    return !filter->viewer.is_app && filter->viewer.user != user &&
+           (follows == NULL || !numbers_contain(&follows->authors, user));
 }
 
 static size_t find_stranger(const struct filter_facts *facts, int64_t user)
@@ -111,7 +131,7 @@ static void list_strangers(struct visibility_filter *filter, const struct hydrat
     struct filter_facts *facts = filter->facts;
     for (size_t i = 0; i < hydration->lookup.count; i++) {
         const struct rendered_post *post = hydration->posts[i];
-        if (post != NULL && is_stranger(&filter->viewer, post->author) &&
+        if (post != NULL && is_stranger(filter, post->author) &&
             find_stranger(facts, post->author) == facts->stranger_count)
             facts->strangers[facts->stranger_count++] = post->author;
     }
@@ -130,9 +150,9 @@ static void load_relations(struct visibility_filter *filter)
     const struct viewer *viewer = &filter->viewer;
     for (size_t i = 0; i < facts->stranger_count; i++) {
         int64_t stranger = facts->strangers[i];
-        if (viewer->follows != NULL) {
-            facts->relations[i].muting =
-                numbers_contain(&viewer->follows->muted_or_blocked, stranger);
+        const struct follow_set *follows = set_that_knows(filter, stranger);
+        if (follows != NULL) {
+            facts->relations[i].muting = numbers_contain(&follows->muted_or_blocked, stranger);
             continue;
         }
         steps_wait(&filter->steps);
@@ -226,7 +246,7 @@ static bool is_visible(const struct visibility_filter *filter, const struct rend
         .heeds_mutes = viewer->heeds_mutes || viewer->follows != NULL,
         .account_status.state = view_user_state(filter->service->process->view, post->author),
     };
-    if (is_stranger(viewer, post->author) &&
+    if (is_stranger(filter, post->author) &&
         !learn_of_stranger(filter->facts, post->author, &access))
         return false;
     return may_see_post(&access, post->deleted, post->hidden);
@@ -257,6 +277,7 @@ void filter_fini(struct visibility_filter *filter)
     if (facts == NULL)
         return;
     hydration_fini(&facts->originals);
+    cached_release(facts->follows);
     for (size_t i = 0; i < facts->stranger_count; i++)
         cached_release(facts->privacy[i]);
     free(facts);

@@ -1,5 +1,8 @@
 #include "service/read/follow_set.h"
 
+#include <stdlib.h>
+
+#include "base/mem.h"
 #include "base/metrics.h"
 
 static struct numbers copy_sorted(struct numbers *numbers, int64_t *storage)
@@ -61,4 +64,38 @@ void follow_set_load(struct service *service, struct follow_set_load *load, int6
     };
     metrics_add(METRIC_READER_LOOKUPS, 1);
     cache_lookup(service->process->readers, &load->lookup);
+}
+
+struct search {
+    struct cache *cache;
+    struct timeline_read read;
+    struct follow_set **found;
+    done_fn *done;
+    void *context;
+};
+
+static void on_peeked(void *context, const struct error *error)
+{
+    struct search *search = context;
+    struct timeline_read *read = &search->read;
+    if (error == NULL && read->state == TIMELINE_READY)
+        *search->found = cache_find(search->cache, read->user ^ read->timeline.build_id);
+    search->done(search->context, NULL);
+    timeline_fini(&read->timeline);
+    free(search);
+}
+
+void follow_set_find(struct service *service, int64_t user, struct follow_set **found,
+                     done_fn *done, void *context)
+{
+    bool marked;
+    struct view_state view = view_read_for(service->process->view, user, &marked);
+    if (marked || view.stale) {
+        done(context, NULL);
+        return;
+    }
+    struct search *search = mem_new(sizeof *search);
+    *search = (struct search){
+        service->process->readers, {.user = user, .epoch = view.epoch}, found, done, context};
+    timelines_peek(service->timelines, &search->read, on_peeked, search);
 }

@@ -32,3 +32,10 @@ struct follow_set_load {
 /* If the set is in the cache, `done` runs within the call. */
 void follow_set_load(struct service *service, struct follow_set_load *load, int64_t user,
                      int64_t build_id, done_fn *done, void *context);
+
+/*
+ * Sets `*found`, for the caller to release, if the cache has a set that the user's timeline vouches
+ * for. It never asks PostgreSQL, and never fails.
+ */
+void follow_set_find(struct service *service, int64_t user, struct follow_set **found,
+                     done_fn *done, void *context);

@@ -382,6 +382,7 @@ static void on_interval(void *context)
         map_watch_load(&ticker->map_watch);
     CLUSTER_FOREACH_NODE (node, ticker->cluster)
         ticker->servers[node].may_raise = true;
+    process_lend_memory(ticker->process);
     tick_all(ticker);
 }
 
