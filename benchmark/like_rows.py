@@ -10,6 +10,7 @@ from .session import Session
 from .traffic import POST, Pace
 
 CLIENTS = 64
+CROWD = 1024  # a hot post's likes come from many users, who do not wait for each other
 SPREAD = 1000
 
 
@@ -27,11 +28,11 @@ def ratio(name: str, target: float, above: Sequence[Cost], below: Sequence[Cost]
 def likes(session: Session) -> Iterator[Figure]:
     """Each round has posts of its own, which have their first like before it begins."""
 
-    def measure(count: int) -> Cost:
+    def measure(count: int, clients: int = CLIENTS) -> Cost:
         posts = list(itertools.islice(unused, count))
         feedd.like([(0, post) for post in posts], Pace(clients=CLIENTS))
         users = random.Random(0).sample(range(1, user_count), user_count - 1)
-        pace = Pace(seconds, clients=CLIENTS)
+        pace = Pace(seconds, clients=clients)
         result = feedd.like(list(zip(users, itertools.cycle(posts))), pace)
         feedd.stack.feedctl("drain")
         shown = feedd.stack.get("api0", f"/post/{posts[0]}", feedd.key).json()["counts"]["likes"]
@@ -42,14 +43,15 @@ def likes(session: Session) -> Iterator[Figure]:
     feedd, seconds = session.feedd, session.size.seconds * 2 / 3
     user_count, spread = feedd.workload.graph.users, session.scaled(SPREAD)
     feedd.reset()
-    wanted = (spread + 1) * (session.size.rounds + 1)
+    wanted = (spread + 2) * (session.size.rounds + 1)
     unused = (str(id) for id, in feedd.stack.sql("SELECT id FROM feedd.posts LIMIT %s", wanted))
     measure(1)
     rounds = session.repeat(
         lambda _: (session.sql.counts(seconds, CLIENTS), measure(1), measure(spread))
     )
     row, hot, many = zip(*rounds)
-    rates = [cost.rate for cost in hot]
-    yield Figure("Likes a second on one post", "", rates, at_least(25_000, 40_000))
+    rates = session.repeat(lambda _: measure(1, CROWD).rate)
+    name = f"Likes a second on one post, from {CROWD:,} clients"
+    yield Figure(name, "", rates, at_least(25_000, 40_000))
     yield ratio(f"Likes on one post ÷ spread over {spread:,}", 0.8, hot, many)
     yield ratio("Likes on one post ÷ pgbench on one counter row", 5, hot, row)

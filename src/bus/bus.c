@@ -26,6 +26,7 @@ struct bus {
 struct bus_sender {
     struct bus *bus;
     struct lio_throttle flushing;
+    struct lio_throttle hurrying; /* ends that wait early, once enough jobs have gathered */
     struct buf jobs[JOB_QUEUES];
     bool hint;
 };
@@ -115,11 +116,17 @@ static void flush_jobs(struct bus_sender *sender, int queue)
 static void flush(void *context)
 {
     struct bus_sender *sender = context;
+    lio_throttle_stop(&sender->hurrying);
     for (int queue = 0; queue < JOB_QUEUES; queue++)
         flush_jobs(sender, queue);
     if (sender->hint)
         lio_nats_publish(sender->bus->nats, sender->bus->hint_for_apis.data, "", 0);
     sender->hint = false;
+}
+
+static void hurry(void *sender)
+{
+    bus_send_soon(sender);
 }
 
 struct bus_sender *bus_sender_new(struct bus *bus, struct lio_loop *loop)
@@ -128,6 +135,8 @@ struct bus_sender *bus_sender_new(struct bus *bus, struct lio_loop *loop)
     sender->bus = bus;
     sender->flushing =
         (struct lio_throttle){.loop = loop, .gap_ms = SEND_GAP_MS, .run = flush, .context = sender};
+    sender->hurrying = (struct lio_throttle){
+        .loop = loop, .gap_ms = BUSY_SEND_GAP_MS, .run = hurry, .context = sender};
     return sender;
 }
 
@@ -143,6 +152,8 @@ void bus_sender_free(struct bus_sender *sender)
 void bus_send_job(struct bus_sender *sender, enum job_queue queue, struct job job)
 {
     job_encode(&sender->jobs[queue], job);
+    if (sender->jobs[queue].size == (size_t)JOBS_WORTH_A_MESSAGE * JOB_SIZE)
+        lio_throttle_ask(&sender->hurrying);
     if (sender->jobs[queue].size == (size_t)JOBS_PER_MESSAGE * JOB_SIZE)
         flush_jobs(sender, (int)queue);
     lio_throttle_ask(&sender->flushing);

@@ -45,6 +45,8 @@ static void on_state(void *context, const char *cause)
         log_info("connected to Redis");
 }
 
+static lio_fn send_reads;
+
 struct timelines *timelines_new(struct lio_loop *loop, const struct settings *settings)
 {
     bool is_cluster = settings->redis.cluster.count > 0;
@@ -67,12 +69,17 @@ struct timelines *timelines_new(struct lio_loop *loop, const struct settings *se
     struct timelines *timelines = mem_new(sizeof *timelines);
     timelines->redis = lio_redis_new(loop, &options);
     timelines->is_cluster = is_cluster;
+    timelines->sending = (struct lio_throttle){
+        .loop = loop, .gap_ms = READ_GAP_MS, .run = send_reads, .context = timelines};
+    timelines->pacer.gap_us = READ_GAP_MS * INT64_C(1000);
     free(addresses);
     return timelines;
 }
 
 void timelines_free(struct timelines *timelines)
 {
+    timelines->closing = true;
+    send_reads(timelines);
     lio_redis_free(timelines->redis);
     free(timelines);
 }
@@ -155,13 +162,37 @@ static void on_read(void *context, const struct lio_redis_result *result)
 {
     struct timeline_read *read = context;
     struct error error;
+    read->timelines->unanswered--;
     bool answered = result->status == LIO_OK || result->status == LIO_REFUSED;
-    if (result->status == LIO_OK && result->reply->type == REDIS_REPLY_NIL)
+    bool warm = take_if_warm(read, result);
+    if (!warm &&
+        (read->peeks || (result->status == LIO_OK && result->reply->type == REDIS_REPLY_NIL)))
         read->state = TIMELINE_MISSING;
-    if (read->state == TIMELINE_MISSING || take_if_warm(read, result) || !answered)
+    if (read->state == TIMELINE_MISSING || warm || !answered)
         read->done(read->context, explain(&error, result));
     else
         timelines_open(read, read->done, read->context);
+}
+
+static void send_reads(void *context)
+{
+    struct timelines *timelines = context;
+    lio_throttle_stop(&timelines->sending);
+    pacer_note_send(&timelines->pacer, clock_steady_us());
+    for (size_t i = 0; i < timelines->unsent_count; i++) {
+        struct timeline_read *read = timelines->unsent[i];
+        struct timeline_key key = timeline_key(read->user);
+        struct decimal number;
+        struct lio_redis_arg args[] = {
+            read->peeks ? (struct lio_redis_arg){"GETRANGE", 8}
+                        : (struct lio_redis_arg){"GETEX", 5},
+            {key.text, KEY_SIZE},
+            read->peeks ? (struct lio_redis_arg){"0", 1} : (struct lio_redis_arg){"PX", 2},
+            decimal_arg(&number, read->peeks ? TIMELINE_HEADER_SIZE - 1 : read->idle_ms),
+        };
+        lio_redis_command(timelines->redis, args, ARRAY_SIZE(args), on_read, read);
+    }
+    timelines->unsent_count = 0;
 }
 
 void timelines_read(struct timelines *timelines, struct timeline_read *read, done_fn *done,
@@ -173,40 +204,15 @@ void timelines_read(struct timelines *timelines, struct timeline_read *read, don
     read->state = TIMELINE_READY;
     read->round_trips++;
 
-    struct timeline_key key = timeline_key(read->user);
-    struct decimal idle;
-    struct lio_redis_arg args[] = {
-        {"GETEX", 5},
-        {key.text, KEY_SIZE},
-        {"PX", 2},
-        decimal_arg(&idle, read->idle_ms),
-    };
-    lio_redis_command(timelines->redis, args, ARRAY_SIZE(args), on_read, read);
-}
-
-static void on_peeked(void *context, const struct lio_redis_result *result)
-{
-    struct timeline_read *read = context;
-    struct error error;
-    read->state = take_if_warm(read, result) ? TIMELINE_READY : TIMELINE_MISSING;
-    read->done(read->context, explain(&error, result));
-}
-
-void timelines_peek(struct timelines *timelines, struct timeline_read *read, done_fn *done,
-                    void *context)
-{
-    read->timelines = timelines;
-    read->done = done;
-    read->context = context;
-    struct timeline_key key = timeline_key(read->user);
-    struct decimal last;
-    struct lio_redis_arg args[] = {
-        {"GETRANGE", 8},
-        {key.text, KEY_SIZE},
-        {"0", 1},
-        decimal_arg(&last, TIMELINE_HEADER_SIZE - 1),
-    };
-    lio_redis_command(timelines->redis, args, ARRAY_SIZE(args), on_peeked, read);
+    int64_t now_us = clock_steady_us();
+    pacer_note_call(&timelines->pacer, now_us, timelines->unanswered++ > 0);
+    timelines->unsent[timelines->unsent_count++] = read;
+    if (timelines->unsent_count == READS_WORTH_A_TRIP || timelines->closing)
+        send_reads(timelines);
+    else if (pacer_should_wait(&timelines->pacer, now_us))
+        lio_throttle_ask(&timelines->sending);
+    else
+        lio_throttle_hurry(&timelines->sending);
 }
 
 void timelines_on_written(void *join, const struct lio_redis_result *result)

@@ -25,6 +25,7 @@ struct timeline_read {
     int64_t user;
     int64_t epoch;
     int64_t idle_ms;
+    bool peeks; /* at the header alone, and changes nothing: what is not ready is missing */
 
     enum timeline_state state;
     struct timeline timeline; /* the caller frees it */
@@ -38,10 +39,6 @@ struct timeline_read {
 
 /* Reads a timeline and puts off its expiry. A warm one costs one plain command. */
 void timelines_read(struct timelines *timelines, struct timeline_read *read, done_fn *done,
-                    void *context);
-
-/* Reads only the header of a timeline that is ready, and changes nothing. Any other is missing. */
-void timelines_peek(struct timelines *timelines, struct timeline_read *read, done_fn *done,
                     void *context);
 
 /* Goes on with a read that found no timeline, and starts one unless another request has. */

@@ -2,9 +2,12 @@
 #pragma once
 
 #include <inttypes.h>
+#include <loopio/throttle.h>
 #include <stdio.h>
 
 #include "cache/timelines.h"
+#include "feed/pace.h"
+#include "feed/pacer.h"
 
 enum {
     HASH_TAGS = 64, /* few, since the keys of one script must share a tag on a cluster */
@@ -20,7 +23,15 @@ struct known_generation {
 struct timelines {
     struct lio_redis *redis;
     bool is_cluster;
+    bool closing;
     struct known_generation generations[HASH_TAGS]; /* only the first, unless it is a cluster */
+
+    /* Reads go out together, since waking Redis costs more than a read does. */
+    struct timeline_read *unsent[READS_WORTH_A_TRIP];
+    size_t unsent_count;
+    size_t unanswered; /* with the unsent */
+    struct lio_throttle sending;
+    struct pacer pacer;
 };
 
 struct decimal {

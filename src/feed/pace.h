@@ -7,11 +7,18 @@ enum {
     HINT_GAP_MS = 5,               /* however many hints come, ticks are at least this far apart */
     WORKER_TICK_INTERVAL_MS = 500, /* a process that serves no API needs only the settings */
 
-    WRITE_GAP_MS = 12, /* between small commits of one statement */
-    LIKE_GAP_MS = 30,  /* the same for likes, which are many, and which clients show at once */
+    READ_GAP_MS = 2,        /* between small batches of reads from Redis */
+    READS_WORTH_A_TRIP = 8, /* so many do not wait for that gap to end */
+
+    WRITE_GAP_MS = 8, /* between small commits of one statement */
+    LIKE_GAP_MS = 50, /* the same for likes, which are many, and which clients show at once */
     CALLS_WORTH_A_COMMIT = 16, /* so many do not wait for that gap to end */
-    COMPLETE_GAP_MS = 40,      /* only the settled point waits for a row to be deleted */
-    SEND_GAP_MS = 25,          /* each message starts a round of fan-out, or a tick in every API */
+    COMPLETE_GAP_MS = 100,     /* only the settled point waits for a row to be deleted */
+
+    /* Each message starts a round of fan-out, or a tick in every API. */
+    SEND_GAP_MS = 35,
+    JOBS_WORTH_A_MESSAGE = 8, /* so many wait only for the shorter gap */
+    BUSY_SEND_GAP_MS = 15,
 
     PENDING_MS = 300, /* changed counts wait this long for others to share their log entry */
 

@@ -1,5 +1,5 @@
 /*
- * Decides whether a small batch waits for more calls to share its commit.
+ * Decides whether a small batch waits for more calls to share its commit or its round trip.
  *
  * Waiting pays where calls keep coming from many users. It only does harm where a few clients each
  * wait for their answer before they call again, since nothing more can come. So a batch waits only

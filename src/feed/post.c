@@ -57,12 +57,29 @@ void post_render_stored(const struct post *post, struct buf *out)
         buf_add_string(out, ",\"hidden\":true");
 }
 
+/* It runs for every post of every page, where printf would double the cost. */
+static char *put_count(char *end, const char *name, int64_t count)
+{
+    char digits[20];
+    char *first = digits + sizeof digits;
+    uint64_t rest = (uint64_t)count;
+    do
+        *--first = (char)('0' + rest % 10);
+    while ((rest /= 10) > 0);
+    end = mempcpy(end, name, strlen(name));
+    while (first < digits + sizeof digits)
+        *end++ = *first++;
+    return end;
+}
+
 void post_render_counts(const struct counts *counts, bool partial, struct buf *out)
 {
-    buf_printf(out,
-               ",\"counts\":{\"likes\":%" PRId64 ",\"replies\":%" PRId64 ",\"reposts\":%" PRId64
-               "%s}}",
-               counts->likes, counts->replies, counts->reposts, partial ? ",\"partial\":true" : "");
+    char text[128];
+    char *end = put_count(text, ",\"counts\":{\"likes\":", counts->likes);
+    end = put_count(end, ",\"replies\":", counts->replies);
+    end = put_count(end, ",\"reposts\":", counts->reposts);
+    end = partial ? stpcpy(end, ",\"partial\":true}") : stpcpy(end, "}");
+    buf_add(out, text, (size_t)(end - text));
 }
 
 void post_fini(struct post *post)

@@ -49,7 +49,7 @@ struct post post_as_published(int64_t id, struct user *author, const struct cont
 /* Adds the members of the JSON for a post that is not deleted, without braces or counts. */
 void post_render_stored(const struct post *post, struct buf *out);
 
-/* Adds the rest of that object: a comma, the counts and the closing brace. */
+/* Adds a comma, and the member for the counts. */
 void post_render_counts(const struct counts *counts, bool partial, struct buf *out);
 
 void post_fini(struct post *post);

@@ -7,7 +7,7 @@
 
 static size_t subtotals_at(size_t json_size)
 {
-    return roundup(sizeof(struct rendered_post) + json_size, alignof(struct subtotal));
+    return roundup(offsetof(struct rendered_post, json) + json_size, alignof(struct subtotal));
 }
 
 struct subtotals rendered_post_subtotals(const struct rendered_post *post)
@@ -16,21 +16,24 @@ struct subtotals rendered_post_subtotals(const struct rendered_post *post)
     return (struct subtotals){items, post->subtotal_count, post->map_version, post->partial};
 }
 
-/* Takes all but the counts from `like`, and from `json`, which it adds the counts to and frees. */
-static struct rendered_post *with_counts(const struct rendered_post *like, struct buf *json,
-                                         struct subtotals subtotals)
+struct counts rendered_post_counts(const struct rendered_post *post)
 {
+    struct subtotals subtotals = rendered_post_subtotals(post);
     struct counts counts = {0};
     for (size_t i = 0; i < subtotals.count; i++) {
         counts.likes += subtotals.items[i].counts.likes;
         counts.replies += subtotals.items[i].counts.replies;
         counts.reposts += subtotals.items[i].counts.reposts;
     }
-    size_t counts_at = json->size;
-    post_render_counts(&counts, subtotals.partial, json);
+    return counts;
+}
 
+/* Takes all but the counts from `like`, whose `size` is that of `json`. */
+static struct rendered_post *with_counts(const struct rendered_post *like, const char *json,
+                                         struct subtotals subtotals)
+{
     size_t subtotals_size = subtotals.count * sizeof *subtotals.items;
-    struct rendered_post *post = cached_new(subtotals_at(json->size) + subtotals_size);
+    struct rendered_post *post = cached_new(subtotals_at(like->size) + subtotals_size);
     post->id = like->id;
     post->author = like->author;
     post->deleted = like->deleted;
@@ -38,16 +41,13 @@ static struct rendered_post *with_counts(const struct rendered_post *like, struc
     post->plain = like->plain;
     post->reply_to = like->reply_to;
     post->repost_of = like->repost_of;
+    post->size = like->size;
     post->partial = subtotals.partial;
-    post->counts = counts;
     post->map_version = subtotals.map_version;
-    post->counts_at = (uint32_t)counts_at;
-    post->subtotal_count = (uint32_t)subtotals.count;
-    post->size = (uint32_t)json->size;
-    memcpy(post->json, json->data, json->size);
+    post->subtotal_count = (uint16_t)subtotals.count;
+    memcpy(post->json, json, like->size);
     if (subtotals_size > 0)
-        memcpy((char *)post + subtotals_at(json->size), subtotals.items, subtotals_size);
-    buf_fini(json);
+        memcpy((char *)post + subtotals_at(like->size), subtotals.items, subtotals_size);
     return post;
 }
 
@@ -65,8 +65,11 @@ struct rendered_post *rendered_post_new(const struct post *post, struct subtotal
         .plain = content_is_plain_repost(&post->content),
         .reply_to = post->content.reply_to,
         .repost_of = post->content.repost_of,
+        .size = (uint32_t)json.size,
     };
-    return with_counts(&like, &json, subtotals);
+    struct rendered_post *rendered = with_counts(&like, json.data, subtotals);
+    buf_fini(&json);
+    return rendered;
 }
 
 /* Shares from two maps do not add up, since a shard may have gone from one server to another. */
@@ -83,10 +86,7 @@ static void *with_new_share(void *value, const void *change)
         if (before.items[i].node != share->items->node)
             items[count++] = before.items[i];
     items[count++] = *share->items;
-
-    struct buf json = {0};
-    buf_add(&json, old->json, old->counts_at);
-    return with_counts(old, &json, (struct subtotals){items, count, old->map_version, false});
+    return with_counts(old, old->json, (struct subtotals){items, count, old->map_version, false});
 }
 
 void rendered_post_update(struct cache *posts, int64_t id, const struct subtotal *subtotal,

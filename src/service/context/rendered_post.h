@@ -9,18 +9,16 @@ struct rendered_post {
     struct cached cached;
     int64_t id;
     int64_t author;
+    int64_t reply_to;
+    int64_t repost_of;
+    int64_t map_version; /* under which the servers' shares were read */
+    uint32_t size;
+    uint16_t subtotal_count;
     bool deleted;
     bool hidden;
     bool plain;   /* a repost that is no quote */
     bool partial; /* its counts lack some server's share */
-    uint32_t size;
-    int64_t reply_to;
-    int64_t repost_of;
-    struct counts counts;
-    int64_t map_version; /* under which the servers' shares were read */
-    uint32_t counts_at;  /* in `json` */
-    uint32_t subtotal_count;
-    char json[]; /* the subtotals follow it */
+    char json[];  /* up to its counts, and so not closed; the subtotals follow it */
 };
 
 /* The servers' shares of a post's counts. Zero is a post that has none. */
@@ -35,6 +33,8 @@ struct rendered_post *rendered_post_new(const struct post *post, struct subtotal
 
 /* The result borrows from the post. */
 struct subtotals rendered_post_subtotals(const struct rendered_post *post);
+
+struct counts rendered_post_counts(const struct rendered_post *post);
 
 /* Gives a post in the cache one server's new share, which was summed under that map. */
 void rendered_post_update(struct cache *posts, int64_t id, const struct subtotal *subtotal,

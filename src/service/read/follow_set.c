@@ -95,7 +95,10 @@ void follow_set_find(struct service *service, int64_t user, struct follow_set **
         return;
     }
     struct search *search = mem_new(sizeof *search);
-    *search = (struct search){
-        service->process->readers, {.user = user, .epoch = view.epoch}, found, done, context};
-    timelines_peek(service->timelines, &search->read, on_peeked, search);
+    *search = (struct search){service->process->readers,
+                              {.user = user, .epoch = view.epoch, .peeks = true},
+                              found,
+                              done,
+                              context};
+    timelines_read(service->timelines, &search->read, on_peeked, search);
 }

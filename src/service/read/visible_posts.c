@@ -10,8 +10,8 @@
 #include "store/data/reactions.h"
 
 enum {
-    FRAME_SIZE = 160, /* room for what an answer has around its posts */
-    REACTIONS_SIZE = 48,
+    FRAME_SIZE = 160,  /* room for what an answer has around its posts */
+    ENDING_SIZE = 100, /* of a usual post: its counts and the viewer's reactions */
 };
 
 void visible_post_fini(struct visible_post *visible)
@@ -21,11 +21,13 @@ void visible_post_fini(struct visible_post *visible)
     *visible = (struct visible_post){0};
 }
 
-/* The cached JSON ends with its closing brace, and what depends on the viewer goes before that. */
+/* All but the closing brace. */
 static void open_post(struct buf *out, const struct rendered_post *post, unsigned with,
                       const struct reader_entry *reaction)
 {
-    buf_add(out, post->json, post->size - 1);
+    struct counts counts = rendered_post_counts(post);
+    buf_add(out, post->json, post->size);
+    post_render_counts(&counts, post->partial, out);
     if (with & WITH_LIKED)
         buf_add_string(out, reaction->value > 0 ? ",\"liked\":true" : ",\"liked\":false");
     if ((with & WITH_REPOSTED) && reaction->repost != 0)
@@ -37,10 +39,6 @@ static void open_post(struct buf *out, const struct rendered_post *post, unsigne
 static void render(struct buf *out, const struct visible_post *visible, unsigned with,
                    const struct reader_entry *reactions)
 {
-    if (with == 0 && visible->original == NULL) {
-        buf_add(out, visible->post->json, visible->post->size);
-        return;
-    }
     open_post(out, visible->post, with, &reactions[0]);
     if (visible->original != NULL) {
         buf_add_string(out, ",\"original\":");
@@ -125,10 +123,10 @@ void visible_posts_rank(struct visible_posts *window, size_t limit,
     size_t count = window->count;
     for (size_t i = 0; i < count; i++) {
         struct visible_post visible = window->items[i];
-        const struct counts *counts =
-            &(visible.post->plain ? visible.original : visible.post)->counts;
+        struct counts counts =
+            rendered_post_counts(visible.post->plain ? visible.original : visible.post);
         int64_t age_ms = id_time_ms(window->items[0].post->id) - id_time_ms(visible.post->id);
-        entries[i] = (struct scored){rank_score(counts, age_ms, weights), visible};
+        entries[i] = (struct scored){rank_score(&counts, age_ms, weights), visible};
     }
     qsort(entries, count, sizeof *entries, best_first);
 
@@ -155,9 +153,9 @@ void visible_posts_render(const struct visible_posts *list, struct buf *out)
 {
     size_t size = FRAME_SIZE;
     for (const struct visible_post *item = list->items; item < list->items + list->count; item++) {
-        size += item->post->size + (list->with != 0 ? REACTIONS_SIZE : 1);
+        size += item->post->size + ENDING_SIZE;
         if (item->original != NULL)
-            size += item->original->size + REACTIONS_SIZE;
+            size += item->original->size + ENDING_SIZE;
     }
     buf_reserve(out, size);
     buf_add(out, "[", 1);

@@ -61,7 +61,7 @@ void bodies_load_counted(struct store *store, int64_t id, struct counted_post *f
 void bodies_write(struct store *store, const struct post *post, done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_WRITE_BODIES, STORE_WRITE, NULL}, 6, 4, WRITE_GAP_MS};
+        {SQL_WRITE_BODIES, STORE_WRITE, NULL}, 6, 4, NO_GAP};
     struct batch_arguments arguments = {
         {shard_of_post(post->id), post->id, post->author, post->created_ms, post->content.reply_to,
          post->content.repost_of},
