@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import eventually, expect, ids
+from harness import eventually, expect, ids, run
 from harness.crash_points import Trap, allow_crashes
 from harness.proxy import Proxy, statement_text
 from harness.scene import Scene, newest_first
@@ -152,6 +152,59 @@ def test_a_repost_and_its_end_show_at_once(stack, scene, proxy):
         assert reposted() == repost
         stack.api.delete(scene.reader, repost)
         assert reposted() is None
+
+
+def test_a_reader_opens_and_likes_a_post_without_a_query_for_relations(stack, scene, proxy):
+    [followed], [strange] = scene.post(scene.ann), scene.post(scene.user("stranger"))
+    stack.drain()
+    api = stack.apis[1]
+    read(scene)
+    api.show(scene.reader, strange)
+    with proxy.recording() as sent:
+        with no_statements(proxy):
+            for post in followed, strange:
+                api.show(scene.reader, post)
+        api.like(scene.reader, followed)
+    assert not any(statement_text("load_relations") in query.text for query in sent)
+
+
+@pytest.mark.parametrize("redis_fails", [False, True])
+@pytest.mark.parametrize("change", ["blocks", "is blocked", "unfollows"])
+def test_a_cached_follow_set_lets_no_like_past_a_new_relation(stack, scene, change, redis_fails):
+    [post] = scene.post(scene.ann)
+    stack.api.set_user(scene.ann, private=change == "unfollows")
+    stack.drain()
+    api = stack.apis[1]
+    read(scene)
+    api.like(scene.reader, post)
+    with stack.redis_rules("-del") if redis_fails else contextlib.nullcontext():
+        if change == "is blocked":
+            stack.api.block(scene.ann, scene.reader)
+        else:
+            (stack.api.block if change == "blocks" else stack.api.unfollow)(scene.reader, scene.ann)
+        expect(api.request("PUT", f"/post/{post}/like", scene.reader), 404)
+    stack.drain()
+    read(scene)
+    expect(api.get(f"/post/{post}", scene.reader), 404)
+
+
+def test_a_muted_private_followee_can_still_be_opened(stack, scene):
+    [post] = scene.post(scene.ann)
+    stack.api.set_user(scene.ann, private=True)
+    stack.api.mute(scene.reader, scene.ann)
+    stack.drain()
+    assert read(scene)["posts"] == []
+    assert stack.apis[1].show(scene.reader, post)["id"] == post
+
+
+def test_a_thousand_warm_pages_at_once_are_all_served(stack, scene, proxy):
+    scene.post(scene.ann, 20)
+    stack.drain()
+    read(scene, **WITH)
+    url = f"{stack.urls[1]}/feed?user={scene.reader}&with=liked,reposted"
+    load = ["-n", 2000, "-c", 20, "-m", 50, "-H", f"authorization: Bearer {stack.key}"]
+    with no_statements(proxy):
+        assert "2000 2xx" in run("h2load", *load, url).stdout
 
 
 def test_a_reader_with_many_likes_is_warm_too(stack, scene, proxy):

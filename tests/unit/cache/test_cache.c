@@ -147,6 +147,16 @@ TEST(a_deep_scroll_displaces_nothing_in_use)
         assert_true(has(key));
 }
 
+TEST(a_cache_uses_the_room_that_it_is_lent_and_gives_it_back)
+{
+    cache_resize(cache, 2 * (size_t)CACHE_SIZE);
+    for (int64_t key = 1; key < 20000; key++)
+        put(key);
+    assert_in_range(cache_bytes(cache), CACHE_SIZE * 3 / 2, 2 * CACHE_SIZE);
+    cache_resize(cache, CACHE_SIZE);
+    assert_in_range(cache_bytes(cache), CACHE_SIZE / 2, CACHE_SIZE);
+}
+
 TEST(a_new_working_set_takes_over_from_an_old_one)
 {
     int misses = 0;
@@ -201,6 +211,7 @@ int main(void)
         CASE(a_value_that_was_overtaken_is_not_put),
         CASE(a_failure_reaches_every_waiter),
         CASE(a_deep_scroll_displaces_nothing_in_use),
+        CASE(a_cache_uses_the_room_that_it_is_lent_and_gives_it_back),
         CASE(a_new_working_set_takes_over_from_an_old_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

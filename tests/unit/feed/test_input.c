@@ -80,12 +80,13 @@ TEST(a_post_is_rendered_as_it_was_given)
     struct buf json = {0};
     buf_add_string(&json, "{");
     post_render_stored(&post, &json);
-    post_render_counts(&(struct counts){0}, false, &json);
+    post_render_counts(&(struct counts){INT64_MAX, 0, 10}, true, &json);
     assert_string_equal(json.data,
                         "{\"id\":\"3519021056\",\"author\":\"al\\\"ice\",\"text\":\"a\\\"\\né\","
                         "\"data\":{\"z\":1,\"a\":[0.5]},\"key\":\"k\","
                         "\"created_at\":\"2000-01-01T00:00:01.678Z\","
-                        "\"counts\":{\"likes\":0,\"replies\":0,\"reposts\":0}}");
+                        "\"counts\":{\"likes\":9223372036854775807,\"replies\":0,"
+                        "\"reposts\":10,\"partial\":true}");
     buf_fini(&json);
     content_fini(&content);
 }
