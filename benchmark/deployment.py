@@ -64,14 +64,14 @@ class Snapshot:
 
 
 class Deployment:
-    def __init__(self, stack: Stack, workload: Workload, cache_mb: int, generator: Path) -> None:
+    def __init__(self, stack: Stack, workload: Workload, cache_mb: float, generator: Path) -> None:
         self.stack = stack
         self.generator = generator
         self.redis_stack = stack  # which holds the timelines
         self.workload = workload
         self.model = Model(workload.graph, workload.imported.tolist())
         self.readers = range(workload.readers)
-        self._settings = {"cache.size": f"{cache_mb}MB"}
+        self._settings = {"cache.size": f"{round(cache_mb * 1024)}KB"}
         self._random = random.Random(0)
         self._is_warm = False
         self._imported = stack.folder / "imported.pickle"

@@ -41,7 +41,7 @@ from . import (
 from .figures import HEADINGS, Figure, markdown_table
 from .session import SIZES, Session, step
 from .stack import run
-from .sweep import Mix, Point, pure_push, sweep
+from .sweep import Point, run_sweeps
 
 # After the headline come those that leave the readers warm, which saves warming them again.
 ROWS: dict[str, Callable[[Session], Iterator[Figure]]] = {
@@ -92,19 +92,6 @@ class Results:
     stolen: dict[str, float] = dataclasses.field(default_factory=dict)  # percent, by row
 
 
-def run_sweep(session: Session, to_fit: bool) -> list[Point]:
-    size, feedd = session.size, session.feedd
-    mixes = [
-        Mix("read-heavy", session.scaled(10_000), max(session.scaled(100), 20)),
-        Mix("write-heavy", session.scaled(1000), session.scaled(1000)),
-    ]
-    if to_fit:  # prices can be told apart only by mixes that weigh them differently
-        mixes += [Mix("light", 500, 50), Mix("even", 400, 400), Mix("busy", 12_000, 300)]
-    highest = pure_push(feedd)
-    thresholds = [0, *(threshold for threshold in size.thresholds if threshold < highest), highest]
-    return list(sweep(feedd, mixes, thresholds, size.rounds, size.seconds / 2))
-
-
 def stolen_and_busy_ticks() -> tuple[int, int]:
     """A virtual machine's host can withhold the cores, which inflates latencies above all."""
     user, nice, system, _, _, irq, softirq, stolen = map(
@@ -120,7 +107,7 @@ def measure(session: Session, names: list[str], to_fit: bool) -> Results:
         with step(name):
             try:
                 if name == "sweep":
-                    results.points = run_sweep(session, to_fit)
+                    results.points = run_sweeps(session, to_fit)
                     results.figures[name] = list(prediction.judge(results.points))
                 else:
                     results.figures[name] = list(ROWS[name](session))

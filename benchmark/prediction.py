@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .figures import Figure, at_most
+from .figures import Figure, at_least, at_most
 from .sweep import Point, by_mix
 
 PULL_TO_PRESENT = 0.15  # keeps a price that the sweep cannot tell from another's where it is
@@ -34,6 +34,10 @@ def judge(points: list[Point]) -> Iterator[Figure]:
             at_most(10),
             f"{chosen.threshold:,} against {cheapest.threshold:,}",
         )
+        for end, point in ("pull", curve[0]), ("push", curve[-1]):
+            if mix.overflowing_posts:
+                name = f"CPU of pure {end} ÷ the cheapest threshold's, {mix.name}"
+                yield Figure(name, "×", [point.cores / cheapest.cores], at_least(1.1))
 
 
 def fit(points: list[Point]) -> dict[str, float]:

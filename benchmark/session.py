@@ -140,8 +140,11 @@ class Session:
         return deployment
 
     @contextlib.contextmanager
-    def another_feedd(self, name: str, workload: Workload) -> Iterator[Deployment]:
-        deployment = Deployment(self.new_stack(name), workload, self.size.cache_mb, self.generator)
+    def another_feedd(
+        self, name: str, workload: Workload, cache_mb: float | None = None
+    ) -> Iterator[Deployment]:
+        cache_mb = cache_mb or self.size.cache_mb
+        deployment = Deployment(self.new_stack(name), workload, cache_mb, self.generator)
         try:
             deployment.start()
             yield deployment

@@ -8,9 +8,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from .deployment import Deployment, Round
+from .session import DEFAULT_THRESHOLD, Session
 from .traffic import PAGE, POST, SIGHTING, Pace
+from .workload import overflow_workload
 
 WATCHED_PER_SECOND = 20  # few, because each look for a post is one more page
+PULLED_POSTS_PER_MB = 1365  # of cache.size; see src/feed/pulled.c
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,7 @@ class Mix:
     name: str
     pages_per_second: float
     posts_per_second: float
+    overflowing_posts: int = 0  # if set, so many come between a reader's visits
 
 
 @dataclass
@@ -58,7 +62,7 @@ def by_mix(points: list[Point]) -> dict[Mix, list[Point]]:
 
 
 def pure_push(feedd: Deployment) -> int:
-    return int(feedd.workload.graph.follower_counts.max()) + 1
+    return max(int(feedd.workload.graph.follower_counts.max()) + 1, 100_000)
 
 
 def offer(feedd: Deployment, mix: Mix, seconds: float, authors: list[int]) -> Round:
@@ -88,8 +92,9 @@ def predict(
         "pages": mix.pages_per_second,
         "posts": mix.posts_per_second,
         "window": f"{round((time.monotonic() - start + 0.5) * 1000)}ms",
-        "for": f"{round(len(feedd.model.live) / mix.posts_per_second * 2000)}ms",
     }
+    if not mix.overflowing_posts:
+        options["for"] = f"{round(len(feedd.model.live) / mix.posts_per_second * 2000)}ms"
     flags = [f"--{name}={value}" for name, value in options.items()]
     report = json.loads(feedd.stack.feedctl("tune", "--json", *flags, *thresholds))
     return {
@@ -151,7 +156,7 @@ def sweep(
 
     A pass goes from the highest down, so that no post is pulled that would now be pushed. A page
     pays for the pulled posts since its timeline was built. So that it meets some, a stretch of
-    posts goes in at each threshold first.
+    posts goes in at each threshold first. Readers come back after it, unless it is to overflow.
     """
     predicted = {mix: predict(feedd, mix, thresholds, rounds, seconds) for mix in mixes}
     with_recommended = {threshold for curve in predicted.values() for threshold in curve}
@@ -160,11 +165,38 @@ def sweep(
         feedd.warm()
         for turn, threshold in enumerate(sorted(with_recommended, reverse=True), 1):
             feedd.set_threshold(threshold)
-            stretch = feedd.workload.authors(len(feedd.workload.live) // 4 + 1, seed=turn)
-            feedd.run(posts=stretch, pace=Pace(clients=64))
-            feedd.read_all()
+            stretch = mixes[0].overflowing_posts or len(feedd.workload.live) // 4 + 1
+            feedd.run(posts=feedd.workload.authors(stretch, seed=turn), pace=Pace(clients=64))
+            if not mixes[0].overflowing_posts:
+                feedd.read_all()
             for mix in (mix for mix in mixes if threshold in predicted[mix]):
                 authors = authors_by_round(feedd, mix, rounds, seconds)[number]
                 results[mix, threshold].append(offer(feedd, mix, seconds, authors))
     for (mix, threshold), measured in results.items():
         yield point_of(feedd, mix, threshold, predicted[mix][threshold], measured, seconds)
+
+
+def standard_sweep(session: Session, to_fit: bool) -> Iterator[Point]:
+    size, feedd = session.size, session.feedd
+    mixes = [
+        Mix("read-heavy", session.scaled(10_000), max(session.scaled(100), 20)),
+        Mix("write-heavy", session.scaled(1000), session.scaled(1000)),
+    ]
+    if to_fit:  # prices can be told apart only by mixes that weigh them differently
+        mixes += [Mix("light", 500, 50), Mix("even", 400, 400), Mix("busy", 12_000, 300)]
+    return sweep(feedd, mixes, [0, *size.thresholds, pure_push(feedd)], size.rounds, size.seconds / 2)
+
+
+def overflow_sweep(session: Session) -> Iterator[Point]:
+    """A large app in small: memory holds fewer pulled posts than come between a reader's visits."""
+    size, rate = session.size, max(session.scaled(500), 20)
+    workload = overflow_workload(size.users // 5, DEFAULT_THRESHOLD, session.seed)
+    cache_mb = workload.readers / PULLED_POSTS_PER_MB
+    mix = Mix("overflowing", rate, rate, overflowing_posts=workload.readers * 5 // 4)
+    with session.another_feedd("overflow", workload, cache_mb) as feedd:
+        thresholds = [0, *size.thresholds[:3], pure_push(feedd)]
+        yield from sweep(feedd, [mix], thresholds, size.rounds, size.seconds)
+
+
+def run_sweeps(session: Session, to_fit: bool) -> list[Point]:
+    return [*standard_sweep(session, to_fit), *overflow_sweep(session)]

@@ -17,6 +17,7 @@ FILLER = "the quick brown fox jumps over the lazy dog " * 6
 POSTS_PER_USER = 10
 USERS_PER_LIVE_POST = 5
 FOLLOWS_SIGMA = 1.0
+FRIENDS = 15
 GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 
 
@@ -148,6 +149,17 @@ def celebrity_workload(celebrities: int, few: int, readers: int) -> Workload:
     followee = np.append(np.tile(stars, readers), np.resize(stars, few * readers))
     graph = Graph.of(2 * readers + celebrities, follower, followee)
     return Workload(graph, readers, 2 * readers, np.tile(stars, POSTS_PER_USER), np.tile(stars, 4))
+
+
+def overflow_workload(users: int, threshold: int, seed: int) -> Workload:
+    """All follow some friends. A quarter also follow ten stars, who write one post in twenty."""
+    random, stars, fans = np.random.default_rng([seed, 2]), np.arange(10), np.arange(0, users, 4)
+    follower = np.append(np.repeat(np.arange(users), FRIENDS), np.repeat(fans, len(stars)))
+    followee = np.append(random.integers(users, size=FRIENDS * users), np.tile(stars, len(fans)))
+    workload = standard_workload(Graph.of(users, follower, followee), threshold, users, seed)
+    workload.posting_shares = np.full(users, 0.95 / (users - len(stars)))
+    workload.posting_shares[stars] = 0.05 / len(stars)
+    return workload
 
 
 def audience_workload(followers: int) -> Workload:

@@ -14,8 +14,6 @@ enum {
     KEY_OVERHEAD_BYTES = 130, /* Redis's own, for a key with an expiry */
 };
 
-static const double PAGE_BATCH_MS = 0.4; /* for which one is on its way, and the next gathers */
-
 /* A workload under one threshold. Rates are for a second. */
 struct model {
     const struct workload *workload;
@@ -105,6 +103,17 @@ static double timeline_ids(const struct workload *workload, double delivered)
 }
 
 /*
+ * The cache holds about as many posts as the pulled index does. If that is too few for every first
+ * page, only the latest posts are sure to be in it.
+ */
+static double misses_of_a_page(const struct workload *workload, double inflow)
+{
+    double cached = (double)workload->pulled_capacity;
+    double latest = fmin(PAGE_SIZE, ratio(inflow * cached, workload->posts));
+    return (PAGE_SIZE - latest) * fmax(0, 1 - cached / (workload->readers * PAGE_SIZE));
+}
+
+/*
  * Adds `count` readers like this one, and returns the posts a second that they see. Once the pulled
  * index no longer reaches back to a timeline's build, a page that it cannot fill comes from the
  * author index, and the next read rebuilds the timeline.
@@ -125,12 +134,13 @@ static double add_readers(const struct model *model, const struct cost_reader *r
     }
     for (size_t band = model->first_pulled; band < workload->band_count; band++)
         cost->pulls += reader->follows[band] / (double)workload->sample_count;
+    cost->work[WORK_LOAD] += count * pages * misses_of_a_page(workload, all);
     cost->work[WORK_TIMELINE_ID] += count * pages * ids;
     cost->redis_bytes += count * timeline_bytes(ids, workload->timeline_cap);
     return count * fmin(all, pages * PAGE_SIZE);
 }
 
-/* Each API loads a post once, if any of its pages shows it. `seen` counts posts on pages. */
+/* Each API but its own loads a new post, if a page shows it. `seen` counts posts on pages. */
 static double loads(const struct model *model, double seen)
 {
     const struct workload *workload = model->workload;
@@ -141,7 +151,7 @@ static double loads(const struct model *model, double seen)
     for (size_t band = 0; band < workload->band_count; band++) {
         double audience = ratio(model->deliveries[band], model->posts[band]) * model->warm[band];
         double views = audience * ratio(seen, offered) / workload->apis;
-        loaded += model->posts[band] * workload->apis * -expm1(-views);
+        loaded += model->posts[band] * (workload->apis - 1) * -expm1(-views);
     }
     return loaded;
 }
@@ -154,9 +164,10 @@ static void add_reading(const struct model *model, struct cost *cost)
         seen += add_readers(model, &workload->sample[i],
                             workload->readers / (double)workload->sample_count, cost);
     cost->work[WORK_PAGE] = workload->pages;
-    cost->work[WORK_PAGE_BATCH] = batches(workload->pages, PAGE_BATCH_MS, workload->apis);
+    cost->work[WORK_PAGE_BATCH] = fmax(batches(workload->pages, READ_GAP_MS, workload->apis),
+                                       workload->pages / READS_WORTH_A_TRIP);
     cost->work[WORK_PULL] = workload->pages * cost->pulls;
-    cost->work[WORK_LOAD] = loads(model, seen);
+    cost->work[WORK_LOAD] += loads(model, seen);
 }
 
 static double chunks(double followers)
@@ -181,7 +192,10 @@ static void add_pushing(const struct model *model, const double prices[WORK_KIND
         cost->largest_fan_out = most > 0 ? most : cost->largest_fan_out;
     }
     cost->work[WORK_DELIVERY] = cost->deliveries;
-    cost->work[WORK_JOB_BATCH] = batches(cost->work[WORK_JOB], SEND_GAP_MS, model->workload->apis);
+    double jobs = cost->work[WORK_JOB];
+    int apis = model->workload->apis;
+    cost->work[WORK_JOB_BATCH] = fmax(batches(jobs, SEND_GAP_MS, apis),
+                                      batches(jobs / JOBS_WORTH_A_MESSAGE, BUSY_SEND_GAP_MS, apis));
 }
 
 /* A pulled post that has followers makes every API tick, though not without a pause. */

@@ -84,8 +84,8 @@ TEST(load_shares_batches_and_ticks)
     workload.posts = 1000000;
     struct cost busy = predict(workload, 2);
     assert_true(busy.work[WORK_JOB_BATCH] < busy.work[WORK_JOB] / 10);
-    assert_near(busy.work[WORK_WAKE], 25 * 2);
-    assert_near(busy.work[WORK_TICK], (10 + 40 + 2) * 2);
+    assert_near(busy.work[WORK_WAKE], 10 * 2);
+    assert_near(busy.work[WORK_TICK], (10 + 1000.0 / 35 + 2) * 2);
 }
 
 TEST(a_pulled_index_that_cannot_fill_a_page_causes_rebuilds)
@@ -98,6 +98,17 @@ TEST(a_pulled_index_that_cannot_fill_a_page_causes_rebuilds)
 
     workload.pulled_capacity = 160000; /* a hundred times as long */
     assert_true(predict(workload, 0).work[WORK_REBUILD] < 1e-6);
+}
+
+TEST(a_cache_too_small_for_the_first_pages_causes_loads_at_any_threshold)
+{
+    struct workload workload = town();
+    assert_true(predict(workload, 0).work[WORK_LOAD] == 0);
+
+    workload.pulled_capacity = 2000; /* 1% of the first pages, and ten seconds of posts */
+    double latest = 10 * 2 * (10 * 800 / 1e6 + 2 * 4500 / 2e5 + 0.2);
+    for (size_t band = 0; band < workload.band_count; band++)
+        assert_near(predict(workload, band).work[WORK_LOAD], 1000 * (20 - latest) * 0.99);
 }
 
 TEST(timelines_grow_to_the_cap)
@@ -151,6 +162,7 @@ int main(void)
         cmocka_unit_test(prices_give_cores_and_delivery_time),
         cmocka_unit_test(load_shares_batches_and_ticks),
         cmocka_unit_test(a_pulled_index_that_cannot_fill_a_page_causes_rebuilds),
+        cmocka_unit_test(a_cache_too_small_for_the_first_pages_causes_loads_at_any_threshold),
         cmocka_unit_test(timelines_grow_to_the_cap),
         cmocka_unit_test(no_traffic_costs_only_the_ticks),
         cmocka_unit_test(the_choice_is_the_cheapest_that_is_worth_a_change),
