@@ -79,6 +79,8 @@ def index_locked(stack):
 @pytest.mark.parametrize("wire_type", [Http1, Http2])
 def test_a_running_scan_ends_when_its_client_leaves(stack, wire_type, path):
     with running_api(stack):
+        if path == "/feed/marker":  # or the lock would catch the lookup of the reader's reposts
+            stack.api.page("heavy", **{"with": "liked"})
         with index_locked(stack):
             with ask(stack, wire_type, f"{path}?user=heavy"):
                 eventually(lambda: stack.sql_all(BLOCKED))
