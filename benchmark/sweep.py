@@ -1,5 +1,6 @@
 """Measures the same traffic at each of several thresholds, and what `feedctl tune` made of it."""
 
+import itertools
 import json
 import statistics
 import time
@@ -13,6 +14,7 @@ from .traffic import PAGE, POST, SIGHTING, Pace
 from .workload import overflow_workload
 
 WATCHED_PER_SECOND = 20  # few, because each look for a post is one more page
+SAMPLES_IN_A_ROUND = 2
 PULLED_POSTS_PER_MB = 1365  # of cache.size; see src/feed/pulled.c
 
 
@@ -35,7 +37,8 @@ class Prediction:
 
 @dataclass
 class Point:
-    """For each second of the traffic offered. `cores` is the median round, and rates are means."""
+    """For each second of the traffic offered. Rates are means. `cores` is the lowest sample, since
+    the machine's other tenants only ever add to it."""
 
     mix: Mix
     threshold: int
@@ -131,7 +134,7 @@ def point_of(
         threshold=threshold,
         predicted=predicted,
         pulled_authors=int((counts >= threshold).sum()),
-        cores=statistics.median(cores),
+        cores=min(cores),
         cores_by_round=cores,
         cores_by_process={
             name: statistics.mean(result.cpu[name] for result in results) / seconds
@@ -154,24 +157,25 @@ def sweep(
 ) -> Iterator[Point]:
     """Each round is one pass over the thresholds, so a drift in the machine's speed reaches all.
 
-    A pass goes from the highest down, so that no post is pulled that would now be pushed. A page
-    pays for the pulled posts since its timeline was built. So that it meets some, a stretch of
-    posts goes in at each threshold first. Readers come back after it, unless it is to overflow.
+    Every threshold starts from the same data. A page pays for the pulled posts since its timeline
+    was built, so a stretch of posts goes in first. Readers come back after it, unless it is to
+    overflow.
     """
-    predicted = {mix: predict(feedd, mix, thresholds, rounds, seconds) for mix in mixes}
+    samples = rounds * SAMPLES_IN_A_ROUND
+    predicted = {mix: predict(feedd, mix, thresholds, samples, seconds) for mix in mixes}
     with_recommended = {threshold for curve in predicted.values() for threshold in curve}
+    stretch = mixes[0].overflowing_posts or len(feedd.workload.live) // 4 + 1
     results: dict[tuple[Mix, int], list[Round]] = defaultdict(list)
-    for number in range(rounds):
+    for _, threshold in itertools.product(range(rounds), sorted(with_recommended)):
         feedd.warm()
-        for turn, threshold in enumerate(sorted(with_recommended, reverse=True), 1):
-            feedd.set_threshold(threshold)
-            stretch = mixes[0].overflowing_posts or len(feedd.workload.live) // 4 + 1
-            feedd.run(posts=feedd.workload.authors(stretch, seed=turn), pace=Pace(clients=64))
-            if not mixes[0].overflowing_posts:
-                feedd.read_all()
-            for mix in (mix for mix in mixes if threshold in predicted[mix]):
-                authors = authors_by_round(feedd, mix, rounds, seconds)[number]
-                results[mix, threshold].append(offer(feedd, mix, seconds, authors))
+        feedd.set_threshold(threshold)
+        feedd.run(posts=feedd.workload.authors(stretch, seed=1), pace=Pace(clients=64))
+        if not mixes[0].overflowing_posts:
+            feedd.read_all()
+        for mix in [mix for mix in mixes if threshold in predicted[mix]] * SAMPLES_IN_A_ROUND:
+            measured = results[mix, threshold]
+            authors = authors_by_round(feedd, mix, samples, seconds)[len(measured)]
+            measured.append(offer(feedd, mix, seconds, authors))
     for (mix, threshold), measured in results.items():
         yield point_of(feedd, mix, threshold, predicted[mix][threshold], measured, seconds)
 
@@ -183,8 +187,9 @@ def standard_sweep(session: Session, to_fit: bool) -> Iterator[Point]:
         Mix("write-heavy", session.scaled(1000), session.scaled(1000)),
     ]
     if to_fit:  # prices can be told apart only by mixes that weigh them differently
-        mixes += [Mix("light", 500, 50), Mix("even", 400, 400), Mix("busy", 12_000, 300)]
-    return sweep(feedd, mixes, [0, *size.thresholds, pure_push(feedd)], size.rounds, size.seconds / 2)
+        mixes += [Mix("light", 500, 50), Mix("even", 400, 400)]
+    thresholds = [0, *size.thresholds, pure_push(feedd)]
+    return sweep(feedd, mixes, thresholds, size.rounds, size.seconds / 2)
 
 
 def overflow_sweep(session: Session) -> Iterator[Point]:
@@ -195,7 +200,7 @@ def overflow_sweep(session: Session) -> Iterator[Point]:
     mix = Mix("overflowing", rate, rate, overflowing_posts=workload.readers * 5 // 4)
     with session.another_feedd("overflow", workload, cache_mb) as feedd:
         thresholds = [0, *size.thresholds[:3], pure_push(feedd)]
-        yield from sweep(feedd, [mix], thresholds, size.rounds, size.seconds)
+        yield from sweep(feedd, [mix], thresholds, size.rounds, size.seconds / 2)
 
 
 def run_sweeps(session: Session, to_fit: bool) -> list[Point]:

@@ -36,12 +36,12 @@ struct steps *steps_wait(struct steps *steps)
     return steps;
 }
 
-void steps_resume(void *context, const struct error *error)
+void steps_resume(void *steps, const struct error *error)
 {
-    struct steps *steps = context;
-    error_keep_first(steps->tolerated != NULL ? steps->tolerated : &steps->failure, error);
-    if (--steps->waiting == 0)
-        advance(steps);
+    struct steps *run = steps;
+    error_keep_first(run->tolerated != NULL ? run->tolerated : &run->failure, error);
+    if (--run->waiting == 0)
+        advance(run);
 }
 
 void steps_wake(void *steps)

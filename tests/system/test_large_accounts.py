@@ -157,7 +157,8 @@ def test_a_stream_catches_up_on_thousands_of_posts_in_a_few_scans(new_stack, tmp
     since = api.page(scene.reader)["newer"]
     (tmp_path / "body").write_text('{"text": "missed"}')
     urls = [f"{api.url}/post?user={name}" for name in authors + [scene.ann, scene.star] * 20]
-    load = ["-n", 4400, "-m", 32, "-d", tmp_path / "body", "-H", f"authorization: Bearer {stack.key}"]
+    load = ["-n", 4400, "-m", 32, "-d", tmp_path / "body"]
+    load += ["-H", f"authorization: Bearer {stack.key}"]
     assert "4400 2xx" in run("h2load", *load, *urls).stdout
     old = {"author": scene.bob, "text": "history"}
     stack.feedctl("import", "posts", "-", input=json.dumps(old))

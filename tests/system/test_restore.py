@@ -95,7 +95,8 @@ def test_servers_from_different_moments_are_mended(new_stack, earlier, later, me
         for server, backup in backups.items():
             restore(stack, server, backup)
         repaired = stack.feedctl_json("restored")
-    assert repaired["relations"] and repaired["posts_without_body"] + repaired["bodies_without_post"]
+    assert repaired["relations"]
+    assert repaired["posts_without_body"] + repaired["bodies_without_post"]
     eventually(lambda: stack.admin("/readyz").status_code == 200)
     stack.drain()
 

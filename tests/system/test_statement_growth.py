@@ -11,7 +11,7 @@ from harness.proxy import statement_text
 
 USUAL = 150  # enough to fill every page and batch
 LARGE = 10 * USUAL
-TABLES = set("users relations author_posts post_keys idempotency likes counts markers posts".split())
+TABLES = "users relations author_posts post_keys idempotency likes counts markers posts".split()
 # Only feedctl and the console send these.
 NOT_THE_SERVERS = {"import_likes", "load_pulled"}
 # A step of an erasure passes over the index entries of the rows that earlier steps deleted.

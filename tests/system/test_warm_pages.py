@@ -75,7 +75,8 @@ def liked(scene):
 
 def history(scene, count):
     """Posts from before the reader's timeline, which will be built with only the newest."""
-    posts = newest_first(*(scene.post(name, count // 3) for name in (scene.ann, scene.bob, scene.star)))
+    authors = scene.ann, scene.bob, scene.star
+    posts = newest_first(*(scene.post(name, count // 3) for name in authors))
     scene.stack.drain()
     scene.evict()
     return posts
@@ -94,7 +95,8 @@ def test_counts_change_in_place(stack, scene, proxy):
     read(scene)
 
     def counts_become(**expected):
-        eventually(lambda: read(scene)["posts"][0]["counts"] == {"replies": 0, "reposts": 0, **expected})
+        expected = {"replies": 0, "reposts": 0, **expected}
+        eventually(lambda: read(scene)["posts"][0]["counts"] == expected)
 
     with no_statements(proxy):
         for number, fan in enumerate(fans, 1):

@@ -25,6 +25,7 @@ INCLUDE_PATH = [Path("src"), Path("tools"), Path("subprojects/loopio/include")]
 # src/feed is pure. Of what it may include, only stdio.h and time.h offer anything that is not.
 PURE_HEADERS = re.compile(
     r"(assert|ctype|endian|errno|float|inttypes|limits|math|std\w+|strings?|time)\.h"
+    r"|sys/param\.h"  # for MIN and MAX
     r"|(jansson|sodium|uni\w+(?<!unistd)|xxhash)\.h|sodium/.*"
     r"|feed/.*|base/(?!clock|log|metrics).*"
 )

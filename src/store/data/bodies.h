@@ -17,7 +17,7 @@ struct counted_post {
 /* The body and the counts, by one query to every server. A failure leaves what the others gave. */
 void bodies_load_counted(struct store *store, int64_t id, struct counted_post *found, done_fn *done,
                          void *context);
-void counted_post_fini(void *found);
+void counted_post_fini(void *result);
 
 /* These two can be replayed in any order: a tombstone wins, and a body overwrites nothing. */
 void bodies_write(struct store *store, const struct post *post, done_fn *done, void *context);
