@@ -7,8 +7,8 @@ enum {
     HINT_GAP_MS = 5,               /* however many hints come, ticks are at least this far apart */
     WORKER_TICK_INTERVAL_MS = 500, /* a process that serves no API needs only the settings */
 
-    READ_GAP_MS = 2,        /* between small batches of reads from Redis */
-    READS_WORTH_A_TRIP = 8, /* so many do not wait for that gap to end */
+    READ_GAP_MS = 4,         /* between small batches of reads from Redis */
+    READS_WORTH_A_TRIP = 16, /* so many do not wait for that gap to end */
 
     WRITE_GAP_MS = 8, /* between small commits of one statement */
     LIKE_GAP_MS = 50, /* the same for likes, which are many, and which clients show at once */

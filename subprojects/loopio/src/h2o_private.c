@@ -49,6 +49,11 @@ int lio_h2o_run(h2o_evloop_t *h2o, int max_wait_ms)
     return result;
 }
 
+bool lio_h2o_has_work(h2o_evloop_t *h2o)
+{
+    return h2o_timeout_get_wake_at(&h2o->_timeouts) <= h2o_now(h2o);
+}
+
 static void free_recycled_buffers(void)
 {
     h2o_mem_recycle_t *buffers = &h2o_socket_buffer_prototype.allocator;

@@ -7,7 +7,9 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <unistd.h>
 
 #include "h2o_private.h"
 #include "mem.h"
@@ -29,6 +31,9 @@ struct lio_loop {
     struct lio_timers timers;
     struct task_queue tasks;
     struct task_queue flushes;
+
+    int urgent_fd; /* an epoll of what ends a doze */
+    const struct lio_timer *doze_timer;
 
     h2o_socket_t *wakeup; /* owns wakeup_fd */
     int wakeup_fd;
@@ -95,13 +100,15 @@ struct lio_loop *lio_loop_new(void)
     struct lio_loop *loop = lio_zalloc(sizeof *loop);
     loop->h2o = h2o_evloop_create();
     loop->wakeup_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (loop->wakeup_fd < 0) {
+    loop->urgent_fd = epoll_create1(EPOLL_CLOEXEC);
+    if (loop->wakeup_fd < 0 || loop->urgent_fd < 0) {
         perror("cannot create an event loop");
         abort();
     }
     loop->wakeup = h2o_evloop_socket_create(loop->h2o, loop->wakeup_fd, H2O_SOCKET_FLAG_DONT_READ);
     loop->wakeup->data = loop;
     h2o_socket_read_start(loop->wakeup, on_wakeup);
+    lio_set_urgent(loop, loop->wakeup_fd, true);
     pthread_mutex_init(&loop->lock, NULL);
     return loop;
 }
@@ -129,6 +136,7 @@ void lio_loop_free(struct lio_loop *loop)
     lio_h2o_run_pending(loop->h2o);
     h2o_socket_close(loop->wakeup);
     lio_h2o_destroy(loop->h2o);
+    close(loop->urgent_fd);
     lio_timers_fini(&loop->timers);
     pthread_mutex_destroy(&loop->lock);
     free(loop);
@@ -139,7 +147,7 @@ static void run_timers(struct lio_loop *loop)
     uint64_t now = lio_now_ms();
     struct lio_timer *timer;
     while ((timer = lio_timers_first(&loop->timers)) != NULL && timer->due_ms <= now) {
-        lio_timers_remove(&loop->timers, timer);
+        lio_timer_stop(loop, timer);
         timer->run(timer->context);
     }
 }
@@ -167,6 +175,11 @@ void lio_loop_turn(struct lio_loop *loop, int max_wait_ms)
      */
     if (loop->h2o->_pending_as_client != NULL || loop->h2o->_pending_as_server != NULL) {
         lio_h2o_run_pending(loop->h2o);
+        max_wait_ms = 0;
+    }
+    if (loop->doze_timer != NULL && wait_ms(loop, max_wait_ms) > 0 &&
+        !lio_h2o_has_work(loop->h2o)) {
+        epoll_wait(loop->urgent_fd, &(struct epoll_event){0}, 1, wait_ms(loop, max_wait_ms));
         max_wait_ms = 0;
     }
     bool polled = lio_h2o_run(loop->h2o, wait_ms(loop, max_wait_ms)) == 0;
@@ -234,6 +247,20 @@ void lio_timer_stop(struct lio_loop *loop, struct lio_timer *timer)
 {
     if (lio_timer_is_running(timer))
         lio_timers_remove(&loop->timers, timer);
+    if (loop->doze_timer == timer)
+        loop->doze_timer = NULL;
+}
+
+void lio_doze_until(struct lio_loop *loop, const struct lio_timer *timer)
+{
+    if (lio_timer_is_running(timer))
+        loop->doze_timer = timer;
+}
+
+void lio_set_urgent(struct lio_loop *loop, int fd, bool urgent)
+{
+    epoll_ctl(loop->urgent_fd, urgent ? EPOLL_CTL_ADD : EPOLL_CTL_DEL, fd,
+              &(struct epoll_event){.events = EPOLLIN});
 }
 
 bool lio_timer_is_running(const struct lio_timer *timer)

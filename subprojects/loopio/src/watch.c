@@ -4,9 +4,12 @@
 #include <h2o/socket.h>
 #include <stdlib.h>
 
+#include "loop_private.h"
 #include "mem.h"
 
 struct lio_watch {
+    struct lio_loop *loop;
+    int fd;
     h2o_socket_t *socket;
     lio_fn *on_readable;
     lio_fn *on_writable;
@@ -40,6 +43,8 @@ struct lio_watch *lio_watch_new(struct lio_loop *loop, int fd, lio_fn *on_readab
         return NULL;
     struct lio_watch *watch = lio_zalloc(sizeof *watch);
     *watch = (struct lio_watch){
+        .loop = loop,
+        .fd = duplicate,
         .socket =
             h2o_evloop_socket_create(lio_loop_h2o(loop), duplicate, H2O_SOCKET_FLAG_DONT_READ),
         .on_readable = on_readable,
@@ -47,6 +52,7 @@ struct lio_watch *lio_watch_new(struct lio_loop *loop, int fd, lio_fn *on_readab
         .context = context,
     };
     watch->socket->data = watch;
+    lio_set_urgent(loop, duplicate, true);
     lio_watch_want_read(watch, true);
     return watch;
 }
@@ -71,6 +77,7 @@ void lio_watch_free(struct lio_watch *watch)
     if (watch == NULL)
         return;
     watch->socket->data = NULL;
+    lio_set_urgent(watch->loop, watch->fd, false);
     h2o_socket_close(watch->socket);
     free(watch);
 }

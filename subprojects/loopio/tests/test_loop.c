@@ -373,6 +373,49 @@ static void a_throttle_waits_only_within_its_gap(void **state)
     assert_int_equal(calls, 3);
 }
 
+static void on_request(h2o_socket_t *socket, const char *error)
+{
+    (void)error;
+    ++*(int *)socket->data;
+    h2o_socket_read_stop(socket);
+}
+
+static void a_doze_ends_for_a_watch_but_not_for_a_request(void **state)
+{
+    (void)state;
+    int request[2];
+    int reply[2];
+    assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, request), 0);
+    assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, reply), 0);
+    int requests = 0;
+    int replies = 0;
+    int fired = 0;
+    h2o_socket_t *socket = h2o_evloop_socket_create(lio_loop_h2o(loop), request[0], 0);
+    socket->data = &requests;
+    h2o_socket_read_start(socket, on_request);
+    struct lio_watch *watch = lio_watch_new(loop, reply[0], count_call, NULL, &replies);
+    struct lio_timer timer = {0};
+
+    assert_int_equal(write(request[1], "x", 1), 1);
+    lio_timer_start(loop, &timer, 200, count_call, &fired);
+    lio_doze_until(loop, &timer);
+    lio_loop_turn(loop, forever);
+    assert_true(requests == 1 && fired == 1);
+
+    assert_int_equal(write(reply[1], "x", 1), 1);
+    lio_timer_start(loop, &timer, forever, count_call, &fired);
+    lio_doze_until(loop, &timer);
+    lio_loop_turn(loop, forever);
+    assert_true(replies == 1 && fired == 1);
+
+    lio_timer_stop(loop, &timer);
+    lio_watch_free(watch);
+    h2o_socket_close(socket);
+    close(request[1]);
+    close(reply[0]);
+    close(reply[1]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -389,6 +432,7 @@ int main(void)
         TEST(an_h2o_write_outside_its_run_completes_without_waiting),
         TEST(an_h2o_timeout_survives_a_clock_that_is_set_back),
         TEST(a_task_may_write_to_an_h2o_socket_and_close_it),
+        TEST(a_doze_ends_for_a_watch_but_not_for_a_request),
         TEST(a_watch_tells_only_what_is_wanted),
         TEST(a_watch_may_be_freed_by_its_callbacks),
     };

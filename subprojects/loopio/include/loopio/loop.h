@@ -55,3 +55,9 @@ void lio_timer_start(struct lio_loop *loop, struct lio_timer *timer, uint64_t de
                      void *context);
 void lio_timer_stop(struct lio_loop *loop, struct lio_timer *timer);
 bool lio_timer_is_running(const struct lio_timer *timer);
+
+/*
+ * While `timer` runs, the sockets of h2o's own server do not wake the loop, though every turn still
+ * serves them. That is for requests which would wait for the timer anyway.
+ */
+void lio_doze_until(struct lio_loop *loop, const struct lio_timer *timer);
