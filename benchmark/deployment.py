@@ -306,7 +306,8 @@ class Deployment:
     def unknown_posts(self) -> list[Post]:
         """The live posts that PostgreSQL has and the model lacks."""
         imported: Snapshot = pickle.loads(self._imported.read_bytes())
-        query = "SELECT id, author_name::int4 FROM feedd.posts WHERE id > %s"
+        query = """SELECT id, author_name::int4, coalesce(repost_of, 0) FROM feedd.posts
+                   WHERE id > %s"""
         stored = {Post(*row) for row in self.stack.sql(query, imported.last_id)}
         return list(stored.difference(self.model.live))
 

@@ -97,11 +97,12 @@ class FeeddVisits:
             new = feedd.unknown_posts()  # a write that got a 503 may have taken effect
         feedd.model.add_live(new)
         settling = {post.key for post in new}
-        before, seen = NO_BOUND, list[Any]()
+        before, seen, given = NO_BOUND, list[Any](), list[int]()
         for answer in answers:
             if answer.kind in (PAGE, FURTHER_PAGE):
                 read = Read(answer.line, before=before if answer.kind == FURTHER_PAGE else NO_BOUND)
-                feedd.model.check(read, answer.body, settling)
+                given = given if read.before != NO_BOUND else []
+                feedd.model.check(read, answer.body, settling, given)
                 page = json.loads(answer.body)
                 seen = page["posts"]
                 before = served_post(seen[-1]).key if page["next"] else NO_BOUND

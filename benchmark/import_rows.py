@@ -72,7 +72,7 @@ def follows(session: Session) -> Iterator[Figure]:
         "Import of the follows: its time ÷ `\\copy`'s",
         "×",
         [a / b for a, b in zip(ours, copies)],
-        at_most(3),
+        at_most(2.5),
         f"{typical(ours)} s ÷ {typical(copies)} s",
     )
     yield Figure("That import's memory", " MB", list(megabytes), at_most(300))

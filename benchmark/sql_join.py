@@ -73,7 +73,7 @@ class SqlJoin:
         query = (SQL / f"{form}.sql").read_text().replace(":reader", "%s")
         for reader in range(min(self.workload.readers, 50)):
             served = [row[:2] for row in self.stack.sql(query, reader)]
-            due = list(itertools.islice(self.model.feed(reader), 20))
+            due = [post[:2] for post in itertools.islice(self.model.feed(reader), 20)]
             require(served == due, f"{form}.sql gives user {reader} the wrong page")
 
     @cached_property

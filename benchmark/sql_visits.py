@@ -85,7 +85,7 @@ class SqlVisits:
 
     def _check_pages(self, form: str, model: Model) -> None:
         for reader in range(min(self.workload.readers, 50)):
-            due = model.feed(reader)
+            due = (post[:2] for post in model.feed(reader))
             values = {"reader": reader, "before": TOP, "top": TOP, "place": 1}
             for _ in range(2):
                 query = re.sub(r":(\w+)", lambda name: str(values[name[1]]), page_query(form))

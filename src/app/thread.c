@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "base/mem.h"
+#include "service/worker/chore.h"
 #include "service/worker/eraser.h"
 #include "service/worker/job_consumer.h"
 #include "service/worker/relay.h"
@@ -42,6 +43,8 @@ static void serve(const struct thread *thread, struct service *service)
 struct duties {
     struct relay *relay;
     struct eraser *eraser;
+    struct chore *recounts;
+    struct chore *imports;
 };
 
 /* Has each server of `cluster` attended to, and no other. Stopping turns the loop. */
@@ -51,8 +54,15 @@ static void assign_duties(struct service *service, const struct cluster *cluster
     for (int node = 0; node < SERVERS_MAX; node++) {
         bool wanted = cluster_has_node(cluster, node);
         if (wanted && duties[node].relay == NULL) {
-            duties[node] = (struct duties){relay_start(service, node), eraser_start(service, node)};
+            duties[node] = (struct duties){
+                relay_start(service, node),
+                eraser_start(service, node),
+                chore_start(service, node, "recounts", recount_users),
+                node == STORE_HOME ? chore_start(service, node, "an import", resume_import) : NULL,
+            };
         } else if (!wanted && duties[node].relay != NULL) {
+            chore_stop(duties[node].imports);
+            chore_stop(duties[node].recounts);
             eraser_stop(duties[node].eraser);
             relay_stop(duties[node].relay);
             duties[node] = (struct duties){0};

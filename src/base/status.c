@@ -65,3 +65,14 @@ const struct error *error_if_any(const struct error *error)
 {
     return error->status != STATUS_OK ? error : NULL;
 }
+
+bool error_prefix(struct error *error, const char *format, ...)
+{
+    struct error cause = *error;
+    char prefix[sizeof cause.detail];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(prefix, sizeof prefix, format, arguments);
+    va_end(arguments);
+    return error_set(error, cause.status, "%s%s", prefix, cause.detail);
+}

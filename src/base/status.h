@@ -1,6 +1,8 @@
 /* Every way in which an operation can fail, with the code and HTTP status that a caller sees. */
 #pragma once
 
+#include <stdbool.h>
+
 /* name, stable code, HTTP status, title */
 #define STATUS_TABLE(X)                                                          \
     X(STATUS_OK, "ok", 200, "OK")                                                \
@@ -50,11 +52,15 @@ struct error {
 };
 
 /* Sets `error` and gives false, so that a caller can `return error_set(...)`. */
-#define error_set(...) (error_format(__VA_ARGS__), (_Bool)0)
+#define error_set(...) (error_format(__VA_ARGS__), false)
 
 /* Sets `error` and returns it. The detail comes out as one line of valid UTF-8. */
 struct error *error_format(struct error *error, enum status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+
+/* Puts words before the detail, such as "line 7: ", and gives false. */
+bool error_prefix(struct error *error, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 
 /* An error that lives to the end of the enclosing block, to hand to a callback. */
 #define ERROR(status, ...) error_format(&(struct error){0}, status, __VA_ARGS__)

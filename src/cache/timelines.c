@@ -213,6 +213,9 @@ void timelines_read(struct timelines *timelines, struct timeline_read *read, don
         lio_throttle_ask(&timelines->sending);
     else
         lio_throttle_hurry(&timelines->sending);
+
+    /* The next pages would join this batch, so they need not each wake the process. */
+    lio_doze_until(timelines->sending.loop, &timelines->sending.timer);
 }
 
 void timelines_on_written(void *join, const struct lio_redis_result *result)

@@ -9,9 +9,11 @@ enum change_kind {
     CHANGE_PULLED = 1,         /* a post that readers are to pull */
     CHANGE_BODY = 2,           /* an edit, a deletion or a hiding */
     CHANGE_PUSHED = 3,         /* a post that is on its way to timelines */
-    CHANGE_RELATIONS = 4,      /* those of the user; no post */
+    CHANGE_RELATIONS = 4,      /* those of the user; in place of a post, the other user */
     CHANGE_PENDING = 5,        /* counts and readers' state, in columns of their own */
     CHANGE_ACCOUNT_STATUS = 6, /* that of the user; in place of a post, their enum user_state */
+    CHANGE_AUTHOR_LOST = 7,    /* as CHANGE_RELATIONS, where a follow has ended or is muted */
+    CHANGE_RESTRICTED = 8,     /* as CHANGE_ACCOUNT_STATUS, where it hides the user's posts */
 };
 
 struct change {

@@ -6,17 +6,26 @@ static int64_t key_of(int kind, int64_t user)
     return user ^ kind;
 }
 
+void change_summary_add_post(struct change_summary *summary, int64_t author, int64_t post)
+{
+    numbers_add(&summary->changed_authors, author);
+    numbers_add(&summary->changes, author);
+    numbers_add(&summary->changes, post);
+}
+
 void change_summary_add(struct change_summary *summary, const struct change *change)
 {
     if (change->kind == CHANGE_PULLED || change->kind == CHANGE_PUSHED) {
         numbers_add(&summary->posters, change->user);
     } else if (change->kind == CHANGE_BODY) {
-        numbers_add(&summary->changed_authors, change->user);
-        numbers_add(&summary->changed_posts, change->post);
-        numbers_add(&summary->changes, change->user);
-        numbers_add(&summary->changes, change->post);
+        change_summary_add_post(summary, change->user, change->post);
+        numbers_add(&summary->causes, change->post);
+    } else if (change->kind == CHANGE_RESTRICTED) {
+        numbers_add(&summary->restricted, change->user);
+        numbers_add(&summary->causes, change->user);
     } else {
-        numbers_add(&summary->other_changes, key_of((int)change->kind, change->user));
+        int kind = change->kind == CHANGE_AUTHOR_LOST ? CHANGE_RELATIONS : (int)change->kind;
+        numbers_add(&summary->other_changes, key_of(kind, change->user));
     }
 }
 
@@ -24,8 +33,9 @@ void change_summary_sort(struct change_summary *summary)
 {
     numbers_sort(&summary->posters);
     numbers_sort(&summary->other_changes);
+    numbers_sort(&summary->restricted);
+    numbers_sort(&summary->causes);
     numbers_sort(&summary->changed_authors);
-    numbers_sort(&summary->changed_posts);
 }
 
 bool change_summary_has(const struct change_summary *summary, int kind, int64_t user)
@@ -45,6 +55,8 @@ void change_summary_fini(struct change_summary *summary)
     numbers_fini(&summary->posters);
     numbers_fini(&summary->other_changes);
     numbers_fini(&summary->changed_authors);
-    numbers_fini(&summary->changed_posts);
+    numbers_fini(&summary->restricted);
+    numbers_fini(&summary->causes);
     numbers_fini(&summary->changes);
+    summary->lacks_changes = false;
 }

@@ -6,14 +6,19 @@
 
 /* Zero is an empty one. */
 struct change_summary {
-    struct numbers posters;         /* users who have posted */
-    struct numbers other_changes;   /* see change_summary_has() */
-    struct numbers changed_authors; /* of the changed posts */
-    struct numbers changed_posts;
-    struct numbers changes; /* author, post, author, post ... */
+    struct numbers posters;       /* users who have posted */
+    struct numbers other_changes; /* see change_summary_has() */
+    struct numbers restricted;    /* users whose posts some may no longer see */
+    struct numbers causes;        /* those, and the changed posts: other posts may depend on them */
+    struct numbers changes;       /* posts to look at again: author, post, author, post ... */
+    struct numbers changed_authors; /* of those */
+    bool lacks_changes;             /* there were too many to list */
 };
 
 void change_summary_add(struct change_summary *summary, const struct change *change);
+
+/* Adds a post that depends on one of the causes. */
+void change_summary_add_post(struct change_summary *summary, int64_t author, int64_t post);
 
 /* Sorts all but `changes`. */
 void change_summary_sort(struct change_summary *summary);

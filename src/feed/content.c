@@ -8,22 +8,31 @@
 #include "base/mem.h"
 #include "feed/fields.h"
 
-json_t *content_parse_object(const char *json, size_t size, const char *const *fields,
-                             struct error *error)
+json_t *content_parse(const char *json, size_t size, struct error *error)
 {
+    const char *nul = memchr(json, '\0', size); /* which jansson passes over after a number */
+    if (nul != NULL) {
+        error_format(error, STATUS_INVALID, "bad JSON at byte %td: a NUL byte", nul - json);
+        return NULL;
+    }
     json_error_t cause;
     json_t *object = json_loadb(json, size, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &cause);
     if (object == NULL) {
-        bool nul = json_error_code(&cause) == json_error_null_character;
+        bool escaped_nul = json_error_code(&cause) == json_error_null_character;
         error_format(error, STATUS_INVALID, "bad JSON at byte %d: %s", cause.position,
-                     nul ? "\\u0000 is not allowed" : cause.text);
-        return NULL;
-    }
-    if (!fields_check(object, fields, error)) {
-        json_decref(object);
-        return NULL;
+                     escaped_nul ? "\\u0000 is not allowed" : cause.text);
     }
     return object;
+}
+
+json_t *content_parse_object(const char *json, size_t size, const char *const *fields,
+                             struct error *error)
+{
+    json_t *object = content_parse(json, size, error);
+    if (object == NULL || fields_check(object, fields, error))
+        return object;
+    json_decref(object);
+    return NULL;
 }
 
 static bool nests_within(json_t *value, int depth)
@@ -93,13 +102,12 @@ static bool take_data(struct content *content, json_t *data, struct error *error
     return true;
 }
 
-static bool take_key(struct content *content, const json_t *key, struct error *error)
+static bool take_key(struct content *content, const json_t *object, struct error *error)
 {
-    if (!json_is_string(key))
-        return error_set(error, STATUS_INVALID, "key must be a string");
-    if (!name_check("key", json_string_value(key), json_string_length(key), POST_KEY_MAX, error))
+    char key[POST_KEY_MAX + 1];
+    if (!field_read_name(object, "key", key, POST_KEY_MAX, error))
         return false;
-    content->key = mem_copy_string(json_string_value(key));
+    content->key = mem_copy_string(key);
     return true;
 }
 
@@ -107,46 +115,13 @@ bool content_init(struct content *content, const json_t *object, struct error *e
 {
     json_t *text = field_get(object, "text");
     json_t *data = field_get(object, "data");
-    json_t *key = field_get(object, "key");
     *content = (struct content){0};
     bool valid = (text == NULL || take_text(content, text, error)) &&
                  (data == NULL || take_data(content, data, error)) &&
-                 (key == NULL || take_key(content, key, error)) &&
-                 field_read_id(object, "reply_to", &content->reply_to, error) &&
-                 field_read_id(object, "repost_of", &content->repost_of, error);
+                 (field_get(object, "key") == NULL || take_key(content, object, error));
     if (!valid)
         content_fini(content);
     return valid;
-}
-
-bool content_settle_new(struct content *content, struct error *error)
-{
-    bool has_text = content->text != NULL && content->text[0] != '\0';
-    if (content->repost_of == 0)
-        return has_text || content->data != NULL ||
-               error_set(error, STATUS_INVALID,
-                         "a post needs text or data, or repost_of; empty text counts as none");
-    if (has_text || (content->data != NULL && strcmp(content->data, "{}") != 0))
-        return true;
-    free(content->text);
-    free(content->data);
-    content->text = content->data = NULL;
-    return content->reply_to == 0 ||
-           error_set(error, STATUS_INVALID, "a post with reply_to needs text or data");
-}
-
-int64_t content_fingerprint(const struct content *content)
-{
-    json_t *data = content->data != NULL ? json_loads(content->data, 0, NULL) : NULL;
-    json_t *whole = json_pack("[s?, o?, s?]", content->text, data, content->key);
-    if (content->reply_to != 0 || content->repost_of != 0)
-        json_array_append_new(whole, json_pack("[I, I]", (json_int_t)content->reply_to,
-                                               (json_int_t)content->repost_of));
-    char *canonical = mem_check(json_dumps(whole, JSON_COMPACT | JSON_SORT_KEYS));
-    uint64_t hash = XXH3_64bits(canonical, strlen(canonical));
-    free(canonical);
-    json_decref(whole);
-    return (int64_t)hash;
 }
 
 void content_fini(struct content *content)
@@ -155,4 +130,55 @@ void content_fini(struct content *content)
     free(content->data);
     free(content->key);
     *content = (struct content){0};
+}
+
+bool draft_init(struct draft *draft, const json_t *object, const uint8_t *hash_key,
+                struct error *error)
+{
+    draft->content = (struct content){0};
+    if (!post_name_read(&draft->reply_to, object, "reply_to", hash_key, error) ||
+        !post_name_read(&draft->repost_of, object, "repost_of", hash_key, error) ||
+        !content_init(&draft->content, object, error))
+        return false;
+    draft->content.reply_to = draft->reply_to.id;
+    draft->content.repost_of = draft->repost_of.id;
+    return true;
+}
+
+bool draft_settle(struct draft *draft, struct error *error)
+{
+    struct content *content = &draft->content;
+    bool has_text = content->text != NULL && content->text[0] != '\0';
+    if (!post_name_is_given(&draft->repost_of))
+        return has_text || content->data != NULL ||
+               error_set(error, STATUS_INVALID,
+                         "a post needs text or data, or repost_of; empty text counts as none");
+    if (has_text || (content->data != NULL && strcmp(content->data, "{}") != 0))
+        return true;
+    free(content->text);
+    free(content->data);
+    content->text = content->data = NULL;
+    return !post_name_is_given(&draft->reply_to) ||
+           error_set(error, STATUS_INVALID, "a post with reply_to needs text or data");
+}
+
+static json_t *link_as_json(const struct post_name *name)
+{
+    return post_name_has_key(name) ? json_pack("[s, s]", name->author.name, name->key)
+                                   : json_integer(name->id);
+}
+
+int64_t draft_fingerprint(const struct draft *draft)
+{
+    const struct content *content = &draft->content;
+    json_t *data = content->data != NULL ? json_loads(content->data, 0, NULL) : NULL;
+    json_t *whole = json_pack("[s?, o?, s?]", content->text, data, content->key);
+    if (post_name_is_given(&draft->reply_to) || post_name_is_given(&draft->repost_of))
+        json_array_append_new(whole, json_pack("[o, o]", link_as_json(&draft->reply_to),
+                                               link_as_json(&draft->repost_of)));
+    char *canonical = mem_check(json_dumps(whole, JSON_COMPACT | JSON_SORT_KEYS));
+    uint64_t hash = XXH3_64bits(canonical, strlen(canonical));
+    free(canonical);
+    json_decref(whole);
+    return (int64_t)hash;
 }

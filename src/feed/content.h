@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/status.h"
+#include "feed/post_name.h"
 
 enum {
     CONTENT_TEXT_MAX = 16 * 1024,
@@ -22,15 +22,15 @@ struct content {
     int64_t repost_of;
 };
 
-/* Parses one JSON object and does fields_check(). NULL on failure; the caller owns the object. */
+/* Parses one JSON document from outside, strictly. NULL on failure; else the caller owns it. */
+json_t *content_parse(const char *json, size_t size, struct error *error);
+
+/* The same for an object, with fields_check(). */
 json_t *content_parse_object(const char *json, size_t size, const char *const *fields,
                              struct error *error);
 
-/* Takes the fields of those names from an object. A failure leaves nothing. */
+/* Takes "text", "data" and "key" from an object. A failure leaves nothing. */
 bool content_init(struct content *content, const json_t *object, struct error *error);
-
-/* Whether it makes a new post. A repost loses an empty text and empty data, and so is plain. */
-bool content_settle_new(struct content *content, struct error *error);
 
 /* A repost with text or data of its own is a quote. */
 static inline bool content_is_plain_repost(const struct content *content)
@@ -38,8 +38,21 @@ static inline bool content_is_plain_repost(const struct content *content)
     return content->repost_of != 0 && content->text == NULL && content->data == NULL;
 }
 
-/* A hash that is equal for equal content, whatever the order of the keys in `data`. It is stored.
- */
-int64_t content_fingerprint(const struct content *content);
-
 void content_fini(struct content *content);
+
+/* A new post. The ids in its content are 0 for links by key, until those are looked up. */
+struct draft {
+    struct content content;
+    struct post_name reply_to;
+    struct post_name repost_of;
+};
+
+/* Takes the content and the links. A failure leaves nothing; else end with content_fini(). */
+bool draft_init(struct draft *draft, const json_t *object, const uint8_t *hash_key,
+                struct error *error);
+
+/* Whether it makes a post. A repost loses an empty text and empty data, and so is plain. */
+bool draft_settle(struct draft *draft, struct error *error);
+
+/* A hash that is equal for equal drafts, whatever the order of the keys in `data`. It is stored. */
+int64_t draft_fingerprint(const struct draft *draft);

@@ -1,6 +1,7 @@
 #include "feed/cursor.h"
 
 #include <sodium.h>
+#include <sys/param.h>
 #include <xxhash.h>
 
 #include "base/mem.h"
@@ -16,27 +17,53 @@ enum kind {
     KIND_RANKED_POLL = 6,
 };
 
+/* The first byte has the kind in its low bits, then these, and then the exclusions. */
 enum {
-    KIND_BITS = 6,
+    KIND_MASK = 15,
+    HAS_GIVEN_POSTS = 16, /* their count follows, and then the age and the id of each */
+    KEEPS_REPEATS = 32,
+    EXCLUDE_SHIFT = 6,
+};
+
+enum {
     WALK_NUMBERS = 3,
     NUMBERS_MAX = WALK_NUMBERS + RANK_WINDOW,
+    GIVEN_POST_SIZE = 1 + 8,
     CHECKSUM_SIZE = 3,
-    BYTES_MAX = 1 + 8 * NUMBERS_MAX + CHECKSUM_SIZE,
+    BYTES_MAX = 2 + GIVEN_POST_SIZE * REPEAT_WINDOW + 8 * NUMBERS_MAX + CHECKSUM_SIZE,
     BASE64 = sodium_base64_VARIANT_URLSAFE_NO_PADDING,
 };
 
-/* What a cursor holds. */
+/* What a cursor holds. Only a `next` of posts has a walk, for the rules of what it leaves out. */
 struct parts {
     enum kind kind;
-    unsigned exclude;
     size_t count;
     const int64_t *numbers;
+    const struct walk *walk;
 };
+
+static size_t pack_rules(uint8_t bytes[BYTES_MAX], const struct walk *walk)
+{
+    bytes[0] |= (uint8_t)(walk->exclude << EXCLUDE_SHIFT | walk->keeps_repeats * KEEPS_REPEATS);
+    size_t size = 2;
+    for (size_t age = 0; age < MIN(walk->given.count, REPEAT_WINDOW); age++) {
+        if (given_posts_at(&walk->given, age) == 0)
+            continue;
+        bytes[size] = (uint8_t)age;
+        be64_store(bytes + size + 1, given_posts_at(&walk->given, age));
+        size += GIVEN_POST_SIZE;
+    }
+    if (size == 2)
+        return 1;
+    bytes[0] |= HAS_GIVEN_POSTS;
+    bytes[1] = (uint8_t)(size / GIVEN_POST_SIZE);
+    return size;
+}
 
 static size_t pack(uint8_t bytes[BYTES_MAX], struct parts parts)
 {
-    size_t size = 0;
-    bytes[size++] = (uint8_t)(parts.kind | parts.exclude << KIND_BITS);
+    bytes[0] = (uint8_t)parts.kind;
+    size_t size = parts.walk != NULL ? pack_rules(bytes, parts.walk) : 1;
     for (size_t i = 0; i < parts.count; i++, size += 8)
         be64_store(bytes + size, parts.numbers[i]);
     uint64_t checksum = XXH3_64bits(bytes, size);
@@ -45,21 +72,41 @@ static size_t pack(uint8_t bytes[BYTES_MAX], struct parts parts)
     return size;
 }
 
-static void encode_into(char *text, size_t capacity, struct parts parts)
-{
-    uint8_t bytes[BYTES_MAX];
-    sodium_bin2base64(text, capacity, bytes, pack(bytes, parts), BASE64);
-}
-
 static struct cursor_text encode(struct parts parts)
 {
+    uint8_t bytes[BYTES_MAX];
     struct cursor_text cursor;
-    encode_into(cursor.text, sizeof cursor.text, parts);
+    sodium_bin2base64(cursor.text, sizeof cursor.text, bytes, pack(bytes, parts), BASE64);
     return cursor;
 }
 
-/* The kind is 0 unless the text is a cursor. */
-static struct parts decode(const char *cursor, int64_t numbers[NUMBERS_MAX])
+static void encode_into(struct buf *cursor, struct parts parts)
+{
+    uint8_t bytes[BYTES_MAX];
+    char text[sodium_base64_ENCODED_LEN(BYTES_MAX, BASE64)];
+    size_t size = pack(bytes, parts);
+    sodium_bin2base64(text, sodium_base64_ENCODED_LEN(size, BASE64), bytes, size, BASE64);
+    buf_add_string(cursor, text);
+}
+
+/* Returns where the numbers start. What does not fit is caught by packing it again. */
+static size_t unpack_rules(struct walk *walk, const uint8_t *bytes, size_t size)
+{
+    *walk = (struct walk){.exclude = bytes[0] >> EXCLUDE_SHIFT,
+                          .keeps_repeats = bytes[0] & KEEPS_REPEATS};
+    if (!(bytes[0] & HAS_GIVEN_POSTS))
+        return 1;
+    size_t at = 2;
+    walk->given.count = REPEAT_WINDOW;
+    for (size_t i = 0; i < bytes[1] && at + GIVEN_POST_SIZE <= size; i++, at += GIVEN_POST_SIZE)
+        walk->given.originals[REPEAT_WINDOW - 1 - bytes[at] % REPEAT_WINDOW] =
+            be64_load(bytes + at + 1);
+    return at;
+}
+
+/* The kind is 0 unless the text is a cursor. `walk` gets its rules, or is NULL if it may have none.
+ */
+static struct parts decode(const char *cursor, int64_t numbers[NUMBERS_MAX], struct walk *walk)
 {
     uint8_t bytes[BYTES_MAX];
     uint8_t expected[BYTES_MAX];
@@ -68,10 +115,10 @@ static struct parts decode(const char *cursor, int64_t numbers[NUMBERS_MAX])
             0 ||
         size <= CHECKSUM_SIZE)
         return (struct parts){0};
-    struct parts parts = {(enum kind)(bytes[0] % (1 << KIND_BITS)), bytes[0] >> KIND_BITS,
-                          (size - 1 - CHECKSUM_SIZE) / 8, numbers};
-    for (size_t i = 0; i < parts.count; i++)
-        numbers[i] = be64_load(bytes + 1 + 8 * i);
+    struct parts parts = {(enum kind)(bytes[0] & KIND_MASK), 0, numbers, walk};
+    for (size_t at = walk != NULL ? unpack_rules(walk, bytes, size) : 1;
+         at + 8 <= size && parts.count < NUMBERS_MAX; at += 8)
+        numbers[parts.count++] = be64_load(bytes + at);
     bool intact = pack(expected, parts) == size && memcmp(expected, bytes, size) == 0;
     return intact ? parts : (struct parts){0};
 }
@@ -95,8 +142,8 @@ struct walk walk_since(int64_t newer)
 bool walk_from_newer(struct walk *walk, const char *cursor)
 {
     int64_t numbers[NUMBERS_MAX];
-    struct parts parts = decode(cursor, numbers);
-    if (!is(parts, KIND_NEWER, 1) || parts.exclude != 0 || numbers[0] < 0)
+    struct parts parts = decode(cursor, numbers, NULL);
+    if (!is(parts, KIND_NEWER, 1) || numbers[0] < 0)
         return false;
     *walk = walk_since(numbers[0]);
     return true;
@@ -112,35 +159,30 @@ void walk_begin(struct walk *walk, int64_t settled, bool partial)
 
 struct cursor_text walk_to_newer(const struct walk *walk)
 {
-    return encode((struct parts){KIND_NEWER, 0, 1, &walk->newer});
+    return encode((struct parts){KIND_NEWER, 1, &walk->newer, NULL});
 }
 
-struct cursor_text walk_to_next(const struct walk *walk)
+void walk_to_next(const struct walk *walk, struct buf *cursor)
 {
     int64_t numbers[] = {walk->window.before, walk->newer, walk->window.after};
-    return encode(walk->window.polling
-                      ? (struct parts){KIND_NEXT_OF_POLL, walk->exclude, 3, numbers}
-                      : (struct parts){KIND_NEXT, walk->exclude, 2, numbers});
+    encode_into(cursor, walk->window.polling ? (struct parts){KIND_NEXT_OF_POLL, 3, numbers, walk}
+                                             : (struct parts){KIND_NEXT, 2, numbers, walk});
 }
 
 static bool resume_walk(struct walk *walk, struct parts parts, bool polling)
 {
     const int64_t *numbers = parts.numbers;
-    *walk = (struct walk){
-        .window = {.before = numbers[0],
-                   .after = parts.count > 2 ? numbers[2] : 0,
-                   .polling = polling},
-        .newer = numbers[1],
-        .begun = true,
-        .exclude = parts.exclude,
-    };
+    walk->window = (struct window){
+        .before = numbers[0], .after = parts.count > 2 ? numbers[2] : 0, .polling = polling};
+    walk->newer = numbers[1];
+    walk->begun = true;
     return walk->window.before > 0 && walk->window.after >= 0 && walk->newer >= 0;
 }
 
 bool walk_from_next(struct walk *walk, const char *cursor)
 {
     int64_t numbers[NUMBERS_MAX];
-    struct parts parts = decode(cursor, numbers);
+    struct parts parts = decode(cursor, numbers, walk);
     bool polling = is(parts, KIND_NEXT_OF_POLL, 3);
     return (polling || is(parts, KIND_NEXT, 2)) && resume_walk(walk, parts, polling);
 }
@@ -150,17 +192,14 @@ void walk_to_ranked(const struct walk *walk, const struct numbers *left, struct 
     int64_t numbers[NUMBERS_MAX] = {walk->window.before, walk->newer, walk->window.after};
     for (size_t i = 0; i < left->count; i++)
         numbers[WALK_NUMBERS + i] = left->items[i];
-    char text[sodium_base64_ENCODED_LEN(BYTES_MAX, BASE64)];
-    encode_into(text, sizeof text,
-                (struct parts){walk->window.polling ? KIND_RANKED_POLL : KIND_RANKED, walk->exclude,
-                               WALK_NUMBERS + left->count, numbers});
-    buf_add_string(cursor, text);
+    encode_into(cursor, (struct parts){walk->window.polling ? KIND_RANKED_POLL : KIND_RANKED,
+                                       WALK_NUMBERS + left->count, numbers, walk});
 }
 
 bool walk_from_ranked(struct walk *walk, struct numbers *left, const char *cursor)
 {
     int64_t numbers[NUMBERS_MAX];
-    struct parts parts = decode(cursor, numbers);
+    struct parts parts = decode(cursor, numbers, walk);
     bool polling = parts.kind == KIND_RANKED_POLL;
     if ((!polling && parts.kind != KIND_RANKED) || parts.count < WALK_NUMBERS ||
         !resume_walk(walk, parts, polling))
@@ -174,14 +213,14 @@ bool walk_from_ranked(struct walk *walk, struct numbers *left, const char *curso
 struct cursor_text list_position_to_next(const struct list_position *position)
 {
     int64_t numbers[] = {position->since, position->user};
-    return encode((struct parts){KIND_NEXT_OF_LIST, 0, ARRAY_SIZE(numbers), numbers});
+    return encode((struct parts){KIND_NEXT_OF_LIST, ARRAY_SIZE(numbers), numbers, NULL});
 }
 
 bool list_position_from_next(struct list_position *position, const char *cursor)
 {
     int64_t numbers[NUMBERS_MAX];
-    struct parts parts = decode(cursor, numbers);
-    if (!is(parts, KIND_NEXT_OF_LIST, 2) || parts.exclude != 0)
+    struct parts parts = decode(cursor, numbers, NULL);
+    if (!is(parts, KIND_NEXT_OF_LIST, 2))
         return false;
     *position = (struct list_position){.since = numbers[0], .user = numbers[1]};
     return true;

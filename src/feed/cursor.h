@@ -1,13 +1,14 @@
 /*
  * Cursors. They hold only ids, so they outlive processes and caches. Clients keep them, which makes
- * the encoding part of the stored format: a byte with the kind and the exclusions, big-endian
- * numbers and a checksum, in base64url.
+ * the encoding part of the stored format: a byte with the kind and the exclusions, the posts
+ * that were lately given if there are any, big-endian numbers and a checksum, in base64url.
  */
 #pragma once
 
 #include "base/buf.h"
 #include "feed/merge.h"
 #include "feed/relation.h"
+#include "feed/repeats.h"
 
 struct cursor_text {
     char text[40];
@@ -24,6 +25,8 @@ struct walk {
     int64_t newer; /* where the next poll starts: every post up to here is in this walk */
     bool begun;    /* once a first page has fixed `newer` */
     unsigned exclude;
+    bool keeps_repeats;
+    struct given_posts given; /* in a home feed that leaves them out */
 };
 
 /* A walk from the top, and one through what has come since a settled point or its cursor. */
@@ -35,7 +38,7 @@ bool walk_from_newer(struct walk *walk, const char *cursor);
 void walk_begin(struct walk *walk, int64_t settled, bool partial);
 
 struct cursor_text walk_to_newer(const struct walk *walk);
-struct cursor_text walk_to_next(const struct walk *walk);
+void walk_to_next(const struct walk *walk, struct buf *cursor);
 bool walk_from_next(struct walk *walk, const char *cursor);
 
 /*

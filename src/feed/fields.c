@@ -1,5 +1,6 @@
 #include "feed/fields.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "feed/id.h"
@@ -27,6 +28,34 @@ json_t *field_get(const json_t *object, const char *field)
 {
     json_t *value = json_object_get(object, field);
     return json_is_null(value) ? NULL : value;
+}
+
+bool field_read_name(const json_t *object, const char *field, char *name, size_t max_size,
+                     struct error *error)
+{
+    const json_t *value = field_get(object, field);
+    if (value == NULL)
+        return error_set(error, STATUS_INVALID, "%s is missing", field);
+    if (json_is_integer(value)) {
+        snprintf(name, max_size + 1, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+        return true;
+    }
+    if (!json_is_string(value))
+        return error_set(error, STATUS_INVALID, "%s must be a string or an integer", field);
+    size_t size = json_string_length(value);
+    if (!name_check(field, json_string_value(value), size, max_size, error))
+        return false;
+    memcpy(name, json_string_value(value), size + 1);
+    return true;
+}
+
+bool field_read_user(const json_t *object, const char *field, const uint8_t *hash_key,
+                     struct user *user, struct error *error)
+{
+    if (!field_read_name(object, field, user->name, USER_NAME_MAX, error))
+        return false;
+    user->number = user_number(hash_key, user->name, strlen(user->name));
+    return true;
 }
 
 bool field_read_id(const json_t *object, const char *field, int64_t *id, struct error *error)

@@ -12,6 +12,12 @@ bool fields_check(json_t *object, const char *const *fields, struct error *error
 /* NULL if it is absent. */
 json_t *field_get(const json_t *object, const char *field);
 
+/* A user id or a key of up to `max_size` bytes, as a string or an integer. It must be there. */
+bool field_read_name(const json_t *object, const char *field, char *name, size_t max_size,
+                     struct error *error);
+bool field_read_user(const json_t *object, const char *field, const uint8_t *hash_key,
+                     struct user *user, struct error *error);
+
 /* A post id, as a string or an integer. 0 if it is absent. */
 bool field_read_id(const json_t *object, const char *field, int64_t *id, struct error *error);
 bool field_read_choice(const json_t *object, const char *field, enum choice *choice,

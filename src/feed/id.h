@@ -16,6 +16,9 @@
 #define ID_MAX INT64_MAX
 #define ID_EPOCH_MS INT64_C(946684800000)
 
+/* The parent of an imported reply whose own is missing. No server ran in 2000 to issue this id. */
+#define ID_MISSING_POST INT64_C(1000000000000000)
+
 enum {
     ID_NODE_BITS = 10,
     ID_NODES = 1 << 10, /* and so the distance from one id of a server to its next */

@@ -21,6 +21,25 @@ struct subtotal {
     struct counts counts;
 };
 
+/* Whose posts a reply stands under. Zero for a post that is no reply, or while it is not known. */
+struct thread {
+    int64_t parent_author;
+    int64_t root_author; /* of the thread's first post */
+};
+
+static inline struct thread thread_under(int64_t parent_author, struct thread of_parent)
+{
+    return (struct thread){parent_author,
+                           of_parent.root_author != 0 ? of_parent.root_author : parent_author};
+}
+
+/* The users, besides its author, who have a say in how a post shows. */
+struct post_links {
+    struct thread thread;
+    int64_t original_author;
+    struct thread original_thread;
+};
+
 /* Owns its strings. Zero is "no such post". */
 struct post {
     int64_t id;
@@ -30,6 +49,8 @@ struct post {
     int64_t edited_ms; /* 0 if never */
     bool hidden;
     struct content content;
+    struct thread thread;
+    bool has_stored_links; /* see store/data/threads.h */
 };
 
 /* The text and the data are replaced where they are given. */

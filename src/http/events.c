@@ -109,7 +109,8 @@ bool get_stream(struct request *request, struct error *error)
         .context = events,
     };
     if (read_position(request, &stream, error) &&
-        request_exclusions(request, &stream.exclude, error))
+        request_exclusions(request, &stream.exclude, error) &&
+        request_flag(request, "repeats", &stream.keeps_repeats, error))
         events->subscription = stream_hub_subscribe(request->streams, &stream, on_batch, error);
     if (events->subscription == NULL) {
         if (error->status == STATUS_RATE_LIMITED)

@@ -12,7 +12,7 @@ handler_fn get_replies;
 /* events.c */
 handler_fn get_stream;
 
-/* posts.c; the middle three take a post by its id or by its key */
+/* posts.c; all but the first two take a post by its id or by its key */
 handler_fn create_post;
 handler_fn get_posts;
 handler_fn get_post;

@@ -8,7 +8,7 @@
 #include "service/read/read_index_page.h"
 #include "store/data/posts.h"
 
-/* A cursor carries the order and the exclusions, so they need not be repeated. */
+/* A cursor carries the order and what is left out, so they need not be repeated. */
 static bool read_walk(const struct target *target, struct page *page, struct error *error)
 {
     const char *cursor = target_value(target, "cursor");
@@ -40,17 +40,24 @@ static bool read_order(const struct target *target, struct page *page, struct er
     return true;
 }
 
+/* With `post`, the page has that post or nothing, and names the rule that decides. */
 static bool read_explain(const struct request *request, struct page *page, struct error *error)
 {
-    bool *explain = &page->explain;
-    const char *value = target_value(&request->target, "explain");
-    *explain = value != NULL && strcmp(value, "true") == 0;
-    if (value != NULL && !*explain && strcmp(value, "false") != 0)
-        return error_set(error, STATUS_INVALID, "explain must be true or false");
-    if (*explain && !request->credential.is_server_key)
+    const char *post = target_value(&request->target, "post");
+    int64_t id;
+    if (!request_flag(request, "explain", &page->explain, error))
+        return false;
+    if (page->explain && !request->credential.is_server_key)
         return error_set(error, STATUS_FORBIDDEN, "explain needs a server key");
-    if (*explain && page->ranked)
+    if (page->explain && page->ranked)
         return error_set(error, STATUS_INVALID, "explain cannot be combined with order=top");
+    if (post == NULL)
+        return true;
+    if (!page->explain || !id_parse(post, strlen(post), &id))
+        return error_set(error, STATUS_INVALID, "post must be a post id, and needs explain=true");
+    page->explains_post = true;
+    page->walk.window = (struct window){0};
+    numbers_add(&page->picked, id);
     return true;
 }
 
@@ -62,6 +69,7 @@ static struct page *new_page(struct request *request, struct error *error)
         request_limit(request, &page->limit, error) && read_walk(&request->target, page, error) &&
         read_order(&request->target, page, error) &&
         request_exclusions(request, &page->walk.exclude, error) &&
+        request_flag(request, "repeats", &page->walk.keeps_repeats, error) &&
         request_with(request, &page->posts.with, error) && read_explain(request, page, error);
     if (!valid)
         page_fini(page);
@@ -81,30 +89,29 @@ static void add_explanation(struct buf *out, const struct page *page)
         buf_printf(out, "%s\"%s\"", i > 0 ? "," : "", origins[page->origins[i]]);
     buf_printf(out,
                "],\"redis_round_trips\":%" PRId64 ",\"relation_loads\":%" PRId64
-               ",\"index_reads\":%" PRId64 ",\"post_loads\":%" PRId64 ",\"posts_examined\":%" PRId64
-               "}",
+               ",\"index_reads\":%" PRId64 ",\"post_loads\":%" PRId64
+               ",\"posts_examined\":%" PRId64,
                cost->redis_round_trips, cost->relation_loads, cost->index_reads, cost->post_loads,
                cost->posts_examined);
-}
-
-static void add_cursor(struct buf *out, struct cursor_text cursor)
-{
-    buf_add_string(out, "\"");
-    buf_add_string(out, cursor.text);
-    buf_add_string(out, "\"");
+    struct verdict_text text = verdict_describe(page->decision.verdict);
+    if (page->explains_post)
+        buf_printf(out, ",\"rule\":\"%s\",\"reason\":\"%s\",\"on_original\":%s", text.name,
+                   text.reason, page->decision.on_original ? "true" : "false");
+    buf_add_string(out, "}");
 }
 
 static void add_next(struct buf *out, const struct page *page)
 {
     if (window_is_empty(&page->walk.window) && page->picked.count == 0) {
         buf_add_string(out, "null");
-    } else if (page->ranked) {
-        buf_add_string(out, "\"");
-        walk_to_ranked(&page->walk, &page->picked, out);
-        buf_add_string(out, "\"");
-    } else {
-        add_cursor(out, walk_to_next(&page->walk));
+        return;
     }
+    buf_add_string(out, "\"");
+    if (page->ranked)
+        walk_to_ranked(&page->walk, &page->picked, out);
+    else
+        walk_to_next(&page->walk, out);
+    buf_add_string(out, "\"");
 }
 
 static void render_page(struct buf *out, const struct page *page)
@@ -113,8 +120,9 @@ static void render_page(struct buf *out, const struct page *page)
     visible_posts_render(&page->posts, out);
     buf_add_string(out, ",\"next\":");
     add_next(out, page);
-    buf_add_string(out, ",\"newer\":");
-    add_cursor(out, walk_to_newer(&page->walk));
+    buf_add_string(out, ",\"newer\":\"");
+    buf_add_string(out, walk_to_newer(&page->walk).text);
+    buf_add_string(out, "\"");
     if (page->partial)
         buf_add_string(out, ",\"partial\":true");
     if (page->explain)
@@ -205,10 +213,10 @@ bool get_user_posts(struct request *request, struct error *error)
 
 bool get_replies(struct request *request, struct error *error)
 {
-    int64_t post;
+    struct post_name post;
     struct page *page = request_path_post(request, &post, error) ? new_page(request, error) : NULL;
     if (page == NULL)
         return false;
-    read_replies(request->service, &request->actor, post, page, send_page, request->exchange);
+    read_replies(request->service, &request->actor, &post, page, send_page, request->exchange);
     return true;
 }

@@ -1,6 +1,4 @@
 /* Single posts: creating, reading, editing, deleting and liking them. */
-#include <stdio.h>
-
 #include "feed/fields.h"
 #include "feed/id.h"
 #include "http/handlers.h"
@@ -48,13 +46,13 @@ static void send_publication(void *exchange, const struct error *error)
     send_post(exchange, publication->created ? 201 : 200, &publication->visible, error);
 }
 
-static bool read_new_post(const struct request *request, struct content *content,
-                          struct error *error)
+static bool read_new_post(const struct request *request, struct draft *draft, struct error *error)
 {
     static const char *const fields[] = {"text", "data", "key", "reply_to", "repost_of", NULL};
     json_t *object = request_object(request, fields, error);
-    bool valid = object != NULL && content_init(content, object, error) &&
-                 content_settle_new(content, error);
+    bool valid = object != NULL &&
+                 draft_init(draft, object, request->service->process->hash_key, error) &&
+                 draft_settle(draft, error);
     json_decref(object);
     return valid;
 }
@@ -64,37 +62,27 @@ bool create_post(struct request *request, struct error *error)
     char retry_key[RETRY_KEY_MAX + 1];
     struct bytes header = request->headers[HEADER_IDEMPOTENCY_KEY];
     bool has_retry_key = header.data != NULL;
-    struct content content = {0};
+    struct draft draft = {0};
     if ((has_retry_key && !read_retry_key(header, retry_key, error)) ||
-        !read_new_post(request, &content, error)) {
-        content_fini(&content);
+        !read_new_post(request, &draft, error)) {
+        content_fini(&draft.content);
         return false;
     }
     struct posting *posting = exchange_new_state(request->exchange, sizeof *posting);
     posting->by_server_key = request->credential.is_server_key;
-    publish(request->service, &request->actor.user, &content, has_retry_key ? retry_key : NULL,
+    publish(request->service, &request->actor.user, &draft, has_retry_key ? retry_key : NULL,
             exchange_id(request->exchange), &posting->publication, send_publication,
             request->exchange);
     return true;
 }
 
-/* From /post/{id} or /users/{id}/posts/{key}. Only its owner may name a key in order to change it.
- */
-static bool read_post_name(const struct request *request, bool to_change, struct post_name *name,
-                           struct error *error)
+/* Only its owner may name a key in order to change its post. */
+static bool read_name_to_change(const struct request *request, struct post_name *name,
+                                struct error *error)
 {
-    const char *const *segments = request->target.segments;
-    *name = (struct post_name){0};
-    if (request->target.segment_count == 2)
-        return request_path_post(request, &name->id, error);
-
-    if (!request_path_user(request, &name->author, error) ||
-        !name_check("the key in the path", segments[3], strlen(segments[3]), POST_KEY_MAX, error))
-        return false;
-    if (to_change && !actor_acts_for(&request->actor, name->author.number))
-        return error_set(error, STATUS_FORBIDDEN, "these posts are another user's");
-    snprintf(name->key, sizeof name->key, "%s", segments[3]);
-    return true;
+    return request_path_post(request, name, error) &&
+           (!post_name_has_key(name) || actor_acts_for(&request->actor, name->author.number) ||
+            error_set(error, STATUS_FORBIDDEN, "these posts are another user's"));
 }
 
 static void send_found_post(void *exchange, const struct error *error)
@@ -111,8 +99,7 @@ bool get_post(struct request *request, struct error *error)
 {
     struct post_name name;
     struct visible_posts *found = exchange_new_state(request->exchange, sizeof *found);
-    if (!read_post_name(request, false, &name, error) ||
-        !request_with(request, &found->with, error))
+    if (!request_path_post(request, &name, error) || !request_with(request, &found->with, error))
         return false;
     read_post(request->service, &request->actor, &name, found, send_found_post, request->exchange);
     return true;
@@ -144,7 +131,7 @@ bool patch_post(struct request *request, struct error *error)
     struct post_name name;
     struct post_edit edit;
     json_t *object =
-        read_post_name(request, true, &name, error) ? request_object(request, fields, error) : NULL;
+        read_name_to_change(request, &name, error) ? request_object(request, fields, error) : NULL;
     bool valid = object != NULL && read_edit(request, object, &edit, error);
     json_decref(object);
     if (!valid)
@@ -158,7 +145,7 @@ bool patch_post(struct request *request, struct error *error)
 bool remove_post(struct request *request, struct error *error)
 {
     struct post_name name;
-    if (!read_post_name(request, true, &name, error) || !request_has_no_fields(request, error))
+    if (!read_name_to_change(request, &name, error) || !request_has_no_fields(request, error))
         return false;
     delete_post(request->service, &request->actor, &name, exchange_send_nothing, request->exchange);
     return true;
@@ -166,11 +153,11 @@ bool remove_post(struct request *request, struct error *error)
 
 bool set_like(struct request *request, struct error *error)
 {
-    int64_t post;
+    struct post_name post;
     if (!request_path_post(request, &post, error) || !request_has_no_fields(request, error))
         return false;
-    like_post(request->service, &request->actor.user, post, request->variant, exchange_send_nothing,
-              request->exchange);
+    like_post(request->service, &request->actor.user, &post, request->variant,
+              exchange_send_nothing, request->exchange);
     return true;
 }
 

@@ -63,6 +63,9 @@ static bool start_change(struct request *request, enum relation_action action, s
         return false;
     if (change.other.number == change.actor.number)
         return error_set(error, STATUS_INVALID, "the user id in the path is the caller's own");
+    if (change.kind == RELATION_FOLLOWED_BY) /* a follower's removal is their unfollow */
+        change = (struct relation_change){change.other, change.actor, RELATION_FOLLOWING,
+                                          .action = action};
     change_relation(request->service, &change, request->credential.is_server_key,
                     exchange_send_nothing, request->exchange);
     return true;

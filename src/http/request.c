@@ -15,12 +15,19 @@ bool request_path_user(const struct request *request, struct user *user, struct 
                         error);
 }
 
-bool request_path_post(const struct request *request, int64_t *id, struct error *error)
+bool request_path_post(const struct request *request, struct post_name *name, struct error *error)
 {
-    const char *segment = request->target.segments[1];
-    return id_parse(segment, strlen(segment), id) ||
-           error_set(error, STATUS_INVALID,
-                     "the post id in the path must be a number of up to 63 bits");
+    const char *const *segments = request->target.segments;
+    *name = (struct post_name){0};
+    if (strcmp(segments[0], "post") == 0)
+        return id_parse(segments[1], strlen(segments[1]), &name->id) ||
+               error_set(error, STATUS_INVALID,
+                         "the post id in the path must be a number of up to 63 bits");
+    if (!request_path_user(request, &name->author, error) ||
+        !name_check("the key in the path", segments[3], strlen(segments[3]), POST_KEY_MAX, error))
+        return false;
+    memcpy(name->key, segments[3], strlen(segments[3]));
+    return true;
 }
 
 json_t *request_object(const struct request *request, const char *const *fields,
@@ -54,6 +61,16 @@ bool request_limit(const struct request *request, size_t *limit, struct error *e
                          PAGE_LIMIT_MAX);
     *limit = (size_t)value;
     return true;
+}
+
+bool request_flag(const struct request *request, const char *name, bool *flag, struct error *error)
+{
+    const char *value = target_value(&request->target, name);
+    if (value == NULL)
+        return true;
+    *flag = strcmp(value, "true") == 0;
+    return *flag || strcmp(value, "false") == 0 ||
+           error_set(error, STATUS_INVALID, "%s must be true or false", name);
 }
 
 /* A list with commas of two words, which stand for the flags 1 and 2. */

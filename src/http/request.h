@@ -1,6 +1,7 @@
 /* A request as handlers see it. It lives only until the handler returns. */
 #pragma once
 
+#include "feed/post_name.h"
 #include "http/auth.h"
 #include "http/exchange.h"
 #include "http/target.h"
@@ -61,8 +62,8 @@ bool request_user(const struct request *request, const char *field, const char *
 /* The user whose id is the second segment of the path. */
 bool request_path_user(const struct request *request, struct user *user, struct error *error);
 
-/* The post whose id is that segment. */
-bool request_path_post(const struct request *request, int64_t *id, struct error *error);
+/* From a path that starts with /post/{id} or /users/{id}/posts/{key}. */
+bool request_path_post(const struct request *request, struct post_name *name, struct error *error);
 
 /* The body, which may have only `fields`, a list that ends with NULL. The caller owns it. */
 json_t *request_object(const struct request *request, const char *const *fields,
@@ -74,7 +75,8 @@ bool request_has_no_fields(const struct request *request, struct error *error);
 /* The `limit` parameter, or its default. */
 bool request_limit(const struct request *request, size_t *limit, struct error *error);
 
-/* These two leave the flags as they are unless their parameter is given. */
+/* These three leave the flags as they are unless their parameter is given. */
+bool request_flag(const struct request *request, const char *name, bool *flag, struct error *error);
 bool request_exclusions(const struct request *request, unsigned *exclude, struct error *error);
 bool request_with(const struct request *request, unsigned *with, struct error *error);
 

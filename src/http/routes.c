@@ -11,9 +11,10 @@ const char core_openapi[] = JSON_OPENAPI;
 
 /* clang-format off */
 const struct route core_routes[] = {
-    {"GET",    "feed",               PORT_API, USER,        SCOPE_READ,  PAGE " explain", .handle = get_feed},
-    {"GET",    "feed/stream",        PORT_API, USER,        SCOPE_READ,  "user since exclude access_token", .handle = get_stream, .flags = ROUTE_STREAMS},
+    {"GET",    "feed",               PORT_API, USER,        SCOPE_READ,  PAGE " repeats explain post", .handle = get_feed},
+    {"GET",    "feed/stream",        PORT_API, USER,        SCOPE_READ,  "user since exclude repeats access_token", .handle = get_stream, .flags = ROUTE_STREAMS},
     {"GET",    "post/{}/replies",    PORT_API, USER_OR_APP, SCOPE_READ,  PAGE,   .handle = get_replies},
+    {"GET",    "users/{}/posts/{}/replies", PORT_API, USER_OR_APP, SCOPE_READ, PAGE, .handle = get_replies},
     {"GET",    "users/{}/posts",     PORT_API, USER_OR_APP, SCOPE_READ,  PAGE,   .handle = get_user_posts},
 
     {"POST",   "post",               PORT_API, USER,        SCOPE_POST,  "user", .handle = create_post, .flags = ROUTE_POSTS},
@@ -28,6 +29,9 @@ const struct route core_routes[] = {
     {"GET",    "post/{}/likes",      PORT_API, USER_OR_APP, SCOPE_READ,  LIST,   .handle = get_likers},
     {"PUT",    "post/{}/like",       PORT_API, USER,        SCOPE_REACT, "user", .handle = set_like, .variant = true},
     {"DELETE", "post/{}/like",       PORT_API, USER,        SCOPE_REACT, "user", .handle = set_like, .variant = false},
+    {"GET",    "users/{}/posts/{}/likes", PORT_API, USER_OR_APP, SCOPE_READ,  LIST,   .handle = get_likers},
+    {"PUT",    "users/{}/posts/{}/like",  PORT_API, USER,        SCOPE_REACT, "user", .handle = set_like, .variant = true},
+    {"DELETE", "users/{}/posts/{}/like",  PORT_API, USER,        SCOPE_REACT, "user", .handle = set_like, .variant = false},
 
     {"PATCH",  "users/{}",           PORT_API, APP,         0,           "user", .handle = patch_user},
     {"DELETE", "users/{}",           PORT_API, APP,         0,           "user", .handle = erase_user},
@@ -40,6 +44,7 @@ const struct route core_routes[] = {
     {"GET",    "blocks",             PORT_API, USER,        SCOPE_READ,  LIST,   .handle = get_user_list,  .variant = RELATION_BLOCKING},
     {"PUT",    "following/{}",       PORT_API, USER,        SCOPE_GRAPH, "user", .handle = begin_relation, .variant = RELATION_FOLLOWING},
     {"DELETE", "following/{}",       PORT_API, USER,        SCOPE_GRAPH, "user", .handle = end_relation,   .variant = RELATION_FOLLOWING},
+    {"DELETE", "followers/{}",       PORT_API, USER,        SCOPE_GRAPH, "user", .handle = end_relation,   .variant = RELATION_FOLLOWED_BY},
     {"PUT",    "mutes/{}",           PORT_API, USER,        SCOPE_GRAPH, "user", .handle = begin_relation, .variant = RELATION_MUTING},
     {"DELETE", "mutes/{}",           PORT_API, USER,        SCOPE_GRAPH, "user", .handle = end_relation,   .variant = RELATION_MUTING},
     {"PUT",    "blocks/{}",          PORT_API, USER,        SCOPE_GRAPH, "user", .handle = begin_relation, .variant = RELATION_BLOCKING},

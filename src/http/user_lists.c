@@ -47,10 +47,10 @@ bool get_user_list(struct request *request, struct error *error)
 
 bool get_likers(struct request *request, struct error *error)
 {
-    int64_t post;
+    struct post_name post;
     struct user_list *list = new_list(request, error);
     if (list == NULL || !request_path_post(request, &post, error))
         return false;
-    list_likers(request->service, &request->actor, post, list, send_list, request->exchange);
+    list_likers(request->service, &request->actor, &post, list, send_list, request->exchange);
     return true;
 }

@@ -5,8 +5,10 @@
 #include "service/write/change_user.h"
 
 struct user_answer {
+    struct service *service;
     struct user user;
     struct user_lookup seen;
+    struct shown_counts counts;
     bool with_delivery;
     int64_t threshold;
     int status;
@@ -17,12 +19,14 @@ static json_t *render_user(const struct user_answer *answer)
     const struct profile *profile = &answer->seen.profile;
     const char *delivery =
         delivery_is_pull(profile->followers, answer->threshold) ? "pull" : "push";
-    return json_pack("{s:s, s:I, s:I, s:I, s:b, s:s, s:s*}", "id", answer->user.name, "followers",
-                     (json_int_t)profile->followers, "following", (json_int_t)profile->following,
-                     "posts", (json_int_t)profile->posts, "private",
-                     profile->account_status.is_private, "state",
-                     user_state_name(profile->account_status.state), "delivery",
-                     answer->with_delivery ? delivery : NULL);
+    const struct shown_counts *counts = &answer->counts;
+    struct account_status status = profile->account_status;
+    return json_pack(
+        "{s:s, s:I, s:I, s:I, s:b, s:s, s:s*, s:o*}", "id", answer->user.name, "followers",
+        (json_int_t)counts->followers, "following", (json_int_t)counts->following, "posts",
+        (json_int_t)counts->posts, "private", status.is_private && status.state != USER_ERASED,
+        "state", user_state_name(status.state), "delivery", answer->with_delivery ? delivery : NULL,
+        "partial", counts->partial ? json_true() : NULL);
 }
 
 static void send_user(void *exchange, const struct error *error)
@@ -32,9 +36,20 @@ static void send_user(void *exchange, const struct error *error)
                               error);
 }
 
+static void count_and_send(void *exchange, const struct error *error)
+{
+    struct user_answer *answer = exchange_state(exchange);
+    if (error != NULL)
+        send_user(exchange, error);
+    else
+        count_for_profile(answer->service, answer->user.number, &answer->seen, &answer->counts,
+                          send_user, exchange);
+}
+
 static struct user_answer *new_user_answer(struct request *request, int status, struct error *error)
 {
     struct user_answer *answer = exchange_new_state(request->exchange, sizeof *answer);
+    answer->service = request->service;
     answer->with_delivery = request->credential.is_server_key;
     answer->threshold = view_read(request->service->process->view).live.fanout_threshold;
     answer->status = status;
@@ -46,7 +61,7 @@ bool get_user(struct request *request, struct error *error)
     struct user_answer *answer = new_user_answer(request, 200, error);
     if (answer == NULL)
         return false;
-    read_user(request->service, &request->actor, &answer->user, &answer->seen, send_user,
+    read_user(request->service, &request->actor, &answer->user, &answer->seen, count_and_send,
               request->exchange);
     return true;
 }
@@ -58,7 +73,8 @@ static bool apply(struct request *request, struct user_change *change, int statu
     if (answer == NULL)
         return false;
     change->user = answer->user;
-    change_user(request->service, change, &answer->seen.profile, send_user, request->exchange);
+    answer->seen.access.is_app = true;
+    change_user(request->service, change, &answer->seen.profile, count_and_send, request->exchange);
     return true;
 }
 

@@ -8,20 +8,22 @@
 #include "base/steps.h"
 #include "markers/store.h"
 #include "service/read/read_feed.h"
+#include "service/read/read_posts.h"
 #include "service/write/announce.h"
 
 enum {
     PAGES_MAX = 2 * UNREAD_MAX / PAGE_LIMIT_MAX, /* for a feed that is mostly the reader's own */
 };
 
-static step_fn move, announce, open_state, load, keep, read_page, count_unread;
-static step_fn *const steps[] = {move, announce,  open_state,   load,
-                                 keep, read_page, count_unread, NULL};
+static step_fn find_key, move, announce, open_state, load, keep, read_page, count_unread;
+static step_fn *const steps[] = {find_key, move,      announce,     open_state, load,
+                                 keep,     read_page, count_unread, NULL};
 
 struct operation {
     struct steps steps;
     struct service *service;
-    struct user user;
+    struct marker_request request;
+    struct post_lookup named;
     int64_t move_to;
     enum write_outcome outcome;
     struct reader_entry stored;
@@ -35,16 +37,15 @@ struct operation {
 
 static done_fn end;
 
-void read_marker(struct service *service, const struct requester *requester,
-                 const struct user *user, int64_t last_read, struct marker *marker, done_fn *done,
-                 void *context)
+void read_marker(struct service *service, const struct marker_request *request,
+                 struct marker *marker, done_fn *done, void *context)
 {
     struct operation *op = mem_new(sizeof *op);
     *op = (struct operation){
         .service = service,
-        .user = *user,
-        .move_to = last_read,
-        .page = {.limit = PAGE_LIMIT_MAX, .wants_own_state = true, .requester = requester},
+        .request = *request,
+        .move_to = request->last_read.id,
+        .page = {.limit = PAGE_LIMIT_MAX, .wants_own_state = true, .requester = request->requester},
         .marker = marker,
         .done = done,
         .context = context,
@@ -52,11 +53,24 @@ void read_marker(struct service *service, const struct requester *requester,
     steps_run(&op->steps, steps, end, op);
 }
 
+static void find_key(void *context)
+{
+    struct operation *op = context;
+    if (post_name_has_key(&op->request.last_read))
+        find_post(op->service, &(struct actor){.user = op->request.user}, &op->request.last_read,
+                  &op->named, AWAIT(&op->steps));
+}
+
 static void move(void *context)
 {
     struct operation *op = context;
+    if (post_name_has_key(&op->request.last_read)) {
+        if (steps_fail(&op->steps, post_lookup_check_visible(&op->named, NULL)))
+            return;
+        op->move_to = op->named.id;
+    }
     if (op->move_to != 0)
-        markers_move(op->service->store, op->user.number, op->move_to, &op->outcome,
+        markers_move(op->service->store, op->request.user.number, op->move_to, &op->outcome,
                      AWAIT(&op->steps));
 }
 
@@ -66,9 +80,9 @@ static void announce(void *context)
     struct error refusal;
     if (op->outcome == WRITE_OVER_LIMIT)
         steps_fail(&op->steps, ERROR(STATUS_INVALID, "last_read is not the id of any post so far"));
-    else if (!steps_fail(&op->steps, outcome_refusal(op->outcome, &op->user, &refusal)) &&
+    else if (!steps_fail(&op->steps, outcome_refusal(op->outcome, &op->request.user, &refusal)) &&
              op->move_to != 0)
-        announce_change(op->service, op->user.number,
+        announce_change(op->service, op->request.user.number,
                         (struct reader_change){READER_MARKER, op->move_to}, AWAIT(&op->steps));
 }
 
@@ -76,7 +90,7 @@ static void announce(void *context)
 static void open_state(void *context)
 {
     struct operation *op = context;
-    read_feed(op->service, &op->user, &op->page, AWAIT(&op->steps));
+    read_feed(op->service, &op->request.user, &op->page, AWAIT(&op->steps));
 }
 
 static void load(void *context)
@@ -85,7 +99,8 @@ static void load(void *context)
     op->was_cached = own_state_find(&op->page.own, READER_MARKER, &op->stored);
     op->stored.repost = 0;
     if (!op->was_cached)
-        markers_load(op->service->store, op->user.number, &op->stored.value, AWAIT(&op->steps));
+        markers_load(op->service->store, op->request.user.number, &op->stored.value,
+                     AWAIT(&op->steps));
 }
 
 static void keep(void *context)
@@ -96,13 +111,14 @@ static void keep(void *context)
     page_clear(&op->page);
     op->page.wants_own_state = false;
     op->page.walk = walk_from_top();
+    op->page.walk.keeps_repeats = op->request.keeps_repeats;
     op->page.walk.window.after = op->marker->last_read = op->stored.value;
 }
 
 static void read_page(void *context)
 {
     struct operation *op = context;
-    read_feed(op->service, &op->user, &op->page, AWAIT(&op->steps));
+    read_feed(op->service, &op->request.user, &op->page, AWAIT(&op->steps));
 }
 
 static void count_unread(void *context)
@@ -111,7 +127,7 @@ static void count_unread(void *context)
     struct page *page = &op->page;
     struct marker *marker = op->marker;
     for (size_t i = 0; i < page->posts.count; i++)
-        marker->unread += page->posts.items[i].post->author != op->user.number;
+        marker->unread += page->posts.items[i].post->author != op->request.user.number;
     marker->unread = MIN(marker->unread, UNREAD_MAX);
     marker->partial |= page->partial;
     page_clear(page);
@@ -128,6 +144,7 @@ static void end(void *context, const struct error *error)
 {
     struct operation *op = context;
     op->done(op->context, error);
+    post_lookup_fini(&op->named);
     page_fini(&op->page);
     free(op);
 }

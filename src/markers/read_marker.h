@@ -1,6 +1,7 @@
 /* How far a user has read their feed, on whichever device. */
 #pragma once
 
+#include "feed/post_name.h"
 #include "service/context/service.h"
 
 enum {
@@ -14,7 +15,12 @@ struct marker {
     bool partial;
 };
 
-/* First moves it forward to `last_read`, unless that is 0. */
-void read_marker(struct service *service, const struct requester *requester,
-                 const struct user *user, int64_t last_read, struct marker *marker, done_fn *done,
-                 void *context);
+struct marker_request {
+    struct user user;
+    struct post_name last_read; /* if it is given, the marker first moves forward to there */
+    bool keeps_repeats;
+    const struct requester *requester;
+};
+
+void read_marker(struct service *service, const struct marker_request *request,
+                 struct marker *marker, done_fn *done, void *context);

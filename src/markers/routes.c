@@ -2,15 +2,14 @@
 
 #include <inttypes.h>
 
-#include "feed/fields.h"
 #include "markers/read_marker.h"
 
 static handler_fn get_marker, put_marker;
 
 /* clang-format off */
 const struct route markers_routes[] = {
-    {"GET", "feed/marker", PORT_API, USER, SCOPE_READ,  "user", .handle = get_marker},
-    {"PUT", "feed/marker", PORT_API, USER, SCOPE_REACT, "user", .handle = put_marker},
+    {"GET", "feed/marker", PORT_API, USER, SCOPE_READ,  "user repeats", .handle = get_marker},
+    {"PUT", "feed/marker", PORT_API, USER, SCOPE_REACT, "user repeats", .handle = put_marker},
     {0},
 };
 /* clang-format on */
@@ -29,28 +28,31 @@ static void send_marker(void *exchange, const struct error *error)
         exchange, 200, error == NULL ? render_marker(exchange_state(exchange)) : NULL, error);
 }
 
-static bool answer(struct request *request, int64_t last_read)
+static bool answer(struct request *request, struct marker_request *wanted, struct error *error)
 {
+    if (!request_flag(request, "repeats", &wanted->keeps_repeats, error))
+        return false;
     struct marker *marker = exchange_new_state(request->exchange, sizeof *marker);
-    read_marker(request->service, request_requester(request), &request->actor.user, last_read,
-                marker, send_marker, request->exchange);
+    wanted->user = request->actor.user;
+    wanted->requester = request_requester(request);
+    read_marker(request->service, wanted, marker, send_marker, request->exchange);
     return true;
 }
 
 static bool get_marker(struct request *request, struct error *error)
 {
-    (void)error;
-    return answer(request, 0);
+    return answer(request, &(struct marker_request){0}, error);
 }
 
 static bool put_marker(struct request *request, struct error *error)
 {
     static const char *const fields[] = {"last_read", NULL};
-    int64_t last_read;
+    struct marker_request wanted = {0};
     json_t *object = request_object(request, fields, error);
-    bool valid = object != NULL && field_read_id(object, "last_read", &last_read, error);
+    bool valid = object != NULL && post_name_read(&wanted.last_read, object, "last_read",
+                                                  request->service->process->hash_key, error);
     json_decref(object);
-    if (valid && last_read == 0)
+    if (valid && !post_name_is_given(&wanted.last_read))
         return error_set(error, STATUS_INVALID, "last_read is missing");
-    return valid && answer(request, last_read);
+    return valid && answer(request, &wanted, error);
 }

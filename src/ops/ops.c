@@ -47,10 +47,3 @@ void ops_hint(struct ops *ops)
     if (ops_bus(ops) != NULL && bus_is_connected(ops->bus))
         bus_hint(ops->bus);
 }
-
-struct user ops_user(const struct ops *ops, const char *name)
-{
-    struct user user = {.number = user_number(ops->cluster.hash_key, name, strlen(name))};
-    snprintf(user.name, sizeof user.name, "%s", name);
-    return user;
-}

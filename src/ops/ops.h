@@ -38,6 +38,3 @@ struct bus *ops_bus(struct ops *ops);
 
 /* Asks every process to tick now. It only saves time, and does nothing until NATS is reached. */
 void ops_hint(struct ops *ops);
-
-/* The user with a name that has been checked. */
-struct user ops_user(const struct ops *ops, const char *name);

@@ -15,9 +15,11 @@ static void check_text(const char *text)
 {
     struct walk walk;
     struct list_position position;
+    struct buf again = {0};
     int kinds = 0;
     if (walk_from_next(&walk, text)) {
-        assert(strcmp(walk_to_next(&walk).text, text) == 0);
+        walk_to_next(&walk, &again);
+        assert(strcmp(again.data, text) == 0);
         check_walk(&walk);
         kinds++;
     }
@@ -31,7 +33,6 @@ static void check_text(const char *text)
         kinds++;
     }
     struct numbers left = {0};
-    struct buf again = {0};
     if (walk_from_ranked(&walk, &left, text)) {
         walk_to_ranked(&walk, &left, &again);
         assert(strcmp(again.data, text) == 0);
@@ -53,7 +54,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     int64_t numbers[3] = {0};
     memcpy(numbers, data, size < sizeof numbers ? size : sizeof numbers);
     struct walk forged = {.window = {numbers[0], numbers[1], size % 2}, .newer = numbers[2]};
-    check_text(walk_to_next(&forged).text);
+    for (size_t at = 0; at + 8 <= size; at += 8)
+        given_posts_add(&forged.given, be64_load(data + at));
+    struct buf next = {0};
+    walk_to_next(&forged, &next);
+    check_text(next.data);
+    buf_fini(&next);
     struct numbers left = {0};
     struct buf ranked = {0};
     numbers_add_packed(&left, data,

@@ -1,22 +1,31 @@
 /* A file read as an edge list, as posts and as records. The API shares the rules for a post's
  * content. */
-#include "feed/id.h"
-#include "feedctl/import/edges.h"
-#include "feedctl/import/record_line.h"
+#include "feedctl/import/reader.h"
+#include "feedctl/import/record.h"
 #include "feedctl/import/source.h"
 #include "fuzz.h"
 
-static void assert_user(const char *name)
+static bool on_entry(void *context, const struct entry *entry, struct error *error)
 {
-    assert(name_check("user", name, strlen(name), USER_NAME_MAX, &(struct error){0}));
-}
-
-static bool on_follow(void *context, const char *follower, const char *followee,
-                      struct error *error)
-{
-    (void)context, (void)error;
-    assert_user(follower);
-    assert_user(followee);
+    static const uint8_t hash_key[USER_HASH_KEY_SIZE];
+    struct reader **reader = context;
+    struct reader_row row;
+    if (!reader_map(*reader, entry, &row, error)) {
+        assert_refusal(error);
+        return true;
+    }
+    struct record record;
+    json_object_set_new(row.fields, "type", json_string(row.type->name));
+    if (!record_init(&record, row.fields, hash_key, error)) {
+        assert_refusal(error);
+    } else {
+        const char *name = record.user.name;
+        assert(name_check("user", name, strlen(name), USER_NAME_MAX, error));
+        draft_fingerprint(&record.draft);
+        free(record_stored_key(&record, 0));
+    }
+    record_fini(&record);
+    json_decref(row.fields);
     return true;
 }
 
@@ -28,71 +37,44 @@ static bool on_bad_line(void *context, int64_t line, const struct error *cause, 
     return true;
 }
 
-static void on_note(void *context, int64_t line, const char *text)
+static void on_note(int64_t line, const char *text)
 {
-    (void)context;
     assert(line > 0);
     assert_plain_text(text, strlen(text));
 }
 
-static void read_post(const struct line *line)
-{
-    struct post_line post;
-    struct error error;
-    if (!post_line_parse(&post, line, &error)) {
-        assert_refusal(&error);
-        return;
-    }
-    assert_user(post.author);
-    assert(post.created_ms == 0 || post.created_ms >= ID_EPOCH_MS);
-    content_fingerprint(&post.content);
-    free(post_line_stand_in_key(&post, 0));
-    post_line_fini(&post);
-}
-
-static void read_record(const struct line *line)
-{
-    struct record_line record;
-    struct error error;
-    if (!record_line_parse(&record, line, &error)) {
-        assert_refusal(&error);
-        return;
-    }
-    if (record.type == RECORD_POST)
-        free(post_line_stand_in_key(&record.post, 0));
-    else
-        assert_user(record.type == RECORD_DELETED_KEY ? record.target_post.author : record.user);
-    record_line_fini(&record);
-}
-
-static void read_file(const char *path, const char *encoding)
+static void read_file(const char *path, const char *encoding, const struct row_type *type)
 {
     struct error failure = {0};
     struct error error;
+    struct dialect dialect = {.type = type};
     struct source *source = mem_check(source_open(path, encoding, &failure));
-    struct edges *edges = edges_new((struct edge_sink){on_follow, on_bad_line, on_note, NULL});
+    struct reader *reader =
+        reader_new(&dialect, (struct entry_sink){on_entry, on_bad_line, on_note, &reader});
     bool going = true;
     struct line line;
-    for (int64_t number = 1; source_next(source, &line, &failure); number++) {
+    for (int64_t number = 0; source_next(source, &line, &failure);) {
+        number += !line.is_rest;
         assert(line.number == number);
         /* An exact copy, so that reading past the line's end shows. */
         char *text = memcpy(mem_new(line.size), line.text, line.size);
         line.text = text;
-        going = going && edges_add(edges, &line, &error);
-        read_post(&line);
-        read_record(&line);
+        going = going && reader_add(reader, &line, &error);
         free(text);
     }
     if (failure.status != STATUS_OK)
         assert_refusal(&failure);
-    if (!going || !edges_end(edges, &error))
+    if (!going || !reader_end(reader, &error))
         assert_refusal(&error);
-    edges_free(edges);
+    reader_free(reader);
     source_close(source);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    read_file(fuzz_file(data, size), size > 0 && data[0] == 0xff ? "UTF-16" : NULL);
+    const struct row_type *types[] = {&edge_type, &post_type, &any_record};
+    const char *path = fuzz_file(data, size);
+    for (size_t i = 0; i < ARRAY_SIZE(types); i++)
+        read_file(path, size > 0 && data[0] == 0xff ? "UTF-16" : NULL, types[i]);
     return 0;
 }

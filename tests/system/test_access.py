@@ -20,7 +20,8 @@ def scope_for(route):
         return "read"
     if route.pattern.endswith(("/like", "/marker")):
         return "react"
-    return "graph" if route.pattern.startswith(("following/", "mutes/", "blocks/")) else "post"
+    graph = "following/", "followers/", "mutes/", "blocks/"
+    return "graph" if route.pattern.startswith(graph) else "post"
 
 
 def changes_a_post(route):

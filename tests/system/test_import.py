@@ -135,7 +135,7 @@ def test_a_file_as_a_spreadsheet_saves_it(stack, api, user, tmp_path):
     path.write_bytes(gzip.compress(text.encode("utf-16")))
     assert "--encoding" in stack.feedctl("import", "follows", path, check=False).stderr
     result = stack.feedctl("import", "follows", path, "--encoding", "UTF-16")
-    assert result.stderr == "line 1: skipped as a title\n"
+    assert result.stderr.startswith('line 1: skipped as a title\nleft out: "Note"')
     assert "1  new follows" in result.stdout
     assert api.users(f"/users/{author}/followers") == [reader]
 
@@ -170,12 +170,6 @@ def test_a_file_that_cannot_be_read_is_named(stack, tmp_path, kind):
     assert load(stack, kind, []) == {}
 
 
-def test_no_room_for_temporary_files_changes_nothing(stack, user, tmp_path):
-    env = {"TMPDIR": str(tmp_path / "missing")}
-    stderr = refusal(stack, "follows", f"{user()} {user()}\n", env=env)
-    assert "TMPDIR" in stderr and "Nothing was imported" in stderr
-
-
 @pytest.mark.parametrize("kind", ["follows", "posts"])
 def test_an_empty_file_is_pointed_out(stack, kind):
     assert "nothing to import" in stack.feedctl("import", kind, "-", input="\n").stderr
@@ -206,9 +200,11 @@ def test_a_number_that_is_stored_with_another_name_is_refused(stack, api, user):
     assert stack.sql_all("SELECT 1 FROM users WHERE name = %s", other) == []
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_an_interrupted_import_of_follows_can_be_run_again(new_stack, tmp_path, number):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_workers_finish_an_interrupted_import_of_follows(new_stack, tmp_path, number):
     stack = new_stack()
+    posts = [stack.api.post(f"u{n}")["id"] for n in range(1, 9)][::-1]
+    assert stack.api.walk("u0") == []
     rows = [(f"u{a}", f"u{b}") for a in range(100) for b in range(100) if a != b]
     path = tmp_path / "edges"
     path.write_text(text_of("follows", rows))
@@ -217,15 +213,24 @@ def test_an_interrupted_import_of_follows_can_be_run_again(new_stack, tmp_path, 
         wait_for_a_write()
         eventually(lambda: stack.sql("pg0", "SELECT 1 FROM relations LIMIT 1"))
         process.send_signal(number)
-    stderr = process.communicate()[1]
-    if number != signal.SIGKILL:
-        assert process.returncode == 1 and "interrupted" in stderr
-        assert 0 < len(stack.sql_all("SELECT 1 FROM relations")) < len(rows)
+        stderr = process.communicate()[1]
+    assert number == signal.SIGKILL or (process.returncode == 1 and "interrupted" in stderr)
 
-    figures = load(stack, "follows", rows)
-    assert figures["new"] > 0 and figures["new"] + figures["known"] == len(rows)
+    stack.drain()
     assert len(stack.sql_all("SELECT 1 FROM relations WHERE following > 0")) == len(rows)
     assert_sides_and_counts_agree(stack)
+    assert stack.api.walk("u0") == posts
+    assert load(stack, "follows", rows) == {"lines": len(rows), "known": len(rows)}
+
+
+def test_an_import_that_is_killed_while_it_reads_leaves_nothing(stack, api, user):
+    name = user()
+    process = start_import(stack, "follows", "-", stdin=subprocess.PIPE)
+    process.stdin.write("".join(f"{name} {user()}\n" for _ in range(20_000)))
+    process.kill()
+    process.communicate()
+    stack.drain()
+    assert api.profile(name)["following"] == 0
 
 
 def test_imports_race_with_each_other_and_with_live_changes(new_stack):
@@ -348,25 +353,136 @@ def test_a_future_date_pins_neither_a_feed_nor_its_polling(stack, api, user):
     assert texts(api, reader) == ["post 0", "future"]
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
-def test_an_interrupted_import_of_posts_can_be_run_again(new_stack, tmp_path, number):
-    stack = new_stack()
+@pytest.mark.parametrize("table", ["posts", "author_posts"])
+@pytest.mark.parametrize("workers", [0, 1])
+def test_a_killed_import_of_posts_is_finished(new_stack, tmp_path, table, workers):
+    """By a worker, or else by the next import."""
+    stack = new_stack(workers=workers)
     stack.api.follow("reader", *(f"u{n}" for n in range(10)))
     assert texts(stack.api, "reader") == []
-    rows = [{"author": f"u{n % 10}", "text": str(n), "created_at": 1e9} for n in range(1200)]
+    rows = [{"author": f"u{n % 10}", "text": str(n), "created_at": 1e9} for n in range(300)]
+    path = tmp_path / "posts"
+    path.write_text(text_of("posts", rows))
+    with writes_held(stack, table) as wait_for_a_write:
+        process = start_import(stack, "posts", path)
+        backend = wait_for_a_write()
+        process.kill()
+        process.communicate()
+        stack.sql("pg1", "SELECT pg_terminate_backend(%s, 20000)", backend)
+    if workers:
+        stack.drain()
+    else:
+        assert load(stack, "posts", rows) == {"lines": 300, "known": 300}
+    assert texts(stack.api, "reader") == [row["text"] for row in reversed(rows)]
+    assert_sides_and_counts_agree(stack)
+
+
+def test_a_live_post_keeps_the_key_that_it_takes_during_an_import(new_stack, tmp_path):
+    stack = new_stack(workers=0)
+    rows = [{"author": f"u{n}", "key": "k", "text": "imported"} for n in range(20)]
     path = tmp_path / "posts"
     path.write_text(text_of("posts", rows))
     with writes_held(stack, "posts") as wait_for_a_write:
         process = start_import(stack, "posts", path)
-        backend = wait_for_a_write()
-        process.send_signal(number)
-        if number == signal.SIGKILL:  # so that keys are left without their bodies
-            stack.sql("pg1", "SELECT pg_terminate_backend(%s, 20000)", backend)
-    stderr = process.communicate()[1]
-    if number == signal.SIGINT:
-        assert process.returncode == 1 and "interrupted" in stderr
-        assert len(texts(stack.api, "reader")) == 1000
+        wait_for_a_write()
+        process.kill()
+        process.communicate()
+    stack.api.post("u0", "live", key="k")
+    stack.up(workers=1).drain()
+    assert texts(stack.api, "u0") == ["live"] and texts(stack.api, "u1") == ["imported"]
+    eventually(lambda: len(stack.sql_all("SELECT FROM posts WHERE text = 'imported'")) == 19)
 
-    assert load(stack, "posts", rows) == {"lines": 1200, "new": 200, "known": 1000}
-    assert texts(stack.api, "reader") == [row["text"] for row in reversed(rows)]
-    assert_sides_and_counts_agree(stack)
+
+def test_a_small_import_voids_only_the_timelines_that_it_touches(stack, api, user):
+    author, fan, bystander = user(), user(), user()
+    api.follow(fan, author)
+    rows = [{"author": author, "text": str(n)} for n in range(3)]
+
+    def rebuilt():
+        pages = {name: api.page(name, explain=True) for name in (author, fan, bystander)}
+        return [name for name, page in pages.items() if page["explain"]["relation_loads"]]
+
+    rebuilt()
+    load(stack, "posts", rows)
+    assert rebuilt() == [author, fan] and texts(api, fan) == ["2", "1", "0"]
+    load(stack, "posts", rows)
+    load(stack, "follows", [(fan, author)])
+    assert rebuilt() == []
+
+
+# Files as people have them.
+
+
+def test_a_dry_run_shows_the_first_rows_and_writes_nothing(stack, api, user):
+    name = user()
+    text = f'id,user_id,body,lang,created\n5,{name},"a, b",en,2 Jan 2024 03:04:05\n'
+    command = "import", "posts", "-", "--map", "key=id"
+    shown = stack.feedctl(*command, "--dry-run", input=text).stdout
+    assert 'column "lang": left out' in shown and '"2024-01-02T03:04:05.000Z"' in shown
+    assert api.profile(name)["posts"] == 0
+    report = json.loads(stack.feedctl(*command, "--json", input=text).stdout)
+    assert (report["new"], report["left_out"]) == (1, ["lang"])
+    assert [(post["key"], post["text"]) for post in feed(api, name)] == [("5", "a, b")]
+
+
+def test_a_follow_that_has_ended_does_not_come_back(stack, api, user):
+    fan, kept, gone = user(), user(), user()
+    text = f"follower_id,followee_id,deleted_at\n{fan},{kept},\n{fan},{gone},2024-01-01\n"
+    report = json.loads(stack.feedctl("import", "follows", "-", "--json", input=text).stdout)
+    assert (report["new"], report["ended"]) == (1, 1)
+    assert api.users(f"/users/{fan}/following") == [kept]
+
+
+def test_a_json_array_may_be_one_long_line(stack, api, user):
+    name = user()
+    text = json.dumps([{"author": name, "text": f"{n} " + "é]," * 1000} for n in range(100)])
+    stack.feedctl("import", "posts", "-", input=text)
+    assert texts(api, name) == [f"{n} " + "é]," * 1000 for n in reversed(range(100))]
+
+
+DATES = {
+    "2024-02-29T12:00:00.000Z": [
+        *("2024-02-29T12:00:00Z", "2024-02-29t12:00:00z", "2024-02-29T17:30:00+05:30"),
+        *("2024-03-01T02:00:00+1400", "2024-02-29T11:59:60Z", "2024-02-29 12:19:32+00:19:32"),
+        *("2024-02-29 07:00:00 -0500", " 2024-02-29 12:00 UTC ", "2024/02/29 12:00:00"),
+        *("Thu Feb 29 12:00:00 +0000 2024", "Thu, 29 Feb 2024 12:00:00 GMT", "29 Feb 2024 12:00"),
+        *("February 29, 2024 12:00 PM", "29.02.2024 12:00", "2/29/2024 7:00 AM EST"),
+        *("Thu Feb 29 2024 14:00:00 GMT+0200 (Eastern European Standard Time)", "20240229120000"),
+        *("2024-02-29 13:00:00 +0100 CET", "2024-02-29 14:00:00 UTC+2", "1709208000", 1709208000),
+    ],
+    "2024-02-29T12:00:00.123Z": [
+        *("2024-02-29T12:00:00.123999999Z", "2024-02-29 13:00:00.123+01", "1709208000123.9"),
+        *("2024-02-29 12:00:00,123", 1709208000.123, 1709208000123),
+    ],
+    "2024-02-29T00:00:00.000Z": ["2024-02-29", "20240229", "Feb 29, 2024", "29-Feb-2024"],
+}
+BAD_DATES = {
+    "ambiguous; say which comes first with --dates": ["01/02/2024", "1.2.2024 10:00", "29/02/24"],
+    "is not a date": ["2023-02-29", "now", "yesterday", "infinity", "-1709208000", "10:00", True],
+    "has a time zone whose name means several": ["2024-02-29 12:00:00 IST"],
+    "is before 2000": ["2000-01-01T00:30:00+01:00", "0", "2024-02-28 12:00:00+01 BC"],
+    "is after 9999": ["1709208000123456", 1e30],
+}
+
+
+def test_dates_in_the_usual_spellings(stack, api, user):
+    name = user()
+    rows = [(date, each) for date, spellings in DATES.items() for each in spellings]
+    load(stack, "posts", [{"author": name, "text": f"{d} {s}", "created_at": s} for d, s in rows])
+    posts = feed(api, name)
+    assert len(posts) == len(rows)
+    assert [p["text"] for p in posts if not p["text"].startswith(p["created_at"])] == []
+
+    for order, date in ("day-first", "2024-02-01"), ("month-first", "2024-01-02"):
+        row = {"author": user(), "text": "a", "created_at": "01/02/2024"}
+        load(stack, "posts", [row], "--dates", order)
+        assert feed(api, row["author"])[0]["created_at"].startswith(date)
+
+
+def test_a_date_is_never_guessed(stack):
+    rows = [(cause, each) for cause, spellings in BAD_DATES.items() for each in spellings]
+    text = text_of("posts", [{"author": "a", "text": "a", "created_at": s} for _, s in rows])
+    notes = refusal(stack, "posts", text, "--skip-bad").splitlines()
+    assert len(notes) == len(rows) + 1
+    for (cause, _), note in zip(rows, notes):
+        assert cause in note

@@ -1,7 +1,8 @@
 """Seeded random steps through reactions, standing and erasure, compared with harness/society.py.
 
 All writes go to one API, where each holds at once. After a drain, every route of either API must
-agree with the model, and each user's stream must have brought what stayed in their feed.
+agree with the model, and each user's stream must have brought what stayed in their feed, and
+taken back all that did not.
 """
 
 import random
@@ -10,7 +11,7 @@ import pytest
 
 from harness import expect
 from harness.events import Listener
-from harness.society import Post, Society
+from harness.society import HOME, THREAD, Post, Society, without_repeats
 
 NAMES = list("abcde")
 WITH = {"with": "liked,reposted"}
@@ -25,10 +26,11 @@ class Run:
     def __init__(self, stack, seed):
         self.stack, self.api, self.chance = stack, stack.api, random.Random(seed)
         self.model = Society(NAMES)
-        self.streams = {name: Listener(stack.apis[1], name) for name in NAMES}
+        self.streams = {name: Listener(stack.apis[1], name, repeats=True) for name in NAMES}
         self.owed = {name: set() for name in NAMES}  # new, and in the feed ever since
         self.allowed = {name: set() for name in NAMES}  # in the feed at some time
-        self.streamed = 0
+        self.held = {name: {} for name in NAMES}  # by a client that applies the events
+        self.streamed = self.taken_back = 0
 
     def some_post(self):
         return self.chance.choice(self.model.posts[-12:])
@@ -39,8 +41,7 @@ class Run:
         response = self.api.request("POST", "/post", name, json=body)
         if not all(model.sees(name, post) for post in links.values() if post):
             return expect(response, 404)
-        if repost_of and not repost_of.text:
-            repost_of = repost_of.repost_of
+        reply_to, repost_of = (post and post.subject for post in (reply_to, repost_of))
         if repost_of and model.users[repost_of.author].private:
             return expect(response, 403)
         if not text and (earlier := model.repost_by(name, repost_of)):
@@ -61,6 +62,7 @@ class Run:
         seen = self.model.sees(name, post)
         response = self.api.request("PUT" if wanted else "DELETE", f"/post/{post.id}/like", name)
         expect(response, 204 if seen else 404)
+        post = post if post.deleted else post.subject
         if wanted and seen and name not in post.likers:
             post.likers.append(name)
         elif not wanted and name in post.likers:
@@ -100,7 +102,7 @@ class Run:
     def reconnect(self, name):
         self.streams[name].close()
         self.streams[name] = Listener(
-            self.chance.choice(self.stack.apis), name, self.streams[name].last_id
+            self.chance.choice(self.stack.apis), name, self.streams[name].last_id, repeats=True
         )
 
     def erase(self, name):
@@ -123,49 +125,75 @@ class Run:
         action(self.chance.choice(NAMES))
         self.note_feeds()
 
-    def check_pages(self, api, viewer, path, expected, mutes, **query):
+    def check_pages(self, api, viewer, path, expected, place, **query):
         pages = [api.page(viewer, path, limit=40, **WITH, **query)]
         while pages[-1]["next"]:
             pages.append(api.page(viewer, path, cursor=pages[-1]["next"], **WITH))
         shown = [essence(post) for page in pages for post in page["posts"]]
         if "order" in query:
             shown.sort(key=lambda post: -int(post["id"]))
-        assert shown == [self.model.render(viewer, post, mutes) for post in expected], path
+        assert shown == [self.model.render(viewer, post, place) for post in expected], path
 
     def check_viewer(self, api, viewer):
         model, post, author = self.model, self.some_post(), self.chance.choice(NAMES)
-        feed = model.feed(viewer)
-        self.check_pages(api, viewer, "/feed", feed, True)
+        self.check_pages(api, viewer, "/feed", model.feed(viewer), HOME, repeats=True)
+        feed = without_repeats(model.feed(viewer))
+        self.check_pages(api, viewer, "/feed", feed, HOME)
         plain = [each for each in feed if each.text and not each.reply_to]
-        self.check_pages(api, viewer, "/feed", plain, True, order="top", exclude="replies,reposts")
+        self.check_pages(api, viewer, "/feed", plain, HOME, order="top", exclude="replies,reposts")
         unread = [
             p for p in feed if int(p.id) > model.users[viewer].last_read and p.author != viewer
         ]
         assert api.page(viewer, "/feed/marker")["unread"] == len(unread)
 
+        assert model.profile(author).items() < api.profile(author).items()
+        for kind in "followers", "following":
+            assert len(api.users(f"/users/{author}/{kind}")) == model.profile(author)[kind]
         if model.sees_posts_of(viewer, author):
             own = [p for p in model.newest() if p.author == author and model.sees(viewer, p)]
-            self.check_pages(api, viewer, f"/users/{author}/posts", own, False)
+            self.check_pages(api, viewer, f"/users/{author}/posts", own, "")
         else:
             expect(api.get(f"/users/{author}/posts", viewer), 404)
         if model.sees(viewer, post):
-            replies = [
-                p for p in model.newest() if p.reply_to is post and model.sees(viewer, p, True)
-            ]
-            self.check_pages(api, viewer, f"/post/{post.id}/replies", replies, True)
-            likers = [name for name in post.likers[::-1] if not model.blocked(viewer, name)]
+            replies = model.replies(viewer, post.subject)
+            self.check_pages(api, viewer, f"/post/{post.id}/replies", replies, THREAD)
+            likers = model.active(post.subject.likers[::-1])
+            likers = [name for name in likers if not model.blocked(viewer, name)]
             assert api.users(f"/post/{post.id}/likes", viewer) == likers
         else:
             expect(api.get(f"/post/{post.id}", viewer), 404)
 
+    def apply(self, name, event):
+        held = self.held[name]
+        before = len(held)
+        if event.name in ("post", "edit"):
+            assert event.post in self.allowed[name], f"{name} was sent {event}"
+            if event.name == "post" or event.post in held:
+                held[event.post] = event.data
+        elif event.name == "delete":
+            held.pop(event.post, None)
+        elif event.name == "retract":
+            for post in [post for post in held.values() if post["author"] == event.data["user"]]:
+                del held[post["id"]]
+        else:
+            held.clear()
+            pages = self.api.pages(name, limit=100, repeats=True)
+            held.update((post["id"], post) for page in pages for post in page["posts"])
+        self.taken_back += max(before - len(held), 0)
+        if event.name == "post" and event.post in self.owed[name]:
+            self.owed[name].remove(event.post)
+            self.streamed += 1
+
     def check_stream(self, name):
-        while self.owed[name]:
-            event = self.streams[name].next()
-            if event.name != "delete":
-                assert event.post in self.allowed[name], f"{name} was sent {event}"
-            if event.name == "post" and event.post in self.owed[name]:
-                self.owed[name].remove(event.post)
-                self.streamed += 1
+        def holds_too_much():
+            feed = {p.id: self.model.render(name, p, HOME) for p in self.model.feed(name)}
+            return any(
+                id not in feed or ("original" in post and "original" not in feed[id])
+                for id, post in self.held[name].items()
+            )
+
+        while self.owed[name] or holds_too_much():
+            self.apply(name, self.streams[name].next())
 
     def check(self):
         self.stack.drain()
@@ -197,4 +225,4 @@ def test_all_routes_agree_with_the_model(new_stack, pytestconfig, rounds, seed):
     stack.feedctl("verify", *NAMES)
     for stream in run.streams.values():
         stream.close()
-    assert run.streamed > 5 * rounds
+    assert run.streamed > 5 * rounds and run.taken_back > rounds

@@ -9,6 +9,7 @@ import psycopg2
 from harness import ROOT, run
 
 USERS = range(1, 13)
+PRIVATE, DELETED_BEFORE, DELETED_DURING = 3, 4, 5
 
 
 def blocks(language):
@@ -19,15 +20,22 @@ def blocks(language):
 
 def act(db, chance, times):
     """What the app's users do."""
-    some_post = "(SELECT id FROM posts ORDER BY md5(id || %(salt)s) LIMIT 1)"
+    posts = "(SELECT id, user_id FROM posts WHERE {} ORDER BY md5(id || %(salt)s) LIMIT 1)"
+    some_post, open_post = posts.format("true"), posts.format(f"user_id <> {PRIVATE}")
+    some_id = f"(SELECT id FROM {some_post} p)"
     statements = [
         "INSERT INTO posts (user_id, body) VALUES (%(one)s, %(salt)s)",
         "INSERT INTO follows VALUES (%(one)s, %(other)s) ON CONFLICT DO NOTHING",
-        f"UPDATE posts SET body = body || chr(34) || chr(10) WHERE id = {some_post}",
-        f"DELETE FROM posts WHERE id = {some_post}",
+        f"UPDATE posts SET body = body || chr(34) || chr(10) WHERE id = {some_id}",
+        f"DELETE FROM posts WHERE id = {some_id}",
         "DELETE FROM follows WHERE follower_id = %(one)s AND followee_id < %(other)s",
         "INSERT INTO posts (user_id, body) VALUES (%(one)s, NULL), (%(other)s, '')",
         "INSERT INTO follows VALUES (%(one)s, %(one)s) ON CONFLICT DO NOTHING",
+        f"INSERT INTO comments (post_id, user_id, body) SELECT id, user_id, 'b' FROM {some_post} p",
+        f"INSERT INTO comments (post_id, user_id, body) SELECT id, %(one)s, 'a' FROM {open_post} p",
+        f"INSERT INTO likes SELECT %(one)s, id FROM {open_post} p ON CONFLICT DO NOTHING",
+        "DELETE FROM likes WHERE user_id = %(other)s AND post_id < %(one)s",
+        "DELETE FROM comments WHERE user_id = %(other)s AND post_id < %(one)s",
     ]
     for statement in (statements[:2] * 4 + statements) * times:
         one, other = chance.sample(USERS, 2)
@@ -51,8 +59,13 @@ def test_an_app_moves_while_it_is_used(new_stack, tmp_path):
             db.execute("SELECT FROM feedd_queue")
             return db.rowcount
 
+        def delete_account(user):
+            db.execute("UPDATE users SET deleted_at = now() WHERE id = %s", (user,))
+
         db.execute(tables)
+        db.executemany("INSERT INTO users VALUES (%s, %s)", [(n, n == PRIVATE) for n in USERS])
         act(db, chance, 20)
+        delete_account(DELETED_BEFORE)
         db.execute(triggers)
         act(db, chance, 3)
         guide["empty_queue"](db, feedd)
@@ -60,17 +73,20 @@ def test_an_app_moves_while_it_is_used(new_stack, tmp_path):
         # The backfill reads the tables now, and reaches feedd only after more has happened.
         [backfill] = blocks("sh")
         shell = {**stack.env, "APP_DB": conninfo}
-        keep = f'feedctl() {{ cat >"{tmp_path}/$2"; }}'
+        keep = f'feedctl() {{ cat >"$(mktemp {tmp_path}/$EPOCHREALTIME.$2.XXX)"; }}'
         run("bash", "-eo", "pipefail", "-c", f"{keep}\n{backfill}", env=shell)
         act(db, chance, 8)
+        delete_account(DELETED_DURING)
         guide["empty_queue"](db, feedd)
-        for kind in "follows", "posts":
-            stack.feedctl("import", kind, tmp_path / kind)
+        for path in sorted(tmp_path.iterdir()):
+            kind = path.name.split(".")[2]
+            stack.feedctl("import", kind, path, *["--type", "like"] * (kind == "records"))
         assert queued() and differing()
 
-        guide["empty_queue"](db, feedd)
+        guide["empty_queue"](db, feedd, imported=True)
         assert not queued() and not differing()
+        assert feedd.profile(str(PRIVATE))["private"]
         run("bash", "-eo", "pipefail", "-c", backfill, env=shell)
         act(db, chance, 2)
-        guide["empty_queue"](db, feedd)
+        guide["empty_queue"](db, feedd, imported=True)
         assert not queued() and not differing()

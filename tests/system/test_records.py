@@ -107,7 +107,7 @@ def test_erasure_leaves_no_text_and_an_export_brings_all_back(new_stack):
         ("PUT", "/feed/marker", "ann", {"last_read": bobs}),
         ("PUT", "/following/bob", "ann", None),
         ("PUT", "/following/ann", "bob", None),
-        ("DELETE", "/users/ann/posts/k", None, None),
+        ("PATCH", "/users/ann/posts/k", None, {"text": "a"}),
         ("PATCH", "/users/ann", None, {"private": True}),
         ("GET", "/users/ann/export", None, None),
     ]:
@@ -158,11 +158,56 @@ def test_records_refer_to_posts_by_key_in_any_order(stack, api, user):
         "line 7",
     ]
     orphan, repost, reply, original = api.page(ann)["posts"]
-    assert "reply_to" not in orphan and repost["original"] == original
+    assert repost["original"] == original
+    assert api.get(f"/post/{orphan['reply_to']}").status_code == 404
+    assert orphan["id"] not in api.walk(ann, exclude="replies")
     assert original["created_at"] == "2024-03-01T00:00:00.000Z"
     assert original["counts"] == {"likes": 2, "replies": 1, "reposts": 1}
     assert api.walk(ann, f"/post/{original['id']}/replies") == [reply["id"]]
     assert api.users(f"/post/{original['id']}/likes") == [bob, ann]
+
+    late = post(nowhere["author"], nowhere["key"], 1, text="late")
+    for _ in range(2):
+        load(stack, [post(bob, 5, 5, text="orphan", reply_to=nowhere), late])
+        parent = api.show(bob, api.show(bob, orphan["id"])["reply_to"])
+        assert parent["text"] == "late" and parent["counts"]["replies"] == 1
+
+
+@pytest.mark.parametrize("parent_key", [22, 21], ids=["to itself", "to another"])
+@pytest.mark.parametrize("first", ["post", "reply", "both"])
+def test_a_reply_with_a_posts_key_is_refused(stack, api, user, first, parent_key):
+    """As the row ids of two tables give."""
+    ann = user()
+    post = {"type": "post", "author": ann, "key": 22, "text": "post"}
+    other = post | {"key": 21}
+    reply = post | {"text": "reply", "reply_to": {"author": ann, "key": parent_key}}
+    if first == "reply" and parent_key == 22:
+        reply["reply_to"] = {"author": ann, "key": 20}
+        other["key"] = 20
+    stored, given = {
+        "post": ([other, post], [other, reply]),
+        "reply": ([other, reply], [other, post]),
+        "both": ([other], [post, reply]),
+    }[first]
+    load(stack, stored)
+    before = api.export(ann)
+    text = "".join(json.dumps(record) + "\n" for record in given)
+    result = stack.feedctl("import", "records", "-", input=text, check=False)
+    assert result.returncode == 1 and "line 2: " in result.stderr and "prefix" in result.stderr
+    assert api.export(ann) == before
+
+
+def test_imported_likes_and_replies_of_a_plain_repost_go_to_its_original(stack, api, user):
+    ann, bob, cat = user(), user(), user()
+    post = api.post(ann, key="p")["id"]
+    api.post(bob, None, repost_of=post, key="live")
+    live = {"author": bob, "key": "live"}
+    records = [{"type": "post", "author": cat, "key": "new", "repost_of": live}]
+    for name, repost in (ann, {"author": bob, "key": "live"}), (bob, {"author": cat, "key": "new"}):
+        records.append({"type": "like", "user": name, "post": repost})
+        records.append({"type": "post", "author": name, "text": "a", "reply_to": repost})
+    load(stack, records)
+    assert api.show(None, post)["counts"] == {"likes": 2, "replies": 2, "reposts": 2}
 
 
 def test_an_import_undoes_nothing(stack, api, user):
@@ -198,9 +243,9 @@ def test_an_import_undoes_nothing(stack, api, user):
         ({"type": "post", "author": "a", "text": "b", "reply_to": 17}, "app's own key"),
         ({"type": "post", "author": "a", "repost_of": {"key": "k"}}, "repost_of: author"),
         ({"type": "like", "user": "a"}, "post is missing"),
-        ({"type": "mute", "user": "a", "muted": "b"}, "target is missing"),
+        ({"type": "mute", "user": "a", "whom": "b"}, "target is missing"),
         ({"type": "user", "id": "a", "state": "erased"}, "state"),
-        ({"type": "user", "id": "a", "email": "b"}, "email"),
+        ({"type": "user", "id": "a", "deleted_at": "2024-01-01"}, "DELETE /users/"),
     ],
 )
 def test_a_bad_record_is_named_and_nothing_is_imported(stack, api, user, record, naming):

@@ -31,10 +31,18 @@ def api_names():
         yield from field_names(f"field {name}", schema)
 
 
+def kinds_of(field):
+    """A field that takes several kinds of value keeps each of them."""
+    choices = field.get("allOf") or openapi.resolve(field).get("oneOf")
+    if not choices:
+        return [field.get("type") or field["$ref"].split("/")[-1]]
+    return [kind for choice in choices for kind in kinds_of(choice)]
+
+
 def field_names(path, schema):
     yield from (f"{path} = {value}" for value in schema.get("enum", []))
     for name, field in schema.get("items", schema).get("properties", {}).items():
-        yield f"{path}.{name} {field.get('type') or field['$ref'].split('/')[-1]}"
+        yield from (f"{path}.{name} {kind}" for kind in kinds_of(field))
         yield from field_names(f"{path}.{name}", field)
 
 
@@ -141,6 +149,20 @@ def is_within(old, new):
     return old == new
 
 
+def correct_first_release(seen):
+    """Its answers that were wrong. The changelog lists each kind."""
+    repost, original = seen["ann"]["feed"][1], seen["ann"]["feed"][1]["original"]
+    repost |= {"counts": original["counts"], "liked": True, "reposted": repost["id"]}
+    seen["ann"]["posts"][0]["counts"] = original["counts"]
+    seen["star"]["/users/star/followers"]["users"].remove("banned")
+    fewer = {"ann": "following", "star": "followers", "bob": "posts", "banned": "posts"}
+    for name, count in fewer.items():
+        seen[name][f"/users/{name}"][count] -= 1
+
+
+CORRECTIONS = {"0.1.0": correct_first_release}
+
+
 @pytest.mark.parametrize(
     "folder", sorted(filter(Path.is_dir, RELEASED.iterdir())), ids=lambda folder: folder.name
 )
@@ -155,6 +177,7 @@ def test_a_releases_data_opens_whole(new_stack, folder):
 
     answers = json.loads((folder / "answers.json").read_text())
     seen = observe(stack)
+    CORRECTIONS.get(folder.name, lambda _: None)(answers["seen"])
     assert is_within(answers["seen"], seen), seen
     rest = stack.api.page("ann", cursor=answers["cursor"], limit=100)["posts"]
     assert [post["id"] for post in rest] == [post["id"] for post in seen["ann"]["feed"][2:]]

@@ -143,7 +143,7 @@ def test_every_table_with_a_shard_is_moved_and_every_move_point_is_tried(stack):
                WHERE table_schema = 'feedd' AND column_name = 'shard'"""
     tables = {name for name, in stack.sql("pg0", query)}
     [(moved,)] = stack.sql("pg0", "SELECT sharded_tables()")
-    assert tables - set(moved) == {"local_shards", "foreign_shards", "shard_map"}
+    assert tables - set(moved) == {"local_shards", "foreign_shards", "shard_map", "import_batches"}
     assert sorted(STEPS) == MOVE_POINTS
 
 

@@ -131,6 +131,6 @@ def test_a_post_is_found_by_any_valid_key(api, user, key):
     assert expect(api.get(f"/users/{author}/posts/{segment(key)}"), 200) == post
 
 
-@pytest.mark.parametrize("key", ["", "a b", "a/b", ".", "..", "a\tb", "é" * 128, 7], ids=range(8))
+@pytest.mark.parametrize("key", ["", "a b", "a/b", ".", "..", "a\tb", "é" * 128, 7.5], ids=range(8))
 def test_a_bad_key_is_refused(api, user, key):
     invalid(send(api, user(), None, text="hi", key=key), "key")

@@ -291,14 +291,17 @@ def test_a_small_post_passes_a_large_backlog(new_stack):
     scene.assert_exact()
     assert stack.redis().dbsize() == stack.api.profile(scene.ann)["followers"] == 9_999
 
+    # No row is ever overdue, since the relay must not be what saves the post.
+    stack.sql_all(
+        """CREATE FUNCTION postpone() RETURNS trigger LANGUAGE plpgsql AS
+           $$ BEGIN NEW.due_at = now() + interval '1 day'; RETURN NEW; END $$;
+           CREATE TRIGGER postpone BEFORE INSERT OR UPDATE ON outbox
+           FOR EACH ROW EXECUTE FUNCTION postpone()"""
+    )
     stack.stop("worker0")
     backlog = scene.post(scene.ann, 200)
     with contextlib.closing(Proxy(stack)) as proxy:
-        with (
-            proxy.holding("claim_overdue", "pg0"),  # the relay must not be what saves the post
-            proxy.holding("claim_overdue", "pg1"),
-            proxy.holding("list_followers", server) as large_fan_out,
-        ):
+        with proxy.holding("list_followers", server) as large_fan_out:
             stack.tool("start", "worker0", env=proxy.environment)
             large_fan_out.wait()
             small = scene.post(scene.bob)

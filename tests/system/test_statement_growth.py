@@ -12,8 +12,8 @@ from harness.proxy import statement_text
 USUAL = 150  # enough to fill every page and batch
 LARGE = 10 * USUAL
 TABLES = "users relations author_posts post_keys idempotency likes counts markers posts".split()
-# Only feedctl and the console send these.
-NOT_THE_SERVERS = {"import_likes", "load_pulled"}
+# Only feedctl, the console and an upgrade send these.
+NOT_THE_SERVERS = {"import_likes", "load_pulled", "move_reactions"}
 # A step of an erasure passes over the index entries of the rows that earlier steps deleted.
 ERASURE = re.compile(r"\bwhose\b|DELETE FROM \w+ WHERE ctid")
 
@@ -51,6 +51,7 @@ def use_account(stack, name):
     api.like(name, post)
     api.unlike(other, hit)
     api.edit(name, post, text="edited")
+    api.edit(None, post, hidden=True)
     api.delete(name, api.repost(name, hit)["id"])
     expect(api.request("DELETE", f"/users/{name}/posts/1", name), 204)
     for relate in api.follow, api.mute, api.block:
@@ -70,6 +71,9 @@ def use_account(stack, name):
     for path in *lists, f"/post/{hit}/likes":
         api.page(name, path, cursor=api.page(name, path)["next"])
     expect(api.get("/relationships", name, id=other), 200)
+    for state in "suspended", "active":
+        api.set_user(name, state=state)
+        stack.drain()
     api.export(name)
     api.erase(name)
     eventually(lambda: api.profile(name)["state"] == "erased", timeout=300)

@@ -71,7 +71,9 @@ def test_it_follows_the_readers_relations(stack, api, other_api, user):
         api.post(scene.bob, reply_to=scene.post(scene.ann)[0])
         api.edit(newcomer, first, text="unseen")
         stack.drain()
-        assert stream.until(scene.post(scene.bob)[0]) == []
+        events = stream.until(scene.post(scene.bob)[0])
+    assert {event.name for event in events} == {"retract"}
+    assert {event.data["user"] for event in events} == {scene.ann, scene.star, newcomer}
 
 
 def test_it_resumes_on_another_process_with_no_gap(new_stack):

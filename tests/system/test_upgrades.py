@@ -278,6 +278,41 @@ def test_a_releases_data_survives_a_kill_at_each_step(old_stack, release, build)
     assert_like_a_fresh_schema(stack)
 
 
+def test_a_releases_reactions_to_reposts_and_its_counts_are_put_right(old_stack, release):
+    stack = old_stack(release)
+    api, fans = stack.api, [f"fan{n}" for n in range(12)]
+    with answers_of_a_release():
+        post = api.post("ann")["id"]
+        reposts = [api.repost(name, post)["id"] for name in ("bob", "cat")]
+        for n, fan in enumerate(fans):
+            for liked in [*reposts, post][: 1 + n % 3]:
+                api.like(fan, liked)
+        replies = [api.post(fan, reply_to=reposts[0])["id"] for fan in fans[:3]]
+        api.follow(fans[1], "ann")
+        api.edit(None, replies[0], hidden=True)
+        api.set_user(fans[1], state="suspended")
+        stack.drain()
+
+    stack.build = BUILD
+    migrate_killed_at(stack, "migrate.backfilling")
+    api = stack.up().api
+    stack.drain()
+    api.delete("bob", reposts[0])
+    stack.drain()
+    assert api.show("zoe", post)["counts"] == {"likes": 11, "replies": 1, "reposts": 1}
+    assert set(api.users(f"/post/{post}/likes")) == set(fans) - {fans[1]}
+    assert api.walk("zoe", f"/post/{post}/replies") == [replies[2]]
+    assert api.show("zoe", replies[2])["reply_to"] == post
+    assert api.show(fans[0], post, **{"with": "liked"})["liked"]
+    assert api.profile("ann")["followers"] == 0
+
+    api.edit(None, replies[0], hidden=False)
+    api.set_user(fans[1], state="active")
+    stack.drain()
+    assert api.show("zoe", post)["counts"] == {"likes": 12, "replies": 3, "reposts": 1}
+    assert api.profile("ann")["followers"] == 1
+
+
 @pytest.mark.parametrize("handed_over", [False, True])
 def test_a_move_that_a_release_left_interrupted_is_concluded(old_stack, release, handed_over):
     stack = old_stack(release, api=0, workers=0)

@@ -4,7 +4,7 @@ suites = {
   'base': [base, ['limiter', 'map', 'quantity', 'settings', 'settings_docs', 'steps']],
   'feed': [
     feed,
-    'cost cursor delivery format input merge pacer rank reader_state shard_plan'.split(),
+    'cost cursor delivery format input merge pacer rank reader_state shard_plan visibility'.split(),
   ],
   'cache': [cache, ['cache']],
   'http': [http, ['compression', 'target']],

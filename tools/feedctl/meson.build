@@ -12,6 +12,7 @@ subdir('import')
 
 feedctl_dependencies = [
   import_readers,
+  imports,
   ops,
   store_admin,
   dependency('libcrypto'),

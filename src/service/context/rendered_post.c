@@ -5,6 +5,8 @@
 
 #include "base/settings.h"
 
+static const struct rendered_links no_links;
+
 static size_t subtotals_at(size_t json_size)
 {
     return roundup(offsetof(struct rendered_post, json) + json_size, alignof(struct subtotal));
@@ -33,14 +35,16 @@ static struct rendered_post *with_counts(const struct rendered_post *like, const
                                          struct subtotals subtotals)
 {
     size_t subtotals_size = subtotals.count * sizeof *subtotals.items;
-    struct rendered_post *post = cached_new(subtotals_at(like->size) + subtotals_size);
+    size_t links_at = subtotals_at(like->size) + subtotals_size;
+    bool has_links = memcmp(like->links, &no_links, sizeof no_links) != 0;
+    struct rendered_post *post = cached_new(links_at + (has_links ? sizeof no_links : 0));
     post->id = like->id;
     post->author = like->author;
     post->deleted = like->deleted;
     post->hidden = like->hidden;
     post->plain = like->plain;
-    post->reply_to = like->reply_to;
-    post->repost_of = like->repost_of;
+    post->links =
+        has_links ? memcpy((char *)post + links_at, like->links, sizeof no_links) : &no_links;
     post->size = like->size;
     post->partial = subtotals.partial;
     post->map_version = subtotals.map_version;
@@ -55,18 +59,19 @@ struct rendered_post *rendered_post_new(const struct post *post, struct subtotal
 {
     struct buf json = {0};
     buf_add_string(&json, "{");
-    if (!post_is_deleted(post))
-        post_render_stored(post, &json);
+    struct rendered_links links = {post->content.reply_to, post->content.repost_of, post->thread};
     struct rendered_post like = {
+        .links = post_is_deleted(post) ? &no_links : &links,
         .id = post->id,
         .author = post->author,
         .deleted = post_is_deleted(post),
         .hidden = post->hidden,
-        .plain = content_is_plain_repost(&post->content),
-        .reply_to = post->content.reply_to,
-        .repost_of = post->content.repost_of,
-        .size = (uint32_t)json.size,
     };
+    if (!like.deleted) {
+        post_render_stored(post, &json);
+        like.plain = content_is_plain_repost(&post->content);
+    }
+    like.size = (uint32_t)json.size;
     struct rendered_post *rendered = with_counts(&like, json.data, subtotals);
     buf_fini(&json);
     return rendered;

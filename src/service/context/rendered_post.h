@@ -4,13 +4,19 @@
 #include "cache/cache.h"
 #include "feed/post.h"
 
+/* Most posts have none of these, and share one copy. */
+struct rendered_links {
+    int64_t reply_to;
+    int64_t repost_of;
+    struct thread thread;
+};
+
 /* A post as clients get it, or a tombstone. Release it with cached_release(). */
 struct rendered_post {
     struct cached cached;
     int64_t id;
     int64_t author;
-    int64_t reply_to;
-    int64_t repost_of;
+    const struct rendered_links *links;
     int64_t map_version; /* under which the servers' shares were read */
     uint32_t size;
     uint16_t subtotal_count;
@@ -18,7 +24,7 @@ struct rendered_post {
     bool hidden;
     bool plain;   /* a repost that is no quote */
     bool partial; /* its counts lack some server's share */
-    char json[];  /* up to its counts, and so not closed; the subtotals follow it */
+    char json[];  /* up to its counts, and so not closed; the subtotals and its links follow it */
 };
 
 /* The servers' shares of a post's counts. Zero is a post that has none. */

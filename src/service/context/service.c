@@ -63,7 +63,7 @@ void process_lend_memory(struct process *process)
 {
     size_t all = (size_t)process->settings->cache.size;
     size_t taken = bytes_besides_posts(process) + view_pulled_bytes(process->view);
-    cache_resize(process->posts, all - MIN(MAX(taken, all / 4), all / 2));
+    cache_resize(process->posts, all - MIN(MAX(taken, all / 8), all / 2));
 }
 
 void process_set_cluster(struct process *process, const struct cluster *cluster)

@@ -62,11 +62,19 @@ static enum origin origin_of(const struct page_assembly *op, int64_t id)
 static bool belongs(const struct page_assembly *op, const struct rendered_post *post)
 {
     unsigned exclude = op->page->walk.exclude;
-    if (post == NULL || (post->reply_to != 0 && (exclude & EXCLUDE_REPLIES)) ||
+    if (post == NULL || (post->links->reply_to != 0 && (exclude & EXCLUDE_REPLIES)) ||
         (post->plain && (exclude & EXCLUDE_REPOSTS)))
         return false;
-    return op->authors != NULL ? numbers_contain(op->authors, post->author)
-                               : post->reply_to == op->parent;
+    if (op->authors == NULL)
+        return post->links->reply_to == op->parent;
+    return op->filter.viewer.place == PLACE_HOME || numbers_contain(op->authors, post->author);
+}
+
+/* A repost is nearly always newer than its original, so only a post that has some is remembered. */
+static void note_given(struct given_posts *given, const struct rendered_post *post)
+{
+    bool is_reposted = post->subtotal_count > 0 && rendered_post_counts(post).reposts > 0;
+    given_posts_add(given, post->plain ? post->links->repost_of : is_reposted ? post->id : 0);
 }
 
 /* Returns how many of the loaded posts it has dealt with. */
@@ -75,12 +83,21 @@ static size_t keep_visible(struct page_assembly *op)
     struct page *page = op->page;
     struct visible_posts *posts = &page->posts;
     const struct cache_lookup *lookup = &op->filter.hydration.lookup;
+    bool drops_repeats = op->filter.viewer.place == PLACE_HOME && !page->walk.keeps_repeats &&
+                         page->picked.count == 0;
     size_t depth = page_depth(page);
     size_t examined = 0;
     for (; examined < lookup->count && posts->count < depth; examined++) {
-        if (!belongs(op, filter_stored_post(&op->filter, examined)) ||
+        const struct rendered_post *post = filter_stored_post(&op->filter, examined);
+        if (page->explains_post)
+            page->decision = filter_decide(&op->filter, examined);
+        if (!belongs(op, post) ||
+            (drops_repeats && post->plain &&
+             given_posts_have(&page->walk.given, post->links->repost_of)) ||
             !filter_take_visible(&op->filter, examined, &posts->items[posts->count]))
             continue;
+        if (drops_repeats)
+            note_given(&page->walk.given, post);
         if (page->explain)
             page->origins[posts->count] = (uint8_t)origin_of(op, lookup->keys[examined]);
         posts->count++;

@@ -11,10 +11,11 @@
 #include "feed/id.h"
 #include "feed/relation.h"
 #include "store/data/bodies.h"
+#include "store/data/threads.h"
 #include "store/data/users.h"
 
-static step_fn list_rows, load_details, write_lines;
-static step_fn *const steps[] = {list_rows, load_details, write_lines, NULL};
+static step_fn list_rows, load_details, find_links, write_lines;
+static step_fn *const steps[] = {list_rows, load_details, find_links, write_lines, NULL};
 
 struct operation {
     struct steps steps;
@@ -92,6 +93,14 @@ static void load_details(void *context)
         else if (op->kind == EXPORT_RELATIONS)
             users_load_profile(op->batch->store, number, &op->others[i], AWAIT(&op->steps));
     }
+}
+
+static void find_links(void *context)
+{
+    struct operation *op = context;
+    for (size_t i = 0; i < op->rows.count; i++)
+        if (post_needs_links(&op->posts[i]))
+            threads_find_links(op->batch->store, &op->posts[i], AWAIT(&op->steps));
 }
 
 static void add_post(struct buf *out, const struct post *post)

@@ -1,8 +1,9 @@
 /*
- * Gathers the facts that may_see_post() needs. Most home pages have them all once their posts are
+ * Gathers the facts that judge_post() needs. Most home pages have them all once their posts are
  * loaded: the reader follows each author, and the view knows who is suspended. Other pages also
- * need the reposted originals, and then the privacy and the relation of each stranger. A viewer who
- * has lately read their feed has a follow set, which tells most relations without a query.
+ * need the reposted originals, and then the privacy and the relation of each stranger, whether an
+ * author or the owner of a thread. A viewer who has lately read their feed has a follow set, which
+ * tells the relations without a query.
  *
  * A failure ends no step early, since whatever can be checked is still visible.
  */
@@ -11,11 +12,10 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
-#include "feed/visibility.h"
 #include "store/data/relations.h"
 
 enum {
-    STRANGERS_MAX = 2 * PAGE_LIMIT_MAX
+    STRANGERS_MAX = 6 * PAGE_LIMIT_MAX /* three for each post, and for each original */
 };
 
 static step_fn load_posts, load_originals, find_follow_set, load_strangers;
@@ -37,6 +37,7 @@ struct filter_facts {
     int64_t strangers[STRANGERS_MAX];
     void *privacy[STRANGERS_MAX];
     struct relation relations[STRANGERS_MAX];
+    struct relation of_thread_owners[PAGE_LIMIT_MAX][2]; /* to each post's author */
     bool relations_failed;
     struct cache_lookup privacy_lookup;
 };
@@ -67,7 +68,8 @@ static bool needs_facts(const struct visibility_filter *filter)
 {
     for (size_t i = 0; i < filter->count; i++) {
         const struct rendered_post *post = filter_stored_post(filter, i);
-        if (post != NULL && (post->repost_of != 0 || filter->viewer.follows == NULL))
+        if (post != NULL && (post->links->repost_of != 0 || post->links->thread.root_author != 0 ||
+                             filter->viewer.follows == NULL))
             return true;
     }
     return false;
@@ -85,8 +87,8 @@ static void load_originals(void *context)
     for (size_t i = 0; i < filter->count; i++) {
         const struct rendered_post *post = filter_stored_post(filter, i);
         facts->original_of[i] = count;
-        if (post != NULL && post->repost_of != 0)
-            facts->original_ids[count++] = post->repost_of;
+        if (post != NULL && post->links->repost_of != 0)
+            facts->original_ids[count++] = post->links->repost_of;
     }
     facts->originals.eager = true;
     steps_tolerate(&filter->steps, &filter->failure);
@@ -101,19 +103,15 @@ static void find_follow_set(void *context)
                         AWAIT(&filter->steps));
 }
 
-/* Outside the home feed a mute hides nothing, and the set does not tell it from a block. */
-static const struct follow_set *set_that_knows(const struct visibility_filter *filter, int64_t user)
+static const struct follow_set *known_follows(const struct visibility_filter *filter)
 {
-    if (filter->viewer.follows != NULL || filter->facts == NULL)
-        return filter->viewer.follows;
-    const struct follow_set *found = filter->facts->follows;
-    return found != NULL && !numbers_contain(&found->muted_or_blocked, user) ? found : NULL;
+    return filter->viewer.follows != NULL ? filter->viewer.follows : filter->facts->follows;
 }
 
-/* Someone whose privacy and relation to the viewer have to be asked for. */
+/* Someone whose privacy matters, and whose relation to the viewer may have to be asked for. */
 static bool is_stranger(const struct visibility_filter *filter, int64_t user)
 {
-    const struct follow_set *follows = set_that_knows(filter, user);
+    const struct follow_set *follows = known_follows(filter);
     return !filter->viewer.is_app && filter->viewer.user != user &&
            (follows == NULL || !numbers_contain(&follows->authors, user));
 }
@@ -126,14 +124,26 @@ static size_t find_stranger(const struct filter_facts *facts, int64_t user)
     return at;
 }
 
-static void list_strangers(struct visibility_filter *filter, const struct hydration *hydration)
+static void list_if_stranger(struct visibility_filter *filter, int64_t user)
 {
     struct filter_facts *facts = filter->facts;
+    if (user != 0 && is_stranger(filter, user) &&
+        find_stranger(facts, user) == facts->stranger_count)
+        facts->strangers[facts->stranger_count++] = user;
+}
+
+/* The home feed has no need of its authors' privacy, since it holds no stranger's post. */
+static void list_strangers(struct visibility_filter *filter, const struct hydration *hydration,
+                           bool with_authors)
+{
     for (size_t i = 0; i < hydration->lookup.count; i++) {
         const struct rendered_post *post = hydration->posts[i];
-        if (post != NULL && is_stranger(filter, post->author) &&
-            find_stranger(facts, post->author) == facts->stranger_count)
-            facts->strangers[facts->stranger_count++] = post->author;
+        if (post == NULL)
+            continue;
+        if (with_authors)
+            list_if_stranger(filter, post->author);
+        list_if_stranger(filter, post->links->thread.parent_author);
+        list_if_stranger(filter, post->links->thread.root_author);
     }
 }
 
@@ -144,20 +154,28 @@ static void on_relation(void *context, const struct error *error)
     steps_resume(&filter->steps, error);
 }
 
+static void load_relation(struct visibility_filter *filter, int64_t owner, int64_t other,
+                          struct relation *relation)
+{
+    steps_wait(&filter->steps);
+    relations_load(filter->service->store, owner, other, relation, on_relation, filter);
+}
+
 static void load_relations(struct visibility_filter *filter)
 {
     struct filter_facts *facts = filter->facts;
     const struct viewer *viewer = &filter->viewer;
-    for (size_t i = 0; i < facts->stranger_count; i++) {
-        int64_t stranger = facts->strangers[i];
-        const struct follow_set *follows = set_that_knows(filter, stranger);
-        if (follows != NULL) {
-            facts->relations[i].muting = numbers_contain(&follows->muted_or_blocked, stranger);
+    for (size_t i = 0; known_follows(filter) == NULL && i < facts->stranger_count; i++)
+        load_relation(filter, viewer->user, facts->strangers[i], &facts->relations[i]);
+
+    for (size_t i = 0; viewer->place == PLACE_THREAD && !viewer->is_app && i < filter->count; i++) {
+        const struct rendered_post *post = filter_stored_post(filter, i);
+        if (post == NULL || post->links->thread.parent_author == 0)
             continue;
-        }
-        steps_wait(&filter->steps);
-        relations_load(filter->service->store, viewer->user, stranger, &facts->relations[i],
-                       on_relation, filter);
+        struct relation *relations = facts->of_thread_owners[i];
+        load_relation(filter, post->links->thread.parent_author, post->author, &relations[0]);
+        if (post->links->thread.root_author != post->links->thread.parent_author)
+            load_relation(filter, post->links->thread.root_author, post->author, &relations[1]);
     }
 }
 
@@ -187,9 +205,8 @@ static void load_strangers(void *context)
 {
     struct visibility_filter *filter = context;
     struct filter_facts *facts = filter->facts;
-    if (filter->viewer.follows == NULL) /* a stranger's own post is in nobody's home feed */
-        list_strangers(filter, &filter->hydration);
-    list_strangers(filter, &facts->originals);
+    list_strangers(filter, &filter->hydration, filter->viewer.place != PLACE_HOME);
+    list_strangers(filter, &facts->originals, true);
 
     steps_tolerate(&filter->steps, &filter->failure);
     load_relations(filter);
@@ -222,51 +239,93 @@ static void end(void *context, const struct error *error)
 /* Verdicts. ------------------------------------------------------------------------------------ */
 
 /* False if the facts could not be had. */
-static bool learn_of_stranger(const struct filter_facts *facts, int64_t user, struct access *access)
+static bool learn_of(const struct visibility_filter *filter, int64_t user, bool needs_privacy,
+                     struct access *access)
 {
-    if (facts == NULL || facts->relations_failed)
-        return false;
+    const struct filter_facts *facts = filter->facts;
+    const struct follow_set *follows = known_follows(filter);
+    access->is_app = filter->viewer.is_app;
+    access->is_self = filter->viewer.user == user;
+    if (access->is_app || access->is_self)
+        return true;
+    if (follows != NULL)
+        access->relation = follow_set_relation(follows, user);
+    if (!needs_privacy || access->relation.following)
+        return true;
+
     size_t at = find_stranger(facts, user);
     const struct privacy *privacy = at < facts->stranger_count ? facts->privacy[at] : NULL;
-    if (privacy == NULL)
+    if (privacy == NULL || facts->relations_failed)
         return false;
     access->account_status.is_private = privacy->is_private;
-    access->relation = facts->relations[at];
+    if (follows == NULL)
+        access->relation = facts->relations[at];
     return true;
 }
 
-static bool is_visible(const struct visibility_filter *filter, const struct rendered_post *post)
+static enum verdict judge(const struct visibility_filter *filter, const struct rendered_post *post,
+                          enum place place, bool author_is_unwelcome)
 {
     if (post == NULL)
-        return false;
-    const struct viewer *viewer = &filter->viewer;
-    struct access access = {
-        .is_app = viewer->is_app,
-        .is_self = viewer->user == post->author,
-        .heeds_mutes = viewer->heeds_mutes || viewer->follows != NULL,
-        .account_status.state = view_user_state(filter->service->process->view, post->author),
+        return VERDICT_UNKNOWN;
+    struct post_facts facts = {
+        .place = place,
+        .in_home_feed = filter->viewer.place == PLACE_HOME,
+        .deleted = post->deleted,
+        .hidden = post->hidden,
+        .author.account_status.state =
+            view_user_state(filter->service->process->view, post->author),
+        .author_is_unwelcome = author_is_unwelcome,
     };
-    if (is_stranger(filter, post->author) &&
-        !learn_of_stranger(filter->facts, post->author, &access))
-        return false;
-    return may_see_post(&access, post->deleted, post->hidden);
+    const struct thread *thread = &post->links->thread;
+    bool known = learn_of(filter, post->author, place != PLACE_HOME, &facts.author) &&
+                 (thread->root_author == 0 ||
+                  (learn_of(filter, thread->parent_author, true, &facts.parent_author) &&
+                   learn_of(filter, thread->root_author, true, &facts.root_author)));
+    return known ? judge_post(&facts) : VERDICT_UNKNOWN;
+}
+
+static struct rendered_post *original_of(const struct visibility_filter *filter, size_t index)
+{
+    const struct filter_facts *facts = filter->facts;
+    return facts->originals.posts[facts->original_of[index]];
+}
+
+static enum verdict judge_original(const struct visibility_filter *filter, size_t index)
+{
+    enum place place = filter->viewer.place == PLACE_ALONE ? PLACE_ALONE : PLACE_EMBEDDED;
+    return judge(filter, original_of(filter, index), place, false);
+}
+
+/* Where a block could not be ruled out, the reply stays out. */
+static bool is_unwelcome(const struct filter_facts *facts, size_t index)
+{
+    const struct relation *relations = facts->of_thread_owners[index];
+    return facts->relations_failed || relations[0].blocking || relations[1].blocking;
+}
+
+struct decision filter_decide(const struct visibility_filter *filter, size_t index)
+{
+    const struct rendered_post *post = filter_stored_post(filter, index);
+    enum place place = filter->viewer.place;
+    bool unwelcome = post != NULL && place == PLACE_THREAD && is_unwelcome(filter->facts, index);
+    enum verdict verdict = judge(filter, post, place, unwelcome);
+    if (verdict != VERDICT_SHOWN || !post->plain)
+        return (struct decision){verdict, false};
+    verdict = judge_original(filter, index);
+    return (struct decision){verdict, verdict != VERDICT_SHOWN};
 }
 
 bool filter_take_visible(struct visibility_filter *filter, size_t index,
                          struct visible_post *visible)
 {
-    struct rendered_post *post = filter->hydration.posts[index];
-    if (!is_visible(filter, post))
+    if (filter_decide(filter, index).verdict != VERDICT_SHOWN)
         return false;
-    struct filter_facts *facts = filter->facts;
-    struct rendered_post *original =
-        post->repost_of != 0 ? facts->originals.posts[facts->original_of[index]] : NULL;
-    if (!is_visible(filter, original))
-        original = NULL;
-    if (post->plain && original == NULL)
-        return false;
-    *visible =
-        (struct visible_post){hydration_take(&filter->hydration, index), cached_hold(original)};
+    const struct rendered_post *post = filter_stored_post(filter, index);
+    bool embeds = post->plain ||
+                  (post->links->repost_of != 0 && judge_original(filter, index) == VERDICT_SHOWN);
+    *visible = (struct visible_post){hydration_take(&filter->hydration, index),
+                                     embeds ? cached_hold(original_of(filter, index)) : NULL};
     return true;
 }
 

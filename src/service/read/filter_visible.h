@@ -2,15 +2,15 @@
 #pragma once
 
 #include "base/steps.h"
+#include "feed/visibility.h"
 #include "service/read/follow_set.h"
 #include "service/read/visible_posts.h"
 
 struct viewer {
     bool is_app;
     int64_t user;
-    bool heeds_mutes;
-    const struct follow_set
-        *follows; /* in their home feed, where it spares every query for relations */
+    enum place place;
+    const struct follow_set *follows; /* in their home feed */
 };
 
 static inline struct viewer viewer_of(const struct actor *actor)
@@ -43,6 +43,14 @@ static inline const struct rendered_post *filter_stored_post(const struct visibi
 {
     return filter->hydration.posts[index];
 }
+
+/* The rule that decides on a post, or on the original of a plain repost that no rule hides. */
+struct decision {
+    enum verdict verdict;
+    bool on_original;
+};
+
+struct decision filter_decide(const struct visibility_filter *filter, size_t index);
 
 /* False if the viewer may not see it. Otherwise it is handed over, and no longer stored. */
 bool filter_take_visible(struct visibility_filter *filter, size_t index,

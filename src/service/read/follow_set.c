@@ -5,24 +5,39 @@
 #include "base/mem.h"
 #include "base/metrics.h"
 
-static struct numbers copy_sorted(struct numbers *numbers, int64_t *storage)
+static struct numbers copy_sorted(struct numbers *numbers, int64_t **storage)
 {
     numbers_sort(numbers);
+    struct numbers copy = {.items = *storage, .count = numbers->count};
     for (size_t i = 0; i < numbers->count; i++)
-        storage[i] = numbers->items[i];
-    return (struct numbers){.items = storage, .count = numbers->count};
+        *(*storage)++ = numbers->items[i];
+    return copy;
 }
 
 static struct follow_set *follow_set_new(int64_t user, struct follow_lists *lists)
 {
     numbers_add(&lists->followees, user);
-    size_t count = lists->followees.count + lists->muted_or_blocked.count;
+    size_t count = lists->followees.count + lists->muted_followees.count + lists->muted.count +
+                   lists->blocked.count;
     struct follow_set *set = cached_new(sizeof *set + count * sizeof(int64_t));
+    int64_t *storage = set->storage;
     memcpy(set->name, lists->reader_name, sizeof set->name);
-    set->authors = copy_sorted(&lists->followees, set->storage);
-    set->muted_or_blocked =
-        copy_sorted(&lists->muted_or_blocked, set->storage + set->authors.count);
+    set->authors = copy_sorted(&lists->followees, &storage);
+    set->muted_followees = copy_sorted(&lists->muted_followees, &storage);
+    set->muted = copy_sorted(&lists->muted, &storage);
+    set->blocked = copy_sorted(&lists->blocked, &storage);
     return set;
+}
+
+struct relation follow_set_relation(const struct follow_set *set, int64_t user)
+{
+    if (numbers_contain(&set->authors, user))
+        return (struct relation){.following = true};
+    return (struct relation){
+        .following = numbers_contain(&set->muted_followees, user),
+        .muting = numbers_contain(&set->muted, user),
+        .blocking = numbers_contain(&set->blocked, user),
+    };
 }
 
 static void on_lists(void *context, const struct error *error)
@@ -30,7 +45,9 @@ static void on_lists(void *context, const struct error *error)
     struct follow_set_load *load = context;
     struct follow_set *set = error == NULL ? follow_set_new(load->user, &load->lists) : NULL;
     numbers_fini(&load->lists.followees);
-    numbers_fini(&load->lists.muted_or_blocked);
+    numbers_fini(&load->lists.muted_followees);
+    numbers_fini(&load->lists.muted);
+    numbers_fini(&load->lists.blocked);
     cache_fill_end(load->fill, set, error);
 }
 

@@ -6,16 +6,23 @@
  */
 #pragma once
 
+#include "feed/relation.h"
 #include "service/context/service.h"
 #include "store/data/users.h"
 
 struct follow_set {
     struct cached cached;
-    struct numbers authors;          /* sorted; the reader is one of them */
-    struct numbers muted_or_blocked; /* sorted: muted, blocked or blocking */
-    char name[USER_NAME_MAX + 1];    /* empty for a user who has never written */
+    struct numbers
+        authors; /* the reader, and the followees who are not muted; all four are sorted */
+    struct numbers muted_followees;
+    struct numbers muted;
+    struct numbers blocked;       /* or blocking */
+    char name[USER_NAME_MAX + 1]; /* empty for a user who has never written */
     int64_t storage[];
 };
+
+/* It does not tell who has blocked whom, nor who follows the reader. */
+struct relation follow_set_relation(const struct follow_set *set, int64_t user);
 
 /* It starts as zero. */
 struct follow_set_load {

@@ -5,6 +5,7 @@
 #include "base/mem.h"
 #include "base/metrics.h"
 #include "store/data/bodies.h"
+#include "store/data/threads.h"
 
 struct load {
     struct store *store;
@@ -12,9 +13,10 @@ struct load {
     int64_t id;
     int64_t map_version;
     struct counted_post found;
+    bool partial;
 };
 
-static void on_loaded(void *context, const struct error *error)
+static void end_load(void *context, const struct error *error)
 {
     struct load *load = context;
     const struct counted_post *found = &load->found;
@@ -22,19 +24,30 @@ static void on_loaded(void *context, const struct error *error)
         .items = (const void *)found->subtotals.data,
         .count = found->subtotals.size / sizeof *subtotals.items,
         .map_version = load->map_version,
-        .partial = error != NULL && !post_is_deleted(&found->post),
+        .partial = load->partial,
     };
-    if (error != NULL && (error->status != STATUS_UNAVAILABLE ||
-                          !found->answered[store_node_of_post(load->store, load->id)]))
+    if (error != NULL || found->post.id == 0)
         cache_fill_end(load->fill, NULL, error);
-    else if (found->post.id == 0)
-        cache_fill_end(load->fill, NULL, NULL);
-    else if (subtotals.partial)
+    else if (load->partial || post_needs_links(&found->post))
         cache_fill_end_unkept(load->fill, rendered_post_new(&found->post, subtotals));
     else
         cache_fill_end(load->fill, rendered_post_new(&found->post, subtotals), NULL);
     counted_post_fini(&load->found);
     free(load);
+}
+
+static void on_loaded(void *context, const struct error *error)
+{
+    struct load *load = context;
+    struct post *post = &load->found.post;
+    load->partial = error != NULL && !post_is_deleted(post);
+    if (error != NULL && (error->status != STATUS_UNAVAILABLE ||
+                          !load->found.answered[store_node_of_post(load->store, load->id)]))
+        end_load(load, error);
+    else if (post_needs_links(post))
+        threads_find_links(load->store, post, end_load, load);
+    else
+        end_load(load, NULL);
 }
 
 static void load_post(void *context, int64_t id, struct cache_fill *fill)

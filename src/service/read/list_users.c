@@ -34,13 +34,16 @@ static void end(void *context, const struct error *error)
     free(op);
 }
 
+/* A mute or a block outlasts a suspension, so its owner must be able to find it. */
 static void on_users(void *context, const struct error *error)
 {
     struct listing *op = context;
+    bool lists_suspended = op->kind == RELATION_MUTING || op->kind == RELATION_BLOCKING;
     for (size_t i = 0; i < op->list->related.users.count; i++) {
         struct user_lookup *user = &op->list->users[i];
-        if (!may_see_profile(&user->access) ||
-            user_state_is_erased(user->access.account_status.state))
+        enum user_state state = user->access.account_status.state;
+        if (!may_see_profile(&user->access) || user_state_is_erased(state) ||
+            (state == USER_SUSPENDED && !lists_suspended))
             user->profile.name[0] = '\0';
     }
     end(op, error);
@@ -95,15 +98,15 @@ static void on_post(void *context, const struct error *error)
     if (error != NULL)
         end(op, error);
     else
-        reactions_list_likers(op->service->store, op->post.id, list->position, list->limit,
-                              &list->related, on_listed, op);
+        reactions_list_likers(op->service->store, post_lookup_subject(&op->post), list->position,
+                              list->limit, &list->related, on_listed, op);
 }
 
-void list_likers(struct service *service, const struct actor *actor, int64_t post,
+void list_likers(struct service *service, const struct actor *actor, const struct post_name *post,
                  struct user_list *list, done_fn *done, void *context)
 {
     struct listing *op = listing_new(service, actor, list, done, context);
-    find_post(service, actor, &(struct post_name){.id = post}, &op->post, on_post, op);
+    find_post(service, actor, post, &op->post, on_post, op);
 }
 
 void user_list_fini(struct user_list *list)

@@ -1,6 +1,7 @@
 /* Lists of users, without those whom the actor may not see. */
 #pragma once
 
+#include "feed/post_name.h"
 #include "service/read/read_user.h"
 #include "store/data/relations.h"
 
@@ -16,6 +17,6 @@ struct user_list {
 void list_related_users(struct service *service, const struct actor *actor,
                         const struct user *owner, enum relation_kind kind, struct user_list *list,
                         done_fn *done, void *context);
-void list_likers(struct service *service, const struct actor *actor, int64_t post,
+void list_likers(struct service *service, const struct actor *actor, const struct post_name *post,
                  struct user_list *list, done_fn *done, void *context);
 void user_list_fini(struct user_list *list);

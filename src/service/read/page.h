@@ -2,8 +2,7 @@
 #pragma once
 
 #include "feed/cursor.h"
-#include "service/read/follow_set.h"
-#include "service/read/visible_posts.h"
+#include "service/read/filter_visible.h"
 
 /* Where the id of a post on a page came from. */
 enum origin {
@@ -28,6 +27,7 @@ struct page {
     bool ranked;
     bool wants_own_state; /* even without `posts.with` */
     bool explain;         /* asks for `origins` */
+    bool explains_post;   /* and for `decision`, on the one that is picked */
     const struct requester *requester;
 
     bool partial;
@@ -35,6 +35,7 @@ struct page {
     struct own_state own;
     struct visible_posts posts;
     uint8_t origins[PAGE_LIMIT_MAX];
+    struct decision decision;
     struct page_cost cost;
     struct permit permit;
 };

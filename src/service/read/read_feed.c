@@ -207,7 +207,7 @@ static void assemble(void *context)
     assembly->authors = &op->page->follows->authors;
     assembly->timeline = &op->cached.timeline;
     assembly->filter.viewer =
-        (struct viewer){.user = op->user.number, .follows = op->page->follows};
+        (struct viewer){.user = op->user.number, .place = PLACE_HOME, .follows = op->page->follows};
     assemble_page(assembly, AWAIT(&op->steps));
 }
 
@@ -216,6 +216,7 @@ static void end(void *context, const struct error *error)
     struct operation *op = context;
     if (op->cached.state == TIMELINE_TO_BUILD || op->assembly.outdated)
         drop_timeline(op);
+    op->page->follows = op->follows.result; /* even if the load beside it has failed */
     op->page->cost.redis_round_trips += op->cached.round_trips;
     op->page->cost.relation_loads = (int64_t)op->follows.lookup.misses;
     if (error == NULL)

@@ -58,7 +58,7 @@ static void on_author(void *context, const struct error *error)
 {
     struct index_page *read = context;
     const struct access *access = &read->seen.access;
-    if (error == NULL && !access->is_app && !may_see_post(access, false, false))
+    if (error == NULL && !access->is_app && !may_see_posts(access))
         error = no_such_user();
     assemble_unless(read, error);
 }
@@ -76,14 +76,15 @@ void read_user_posts(struct service *service, const struct actor *actor, const s
 static void on_parent(void *context, const struct error *error)
 {
     struct index_page *read = context;
+    if (error == NULL)
+        read->assembly.parent = post_lookup_subject(&read->parent);
     assemble_unless(read, post_lookup_check_visible(&read->parent, error));
 }
 
-void read_replies(struct service *service, const struct actor *actor, int64_t post,
+void read_replies(struct service *service, const struct actor *actor, const struct post_name *post,
                   struct page *page, done_fn *done, void *context)
 {
     struct index_page *read = index_page_new(service, actor, page, done, context);
-    read->assembly.parent = post;
-    read->assembly.filter.viewer.heeds_mutes = true;
-    find_post(service, actor, &(struct post_name){.id = post}, &read->parent, on_parent, read);
+    read->assembly.filter.viewer.place = PLACE_THREAD;
+    find_post(service, actor, post, &read->parent, on_parent, read);
 }

@@ -5,5 +5,5 @@
 
 void read_user_posts(struct service *service, const struct actor *actor, const struct user *user,
                      struct page *page, done_fn *done, void *context);
-void read_replies(struct service *service, const struct actor *actor, int64_t post,
+void read_replies(struct service *service, const struct actor *actor, const struct post_name *post,
                   struct page *page, done_fn *done, void *context);

@@ -42,7 +42,7 @@ void find_post(struct service *service, const struct actor *actor, const struct 
     lookup->filter.viewer = viewer_of(actor);
     lookup->done = done;
     lookup->context = context;
-    if (name->key[0] != '\0')
+    if (post_name_has_key(name))
         posts_find_key(service->store, name->author.number, name->key, &lookup->id, on_key_found,
                        lookup);
     else

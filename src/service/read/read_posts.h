@@ -7,13 +7,6 @@
 void read_posts(struct service *service, const struct actor *actor, const int64_t *ids,
                 size_t count, struct visible_posts *posts, done_fn *done, void *context);
 
-/* A post is named by its id, or by its author and the app's key. */
-struct post_name {
-    int64_t id;
-    struct user author;
-    char key[POST_KEY_MAX + 1]; /* empty if it is named by id */
-};
-
 /* The same for one post, except that it is an error if that is not visible. */
 void read_post(struct service *service, const struct actor *actor, const struct post_name *name,
                struct visible_posts *posts, done_fn *done, void *context);
@@ -32,6 +25,12 @@ struct post_lookup {
 /* It is an error if nothing is stored. */
 void find_post(struct service *service, const struct actor *actor, const struct post_name *name,
                struct post_lookup *lookup, done_fn *done, void *context);
+
+/* The id that likes and replies go to, whether or not the post is visible. */
+static inline int64_t post_lookup_subject(const struct post_lookup *lookup)
+{
+    return lookup->stored->plain ? lookup->stored->links->repost_of : lookup->id;
+}
 
 /* `error` from find_post(), or one for a post that is not visible. */
 const struct error *post_lookup_check_visible(const struct post_lookup *lookup,

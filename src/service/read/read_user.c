@@ -1,6 +1,7 @@
 #include "service/read/read_user.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/mem.h"
 #include "store/data/relations.h"
@@ -50,4 +51,37 @@ void read_user(struct service *service, const struct actor *actor, const struct 
     if (!actor_acts_for(actor, user->number))
         relations_load(service->store, actor->user.number, user->number, &seen->access.relation,
                        join_done, join_add(&read->loads));
+}
+
+struct counting {
+    const struct user_lookup *seen;
+    struct shown_counts *counts;
+    struct uncounted_follows uncounted;
+    done_fn *done;
+    void *context;
+};
+
+static void on_uncounted(void *context, const struct error *error)
+{
+    struct counting *op = context;
+    const struct profile *profile = &op->seen->profile;
+    const struct access *access = &op->seen->access;
+    bool is_suspended = profile->account_status.state == USER_SUSPENDED;
+    bool has_lists = !is_suspended || access->is_app || access->is_self;
+    *op->counts = (struct shown_counts){
+        .followers = has_lists ? MAX(profile->followers - op->uncounted.followers, 0) : 0,
+        .following = has_lists ? MAX(profile->following - op->uncounted.following, 0) : 0,
+        .posts = is_suspended ? 0 : profile->posts,
+        .partial = error != NULL,
+    };
+    op->done(op->context, NULL);
+    free(op);
+}
+
+void count_for_profile(struct service *service, int64_t user, const struct user_lookup *seen,
+                       struct shown_counts *counts, done_fn *done, void *context)
+{
+    struct counting *op = mem_new(sizeof *op);
+    *op = (struct counting){seen, counts, .done = done, .context = context};
+    users_load_uncounted(service->store, user, &op->uncounted, on_uncounted, op);
 }

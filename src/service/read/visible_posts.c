@@ -22,12 +22,13 @@ void visible_post_fini(struct visible_post *visible)
 }
 
 /* All but the closing brace. */
-static void open_post(struct buf *out, const struct rendered_post *post, unsigned with,
+static void open_post(struct buf *out, const struct rendered_post *post,
+                      const struct rendered_post *subject, unsigned with,
                       const struct reader_entry *reaction)
 {
-    struct counts counts = rendered_post_counts(post);
+    struct counts counts = rendered_post_counts(subject);
     buf_add(out, post->json, post->size);
-    post_render_counts(&counts, post->partial, out);
+    post_render_counts(&counts, subject->partial, out);
     if (with & WITH_LIKED)
         buf_add_string(out, reaction->value > 0 ? ",\"liked\":true" : ",\"liked\":false");
     if ((with & WITH_REPOSTED) && reaction->repost != 0)
@@ -39,10 +40,10 @@ static void open_post(struct buf *out, const struct rendered_post *post, unsigne
 static void render(struct buf *out, const struct visible_post *visible, unsigned with,
                    const struct reader_entry *reactions)
 {
-    open_post(out, visible->post, with, &reactions[0]);
+    open_post(out, visible->post, visible_post_subject(visible), with, &reactions[0]);
     if (visible->original != NULL) {
         buf_add_string(out, ",\"original\":");
-        open_post(out, visible->original, with, &reactions[1]);
+        open_post(out, visible->original, visible->original, with, &reactions[1]);
         buf_add(out, "}", 1);
     }
     buf_add(out, "}", 1);
@@ -83,7 +84,8 @@ void visible_posts_load_reactions(struct service *service, struct visible_posts 
     struct reader_entry *entry = list->reactions = mem_new_array(2 * list->count, sizeof *entry);
     struct reactions_load *load = NULL;
     for (size_t i = 0; i < list->count; i++) {
-        const struct rendered_post *both[] = {list->items[i].post, list->items[i].original};
+        const struct rendered_post *both[] = {visible_post_subject(&list->items[i]),
+                                              list->items[i].original};
         for (size_t n = 0; n < ARRAY_SIZE(both) && both[n] != NULL; n++, entry++) {
             if (own_state_find(own, both[n]->id, entry))
                 continue;
@@ -123,8 +125,7 @@ void visible_posts_rank(struct visible_posts *window, size_t limit,
     size_t count = window->count;
     for (size_t i = 0; i < count; i++) {
         struct visible_post visible = window->items[i];
-        struct counts counts =
-            rendered_post_counts(visible.post->plain ? visible.original : visible.post);
+        struct counts counts = rendered_post_counts(visible_post_subject(&visible));
         int64_t age_ms = id_time_ms(window->items[0].post->id) - id_time_ms(visible.post->id);
         entries[i] = (struct scored){rank_score(&counts, age_ms, weights), visible};
     }

@@ -10,6 +10,12 @@ struct visible_post {
     struct rendered_post *original; /* what it reposts, if the viewer may see that too */
 };
 
+/* The post that likes and replies go to: a plain repost stands for its original. */
+static inline struct rendered_post *visible_post_subject(const struct visible_post *visible)
+{
+    return visible->post->plain && visible->original != NULL ? visible->original : visible->post;
+}
+
 void visible_post_fini(struct visible_post *visible);
 void visible_post_render(const struct visible_post *visible, struct buf *out);
 

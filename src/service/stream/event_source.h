@@ -22,6 +22,7 @@ struct stream_request {
     bool by_user_token;
     const char *also; /* names of further sources, with commas between them, or NULL */
     unsigned exclude;
+    bool keeps_repeats;
     bool resumes;
     int64_t position;
     const struct requester *requester; /* for reads; the subscriber's must live until it cancels */

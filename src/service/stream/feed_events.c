@@ -2,8 +2,7 @@
  * A batch does the first of these that is due:
  *
  *     open      learn whose posts belong, and where to start
- *     changes   send some edits and deletions
- *     replay    fetch those since the position from the change logs, where some were missed
+ *     revise    take back or correct what the client may hold; see revisions.h
  *     backlog   send some of the posts that the last poll or slice found
  *     slice     list the next oldest posts from the author index, where a poll was too far behind
  *     poll      walk through what has come since the position
@@ -19,32 +18,23 @@
 #include "service/stream/feed_events.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "base/join.h"
 #include "base/mem.h"
 #include "base/metrics.h"
 #include "feed/id.h"
 #include "service/read/read_feed.h"
+#include "service/stream/revisions.h"
 #include "store/data/author_index.h"
-#include "store/log/tick.h"
 
 enum {
     BATCH_SIZE = BUILD_DEPTH,
     POLL_PAGES_MAX = 8,
     SLICE_SIZE = 2000, /* ids from each server */
     SENT_MAX = 10000,  /* above the position */
-    CHANGES_MAX = 1000,
-    REPOSTS_KEPT = 32,
     RETRY_US = 500 * 1000,
-};
-
-/* A repost that was sent, and so changes with its original. */
-struct repost {
-    int64_t original;
-    int64_t author;
-    int64_t post;
 };
 
 struct stream {
@@ -60,10 +50,8 @@ struct stream {
     int64_t listed;  /* slices have come this far; ID_MAX if none is due */
     struct numbers sent;
     struct numbers backlog; /* newest first */
-    bool must_replay;
-    struct numbers changes; /* author, post, author, post ... */
-    struct repost reposts[REPOSTS_KEPT];
-    size_t repost_count; /* ever */
+    struct given_posts given;
+    struct revisions revisions;
 
     int64_t sent_position;
     int64_t sent_us;
@@ -78,7 +66,9 @@ struct batch {
     size_t picked;
     struct window slice_window;
     struct id_list slice;
-    struct changed_bodies replayed;
+    struct replay replay;
+    struct change_summary dependents;
+    struct profile *lost_authors;
     done_fn *done;
     void *context;
 };
@@ -93,7 +83,7 @@ static void *open_feed(struct service *service, const struct stream_request *req
         .time = time,
         .position = request->resumes ? request->position : time->settled,
         .listed = ID_MAX,
-        .must_replay = request->resumes,
+        .revisions.must_replay = request->resumes,
         .sent_position = -1,
     };
     return stream;
@@ -105,7 +95,7 @@ static void close_feed(void *state)
     cached_release(stream->follows);
     numbers_fini(&stream->sent);
     numbers_fini(&stream->backlog);
-    numbers_fini(&stream->changes);
+    revisions_clear(&stream->revisions);
     free(stream);
 }
 
@@ -117,29 +107,6 @@ static void wake(struct stream *stream)
     stream->woken = true;
 }
 
-static void note_change(struct stream *stream, int64_t author, int64_t post)
-{
-    if (stream->changes.count / 2 >= CHANGES_MAX) {
-        stream->must_replay = true;
-        return;
-    }
-    numbers_add(&stream->changes, author);
-    numbers_add(&stream->changes, post);
-}
-
-static void notice_edits(struct stream *stream, const struct change_summary *summary)
-{
-    const struct numbers *authors = &stream->follows->authors;
-    const struct numbers *changes = &summary->changes;
-    if (numbers_intersect(&summary->changed_authors, authors))
-        for (size_t i = 0; i < changes->count; i += 2)
-            if (numbers_contain(authors, changes->items[i]))
-                note_change(stream, changes->items[i], changes->items[i + 1]);
-    for (size_t i = 0; changes->count > 0 && i < MIN(stream->repost_count, REPOSTS_KEPT); i++)
-        if (numbers_contain(&summary->changed_posts, stream->reposts[i].original))
-            note_change(stream, stream->reposts[i].author, stream->reposts[i].post);
-}
-
 static void notice(void *state, const struct change_summary *summary)
 {
     struct stream *stream = state;
@@ -149,9 +116,9 @@ static void notice(void *state, const struct change_summary *summary)
                                                         &stream->follows->authors))
         wake(stream);
     if (summary == NULL)
-        stream->must_replay = true;
+        stream->revisions.must_replay = true;
     else
-        notice_edits(stream, summary);
+        revisions_notice(&stream->revisions, summary, stream->follows);
 }
 
 static bool heartbeat_is_due(const struct stream *stream)
@@ -172,7 +139,7 @@ static bool has_work(const void *state)
 {
     const struct stream *stream = state;
     return stream->time->now_us >= stream->retry_us &&
-           (stream->follows == NULL || stream->must_replay || stream->changes.count > 0 ||
+           (stream->follows == NULL || revisions_are_due(&stream->revisions) ||
             stream->backlog.count > 0 || stream->listed != ID_MAX || poll_is_due(stream) ||
             heartbeat_is_due(stream));
 }
@@ -197,12 +164,14 @@ static void send_post_event(struct stream *stream, const char *name,
     buf_fini(&json);
 }
 
-static void send_deletion(struct stream *stream, int64_t post)
+/* Takes over `data`. */
+static void send_revision(struct stream *stream, const char *name, json_t *data)
 {
-    char json[32];
-    snprintf(json, sizeof json, "{\"id\":\"%" PRId64 "\"}", post);
+    char *json = mem_check(json_dumps(data, JSON_COMPACT));
     metrics_add(METRIC_STREAM_EVENTS, 1);
-    send_event(stream, "delete", json);
+    send_event(stream, name, json);
+    free(json);
+    json_decref(data);
 }
 
 static void send_new_post(struct stream *stream, const struct visible_post *visible)
@@ -210,10 +179,11 @@ static void send_new_post(struct stream *stream, const struct visible_post *visi
     const struct rendered_post *post = visible->post;
     if (!numbers_insert(&stream->sent, post->id))
         return;
-    if (visible->original != NULL)
-        stream->reposts[stream->repost_count++ % REPOSTS_KEPT] =
-            (struct repost){post->repost_of, post->author, post->id};
     stream->position = MAX(stream->position, MIN(post->id, stream->ceiling));
+    if (post->plain && !stream->request.keeps_repeats &&
+        given_posts_have(&stream->given, post->links->repost_of))
+        return;
+    given_posts_add(&stream->given, visible_post_subject(visible)->id);
     send_post_event(stream, "post", visible);
 }
 
@@ -238,7 +208,9 @@ static void end_batch(struct batch *batch, const struct error *error)
     if (has_opened && (stream->sent_position != stream->position || heartbeat_is_due(stream)))
         send_event(stream, NULL, "");
     page_fini(&batch->page);
-    numbers_fini(&batch->replayed.posts);
+    numbers_fini(&batch->replay.changes);
+    change_summary_fini(&batch->dependents);
+    free(batch->lost_authors);
     numbers_fini(&batch->slice.ids);
     batch->done(batch->context, !has_opened                     ? error
                                 : stream->sent.count > SENT_MAX ? &behind
@@ -246,27 +218,32 @@ static void end_batch(struct batch *batch, const struct error *error)
     free(batch);
 }
 
-static bool have_same_authors(const struct follow_set *a, const struct follow_set *b)
-{
-    return a == b ||
-           (a->authors.count == b->authors.count &&
-            memcmp(a->authors.items, b->authors.items, a->authors.count * sizeof(int64_t)) == 0);
-}
-
-/* Ends the batch unless the page is whole. A new followee's posts may have gone unnoticed. */
+/*
+ * Ends the batch unless the page is whole, and the reader's relations are as they were. What a
+ * change of those takes away must be sent first, and a new followee's posts may have gone
+ * unnoticed.
+ */
 static bool accept_page(struct batch *batch, const struct error *error)
 {
     static const struct error partial = {STATUS_UNAVAILABLE, "a server has not been heard from"};
     struct stream *stream = batch->stream;
-    if (error != NULL || batch->page.partial) {
-        end_batch(batch, error != NULL ? error : &partial);
-        return false;
+    struct follow_set *old = stream->follows;
+    if (error == NULL && batch->page.partial)
+        error = &partial;
+    bool changed = error == NULL && old != NULL &&
+                   revisions_compare(&stream->revisions, old, batch->page.follows);
+    if (error == NULL) {
+        if (old == NULL || changed)
+            wake(stream);
+        stream->follows = cached_hold(batch->page.follows);
+        cached_release(old);
     }
-    if (stream->follows == NULL || !have_same_authors(stream->follows, batch->page.follows))
-        wake(stream);
-    cached_release(stream->follows);
-    stream->follows = cached_hold(batch->page.follows);
-    return true;
+    if (error == NULL && !changed)
+        return true;
+    if (batch->pages > 0)
+        numbers_fini(&stream->backlog); /* of a poll that is not finished */
+    end_batch(batch, error);
+    return false;
 }
 
 static void read_page(struct batch *batch, done_fn *on_page)
@@ -296,58 +273,141 @@ static void read_first_page(struct batch *batch)
     read_page(batch, on_opened);
 }
 
+/* Revising. ------------------------------------------------------------------------------------ */
+
 static void on_replayed(void *context, const struct error *error)
 {
     struct batch *batch = context;
     struct stream *stream = batch->stream;
-    struct numbers *changes = &batch->replayed.posts;
-    stream->must_replay |= error != NULL;
-    if (error == NULL && (batch->replayed.incomplete || changes->count / 2 >= CHANGES_MAX)) {
-        stream->changes.count = 0;
-        send_event(stream, "refresh", "{}");
-    } else if (error == NULL) {
-        for (size_t i = 0; i < changes->count; i++)
-            numbers_add(&stream->changes, changes->items[i]);
-    }
+    if (error == NULL)
+        revisions_replay(&stream->revisions, &batch->replay, stream->follows);
+    else
+        stream->revisions.must_replay = true;
     end_batch(batch, error);
 }
 
 static void replay(struct batch *batch)
 {
     struct stream *stream = batch->stream;
-    stream->must_replay = false;
-    tick_read_changed_bodies(stream->service->store, stream->position, &stream->follows->authors,
-                             CHANGES_MAX, &batch->replayed, on_replayed, batch);
+    stream->revisions.must_replay = false;
+    tick_replay(stream->service->store, stream->position, stream->request.user.number, REPLAY_MAX,
+                &batch->replay, on_replayed, batch);
 }
 
-static void on_changes_read(void *context, const struct error *error)
+/* An author may be back by now. One who is erased has no name left to send. */
+static void retract(struct stream *stream, int64_t author, const struct profile *profile)
+{
+    if (numbers_contain(&stream->follows->authors, author) &&
+        profile->account_status.state == USER_ACTIVE)
+        return;
+    if (profile->account_status.is_private)
+        numbers_add(&stream->revisions.causes, author);
+    if (profile->name[0] != '\0')
+        send_revision(stream, "retract", json_pack("{s:s}", "user", profile->name));
+    else
+        stream->revisions.must_refresh = true;
+}
+
+static void on_lost_authors_read(void *context, const struct error *error)
+{
+    struct batch *batch = context;
+    struct numbers *lost = &batch->stream->revisions.lost_authors;
+    for (size_t i = 0; error == NULL && i < batch->picked; i++)
+        retract(batch->stream, lost->items[i], &batch->lost_authors[i]);
+    if (error == NULL)
+        numbers_drop_first(lost, batch->picked);
+    end_batch(batch, error);
+}
+
+static void read_lost_authors(struct batch *batch)
+{
+    const struct numbers *lost = &batch->stream->revisions.lost_authors;
+    struct join *join = join_new(on_lost_authors_read, batch);
+    batch->picked = MIN(lost->count, BATCH_SIZE);
+    batch->lost_authors = mem_new_array(batch->picked, sizeof *batch->lost_authors);
+    for (size_t i = 0; i < batch->picked; i++)
+        users_load_profile(batch->stream->service->store, lost->items[i], &batch->lost_authors[i],
+                           join_done, join_add(join));
+}
+
+static void on_dependents_read(void *context, const struct error *error)
 {
     struct batch *batch = context;
     struct stream *stream = batch->stream;
+    if (error == NULL) {
+        numbers_fini(&stream->revisions.causes);
+        revisions_notice(&stream->revisions, &batch->dependents, stream->follows);
+    }
+    end_batch(batch, error);
+}
+
+static void read_dependents(struct batch *batch)
+{
+    const struct numbers *causes = &batch->stream->revisions.causes;
+    for (size_t i = 0; i < causes->count; i++)
+        numbers_add(&batch->dependents.causes, causes->items[i]);
+    summary_add_dependents(batch->stream->service->store, &batch->dependents, on_dependents_read,
+                           batch);
+}
+
+static void on_changed_posts_read(void *context, const struct error *error)
+{
+    struct batch *batch = context;
+    struct stream *stream = batch->stream;
+    struct numbers *changed = &stream->revisions.posts;
     const struct visible_posts *posts = &batch->page.posts;
     if (!accept_page(batch, error))
         return;
     for (size_t i = 0, visible = 0; i < batch->picked; i++) {
-        int64_t author = stream->changes.items[2 * i];
-        int64_t post = stream->changes.items[2 * i + 1];
+        int64_t author = changed->items[2 * i];
+        int64_t post = changed->items[2 * i + 1];
         if (visible < posts->count && posts->items[visible].post->id == post)
             send_post_event(stream, "edit", &posts->items[visible++]);
         else if (numbers_contain(&stream->follows->authors, author))
-            send_deletion(stream, post);
+            send_revision(stream, "delete",
+                          json_pack("{s:o}", "id", json_sprintf("%" PRId64, post)));
     }
-    numbers_drop_first(&stream->changes, 2 * batch->picked);
+    numbers_drop_first(changed, 2 * batch->picked);
     end_batch(batch, NULL);
 }
 
-static void read_changes(struct batch *batch)
+static void read_changed_posts(struct batch *batch)
 {
-    const struct numbers *changes = &batch->stream->changes;
-    batch->picked = MIN(changes->count / 2, BATCH_SIZE);
+    const struct numbers *changed = &batch->stream->revisions.posts;
+    batch->picked = MIN(changed->count / 2, BATCH_SIZE);
     batch->page.walk.exclude = 0; /* a post that is left out would pass for a deleted one */
     for (size_t i = 0; i < batch->picked; i++)
-        numbers_add(&batch->page.picked, changes->items[2 * i + 1]);
-    read_page(batch, on_changes_read);
+        numbers_add(&batch->page.picked, changed->items[2 * i + 1]);
+    read_page(batch, on_changed_posts_read);
 }
+
+/* The page shows that the client can reload now. */
+static void on_ready_to_refresh(void *context, const struct error *error)
+{
+    struct batch *batch = context;
+    if (!accept_page(batch, error))
+        return;
+    revisions_clear(&batch->stream->revisions);
+    send_revision(batch->stream, "refresh", json_object());
+    end_batch(batch, NULL);
+}
+
+static void revise(struct batch *batch)
+{
+    const struct revisions *revisions = &batch->stream->revisions;
+    if (revisions->must_refresh)
+        read_page(batch, on_ready_to_refresh);
+    else if (revisions->lost_authors.count > 0)
+        read_lost_authors(batch);
+    else if (revisions->causes.count > 0)
+        read_dependents(batch);
+    else if (revisions->posts.count > 0)
+        read_changed_posts(batch);
+    else
+        replay(batch);
+}
+
+/* New posts. ----------------------------------------------------------------------------------- */
 
 static void on_backlog_read(void *context, const struct error *error)
 {
@@ -408,8 +468,6 @@ static void on_polled(void *context, const struct error *error)
     struct batch *batch = context;
     struct stream *stream = batch->stream;
     struct page *page = &batch->page;
-    if (error != NULL || page->partial)
-        numbers_fini(&stream->backlog);
     if (!accept_page(batch, error))
         return;
     stream->ceiling = MIN(stream->ceiling, page->walk.newer);
@@ -450,14 +508,13 @@ static void work(void *state, done_fn *done, void *context)
     batch->page.limit = BATCH_SIZE;
     batch->page.walk = walk_since(stream->position);
     batch->page.walk.exclude = stream->request.exclude;
+    batch->page.walk.keeps_repeats = true; /* a stream leaves out the later ones, as it sends */
     batch->done = done;
     batch->context = context;
     if (stream->follows == NULL)
         read_first_page(batch);
-    else if (stream->changes.count > 0)
-        read_changes(batch);
-    else if (stream->must_replay)
-        replay(batch);
+    else if (revisions_are_due(&stream->revisions))
+        revise(batch);
     else if (stream->backlog.count > 0)
         read_backlog(batch);
     else if (stream->listed != ID_MAX)

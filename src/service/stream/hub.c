@@ -7,6 +7,7 @@
 #include "base/map.h"
 #include "base/mem.h"
 #include "base/metrics.h"
+#include "service/stream/revisions.h"
 
 enum {
     ROUND_MS = 40,
@@ -44,6 +45,9 @@ struct stream_hub {
 
     struct ring_position position;
     struct stream_time time;
+    bool in_round;
+    int64_t round_settled;
+    struct change_summary summary;
     struct lio_timer round;
     struct lio_task dispatching;
 };
@@ -72,7 +76,7 @@ void stream_hub_close(struct stream_hub *hub)
 void stream_hub_free(struct stream_hub *hub)
 {
     struct lio_loop *loop = hub->service->loop;
-    while (hub->batches > 0)
+    while (hub->batches > 0 || hub->in_round)
         lio_loop_turn(loop, 100);
     lio_timer_stop(loop, &hub->round);
     lio_task_cancel(loop, &hub->dispatching);
@@ -165,24 +169,38 @@ static void dispatch_work(void *context)
     }
 }
 
+static void run_round(void *context);
+
+/* After a failure the changes count as lost, and each stream looks for them by itself. */
+static void end_round(void *context, const struct error *error)
+{
+    struct stream_hub *hub = context;
+    hub->in_round = false;
+    hub->time = (struct stream_time){hub->round_settled, hub->position.horizon, clock_steady_us()};
+    for (struct subscription *each = TAILQ_FIRST(&hub->all); each != NULL;
+         each = TAILQ_NEXT(each, link)) {
+        for (size_t i = 0; i < each->source_count; i++)
+            each->sources[i]->notice(each->states[i], error == NULL ? &hub->summary : NULL);
+        enqueue_if_due(each);
+    }
+    change_summary_fini(&hub->summary);
+    if (hub->count > 0)
+        lio_timer_start(hub->service->loop, &hub->round, ROUND_MS, run_round, hub);
+}
+
 /* The view is read first, so the ring then has every change up to its settled point. */
 static void run_round(void *context)
 {
     struct stream_hub *hub = context;
     struct process *process = hub->service->process;
-    struct change_summary summary = {0};
-    int64_t settled = view_read(process->view).settled;
-    bool whole = change_ring_read(process->change_ring, &hub->position, &summary);
-    hub->time = (struct stream_time){settled, hub->position.horizon, clock_steady_us()};
-    for (struct subscription *each = TAILQ_FIRST(&hub->all); each != NULL;
-         each = TAILQ_NEXT(each, link)) {
-        for (size_t i = 0; i < each->source_count; i++)
-            each->sources[i]->notice(each->states[i], whole ? &summary : NULL);
-        enqueue_if_due(each);
-    }
-    change_summary_fini(&summary);
-    if (hub->count > 0)
-        lio_timer_start(hub->service->loop, &hub->round, ROUND_MS, run_round, hub);
+    hub->in_round = true;
+    hub->round_settled = view_read(process->view).settled;
+    if (!change_ring_read(process->change_ring, &hub->position, &hub->summary))
+        end_round(hub, ERROR(STATUS_OVERLOADED, "the change ring has run over"));
+    else if (hub->summary.causes.count > 0)
+        summary_add_dependents(hub->service->store, &hub->summary, end_round, hub);
+    else
+        end_round(hub, NULL);
 }
 
 /* Coming and going. ---------------------------------------------------------------------------- */
@@ -224,7 +242,8 @@ struct subscription *stream_hub_subscribe(struct stream_hub *hub,
     if (!event_sources_choose(hub->service->process->settings, request->also, sources, error) ||
         !count_in(hub, request, error))
         return NULL;
-    if (hub->count == 1) {
+    if (hub->count == 1 && !hub->in_round) {
+        lio_timer_stop(hub->service->loop, &hub->round);
         hub->position = change_ring_end(hub->service->process->change_ring);
         run_round(hub);
     }

@@ -4,6 +4,7 @@ service_stream = declare_dependency(
     'event_source.c',
     'feed_events.c',
     'hub.c',
+    'revisions.c',
     dependencies: service_read,
   ),
   dependencies: service_read,

@@ -17,6 +17,7 @@ void apply_changes(struct process *process, const struct cluster *cluster, const
             cache_invalidate(process->posts, change->post);
             break;
         case CHANGE_ACCOUNT_STATUS:
+        case CHANGE_RESTRICTED:
             /* The log of a shard's last server may be read after the snapshot of its new one. */
             if (cluster->node_of_shard[shard_of_user(change->user)] == tick->node)
                 view_set_user_state(process->view, change->user, (enum user_state)change->post);
@@ -26,6 +27,7 @@ void apply_changes(struct process *process, const struct cluster *cluster, const
         case CHANGE_PENDING: /* see apply_pending() */
         case CHANGE_PUSHED:
         case CHANGE_RELATIONS:
+        case CHANGE_AUTHOR_LOST:
             break; /* these are only for streams */
         }
     }

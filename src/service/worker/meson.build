@@ -1,12 +1,13 @@
 service_worker = declare_dependency(
   link_with: static_library(
     'service_worker',
+    'chore.c',
     'erase_records.c',
     'eraser.c',
     'fan_out.c',
     'job_consumer.c',
     'relay.c',
-    dependencies: service_write,
+    dependencies: [service_write, imports],
   ),
-  dependencies: service_write,
+  dependencies: [service_write, imports],
 )

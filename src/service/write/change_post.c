@@ -21,8 +21,8 @@ struct post_change {
     void *context;
 
     struct post_edit edit;
-    struct post edited;
-    struct visible_post *result;
+    struct edit_commit edited;
+    struct visible_post *result; /* NULL for a deletion */
 
     struct deletion_commit commit;
     struct write_finish finish;
@@ -43,13 +43,13 @@ static void end(void *context, const struct error *error)
     change->done(change->context, error);
     post_lookup_fini(&change->found);
     content_fini(&change->edit.content);
-    post_fini(&change->edited);
+    post_fini(&change->edited.post);
     free(change);
 }
 
 static const struct user *named_user(const struct post_change *change)
 {
-    if (change->name.key[0] != '\0')
+    if (post_name_has_key(&change->name))
         return &change->name.author;
     return change->actor.is_app ? NULL : &change->actor.user;
 }
@@ -58,9 +58,11 @@ static void on_profile(void *context, const struct error *error)
 {
     struct post_change *change = context;
     struct error refusal;
-    if (error == NULL)
+    bool is_gone_already =
+        change->result == NULL && user_state_is_erased(change->profile.account_status.state);
+    if (error == NULL && !is_gone_already)
         error = profile_refuses_writes(&change->profile, named_user(change), &refusal);
-    if (error != NULL)
+    if (error != NULL || is_gone_already)
         end(change, error);
     else
         change->proceed(change);
@@ -92,19 +94,37 @@ static const struct error *check_ownership(const struct post_change *change,
 
 /* Edits. --------------------------------------------------------------------------------------- */
 
+/* The post is hidden or shown already, so its counts can be left to the relay. */
+static void on_counted(void *change, const struct error *error)
+{
+    (void)error;
+    end(change, NULL);
+}
+
 static void on_edited(void *context, const struct error *error)
 {
     struct post_change *change = context;
     crash_point("edit.committed");
     cache_invalidate(change->service->process->posts, change->found.id);
     bus_send_hint(change->service->sender);
-    if (error == NULL && post_is_deleted(&change->edited))
+    const struct post *post = &change->edited.post;
+    if (error == NULL && post_is_deleted(post))
         error = no_such_post();
     if (error == NULL)
         *change->result = (struct visible_post){
-            rendered_post_new(&change->edited, rendered_post_subtotals(change->found.stored)),
+            rendered_post_new(post, rendered_post_subtotals(change->found.stored)),
             cached_hold(change->found.visible.original)};
-    end(change, error);
+    if (error != NULL || change->edited.outbox_id == 0) {
+        end(change, error);
+        return;
+    }
+    change->finish.work.entry = (struct outbox_entry){
+        .kind = post->hidden ? OUTBOX_HIDING : OUTBOX_SHOWING,
+        .id = change->edited.outbox_id,
+        .actor.number = post->author,
+        .subject = post->id,
+    };
+    finish_write(change->service, &change->finish, on_counted, change);
 }
 
 static void on_found_to_edit(void *context, const struct error *error)
@@ -181,7 +201,7 @@ static void on_found_to_delete(void *context, const struct error *error)
 static void find_to_delete(void *context)
 {
     struct post_change *change = context;
-    if (change->name.key[0] != '\0')
+    if (post_name_has_key(&change->name))
         commit_deletion(change, change->name.author.number, 0, change->name.key);
     else
         find_post(change->service, &change->actor, &change->name, &change->found,

@@ -29,7 +29,8 @@ static void on_committed(void *context, const struct error *error)
 {
     struct operation *op = context;
     struct error refused;
-    if (error == NULL)
+    bool is_gone_already = op->commit.outcome == WRITE_ERASED && op->change.action == ACTION_END;
+    if (error == NULL && !is_gone_already)
         error = relations_refusal(&op->change, op->service->process->settings, op->commit.outcome,
                                   &refused);
     if (error != NULL || op->commit.outcome != WRITE_COMMITTED) {
@@ -58,7 +59,9 @@ static void on_other_loaded(void *context, const struct error *error)
     struct operation *op = context;
     struct relation_change *change = &op->change;
     struct error refusal;
-    if (error == NULL)
+    if (change->action == ACTION_END && user_state_is_erased(op->other.account_status.state))
+        change->other.name[0] = '\0'; /* a mute or a block of them may be left, but not their id */
+    else if (error == NULL)
         error = profile_refuses_writes(&op->other, &change->other, &refusal);
     if (change->kind == RELATION_FOLLOWING && change->action == ACTION_BEGIN &&
         op->other.account_status.is_private && !op->has_server_key)

@@ -6,6 +6,8 @@
 #include "base/mem.h"
 #include "base/steps.h"
 #include "store/data/bodies.h"
+#include "store/data/posts.h"
+#include "store/data/reactions.h"
 
 static step_fn write_body, deliver_to_author;
 static step_fn *const post_steps[] = {write_body, deliver_to_author, NULL};
@@ -47,10 +49,27 @@ static void run(struct service *service, struct outbox_work *work, done_fn *done
     steps_run(&op->steps, steps[work->entry.kind], end, op);
 }
 
+static void copy_hiding(struct service *service, struct outbox_work *work, done_fn *done,
+                        void *context)
+{
+    const struct outbox_entry *entry = &work->entry;
+    posts_copy_hiding(service->store, entry->actor.number, entry->subject,
+                      entry->kind == OUTBOX_HIDING, entry->id, done, context);
+}
+
+static void move_reactions(struct service *service, struct outbox_work *work, done_fn *done,
+                           void *context)
+{
+    reactions_move_to_originals(service->store, work->entry.content.data, done, context);
+}
+
 const struct outbox_job core_jobs[] = {
     {"post", OUTBOX_POST, run},
     {"deletion", OUTBOX_DELETION, run},
     {"relation", OUTBOX_RELATION, run},
+    {"hiding", OUTBOX_HIDING, copy_hiding},
+    {"showing", OUTBOX_SHOWING, copy_hiding},
+    {"reactions to reposts", OUTBOX_REPOSTS, move_reactions},
     {0},
 };
 
@@ -61,7 +80,7 @@ static void write_body(void *context)
     struct operation *op = context;
     struct outbox_entry *entry = &op->work->entry;
     struct post post = post_as_published(entry->id, &entry->actor, &entry->content);
-    bodies_write(op->service->store, &post, AWAIT(&op->steps));
+    bodies_write(op->service->store, &post, entry->links, AWAIT(&op->steps));
 }
 
 static void deliver_to_author(void *context)

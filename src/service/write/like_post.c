@@ -19,6 +19,7 @@ struct operation {
     struct steps steps;
     struct service *service;
     struct like like;
+    struct post_name name;
     struct post_lookup post;
     struct like_commit commit;
     done_fn *done;
@@ -27,12 +28,13 @@ struct operation {
 
 static done_fn end;
 
-void like_post(struct service *service, const struct user *user, int64_t post, bool wanted,
-               done_fn *done, void *context)
+void like_post(struct service *service, const struct user *user, const struct post_name *post,
+               bool wanted, done_fn *done, void *context)
 {
     struct operation *op = mem_new(sizeof *op);
     op->service = service;
-    op->like = (struct like){.user = *user, .post = post, .wanted = wanted};
+    op->like = (struct like){.user = *user, .wanted = wanted};
+    op->name = *post;
     op->done = done;
     op->context = context;
     steps_run(&op->steps, steps, end, op);
@@ -41,13 +43,14 @@ void like_post(struct service *service, const struct user *user, int64_t post, b
 static void load_post(void *context)
 {
     struct operation *op = context;
-    find_post(op->service, &(struct actor){.user = op->like.user},
-              &(struct post_name){.id = op->like.post}, &op->post, AWAIT(&op->steps));
+    find_post(op->service, &(struct actor){.user = op->like.user}, &op->name, &op->post,
+              AWAIT(&op->steps));
 }
 
 static void commit(void *context)
 {
     struct operation *op = context;
+    op->like.post = post_lookup_subject(&op->post);
     if (!op->like.wanted || !steps_fail(&op->steps, post_lookup_check_visible(&op->post, NULL)))
         reactions_commit_like(op->service->store, &op->like, &op->commit, AWAIT(&op->steps));
 }
@@ -58,6 +61,10 @@ static void announce(void *context)
     struct operation *op = context;
     struct error refusal;
     crash_point("like.committed");
+    if (op->commit.outcome == WRITE_ERASED && !op->like.wanted) {
+        steps_finish(&op->steps); /* the erasure takes it back */
+        return;
+    }
     if (steps_fail(&op->steps, outcome_refusal(op->commit.outcome, &op->like.user, &refusal)))
         return;
     metrics_add(METRIC_LIKES, 1);

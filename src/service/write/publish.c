@@ -19,10 +19,11 @@
 #include "service/write/finish_write.h"
 #include "store/data/posts.h"
 
-static step_fn load_links, check_links, commit, check_outcome, finish_job, load_earlier_post,
-    render;
+static step_fn find_keys, load_links, check_links, commit, check_outcome, finish_job,
+    load_earlier_post, render;
 static step_fn *const steps[] = {
-    load_links, /* the posts that it replies to or reposts, if any */
+    find_keys, /* these three, for the posts that it replies to or reposts */
+    load_links,
     check_links,
     commit,
     check_outcome,
@@ -36,15 +37,15 @@ struct operation {
     struct steps steps;
     struct service *service;
     struct user author;
-    struct content content;
+    struct draft draft;
     char *retry_key;
     int64_t fingerprint; /* of the content as it was sent */
     struct request_id request_id;
 
     int64_t link_ids[2];
     struct visibility_filter links;
-    struct visible_post parent;
     struct rendered_post *original; /* for a repost of a plain repost, the post behind that */
+    struct post_links found_links;
     struct profile reposted_author;
     struct error refusal; /* why the author may not make this post */
 
@@ -62,17 +63,17 @@ static const struct error key_was_deleted = {STATUS_GONE, "key names a post that
 
 static done_fn end;
 
-void publish(struct service *service, const struct user *author, struct content *content,
+void publish(struct service *service, const struct user *author, struct draft *draft,
              const char *retry_key, const struct request_id *request,
              struct publication *publication, done_fn *done, void *context)
 {
     struct operation *op = mem_new(sizeof *op);
     op->service = service;
     op->author = *author;
-    op->content = *content;
-    *content = (struct content){0};
+    op->draft = *draft;
+    draft->content = (struct content){0};
     op->retry_key = mem_copy_string(retry_key);
-    op->fingerprint = retry_key != NULL ? content_fingerprint(&op->content) : 0;
+    op->fingerprint = retry_key != NULL ? draft_fingerprint(&op->draft) : 0;
     op->request_id = *request;
     op->cache_invalidations = cache_invalidations(service->process->posts);
     op->publication = publication;
@@ -81,35 +82,65 @@ void publish(struct service *service, const struct user *author, struct content 
     steps_run(&op->steps, steps, end, op);
 }
 
+static void find_key(struct operation *op, const struct post_name *name, int64_t *id)
+{
+    if (post_name_has_key(name))
+        posts_find_key(op->service->store, name->author.number, name->key, id, AWAIT(&op->steps));
+}
+
+static void find_keys(void *context)
+{
+    struct operation *op = context;
+    find_key(op, &op->draft.reply_to, &op->draft.content.reply_to);
+    find_key(op, &op->draft.repost_of, &op->draft.content.repost_of);
+}
+
 static void load_links(void *context)
 {
     struct operation *op = context;
     size_t count = 0;
-    if (op->content.reply_to != 0)
-        op->link_ids[count++] = op->content.reply_to;
-    if (op->content.repost_of != 0)
-        op->link_ids[count++] = op->content.repost_of;
+    if (op->draft.content.reply_to != 0)
+        op->link_ids[count++] = op->draft.content.reply_to;
+    if (op->draft.content.repost_of != 0)
+        op->link_ids[count++] = op->draft.content.repost_of;
     op->links.viewer.user = op->author.number;
     if (count > 0)
         filter_visible(op->service, &op->links, op->link_ids, count, AWAIT(&op->steps));
 }
 
+/* Replaces `id` with that of the post that it stands for, which it holds. NULL if there is none. */
+static struct rendered_post *take_link(struct operation *op, size_t index, int64_t *id)
+{
+    struct visible_post named;
+    if (*id == 0 || !filter_take_visible(&op->links, index, &named))
+        return NULL;
+    struct rendered_post *subject = cached_hold(visible_post_subject(&named));
+    visible_post_fini(&named);
+    *id = subject->id;
+    return subject;
+}
+
 static bool find_parent(struct operation *op)
 {
-    return op->content.reply_to == 0 || filter_take_visible(&op->links, 0, &op->parent) ||
-           error_set(&op->refusal, STATUS_NOT_FOUND, "reply_to: no such post");
+    if (!post_name_is_given(&op->draft.reply_to))
+        return true;
+    struct rendered_post *parent = take_link(op, 0, &op->draft.content.reply_to);
+    if (parent == NULL)
+        return error_set(&op->refusal, STATUS_NOT_FOUND, "reply_to: no such post");
+    op->found_links.thread = thread_under(parent->author, parent->links->thread);
+    cached_release(parent);
+    return true;
 }
 
 static bool find_original(struct operation *op)
 {
-    struct visible_post named;
-    if (op->content.repost_of == 0)
+    if (!post_name_is_given(&op->draft.repost_of))
         return true;
-    if (!filter_take_visible(&op->links, op->content.reply_to != 0, &named))
+    op->original = take_link(op, op->draft.content.reply_to != 0, &op->draft.content.repost_of);
+    if (op->original == NULL)
         return error_set(&op->refusal, STATUS_NOT_FOUND, "repost_of: no such post");
-    op->original = cached_hold(named.post->plain ? named.original : named.post);
-    op->content.repost_of = op->original->id;
-    visible_post_fini(&named);
+    op->found_links.original_author = op->original->author;
+    op->found_links.original_thread = op->original->links->thread;
     return true;
 }
 
@@ -130,7 +161,7 @@ static void commit(void *context)
     struct post_request request = {
         .id = op->request_id.text,
         .author = &op->author,
-        .content = &op->content,
+        .content = &op->draft.content,
         .retry_key = op->retry_key,
         .fingerprint = op->fingerprint,
         .threshold = view_read(op->service->process->view).live.fanout_threshold,
@@ -150,7 +181,8 @@ static void note_new_post(struct operation *op)
         .kind = OUTBOX_POST,
         .id = op->commit.id,
         .actor = op->author,
-        .content = op->content, /* borrowed */
+        .content = op->draft.content, /* borrowed */
+        .links = op->links.count > 0 ? &op->found_links : NULL,
         .push = !op->commit.pulled && op->commit.followers > 0,
     };
 }
@@ -194,18 +226,18 @@ static void finish_job(void *context)
     op->finish.followers = op->commit.followers;
     if (op->finish.work.entry.kind == OUTBOX_POST)
         finish_write(op->service, &op->finish, AWAIT(&op->steps));
-    if (content_is_plain_repost(&op->content))
+    if (content_is_plain_repost(&op->draft.content))
         announce_change(op->service, op->author.number,
                         (struct reader_change){.key = READER_RELOAD}, AWAIT(&op->steps));
 }
 
-/* A repeat may name a repost that is gone now. Its original is then known only from the body. */
+/* A repeat may name a post that is gone now. Where its links led is then known only from the body.
+ */
 static void load_earlier_post(void *context)
 {
     struct operation *op = context;
     crash_point("post.finished");
-    if (op->commit.outcome == COMMIT_KEY_KNOWN ||
-        (op->content.repost_of != 0 && op->original == NULL))
+    if (op->commit.outcome == COMMIT_KEY_KNOWN || op->refusal.status != STATUS_OK)
         hydrate(op->service, &op->earlier, &op->commit.id, 1, AWAIT(&op->steps));
 }
 
@@ -213,9 +245,12 @@ static void load_earlier_post(void *context)
 static struct rendered_post *render_as_published(struct operation *op)
 {
     const struct rendered_post *earlier = op->earlier.posts[0];
-    if (earlier != NULL && earlier->repost_of != 0)
-        op->content.repost_of = earlier->repost_of;
-    struct post post = post_as_published(op->commit.id, &op->author, &op->content);
+    if (earlier != NULL && !earlier->deleted) {
+        op->draft.content.reply_to = earlier->links->reply_to;
+        op->draft.content.repost_of = earlier->links->repost_of;
+    }
+    struct post post = post_as_published(op->commit.id, &op->author, &op->draft.content);
+    post.thread = op->found_links.thread;
     struct rendered_post *rendered = rendered_post_new(
         &post, (struct subtotals){.map_version = store_cluster(op->service->store)->map_version});
     if (op->commit.outcome == COMMIT_CREATED)
@@ -236,7 +271,7 @@ static void render(void *context)
                    ERROR(STATUS_UNAVAILABLE, "the post with this key is still being imported"));
     else if (post->deleted)
         steps_fail(&op->steps, &key_was_deleted);
-    else if (op->original != NULL && post->repost_of == op->original->id)
+    else if (op->original != NULL && post->links->repost_of == op->original->id)
         publication->visible.original = cached_hold(op->original);
 }
 
@@ -248,9 +283,8 @@ static void end(void *context, const struct error *error)
     op->done(op->context, error);
     if (op->commit.outcome != COMMIT_CREATED)
         content_fini(&op->finish.work.entry.content);
-    content_fini(&op->content);
+    content_fini(&op->draft.content);
     filter_fini(&op->links);
-    visible_post_fini(&op->parent);
     cached_release(op->original);
     hydration_fini(&op->earlier);
     free(op->retry_key);

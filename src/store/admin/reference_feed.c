@@ -2,6 +2,8 @@
 
 #include "reference_feed.sql.h"
 #include "store/admin/wait.h"
+#include "store/data/bodies.h"
+#include "store/data/threads.h"
 #include "store/pg/rows.h"
 
 static PGresult *ask_about(struct store *store, int64_t user, const char *sql, struct error *error)
@@ -54,36 +56,51 @@ static PGresult *ask_with_two(struct store *store, int node, const char *sql, in
     return store_wait_by_map(store, node, sql, &params, error);
 }
 
-static bool check_original(struct store *store, int64_t reader, int64_t id, bool *shows,
-                           struct error *error)
-{
-    struct numbers authors = {0};
-    bool read = take_numbers(ask_with_two(store, store_node_of_post(store, id),
-                                          SQL_REFERENCE_ORIGINAL, shard_of_post(id), id, error),
-                             &authors);
-    *shows = authors.count > 0;
-    int64_t author = *shows ? authors.items[0] : 0;
-    numbers_fini(&authors);
-    if (!*shows)
-        return read;
+/* How the reader stands to one user. */
+struct stance {
+    bool is_inactive;
+    bool is_closed;  /* private, and not followed */
+    bool is_shunned; /* muted, blocked or blocking */
+};
 
-    enum {
-        INACTIVE = 0,
-        PRIVATE = 1,
-        MUTED_OR_BLOCKED = 0,
-        FOLLOWED = 1
-    };
-    bool account_status[2];
-    bool relation[2];
-    if (!take_flags(ask_about(store, author, SQL_REFERENCE_ACCOUNT_STATUS, error),
-                    account_status) ||
+static bool read_stance(struct store *store, int64_t reader, int64_t user, struct stance *stance,
+                        struct error *error)
+{
+    bool inactive_private[2];
+    bool shunned_followed[2];
+    if (!take_flags(ask_about(store, user, SQL_REFERENCE_ACCOUNT_STATUS, error),
+                    inactive_private) ||
         !take_flags(ask_with_two(store, store_node_of_user(store, reader), SQL_REFERENCE_RELATION,
-                                 reader, author, error),
-                    relation))
+                                 reader, user, error),
+                    shunned_followed))
         return false;
-    *shows = !account_status[INACTIVE] && !relation[MUTED_OR_BLOCKED] &&
-             (!account_status[PRIVATE] || relation[FOLLOWED] || author == reader);
+    *stance = (struct stance){inactive_private[0],
+                              inactive_private[1] && !shunned_followed[1] && user != reader,
+                              shunned_followed[0]};
     return true;
+}
+
+/* It states the rules a second time on purpose, since it is what the API is compared with. */
+static bool check_post(struct store *store, int64_t reader, int64_t id, bool with_original,
+                       bool *shows, struct error *error)
+{
+    struct post post = {0};
+    struct stance author = {0};
+    struct stance parent = {0};
+    struct stance root = {0};
+    bool read = WAIT_FOR(store_loop(store), error, bodies_load, store, id, &post) &&
+                (!post_needs_links(&post) ||
+                 WAIT_FOR(store_loop(store), error, threads_find_links, store, &post)) &&
+                read_stance(store, reader, post.author, &author, error);
+    if (read && post.thread.root_author != 0 && post.author != reader)
+        read = read_stance(store, reader, post.thread.parent_author, &parent, error) &&
+               read_stance(store, reader, post.thread.root_author, &root, error);
+    *shows = !post_is_deleted(&post) && !post.hidden && !author.is_inactive && !author.is_closed &&
+             !author.is_shunned && !parent.is_closed && !parent.is_shunned && !root.is_closed;
+    if (read && *shows && with_original && content_is_plain_repost(&post.content))
+        read = check_post(store, reader, post.content.repost_of, false, shows, error);
+    post_fini(&post);
+    return read;
 }
 
 /* Adds those of the posts on one server that the reader may not see to `barred`. */
@@ -105,7 +122,7 @@ static bool find_barred(struct store *store, int node, int64_t reader, const str
         struct lio_pg_row row = {rows, i, 0};
         int64_t id = lio_pg_next_int(&row);
         bool shows;
-        read = check_original(store, reader, lio_pg_next_int(&row), &shows, error);
+        read = check_post(store, reader, id, true, &shows, error);
         if (!shows)
             numbers_insert(barred, id);
     }

@@ -29,14 +29,11 @@ WHERE (shard, owner) = (shard_of($1), $1)
 SELECT state <> :USER_ACTIVE, private FROM users WHERE (shard, number) = (shard_of($1), $1)
 
 -- name: reference_special_posts
--- Those of some posts that are hidden, with 0, or plain reposts, with their original.
-SELECT id, CASE WHEN hidden THEN 0 ELSE repost_of END
+-- Those of some posts that their author's row does not decide on alone.
+SELECT id
 FROM unnest($1, $2) AS q(shard, post),
 LATERAL (SELECT * FROM posts WHERE (shard, id) = (q.shard, q.post) OFFSET 0) AS body
-WHERE hidden OR (repost_of IS NOT NULL AND text IS NULL AND data IS NULL)
-
--- name: reference_original
-SELECT author FROM posts WHERE (shard, id) = ($1, $2) AND author_name IS NOT NULL AND NOT hidden
+WHERE hidden OR num_nonnulls(reply_to, repost_of, root_author) > 0
 
 -- name: reference_relation
 SELECT greatest(muting, blocking, blocked) > 0, following > 0

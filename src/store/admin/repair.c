@@ -5,7 +5,6 @@
 
 #include "base/mem.h"
 #include "repair.sql.h"
-#include "store/admin/import.h"
 #include "store/admin/wait.h"
 #include "store/data/bodies.h"
 #include "store/log/outbox.h"
@@ -39,7 +38,7 @@ bool repair_invalidate_caches(struct store *store, struct error *error)
     STORE_FOREACH_NODE (node, store)
         if (!store_execute(store, node, SQL_REPAIR_CUT_LOG, NULL, error))
             return false;
-    return import_invalidate_timelines(store, error);
+    return store_execute(store, STORE_HOME, SQL_REPAIR_DRAW_EPOCH, NULL, error);
 }
 
 struct shard_repair {

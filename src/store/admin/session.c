@@ -83,6 +83,14 @@ bool session_send_script(struct session *session, const char *sql, struct error 
     return PQsendQuery(session->pg, sql) || fail(session, PQerrorMessage(session->pg), error);
 }
 
+bool session_copy(struct session *session, struct buf *data, bool last, struct error *error)
+{
+    bool sent = PQputCopyData(session->pg, data->data, (int)data->size) > 0 &&
+                (!last || PQputCopyEnd(session->pg, NULL) > 0);
+    data->size = 0;
+    return sent || fail(session, PQerrorMessage(session->pg), error);
+}
+
 bool session_is_busy(struct session *session, int timeout_ms)
 {
     struct pollfd socket = {.fd = PQsocket(session->pg), .events = POLLIN};
@@ -124,6 +132,8 @@ PGresult *session_receive(struct session *session, int timeout_ms, struct error 
             return last;
         PQclear(last);
         last = result;
+        if (PQresultStatus(result) == PGRES_COPY_IN)
+            return result;
         if (!check_result(session, result, error))
             break;
     }

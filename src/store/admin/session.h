@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/buf.h"
 #include "store/pg/store.h"
 
 enum {
@@ -33,6 +34,9 @@ bool session_send(struct session *session, const char *sql, struct lio_pg_params
 
 /* Any number of statements, which are one transaction. */
 bool session_send_script(struct session *session, const char *sql, struct error *error);
+
+/* Sends and empties `data`, for a COPY FROM STDIN. After the `last`, wait for its answer. */
+bool session_copy(struct session *session, struct buf *data, bool last, struct error *error);
 
 /* Waits at most this long for the answer, and tells whether it is still to come. */
 bool session_is_busy(struct session *session, int timeout_ms);

@@ -1,5 +1,9 @@
 #include "store/data/bodies.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/join.h"
 #include "base/mem.h"
 #include "bodies.sql.h"
 #include "store/pg/batch.h"
@@ -16,6 +20,9 @@ static void read_post(struct lio_pg_row *row, void *result)
     post->hidden = lio_pg_next_bool(row);
     post->author_name = mem_copy_string(lio_pg_next_text(row));
     rows_next_content(row, &post->content);
+    post->thread.parent_author = lio_pg_next_int(row);
+    post->thread.root_author = lio_pg_next_int(row);
+    post->has_stored_links = lio_pg_next_bool(row);
 }
 
 void bodies_load(struct store *store, int64_t id, struct post *post, done_fn *done, void *context)
@@ -58,16 +65,59 @@ void bodies_load_counted(struct store *store, int64_t id, struct counted_post *f
     batch_call_everywhere(store, &statement, &arguments, counted_post_fini, found, done, context);
 }
 
-void bodies_write(struct store *store, const struct post *post, done_fn *done, void *context)
+struct links_text {
+    char text[5 * sizeof ",-9223372036854775808" + 2];
+};
+
+/* As an array of SQL, since a batch's arguments are arrays already. */
+static const char *spell_links(struct links_text *out, const struct post_links *links)
+{
+    snprintf(out->text, sizeof out->text,
+             "{%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 "}",
+             links->thread.parent_author, links->thread.root_author, links->original_author,
+             links->original_thread.parent_author, links->original_thread.root_author);
+    return out->text;
+}
+
+void bodies_write(struct store *store, const struct post *post, const struct post_links *links,
+                  done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_WRITE_BODIES, STORE_WRITE, NULL}, 6, 4, NO_GAP};
+        {SQL_WRITE_BODIES, STORE_WRITE, NULL}, 6, 5, NO_GAP};
+    struct links_text text;
     struct batch_arguments arguments = {
         {shard_of_post(post->id), post->id, post->author, post->created_ms, post->content.reply_to,
          post->content.repost_of},
-        {post->author_name, post->content.key, post->content.text, post->content.data},
+        {post->author_name, post->content.key, post->content.text, post->content.data,
+         links != NULL ? spell_links(&text, links) : NULL},
     };
     batch_call_for_shard(store, &statement, &arguments, NULL, done, context);
+}
+
+void bodies_store_links(struct store *store, const struct found_links *found, done_fn *done,
+                        void *context)
+{
+    static const struct batch_statement statement = {
+        {SQL_STORE_LINKS, STORE_WRITE, NULL}, 4, 1, NO_GAP};
+    struct links_text text;
+    struct batch_arguments arguments = {
+        {shard_of_post(found->post), found->post, found->reply_to, found->is_whole},
+        {spell_links(&text, &found->links)},
+    };
+    batch_call_for_shard(store, &statement, &arguments, NULL, done, context);
+}
+
+void bodies_list_dependents(struct store *store, const struct numbers *causes, size_t limit,
+                            struct numbers *posts, done_fn *done, void *context)
+{
+    static const struct statement statement = {SQL_LIST_DEPENDENTS, STORE_SCAN, rows_read_numbers};
+    struct join *join = join_new(done, context);
+    STORE_FOREACH_NODE (node, store) {
+        struct lio_pg_params params = {0};
+        rows_add_numbers(&params, causes);
+        lio_pg_add_int(&params, (int64_t)limit);
+        store_call(store, node, &statement, &params, posts, join_done, join_add(join));
+    }
 }
 
 void bodies_tombstone(struct store *store, int64_t id, int64_t author, done_fn *done, void *context)
@@ -78,12 +128,19 @@ void bodies_tombstone(struct store *store, int64_t id, int64_t author, done_fn *
     batch_call_for_shard(store, &statement, &arguments, NULL, done, context);
 }
 
-void bodies_edit(struct store *store, int64_t id, const struct post_edit *edit, struct post *post,
-                 done_fn *done, void *context)
+static void read_edit(struct lio_pg_row *row, void *result)
+{
+    struct edit_commit *commit = result;
+    commit->outbox_id = lio_pg_next_int(row);
+    read_post(row, &commit->post);
+}
+
+void bodies_edit(struct store *store, int64_t id, const struct post_edit *edit,
+                 struct edit_commit *commit, done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_EDIT_BODIES, STORE_WRITE, read_post}, 3, 2, WRITE_GAP_MS};
+        {SQL_EDIT_BODIES, STORE_WRITE, read_edit}, 3, 2, WRITE_GAP_MS};
     struct batch_arguments arguments = {{shard_of_post(id), id, edit->hidden},
                                         {edit->content.text, edit->content.data}};
-    batch_call_for_shard(store, &statement, &arguments, post, done, context);
+    batch_call_for_shard(store, &statement, &arguments, commit, done, context);
 }

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "base/numbers.h"
 #include "feed/post.h"
 #include "store/pg/store.h"
 
@@ -19,11 +20,34 @@ void bodies_load_counted(struct store *store, int64_t id, struct counted_post *f
                          void *context);
 void counted_post_fini(void *result);
 
-/* These two can be replayed in any order: a tombstone wins, and a body overwrites nothing. */
-void bodies_write(struct store *store, const struct post *post, done_fn *done, void *context);
+/* These two can be replayed in any order: a tombstone wins, and a body overwrites nothing. `links`
+ * is NULL if there are none, or they are not known. */
+void bodies_write(struct store *store, const struct post *post, const struct post_links *links,
+                  done_fn *done, void *context);
 void bodies_tombstone(struct store *store, int64_t id, int64_t author, done_fn *done,
                       void *context);
 
-/* Gives the post as it then is. */
-void bodies_edit(struct store *store, int64_t id, const struct post_edit *edit, struct post *post,
-                 done_fn *done, void *context);
+struct edit_commit {
+    int64_t outbox_id; /* 0 unless it has hidden or shown the post */
+    struct post post;  /* as it then is */
+};
+
+void bodies_edit(struct store *store, int64_t id, const struct post_edit *edit,
+                 struct edit_commit *commit, done_fn *done, void *context);
+
+struct found_links {
+    int64_t post;
+    int64_t reply_to; /* which may differ from the stored one, if that is a plain repost */
+    struct post_links links;
+    bool is_whole; /* or else only the post's own thread is known */
+};
+
+void bodies_store_links(struct store *store, const struct found_links *found, done_fn *done,
+                        void *context);
+
+/*
+ * Adds author, id, author, id ... for the posts that depend on any of `causes`, up to `limit` from
+ * each server. A cause is an original, or a user among a post's links.
+ */
+void bodies_list_dependents(struct store *store, const struct numbers *causes, size_t limit,
+                            struct numbers *posts, done_fn *done, void *context);

@@ -8,6 +8,7 @@ store_data = declare_dependency(
     'posts.c',
     'reactions.c',
     'relations.c',
+    'threads.c',
     'users.c',
     embed.process(
       'author_index.sql',

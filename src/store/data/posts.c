@@ -62,3 +62,12 @@ void posts_load_pulled(struct store *store, int64_t author, int64_t id, bool *pu
     struct batch_arguments arguments = {.numbers = {author, id}};
     batch_call_for_user(store, &statement, &arguments, pulled, done, context);
 }
+
+void posts_copy_hiding(struct store *store, int64_t author, int64_t id, bool hidden,
+                       int64_t version, done_fn *done, void *context)
+{
+    static const struct batch_statement statement = {
+        {SQL_COPY_HIDINGS, STORE_WRITE, NULL}, 3, 0, WRITE_GAP_MS};
+    struct batch_arguments arguments = {.numbers = {author, id, hidden ? version : -version}};
+    batch_call_for_user(store, &statement, &arguments, NULL, done, context);
+}

@@ -53,3 +53,7 @@ void posts_find_key(struct store *store, int64_t author, const char *key, int64_
 /* Whether readers pull the post. `pulled` stays as it is for one that is deleted. */
 void posts_load_pulled(struct store *store, int64_t author, int64_t id, bool *pulled, done_fn *done,
                        void *context);
+
+/* Tells the author's server, for its counts. Of two calls, that with the higher `version` holds. */
+void posts_copy_hiding(struct store *store, int64_t author, int64_t id, bool hidden,
+                       int64_t version, done_fn *done, void *context);

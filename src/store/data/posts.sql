@@ -17,3 +17,6 @@ SELECT ordinal, pulled
 FROM unnest($1, $2) WITH ORDINALITY AS q(author, id, ordinal),
 LATERAL (SELECT pulled FROM author_posts
          WHERE (shard, author, id) = (shard_of(q.author), q.author, q.id) OFFSET 0) AS stored
+
+-- name: copy_hidings
+SELECT copy_hidings($1, $2, $3)

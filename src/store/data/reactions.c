@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/join.h"
 #include "base/mem.h"
 #include "reactions.sql.h"
 #include "store/pg/batch.h"
@@ -110,4 +111,17 @@ void reactions_list_likers(struct store *store, int64_t post, struct list_positi
         .numbers = {post, position.since, position.user, (int64_t)limit + 1}};
     batch_call_everywhere(store, &statement, &arguments, clear_positions, &read->positions,
                           on_likers, read);
+}
+
+void reactions_move_to_originals(struct store *store, const char *originals, done_fn *done,
+                                 void *context)
+{
+    static const struct statement statement = {SQL_MOVE_REACTIONS, STORE_WRITE, NULL};
+    struct join *join = join_new(done, context);
+    STORE_FOREACH_NODE (node, store) {
+        struct lio_pg_params params = {0};
+        rows_add_shards(&params, store_cluster(store), node);
+        lio_pg_add_text(&params, originals);
+        store_call(store, node, &statement, &params, NULL, join_done, join_add(join));
+    }
 }

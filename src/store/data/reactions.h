@@ -34,3 +34,7 @@ void reactions_load_recent(struct store *store, int64_t user, struct recent_reac
 void reactions_list_likers(struct store *store, int64_t post, struct list_position position,
                            size_t limit, struct related_users *likers, done_fn *done,
                            void *context);
+
+/* Gives the likes and replies of plain reposts to their `originals`, a JSON object by repost. */
+void reactions_move_to_originals(struct store *store, const char *originals, done_fn *done,
+                                 void *context);

@@ -31,3 +31,6 @@ LATERAL (
             AND shard_of(liker) NOT IN (TABLE foreign_shards)
           ORDER BY since DESC, liker DESC LIMIT q.most) AS page
 ) AS list
+
+-- name: move_reactions
+SELECT move_reactions($1, $2)

@@ -33,12 +33,41 @@ const struct error *profile_refuses_writes(const struct profile *profile, const 
     return user_check_stored_name(user, profile->name, error);
 }
 
+static void read_uncounted(struct lio_pg_row *row, void *result)
+{
+    struct uncounted_follows *uncounted = result;
+    uncounted->followers += lio_pg_next_int(row);
+    uncounted->following += lio_pg_next_int(row);
+}
+
+static void clear_uncounted(void *result)
+{
+    *(struct uncounted_follows *)result = (struct uncounted_follows){0};
+}
+
+void users_load_uncounted(struct store *store, int64_t user, struct uncounted_follows *uncounted,
+                          done_fn *done, void *context)
+{
+    static const struct batch_statement statement = {
+        {SQL_LOAD_UNCOUNTED_FOLLOWS, STORE_LOOKUP, read_uncounted}, 1, 0, NO_GAP};
+    struct batch_arguments arguments = {.numbers = {user}};
+    batch_call_everywhere(store, &statement, &arguments, clear_uncounted, uncounted, done, context);
+}
+
+void users_advance_recounts(struct store *store, int node, bool *busy, done_fn *done, void *context)
+{
+    static const struct statement statement = {SQL_ADVANCE_RECOUNTS, STORE_WRITE, rows_read_flag};
+    store_call(store, node, &statement, NULL, busy, done, context);
+}
+
 static void read_follow_lists(struct lio_pg_row *row, void *result)
 {
     struct follow_lists *lists = result;
     rows_next_name(row, lists->reader_name);
     rows_next_numbers(row, &lists->followees);
-    rows_next_numbers(row, &lists->muted_or_blocked);
+    rows_next_numbers(row, &lists->muted_followees);
+    rows_next_numbers(row, &lists->muted);
+    rows_next_numbers(row, &lists->blocked);
 }
 
 void users_load_follow_lists(struct store *store, int64_t reader, struct follow_lists *lists,

@@ -7,9 +7,9 @@
 
 struct profile {
     char name[USER_NAME_MAX + 1]; /* empty once they are erased */
-    int64_t followers;
+    int64_t followers;            /* these two include suspended users */
     int64_t following;
-    int64_t posts;
+    int64_t posts; /* that are not hidden */
     struct account_status account_status;
     int64_t erased_at; /* an id; 0 if they never were */
 };
@@ -21,10 +21,26 @@ void users_load_profile(struct store *store, int64_t user, struct profile *profi
 const struct error *profile_refuses_writes(const struct profile *profile, const struct user *user,
                                            struct error *error);
 
+/* How many of a user's followers and followees are suspended. */
+struct uncounted_follows {
+    int64_t followers;
+    int64_t following;
+};
+
+/* From every server. A failure leaves what the others gave. */
+void users_load_uncounted(struct store *store, int64_t user, struct uncounted_follows *uncounted,
+                          done_fn *done, void *context);
+
+/* Takes a server's counts a step nearer to its suspensions. `busy` says whether there was need. */
+void users_advance_recounts(struct store *store, int node, bool *busy, done_fn *done,
+                            void *context);
+
 struct follow_lists {
     char reader_name[USER_NAME_MAX + 1];
-    struct numbers followees;        /* who are not muted; a block has ended the follow already */
-    struct numbers muted_or_blocked; /* muted, blocked or blocking */
+    struct numbers followees; /* who are not muted; a block has ended the follow already */
+    struct numbers muted_followees;
+    struct numbers muted;
+    struct numbers blocked; /* or blocking */
 };
 
 void users_load_follow_lists(struct store *store, int64_t reader, struct follow_lists *lists,

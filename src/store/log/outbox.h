@@ -8,7 +8,7 @@
 #pragma once
 
 #include "base/request_id.h"
-#include "feed/content.h"
+#include "feed/post.h"
 #include "store/data/relations.h"
 
 enum outbox_kind {
@@ -16,6 +16,9 @@ enum outbox_kind {
     OUTBOX_POST = 1,
     OUTBOX_DELETION = 2,
     OUTBOX_RELATION = 3,
+    OUTBOX_HIDING = 4,
+    OUTBOX_SHOWING = 5,
+    OUTBOX_REPOSTS = 6, /* from an upgrade; see reactions_move_to_originals() for its data */
 };
 
 /* A claim on a post's fan-out. */
@@ -34,11 +37,12 @@ struct outbox_entry {
     struct user actor;
     int64_t attempts;
 
-    struct content content; /* OUTBOX_POST */
+    struct content content;         /* OUTBOX_POST */
+    const struct post_links *links; /* only the request that made the post knows them */
     bool push;
     struct fan_out_claim claim;
 
-    int64_t subject; /* the post of OUTBOX_DELETION, or whatever a part puts there */
+    int64_t subject; /* the post that is deleted, hidden or shown, or whatever a part puts there */
 
     struct user other; /* OUTBOX_RELATION */
     struct relation_side side;

@@ -88,26 +88,24 @@ void tick_read_snapshot(struct store *store, int node, size_t limit, struct tick
     store_call_by_map(store, node, &statement, &params, snapshot, done, context);
 }
 
-static void read_changed_bodies(struct lio_pg_row *row, void *result)
+static void read_replay(struct lio_pg_row *row, void *result)
 {
-    struct changed_bodies *changed = result;
-    changed->incomplete |= lio_pg_next_bool(row);
-    rows_next_numbers(row, &changed->posts);
+    struct replay *replay = result;
+    replay->incomplete |= lio_pg_next_bool(row);
+    rows_next_numbers(row, &replay->changes);
 }
 
-void tick_read_changed_bodies(struct store *store, int64_t position, const struct numbers *authors,
-                              size_t limit, struct changed_bodies *changed, done_fn *done,
-                              void *context)
+void tick_replay(struct store *store, int64_t position, int64_t reader, size_t limit,
+                 struct replay *replay, done_fn *done, void *context)
 {
-    static const struct statement statement = {SQL_READ_CHANGED_BODIES, STORE_SCAN,
-                                               read_changed_bodies};
+    static const struct statement statement = {SQL_REPLAY_CHANGES, STORE_SCAN, read_replay};
     struct join *join = join_new(done, context);
     STORE_FOREACH_NODE (node, store) {
         struct lio_pg_params params = {0};
         lio_pg_add_int(&params, position);
-        rows_add_numbers(&params, authors);
+        lio_pg_add_int(&params, reader);
         lio_pg_add_int(&params, (int64_t)limit);
-        store_call(store, node, &statement, &params, changed, join_done, join_add(join));
+        store_call(store, node, &statement, &params, replay, join_done, join_add(join));
     }
 }
 

@@ -59,15 +59,17 @@ void tick_read_snapshot(struct store *store, int node, size_t limit, struct tick
                         done_fn *done, void *context);
 
 /* It starts as zero. */
-struct changed_bodies {
-    bool incomplete;      /* a log no longer reaches back so far */
-    struct numbers posts; /* author, id, author, id ... */
+struct replay {
+    bool incomplete;        /* a log no longer reaches back so far */
+    struct numbers changes; /* kind, user, post, kind, user, post ... */
 };
 
-/* Adds up to `limit` edits and deletions of the authors' posts after `position`, from each log. */
-void tick_read_changed_bodies(struct store *store, int64_t position, const struct numbers *authors,
-                              size_t limit, struct changed_bodies *changed, done_fn *done,
-                              void *context);
+/*
+ * Adds up to `limit` changes after `position` from each log, of those that can take a post out of
+ * the reader's feed or alter it.
+ */
+void tick_replay(struct store *store, int64_t position, int64_t reader, size_t limit,
+                 struct replay *replay, done_fn *done, void *context);
 
 /* Moves a server's pending changes into its log. Calls share their statement. */
 void tick_log_pending(struct store *store, int node, done_fn *done, void *context);

@@ -35,13 +35,12 @@ SELECT (SELECT string_agg(int8send(author) || int8send(id), '')
         FROM users WHERE state IN (:USER_SUSPENDED, :USER_ERASING)
           AND shard NOT IN (TABLE foreign_shards))
 
--- name: read_changed_bodies
--- IS TRUE keeps the authors a hashed subquery. ANY would search all of them for each change.
+-- name: replay_changes
 SELECT log_floor > $1,
-       (SELECT string_agg(int8send(author) || int8send(post), '')
-        FROM (SELECT author, post FROM changes
-              WHERE kind = :CHANGE_BODY AND position > $1
-                AND (author IN (SELECT unnest($2))) IS TRUE
+       (SELECT string_agg(int8send(kind) || int8send(author) || int8send(post), '')
+        FROM (SELECT kind, author, post FROM changes
+              WHERE kind IN (:CHANGE_BODY, :CHANGE_RELATIONS, :CHANGE_AUTHOR_LOST, :CHANGE_RESTRICTED)
+                AND position > $1 AND (kind IN (:CHANGE_BODY, :CHANGE_RESTRICTED) OR author = $2)
               ORDER BY position LIMIT $3) AS log)
 FROM server
 

@@ -38,6 +38,14 @@ void rows_read_numbers(struct lio_pg_row *row, void *numbers)
     rows_next_numbers(row, numbers);
 }
 
+void rows_add_shards(struct lio_pg_params *params, const struct cluster *cluster, int node)
+{
+    struct lio_pg_bytes *shards = lio_pg_add_int_array(params);
+    for (int shard = 0; shard < SHARD_COUNT; shard++)
+        if (cluster->node_of_shard[shard] == node)
+            lio_pg_push_int(shards, shard);
+}
+
 void rows_next_name(struct lio_pg_row *row, char name[USER_NAME_MAX + 1])
 {
     const char *text = lio_pg_next_text(row);

@@ -6,12 +6,16 @@
 #include "base/numbers.h"
 #include "feed/content.h"
 #include "feed/user.h"
+#include "store/pg/cluster.h"
 
 /* Adds the numbers that are packed in a bytea column, which costs less than a row for each. */
 void rows_next_numbers(struct lio_pg_row *row, struct numbers *numbers);
 
 /* The other way: adds them as one array. */
 void rows_add_numbers(struct lio_pg_params *params, const struct numbers *numbers);
+
+/* Adds the shards of one server as an array. */
+void rows_add_shards(struct lio_pg_params *params, const struct cluster *cluster, int node);
 
 /* NULL reads as an empty name. */
 void rows_next_name(struct lio_pg_row *row, char name[USER_NAME_MAX + 1]);

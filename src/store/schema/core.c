@@ -2,10 +2,13 @@
 #include "001_tables.sql.h"
 #include "002_plain_names.sql.h"
 #include "003_logged_counts.sql.h"
+#include "005_threads_and_moderation.sql.h"
+#include "006_staged_imports.sql.h"
 #include "routines/backfill.sql.h"
 #include "routines/bodies.sql.h"
 #include "routines/clock.sql.h"
 #include "routines/counts.sql.h"
+#include "routines/dates.sql.h"
 #include "routines/erasure.sql.h"
 #include "routines/import.sql.h"
 #include "routines/likes.sql.h"
@@ -13,8 +16,10 @@
 #include "routines/outbox.sql.h"
 #include "routines/pending.sql.h"
 #include "routines/posts.sql.h"
+#include "routines/recounts.sql.h"
 #include "routines/relations.sql.h"
 #include "routines/repair.sql.h"
+#include "routines/reposts.sql.h"
 #include "routines/shards.sql.h"
 #include "routines/sweep.sql.h"
 #include "routines/users.sql.h"
@@ -31,11 +36,21 @@ static const struct migration_task list_indexes[] = {
     {0},
 };
 
+static const struct migration_task moderation_tasks[] = {
+    {"posts_dependents",
+     .index = "posts USING gin (depends_on) WITH (fastupdate = off) WHERE depends_on IS NOT NULL"},
+    {"hidden_posts", .backfill = SQL_BACKFILL_HIDDEN_POSTS, .table = "posts"},
+    {"reactions_to_reposts", .backfill = SQL_BACKFILL_REACTIONS_TO_REPOSTS, .table = "posts"},
+    {0},
+};
+
 static const struct migration migrations[] = {
     {1, "create the tables", SQL_MIGRATION_1, NULL},
     {2, "give tables plain names, and keep track of upgrades", SQL_MIGRATION_2, NULL},
     {3, "log counts and readers' own reactions", SQL_MIGRATION_3, NULL},
     {4, "index the lists of follows, mutes and blocks", "", list_indexes},
+    {5, "keep track of threads, and count only what shows", SQL_MIGRATION_5, moderation_tasks},
+    {6, "stage imports", SQL_MIGRATION_6, NULL},
     {0},
 };
 
@@ -48,6 +63,8 @@ static const struct sharded_table tables[] = {
     {.name = "likes"},
     {.name = "counts"},
     {.name = "users"},
+    {.name = "pending_recounts"},
+    {.name = "uncounted_follows"},
     {.name = "idempotency", .erased_by = "author"},
     {0},
 };
@@ -58,6 +75,7 @@ static const char routines[] =
     SQL_ROUTINES_BACKFILL
     SQL_ROUTINES_SHARDS
     SQL_ROUTINES_CLOCK
+    SQL_ROUTINES_RECOUNTS
     SQL_ROUTINES_USERS
     SQL_ROUTINES_RELATIONS
     SQL_ROUTINES_PENDING
@@ -65,9 +83,11 @@ static const char routines[] =
     SQL_ROUTINES_BODIES
     SQL_ROUTINES_LIKES
     SQL_ROUTINES_COUNTS
+    SQL_ROUTINES_REPOSTS
     SQL_ROUTINES_OUTBOX
     SQL_ROUTINES_ERASURE
     SQL_ROUTINES_SWEEP
+    SQL_ROUTINES_DATES
     SQL_ROUTINES_IMPORT
     SQL_ROUTINES_MOVES
     SQL_ROUTINES_REPAIR;

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from .client import Client, Json, expect
 
 PATIENCE = 30
+FEED_EVENTS = ("post", "edit", "delete", "retract", "refresh")
 
 
 class Unavailable(Exception):
@@ -62,7 +63,7 @@ class Listener:
         block, _, self._unread = self._unread.partition(b"\n\n")
         lines = (line.partition(":") for line in block.decode().split("\n"))
         fields = {name: value.removeprefix(" ") for name, _, value in lines}
-        is_a_parts = fields.get("event", "post") not in ("post", "edit", "delete", "refresh")
+        is_a_parts = fields.get("event", "post") not in FEED_EVENTS
         self.last_id = self.last_id if is_a_parts else fields["id"]
         self.heartbeats += "data" not in fields
         return Event(fields["event"], json.loads(fields["data"])) if "data" in fields else None

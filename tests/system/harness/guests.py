@@ -1,7 +1,8 @@
-"""Two users beside those of a History: one listens to a stream, and one is erased."""
+"""Users beside those of a History: one listens to a stream, one is erased, two are moderated."""
 
 import contextlib
 import itertools
+import random
 import threading
 import time
 
@@ -66,3 +67,46 @@ class Leaver:
     def assert_gone(self) -> None:
         assert self.stack.api.profile(self.name)["state"] == "erased"
         assert find_text(self.stack, self.name) == []
+
+
+class Moderation:
+    """Suspends two users and hides their replies, and lifts that, while they go on reacting."""
+
+    def __init__(self, stack: Stack, history: History) -> None:
+        api, first = stack.api, history.users[0]
+        self.stack, self.host = stack, f"host-of-{first}"
+        self.names = [f"offender{n}-of-{first}" for n in range(2)]
+        self.post = api.post(self.host)["id"]
+        self.replies = [api.post(name, reply_to=self.post)["id"] for name in self.names]
+        self.random = random.Random(first)
+
+    def act(self) -> None:
+        choose = self.random.choice
+        name, method = choose(self.names), choose(["PUT", "PUT", "DELETE"])
+        requests: list[tuple[str, str, str | None, object]] = [
+            ("PATCH", f"/users/{name}", None, {"state": choose(["suspended", "active"])}),
+            ("PATCH", f"/post/{choose(self.replies)}", None, {"hidden": choose([True, False])}),
+            (method, f"/post/{self.post}/like", name, None),
+            (method, f"/following/{self.host}", name, None),
+            (method, f"/following/{name}", self.host, None),
+            ("POST", "/post", name, {"text": "again", "reply_to": self.post}),
+        ]
+        method, path, user, body = choose(requests)
+        with contextlib.suppress(*CONNECTION_ERRORS), choose(self.stack.apis).clone() as client:
+            client.request(method, path, user, json=body)
+
+    def assert_counts_equal_lists(self) -> None:
+        api = self.stack.api
+        assert api.show("stranger", self.post)["counts"] == {
+            "likes": len(api.users(f"/post/{self.post}/likes", "stranger")),
+            "replies": len(api.walk("stranger", f"/post/{self.post}/replies", limit=100)),
+            "reposts": 0,
+        }
+        profile = api.profile(self.host, "stranger")
+        for kind in "followers", "following":
+            assert profile[kind] == len(api.users(f"/users/{self.host}/{kind}", "stranger"))
+        for name in self.names:
+            listed = api.get(f"/users/{name}/posts", "stranger").is_success and api.walk(
+                "stranger", f"/users/{name}/posts", limit=100
+            )
+            assert api.profile(name)["posts"] == len(listed or [])

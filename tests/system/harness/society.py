@@ -1,8 +1,12 @@
 """Who sees what among users who reply, repost, like, hide and leave, by filtering and sorting."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from .client import Json
+
+HOME, THREAD = "home", "thread"
+REPEAT_WINDOW = 100
 
 
 @dataclass(eq=False)
@@ -15,6 +19,27 @@ class Post:
     deleted: bool = False
     hidden: bool = False
     likers: list[str] = field(default_factory=list)  # oldest first
+
+    @property
+    def subject(self) -> "Post":
+        """What it stands for."""
+        return self.repost_of if self.repost_of and not self.text else self
+
+    @property
+    def owners(self) -> set[str]:
+        """The authors of a reply's parent, and of the first post of its thread."""
+        root = self
+        while root.reply_to:
+            root = root.reply_to
+        return {self.reply_to.author, root.author} if self.reply_to else set()
+
+
+def without_repeats(posts: list[Post]) -> list[Post]:
+    given: list[Post] = []
+    for post in posts:
+        if post.text or all(each.subject is not post.subject for each in given[-REPEAT_WINDOW:]):
+            given.append(post)
+    return given
 
 
 @dataclass
@@ -40,47 +65,81 @@ class Society:
         admitted = not user.private or viewer == name or name in self.users[viewer].following
         return admitted and not user.suspended and not self.blocked(viewer, name)
 
-    def _sees_alone(self, viewer: str, post: Post | None, mutes: bool) -> bool:
+    def _is_admitted(self, viewer: str, name: str) -> bool:
+        user = self.users[name]
+        return not user.private or viewer == name or name in self.users[viewer].following
+
+    def _sees_alone(self, viewer: str, post: Post | None, place: str) -> bool:
         if post is None or post.deleted or post.hidden:
             return False
-        muted = mutes and post.author in self.users[viewer].mutes
-        return not muted and self.sees_posts_of(viewer, post.author)
+        mutes = self.users[viewer].mutes
+        if (place and post.author in mutes) or not self.sees_posts_of(viewer, post.author):
+            return False
+        if post.reply_to is None or post.author == viewer:
+            return True
+        parent = post.reply_to.author
+        if place == HOME and (parent in mutes or self.blocked(viewer, parent)):
+            return False
+        return all(self._is_admitted(viewer, owner) for owner in post.owners)
 
-    def sees(self, viewer: str, post: Post, mutes: bool = False) -> bool:
-        has_content = bool(post.text) or self._sees_alone(viewer, post.repost_of, mutes)
-        return has_content and self._sees_alone(viewer, post, mutes)
+    def sees(self, viewer: str, post: Post, place: str = "") -> bool:
+        has_content = bool(post.text) or self._sees_alone(viewer, post.repost_of, place)
+        return has_content and self._sees_alone(viewer, post, place)
+
+    def replies(self, viewer: str, parent: Post) -> list[Post]:
+        def is_welcome(post: Post) -> bool:
+            blocked = any(post.author in self.users[owner].blocks for owner in post.owners)
+            return post.author == viewer or not blocked
+
+        replies = (p for p in self.newest() if p.reply_to is parent and is_welcome(p))
+        return [post for post in replies if self.sees(viewer, post, THREAD)]
+
+    def active(self, names: Iterable[str]) -> list[str]:
+        return [name for name in names if not self.users[name].suspended]
+
+    def counted(self) -> list[Post]:
+        return [p for p in self.newest() if not p.hidden and not self.users[p.author].suspended]
+
+    def profile(self, name: str) -> Json:
+        """Its counts, as the app gets them."""
+        followers = (other for other, user in self.users.items() if name in user.following)
+        return {
+            "followers": len(self.active(followers)),
+            "following": len(self.active(self.users[name].following)),
+            "posts": sum(post.author == name for post in self.counted()),
+        }
 
     def newest(self) -> list[Post]:
         return sorted((p for p in self.posts if not p.deleted), key=lambda p: -int(p.id))
 
     def feed(self, reader: str) -> list[Post]:
         authors = {reader} | self.users[reader].following
-        return [p for p in self.newest() if p.author in authors and self.sees(reader, p, True)]
+        return [p for p in self.newest() if p.author in authors and self.sees(reader, p, HOME)]
 
     def repost_by(self, name: str, post: Post) -> str | None:
         own = (p for p in self.newest() if p.author == name and p.repost_of is post and not p.text)
         return next((repost.id for repost in own), None)
 
-    def render(self, viewer: str, post: Post, mutes: bool = False, embed: bool = True) -> Json:
+    def render(self, viewer: str, post: Post, place: str = "", embed: bool = True) -> Json:
         """As with=liked,reposted gives it, less its times and data."""
-        live = self.newest()
+        live, subject = self.counted(), post.subject
         shown: Json = {
             "id": post.id,
             "author": post.author,
             "text": post.text,
             "counts": {
-                "likes": len(post.likers),
-                "replies": sum(p.reply_to is post for p in live),
-                "reposts": sum(p.repost_of is post for p in live),
+                "likes": len(self.active(subject.likers)),
+                "replies": sum(p.reply_to is subject for p in live),
+                "reposts": sum(p.repost_of is subject for p in live),
             },
-            "liked": viewer in post.likers,
-            "reposted": self.repost_by(viewer, post),
+            "liked": viewer in subject.likers,
+            "reposted": self.repost_by(viewer, subject),
         }
         if post.reply_to:
             shown["reply_to"] = post.reply_to.id
         if post.repost_of:
             shown["repost_of"] = post.repost_of.id
-            if embed and self._sees_alone(viewer, post.repost_of, mutes):
+            if embed and self._sees_alone(viewer, post.repost_of, place):
                 shown["original"] = self.render(viewer, post.repost_of, embed=False)
         return shown
 

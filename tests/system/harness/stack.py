@@ -298,7 +298,7 @@ class Stack:
             connection.autocommit = True
             cursor = connection.cursor()
             cursor.execute(query, values or None)
-            return list(cursor) if cursor.description else []
+            return list(cursor) if cursor.description is not None else []
 
     def sql_all(self, query: str, *values: object) -> list[tuple[Any, ...]]:
         """The rows from every server, one after another."""

@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-from .guests import Audience, Leaver
+from .guests import Audience, Leaver, Moderation
 from .history import History, Span
 from .outcome import assert_exact, resolve_doubts
 from .people import Person
@@ -21,10 +21,12 @@ def gather_people(stack: Stack, history: History) -> Iterator[Person]:
         yield Person(stack, history, name, processes, http2=http2, http1=not http2)
 
 
-def act_during(events: Callable[[], object], people: list[Person], leaver: Leaver) -> None:
+def act_during(
+    events: Callable[[], object], people: list[Person | Moderation], leaver: Leaver
+) -> None:
     over = threading.Event()
 
-    def live(person: Person) -> None:
+    def live(person: Person | Moderation) -> None:
         while not over.wait(0.04):
             person.act()
 
@@ -67,7 +69,8 @@ def run_round(stack: Stack, history: History, events: Callable[[], object]) -> f
         for person in people:
             person.arrive(follows=4)
         audience = cleanup.enter_context(contextlib.closing(Audience(stack, history)))
-        act_during(events, people, leaver := Leaver(stack, history))
+        moderation = Moderation(stack, history)
+        act_during(events, [*people, moderation], leaver := Leaver(stack, history))
 
         back = time.monotonic()
         wait_for_parts(stack)
@@ -81,6 +84,7 @@ def run_round(stack: Stack, history: History, events: Callable[[], object]) -> f
         recovery = time.monotonic() - back
         history.owed["streamed posts"] += audience.assert_heard_all()
         leaver.assert_gone()
+        within_ten_seconds(moderation.assert_counts_equal_lists)
         for person in people:
             eventually(person.poll)
     history.check_pages()

@@ -11,12 +11,45 @@ static struct walk poll_since(int64_t newer)
     return walk;
 }
 
+static struct cursor_text next_of(const struct walk *walk)
+{
+    struct buf text = {0};
+    struct cursor_text cursor;
+    walk_to_next(walk, &text);
+    assert_true(text.size < sizeof cursor.text);
+    memcpy(cursor.text, text.data, text.size + 1);
+    buf_fini(&text);
+    return cursor;
+}
+
+TEST(a_cursor_remembers_the_last_posts_that_can_be_repeated)
+{
+    struct walk walk = {.window = {.before = 900}, .newer = 1000, .exclude = EXCLUDE_REPLIES};
+    struct given_posts unbroken = {0};
+    for (int64_t n = 1; n <= 1000; n++) {
+        int64_t original = below(3) == 0 || n > 800 ? n : 0;
+        given_posts_add(&unbroken, original);
+        given_posts_add(&walk.given, original);
+        struct buf cursor = {0};
+        walk_to_next(&walk, &cursor);
+        assert_true(walk_from_next(&walk, cursor.data));
+        for (size_t age = 0; age < REPEAT_WINDOW; age++)
+            assert_int_equal(given_posts_at(&walk.given, age), given_posts_at(&unbroken, age));
+        buf_fini(&cursor);
+    }
+    assert_true(given_posts_have(&walk.given, 901) && !given_posts_have(&walk.given, 900));
+    assert_true(walk.exclude == EXCLUDE_REPLIES && !walk.keeps_repeats);
+    walk = (struct walk){.window = {.before = 900}, .keeps_repeats = true};
+    struct cursor_text next = next_of(&walk);
+    assert_true(walk_from_next(&walk, next.text) && walk.keeps_repeats);
+}
+
 TEST(next_carries_the_first_pages_newer_and_a_polls_end)
 {
     struct walk first = poll_since(100);
     walk_begin(&first, 200, false);
     first.window.before = 150;
-    struct cursor_text next = walk_to_next(&first);
+    struct cursor_text next = next_of(&first);
 
     struct walk second;
     assert_true(walk_from_next(&second, next.text));
@@ -46,7 +79,7 @@ TEST(one_kind_is_not_taken_for_another)
     struct walk walk = walk_from_top();
     struct list_position position = {1, 2};
     struct cursor_text newer = walk_to_newer(&walk);
-    struct cursor_text next = walk_to_next(&walk);
+    struct cursor_text next = next_of(&walk);
     struct cursor_text of_list = list_position_to_next(&position);
     assert_false(walk_from_next(&walk, newer.text));
     assert_false(walk_from_next(&walk, of_list.text));
@@ -58,7 +91,7 @@ TEST(one_kind_is_not_taken_for_another)
 TEST(a_damaged_cursor_is_refused)
 {
     struct walk walk = {.window = {.before = 123456789}, .newer = 987654321};
-    const struct cursor_text good = walk_to_next(&walk);
+    const struct cursor_text good = next_of(&walk);
     for (size_t i = 0; i < strlen(good.text); i++) {
         struct cursor_text bad = good;
         bad.text[i] = bad.text[i] == 'A' ? 'B' : 'A';
@@ -117,6 +150,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(next_carries_the_first_pages_newer_and_a_polls_end),
+        cmocka_unit_test(a_cursor_remembers_the_last_posts_that_can_be_repeated),
         cmocka_unit_test(newer_never_goes_back),
         cmocka_unit_test(a_partial_poll_does_not_advance),
         cmocka_unit_test(one_kind_is_not_taken_for_another),

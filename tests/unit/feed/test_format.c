@@ -8,6 +8,14 @@
 #include "feed/timeline.h"
 #include "feed/user.h"
 
+static void assert_next(const struct walk *walk, const char *expected)
+{
+    struct buf next = {0};
+    walk_to_next(walk, &next);
+    assert_string_equal(next.data, expected);
+    buf_fini(&next);
+}
+
 TEST(a_users_number_is_siphash_2_4)
 {
     const uint8_t counting[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
@@ -37,9 +45,9 @@ TEST(cursors)
 {
     struct walk walk = {.window = {.before = 900}, .newer = 500};
     assert_string_equal(walk_to_newer(&walk).text, "AQAAAAAAAAH09Tpv");
-    assert_string_equal(walk_to_next(&walk).text, "AgAAAAAAAAOEAAAAAAAAAfSHZyM");
+    assert_next(&walk, "AgAAAAAAAAOEAAAAAAAAAfSHZyM");
     walk = (struct walk){.window = {.after = 500, .before = 900, .polling = true}, .newer = 700};
-    assert_string_equal(walk_to_next(&walk).text, "AwAAAAAAAAOEAAAAAAAAArwAAAAAAAAB9Lg4qA");
+    assert_next(&walk, "AwAAAAAAAAOEAAAAAAAAArwAAAAAAAAB9Lg4qA");
     assert_string_equal(list_position_to_next(&(struct list_position){77, -5}).text,
                         "BAAAAAAAAABN__________vEE0g");
 }
@@ -47,7 +55,8 @@ TEST(cursors)
 TEST(the_fingerprint_of_a_request)
 {
     struct content content = {.text = (char *)"hi", .data = (char *)"{\"b\":2,\"a\":1}"};
-    assert_int_equal(content_fingerprint(&content), UINT64_C(0x7a9db005817597f8));
+    assert_int_equal(draft_fingerprint(&(struct draft){.content = content}),
+                     UINT64_C(0x7a9db005817597f8));
 }
 
 TEST(the_layout_of_a_timeline)

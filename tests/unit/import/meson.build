@@ -1,4 +1,4 @@
-foreach name : ['date', 'edges', 'post_line', 'sorter', 'source']
+foreach name : ['reader', 'record', 'source']
   test(
     name,
     executable('test_' + name, 'test_' + name + '.c', dependencies: [import_readers, cmocka]),

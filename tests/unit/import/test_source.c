@@ -30,7 +30,9 @@ static struct buf transcribe(const struct buf *bytes, const char *encoding)
     struct error error = {0};
     struct source *source = source_open(path, encoding, &error);
     for (struct line line; source != NULL && source_next(source, &line, &error);) {
-        if (line.size > LINE_SIZE_MAX)
+        if (line.is_rest)
+            buf_printf(&transcript, "+%zu ", line.size);
+        else if (line.size > LINE_SIZE_MAX)
             buf_printf(&transcript, "%jd:cut ", (intmax_t)line.number);
         else if (line.size > 100)
             buf_printf(&transcript, "%jd:%zu ", (intmax_t)line.number, line.size);
@@ -65,7 +67,7 @@ static void every_line_end_counts_once(void **state)
     expect(BYTES("\xef\xbb\xbfx\r\n\xef\xbb\xbfy\r\n"), NULL, "1=x 2=y ");
 }
 
-static void a_long_line_is_cut_and_the_next_is_whole(void **state)
+static void a_long_line_comes_in_pieces(void **state)
 {
     (void)state;
     struct buf bytes = {0};
@@ -73,7 +75,7 @@ static void a_long_line_is_cut_and_the_next_is_whole(void **state)
     buf_add_string(&bytes, "\r\n\xef\xbb\xbf");
     add_many(&bytes, BYTES("x"), 3 * (size_t)LINE_SIZE_MAX);
     buf_add_string(&bytes, "\r\nlast");
-    expect(&bytes, NULL, "1:262144 2:cut 3=last ");
+    expect(&bytes, NULL, "1:262144 2:cut +262148 +262139 3=last ");
     buf_fini(&bytes);
 }
 
@@ -111,7 +113,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_line_end_counts_once),
-        cmocka_unit_test(a_long_line_is_cut_and_the_next_is_whole),
+        cmocka_unit_test(a_long_line_comes_in_pieces),
         cmocka_unit_test(gzip_must_be_whole),
         cmocka_unit_test(iconv_reads_other_encodings),
         cmocka_unit_test(characters_may_straddle_blocks),

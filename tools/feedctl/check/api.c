@@ -95,6 +95,10 @@ static void set_url(CURL *curl, const struct page_request *request)
         add_parameter(curl, &url, "cursor", request->cursor);
     if (request->explain)
         add_parameter(curl, &url, "explain", "true");
+    if (request->keeps_repeats)
+        add_parameter(curl, &url, "repeats", "true");
+    if (request->post != 0)
+        buf_printf(&url, "&post=%" PRId64, request->post);
     curl_easy_setopt(curl, CURLOPT_URL, url.data);
     buf_fini(&url);
 }

@@ -16,7 +16,9 @@ struct page_request {
     const char *user;
     int64_t limit;
     const char *cursor; /* may be NULL */
+    bool keeps_repeats;
     bool explain;
+    int64_t post; /* to explain, or 0 */
 };
 
 /* A page, which the caller frees with json_decref(), or NULL. */

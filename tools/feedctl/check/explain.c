@@ -1,11 +1,13 @@
 #include "base/clock.h"
 #include "base/mem.h"
+#include "feed/id.h"
 #include "feed/merge.h"
-#include "feedctl/check/api.h"
+#include "feedctl/check/explain_post.h"
 #include "feedctl/cli/commands.h"
 #include "feedctl/cli/ctl.h"
 #include "feedctl/cli/member.h"
 #include "store/cluster/process_list.h"
+#include "store/data/posts.h"
 
 static const struct quantity_range limit_range = {QUANTITY_COUNT, 1, PAGE_LIMIT_MAX};
 
@@ -45,6 +47,16 @@ static json_t *make_report(const struct page_request *request, const json_t *pag
                      "partial", member_is_true(page, "partial"), "posts", posts, "cost", cost);
 }
 
+static json_t *explain_page(struct api *api, struct page_request request, struct error *error)
+{
+    int64_t started_us = clock_steady_us();
+    json_t *page = api_read_page(api, &request, error);
+    json_t *report =
+        page != NULL ? make_report(&request, page, clock_steady_us() - started_us) : NULL;
+    json_decref(page);
+    return report;
+}
+
 /* A process that has just died is still listed, so each is tried in turn. */
 static json_t *ask(struct api *api, const struct process_list *live, struct page_request request,
                    struct error *error)
@@ -52,13 +64,12 @@ static json_t *ask(struct api *api, const struct process_list *live, struct page
     error_format(error, STATUS_UNAVAILABLE, "no API process is running");
     for (size_t i = 0; i < live->count; i++) {
         request.url = live->processes[i].url;
-        int64_t started_us = clock_steady_us();
-        json_t *page = request.url != NULL ? api_read_page(api, &request, error) : NULL;
-        if (page != NULL) {
-            json_t *report = make_report(&request, page, clock_steady_us() - started_us);
-            json_decref(page);
+        json_t *report =
+            request.url == NULL
+                ? NULL
+                : (request.post != 0 ? explain_post : explain_page)(api, request, error);
+        if (report != NULL)
             return report;
-        }
     }
     return NULL;
 }
@@ -109,18 +120,41 @@ static json_t *fetch_report(struct ctl *ctl, struct page_request request, struct
     return report;
 }
 
+/* A post is named by its id, or as AUTHOR/KEY. Neither of those two can hold a slash. */
+static bool find_post(struct ctl *ctl, int64_t *id, struct error *error)
+{
+    const char *name = command_line_option(&ctl->line, "post");
+    if (name == NULL)
+        return true;
+    const char *slash = strchr(name, '/');
+    if (slash == NULL)
+        return (id_parse(name, strlen(name), id) && *id > 0) ||
+               error_set(error, STATUS_INVALID, "--post must be a post's id, or AUTHOR/KEY");
+    struct user author;
+    return user_init(&author, ctl->ops.cluster.hash_key, "the author", name, (size_t)(slash - name),
+                     error) &&
+           name_check("the key", slash + 1, strlen(slash + 1), POST_KEY_MAX, error) &&
+           WAIT_FOR(ctl->ops.loop, error, posts_find_key, ctl->ops.store, author.number, slash + 1,
+                    id) &&
+           (*id != 0 ||
+            error_set(error, STATUS_NOT_FOUND, "that key names no post, or a deleted one"));
+}
+
 static bool run(struct ctl *ctl, struct error *error)
 {
     const char *user = ctl->line.operands[0];
     struct page_request request = {.user = user, .limit = PAGE_LIMIT_DEFAULT, .explain = true};
     if (!name_check("the user id", user, strlen(user), USER_NAME_MAX, error) ||
-        !command_line_quantity(&ctl->line, "limit", limit_range, &request.limit, error))
+        !command_line_quantity(&ctl->line, "limit", limit_range, &request.limit, error) ||
+        !find_post(ctl, &request.post, error))
         return false;
     json_t *report = fetch_report(ctl, request, error);
     if (report == NULL)
         return false;
     if (ctl->line.json)
         terminal_json(json_incref(report));
+    else if (request.post != 0)
+        explain_post_print(report);
     else
         print_text(report);
     json_decref(report);
@@ -130,10 +164,11 @@ static bool run(struct ctl *ctl, struct error *error)
 const struct command explain_command = {
     .name = "explain",
     .operands = "USER",
-    .summary = "show where each post on a first page came from, and the page's cost",
+    .summary = "show a first page's sources and cost, or why one post is in it or not",
     .min_operands = 1,
     .max_operands = 1,
-    .options = {{"limit", "N", "posts on the page; 20 unless given"}},
+    .options = {{"limit", "N", "posts on the page; 20 unless given"},
+                {"post", "ID", "name the rule that shows or hides this post; or AUTHOR/KEY"}},
     .follows_moves = true,
     .uses = "auth.server_keys api.timeout api.tls_certificate",
     .run = run,

@@ -69,7 +69,8 @@ static bool walk_feed(const struct pass *pass, const char *url, const struct use
                       struct numbers *served, struct error *error)
 {
     int64_t depth = pass->inspection->depth;
-    struct page_request request = {.url = url, .user = user->name, .limit = PAGE_LIMIT_MAX};
+    struct page_request request = {
+        .url = url, .user = user->name, .limit = PAGE_LIMIT_MAX, .keeps_repeats = true};
     json_t *page = NULL; /* holds the cursor */
     bool read;
     do {

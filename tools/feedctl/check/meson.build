@@ -3,6 +3,7 @@ feedctl_sources += files(
   'difference.c',
   'drain.c',
   'explain.c',
+  'explain_post.c',
   'inspection.c',
   'status.c',
   'verify.c',

@@ -46,7 +46,8 @@ static void take_option(struct command_line *line, int index, const char *value)
     else if (index == OPTION_VERSION)
         line->version = true;
     else
-        line->values[index - COMMON_OPTIONS] = value != NULL ? value : "";
+        line->given[line->given_count++] = (struct command_option){
+            .name = option_at(line->command, index)->name, .value = value != NULL ? value : ""};
 }
 
 static bool refuse_option(int code, const char *word, struct error *error)
@@ -73,6 +74,9 @@ static bool read_options(struct command_line *line, int argc, char **argv, struc
     for (int code; (code = getopt_long(argc, argv, letters, known, NULL)) != -1;) {
         if (code == ':' || code == '?')
             return refuse_option(code, argv[optind - 1], error);
+        if (line->given_count == COMMAND_GIVEN_MAX)
+            return error_set(error, STATUS_INVALID, "more than %d options are given",
+                             COMMAND_GIVEN_MAX);
         take_option(line, code == 'h' ? OPTION_HELP : code - FIRST_CODE, optarg);
     }
     return true;
@@ -138,13 +142,20 @@ bool command_line_parse(struct command_line *line, const struct command *const *
     return line->help || line->version || check_complete(line, error);
 }
 
+const char *command_line_option_at(const struct command_line *line, const char *name, int index)
+{
+    for (int i = 0; i < line->given_count; i++)
+        if (strcmp(line->given[i].name, name) == 0 && index-- == 0)
+            return line->given[i].value;
+    return NULL;
+}
+
 const char *command_line_option(const struct command_line *line, const char *name)
 {
-    const struct command_option *option;
-    for (int i = 0; (option = option_at(line->command, COMMON_OPTIONS + i)) != NULL; i++)
-        if (strcmp(option->name, name) == 0)
-            return line->values[i];
-    abort();
+    for (int i = line->given_count; i-- > 0;)
+        if (strcmp(line->given[i].name, name) == 0)
+            return line->given[i].value;
+    return NULL;
 }
 
 bool command_line_quantity(const struct command_line *line, const char *name,

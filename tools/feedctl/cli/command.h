@@ -10,6 +10,7 @@ struct ctl;
 
 enum {
     COMMAND_OPTIONS_MAX = 8,
+    COMMAND_GIVEN_MAX = 64,
     COMMAND_ANY_NUMBER = 1 << 30,
 };
 
@@ -51,7 +52,9 @@ struct command {
 struct command_line {
     const struct command *command; /* NULL if there is none, with --help or --version */
     const char *group;             /* the first word, if the name needs a second */
-    const char *values[COMMAND_OPTIONS_MAX];
+    struct command_option
+        given[COMMAND_GIVEN_MAX]; /* the command's own options, with their values */
+    int given_count;
     char **operands;
     int operand_count;
     const char *config; /* from --config; may be NULL */
@@ -64,8 +67,12 @@ struct command_line {
 bool command_line_parse(struct command_line *line, const struct command *const *commands, int argc,
                         char **argv, struct error *error);
 
-/* The value of one of the command's options: NULL if it was not given, "" if it takes none. */
+/* The value of one of the command's options: NULL if it was not given, "" if it takes none. The
+ * last one counts. */
 const char *command_line_option(const struct command_line *line, const char *name);
+
+/* The same for an option that may be repeated: its value number `index`, from 0. */
+const char *command_line_option_at(const struct command_line *line, const char *name, int index);
 
 /* The same for a number or a duration. Leaves `*value` as it is if the option was not given. */
 bool command_line_quantity(const struct command_line *line, const char *name,

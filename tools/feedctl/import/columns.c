@@ -1,127 +1,314 @@
 #include "feedctl/import/columns.h"
 
 #include <ctype.h>
+#include <stdlib.h>
+#include <strings.h>
 
 #include "base/mem.h"
 
 #define NOWHERE SIZE_MAX
 
-/* In order of preference: beside "from" and "to", a "source" is something else. */
-static const struct {
-    const char *follower;
-    const char *followee;
-} pairs[] = {
-    {"follower", "followee"}, {"follower", "followed"}, {"from", "to"},
-    {"source", "target"},     {"src", "dst"},
+/* clang-format off */
+/* Beside "from" and "to", a "source" is something else. A "user" is whichever is not named. */
+#define FOLLOWER {"follower", FIELD_NAME, " follower from source src "}
+#define FOLLOWEE {"followee", FIELD_NAME, " followee followed following to target dst "}
+#define TYPE {"type", FIELD_OTHER, " type "}
+#define CREATED_AT {"created_at", FIELD_DATE, \
+    " createdat created createdon date time timestamp datetime insertedat postedat publishedat "}
+#define POST_FIELDS \
+    {"author", FIELD_NAME, " author user username account owner "}, \
+    {"text", FIELD_TEXT, " text body content message "}, \
+    {"data", FIELD_JSON, " data "}, \
+    {"key", FIELD_NAME, " key "}, \
+    CREATED_AT, \
+    {"edited_at", FIELD_DATE, " editedat "}, \
+    {"hidden", FIELD_FLAG, " hidden ishidden "}, \
+    {"reply_to", FIELD_OTHER, " replyto inreplyto inreplytostatus parent "}, \
+    {"reply_to_author", FIELD_NAME, " replytoauthor "}, \
+    {"reply_to_key", FIELD_NAME, " replytokey "}, \
+    {"repost_of", FIELD_OTHER, " repostof reblogof retweetof "}, \
+    {"repost_of_author", FIELD_NAME, " repostofauthor "}, \
+    {"repost_of_key", FIELD_NAME, " repostofkey "}
+#define FIELDS(...) (const struct field[]){__VA_ARGS__, {0}}
+/* clang-format on */
+
+const struct row_type edge_type = {"follow", FIELDS(FOLLOWER, FOLLOWEE), 2};
+const struct row_type post_type = {"post", FIELDS(POST_FIELDS), 1};
+const struct row_type any_record = {"record", FIELDS(TYPE), 1};
+
+static const struct row_type record_types[] = {
+    {"user",
+     FIELDS({"id", FIELD_NAME, " id user "},
+            {"private", FIELD_FLAG, " private isprivate locked protected "},
+            {"state", FIELD_OTHER, " state "}, TYPE),
+     1},
+    {"post", FIELDS(POST_FIELDS, {"id", FIELD_OTHER, " id "}, TYPE), 1},
+    {"follow", FIELDS(FOLLOWER, FOLLOWEE, CREATED_AT, TYPE), 2},
+    {"mute",
+     FIELDS({"user", FIELD_NAME, " user muter "}, {"target", FIELD_NAME, " target muted "},
+            CREATED_AT, TYPE),
+     2},
+    {"block",
+     FIELDS({"user", FIELD_NAME, " user blocker "}, {"target", FIELD_NAME, " target blocked "},
+            CREATED_AT, TYPE),
+     2},
+    {"like",
+     FIELDS({"user", FIELD_NAME, " user liker "}, {"post", FIELD_OTHER, " post "},
+            {"author", FIELD_NAME, " author postauthor "}, {"key", FIELD_NAME, " key postkey "},
+            CREATED_AT, TYPE),
+     1},
 };
 
-static const char *const other_labels[] = {
-    "account",      "createdat", "date",      "dest",      "destination", "edge",
-    "edges",        "export",    "followers", "following", "follows",     "friend",
-    "friends",      "graph",     "id",        "name",      "node",        "node1",
-    "node2",        "publisher", "receiver",  "sender",    "since",       "subscriber",
-    "subscription", "timestamp", "user",      "username",  "weight",
+static const struct field common_fields[] = {
+    {"deleted", FIELD_ENDED,
+     " deleted isdeleted deletedat deletedon softdeleted removed isremoved removedat discardedat "
+     "unfollowed unfollowedat endedat revokedat pending ispending draft isdraft "},
+    {"active", FIELD_LIVE, " active isactive accepted isaccepted approved isapproved ispublished "},
+    {"status", FIELD_STATUS, " status state visibility "},
+    {"ignore", FIELD_IGNORED, ""},
+    {0},
 };
 
-struct word {
-    char text[32];
-};
+static const char other_labels[] =
+    " account createdat date dest destination edge edges export followers follows friend friends "
+    "graph id name node node1 node2 publisher receiver sender since subscriber subscription "
+    "timestamp user username weight ";
 
-static void drop_suffix(struct word *word, const char *suffix)
+const struct row_type *record_type_named(const char *name)
 {
-    size_t size = strlen(word->text);
-    size_t suffix_size = strlen(suffix);
-    if (size > suffix_size && strcmp(word->text + size - suffix_size, suffix) == 0)
-        word->text[size - suffix_size] = '\0';
+    for (size_t i = 0; i < ARRAY_SIZE(record_types); i++)
+        if (strcasecmp(name, record_types[i].name) == 0)
+            return &record_types[i];
+    return NULL;
+}
+
+/* Words. --------------------------------------------------------------------------------------- */
+
+/* With a space on each side. */
+struct word {
+    char text[36];
+};
+
+static size_t without_suffix(const char *text, size_t size, const char *suffix)
+{
+    size_t length = strlen(suffix);
+    return size > length + 1 && memcmp(text + size - length, suffix, length) == 0 ? size - length
+                                                                                  : size;
 }
 
 /* "FromNodeId", "from_user_id" and "From ID" are all "from". */
-static struct word word_of(const char *field)
+static struct word word_of(const char *name)
 {
-    struct word word = {0};
-    for (size_t size = 0; *field != '\0' && size < sizeof word.text - 1; field++)
-        if (strchr("_- ", *field) == NULL)
-            word.text[size++] = (char)tolower((unsigned char)*field);
-    drop_suffix(&word, "id");
-    drop_suffix(&word, "node");
-    drop_suffix(&word, "user");
+    struct word word = {" "};
+    size_t size = 1;
+    for (; *name != '\0' && size < sizeof word.text - 2; name++)
+        if (strchr("_- ", *name) == NULL)
+            word.text[size++] = (char)tolower((unsigned char)*name);
+    size = without_suffix(word.text, size, "id");
+    size = without_suffix(word.text, without_suffix(word.text, size, "node"), "user");
+    memcpy(word.text + size, " ", 2);
     return word;
 }
 
-/* Where each pair's words first stand, or NOWHERE. */
-static void locate(const struct row *header, struct columns found[ARRAY_SIZE(pairs)])
+static bool is_among(const char *name, const char *words)
 {
-    for (size_t i = 0; i < ARRAY_SIZE(pairs); i++)
-        found[i] = (struct columns){NOWHERE, NOWHERE};
-    for (size_t column = header->count; column-- > 0;) {
-        struct word word = word_of(row_field(header, column));
-        for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
-            if (strcmp(word.text, pairs[i].follower) == 0)
-                found[i].follower = column;
-            if (strcmp(word.text, pairs[i].followee) == 0)
-                found[i].followee = column;
+    return strstr(words, word_of(name).text) != NULL;
+}
+
+/* Maps. ---------------------------------------------------------------------------------------- */
+
+static bool map_is_for(const char *map, const struct field *field)
+{
+    size_t size = strlen(field->name);
+    return strncmp(map, field->name, size) == 0 && map[size] == '=';
+}
+
+static bool has_field_for(const struct field *fields, const char *map)
+{
+    while (fields->name != NULL && !map_is_for(map, fields))
+        fields++;
+    return fields->name != NULL;
+}
+
+bool dialect_add_map(struct dialect *dialect, const char *map, struct error *error)
+{
+    bool known = has_field_for(dialect->type->fields, map) || has_field_for(common_fields, map);
+    for (size_t i = 0; dialect->type == &any_record && i < ARRAY_SIZE(record_types); i++)
+        known = known || has_field_for(record_types[i].fields, map);
+    if (!known)
+        return error_set(error, STATUS_INVALID,
+                         "--map %.100s: it must be FIELD=COLUMN, with a field of a %s such as %s",
+                         map, dialect->type->name, dialect->type->fields[0].name);
+    dialect->maps[dialect->map_count++] = map;
+    return true;
+}
+
+bool dialect_maps_column(const struct dialect *dialect, size_t index, const char *name)
+{
+    return strcasecmp(strchr(dialect->maps[index], '=') + 1, name) == 0;
+}
+
+/* Gives the field the columns that maps name. False if no map is for it. */
+static bool apply_maps(const struct dialect *dialect, const struct field *field,
+                       const char *const *names, size_t count, const struct field **fields)
+{
+    bool mapped = false;
+    for (size_t i = 0; i < dialect->map_count; i++) {
+        if (!map_is_for(dialect->maps[i], field))
+            continue;
+        mapped = true;
+        for (size_t column = 0; column < count; column++)
+            if (dialect_maps_column(dialect, i, names[column]))
+                fields[column] = field;
+    }
+    return mapped;
+}
+
+/* Matching. ------------------------------------------------------------------------------------ */
+
+static bool is_side(const struct field *field)
+{
+    return strncmp(field->name, "follow", strlen("follow")) == 0;
+}
+
+/* Lower is better. Only the words for the users of a follow have an order beyond the first. */
+static size_t rank_of(const struct field *field, const char *name)
+{
+    const char *found = strstr(field->words, word_of(name).text);
+    if (found == NULL)
+        return NOWHERE;
+    if (is_side(field))
+        return (size_t)(found - field->words);
+    return strcmp(name, field->name) == 0 ? 0 : found == field->words ? 1 : 2;
+}
+
+static bool match_field(const struct field *field, const char *const *names, size_t count,
+                        const struct field **fields, struct error *error)
+{
+    size_t best = NOWHERE;
+    size_t best_rank = NOWHERE;
+    size_t rival = NOWHERE;
+    for (size_t column = 0; column < count; column++) {
+        size_t rank = fields[column] == NULL ? rank_of(field, names[column]) : NOWHERE;
+        if (rank < best_rank) {
+            best = column;
+            best_rank = rank;
+            rival = NOWHERE;
+        } else if (rank == best_rank && rank != NOWHERE && !is_side(field)) {
+            rival = column;
         }
     }
+    if (best != NOWHERE)
+        fields[best] = field;
+    return rival == NOWHERE ||
+           error_set(error, STATUS_INVALID,
+                     "%s could be \"%.60s\" or \"%.60s\"; say which with --map %s=COLUMN",
+                     field->name, names[best], names[rival], field->name);
 }
 
-static bool has_both(struct columns columns)
+size_t columns_index(const struct field *field, const struct field *const *fields, size_t count)
 {
-    return columns.follower != NOWHERE && columns.followee != NOWHERE;
+    for (size_t column = 0; column < count; column++)
+        if (fields[column] == field)
+            return column;
+    return NOWHERE;
 }
 
-/* The best whole pair, or else the best word for each column. */
-static struct columns named_columns(const struct row *header)
+static void match_user_as_side(const struct row_type *type, const char *const *names, size_t count,
+                               const struct field **fields)
 {
-    struct columns found[ARRAY_SIZE(pairs)];
-    struct columns best = {NOWHERE, NOWHERE};
-    locate(header, found);
-    for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
-        if (has_both(found[i]))
-            return found[i];
-        if (best.follower == NOWHERE)
-            best.follower = found[i].follower;
-        if (best.followee == NOWHERE)
-            best.followee = found[i].followee;
+    for (size_t side = 0; side < 2; side++) {
+        size_t other = columns_index(&type->fields[1 - side], fields, count);
+        if (columns_index(&type->fields[side], fields, count) != NOWHERE || other == NOWHERE ||
+            !is_among(names[other], " follower followee followed following target "))
+            continue;
+        for (size_t column = 0; column < count; column++)
+            if (fields[column] == NULL && is_among(names[column], " user "))
+                fields[column] = &type->fields[side];
     }
-    return best;
 }
 
-bool columns_find(const struct row *header, struct columns *columns)
+bool columns_match(const struct dialect *dialect, const struct row_type *type,
+                   const char *const *names, size_t count, const struct field **fields,
+                   struct error *error)
 {
-    *columns = named_columns(header);
-    return has_both(*columns);
+    uint32_t mapped = 0;
+    for (size_t column = 0; column < count; column++)
+        fields[column] = NULL;
+    for (const struct field *field = common_fields; field->name != NULL; field++)
+        apply_maps(dialect, field, names, count, fields);
+    for (size_t i = 0; type->fields[i].name != NULL; i++)
+        mapped |= (uint32_t)apply_maps(dialect, &type->fields[i], names, count, fields) << i;
+
+    bool clear = true;
+    for (size_t i = 0; type->fields[i].name != NULL; i++)
+        if (!(mapped >> i & 1))
+            clear &= match_field(&type->fields[i], names, count, fields, error);
+    if (strcmp(type->name, "follow") == 0)
+        match_user_as_side(type, names, count, fields);
+    for (size_t column = 0; column < count; column++)
+        for (const struct field *field = common_fields; field->name != NULL; field++)
+            if (fields[column] == NULL && is_among(names[column], field->words))
+                fields[column] = field;
+    return clear;
 }
 
-static bool starts_with_row_numbers(const struct row *header)
+bool columns_refuse(const char *cause, const char *field, const char *const *names, size_t count,
+                    struct error *error)
 {
-    static const char *const headings[] = {"", "#", "id", "index", "row"};
-    struct word first = word_of(row_field(header, 0));
-    for (size_t i = 0; i < ARRAY_SIZE(headings); i++)
-        if (strcmp(first.text, headings[i]) == 0)
-            return header->count > 2;
+    struct buf list = {0};
+    buf_add_string(&list, "");
+    for (size_t i = 0; i < count && list.size < sizeof error->detail; i++)
+        buf_printf(&list, "%s%s", i > 0 ? ", " : "", names[i]);
+    error_format(error, STATUS_INVALID,
+                 "%s; say which column is which, as in --map %s=COLUMN. It has: %.170s", cause,
+                 field, list.data);
+    buf_fini(&list);
     return false;
+}
+
+/* Headers. ------------------------------------------------------------------------------------- */
+
+/* Where the first and the last required field stand. Returns how many fields there are. */
+static size_t locate(const struct dialect *dialect, const struct row *header,
+                     struct columns *columns)
+{
+    const struct row_type *type = dialect->type;
+    const struct field **fields = mem_new_array(header->count, sizeof *fields);
+    columns_match(dialect, type, header->fields, header->count, fields, &(struct error){0});
+    *columns = (struct columns){
+        columns_index(type->fields, fields, header->count),
+        columns_index(type->fields + type->required - 1, fields, header->count), false};
+    size_t found = 0;
+    for (const struct field **at = fields; at < fields + header->count; at++) {
+        found += *at != NULL;
+        columns->has_liveness |=
+            *at != NULL && (*at)->kind >= FIELD_ENDED && (*at)->kind != FIELD_IGNORED;
+    }
+    free((void *)fields);
+    return found;
+}
+
+bool columns_find(const struct dialect *dialect, const struct row *header, struct columns *columns)
+{
+    size_t found = locate(dialect, header, columns);
+    return columns->follower != NOWHERE && columns->followee != NOWHERE &&
+           (found > 1 || (dialect->type == &any_record && header->count > 1));
 }
 
 bool columns_infer(const struct row *header, struct columns *columns)
 {
-    struct columns named = named_columns(header);
-    if (header->count == 2 && (named.follower == 1 || named.followee == 0)) {
-        *columns = (struct columns){1, 0};
-        return true;
-    }
-    *columns = (struct columns){0, 1};
-    return (named.follower == NOWHERE || named.follower == 0) &&
-           (named.followee == NOWHERE || named.followee == 1) && !starts_with_row_numbers(header);
+    struct columns named;
+    locate(&(struct dialect){.type = &edge_type}, header, &named);
+    bool reversed = header->count == 2 && (named.follower == 1 || named.followee == 0);
+    *columns = (struct columns){reversed, !reversed, named.has_liveness};
+    bool numbers_rows = header->count > 2 && is_among(row_field(header, 0), "  # id index row ");
+    return reversed || ((named.follower == NOWHERE || named.follower == 0) &&
+                        (named.followee == NOWHERE || named.followee == 1) && !numbers_rows);
 }
 
 bool columns_is_label(const char *field)
 {
-    struct word word = word_of(field);
-    for (size_t i = 0; i < ARRAY_SIZE(pairs); i++)
-        if (strcmp(word.text, pairs[i].follower) == 0 || strcmp(word.text, pairs[i].followee) == 0)
-            return true;
-    for (size_t i = 0; i < ARRAY_SIZE(other_labels); i++)
-        if (strcmp(word.text, other_labels[i]) == 0)
-            return true;
-    return false;
+    return is_among(field, edge_type.fields[0].words) ||
+           is_among(field, edge_type.fields[1].words) || is_among(field, other_labels);
 }

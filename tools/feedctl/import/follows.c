@@ -1,317 +1,153 @@
-/*
- * `feedctl import follows`. A follow has a side in each user's row. Reading sorts the sides by
- * server and primary key, which brings repeats together, and the two sides that share a row. One
- * pass over them checks names and limits, and a second writes each row once, in the index's order.
- */
+/* `feedctl import follows`. */
 #include <stdlib.h>
 
 #include "base/mem.h"
+#include "feed/fields.h"
 #include "feed/id.h"
 #include "feedctl/cli/commands.h"
-#include "feedctl/import/edges.h"
 #include "feedctl/import/importer.h"
-#include "feedctl/import/sorter.h"
 #include "store/admin/import.h"
+#include "store/data/users.h"
+#include "store/pg/rows.h"
 
 enum {
-    BATCH_SIZE = 2000,
-    FEW_FOLLOWERS = 10000, /* beyond this many, it is simpler to invalidate every timeline */
-};
-
-enum side {
-    SIDE_FOLLOWING, /* the owner is the follower */
-    SIDE_FOLLOWED,
-};
-
-/* A side as it is sorted. Its numbers are big-endian, and it ends where the name does. */
-struct packed_side {
-    uint8_t shard;
-    char owner[8];
-    char other[8];
-    char ordinal[8]; /* in the file */
-    uint8_t side;
-    char name[USER_NAME_MAX];
+    NAMED_USERS = 1 << 20
 };
 
 struct follows {
     struct importer importer;
-    struct sorter *sides[SERVERS_MAX];
-    int64_t first_ms; /* of the follows' ids */
-    struct buf batch; /* of struct import_relation */
-
-    /* What the check finds. */
+    int64_t named[NAMED_USERS]; /* some whose name is staged, by the low bits of their number */
     int64_t distinct;
     int64_t self_follows;
-    struct numbers followers; /* up to one more than FEW_FOLLOWERS */
-
-    int64_t sent;
-    int64_t added;
 };
 
-/* Reading. ------------------------------------------------------------------------------------- */
-
-/* Makes bytes sort as signed numbers do in an index, and undoes that. */
-static int64_t flip_sign(int64_t number)
+static const char *name_unless_staged(struct follows *follows, const struct user *user)
 {
-    return number ^ INT64_MIN;
+    int64_t *slot = &follows->named[user->number & (NAMED_USERS - 1)];
+    bool is_staged = *slot == user->number;
+    *slot = user->number;
+    return is_staged ? NULL : user->name;
 }
 
-static bool add_side(struct follows *follows, enum side side, const char *name, int64_t owner,
-                     int64_t other, struct error *error)
-{
-    struct packed_side packed = {.shard = (uint8_t)shard_of_user(owner), .side = (uint8_t)side};
-    be64_store(packed.owner, flip_sign(owner));
-    be64_store(packed.other, flip_sign(other));
-    be64_store(packed.ordinal, follows->importer.lines);
-    size_t size = strlen(name);
-    memcpy(packed.name, name, size);
-    int node = store_node_of_user(follows->importer.ctl->ops.store, owner);
-    return sorter_add(follows->sides[node], &packed, offsetof(struct packed_side, name) + size,
-                      error);
-}
-
-static bool on_follow(void *context, const char *follower, const char *followee,
-                      struct error *error)
+static bool stage(void *context, const struct reader_row *row, struct error *cause,
+                  struct error *error)
 {
     struct follows *follows = context;
-    follows->importer.lines++;
-    const uint8_t *key = follows->importer.ctl->ops.cluster.hash_key;
-    int64_t from = user_number(key, follower, strlen(follower));
-    int64_t to = user_number(key, followee, strlen(followee));
-    return add_side(follows, SIDE_FOLLOWING, follower, from, to, error) &&
-           add_side(follows, SIDE_FOLLOWED, followee, to, from, error);
+    struct importer *importer = &follows->importer;
+    const uint8_t *hash_key = importer->ctl->ops.cluster.hash_key;
+    struct user follower;
+    struct user followee;
+    if (!field_read_user(row->fields, "follower", hash_key, &follower, cause) ||
+        !field_read_user(row->fields, "followee", hash_key, &followee, cause))
+        return true;
+    importer->ended += row->has_ended;
+    if (row->has_ended)
+        return true;
+
+    /* Reading a millisecond's worth of ids takes far longer than that, so these are in the past. */
+    int64_t id = id_for_import(importer->now_ms + importer->lines / ID_IMPORT_OFFSETS,
+                               importer->lines % ID_IMPORT_OFFSETS);
+    const int64_t numbers[] = {id, follower.number, followee.number};
+    const char *names[2];
+    names[0] = name_unless_staged(follows, &follower);
+    names[1] = name_unless_staged(follows, &followee);
+    return staging_add(&importer->staging, numbers, ARRAY_SIZE(numbers), names, ARRAY_SIZE(names),
+                       error);
 }
 
-static bool on_bad_line(void *context, int64_t line, const struct error *cause, struct error *error)
+/* The file's follows are looked up only if it could matter how many of them are new. */
+static bool check_limit(struct follows *follows, const struct user *user, int64_t stored,
+                        int64_t count, struct error *error)
 {
-    struct follows *follows = context;
-    return importer_bad_line(&follows->importer, line, cause, error);
-}
-
-static void on_note(void *context, int64_t line, const char *text)
-{
-    (void)context;
-    importer_note(line, text);
-}
-
-static bool on_line(void *edges, const struct line *line, struct error *error)
-{
-    return edges_add(edges, line, error);
-}
-
-static bool on_end(void *edges, struct error *error)
-{
-    return edges_end(edges, error);
-}
-
-static bool read_file(struct follows *follows, struct error *error)
-{
-    struct edges *edges = edges_new((struct edge_sink){on_follow, on_bad_line, on_note, follows});
-    bool read =
-        importer_read(&follows->importer, (struct importer_reader){on_line, on_end, edges}, error);
-    edges_free(edges);
-    return read;
-}
-
-/* Passes over the sorted sides. ---------------------------------------------------------------- */
-
-/* The side that a sorter is at, if it is this owner's. */
-static const struct packed_side *side_of(const struct sorter *sorter, int64_t owner)
-{
-    const struct record *record = sorter_current(sorter);
-    const struct packed_side *packed = record != NULL ? (const void *)record->data : NULL;
-    return packed != NULL && be64_load(packed->owner) == flip_sign(owner) ? packed : NULL;
-}
-
-static struct user current_owner(const struct sorter *sorter)
-{
-    const struct record *record = sorter_current(sorter);
-    const struct packed_side *packed = (const void *)record->data;
-    struct user owner = {.number = flip_sign(be64_load(packed->owner))};
-    memcpy(owner.name, packed->name, record->size - offsetof(struct packed_side, name));
-    return owner;
-}
-
-/* The first line that states a follow gives it its id. */
-static void set_flag(struct import_relation *relation, const struct packed_side *packed,
-                     int64_t first_ms)
-{
-    int64_t *flag = packed->side == SIDE_FOLLOWING ? &relation->following : &relation->followed;
-    int64_t ordinal = be64_load(packed->ordinal);
-    if (*flag == 0)
-        *flag = id_for_import(first_ms + ordinal / ID_IMPORT_OFFSETS, ordinal % ID_IMPORT_OFFSETS);
-}
-
-/* Takes every side of the row that the sorter is at. */
-static bool take(const struct follows *follows, struct sorter *sorter,
-                 struct import_relation *relation, struct error *error)
-{
-    struct user owner = current_owner(sorter);
-    const struct packed_side *first = (const void *)sorter_current(sorter)->data;
-    int64_t other = be64_load(first->other);
-    *relation = (struct import_relation){.owner = owner, .other = flip_sign(other)};
-    for (const struct packed_side *packed; (packed = side_of(sorter, owner.number)) != NULL;) {
-        if (strcmp(current_owner(sorter).name, owner.name) != 0) {
-            user_collision(error, owner.name);
-            return false;
-        }
-        if (be64_load(packed->other) != other)
-            break;
-        set_flag(relation, packed, follows->first_ms);
-        if (!sorter_advance(sorter, error))
-            return false;
-    }
-    return true;
-}
-
-static bool is_self_follow(const struct import_relation *relation)
-{
-    return relation->owner.number == relation->other;
-}
-
-static struct import_relations batch_for(const struct follows *follows, int node)
-{
-    return (struct import_relations){node, (const void *)follows->batch.data,
-                                     follows->batch.size / sizeof(struct import_relation)};
-}
-
-static bool batch_has_room(const struct follows *follows, int node)
-{
-    return sorter_current(follows->sides[node]) != NULL &&
-           batch_for(follows, node).count < BATCH_SIZE;
-}
-
-static bool run_pass(struct follows *follows, importer_send_fn *send, struct error *error)
-{
-    STORE_FOREACH_NODE (node, follows->importer.ctl->ops.store)
-        if (!sorter_rewind(follows->sides[node], error))
-            return false;
-    return importer_keep_servers_busy(&follows->importer, send, follows, error);
-}
-
-/* Checking. ------------------------------------------------------------------------------------ */
-
-/* Batches an owner's name and all whom they follow, but not their followers, who may be millions.
- */
-static bool batch_owner(struct follows *follows, struct sorter *sorter, struct error *error)
-{
-    int64_t limit = follows->importer.ctl->settings.limits.follows;
-    struct import_relation relation = {.owner = current_owner(sorter)};
-    buf_add(&follows->batch, &relation, sizeof relation);
-    int64_t count = 0;
-    while (side_of(sorter, relation.owner.number) != NULL) {
-        if (!take(follows, sorter, &relation, error))
-            return false;
-        follows->self_follows += is_self_follow(&relation);
-        if (relation.following == 0 || is_self_follow(&relation))
-            continue;
-        if (++count > limit) {
-            import_follow_limit(error, relation.owner.name, limit);
-            return false;
-        }
-        buf_add(&follows->batch, &relation, sizeof relation);
-    }
-    follows->distinct += count;
-    if (count > 0 && follows->followers.count <= FEW_FOLLOWERS)
-        numbers_add(&follows->followers, relation.owner.number);
-    return true;
-}
-
-static bool send_check(void *context, int node, struct call *call, struct error *error)
-{
-    struct follows *follows = context;
     struct ctl *ctl = follows->importer.ctl;
-    for (follows->batch.size = 0; batch_has_room(follows, node);)
-        if (!batch_owner(follows, follows->sides[node], error))
+    int64_t limit = ctl->settings.limits.follows;
+    if (count > 0 && count <= limit && stored + count > limit) {
+        struct numbers followees = {0};
+        bool counted =
+            staging_read_followees(&follows->importer.staging, user->number, &followees, error) &&
+            import_count_new_follows(ctl->ops.store, user->number, &followees, &count, error);
+        numbers_fini(&followees);
+        if (!counted)
             return false;
-    if (follows->batch.size == 0)
-        return false;
-    terminal_progress("checking: %jd follows", (intmax_t)follows->distinct);
-    import_check_relations(ctl->ops.store, batch_for(follows, node), ctl->settings.limits.follows,
-                           call_done, call);
-    return true;
+    }
+    return count == 0 || stored + count <= limit ||
+           error_set(
+               error, STATUS_FOLLOW_LIMIT,
+               "the user \"%s\" would follow more than %jd accounts; raise limits.follows, or "
+               "take some of their lines out",
+               user->name, (intmax_t)limit);
 }
 
-static bool check(struct follows *follows, struct error *error)
+static bool check_user(struct follows *follows, struct lio_pg_row *row,
+                       const struct profile *stored, struct error *error)
 {
-    if (!importer_read_time(&follows->importer, error))
-        return false;
-    follows->first_ms = follows->importer.now_ms - follows->importer.lines / ID_IMPORT_OFFSETS;
-
-    struct error cause;
-    return run_pass(follows, send_check, &cause) || importer_refuse(&cause, error);
+    struct user user = {.number = lio_pg_next_int(row)};
+    rows_next_name(row, user.name);
+    int64_t count = lio_pg_next_int(row);
+    follows->distinct += count;
+    follows->self_follows += lio_pg_next_bool(row);
+    return user_check_stored_name(&user, stored->name, error) == NULL &&
+           check_limit(follows, &user, stored->following, count, error);
 }
 
-/* Writing. ------------------------------------------------------------------------------------- */
-
-static bool send_write(void *context, int node, struct call *call, struct error *error)
+static bool check_users(void *context, const PGresult *rows, struct error *error)
 {
     struct follows *follows = context;
-    for (follows->batch.size = 0; batch_has_room(follows, node);) {
-        struct import_relation relation;
-        if (!take(follows, follows->sides[node], &relation, error))
-            return false;
-        if (is_self_follow(&relation))
-            continue;
-        buf_add(&follows->batch, &relation, sizeof relation);
-        follows->sent += relation.following != 0;
-    }
-    if (follows->batch.size == 0 || !importer_check_signals(error))
+    struct ops *ops = &follows->importer.ctl->ops;
+    struct profile *stored = mem_new_array(STAGING_PAGE, sizeof *stored);
+    struct calls calls;
+    calls_init(&calls);
+    for (int i = 0; i < PQntuples(rows); i++)
+        users_load_profile(ops->store, lio_pg_next_int(&(struct lio_pg_row){rows, i, 0}),
+                           &stored[i], join_done, join_add(&calls.join));
+    bool valid = calls_wait(ops->loop, &calls, error);
+    for (int i = 0; valid && i < PQntuples(rows); i++)
+        valid = check_user(follows, &(struct lio_pg_row){rows, i, 0}, &stored[i], error);
+    free(stored);
+    terminal_progress("checking: %jd follows", (intmax_t)follows->distinct);
+    return valid;
+}
+
+static bool import(struct follows *follows, struct error *error)
+{
+    struct importer *importer = &follows->importer;
+    if (!importer_read(importer, &edge_type, error))
         return false;
-    terminal_progress("writing: %jd of %jd follows", (intmax_t)follows->sent,
-                      (intmax_t)follows->distinct);
-    import_add_relations(follows->importer.ctl->ops.store, batch_for(follows, node),
-                         &follows->added, call_done, call);
-    return true;
-}
+    terminal_progress("sorting %jd follows", (intmax_t)importer->lines);
+    if (!staging_list(&importer->staging, STAGED_USERS, 0, check_users, follows, error))
+        return importer_fail(error, NOTHING_IMPORTED);
+    if (!importer->is_dry_run && !(importer_write(importer, error) &&
+                                   importer_finish(importer, importer->tally.follows, error)))
+        return importer_fail(error, PARTLY_IMPORTED);
 
-static bool write_all(struct follows *follows, struct error *error)
-{
-    struct importer_outcome outcome = {0};
-    importer_catch_signals();
-    run_pass(follows, send_write, &outcome.error);
-    outcome.added = follows->added;
-    outcome.readers = follows->followers.count <= FEW_FOLLOWERS ? &follows->followers : NULL;
-    return importer_finish(&follows->importer, &outcome, error);
-}
-
-static void report(const struct follows *follows)
-{
-    int64_t repeated = follows->importer.lines - follows->self_follows - follows->distinct;
     const struct importer_figure figures[] = {
-        {"new", "new follows", follows->added},
-        {"known", "already known", follows->distinct - follows->added},
-        {"repeated", "repeated lines", repeated},
+        {"new", "new follows", importer->tally.follows},
+        {"known", "already known", follows->distinct - importer->tally.follows},
+        {"repeated", "repeated lines",
+         importer->lines - importer->ended - follows->self_follows - follows->distinct},
         {"self_follows", "self-follows", follows->self_follows},
     };
-    importer_report(&follows->importer, figures, ARRAY_SIZE(figures));
+    importer_report(importer, figures, ARRAY_SIZE(figures));
+    return true;
 }
 
 static bool run(struct ctl *ctl, struct error *error)
 {
-    struct follows follows = {.importer.ctl = ctl};
-    int servers = cluster_server_count(&ctl->ops.cluster);
-    STORE_FOREACH_NODE (node, ctl->ops.store)
-        follows.sides[node] = sorter_new(IMPORTER_SORT_MEMORY / (size_t)servers);
-
-    bool done = read_file(&follows, error) && check(&follows, error) && write_all(&follows, error);
-    if (done)
-        report(&follows);
-
-    STORE_FOREACH_NODE (node, ctl->ops.store)
-        sorter_free(follows.sides[node]);
-    numbers_fini(&follows.followers);
-    buf_fini(&follows.batch);
+    struct follows *follows = mem_new(sizeof *follows);
+    follows->importer = (struct importer){ctl, STAGING_FOLLOWS, stage, .context = follows};
+    bool done = import(follows, error);
+    importer_fini(&follows->importer);
+    free(follows);
     return done;
 }
 
 const struct command import_follows_command = {
     .name = "import follows",
     .operands = "FILE",
-    .summary = "add the follows in an edge list; - is standard input",
+    .summary = "add follows from a table or JSON; - is standard input",
     .min_operands = 1,
     .max_operands = 1,
-    .options = IMPORTER_OPTIONS,
+    .options = {IMPORTER_OPTIONS},
     .query_timeout_ms = IMPORTER_QUERY_TIMEOUT_MS,
     .uses = "redis nats limits.follows",
     .run = run,

@@ -2,60 +2,30 @@
 
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
+#include <unistd.h>
 
 #include "base/mem.h"
-#include "cache/timelines.h"
-#include "feedctl/import/source.h"
+#include "base/timestamp.h"
+#include "imports/apply.h"
 #include "store/admin/import.h"
+#include "store/log/tick.h"
 
 enum {
     PROGRESS_LINES = 1024,
+    QUEUE_SIZE = 2 << 20,
+    FIRST_ROWS = 5,
     TURN_MS = 100,
+    MOVES_MAX = 300,
     ANALYZE_FROM = 100000, /* rows; for fewer, autovacuum is soon enough */
 };
 
-static volatile sig_atomic_t signalled;
+static const char *const date_fields[] = {"created_at", "edited_at"};
 
-/* Reading. ------------------------------------------------------------------------------------- */
-
-static bool read_lines(struct source *source, struct importer_reader reader, struct error *error)
+bool importer_fail(struct error *error, const char *effect)
 {
-    struct error failure = {0};
-    for (struct line line; source_next(source, &line, &failure);) {
-        if (!reader.line(reader.context, &line, error))
-            return false;
-        if (line.number % PROGRESS_LINES == 0)
-            terminal_progress("reading: %jd lines", (intmax_t)line.number);
-    }
-    if (failure.status == STATUS_OK)
-        return reader.end(reader.context, error);
-    *error = failure;
-    return false;
-}
-
-bool importer_read(struct importer *importer, struct importer_reader reader, struct error *error)
-{
-    const struct command_line *command = &importer->ctl->line;
-    struct source *source =
-        source_open(command->operands[0], command_line_option(command, "encoding"), error);
-    if (source == NULL)
-        return false;
-    struct error cause;
-    bool read = read_lines(source, reader, &cause);
-    source_close(source);
-    if (!read)
-        return importer_refuse(&cause, error);
-    if (importer->lines == 0 && importer->bad_lines > 0)
-        return importer_refuse(ERROR(STATUS_INVALID, "every line is bad"), error);
-    if (importer->lines == 0)
-        terminal_line(stderr, "the file has nothing to import; did its export fail?");
-    return true;
-}
-
-bool importer_refuse(const struct error *cause, struct error *error)
-{
-    return error_set(error, cause->status, "%s. Nothing was imported", cause->detail);
+    struct error cause = *error;
+    return error_set(error, cause.status, "%.*s. %s",
+                     (int)(sizeof cause.detail - strlen(effect) - 3), cause.detail, effect);
 }
 
 bool importer_bad_line(struct importer *importer, int64_t line, const struct error *cause,
@@ -73,8 +43,6 @@ void importer_note(int64_t line, const char *text)
     terminal_line(stderr, "line %jd: %s", (intmax_t)line, text);
 }
 
-/* Writing. ------------------------------------------------------------------------------------- */
-
 bool importer_read_time(struct importer *importer, struct error *error)
 {
     bool read = import_read_time(importer->ctl->ops.store, &importer->now_ms, error);
@@ -82,123 +50,320 @@ bool importer_read_time(struct importer *importer, struct error *error)
     return read;
 }
 
-void importer_show_progress(const char *what, const struct line_spool *lines)
+/* Dates, which PostgreSQL reads for many rows at once. ----------------------------------------- */
+
+static void spell_date(const json_t *date, char text[100])
 {
-    terminal_progress("writing %jd %s: %jd%%", (intmax_t)lines->count, what,
-                      (intmax_t)(100 * lines->taken / lines->count));
+    if (json_is_string(date))
+        snprintf(text, 100, "%.*s", json_string_length(date) < 100 ? 99 : 0,
+                 json_string_value(date));
+    else if (json_is_integer(date))
+        snprintf(text, 100, "%" JSON_INTEGER_FORMAT, json_integer_value(date));
+    else
+        snprintf(text, 100, json_is_real(date) ? "%.6f" : "?", json_real_value(date));
 }
 
-static void on_signal(int number)
+/* `*dates` stays NULL if the rows have none. */
+static bool read_dates(struct importer *importer, PGresult **dates, struct error *error)
 {
-    signalled = number;
-}
-
-void importer_catch_signals(void)
-{
-    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESETHAND | SA_RESTART};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-}
-
-bool importer_check_signals(struct error *error)
-{
-    return !signalled || error_set(error, STATUS_UNAVAILABLE, "interrupted");
-}
-
-struct server {
-    struct call call;
-    bool finished;
-};
-
-bool importer_keep_servers_busy(struct importer *importer, importer_send_fn *send, void *context,
-                                struct error *error)
-{
-    const struct cluster *cluster = &importer->ctl->ops.cluster;
-    struct server *servers = mem_new_array((size_t)cluster->node_count, sizeof *servers);
-    CLUSTER_FOREACH_NODE (node, cluster)
-        servers[node].call.done = true;
-
-    struct error failure = {0};
-    for (int busy = cluster_server_count(cluster); busy > 0;) {
-        CLUSTER_FOREACH_NODE (node, cluster) {
-            struct server *server = &servers[node];
-            if (server->finished || !server->call.done)
+    struct lio_pg_params params = {0};
+    struct lio_pg_bytes *texts = NULL;
+    for (size_t i = 0; importer->kind == STAGING_RECORDS && i < importer->queued; i++) {
+        for (size_t n = 0; n < ARRAY_SIZE(date_fields); n++) {
+            const json_t *date = json_object_get(importer->queue[i].fields, date_fields[n]);
+            char text[100];
+            if (date == NULL)
                 continue;
-            error_keep_first(&failure, error_if_any(&server->call.error));
-            server->call.done = false;
-            server->finished =
-                failure.status != STATUS_OK || !send(context, node, &server->call, &failure);
-            busy -= server->finished;
+            spell_date(date, text);
+            texts = texts != NULL ? texts : lio_pg_add_text_array(&params);
+            lio_pg_push_text(texts, text);
         }
-        if (busy > 0)
-            lio_loop_turn(importer->ctl->ops.loop, TURN_MS);
     }
-    free(servers);
-    if (failure.status != STATUS_OK)
-        *error = failure;
-    return failure.status == STATUS_OK;
+    return texts == NULL || (*dates = import_read_dates(importer->ctl->ops.store, &params,
+                                                        importer->day_first, error)) != NULL;
 }
 
-static bool delete_timelines(struct ctl *ctl, const struct numbers *readers)
+static void take_dates(json_t *fields, struct lio_pg_row *dates, struct error *cause)
 {
-    struct calls calls;
-    calls_init(&calls);
-    for (size_t i = 0; i < readers->count; i++)
-        timelines_drop(ops_timelines(&ctl->ops), readers->items[i], join_done,
-                       join_add(&calls.join));
-    return calls_wait(ctl->ops.loop, &calls, &(struct error){0});
+    for (size_t n = 0; dates->rows != NULL && n < ARRAY_SIZE(date_fields); n++) {
+        const json_t *date = json_object_get(fields, date_fields[n]);
+        if (date == NULL)
+            continue;
+        struct lio_pg_row row = {dates->rows, dates->index++, 0};
+        int64_t unix_ms = lio_pg_next_int(&row);
+        const char *fault = lio_pg_next_text(&row);
+        char text[100];
+        spell_date(date, text);
+        if (fault != NULL)
+            error_format(cause, STATUS_INVALID, "%s \"%.60s\" %s", date_fields[n], text, fault);
+        json_object_set_new(fields, date_fields[n], json_integer(unix_ms));
+    }
 }
 
-static bool refresh_feeds(struct ctl *ctl, const struct numbers *readers, struct error *error)
+/* Reading. ------------------------------------------------------------------------------------- */
+
+static void keep_for_report(struct importer *importer, const struct reader_row *row)
 {
-    bool deleted = readers != NULL && delete_timelines(ctl, readers);
-    return (deleted || import_invalidate_timelines(ctl->ops.store, error)) &&
-           wait_for_catch_up(&ctl->ops, error);
+    json_t *shown = mem_check(json_copy(row->fields));
+    for (size_t n = 0; n < ARRAY_SIZE(date_fields); n++) {
+        int64_t unix_ms = json_integer_value(json_object_get(shown, date_fields[n]));
+        if (unix_ms != 0)
+            json_object_set_new(shown, date_fields[n], json_string(timestamp_format(unix_ms).text));
+    }
+    if (row->has_ended)
+        json_object_set_new(shown, "deleted", json_true());
+    json_array_append_new(importer->first_rows,
+                          json_pack("{s:I, s:o}", "line", (json_int_t)row->line, "fields", shown));
 }
 
-static bool analyze(struct ctl *ctl, struct error *error)
+static bool stage_row(struct importer *importer, const struct reader_row *row,
+                      struct lio_pg_row *dates, struct error *error)
 {
-    struct calls calls;
-    calls_init(&calls);
-    STORE_FOREACH_NODE (node, ctl->ops.store)
-        import_analyze(ctl->ops.store, node, join_done, join_add(&calls.join));
-    return calls_wait(ctl->ops.loop, &calls, error);
-}
-
-bool importer_finish(struct importer *importer, const struct importer_outcome *outcome,
-                     struct error *error)
-{
-    terminal_progress("refreshing feeds");
-    struct error failure = outcome->error;
-    struct error later;
-    if (failure.status == STATUS_OK && outcome->added >= ANALYZE_FROM)
-        analyze(importer->ctl, &failure);
-    if (!refresh_feeds(importer->ctl, outcome->readers, &later))
-        error_keep_first(&failure, &later);
-    if (failure.status != STATUS_OK)
-        return error_set(error, failure.status,
-                         "%.300s. The import is not complete: running it again doubles nothing",
-                         failure.detail);
+    struct error cause;
+    cause.status = STATUS_OK;
+    take_dates(row->fields, dates, &cause);
+    if (cause.status == STATUS_OK && !importer->stage(importer->context, row, &cause, error))
+        return false;
+    if (cause.status != STATUS_OK)
+        return importer_bad_line(importer, row->line, &cause, error);
+    if (importer->lines++ < FIRST_ROWS)
+        keep_for_report(importer, row);
     return true;
 }
 
-static void add_figure(json_t *json, struct importer_figure figure)
+static void empty_queue(struct importer *importer)
 {
-    if (json != NULL)
-        json_object_set_new(json, figure.name, json_integer(figure.value));
-    else
-        terminal_line(stdout, "%10jd  %s", (intmax_t)figure.value, figure.label);
+    while (importer->queued > 0)
+        json_decref(importer->queue[--importer->queued].fields);
+    importer->queued_size = 0;
+}
+
+static bool stage_queue(struct importer *importer, struct error *error)
+{
+    PGresult *dates = NULL;
+    bool going = read_dates(importer, &dates, error);
+    struct lio_pg_row next = {dates, 0, 0};
+    for (size_t i = 0; going && i < importer->queued; i++)
+        going = stage_row(importer, &importer->queue[i], &next, error);
+    PQclear(dates);
+    empty_queue(importer);
+    return going;
+}
+
+/* The rows above it come first, since one of them may be bad too. */
+static bool on_bad_line(void *importer, int64_t line, const struct error *cause,
+                        struct error *error)
+{
+    return stage_queue(importer, error) && importer_bad_line(importer, line, cause, error);
+}
+
+static bool on_entry(void *context, const struct entry *entry, struct error *error)
+{
+    struct importer *importer = context;
+    struct error cause;
+    if (!reader_map(importer->reader, entry, &importer->queue[importer->queued], &cause))
+        return on_bad_line(importer, entry->line, &cause, error);
+    return (++importer->queued < IMPORTER_QUEUE_ROWS && importer->queued_size < QUEUE_SIZE) ||
+           stage_queue(importer, error);
+}
+
+static bool read_lines(struct importer *importer, struct source *source, struct error *error)
+{
+    error->status = STATUS_OK;
+    for (struct line line; source_next(source, &line, error);) {
+        importer->queued_size += line.size;
+        if (!reader_add(importer->reader, &line, error))
+            return false;
+        if (line.number % PROGRESS_LINES == 0)
+            terminal_progress("reading: %jd lines", (intmax_t)line.number);
+    }
+    return error->status == STATUS_OK && reader_end(importer->reader, error) &&
+           stage_queue(importer, error);
+}
+
+static bool read_file(struct importer *importer, struct error *error)
+{
+    const struct command_line *command = &importer->ctl->line;
+    struct source *source =
+        source_open(command->operands[0], command_line_option(command, "encoding"), error);
+    if (source == NULL)
+        return false;
+    struct entry_sink sink = {on_entry, on_bad_line, importer_note, importer};
+    importer->reader = reader_new(&importer->dialect, sink);
+    importer->first_rows = mem_check(json_array());
+    bool read = importer_read_time(importer, error) &&
+                staging_open(&importer->staging, importer->ctl->ops.store, importer->kind, error) &&
+                read_lines(importer, source, error);
+    source_close(source);
+    if (read && importer->lines == 0 && importer->bad_lines > 0)
+        return error_set(error, STATUS_INVALID, "every line is bad");
+    if (read && importer->lines == 0)
+        terminal_line(stderr, "the file has nothing to import; did its export fail?");
+    return read;
+}
+
+static bool read_options(struct importer *importer, struct error *error)
+{
+    const struct command_line *command = &importer->ctl->line;
+    const char *dates = command_line_option(command, "dates");
+    importer->is_dry_run = command_line_option(command, "dry-run") != NULL;
+    importer->day_first = dates == NULL                     ? CHOICE_UNCHANGED
+                          : strcmp(dates, "day-first") == 0 ? CHOICE_YES
+                                                            : CHOICE_NO;
+    if (importer->day_first == CHOICE_NO && strcmp(dates, "month-first") != 0)
+        return error_set(error, STATUS_INVALID, "--dates must be day-first or month-first");
+    const char *map;
+    for (int i = 0; (map = command_line_option_at(command, "map", i)) != NULL; i++)
+        if (!dialect_add_map(&importer->dialect, map, error))
+            return false;
+    return true;
+}
+
+/* Writing. ------------------------------------------------------------------------------------- */
+
+/* Whatever has been committed by now, the workers finish. */
+static void on_signal(int number)
+{
+    static const char text[] = "feedctl: interrupted; running the import again doubles nothing\n";
+    (void)number;
+    _exit(write(STDERR_FILENO, text, sizeof text - 1) < 0 ? 2 : 1);
+}
+
+/* A move of shards interrupts it, and it goes on with the new map. */
+static bool apply(struct importer *importer, int64_t batches, struct error *error)
+{
+    static const atomic_bool never;
+    struct ops *ops = &importer->ctl->ops;
+    struct import_tally *tally = &importer->tally;
+    *tally = (struct import_tally){0};
+    for (int moves = 0;; moves++) {
+        struct call call = {0};
+        import_apply(ops->store, ops_timelines(ops), &never, tally, call_done, &call);
+        for (; !call.done; lio_loop_turn(ops->loop, TURN_MS))
+            if (batches > 0)
+                terminal_progress("writing: %jd%%", (intmax_t)(100 * tally->batches / batches));
+        if (call_wait(ops->loop, &call, error))
+            return true;
+        usleep(1000 * TURN_MS);
+        if (error->status != STATUS_MOVED || moves == MOVES_MAX || !load_cluster(ops, error))
+            return false;
+    }
+}
+
+/* This import is checked against what is stored, so that must be whole. */
+static bool finish_earlier_import(struct importer *importer, struct error *error)
+{
+    struct ops *ops = &importer->ctl->ops;
+    bool taken = false;
+    return importer->is_dry_run ||
+           (WAIT_FOR(ops->loop, error, import_take_over, ops->store, true, &taken) &&
+            (!taken || apply(importer, 0, error)));
+}
+
+bool importer_read(struct importer *importer, const struct row_type *type, struct error *error)
+{
+    importer->dialect.type = type;
+    signal(SIGINT, on_signal);
+    signal(SIGTERM, on_signal);
+    return read_options(importer, error) &&
+           ((read_file(importer, error) && staging_seal(&importer->staging, error) &&
+             finish_earlier_import(importer, error)) ||
+            importer_fail(error, NOTHING_IMPORTED));
+}
+
+bool importer_write(struct importer *importer, struct error *error)
+{
+    int64_t batches;
+    return staging_commit(&importer->staging, importer->kind, &batches, error) &&
+           apply(importer, batches, error);
+}
+
+bool importer_finish(struct importer *importer, int64_t added, struct error *error)
+{
+    struct ops *ops = &importer->ctl->ops;
+    struct calls calls;
+    terminal_progress("refreshing feeds");
+    calls_init(&calls);
+    STORE_FOREACH_NODE (node, ops->store) {
+        tick_log_pending(ops->store, node, join_done, join_add(&calls.join));
+        if (added >= ANALYZE_FROM)
+            import_analyze(ops->store, node, join_done, join_add(&calls.join));
+    }
+    return calls_wait(ops->loop, &calls, error) && wait_for_catch_up(ops, error);
+}
+
+void importer_fini(struct importer *importer)
+{
+    empty_queue(importer);
+    staging_close(&importer->staging);
+    if (importer->reader != NULL)
+        reader_free(importer->reader);
+    json_decref(importer->first_rows);
+}
+
+/* Reporting. ----------------------------------------------------------------------------------- */
+
+static json_t *report_left_out(const struct importer *importer)
+{
+    json_t *names = mem_check(json_array());
+    struct buf list = {0};
+    const char *name;
+    json_t *field;
+    json_object_foreach (reader_columns(importer->reader), name, field) {
+        if (json_is_null(field)) {
+            json_array_append_new(names, json_string(name));
+            buf_printf(&list, "%s\"%s\"", list.size > 0 ? ", " : "", name);
+        }
+    }
+    if (list.size > 0)
+        terminal_line(stderr, "left out: %s; to use one, add --map FIELD=COLUMN", list.data);
+    buf_fini(&list);
+    return names;
+}
+
+static void print_understanding(const struct importer *importer)
+{
+    const char *name;
+    json_t *value;
+    json_object_foreach (reader_columns(importer->reader), name, value)
+        terminal_line(stdout, "column \"%s\": %s", name,
+                      json_is_null(value) ? "left out" : json_string_value(value));
+    size_t i;
+    json_array_foreach (importer->first_rows, i, value) {
+        char *fields = mem_check(json_dumps(json_object_get(value, "fields"), 0));
+        terminal_line(stdout, "line %jd: %s",
+                      (intmax_t)json_integer_value(json_object_get(value, "line")), fields);
+        free(fields);
+    }
+    terminal_line(stdout, "This is a dry run, so nothing was imported.");
+}
+
+static void add_figure(const struct importer *importer, json_t *report, const char *name,
+                       const char *label, int64_t value)
+{
+    json_object_set_new(report, name, json_integer(value));
+    if (!importer->ctl->line.json)
+        terminal_line(stdout, "%10jd  %s", (intmax_t)value, label);
 }
 
 void importer_report(const struct importer *importer, const struct importer_figure *figures,
                      size_t count)
 {
-    json_t *json = importer->ctl->line.json ? mem_check(json_object()) : NULL;
-    add_figure(json, (struct importer_figure){"lines", "lines", importer->lines});
-    for (size_t i = 0; i < count; i++)
-        add_figure(json, figures[i]);
-    add_figure(json,
-               (struct importer_figure){"bad_lines", "bad lines skipped", importer->bad_lines});
-    if (json != NULL)
-        terminal_json(json);
+    json_t *left_out = report_left_out(importer);
+    json_t *report = mem_check(json_object());
+    add_figure(importer, report, "lines", "lines", importer->lines);
+    for (size_t i = 0; i < count && !importer->is_dry_run; i++)
+        add_figure(importer, report, figures[i].name, figures[i].label, figures[i].value);
+    add_figure(importer, report, "ended", "deleted or not in force, so left out", importer->ended);
+    add_figure(importer, report, "bad_lines", "bad lines skipped", importer->bad_lines);
+    json_object_set_new(report, "left_out", left_out);
+    if (importer->is_dry_run) {
+        json_object_set(report, "columns", reader_columns(importer->reader));
+        json_object_set(report, "rows", importer->first_rows);
+    }
+    if (importer->ctl->line.json)
+        terminal_json(json_incref(report));
+    else if (importer->is_dry_run)
+        print_understanding(importer);
+    json_decref(report);
 }

@@ -1,79 +1,79 @@
-/*
- * What every import shares. It first reads and checks the whole file, into temporary files, and
- * only then writes. Whatever ends the writing, feeds are then made to show what was written.
- */
+/* What every import shares: it stages the whole file, checks it, and only then writes. */
 #pragma once
 
 #include "feedctl/cli/ctl.h"
-#include "feedctl/import/line_spool.h"
+#include "feedctl/import/reader.h"
+#include "imports/batches.h"
+#include "store/admin/staging.h"
 
-#define IMPORTER_OPTIONS                                                                \
-    {                                                                                   \
-        {"encoding", "NAME", "the file's encoding, for iconv; UTF-8 unless given"},     \
-            {"skip-bad", NULL, "list bad lines and go on, rather than change nothing"}, \
-    }
+/* clang-format off */
+#define IMPORTER_OPTIONS \
+    {"map", "FIELD=COLUMN", "which column holds a field; repeat it for others"}, \
+    {"dry-run", NULL, "check the file and show its first rows as they are understood"}, \
+    {"encoding", "NAME", "the file's encoding, for iconv; UTF-8 unless given"}, \
+    {"skip-bad", NULL, "list bad lines and go on, rather than change nothing"}
+#define DATES_OPTION {"dates", "ORDER", "day-first or month-first, for dates such as 01/02/2024"}
+/* clang-format on */
 
 enum {
     IMPORTER_QUERY_TIMEOUT_MS = 60000,
-    IMPORTER_SORT_MEMORY = 32 << 20,
+    IMPORTER_QUEUE_ROWS = 500,
 };
 
+/*
+ * Checks a row, whose dates are Unix milliseconds by now, and adds it to the staging. If the row is
+ * bad it sets `cause`. It returns false only to end the import.
+ */
+typedef bool importer_stage_fn(void *context, const struct reader_row *row, struct error *cause,
+                               struct error *error);
+
+/* The owner sets the first four, and ends with importer_fini(). */
 struct importer {
     struct ctl *ctl;
-    int64_t lines; /* good ones, which each kind of import counts */
-    int64_t bad_lines;
-    int64_t now_ms; /* whatever is written live from here on is newer */
-};
-
-/* Reading. ------------------------------------------------------------------------------------- */
-
-struct importer_reader {
-    bool (*line)(void *context, const struct line *line, struct error *error);
-    bool (*end)(void *context, struct error *error);
+    enum staging_kind kind;
+    importer_stage_fn *stage;
     void *context;
+
+    struct staging staging;
+    bool is_dry_run;
+    int64_t now_ms; /* whatever is written live from here on is newer */
+    int64_t lines;  /* good ones */
+    int64_t ended;  /* of those; the owner counts them */
+    int64_t bad_lines;
+    struct import_tally tally;
+
+    struct dialect dialect;
+    struct reader *reader;
+    enum choice day_first;
+    struct reader_row queue[IMPORTER_QUEUE_ROWS]; /* until their dates are read */
+    size_t queued;
+    size_t queued_size;
+    json_t *first_rows;
 };
 
-/* Hands the command's file to `reader`. Fails too if it has bad lines and no others. */
-bool importer_read(struct importer *importer, struct importer_reader reader, struct error *error);
+void importer_fini(struct importer *importer);
 
-/* Fails with `cause`, and adds that nothing has changed. */
-bool importer_refuse(const struct error *cause, struct error *error);
+/* Reads the command's file, and waits for earlier imports. It fails if there are only bad lines. */
+bool importer_read(struct importer *importer, const struct row_type *type, struct error *error);
+
+/* Sets `now_ms`. */
+bool importer_read_time(struct importer *importer, struct error *error);
 
 /* With --skip-bad, lists the line and returns true. Otherwise makes it the error. */
 bool importer_bad_line(struct importer *importer, int64_t line, const struct error *cause,
                        struct error *error);
 void importer_note(int64_t line, const char *text);
 
-/* Writing. ------------------------------------------------------------------------------------- */
+/* Adds one of these two to an error, and returns false. */
+#define NOTHING_IMPORTED "Nothing was imported"
+#define PARTLY_IMPORTED "The import is not complete: running it again doubles nothing"
+bool importer_fail(struct error *error, const char *effect);
 
-/* Sets `now_ms`. */
-bool importer_read_time(struct importer *importer, struct error *error);
-void importer_show_progress(const char *what, const struct line_spool *lines);
+/* Commits the staged follows or posts, and applies them. */
+bool importer_write(struct importer *importer, struct error *error);
 
-/* From here on, a first SIGINT or SIGTERM only makes importer_check_signals() fail. */
-void importer_catch_signals(void);
-bool importer_check_signals(struct error *error);
-
-/*
- * Starts a server's next statement, which is to end with call_done(call). Returns false if there
- * is none, or if it fails: only then does it fill `error` in.
- */
-typedef bool importer_send_fn(void *context, int node, struct call *call, struct error *error);
-
-/* Keeps every server busy with one statement at a time, until all are done or one fails. */
-bool importer_keep_servers_busy(struct importer *importer, importer_send_fn *send, void *context,
-                                struct error *error);
-
-/* How the writing went. */
-struct importer_outcome {
-    struct error error;
-    int64_t added;
-    const struct numbers *readers; /* whose feeds can have changed; NULL for anyone's */
-};
-
-/* Makes every live process show what is stored. Fails if the writing did, and says what to do. */
-bool importer_finish(struct importer *importer, const struct importer_outcome *outcome,
-                     struct error *error);
+/* Makes every live process show what is stored. */
+bool importer_finish(struct importer *importer, int64_t added, struct error *error);
 
 struct importer_figure {
     const char *name; /* for --json */
@@ -81,6 +81,6 @@ struct importer_figure {
     int64_t value;
 };
 
-/* Prints the lines, these figures and the bad lines. */
+/* Prints the lines, these figures and the bad lines; or for a dry run, what it has understood. */
 void importer_report(const struct importer *importer, const struct importer_figure *figures,
                      size_t count);

@@ -4,6 +4,8 @@
  *  1. A line that names both columns is the header, and what is above it is the title.
  *  2. Words above rows of numbers are a header, or a title and a header.
  *  3. Otherwise every line is a follow, unless the first is unlike the rest. That is an error.
+ *
+ * Any other table needs a header, as does a list of follows for which a column is mapped.
  */
 #include "feedctl/import/layout.h"
 
@@ -11,7 +13,10 @@
 
 #include "feed/user.h"
 
+static const struct columns first_two = {.follower = 0, .followee = 1};
+
 struct top {
+    const struct dialect *dialect;
     const struct line *lines;
     size_t count;
     struct row rows[LAYOUT_LINES]; /* empty for a line that is not text */
@@ -23,20 +28,10 @@ static void split(struct top *top, size_t index, char separator)
     row_split(&top->rows[index], text ? &top->lines[index] : &(struct line){.text = ""}, separator);
 }
 
-static void split_all(struct top *top, char separator)
-{
-    for (size_t i = 0; i < top->count; i++)
-        split(top, i, separator);
-}
-
-static bool is_made_of(const char *field, const char *characters)
-{
-    return field[0] != '\0' && field[strspn(field, characters)] == '\0';
-}
-
 static bool is_number(const char *field)
 {
-    return is_made_of(field + (field[0] == '-'), "0123456789");
+    field += field[0] == '-';
+    return field[0] != '\0' && field[strspn(field, "0123456789")] == '\0';
 }
 
 static bool is_word(const char *field)
@@ -64,7 +59,7 @@ static char commonest_separator(struct top *top)
     for (size_t i = 0; i < top->count; i++) {
         char separator = row_first_separator(&top->lines[i]);
         split(top, i, separator);
-        bool numbers = both(&top->rows[i], (struct columns){0, 1}, is_number);
+        bool numbers = both(&top->rows[i], first_two, is_number);
         votes[(uint8_t)separator] += numbers ? LAYOUT_LINES : 1;
         if (votes[(uint8_t)separator] >= votes[(uint8_t)commonest])
             commonest = separator;
@@ -72,28 +67,28 @@ static char commonest_separator(struct top *top)
     return commonest;
 }
 
-/* How many of the rows from `first` up to `end` have two users of a kind. */
-static size_t count_rows(const struct top *top, size_t first, size_t end, struct columns columns,
+/* How many of the rows from `first` on have two users of a kind. */
+static size_t count_rows(const struct top *top, size_t first, struct columns columns,
                          bool (*is)(const char *field))
 {
     size_t count = 0;
-    for (size_t i = first; i < end; i++)
+    for (size_t i = first; i < top->count; i++)
         count += both(&top->rows[i], columns, is);
     return count;
 }
 
 static bool only_numbers_from(const struct top *top, size_t first, struct columns columns)
 {
-    size_t numbers = count_rows(top, first, top->count, columns, is_number);
-    return numbers > 0 && numbers == count_rows(top, first, top->count, columns, is_name);
+    size_t numbers = count_rows(top, first, columns, is_number);
+    return numbers > 0 && numbers == count_rows(top, first, columns, is_name);
 }
 
 static bool refuse_doubt(const struct line *line, struct error *error)
 {
     return error_set(error, STATUS_INVALID,
-                     "line %jd: \"%.*s\" may be a follow, or a title or header. If it is not a "
-                     "follow, put # before it; if it is, start the file with a header that names "
-                     "the columns \"follower\" and \"followee\"",
+                     "line %jd: \"%.*s\" may be a follow, or a title or header. Put # before a "
+                     "title, or the header follower,followee above a follow. For a header, add "
+                     "--map follower=COLUMN --map followee=COLUMN",
                      (intmax_t)line->number, (int)(line->size < 80 ? line->size : 80), line->text);
 }
 
@@ -116,7 +111,8 @@ static bool check_title(const struct top *top, const struct layout *layout, stru
 static bool names_columns(struct top *top, size_t index, char separator, struct columns *columns)
 {
     split(top, index, separator);
-    if (!columns_find(&top->rows[index], columns))
+    if ((separator == ' ' && top->dialect->type != &edge_type) ||
+        !columns_find(top->dialect, &top->rows[index], columns))
         return false;
     if (separator != ' ' || columns->follower + columns->followee == 1 || index + 1 == top->count)
         return true;
@@ -155,15 +151,29 @@ static bool find_words_above_numbers(const struct top *top, struct layout *layou
     return true;
 }
 
-static bool infer_columns(const struct top *top, struct layout *layout, struct error *error)
+static bool refuse_header(const struct top *top, size_t index, const char *fault,
+                          struct error *error)
 {
-    size_t header = layout->skipped - 1;
-    if (columns_infer(&top->rows[header], &layout->columns))
-        return true;
-    return error_set(error, STATUS_INVALID,
-                     "line %jd: this header leaves open who follows whom; name two of its columns "
-                     "\"follower\" and \"followee\"",
-                     (intmax_t)top->lines[header].number);
+    const struct row *header = &top->rows[index];
+    columns_refuse(fault, top->dialect->type->fields[0].name, header->fields, header->count, error);
+    return error_prefix(error, "line %jd: ", (intmax_t)top->lines[index].number);
+}
+
+/* The first of the widest rows is the most likely header. */
+static bool refuse_missing_header(struct top *top, struct error *error)
+{
+    size_t widest = 0;
+    for (size_t i = 0; i < top->count; i++) {
+        if (!line_check(&top->lines[i], error))
+            return error_prefix(error, "line %jd: ", (intmax_t)top->lines[i].number);
+        if (top->rows[i].count > top->rows[widest].count)
+            widest = i;
+    }
+    return refuse_header(top, widest,
+                         top->dialect->type == &any_record
+                             ? "this is no header with a column \"type\", and --type is not given"
+                             : "this is no header that names the columns that are needed",
+                         error);
 }
 
 static bool recurs_below(const struct top *top, const char *name)
@@ -187,7 +197,7 @@ static bool has_label(const struct row *row)
 static bool differs_in_shape(const struct top *top)
 {
     bool widest = top->rows[0].separator == ' ';
-    bool only_words = both(&top->rows[0], (struct columns){0, 1}, is_word);
+    bool only_words = both(&top->rows[0], first_two, is_word);
     for (size_t i = 1; i < top->count; i++) {
         const struct row *row = &top->rows[i];
         widest = widest && row->count < top->rows[0].count;
@@ -204,27 +214,34 @@ static bool first_row_stands_out(const struct top *top, struct columns columns)
     for (size_t column = 0; column < 2; column++)
         if (!is_number(row_field(first, column)) && recurs_below(top, row_field(first, column)))
             return false;
-    size_t numbers = count_rows(top, 1, top->count, columns, is_number);
+    size_t numbers = count_rows(top, 1, columns, is_number);
     return 2 * numbers > top->count - 1 || has_label(first) || differs_in_shape(top);
 }
 
 static bool find(struct top *top, struct layout *layout, struct error *error)
 {
-    *layout = (struct layout){.separator = commonest_separator(top), .columns = {0, 1}};
+    *layout = (struct layout){.separator = commonest_separator(top), .columns = first_two};
     bool named = find_named_header(top, layout);
-    split_all(top, layout->separator);
+    for (size_t i = 0; i < top->count; i++)
+        split(top, i, layout->separator);
     if (named)
-        return check_title(top, layout, error);
-    if (find_words_above_numbers(top, layout))
-        return infer_columns(top, layout, error) && check_title(top, layout, error);
-    return !first_row_stands_out(top, layout->columns) || refuse_doubt(&top->lines[0], error);
+        return top->dialect->type != &edge_type || check_title(top, layout, error);
+    if (top->count > 0 && (top->dialect->type != &edge_type || top->dialect->map_count > 0))
+        return refuse_missing_header(top, error);
+    if (!find_words_above_numbers(top, layout))
+        return !first_row_stands_out(top, layout->columns) || refuse_doubt(&top->lines[0], error);
+    size_t header = layout->skipped - 1;
+    return columns_infer(&top->rows[header], &layout->columns)
+               ? check_title(top, layout, error)
+               : refuse_header(top, header, "this header leaves open who follows whom", error);
 }
 
-bool layout_find(struct layout *layout, const struct line *lines, size_t count, struct error *error)
+bool layout_find(struct layout *layout, const struct dialect *dialect, const struct line *lines,
+                 size_t count, struct error *error)
 {
-    struct top top = {.lines = lines, .count = count};
+    struct top top = {.dialect = dialect, .lines = lines, .count = count};
     bool found = find(&top, layout, error);
-    size_t numbers = count_rows(&top, layout->skipped, count, layout->columns, is_number);
+    size_t numbers = count_rows(&top, layout->skipped, layout->columns, is_number);
     layout->numeric = 2 * numbers > count - layout->skipped;
     for (size_t i = 0; i < count; i++)
         row_fini(&top.rows[i]);

@@ -1,4 +1,4 @@
-/* Works out from the top of an edge list where its follows start and how they are set out. Pure. */
+/* Works out from the top of a table where its rows start and how they are set out. Pure. */
 #pragma once
 
 #include "feedctl/import/columns.h"
@@ -19,5 +19,5 @@ struct layout {
  * `lines` are the first that are neither comments nor empty, at most LAYOUT_LINES. Fails where a
  * line may be a follow as well as a title or a header, and says how to remove the doubt.
  */
-bool layout_find(struct layout *layout, const struct line *lines, size_t count,
-                 struct error *error);
+bool layout_find(struct layout *layout, const struct dialect *dialect, const struct line *lines,
+                 size_t count, struct error *error);

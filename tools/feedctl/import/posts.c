@@ -1,74 +1,374 @@
-/* `feedctl import posts`. */
+/*
+ * A post may refer to a later one, so there are two passes. The first finds out which posts are
+ * new, and gives each its id. The second resolves the links, compares each known post with the
+ * stored one, and stages what is to be written.
+ */
+#include "feedctl/import/posts.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
 #include "base/mem.h"
-#include "feedctl/cli/commands.h"
-#include "feedctl/import/post_import.h"
+#include "feed/id.h"
+#include "feed/shard.h"
+#include "feedctl/import/links.h"
+#include "feedctl/import/record.h"
+#include "store/admin/import.h"
+#include "store/data/bodies.h"
+#include "store/data/users.h"
 
-static bool on_line(void *context, const struct line *line, struct error *error)
-{
-    struct post_import *posts = context;
-    if (line_is_blank(line))
-        return true;
-    struct post_line post;
-    struct error cause;
-    if (!post_line_parse(&post, line, &cause))
-        return importer_bad_line(posts->importer, line->number, &cause, error);
-    posts->importer->lines++;
-    bool added = post_import_add(posts, line, &post, error);
-    post_line_fini(&post);
-    return added;
-}
+#define CLASH_ADVICE \
+    "If they come from two tables, give the keys of each a prefix, as in post-7 and comment-7"
 
-static bool on_end(void *posts, struct error *error)
-{
-    return post_import_end_reading(posts, error);
-}
-
-static bool write_all(struct post_import *posts, struct error *error)
-{
-    if (!importer_read_time(posts->importer, error))
-        return false;
-    struct importer_outcome outcome = {0};
-    importer_catch_signals();
-    post_import_write(posts, &outcome.error);
-    outcome.added = posts->counts[IMPORT_ADDED];
-    return importer_finish(posts->importer, &outcome, error);
-}
-
-static void report(const struct post_import *posts)
-{
-    const struct importer_figure figures[] = {
-        {"new", "new posts", posts->counts[IMPORT_ADDED]},
-        {"known", "already known", posts->counts[IMPORT_KNOWN]},
-        {"deleted", "deleted earlier, and left so", posts->counts[IMPORT_DELETED]},
-        {"repeated", "repeated keys", posts->repeated_keys},
-        {"future", "dated in the future, so placed at the time of import", posts->future},
-        {"undated", "without a date, so placed at the time of import", posts->undated},
-    };
-    importer_report(posts->importer, figures, ARRAY_SIZE(figures));
-}
-
-static bool run(struct ctl *ctl, struct error *error)
-{
-    struct importer importer = {.ctl = ctl};
-    struct post_import posts;
-    post_import_init(&posts, &importer, post_line_parse);
-    bool done =
-        importer_read(&importer, (struct importer_reader){on_line, on_end, &posts}, error) &&
-        write_all(&posts, error);
-    if (done)
-        report(&posts);
-    post_import_fini(&posts);
-    return done;
-}
-
-const struct command import_posts_command = {
-    .name = "import posts",
-    .operands = "FILE",
-    .summary = "add the posts in a file of JSON Lines; - is standard input",
-    .min_operands = 1,
-    .max_operands = 1,
-    .options = IMPORTER_OPTIONS,
-    .query_timeout_ms = IMPORTER_QUERY_TIMEOUT_MS,
-    .uses = "redis nats",
-    .run = run,
+enum newness {
+    POST_KNOWN,
+    POST_NEW,
+    POST_RESTORED, /* new, under an id from before its author was erased */
+    POST_SKIPPED,
 };
+
+struct line_of_post {
+    int64_t serial;
+    int64_t line;
+    struct record record;
+    char *key; /* the app's, or one that stands in for it */
+    int64_t id;
+    enum newness newness;
+    struct key_holder holder;
+    struct profile author;
+    struct post stored;
+};
+
+struct pass {
+    struct importer *importer;
+    struct post_tally *tally;
+    struct line_of_post *posts;
+    size_t count;
+};
+
+/* Reads the columns that both passes have, and returns the row at the others. */
+static struct lio_pg_row take_line(struct pass *pass, const PGresult *rows)
+{
+    struct lio_pg_row row = {rows, (int)pass->count, 0};
+    struct line_of_post *post = &pass->posts[pass->count++];
+    *post = (struct line_of_post){.serial = lio_pg_next_int(&row)};
+    post->line = lio_pg_next_int(&row);
+    record_restore(&post->record, lio_pg_next_text(&row),
+                   pass->importer->ctl->ops.cluster.hash_key);
+    return row;
+}
+
+static bool end_page(struct pass *pass, const char *doing, bool going)
+{
+    terminal_progress("%s: line %jd", doing, (intmax_t)pass->posts[0].line);
+    while (pass->count > 0) {
+        struct line_of_post *post = &pass->posts[--pass->count];
+        record_fini(&post->record);
+        post_fini(&post->stored);
+        free(post->key);
+    }
+    return going;
+}
+
+static bool reject(struct pass *pass, struct line_of_post *post, const struct error *cause,
+                   struct error *error)
+{
+    post->newness = POST_SKIPPED;
+    pass->importer->lines--;
+    return importer_bad_line(pass->importer, post->line, cause, error);
+}
+
+/* The first pass. ------------------------------------------------------------------------------ */
+
+static bool take_repeat(struct pass *pass, struct line_of_post *post, struct lio_pg_row *row,
+                        struct error *error)
+{
+    int64_t earlier = lio_pg_next_int(row);
+    intmax_t first_line = lio_pg_next_int(row);
+    const char *same = post->record.draft.content.key != NULL ? "key" : "id";
+    post->key = record_stored_key(&post->record, earlier);
+    if (earlier == 0 || (post->record.draft.content.key == NULL && post->record.id == 0))
+        return true;
+    if (lio_pg_next_bool(row))
+        return reject(pass, post,
+                      ERROR(STATUS_CONFLICT,
+                            "line %jd is another post with the same author and %s. " CLASH_ADVICE,
+                            first_line, same),
+                      error);
+    post->newness = POST_SKIPPED;
+    pass->tally->repeated++;
+    terminal_line(stderr, "line %jd: skipped: line %jd has the same author and %s",
+                  (intmax_t)post->line, first_line, same);
+    return true;
+}
+
+static bool load_holders(struct pass *pass, struct error *error)
+{
+    struct ops *ops = &pass->importer->ctl->ops;
+    struct calls calls;
+    calls_init(&calls);
+    for (struct line_of_post *post = pass->posts; post < pass->posts + pass->count; post++) {
+        int64_t author = post->record.user.number;
+        import_find_key(ops->store, author, post->key, &post->holder, join_done,
+                        join_add(&calls.join));
+        users_load_profile(ops->store, author, &post->author, join_done, join_add(&calls.join));
+        if (post->record.id != 0)
+            bodies_load(ops->store, post->record.id, &post->stored, join_done,
+                        join_add(&calls.join));
+    }
+    return calls_wait(ops->loop, &calls, error);
+}
+
+/* A post that is stored under its given id has no need of a key, unless an erasure took it away. */
+static bool judge_newness(struct pass *pass, struct line_of_post *post, struct error *error)
+{
+    const struct record *record = &post->record;
+    if (user_check_stored_name(&record->user, post->author.name, error) != NULL)
+        return false;
+    if (!post->holder.is_known && post->stored.id != 0 &&
+        post->stored.author != record->user.number)
+        return reject(pass, post,
+                      ERROR(STATUS_CONFLICT,
+                            "the id %jd is another author's post here; take the id out",
+                            (intmax_t)record->id),
+                      error);
+    pass->tally->undated += record->created_ms == 0;
+    pass->tally->future += record->created_ms > pass->importer->now_ms;
+    post->id = post->holder.is_known ? post->holder.post : record->id;
+    if (user_state_is_erased(post->author.account_status.state))
+        post->newness = POST_SKIPPED;
+    else if (post->holder.is_known)
+        post->newness = post->holder.is_live ? POST_KNOWN : POST_SKIPPED;
+    else if (post->stored.id == 0)
+        post->newness = POST_NEW;
+    else if (post_is_deleted(&post->stored))
+        post->newness = record->id < post->author.erased_at ? POST_RESTORED : POST_SKIPPED;
+    pass->tally->deleted += post->newness == POST_SKIPPED;
+    return true;
+}
+
+/* A dry run makes do with the numbers of the rows. */
+static bool give_ids(struct pass *pass, struct error *error)
+{
+    struct importer *importer = pass->importer;
+    struct numbers given = {0};
+    struct numbers ids = {0};
+    for (struct line_of_post *post = pass->posts; post < pass->posts + pass->count; post++) {
+        int64_t created_ms = post->record.created_ms;
+        if (post->newness == POST_NEW && post->id == 0)
+            numbers_add(&ids, importer->is_dry_run ? post->serial + 1
+                              : created_ms != 0    ? MIN(created_ms, importer->now_ms)
+                                                   : importer->now_ms);
+        else if (post->newness == POST_NEW)
+            numbers_add(&given, post->id);
+    }
+    struct store *store = importer->ctl->ops.store;
+    bool taken = importer->is_dry_run ||
+                 (import_reserve_ids(store, &given, error) && import_take_ids(store, &ids, error));
+    for (size_t i = 0, next = 0; i < pass->count; i++)
+        if (pass->posts[i].newness == POST_NEW && pass->posts[i].id == 0)
+            pass->posts[i].id = ids.items[next++];
+    numbers_fini(&given);
+    numbers_fini(&ids);
+    return taken;
+}
+
+static bool stage_ids(struct pass *pass, struct error *error)
+{
+    struct lio_pg_params params = {0};
+    struct lio_pg_bytes *serials = lio_pg_add_int_array(&params);
+    struct lio_pg_bytes *authors = lio_pg_add_int_array(&params);
+    struct lio_pg_bytes *keys = lio_pg_add_text_array(&params);
+    struct lio_pg_bytes *ids = lio_pg_add_int_array(&params);
+    struct lio_pg_bytes *newness = lio_pg_add_int_array(&params);
+    for (struct line_of_post *post = pass->posts; post < pass->posts + pass->count; post++) {
+        if (post->newness == POST_SKIPPED)
+            continue;
+        lio_pg_push_int(serials, post->serial);
+        lio_pg_push_int(authors, post->record.user.number);
+        lio_pg_push_text(keys, post->key);
+        lio_pg_push_int(ids, post->id);
+        lio_pg_push_int(newness, post->newness);
+    }
+    return staging_add_ids(&pass->importer->staging, &params, error);
+}
+
+static bool identify_page(void *context, const PGresult *rows, struct error *error)
+{
+    struct pass *pass = context;
+    bool going = true;
+    for (int i = 0; going && i < PQntuples(rows); i++) {
+        struct lio_pg_row row = take_line(pass, rows);
+        going = take_repeat(pass, &pass->posts[i], &row, error);
+    }
+    going = going && load_holders(pass, error);
+    for (size_t i = 0; going && i < pass->count; i++)
+        going =
+            pass->posts[i].newness == POST_SKIPPED || judge_newness(pass, &pass->posts[i], error);
+    return end_page(pass, "checking", going && give_ids(pass, error) && stage_ids(pass, error));
+}
+
+/* The second pass. ----------------------------------------------------------------------------- */
+
+static bool load_links_and_stored(struct pass *pass, struct error *error)
+{
+    struct ops *ops = &pass->importer->ctl->ops;
+    struct post_name *names[2 * STAGING_PAGE];
+    struct calls calls;
+    calls_init(&calls);
+    for (size_t i = 0; i < pass->count; i++) {
+        struct line_of_post *post = &pass->posts[i];
+        names[2 * i] = &post->record.draft.reply_to;
+        names[2 * i + 1] = &post->record.draft.repost_of;
+        if (post->newness == POST_KNOWN)
+            bodies_load(ops->store, post->id, &post->stored, join_done, join_add(&calls.join));
+    }
+    return calls_wait(ops->loop, &calls, error) &&
+           links_resolve(pass->importer, names, 2 * pass->count, error);
+}
+
+/* A key that names no post now may have named the stored link when that was made. */
+static bool is_same_link(const struct post_name *name, int64_t stored)
+{
+    return name->id != 0 ? name->id == stored : post_name_is_given(name) == (stored != 0);
+}
+
+/* A post that came through the API is dated by its arrival, and an edit has replaced its text. */
+static bool is_same_post(const struct record *record, const struct post *stored)
+{
+    const char *text = record->draft.content.text;
+    bool is_same_time = record->created_ms == stored->created_ms;
+    return stored->edited_ms != 0
+               ? is_same_time
+               : strcmp(text != NULL ? text : "",
+                        stored->content.text != NULL ? stored->content.text : "") == 0 &&
+                     (is_same_time || record->created_ms == 0 || !id_is_imported(stored->id));
+}
+
+/* An earlier import may have lacked the post that this one links to, or have ended halfway. */
+static bool judge_known(struct pass *pass, struct line_of_post *post, struct error *error)
+{
+    const struct draft *draft = &post->record.draft;
+    const struct content *stored = &post->stored.content;
+    bool has_same_links = is_same_link(&draft->reply_to, stored->reply_to) &&
+                          is_same_link(&draft->repost_of, stored->repost_of);
+    if (!post_is_deleted(&post->stored) && !has_same_links &&
+        !is_same_post(&post->record, &post->stored))
+        return reject(
+            pass, post,
+            ERROR(STATUS_CONFLICT,
+                  "the key \"%.100s\" is that of another post by this author. " CLASH_ADVICE,
+                  post->key),
+            error);
+    bool gains_links = (stored->reply_to == 0 || stored->reply_to == ID_MISSING_POST) &&
+                       stored->repost_of == 0 &&
+                       (draft->reply_to.id != 0 || draft->repost_of.id != 0);
+    pass->tally->known++;
+    if (!id_is_imported(post->id) || (post->stored.id != 0 && !gains_links))
+        post->newness = POST_SKIPPED;
+    return true;
+}
+
+static bool judge_links(struct pass *pass, struct line_of_post *post, struct error *error)
+{
+    const struct draft *draft = &post->record.draft;
+    if (draft->reply_to.id == post->id || draft->repost_of.id == post->id)
+        return reject(pass, post,
+                      ERROR(STATUS_CONFLICT,
+                            "it has the same key as the post that it refers to. " CLASH_ADVICE),
+                      error);
+    if (post->newness == POST_KNOWN)
+        return judge_known(pass, post, error);
+    bool lacks_original = post_name_is_given(&draft->repost_of) && draft->repost_of.id == 0;
+    if (lacks_original || (post_name_is_given(&draft->reply_to) && draft->reply_to.id == 0)) {
+        if (record_is_plain_repost(&post->record))
+            post->newness = POST_SKIPPED;
+        pass->tally->unmatched++;
+        terminal_line(stderr, "line %jd: %s: %s names no post", (intmax_t)post->line,
+                      post->newness == POST_SKIPPED ? "skipped" : "imported without its link",
+                      lacks_original ? "repost_of" : "reply_to");
+    }
+    pass->tally->added += post->newness != POST_SKIPPED;
+    return true;
+}
+
+static json_t *number_or_null(int64_t number)
+{
+    return number != 0 ? json_integer(number) : NULL;
+}
+
+/* Takes over `json`, and returns the size of its text. */
+static size_t push_json(struct lio_pg_bytes *array, json_t *json)
+{
+    char *text = mem_check(json_dumps(json, JSON_COMPACT));
+    size_t size = strlen(text);
+    lio_pg_push_text(array, text);
+    free(text);
+    json_decref(json);
+    return size;
+}
+
+/* In the forms that import_bodies() and import_posts() take. */
+static void push_post(struct lio_pg_params *params, const struct line_of_post *post, int64_t now_ms)
+{
+    const struct record *record = &post->record;
+    const struct draft *draft = &record->draft;
+    bool lacks_parent = post_name_is_given(&draft->reply_to) && draft->reply_to.id == 0;
+    json_t *both =
+        json_pack("{s:I, s:I, s:o*, s:o*, s:b}", "id", (json_int_t)post->id, "author",
+                  (json_int_t)record->user.number, "reply_to",
+                  number_or_null(lacks_parent ? ID_MISSING_POST : draft->reply_to.id), "repost_of",
+                  number_or_null(draft->repost_of.id), "hidden", record->hidden);
+    json_t *body = json_pack("{s:s, s:s*, s:s*, s:s*, s:I, s:o*, s:o*, s:b}", "author_name",
+                             record->user.name, "key", draft->content.key, "text",
+                             draft->content.text, "data", draft->content.data, "created_ms",
+                             (json_int_t)(record->created_ms != 0 ? record->created_ms : now_ms),
+                             "edited_ms", number_or_null(record->edited_ms), "parent_author",
+                             number_or_null(lacks_parent ? draft->reply_to.author.number : 0),
+                             "restores", post->newness == POST_RESTORED);
+    json_t *entry = json_pack("{s:s, s:s, s:b}", "name", record->user.name, "key", post->key,
+                              "plain", record_is_plain_repost(record));
+    json_object_update(body, both);
+    json_object_update_new(entry, both);
+    lio_pg_push_int(&params->values[0], shard_of_post(post->id));
+    lio_pg_push_int(&params->values[1], record->user.number);
+    lio_pg_push_int(&params->values[2], (int64_t)push_json(&params->values[3], body));
+    push_json(&params->values[4], entry);
+}
+
+static bool stage_posts(struct pass *pass, struct error *error)
+{
+    struct lio_pg_params params = {0};
+    for (int i = 0; i < 5; i++)
+        (i < 3 ? lio_pg_add_int_array : lio_pg_add_text_array)(&params);
+    for (size_t i = 0; i < pass->count; i++)
+        if (pass->posts[i].newness != POST_SKIPPED)
+            push_post(&params, &pass->posts[i], pass->importer->now_ms);
+    return staging_add_posts(&pass->importer->staging, &params, error);
+}
+
+static bool link_page(void *context, const PGresult *rows, struct error *error)
+{
+    struct pass *pass = context;
+    for (int i = 0; i < PQntuples(rows); i++) {
+        struct lio_pg_row row = take_line(pass, rows);
+        pass->posts[i].key = mem_copy_string(lio_pg_next_text(&row));
+        pass->posts[i].id = lio_pg_next_int(&row);
+        pass->posts[i].newness = (enum newness)lio_pg_next_int(&row);
+    }
+    bool going = load_links_and_stored(pass, error);
+    for (size_t i = 0; going && i < pass->count; i++)
+        going = judge_links(pass, &pass->posts[i], error);
+    return end_page(pass, "linking", going && stage_posts(pass, error));
+}
+
+bool posts_prepare(struct importer *importer, int64_t pass_number, struct post_tally *tally,
+                   struct error *error)
+{
+    struct pass pass = {importer, tally, .posts = mem_new_array(STAGING_PAGE, sizeof *pass.posts)};
+    struct staging *staging = &importer->staging;
+    bool prepared = staging_list(staging, STAGED_POSTS, pass_number, identify_page, &pass, error) &&
+                    staging_list(staging, STAGED_IDENTIFIED_POSTS, 0, link_page, &pass, error);
+    free(pass.posts);
+    return prepared;
+}

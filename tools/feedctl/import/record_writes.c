@@ -1,5 +1,5 @@
 /*
- * Each record is a short chain of calls, and the chains of a batch share their statements. A
+ * Each record is a short list of steps, and the records of a page share their statements. A
  * relation has an outbox row, so the relay finishes one that an interruption leaves half done.
  */
 #include "feedctl/import/record_writes.h"
@@ -8,224 +8,221 @@
 
 #include "base/mem.h"
 #include "base/part.h"
+#include "base/steps.h"
+#include "feed/fields.h"
 #include "feed/id.h"
-#include "feedctl/import/post_batch.h"
+#include "feedctl/import/links.h"
+#include "imports/apply.h"
+#include "store/admin/import.h"
 #include "store/data/reactions.h"
 #include "store/data/user_field.h"
 #include "store/data/users.h"
 #include "store/log/outbox.h"
 
-enum {
-    BATCH_SIZE = 1000
-};
-
 struct write {
+    struct steps steps;
     struct ctl *ctl;
-    int64_t line;
-    int64_t created_ms;
-    struct record_line record;
+    struct store *store;
     struct record_tally *tally;
     struct join *batch;
+    int64_t serial;
+    int64_t line;
+    int64_t created_ms;
+    struct record record;
 
-    enum write_outcome outcome;
-    struct user user;
-    struct user_commit user_commit;
+    /* Each of the commits starts with its outcome. */
+    union {
+        enum write_outcome outcome;
+        struct user_commit user_commit;
+        struct like_commit like_commit;
+        struct relation_commit commit;
+    };
     struct like like;
-    struct like_commit like_commit;
     struct relation_change change;
     struct profile other;
-    struct relation_commit commit;
     struct relation_side other_side;
-    struct relation_side own_side;
+};
+
+static step_fn change_user, save_fields_of_parts, add_deleted_key, commit_like;
+static step_fn load_other, commit_relation, mirror, mirror_back, void_timelines, complete;
+
+static step_fn *const *const steps_by_type[] = {
+    [RECORD_USER] = (step_fn *const[]){change_user, save_fields_of_parts, NULL},
+    [RECORD_DELETED_KEY] = (step_fn *const[]){add_deleted_key, NULL},
+    [RECORD_LIKE] = (step_fn *const[]){commit_like, NULL},
+    [RECORD_RELATION] = (step_fn *const[]){load_other, commit_relation, mirror, mirror_back,
+                                           void_timelines, complete, NULL},
 };
 
 static void end(void *context, const struct error *error)
 {
     struct write *write = context;
-    struct error refusal;
-    struct error placed;
-    if (error == NULL && write->outcome == WRITE_COLLISION)
-        error = user_collision(&refusal, write->user.name);
-    if (error != NULL)
-        error = error_format(&placed, error->status, "line %jd: %.300s", (intmax_t)write->line,
-                             error->detail);
+    struct error failure = {0};
+    error_keep_first(&failure, error);
+    if (write->outcome == WRITE_COLLISION)
+        user_collision(&failure, write->record.user.name);
+    if (write->outcome == WRITE_OVER_LIMIT)
+        relations_refusal(&write->change, &write->ctl->settings, write->outcome, &failure);
+    if (failure.status != STATUS_OK)
+        error_prefix(&failure, "line %jd: ", (intmax_t)write->line);
     write->tally->added += write->outcome == WRITE_COMMITTED;
     write->tally->known += write->outcome == WRITE_NEEDLESS || write->outcome == WRITE_BLOCKED;
     write->tally->erased += write->outcome == WRITE_ERASED;
-    record_line_fini(&write->record);
-    join_done(write->batch, error);
+    record_fini(&write->record);
+    join_done(write->batch, error_if_any(&failure));
 }
 
-/* Users. --------------------------------------------------------------------------------------- */
-
-static void on_user_changed(void *context, const struct error *error)
+static void change_user(void *context)
 {
     struct write *write = context;
-    write->outcome = write->user_commit.outcome;
-    struct join *join = join_add(join_new(end, write));
+    const struct record *record = &write->record;
+    struct user_change change = {record->user, record->is_private, record->sets_state,
+                                 record->state, .imported = true};
+    users_change(write->store, &change, &write->user_commit, AWAIT(&write->steps));
+}
+
+static void save_fields_of_parts(void *context)
+{
+    struct write *write = context;
+    const struct record *record = &write->record;
     PARTS_FOREACH_ROW (struct user_field, field, user_fields)
-        if (error == NULL && field_get(write->record.object, field->name) != NULL)
-            field->save(write->ctl->ops.store, write->user.number, write->record.object, join_done,
-                        join_add(join));
-    join_done(join, error);
+        if (field_get(record->fields, field->name) != NULL)
+            field->save(write->store, record->user.number, record->fields, AWAIT(&write->steps));
 }
 
-static void write_user(struct write *write)
-{
-    const struct record_line *record = &write->record;
-    struct user_change change = {write->user, record->is_private, record->sets_state, record->state,
-                                 .imported = true};
-    users_change(write->ctl->ops.store, &change, &write->user_commit, on_user_changed, write);
-}
-
-/* Deleted keys. -------------------------------------------------------------------------------- */
-
-static void write_deleted_key(struct write *write)
-{
-    const struct post_ref *ref = &write->record.target_post;
-    import_add_deleted_key(write->ctl->ops.store, ops_user(&write->ctl->ops, ref->author).number,
-                           ref->key, &write->outcome, end, write);
-}
-
-/* Likes. --------------------------------------------------------------------------------------- */
-
-static void on_liked(void *context, const struct error *error)
+static void add_deleted_key(void *context)
 {
     struct write *write = context;
-    write->outcome = write->like_commit.outcome;
-    end(write, error);
+    const struct post_name *name = &write->record.post;
+    import_add_deleted_key(write->store, name->author.number, name->key, &write->outcome,
+                           AWAIT(&write->steps));
 }
 
-static void on_liked_post_found(void *context, const struct error *error)
+static void commit_like(void *context)
 {
     struct write *write = context;
-    if (error == NULL && write->like.post != 0) {
-        reactions_commit_like(write->ctl->ops.store, &write->like, &write->like_commit, on_liked,
-                              write);
-        return;
-    }
-    write->tally->unmatched++;
-    if (error == NULL)
+    write->like = (struct like){write->record.user, write->record.post.id, true,
+                                .imported_us = write->created_ms * 1000 + write->serial % 1000};
+    write->tally->unmatched += write->like.post == 0;
+    if (write->like.post == 0)
         importer_note(write->line, "skipped: the liked key names no post");
-    end(write, error);
-}
-
-static void write_like(struct write *write)
-{
-    write->like = (struct like){.user = write->user,
-                                .wanted = true,
-                                .imported_us = write->created_ms * 1000 + write->line % 1000};
-    struct join *join = join_add(join_new(on_liked_post_found, write));
-    post_ref_resolve(write->ctl, &write->record.target_post, &write->like.post, join);
-    join_done(join, NULL);
-}
-
-/* Relations. ----------------------------------------------------------------------------------- */
-
-static void on_mirrored_back(void *context, const struct error *error)
-{
-    struct write *write = context;
-    if (error != NULL)
-        end(write, error);
     else
-        outbox_complete(write->ctl->ops.store, write->commit.side.version, end, write);
+        reactions_commit_like(write->store, &write->like, &write->like_commit,
+                              AWAIT(&write->steps));
 }
 
-static void on_mirrored(void *context, const struct error *error)
+static void load_other(void *context)
 {
     struct write *write = context;
-    if (error != NULL || write->commit.side.last_block == 0)
-        on_mirrored_back(write, error);
-    else
-        relations_mirror(write->ctl->ops.store, &write->user, write->change.other.number,
-                         &write->other_side, &write->own_side, on_mirrored_back, write);
+    users_load_profile(write->store, write->record.target.number, &write->other,
+                       AWAIT(&write->steps));
 }
 
-static void on_relation_committed(void *context, const struct error *error)
+static void commit_relation(void *context)
 {
     struct write *write = context;
-    struct error refusal;
-    write->outcome = write->commit.outcome;
-    if (write->outcome == WRITE_OVER_LIMIT)
-        error = relations_refusal(&write->change, &write->ctl->settings, write->outcome, &refusal);
-    if (write->outcome != WRITE_COMMITTED)
-        end(write, error);
-    else
-        relations_mirror(write->ctl->ops.store, &write->change.other, write->user.number,
-                         &write->commit.side, &write->other_side, on_mirrored, write);
-}
-
-static void on_other_loaded(void *context, const struct error *error)
-{
-    struct write *write = context;
+    const struct record *record = &write->record;
     struct error collision;
-    if (error == NULL)
-        error = user_check_stored_name(&write->change.other, write->other.name, &collision);
-    if (user_state_is_erased(write->other.account_status.state))
+    write->change = (struct relation_change){
+        .actor = record->user,
+        .other = record->target,
+        .kind = record->kind,
+        .action = ACTION_BEGIN,
+        .since = id_for_import(write->created_ms, write->serial % ID_IMPORT_OFFSETS),
+        .other_erased_at = write->other.erased_at,
+    };
+    if (user_check_stored_name(&record->target, write->other.name, &collision) != NULL)
+        steps_fail(&write->steps, &collision);
+    else if (user_state_is_erased(write->other.account_status.state))
         write->outcome = WRITE_ERASED;
-    else if (write->change.other.number == write->user.number)
+    else if (record->target.number == record->user.number)
         write->outcome = WRITE_NEEDLESS;
-    write->change.other_erased_at = write->other.erased_at;
-    if (error != NULL || write->outcome != 0)
-        end(write, error);
     else
-        relations_commit(write->ctl->ops.store, &write->change, &write->ctl->settings,
-                         &write->commit, on_relation_committed, write);
+        relations_commit(write->store, &write->change, &write->ctl->settings, &write->commit,
+                         AWAIT(&write->steps));
 }
 
-static void write_relation(struct write *write)
+static void mirror(void *context)
 {
-    write->change = (struct relation_change){
-        .actor = write->user,
-        .other = ops_user(&write->ctl->ops, write->record.target),
-        .kind = write->record.kind,
-        .action = ACTION_BEGIN,
-        .since = id_for_import(write->created_ms, write->line % ID_IMPORT_OFFSETS),
-    };
-    users_load_profile(write->ctl->ops.store, write->change.other.number, &write->other,
-                       on_other_loaded, write);
+    struct write *write = context;
+    if (write->outcome != WRITE_COMMITTED)
+        steps_finish(&write->steps);
+    else
+        relations_mirror(write->store, &write->record.target, write->record.user.number,
+                         &write->commit.side, &write->other_side, AWAIT(&write->steps));
+}
+
+static void mirror_back(void *context)
+{
+    struct write *write = context;
+    if (write->commit.side.last_block > 0)
+        relations_mirror(write->store, &write->record.user, write->record.target.number,
+                         &write->other_side, NULL, AWAIT(&write->steps));
+}
+
+static void void_timelines(void *context)
+{
+    struct write *write = context;
+    int64_t both[] = {write->record.user.number, write->record.target.number};
+    struct numbers users = {.items = both, .count = write->commit.side.last_block > 0 ? 2 : 1};
+    import_void_timelines(write->store, ops_timelines(&write->ctl->ops), &users,
+                          AWAIT(&write->steps));
+}
+
+static void complete(void *context)
+{
+    struct write *write = context;
+    outbox_complete(write->store, write->commit.side.version, AWAIT(&write->steps));
 }
 
 /* Batches. ------------------------------------------------------------------------------------- */
 
-static bool start(struct importer *importer, struct line_spool *lines, struct write *write,
-                  struct error *error)
+struct pass {
+    struct importer *importer;
+    struct record_tally *tally;
+    struct write *writes;
+};
+
+static void take_row(struct pass *pass, struct lio_pg_row *row)
 {
-    static void (*const writers[])(struct write * write) = {
-        [RECORD_USER] = write_user,
-        [RECORD_DELETED_KEY] = write_deleted_key,
-        [RECORD_RELATION] = write_relation,
-        [RECORD_LIKE] = write_like,
-    };
-    struct line line;
-    if (!line_spool_take(lines, &line, &(int64_t){0}, error) ||
-        !record_line_parse(&write->record, &line, error))
-        return false;
+    struct importer *importer = pass->importer;
+    struct write *write = &pass->writes[row->index];
+    *write = (struct write){.ctl = importer->ctl, .store = importer->ctl->ops.store, pass->tally};
+    write->serial = lio_pg_next_int(row);
+    write->line = lio_pg_next_int(row);
+    record_restore(&write->record, lio_pg_next_text(row), importer->ctl->ops.cluster.hash_key);
     int64_t given_ms = write->record.created_ms;
-    write->line = line.number;
     write->created_ms = given_ms != 0 && given_ms < importer->now_ms ? given_ms : importer->now_ms;
-    write->user = ops_user(&importer->ctl->ops, write->record.user);
-    join_add(write->batch);
-    writers[write->record.type](write);
-    return true;
 }
 
-bool record_writes_run(struct importer *importer, struct line_spool *lines,
-                       struct record_tally *tally, struct error *error)
+static bool write_page(void *context, const PGresult *rows, struct error *error)
 {
-    struct write *writes = mem_new_array(BATCH_SIZE, sizeof *writes);
-    bool going = true;
-    while (going && line_spool_has_more(lines)) {
-        struct calls calls;
-        calls_init(&calls);
-        going = importer_check_signals(error);
-        for (size_t i = 0; going && i < BATCH_SIZE && line_spool_has_more(lines); i++) {
-            writes[i] = (struct write){.ctl = importer->ctl, .tally = tally, .batch = &calls.join};
-            going = start(importer, lines, &writes[i], error);
-        }
-        going = calls_wait(importer->ctl->ops.loop, &calls, error) && going;
-        importer_show_progress("records", lines);
+    struct pass *pass = context;
+    struct post_name *liked[STAGING_PAGE];
+    size_t count = (size_t)PQntuples(rows);
+    struct calls calls;
+    calls_init(&calls);
+    for (size_t i = 0; i < count; i++) {
+        take_row(pass, &(struct lio_pg_row){rows, (int)i, 0});
+        liked[i] = &pass->writes[i].record.post;
     }
-    free(writes);
-    return going;
+    terminal_progress("writing records: line %jd", (intmax_t)pass->writes[0].line);
+    if (pass->writes[0].record.type == RECORD_LIKE &&
+        !links_resolve(pass->importer, liked, count, error))
+        return false;
+    for (struct write *write = pass->writes; write < pass->writes + count; write++) {
+        write->batch = join_add(&calls.join);
+        steps_run(&write->steps, steps_by_type[write->record.type], end, write);
+    }
+    return calls_wait(pass->importer->ctl->ops.loop, &calls, error);
+}
+
+bool record_writes_run(struct importer *importer, int64_t pass, struct record_tally *tally,
+                       struct error *error)
+{
+    struct pass state = {importer, tally, mem_new_array(STAGING_PAGE, sizeof *state.writes)};
+    bool written =
+        staging_list(&importer->staging, STAGED_RECORDS, pass, write_page, &state, error);
+    free(state.writes);
+    return written;
 }

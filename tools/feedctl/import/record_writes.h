@@ -2,7 +2,7 @@
 #pragma once
 
 #include "feedctl/import/importer.h"
-#include "feedctl/import/record_line.h"
+#include "feedctl/import/record.h"
 
 struct record_tally {
     int64_t added;
@@ -11,6 +11,6 @@ struct record_tally {
     int64_t unmatched;
 };
 
-/* Works through lines that record_line_parse() has accepted. */
-bool record_writes_run(struct importer *importer, struct line_spool *lines,
-                       struct record_tally *tally, struct error *error);
+/* Works through the records that were staged under `pass`. */
+bool record_writes_run(struct importer *importer, int64_t pass, struct record_tally *tally,
+                       struct error *error);

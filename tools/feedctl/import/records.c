@@ -1,115 +1,164 @@
-/*
- * `feedctl import records`. Whatever the order of the file, users and deleted keys are written
- * first, so that a private user's posts never show; then posts; then the relations and the likes.
- */
+/* `feedctl import posts` and `feedctl import records`. */
+#include <stdlib.h>
+
 #include "base/mem.h"
 #include "feed/id.h"
 #include "feedctl/cli/commands.h"
-#include "feedctl/import/post_import.h"
+#include "feedctl/import/posts.h"
 #include "feedctl/import/record_writes.h"
+
+/* Whatever the order of the file, privacy and blocks are in place before any post shows. */
+enum pass {
+    PASS_USERS,
+    PASS_RELATIONS,
+    PASS_POSTS,
+    PASS_LIKES,
+};
 
 struct records {
     struct importer importer;
-    struct line_spool before_posts;
-    struct post_import posts;
-    struct line_spool after_posts;
-    struct record_tally tally;
+    struct post_tally posts;
+    struct record_tally others;
 };
 
-static bool parse_post(struct post_line *post, const struct line *line, struct error *error)
-{
-    struct record_line record;
-    bool valid = record_line_parse(&record, line, error);
-    *post = record.post;
-    return valid;
-}
-
 /* A server would mint that id again, and polls would stick at it. */
-static bool check_id(struct records *records, int64_t id, struct error *error)
+static bool check_id(struct importer *importer, int64_t id, struct error *error)
 {
-    if (id_time_ms(id) > records->importer.now_ms) /* an export may be piped in as it is made */
-        importer_read_time(&records->importer, error);
-    return id_time_ms(id) <= records->importer.now_ms ||
+    if (id_time_ms(id) > importer->now_ms) /* an export may be piped in as it is made */
+        importer_read_time(importer, error);
+    return id_time_ms(id) <= importer->now_ms ||
            error_set(error, STATUS_INVALID, "id is ahead of the home server's clock");
 }
 
-static bool on_line(void *context, const struct line *line, struct error *error)
+static bool stage_record(struct importer *importer, const struct reader_row *row,
+                         const struct record *record, struct error *error)
 {
-    struct records *records = context;
-    if (line_is_blank(line))
-        return true;
-    struct record_line record;
-    struct error cause;
-    bool valid =
-        record_line_parse(&record, line, &cause) && check_id(records, record.post.id, &cause);
-    records->importer.lines += valid;
-    bool early = record.type == RECORD_USER || record.type == RECORD_DELETED_KEY;
-    bool going = !valid ? importer_bad_line(&records->importer, line->number, &cause, error)
-                 : record.type == RECORD_POST
-                     ? post_import_add(&records->posts, line, &record.post, error)
-                     : line_spool_add(early ? &records->before_posts : &records->after_posts, line,
-                                      0, error);
-    record_line_fini(&record);
-    return going;
+    static const enum pass passes[] = {
+        [RECORD_USER] = PASS_USERS,         [RECORD_DELETED_KEY] = PASS_USERS,
+        [RECORD_RELATION] = PASS_RELATIONS, [RECORD_POST] = PASS_POSTS,
+        [RECORD_LIKE] = PASS_LIKES,
+    };
+    struct post_digest digests[2] = {0};
+    if (record->type == RECORD_POST) {
+        digests[0] = record_digest(record);
+        digests[1] = record_links_digest(record);
+    }
+    char *json = mem_check(json_dumps(row->fields, JSON_COMPACT));
+    const int64_t numbers[] = {importer->lines, row->line, passes[record->type]};
+    const char *const texts[] = {digests[0].hex, digests[1].hex, json};
+    bool staged = staging_add(&importer->staging, numbers, ARRAY_SIZE(numbers), texts,
+                              ARRAY_SIZE(texts), error);
+    free(json);
+    return staged;
 }
 
-static bool on_end(void *context, struct error *error)
+/* A deleted post's key is recorded, so that no older file can bring the post back. */
+static bool stage(void *context, const struct reader_row *row, struct error *cause,
+                  struct error *error)
 {
-    struct records *records = context;
-    return post_import_end_reading(&records->posts, error);
+    struct importer *importer = context;
+    bool is_deleted_key = row->has_ended && row->type == record_type_named("post") &&
+                          json_object_get(row->fields, "key") != NULL;
+    if (row->has_ended && row->type == record_type_named("user")) {
+        error_format(cause, STATUS_INVALID,
+                     "this account is deleted, but other lines may hold what it wrote. Erase it "
+                     "first with DELETE /users/{id}, and take this line out");
+        return true;
+    }
+    if (row->has_ended && !is_deleted_key) {
+        importer->ended++;
+        return true;
+    }
+    json_object_set_new(row->fields, "type", json_string(row->type->name));
+    if (is_deleted_key)
+        json_object_set_new(row->fields, "deleted", json_true());
+    struct record record;
+    bool going = !record_init(&record, row->fields, importer->ctl->ops.cluster.hash_key, cause) ||
+                 !check_id(importer, record.id, cause) ||
+                 stage_record(importer, row, &record, error);
+    record_fini(&record);
+    return going;
 }
 
 static bool write_all(struct records *records, struct error *error)
 {
     struct importer *importer = &records->importer;
-    struct importer_outcome outcome = {0};
-    importer_catch_signals();
-    if (record_writes_run(importer, &records->before_posts, &records->tally, &outcome.error) &&
-        post_import_write(&records->posts, &outcome.error))
-        record_writes_run(importer, &records->after_posts, &records->tally, &outcome.error);
-    outcome.added = records->posts.counts[IMPORT_ADDED] + records->tally.added;
-    return importer_finish(importer, &outcome, error);
+    return record_writes_run(importer, PASS_USERS, &records->others, error) &&
+           record_writes_run(importer, PASS_RELATIONS, &records->others, error) &&
+           importer_write(importer, error) &&
+           record_writes_run(importer, PASS_LIKES, &records->others, error) &&
+           importer_finish(importer, records->posts.added + records->others.added, error);
 }
 
-static void report(const struct records *records)
+static void report(const struct records *records, bool only_posts)
 {
-    const struct post_import *posts = &records->posts;
-    const struct record_tally *tally = &records->tally;
+    const struct post_tally *posts = &records->posts;
+    const struct record_tally *others = &records->others;
     const struct importer_figure figures[] = {
-        {"new", "new records", posts->counts[IMPORT_ADDED] + tally->added},
-        {"known", "already known", posts->counts[IMPORT_KNOWN] + tally->known},
-        {"deleted", "deleted or erased earlier, and left so",
-         posts->counts[IMPORT_DELETED] + tally->erased},
-        {"repeated", "repeated keys", posts->repeated_keys},
-        {"unmatched", "refer to a key that names no post", posts->unmatched + tally->unmatched},
+        {"new", only_posts ? "new posts" : "new records", posts->added + others->added},
+        {"known", "already known", posts->known + others->known},
+        {"deleted", "deleted or erased earlier, and left so", posts->deleted + others->erased},
+        {"repeated", "repeated keys", posts->repeated},
+        {"unmatched", "refer to a key that names no post", posts->unmatched + others->unmatched},
+        {"future", "dated in the future, so placed at the time of import", posts->future},
+        {"undated", "without a date, so placed at the time of import", posts->undated},
     };
-    importer_report(&records->importer, figures, ARRAY_SIZE(figures));
+    importer_report(&records->importer, figures, ARRAY_SIZE(figures) - (only_posts ? 0 : 2));
 }
 
-static bool run(struct ctl *ctl, struct error *error)
+static bool run(struct ctl *ctl, const struct row_type *type, struct error *error)
 {
-    struct records records = {.importer.ctl = ctl};
-    post_import_init(&records.posts, &records.importer, parse_post);
-    bool done = importer_read_time(&records.importer, error) &&
-                importer_read(&records.importer,
-                              (struct importer_reader){on_line, on_end, &records}, error) &&
-                write_all(&records, error);
+    struct records records = {
+        .importer = {ctl, STAGING_RECORDS, stage, .context = &records.importer}};
+    struct importer *importer = &records.importer;
+    bool done = importer_read(importer, type, error) &&
+                ((importer_read_time(importer, error) &&
+                  posts_prepare(importer, PASS_POSTS, &records.posts, error)) ||
+                 importer_fail(error, NOTHING_IMPORTED)) &&
+                (importer->is_dry_run || write_all(&records, error) ||
+                 importer_fail(error, PARTLY_IMPORTED));
     if (done)
-        report(&records);
-    line_spool_fini(&records.before_posts);
-    line_spool_fini(&records.after_posts);
-    post_import_fini(&records.posts);
+        report(&records, type == &post_type);
+    importer_fini(importer);
     return done;
 }
+
+static bool run_posts(struct ctl *ctl, struct error *error)
+{
+    return run(ctl, &post_type, error);
+}
+
+static bool run_records(struct ctl *ctl, struct error *error)
+{
+    const char *name = command_line_option(&ctl->line, "type");
+    const struct row_type *type = name != NULL ? record_type_named(name) : &any_record;
+    return type != NULL ? run(ctl, type, error)
+                        : error_set(error, STATUS_INVALID,
+                                    "--type must be user, post, follow, mute, block or like");
+}
+
+const struct command import_posts_command = {
+    .name = "import posts",
+    .operands = "FILE",
+    .summary = "add posts from a table or JSON; - is standard input",
+    .min_operands = 1,
+    .max_operands = 1,
+    .options = {IMPORTER_OPTIONS, DATES_OPTION},
+    .query_timeout_ms = IMPORTER_QUERY_TIMEOUT_MS,
+    .uses = "redis nats",
+    .run = run_posts,
+};
 
 const struct command import_records_command = {
     .name = "import records",
     .operands = "FILE",
-    .summary = "add users, posts, relations and likes from JSON Lines; - is standard input",
+    .summary = "add users, posts, relations and likes; - is standard input",
     .min_operands = 1,
     .max_operands = 1,
-    .options = IMPORTER_OPTIONS,
+    .options = {IMPORTER_OPTIONS,
+                DATES_OPTION,
+                {"type", "TYPE", "of every row, in place of a column"}},
     .query_timeout_ms = IMPORTER_QUERY_TIMEOUT_MS,
     .uses = "redis nats limits.follows limits.mutes limits.blocks",
-    .run = run,
+    .run = run_records,
 };

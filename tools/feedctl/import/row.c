@@ -1,23 +1,40 @@
 #include "feedctl/import/row.h"
 
 #include <csv.h>
+#include <ctype.h>
+#include <stdlib.h>
 
+#include "base/mem.h"
+
+/* A bar may be part of a user id. */
 static bool is_separator(char byte)
 {
-    return byte != '\0' && strchr(ROW_SEPARATORS, byte) != NULL;
+    return byte != '\0' && byte != '|' && strchr(ROW_SEPARATORS, byte) != NULL;
 }
 
 char row_first_separator(const struct line *line)
 {
     const char *at = line->text + line_indent(line);
     const char *end = line->text + line->size;
-    for (bool quoted = false; at < end && (quoted || !is_separator(*at)); at++)
+    bool has_bar = false;
+    for (bool quoted = false; at < end && (quoted || !is_separator(*at)); at++) {
         quoted ^= *at == '"';
-
+        has_bar |= *at == '|' && !quoted;
+    }
     size_t blanks = line_indent(&(struct line){.text = at, .size = (size_t)(end - at)});
-    if (at + blanks < end && is_separator(at[blanks]))
-        return at[blanks];
+    const char *next = at + blanks;
+    bool is_time = end - next >= 5 && isdigit((unsigned char)next[0]) && next[2] == ':';
+    if (next < end ? *next == '|' || (has_bar && is_time) : has_bar)
+        return '|';
+    if (next < end && is_separator(*next))
+        return *next;
     return blanks == 1 && *at == '\t' ? '\t' : ' ';
+}
+
+static int is_never_space(unsigned char byte)
+{
+    (void)byte;
+    return 0;
 }
 
 static void on_field(void *text, size_t size, void *context)
@@ -25,52 +42,40 @@ static void on_field(void *text, size_t size, void *context)
     struct row *row = context;
     if (text == NULL && row->separator == ' ')
         return;
-    numbers_add(&row->starts, (int64_t)row->fields.size);
-    buf_add(&row->fields, text, size);
-    buf_add(&row->fields, "", 1);
-    row->count++;
-}
-
-static bool parse(struct csv_parser *parser, const char *text, size_t size, struct row *row)
-{
-    return csv_parse(parser, text, size, on_field, NULL, row) == size;
-}
-
-/* libcsv knows one delimiter at a time, so tabs reach it as spaces. */
-static bool parse_blanks(struct csv_parser *parser, const char *text, size_t size, struct row *row)
-{
-    for (const char *tab; (tab = memchr(text, '\t', size)) != NULL; text = tab + 1) {
-        if (!parse(parser, text, (size_t)(tab - text), row) || !parse(parser, " ", 1, row))
-            return false;
-        size -= (size_t)(tab + 1 - text);
-    }
-    return parse(parser, text, size, row);
+    row->fields[row->count++] = row->text.data + row->text.size;
+    buf_add(&row->text, text, size);
+    buf_add(&row->text, "", 1);
 }
 
 void row_split(struct row *row, const struct line *line, char separator)
 {
-    row->count = row->starts.count = row->fields.size = 0;
+    /* libcsv knows one delimiter at a time, so among spaces a tab reaches it as one more. */
+    char *text = mem_copy(line->text, line->size);
+    size_t most = 1;
+    for (char *at = text; at < text + line->size; at++) {
+        *at = (char)(*at == '\t' && separator == ' ' ? ' ' : *at);
+        most += *at == separator || *at == '\n' || *at == '\r';
+    }
+    row->count = row->text.size = 0;
     row->separator = separator;
+    row->fields = mem_resize((void *)row->fields, most, sizeof *row->fields);
+    buf_reserve(&row->text, line->size + 2);
 
     struct csv_parser parser;
     csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_EMPTY_IS_NULL);
     csv_set_delim(&parser, (unsigned char)separator);
+    csv_set_space_func(&parser, row->keeps_blanks ? is_never_space : NULL);
     csv_set_blk_size(&parser, line->size + 1);
-    if (!(separator == ' ' ? parse_blanks : parse)(&parser, line->text, line->size, row))
+    if (csv_parse(&parser, text, line->size, on_field, NULL, row) != line->size)
         row->end = ROW_STRAY_QUOTE;
     else
         row->end = csv_fini(&parser, on_field, NULL, row) == 0 ? ROW_WHOLE : ROW_OPEN_QUOTE;
     csv_free(&parser);
+    free(text);
 }
 
 void row_fini(struct row *row)
 {
-    buf_fini(&row->fields);
-    numbers_fini(&row->starts);
-    *row = (struct row){0};
-}
-
-const char *row_field(const struct row *row, size_t column)
-{
-    return column < row->count ? row->fields.data + row->starts.items[column] : "";
+    buf_fini(&row->text);
+    free((void *)row->fields);
 }

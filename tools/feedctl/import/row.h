@@ -2,11 +2,10 @@
 #pragma once
 
 #include "base/buf.h"
-#include "base/numbers.h"
-#include "feedctl/import/line.h"
+#include "feedctl/import/source.h"
 
 /* The separator ' ' stands for any run of spaces and tabs. */
-#define ROW_SEPARATORS ",;\t "
+#define ROW_SEPARATORS ",;\t| "
 
 enum row_end {
     ROW_WHOLE,
@@ -19,8 +18,9 @@ struct row {
     size_t count;
     enum row_end end;
     char separator;
-    struct buf fields; /* each with a NUL after it */
-    struct numbers starts;
+    bool keeps_blanks; /* around fields that have no quotes; the owner sets it */
+    const char **fields;
+    struct buf text; /* of the fields, each with a NUL after it */
 };
 
 /* The separator that ends the line's first field. */
@@ -31,4 +31,7 @@ void row_split(struct row *row, const struct line *line, char separator);
 void row_fini(struct row *row);
 
 /* A field from 0, which lasts until the next split. It is "" if the row is too short. */
-const char *row_field(const struct row *row, size_t column);
+static inline const char *row_field(const struct row *row, size_t column)
+{
+    return column < row->count ? row->fields[column] : "";
+}

@@ -4,10 +4,11 @@
 #include <fcntl.h>
 #include <iconv.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
+#include <unistr.h>
 #include <zlib.h>
 
-#include "base/buf.h"
 #include "base/mem.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -27,40 +28,29 @@ struct source {
     char text[BLOCK_SIZE];
     size_t text_at;
     size_t text_size;
-    struct buf line;
-    int64_t lines_ended;
+    char line[CUT_SIZE];
+    int64_t number;
     bool after_cr; /* an LF now belongs to the same line end */
     bool in_cut;   /* the line that was last returned has not ended yet */
 };
 
-static bool open_decoder(struct source *source, const char *encoding, struct error *error)
-{
-    /* iconv would take "" for the locale's encoding, and "//IGNORE" as leave to drop bytes. */
-    bool plain_name = encoding[0] != '\0' && strchr(encoding, '/') == NULL;
-    if (!plain_name || (intptr_t)(source->decoder = iconv_open("UTF-8", encoding)) == -1)
-        return error_set(error, STATUS_INVALID,
-                         "unknown encoding \"%.100s\"; iconv --list names the known ones",
-                         encoding);
-    source->encoding = encoding;
-    return true;
-}
-
-static bool open_file(struct source *source, const char *path, struct error *error)
-{
-    int fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return error_set(error, STATUS_INVALID, "cannot open %.250s: %s", path, strerror(errno));
-    source->file = mem_check(gzdopen(fd, "rb"));
-    return true;
-}
-
+/* iconv would take "" for the locale's encoding, and "//IGNORE" as leave to drop bytes. */
 struct source *source_open(const char *path, const char *encoding, struct error *error)
 {
     struct source *source = mem_new(sizeof *source);
-    buf_reserve(&source->line, CUT_SIZE);
-    if ((encoding == NULL || open_decoder(source, encoding, error)) &&
-        open_file(source, path, error))
+    int fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    source->file = fd >= 0 ? mem_check(gzdopen(fd, "rb")) : NULL;
+    if (fd < 0) {
+        error_format(error, STATUS_INVALID, "cannot open %.250s: %s", path, strerror(errno));
+    } else if (encoding != NULL &&
+               (encoding[0] == '\0' || strchr(encoding, '/') != NULL ||
+                (intptr_t)(source->decoder = iconv_open("UTF-8", encoding)) == -1)) {
+        error_format(error, STATUS_INVALID,
+                     "unknown encoding \"%.100s\"; iconv --list names the known ones", encoding);
+    } else {
+        source->encoding = encoding;
         return source;
+    }
     source_close(source);
     return NULL;
 }
@@ -71,7 +61,6 @@ void source_close(struct source *source)
         gzclose(source->file);
     if (source->encoding != NULL)
         iconv_close(source->decoder);
-    buf_fini(&source->line);
     free(source);
 }
 
@@ -105,7 +94,7 @@ static bool decode_more(struct source *source, struct error *error)
     source->text_size = BLOCK_SIZE - room;
     if (source->raw_size > 0 && from == source->raw && source->text_size == 0)
         return error_set(error, STATUS_INVALID, "line %jd: it is not valid %.100s",
-                         (intmax_t)source->lines_ended + 1, source->encoding);
+                         (intmax_t)source->number, source->encoding);
     return true;
 }
 
@@ -125,43 +114,59 @@ static bool fill(struct source *source, struct error *error)
     return true;
 }
 
-/* Returns whether this byte completes a line. */
-static bool take_byte(struct source *source, char byte)
+/* Gives the size of the text up to a line end or a cut, or -1 if the file has no more. */
+static ssize_t take_text(struct source *source, struct error *error)
 {
-    bool after_cr = source->after_cr;
-    source->after_cr = byte == '\r';
-    if (byte == '\n' && after_cr)
-        return false;
-    if (byte == '\n' || byte == '\r') {
-        bool was_cut = source->in_cut;
-        source->in_cut = false;
-        source->lines_ended++;
-        return !was_cut;
+    ssize_t size = 0;
+    while (size < CUT_SIZE) {
+        if (source->text_at == source->text_size && !fill(source, error))
+            return size > 0 && error->status == STATUS_OK ? size : -1;
+        char byte = source->text[source->text_at++];
+        bool ends_crlf = source->after_cr && byte == '\n';
+        source->after_cr = byte == '\r';
+        if (byte != '\n' && byte != '\r')
+            source->line[size++] = byte;
+        else if (!ends_crlf)
+            break;
     }
-    if (source->in_cut)
-        return false;
-    source->line.data[source->line.size++] = byte;
-    source->in_cut = source->line.size == CUT_SIZE;
-    return source->in_cut;
+    return size;
 }
 
 bool source_next(struct source *source, struct line *line, struct error *error)
 {
-    int64_t number = source->lines_ended + (source->in_cut ? 2 : 1);
-    struct error failure = {0};
-    bool complete = false;
-    source->line.size = 0;
-    while (!complete && fill(source, &failure))
-        complete = take_byte(source, source->text[source->text_at++]);
-    if (failure.status != STATUS_OK) {
-        *error = failure;
-        return false;
-    }
+    source->number += !source->in_cut;
+    ssize_t size = take_text(source, error);
+    *line = (struct line){source->number, source->line, (size_t)size, source->in_cut};
+    source->in_cut = size == CUT_SIZE;
 
     /* Files that were joined have a mark in the middle. */
-    const struct buf *text = &source->line;
-    bool marked = text->size >= MARK_SIZE && memcmp(text->data, BYTE_ORDER_MARK, MARK_SIZE) == 0;
-    size_t start = marked ? MARK_SIZE : 0;
-    *line = (struct line){number, text->data + start, text->size - start};
-    return complete || text->size > 0;
+    if (!line->is_rest && size >= MARK_SIZE && !memcmp(line->text, BYTE_ORDER_MARK, MARK_SIZE)) {
+        line->text += MARK_SIZE;
+        line->size -= MARK_SIZE;
+    }
+    return size >= 0;
+}
+
+bool line_check(const struct line *line, struct error *error)
+{
+    if (line->size > LINE_SIZE_MAX)
+        return error_set(error, STATUS_TOO_LARGE, "it is longer than the limit of %d bytes",
+                         LINE_SIZE_MAX);
+    if (memchr(line->text, '\0', line->size) != NULL)
+        return error_set(error, STATUS_INVALID,
+                         "it holds a NUL byte, so this is not UTF-8 text; save the file as text, "
+                         "or name its encoding, as in --encoding UTF-16");
+    if (u8_check((const uint8_t *)line->text, line->size) != NULL)
+        return error_set(error, STATUS_INVALID,
+                         "it is not valid UTF-8; name the file's encoding, as in "
+                         "--encoding WINDOWS-1252");
+    return true;
+}
+
+size_t line_indent(const struct line *line)
+{
+    size_t indent = 0;
+    while (indent < line->size && (line->text[indent] == ' ' || line->text[indent] == '\t'))
+        indent++;
+    return indent;
 }

@@ -1,7 +1,34 @@
 /* The lines of a file or of standard input, unpacked if it is gzip and turned into UTF-8. */
 #pragma once
 
-#include "feedctl/import/line.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/status.h"
+
+enum {
+    LINE_SIZE_MAX = 256 * 1024 /* the largest post fits, even with every character escaped */
+};
+
+/* The text has no line end and is only borrowed. It may hold any bytes until line_check(). */
+struct line {
+    int64_t number; /* from 1 */
+    const char *text;
+    size_t size;
+    bool is_rest; /* a further piece of a line that is too long */
+};
+
+/* Whether the line is UTF-8 text of at most LINE_SIZE_MAX bytes. */
+bool line_check(const struct line *line, struct error *error);
+
+/* How many spaces and tabs the line starts with. */
+size_t line_indent(const struct line *line);
+
+static inline bool line_is_blank(const struct line *line)
+{
+    return line_indent(line) == line->size && line->size <= LINE_SIZE_MAX;
+}
 
 struct source;
 
@@ -11,8 +38,9 @@ void source_close(struct source *source);
 
 /*
  * Reads a line, which lasts until the next call. LF, CRLF and CR end one, and a byte-order mark is
- * dropped. A line that is too long is cut, but stays too long for line_check().
+ * dropped. A line that is too long comes in pieces, of which the first is too long for
+ * line_check().
  *
- * False at the end of the file, and on a failure: only then is `error` filled in.
+ * False at the end of the file, and on a failure: only then is `error`, which must be zero, set.
  */
 bool source_next(struct source *source, struct line *line, struct error *error);

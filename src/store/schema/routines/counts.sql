@@ -2,8 +2,8 @@
 
 -- name: routines_counts
 
--- Adds to the users' sub-counters, and notes the posts for the change log. Whoever has made or
--- deleted a repost has their state loaded again.
+-- Adds to the users' sub-counters, and notes the posts for the change log. Whoever has a number of
+-- reposts here, even 0, has their state loaded again.
 CREATE OR REPLACE FUNCTION add_to_counts(
     actors int8[], targets int8[], more_likes int8[], more_replies int8[], more_reposts int8[])
 RETURNS void LANGUAGE plpgsql AS $$
@@ -22,16 +22,19 @@ BEGIN
     )
     INSERT INTO pending_changes (posts, reader_changes)
     SELECT array_agg(post), (SELECT string_agg(reader_change(actor, :READER_RELOAD, 0), '')
-                             FROM unnest(actors, more_reposts) AS q(actor, reposts) WHERE reposts <> 0)
+                             FROM unnest(actors, more_reposts) AS q(actor, reposts)
+                             WHERE reposts IS NOT NULL)
     FROM counted HAVING count(*) > 0;
 END $$;
 
 -- Counts posts that have come, with a step of 1, or gone, with -1, for the posts that they name.
-CREATE OR REPLACE FUNCTION count_links(authors int8[], reply_tos int8[], repost_ofs int8[], step int8)
-RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION count_links(linked author_posts[], step int8) RETURNS void
+LANGUAGE plpgsql AS $$
 BEGIN
-    PERFORM add_to_counts(array_agg(author), array_agg(post), NULL, array_agg(reply), array_agg(repost))
-    FROM unnest(authors, reply_tos, repost_ofs) AS q(author, reply_to, repost_of),
-    LATERAL (VALUES (reply_to, step, 0), (repost_of, 0, step)) AS link(post, reply, repost)
+    PERFORM add_to_counts(array_agg(author), array_agg(post), NULL, array_agg(reply * weight),
+                          array_agg(repost * weight))
+    FROM unnest(linked),
+    LATERAL (VALUES (reply_to, step, NULL), (repost_of, NULL, step)) AS link(post, reply, repost),
+    LATERAL (SELECT (coalesce(hiding, 0) <= 0 AND is_counted(author, id))::int4) AS shown(weight)
     WHERE post > 0;
 END $$;

@@ -54,8 +54,9 @@ BEGIN
             SELECT ctid FROM likes WHERE shard = home AND liker = whose LIMIT 500))
         RETURNING post, since
     )
-    SELECT array_agg(post) FILTER (WHERE since > 0), array_agg(-1) FILTER (WHERE since > 0), count(*)
-    INTO unliked, steps, removed FROM gone;
+    SELECT array_agg(post) FILTER (WHERE counted), array_agg(-1) FILTER (WHERE counted), count(*)
+    INTO unliked, steps, removed
+    FROM gone, LATERAL (SELECT since > 0 AND is_counted(whose, post)) AS was(counted);
     IF unliked IS NOT NULL THEN
         PERFORM add_to_counts(array_fill(whose, ARRAY[cardinality(unliked)]), unliked, steps, NULL, NULL);
     END IF;
@@ -69,7 +70,8 @@ BEGIN
     END LOOP;
 
     IF finished AND removed = 0 AND (SELECT ids || others = '{}' FROM list_remains(whose, 1)) THEN
-        UPDATE users SET state = :USER_ERASED, name = NULL, private = NULL, erased_at = at_id
+        -- `private` stays, so that replies under their posts do not come out into the open.
+        UPDATE users SET state = :USER_ERASED, name = NULL, uncounted_through = NULL, erased_at = at_id
         WHERE shard = home AND number = whose;
         INSERT INTO pending_changes (posts, reader_changes)
         VALUES ('{}', reader_change(whose, :READER_RELOAD, 0)); -- after their last like's entry

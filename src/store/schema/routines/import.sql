@@ -4,52 +4,47 @@
 
 -- name: routines_import
 
--- Gives users a row, and raises a count once for each time that a user is listed for it. An
--- erased user who gains anything is erased again.
+-- Gives users a row, and raises a count once for each time that a user is listed for it. `names` is
+-- an object by number. An erased user who gains anything is erased again.
 CREATE OR REPLACE FUNCTION import_users(
-    numbers int8[], names text[],
-    more_followers int8[] DEFAULT NULL, more_following int8[] DEFAULT NULL,
-    more_posts int8[] DEFAULT NULL)
+    names jsonb, more_followers int8[] DEFAULT NULL, more_following int8[] DEFAULT NULL,
+    more_posts int8[] DEFAULT NULL, more_hidden int8[] DEFAULT NULL)
 RETURNS void LANGUAGE plpgsql AS $$
-DECLARE
-    refused text;
 BEGIN
-    INSERT INTO users (shard, number, name, followers, following, posts)
-    SELECT shard_of(number), number, min(name), sum(followers), sum(following), sum(posts)
+    INSERT INTO users (shard, number, name, followers, following, posts, hidden_posts)
+    SELECT shard_of(number), number, names ->> number::text, sum(followers), sum(following), sum(posts),
+           sum(hidden)
     FROM (
-        SELECT number, name, 0, 0, 0 FROM unnest(numbers, names) AS given(number, name)
-        UNION ALL SELECT unnest(more_followers), NULL, 1, 0, 0
-        UNION ALL SELECT unnest(more_following), NULL, 0, 1, 0
-        UNION ALL SELECT unnest(more_posts), NULL, 0, 0, 1
-    ) AS part(number, name, followers, following, posts)
-    GROUP BY number HAVING sum(followers + following + posts) > 0
+        SELECT unnest(more_followers), 1, 0, 0, 0
+        UNION ALL SELECT unnest(more_following), 0, 1, 0, 0
+        UNION ALL SELECT unnest(more_posts), 0, 0, 1, 0
+        UNION ALL SELECT unnest(more_hidden), 0, 0, 0, 1
+    ) AS part(number, followers, following, posts, hidden)
+    GROUP BY number
     ON CONFLICT (shard, number) DO UPDATE
     SET followers = users.followers + excluded.followers,
         following = users.following + excluded.following, posts = users.posts + excluded.posts,
+        hidden_posts = users.hidden_posts + excluded.hidden_posts,
         state = CASE WHEN users.state = :USER_ERASED THEN :USER_ERASING ELSE users.state END;
-
-    -- The tool has checked this already, but a user may have been stored since.
-    SELECT given.name INTO refused FROM unnest(numbers, names) AS given(number, name)
-    WHERE given.name <> (SELECT name FROM users
-                         WHERE shard = shard_of(given.number) AND number = given.number);
-    IF FOUND THEN
-        RAISE 'the user id "%" has the same hash as another user''s', refused;
-    END IF;
 END $$;
 
--- Sets the flags that were never set, where 0 asks for none, and returns how many follows are
--- new. Holding the clock, it is the only writer, so a row that it did not find needs no upsert.
+-- Sets the flags that were never set, where 0 asks for none, and returns how many follows
+-- and how many sides are new.
+-- Holding the clock, it is the only writer, so a row that it did not find needs no upsert.
 -- The batch is in key order, so where its range is empty, one probe stands for all.
 CREATE OR REPLACE FUNCTION import_relations(
-    numbers int8[], names text[], owners int8[], others int8[], followings int8[], followeds int8[])
-RETURNS int8 LANGUAGE plpgsql AS $$
+    names jsonb, owners int8[], others int8[], followings int8[], followeds int8[])
+RETURNS TABLE (follows int8, sides int8) LANGUAGE plpgsql AS $$
 DECLARE
     followers int8[];
     followees int8[];
     last int4 := cardinality(owners);
     has_rows bool;
+    suspended int8[];
+    uncounted int8[];
 BEGIN
-    PERFORM take_ids(1), require_users(numbers);
+    suspended := ARRAY(SELECT key::int8 FROM jsonb_object_keys(names) AS key
+                       WHERE NOT is_counted(key::int8, 1::int8 << 63));
     has_rows := (SELECT (shard, owner, other) <= (shard_of(owners[last]), owners[last], others[last])
                  FROM relations
                  WHERE (shard, owner, other) >= (shard_of(owners[1]), owners[1], others[1])
@@ -78,39 +73,17 @@ BEGIN
             followed = coalesce(relations.followed, excluded.followed)
     )
     SELECT array_agg(owner) FILTER (WHERE following > 0),
-           array_agg(owner) FILTER (WHERE followed > 0)
-    INTO followers, followees FROM fresh;
-    PERFORM import_users(numbers, names, more_followers => followees, more_following => followers);
-    RETURN coalesce(cardinality(followers), 0);
-END $$;
-
--- What each key stands for.
-CREATE OR REPLACE FUNCTION import_find_keys(
-    ordinals int8[], authors int8[], names text[], keys text[])
-RETURNS TABLE (ordinal int8, state int4, post_id int8) LANGUAGE plpgsql AS $$
-BEGIN
-    PERFORM require_users(authors);
-    RETURN QUERY
-    WITH found AS MATERIALIZED (
-        SELECT given.*,
-               (SELECT post FROM post_keys
-                WHERE shard = shard_of(given.author) AND author = given.author AND key = given.key)
-        FROM unnest(ordinals, authors, names, keys) AS given(n, author, name, key)
-    )
-    SELECT n, CASE
-        WHEN found.name <> stored.name THEN :IMPORT_COLLIDES
-        WHEN is_erased(stored.state) THEN :IMPORT_DELETED
-        WHEN post IS NULL THEN :IMPORT_UNKNOWN
-        WHEN (SELECT true FROM author_posts
-              WHERE shard = shard_of(found.author) AND author = found.author AND id = post)
-            THEN :IMPORT_KNOWN
-        ELSE :IMPORT_DELETED
-    END, post
-    FROM found
-    LEFT JOIN LATERAL (
-        SELECT users.name, users.state FROM users
-        WHERE shard = shard_of(found.author) AND number = found.author OFFSET 0
-    ) AS stored ON true;
+           array_agg(owner) FILTER (WHERE followed > 0),
+           array_agg(ARRAY[owner, other, flip(0, following), flip(0, followed)])
+               FILTER (WHERE owner = ANY (suspended))
+    INTO followers, followees, uncounted FROM fresh;
+    PERFORM import_users(names, more_followers => followees, more_following => followers);
+    IF uncounted IS NOT NULL THEN
+        PERFORM discount_follows(uncounted[:][1:1], uncounted[:][2:2], uncounted[:][3:3], uncounted[:][4:4]);
+    END IF;
+    follows := coalesce(cardinality(followers), 0);
+    sides := follows + coalesce(cardinality(followees), 0);
+    RETURN NEXT;
 END $$;
 
 -- Gives each post an offset of its own in its millisecond, in the order given, and moves on to the
@@ -140,79 +113,100 @@ BEGIN
     END LOOP;
 END $$;
 
--- The commit point of imported posts. A key that a live write took meanwhile keeps its own post.
-CREATE OR REPLACE FUNCTION import_keys(
-    ordinals int8[], authors int8[], names text[], keys text[], ids int8[])
-RETURNS TABLE (ordinal int8, state int4, post_id int8) LANGUAGE plpgsql AS $$
-DECLARE
-    added int8[];
+CREATE OR REPLACE FUNCTION has_links(reply_to int8, repost_of int8) RETURNS bool
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT num_nonnulls(nullif(reply_to, :ID_MISSING_POST), repost_of) > 0
+$$;
+
+-- A body that is there gains at most its links. Only a restored post replaces its tombstone. A reply
+-- whose parent is missing still follows the privacy of the `parent_author` that its line named.
+CREATE OR REPLACE FUNCTION import_bodies(home int2, bodies jsonb, first_id int8) RETURNS void
+LANGUAGE plpgsql AS $$
 BEGIN
-    PERFORM take_ids(1), require_users(authors);
-    WITH keyed AS (
-        INSERT INTO post_keys (shard, author, key, post)
-        SELECT shard_of(author), author, key, id
-        FROM unnest(authors, keys, ids) AS given(author, key, id) ORDER BY 1, 2, 4
-        ON CONFLICT DO NOTHING
-        RETURNING shard, author, post
-    ), indexed AS (
-        INSERT INTO author_posts (shard, author, id) TABLE keyed
+    WITH restored AS (
+        DELETE FROM posts USING jsonb_to_recordset(bodies) AS given(id int8, restores bool)
+        WHERE restores AND shard = home AND posts.id = ANY (ARRAY[given.id]) AND author_name IS NULL
+        RETURNING posts.id, author
+    ), linked AS (
+        UPDATE posts SET reply_to = given.reply_to, repost_of = given.repost_of, depends_on = NULL,
+                         parent_author = given.parent_author, root_author = given.parent_author
+        FROM jsonb_to_recordset(bodies) AS given(id int8, reply_to int8, repost_of int8, parent_author int8)
+        WHERE has_links(given.reply_to, given.repost_of)
+          AND shard = home AND posts.id = ANY (ARRAY[given.id])
+          AND author_name IS NOT NULL AND NOT has_links(posts.reply_to, posts.repost_of)
+        RETURNING posts.id, author
     )
-    SELECT ARRAY(SELECT author FROM keyed) INTO added;
-    PERFORM import_users(authors, names, more_posts => added);
-    RETURN QUERY SELECT * FROM import_find_keys(ordinals, authors, names, keys);
+    INSERT INTO changes (position, kind, post, author)
+    SELECT nth_id(first_id, row_number() OVER ()), :CHANGE_BODY, id, author
+    FROM (TABLE restored UNION TABLE linked) AS changed;
+
+    INSERT INTO posts (shard, id, author, created_ms, edited_ms, reply_to, repost_of, hidden, author_name,
+                       key, text, data, parent_author, root_author, depends_on)
+    SELECT home, id, author, created_ms, edited_ms, reply_to, repost_of, hidden, author_name, key, text,
+           data, parent_author, parent_author,
+           CASE WHEN parent_author IS NOT NULL AND repost_of IS NULL THEN ARRAY[parent_author] END
+    FROM jsonb_populate_recordset(NULL::posts, bodies) ORDER BY id
+    ON CONFLICT DO NOTHING;
 END $$;
 
--- Makes replies and reposts of imported posts that are neither yet.
-CREATE OR REPLACE FUNCTION import_links(
-    authors int8[], ids int8[], reply_tos int8[], repost_ofs int8[], plains int8[])
-RETURNS void LANGUAGE plpgsql AS $$
+-- The commit point of imported posts. A key that a live write has taken meanwhile keeps its own
+-- post, and then the imported body is deleted, as is that of an author who is erased by now.
+CREATE OR REPLACE FUNCTION import_posts(home int2, entries jsonb, first_id int8) RETURNS void
+LANGUAGE plpgsql AS $$
 DECLARE
+    added author_posts[];
     linked author_posts[];
 BEGIN
-    PERFORM take_ids(1), require_users(authors);
-    WITH updated AS (
-        UPDATE author_posts AS stored
-        SET reply_to = nullif(given.reply_to, 0), repost_of = nullif(given.repost_of, 0),
-            plain = given.plain > 0
-        FROM unnest(authors, ids, reply_tos, repost_ofs, plains)
-            AS given(author, id, reply_to, repost_of, plain)
-        WHERE shard = ANY (ARRAY[shard_of(given.author)])
-          AND (stored.author, stored.id) = (given.author, given.id)
-          AND stored.reply_to IS NULL AND stored.repost_of IS NULL
+    WITH given AS MATERIALIZED (
+        SELECT *, (SELECT post FROM post_keys
+                   WHERE (shard, author, key) = (home, q.author, q.key)) AS holder,
+               is_erased((SELECT state FROM users WHERE (shard, number) = (home, q.author))) AS erased
+        FROM jsonb_to_recordset(entries)
+            AS q(author int8, key text, id int8, reply_to int8, repost_of int8, plain bool, hidden bool)
+    ), keyed AS (
+        INSERT INTO post_keys (shard, author, key, post)
+        SELECT home, author, key, id FROM given WHERE holder IS NULL AND NOT erased
+    ), indexed AS (
+        INSERT INTO author_posts AS stored (shard, author, id, reply_to, repost_of, plain, hiding)
+        SELECT home, author, id, reply_to, repost_of, plain, CASE WHEN hidden THEN 1 END
+        FROM given WHERE holder IS NULL AND NOT erased ORDER BY author, id
+        ON CONFLICT DO NOTHING
         RETURNING stored
+    ), relinked AS (
+        UPDATE author_posts AS stored
+        SET reply_to = given.reply_to, repost_of = given.repost_of, plain = given.plain FROM given
+        WHERE holder = given.id AND has_links(given.reply_to, given.repost_of)
+          AND shard = home AND stored.author = ANY (ARRAY[given.author]) AND stored.id = given.id
+          AND NOT has_links(stored.reply_to, stored.repost_of)
+        RETURNING stored
+    ), refused AS (
+        INSERT INTO outbox (id, kind, actor, subject, due_at)
+        SELECT nth_id(first_id, row_number() OVER ()), :OUTBOX_DELETION, author, id, now()
+        FROM given WHERE erased OR holder <> id
     )
-    SELECT array_agg(stored) INTO linked FROM updated;
-    PERFORM count_links(array_agg(author), array_agg(reply_to), array_agg(repost_of), 1)
-    FROM unnest(linked);
+    SELECT ARRAY(SELECT stored FROM indexed), ARRAY(SELECT stored FROM relinked) INTO added, linked;
+    PERFORM import_users(
+        (SELECT jsonb_object_agg(author, name) FROM jsonb_to_recordset(entries) AS q(author int8, name text)),
+        more_posts => ARRAY(SELECT author FROM unnest(added)),
+        more_hidden => ARRAY(SELECT author FROM unnest(added) WHERE hiding > 0));
+    PERFORM count_links(added || linked, 1);
 END $$;
 
--- A body that is there gains at most its links. Only a restored post replaces its tombstone.
-CREATE OR REPLACE FUNCTION import_bodies(
-    shards int8[], ids int8[], authors int8[], times int8[], edits int8[], reply_tos int8[],
-    repost_ofs int8[], flags int8[], names text[], keys text[], texts text[], datas text[])
-RETURNS void LANGUAGE plpgsql AS $$
+-- One batch of a staged import. It is safe to repeat.
+CREATE OR REPLACE FUNCTION apply_import(
+    stage int8, home int8, batch jsonb, owners int8[], others int8[], followings int8[], followeds int8[])
+RETURNS TABLE (follows int8, sides int8) LANGUAGE plpgsql AS $$
+DECLARE
+    first_id int8 := take_ids(CASE WHEN stage = :IMPORT_FOLLOWS THEN 1 ELSE jsonb_array_length(batch) END);
 BEGIN
-    PERFORM require_shards(shards);
-    IF 0 < ANY (reply_tos || repost_ofs || flags) THEN
-        PERFORM take_ids(1);
-        DELETE FROM posts USING unnest(shards, ids, flags) AS given(shard, id, flag)
-        WHERE flag & :IMPORT_BODY_RESTORED > 0
-          AND posts.shard = ANY (ARRAY[given.shard]) AND posts.id = given.id
-          AND author_name IS NULL;
-        UPDATE posts SET reply_to = nullif(given.reply_to, 0), repost_of = nullif(given.repost_of, 0)
-        FROM unnest(shards, ids, reply_tos, repost_ofs) AS given(shard, id, reply_to, repost_of)
-        WHERE greatest(given.reply_to, given.repost_of) > 0
-          AND posts.shard = ANY (ARRAY[given.shard]) AND posts.id = given.id
-          AND author_name IS NOT NULL AND posts.reply_to IS NULL AND posts.repost_of IS NULL;
+    PERFORM require_shards(ARRAY[home]);
+    IF stage = :IMPORT_FOLLOWS THEN
+        RETURN QUERY SELECT * FROM import_relations(batch, owners, others, followings, followeds);
+    ELSIF stage = :IMPORT_BODIES THEN
+        PERFORM import_bodies(home::int2, batch, first_id);
+    ELSE
+        PERFORM import_posts(home::int2, batch, first_id);
     END IF;
-    INSERT INTO posts (shard, id, author, created_ms, edited_ms, reply_to, repost_of, hidden,
-                       author_name, key, text, data)
-    SELECT shard, id, author, created_ms, nullif(edited_ms, 0), nullif(reply_to, 0),
-           nullif(repost_of, 0), flag & :IMPORT_BODY_HIDDEN > 0, name, key, text, data
-    FROM unnest(shards, ids, authors, times, edits, reply_tos, repost_ofs, flags, names, keys, texts, datas)
-        AS given(shard, id, author, created_ms, edited_ms, reply_to, repost_of, flag, name, key, text, data)
-    ORDER BY id
-    ON CONFLICT DO NOTHING;
 END $$;
 
 CREATE OR REPLACE FUNCTION import_deleted_keys(authors int8[], keys text[])

@@ -1,5 +1,5 @@
--- Likes, on the server of whoever likes. A commit locks the clock, if at all, then likes, then
--- counts, each in key order.
+-- Likes, on the server of whoever likes. A commit takes likes_lock(), then the clock if it needs
+-- that, and then likes and counts, each in key order.
 
 -- name: routines_likes
 
@@ -12,14 +12,15 @@ DECLARE
     now_us int8 := (date_part('epoch', clock_timestamp()) * 1000000)::int8;
     refusals int4[];
     has_new_users bool;
+    has_uncounted_users bool;
 BEGIN
-    PERFORM require_users(likers);
+    PERFORM require_users(likers), pg_advisory_xact_lock_shared(likes_lock());
     SELECT array_agg(CASE WHEN is_erased(state) THEN :WRITE_ERASED
                           WHEN users.name <> q.name THEN :WRITE_COLLISION END),
-           bool_or(number IS NULL)
-    INTO refusals, has_new_users
+           bool_or(number IS NULL), count(uncounted_through) > 0
+    INTO refusals, has_new_users, has_uncounted_users
     FROM unnest(likers, names) AS q(liker, name)
-    LEFT JOIN LATERAL (SELECT number, name, state FROM users
+    LEFT JOIN LATERAL (SELECT number, name, state, uncounted_through FROM users
                        WHERE (shard, number) = (shard_of(liker), liker) OFFSET 0) AS users ON true;
     IF has_new_users THEN
         PERFORM take_ids(1);
@@ -45,7 +46,8 @@ BEGIN
     ), counted AS (
         INSERT INTO counts (shard, post, likes)
         SELECT shard, post, sum(CASE WHEN since > 0 THEN 1 ELSE -1 END) FROM written
-        WHERE since <> 0 GROUP BY 1, 2 ORDER BY 1, 2
+        WHERE since <> 0 AND (NOT has_uncounted_users OR is_counted(liker, post))
+        GROUP BY 1, 2 ORDER BY 1, 2
         ON CONFLICT (shard, post) DO UPDATE SET likes = counts.likes + excluded.likes
     ), noted AS (
         INSERT INTO pending_changes (posts, reader_changes)

@@ -63,6 +63,7 @@ DECLARE
     new_ids int8[]; -- by ordinal; NULL where the request makes no post
     pulls bool[];
     pushes bool[];
+    linked author_posts[];
 BEGIN
     PERFORM require_users(authors);
     FOR request IN
@@ -117,9 +118,10 @@ BEGIN
             AS q(id, author, pulled, push, name, key, text, data, reply_to, repost_of, request_id)
         WHERE id IS NOT NULL
     ), indexed AS (
-        INSERT INTO author_posts (shard, author, id, pulled, plain, reply_to, repost_of)
+        INSERT INTO author_posts AS stored (shard, author, id, pulled, plain, reply_to, repost_of)
         SELECT shard_of(author), author, id, pulled, text IS NULL AND data IS NULL, reply_to, repost_of
         FROM fresh
+        RETURNING CASE WHEN num_nonnulls(reply_to, repost_of) > 0 THEN stored END AS link
     ), logged AS (
         INSERT INTO changes (position, kind, post, author)
         SELECT id, CASE WHEN pulled THEN :CHANGE_PULLED ELSE :CHANGE_PUSHED END, id, author FROM fresh
@@ -128,16 +130,15 @@ BEGIN
         SELECT shard_of(author), author, min(name), count(*) FROM fresh GROUP BY author
         ON CONFLICT (shard, number) DO UPDATE
         SET posts = users.posts + excluded.posts, name = excluded.name
+    ), queued AS (
+        INSERT INTO outbox (id, kind, actor, actor_name, push, key, text, data, reply_to, repost_of,
+                            request_id)
+        SELECT id, :OUTBOX_POST, author, name, push, key, text, data, reply_to, repost_of, request_id
+        FROM fresh
     )
-    INSERT INTO outbox (id, kind, actor, actor_name, push, key, text, data, reply_to, repost_of,
-                        request_id)
-    SELECT id, :OUTBOX_POST, author, name, push, key, text, data, reply_to, repost_of, request_id
-    FROM fresh;
-
-    IF 0 < ANY (reply_tos || repost_ofs) THEN
-        PERFORM count_links(array_agg(author), array_agg(reply_to), array_agg(repost_of), 1)
-        FROM unnest(new_ids, authors, reply_tos, repost_ofs) AS q(id, author, reply_to, repost_of)
-        WHERE id IS NOT NULL;
+    SELECT array_agg(link) INTO linked FROM indexed WHERE (link).id IS NOT NULL;
+    IF linked IS NOT NULL THEN
+        PERFORM count_links(linked, 1);
     END IF;
 END $$;
 
@@ -170,7 +171,8 @@ BEGIN
         WHERE shard = shard_of(by_author) AND author = by_author AND id = post_id
         RETURNING * INTO gone;
         IF FOUND THEN
-            UPDATE users SET posts = posts - 1 WHERE shard = shard_of(by_author) AND number = by_author;
+            UPDATE users SET posts = posts - 1, hidden_posts = hidden_posts + flip(gone.hiding, 0)
+            WHERE shard = shard_of(by_author) AND number = by_author;
         END IF;
         was_repost := gone.plain;
         IF num_nonnulls(gone.reply_to, gone.repost_of) > 0 THEN
@@ -181,8 +183,7 @@ BEGIN
         RETURN NEXT;
     END LOOP;
     IF linked IS NOT NULL THEN
-        PERFORM count_links(array_agg(author), array_agg(reply_to), array_agg(repost_of), -1)
-        FROM unnest(linked);
+        PERFORM count_links(linked, -1);
     END IF;
 END $$;
 

@@ -25,6 +25,8 @@ $$;
 -- A follow that reaches an erased user late starts their erasure again.
 CREATE OR REPLACE FUNCTION save_relation(was relations, becomes relations, owner_name text)
 RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    boundary int8;
 BEGIN
     INSERT INTO relations SELECT becomes.*
     ON CONFLICT (shard, owner, other) DO UPDATE
@@ -43,7 +45,24 @@ BEGIN
         muting = users.muting + excluded.muting, blocking = users.blocking + excluded.blocking,
         name = coalesce(users.name, CASE WHEN NOT is_erased(users.state) THEN excluded.name END),
         state = CASE WHEN users.state = :USER_ERASED AND excluded.followers > 0
-                     THEN :USER_ERASING ELSE users.state END;
+                     THEN :USER_ERASING ELSE users.state END
+    RETURNING uncounted_through INTO boundary;
+    IF boundary IS NOT NULL THEN
+        PERFORM discount_follows(ARRAY[becomes.owner], ARRAY[becomes.other],
+                                 ARRAY[flip(was.following, becomes.following)],
+                                 ARRAY[flip(was.followed, becomes.followed)]);
+    END IF;
+END $$;
+
+-- Tells the owner's streams.
+CREATE OR REPLACE FUNCTION log_relation(was relations, becomes relations, at_id int8)
+RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO changes (position, kind, post, author)
+    VALUES (at_id,
+            CASE WHEN was.following > 0 AND (becomes.following = 0 OR flip(was.muting, becomes.muting) = 1)
+                 THEN :CHANGE_AUTHOR_LOST ELSE :CHANGE_RELATIONS END,
+            becomes.other, becomes.owner);
 END $$;
 
 -- A flag after a request. One that was already set keeps its place in the list.
@@ -115,9 +134,7 @@ BEGIN
             ELSE :WRITE_COMMITTED
         END;
         IF outcome = :WRITE_COMMITTED THEN
-            PERFORM save_relation(was, side, owner_names[n]);
-            INSERT INTO changes (position, kind, post, author)
-            VALUES (side.version, :CHANGE_RELATIONS, 0, side.owner);
+            PERFORM save_relation(was, side, owner_names[n]), log_relation(was, side, side.version);
             INSERT INTO outbox (id, kind, actor, actor_name, subject, subject_name, following,
                                 blocking, last_block)
             VALUES (side.version, :OUTBOX_RELATION, side.owner, owner_names[n], side.other,
@@ -153,6 +170,9 @@ BEGIN
                 side.version := nth_id(first_id, n);
             END IF;
             PERFORM save_relation(was, side, owner_names[n]);
+            IF flip(was.following, side.following) <> 0 OR flip(was.blocked, side.blocked) <> 0 THEN
+                PERFORM log_relation(was, side, nth_id(first_id, n));
+            END IF;
         END IF;
         RETURN NEXT;
     END LOOP;

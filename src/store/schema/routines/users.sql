@@ -12,17 +12,23 @@ CREATE OR REPLACE FUNCTION change_users(
     numbers int8[], privates int8[], states int8[], imports int8[], names text[])
 RETURNS TABLE (ordinal int8, outcome int4, account users) LANGUAGE plpgsql AS $$
 DECLARE
-    first_id int8 := take_ids(cardinality(numbers));
+    first_id int8;
+    was users;
     is_new bool;
     new_private bool;
     new_state int2;
 BEGIN
+    IF :USER_STATE_UNCHANGED <> ANY (states) THEN
+        PERFORM hold_back_likes();
+    END IF;
+    first_id := take_ids(cardinality(numbers));
     PERFORM require_users(numbers);
     FOR n IN 1 .. cardinality(numbers) LOOP
         INSERT INTO users (shard, number, name) VALUES (shard_of(numbers[n]), numbers[n], names[n])
         ON CONFLICT DO NOTHING;
         is_new := FOUND;
         SELECT * INTO account FROM users WHERE shard = shard_of(numbers[n]) AND number = numbers[n];
+        was := account;
         ordinal := n;
         new_private := CASE WHEN imports[n] = 0 OR account.private IS NULL
                             THEN nullif(privates[n], :CHOICE_UNCHANGED) = :CHOICE_YES END;
@@ -40,14 +46,21 @@ BEGIN
         END;
         IF outcome = :WRITE_COMMITTED THEN
             UPDATE users
-            SET name = names[n], private = coalesce(new_private, private),
-                state = coalesce(new_state, state),
+            SET name = names[n], state = coalesce(new_state, state),
+                private = coalesce(new_private, CASE WHEN NOT is_erased(state) THEN private END),
                 erased_at = CASE WHEN new_state = :USER_ERASING THEN nth_id(first_id, n) ELSE erased_at END
             WHERE shard = account.shard AND number = account.number
             RETURNING * INTO account;
             INSERT INTO changes (position, kind, post, author)
-            VALUES (nth_id(first_id, n), :CHANGE_ACCOUNT_STATUS, coalesce(account.state, :USER_ACTIVE),
-                    account.number);
+            VALUES (nth_id(first_id, n),
+                    CASE WHEN new_state <> :USER_ACTIVE OR (new_private AND was.private IS NOT TRUE)
+                         THEN :CHANGE_RESTRICTED ELSE :CHANGE_ACCOUNT_STATUS END,
+                    coalesce(account.state, :USER_ACTIVE), account.number);
+            IF new_state IS NOT NULL AND :USER_SUSPENDED IN (was.state, new_state) THEN
+                INSERT INTO pending_recounts VALUES (account.number, first_id, account.shard)
+                ON CONFLICT DO NOTHING;
+                PERFORM recount_user(account.number);
+            END IF;
         END IF;
         RETURN NEXT;
     END LOOP;

@@ -1,0 +1,87 @@
+#include "imports/batches.h"
+
+#include <sodium.h>
+#include <stdlib.h>
+
+#include "base/mem.h"
+#include "batches.sql.h"
+#include "store/pg/rows.h"
+
+enum {
+    SIDE_NUMBERS = 4
+};
+
+void import_batch_fini(struct import_batch *batch)
+{
+    numbers_fini(&batch->numbers);
+    free(batch->json);
+    *batch = (struct import_batch){0};
+}
+
+void import_take_over(struct store *store, bool forced, bool *taken, done_fn *done, void *context)
+{
+    static const struct statement statement = {SQL_TAKE_OVER_IMPORT, STORE_WRITE, rows_read_flag};
+    store_call_with(store, STORE_HOME, &statement, forced, taken, done, context);
+}
+
+static void read_batch(struct lio_pg_row *row, void *result)
+{
+    struct import_batch *batch = result;
+    batch->serial = lio_pg_next_int(row);
+    batch->stage = (enum import_stage)lio_pg_next_int(row);
+    batch->shard = (int)lio_pg_next_int(row);
+    rows_next_numbers(row, &batch->numbers);
+    batch->json = mem_copy_string(lio_pg_next_text(row));
+    batch->taken_over = lio_pg_next_bool(row);
+}
+
+/* In the lane of lookups, so that it does not wait behind the home server's own batch. */
+void import_next_batch(struct store *store, int node, struct import_batch *batch, done_fn *done,
+                       void *context)
+{
+    static const struct statement statement = {SQL_NEXT_IMPORT_BATCH, STORE_LOOKUP, read_batch};
+    struct lio_pg_params params = {0};
+    lio_pg_add_int(&params, batch->serial);
+    rows_add_shards(&params, store_cluster(store), node);
+    import_batch_fini(batch);
+    store_call(store, STORE_HOME, &statement, &params, batch, done, context);
+}
+
+static void add_to_tally(struct lio_pg_row *row, void *result)
+{
+    struct import_tally *tally = result;
+    tally->follows += lio_pg_next_int(row);
+    tally->sides += lio_pg_next_int(row);
+    tally->has_follows = true;
+}
+
+void import_write_batch(struct store *store, const struct import_batch *batch,
+                        struct import_tally *tally, done_fn *done, void *context)
+{
+    static const struct statement statement = {SQL_APPLY_IMPORT, STORE_WRITE, add_to_tally};
+    struct lio_pg_params params = {0};
+    lio_pg_add_int(&params, batch->stage);
+    lio_pg_add_int(&params, batch->shard);
+    lio_pg_add_text(&params, batch->json);
+    for (size_t column = 0; column < SIDE_NUMBERS; column++) {
+        struct lio_pg_bytes *array = lio_pg_add_int_array(&params);
+        for (size_t i = column; i < batch->numbers.count; i += SIDE_NUMBERS)
+            lio_pg_push_int(array, batch->numbers.items[i]);
+    }
+    store_call(store, store_cluster(store)->node_of_shard[batch->shard], &statement, &params, tally,
+               done, context);
+}
+
+void import_end(struct store *store, bool *more, done_fn *done, void *context)
+{
+    static const struct statement statement = {SQL_END_IMPORT, STORE_WRITE, rows_read_flag};
+    store_call(store, STORE_HOME, &statement, NULL, more, done, context);
+}
+
+void import_draw_epoch(struct store *store, done_fn *done, void *context)
+{
+    static const struct statement statement = {SQL_DRAW_EPOCH, STORE_WRITE, NULL};
+    int64_t epoch;
+    randombytes_buf(&epoch, sizeof epoch);
+    store_call_with(store, STORE_HOME, &statement, epoch, NULL, done, context);
+}

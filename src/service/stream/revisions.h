@@ -1,0 +1,50 @@
+/*
+ * What a stream still has to tell its client about posts that the client may hold. The stream does
+ * not know which those are, since the client also reads pages and may have had other streams. So it
+ * goes by causes:
+ *
+ *     a lost author      is retracted; if they are private, they are a cause too
+ *     a cause            is a changed post or a restricted user; the posts that depend on it change
+ *     a changed post     is read again, and is then an edit or a deletion
+ *
+ * Where that would be too much, or cannot be known, the client is told to refresh.
+ */
+#pragma once
+
+#include "feed/change_summary.h"
+#include "service/read/follow_set.h"
+#include "store/log/tick.h"
+
+enum {
+    REPLAY_MAX = 10000, /* changes from each server */
+};
+
+/* Zero has nothing to tell. */
+struct revisions {
+    bool must_replay; /* some changes were missed, which the change logs may have */
+    bool must_refresh;
+    struct numbers lost_authors;
+    struct numbers causes;
+    struct numbers posts; /* author, post, author, post ... */
+};
+
+bool revisions_are_due(const struct revisions *revisions);
+
+/* Forgets all but `must_replay`. */
+void revisions_clear(struct revisions *revisions);
+
+/* Takes what concerns the reader of `follows`. The summary has the dependents of its causes. */
+void revisions_notice(struct revisions *revisions, const struct change_summary *summary,
+                      const struct follow_set *follows);
+
+/* The same for what was read from the change logs. */
+void revisions_replay(struct revisions *revisions, const struct replay *replay,
+                      const struct follow_set *follows);
+
+/* Takes what the reader has lost between two follow sets. False if the sets are equal. */
+bool revisions_compare(struct revisions *revisions, const struct follow_set *old,
+                       const struct follow_set *new);
+
+/* Adds the posts that depend on the summary's causes to its changes. It has some causes. */
+void summary_add_dependents(struct store *store, struct change_summary *summary, done_fn *done,
+                            void *context);

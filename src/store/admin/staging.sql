@@ -1,0 +1,138 @@
+-- An import's temporary tables, on the home server. They go with the session, however it ends.
+
+-- name: stage_follows
+-- A name is NULL where an earlier row has had it.
+SET work_mem = '64MB';
+CREATE TEMP TABLE staged_follows (id int8, follower int8, followee int8, follower_name text,
+                                  followee_name text);
+COPY staged_follows FROM STDIN (FORMAT binary)
+
+-- name: group_follows
+-- A follow has a side in each user's row, and the first line that states it gives it its id.
+CREATE TEMP TABLE staged_users (owner int8, follows int8, follows_self bool, sides bytea);
+ALTER TABLE staged_users ALTER sides SET STORAGE EXTERNAL;
+SET enable_hashagg = off;
+INSERT INTO staged_users
+SELECT owner, count(following) FILTER (WHERE other <> owner), bool_or(other = owner),
+       string_agg(int8send(owner) || int8send(other)
+                  || (int8send(coalesce(following, 0)) || int8send(coalesce(followed, 0))), '')
+           FILTER (WHERE other <> owner)
+FROM (SELECT owner, other, min(following), min(followed)
+      FROM (SELECT follower, followee, id, NULL FROM staged_follows
+            UNION ALL SELECT followee, follower, NULL, id FROM staged_follows
+      ) AS side(owner, other, following, followed)
+      GROUP BY owner, other ORDER BY owner, other
+) AS relation(owner, other, following, followed)
+GROUP BY owner;
+RESET enable_hashagg;
+CREATE TEMP TABLE staged_names AS
+SELECT owner, min(name) AS name
+FROM (SELECT follower, follower_name FROM staged_follows WHERE follower_name IS NOT NULL
+      UNION ALL SELECT followee, followee_name FROM staged_follows WHERE followee_name IS NOT NULL
+) AS named(owner, name)
+GROUP BY owner;
+DROP TABLE staged_follows;
+CREATE INDEX ON staged_users (owner);
+ANALYZE staged_users (owner), staged_names (owner);
+DECLARE staged CURSOR WITH HOLD FOR
+SELECT owner, name, follows, follows_self FROM staged_users JOIN staged_names USING (owner)
+
+-- name: read_staged_sides
+SELECT sides FROM staged_users WHERE owner = $1
+
+-- name: commit_staged_follows
+-- A batch has about 2,000 sides of one shard, in the order of the primary key.
+INSERT INTO import_batches (stage, shard, numbers, json)
+SELECT :IMPORT_FOLLOWS, shard, string_agg(piece, '' ORDER BY owner, at), json_object_agg(owner, name)
+FROM (SELECT shard_of(owner) AS shard, owner, name, sides,
+             sum(length(sides)) OVER (PARTITION BY shard_of(owner) ORDER BY owner) - length(sides) AS start
+      FROM staged_users JOIN staged_names USING (owner) WHERE sides IS NOT NULL) AS placed,
+     generate_series(0, length(sides) - 1, 64000) AS at, substring(sides FROM at + 1 FOR 64000) AS piece
+GROUP BY shard, (start + at) / 64000 ORDER BY shard, (start + at) / 64000;
+CREATE TEMP TABLE staged_voids AS
+SELECT :IMPORT_READERS AS stage, owner FROM staged_users WHERE follows > 0 LIMIT :STAGING_FEW_USERS + 1;
+
+-- name: stage_records
+-- `digest` says which post a line is, and `links` what it names. Other records have neither.
+SET work_mem = '64MB';
+CREATE TEMP TABLE staged_records (serial int8, line int8, pass int8, digest text, links text, record text);
+CREATE TEMP TABLE staged_ids (serial int8, author int8, key text, id int8, is_new int8);
+CREATE TEMP TABLE staged_posts (body_shard int8, author int8, size int8, body text, entry text);
+COPY staged_records FROM STDIN (FORMAT binary)
+
+-- name: list_staged_records
+DECLARE staged CURSOR WITH HOLD FOR
+SELECT serial, line, record FROM staged_records WHERE pass = $1 ORDER BY serial
+
+-- name: list_staged_posts
+-- With how many lines before it are the same post, the first of those, and whether its links differ.
+DECLARE staged CURSOR WITH HOLD FOR
+SELECT serial, line, record, earlier, first_line, differs
+FROM staged_records JOIN (
+    SELECT serial, row_number() OVER same - 1, first_value(line) OVER same,
+           links <> first_value(links) OVER same
+    FROM staged_records WHERE pass = $1 WINDOW same AS (PARTITION BY digest COLLATE "C" ORDER BY serial)
+) AS repeats(serial, earlier, first_line, differs) USING (serial)
+ORDER BY serial
+
+-- name: add_staged_ids
+INSERT INTO staged_ids SELECT * FROM unnest($1, $2, $3, $4, $5)
+
+-- name: list_identified_posts
+CREATE INDEX ON staged_records (serial);
+CREATE INDEX ON staged_ids (author, key COLLATE "C") WHERE is_new > 0;
+CREATE INDEX ON staged_ids (id) WHERE is_new > 0;
+ANALYZE staged_records (serial), staged_ids;
+DECLARE staged CURSOR WITH HOLD FOR
+SELECT serial, line, record, key, id, is_new FROM staged_records JOIN staged_ids USING (serial)
+ORDER BY serial
+
+-- name: find_staged_posts
+-- The new post that each name stands for, if there is one.
+SELECT ordinal, id, (SELECT record FROM staged_records WHERE serial = found.serial)
+FROM unnest($1, $2, $3) WITH ORDINALITY AS q(post, author, key, ordinal),
+LATERAL (SELECT id, serial FROM staged_ids WHERE is_new > 0 AND id = q.post
+         UNION ALL
+         SELECT id, serial FROM staged_ids
+         WHERE is_new > 0 AND author = q.author AND key COLLATE "C" = q.key LIMIT 1) AS found
+
+-- name: add_staged_posts
+INSERT INTO staged_posts SELECT * FROM unnest($1, $2, $3, $4, $5)
+
+-- name: commit_staged_posts
+-- A batch has about 1,000 posts of one shard, or fewer if they are long.
+INSERT INTO import_batches (stage, shard, json)
+SELECT :IMPORT_BODIES, body_shard, '[' || string_agg(body, ',') || ']'
+FROM (SELECT body_shard, body,
+             sum(size + 1000) OVER (PARTITION BY body_shard ROWS UNBOUNDED PRECEDING) / 1500000 AS batch
+      FROM staged_posts) AS placed
+GROUP BY body_shard, batch;
+INSERT INTO import_batches (stage, shard, json)
+SELECT :IMPORT_POSTS, shard, '[' || string_agg(entry, ',') || ']'
+FROM (SELECT shard_of(author) AS shard, entry,
+             row_number() OVER (PARTITION BY shard_of(author) ORDER BY author) / 1000 AS batch
+      FROM staged_posts) AS placed
+GROUP BY shard, batch;
+CREATE TEMP TABLE staged_voids AS
+SELECT DISTINCT :IMPORT_AUTHORS AS stage, author AS owner FROM staged_posts LIMIT :STAGING_FEW_USERS + 1;
+
+-- name: commit_voids
+-- It follows either of the other two, in their transaction.
+INSERT INTO import_batches (stage, shard, numbers)
+SELECT stage, 0, string_agg(int8send(owner), '')
+FROM (SELECT *, row_number() OVER () / 100 AS batch, count(*) OVER () AS total FROM staged_voids) AS placed
+WHERE total <= :STAGING_FEW_USERS GROUP BY stage, batch
+UNION ALL
+SELECT :IMPORT_EVERYONE, 0, NULL FROM staged_voids HAVING count(*) > :STAGING_FEW_USERS;
+INSERT INTO imports SELECT last_id, clock_timestamp() + interval '3 seconds' FROM clock
+WHERE EXISTS (SELECT FROM import_batches);
+SELECT count(*) FROM import_batches
+
+-- name: lock_imports
+SELECT pg_advisory_lock(hashtext('feedd.import'))
+
+-- name: fetch_staged
+FETCH 500 FROM staged
+
+-- name: close_staged
+CLOSE staged

@@ -1,0 +1,28 @@
+/* One row of a table, or one JSON object, under the file's own names. */
+#pragma once
+
+#include <jansson.h>
+
+#include "feedctl/import/row.h"
+
+enum {
+    ENTRY_COLUMNS_MAX = 2000
+};
+
+/* It lasts for the call that it is passed to. */
+struct entry {
+    int64_t line;
+    const char *const *names; /* for a table, the same pointer each time */
+    size_t count;
+    const struct row *row; /* of a table; or else */
+    json_t *object;
+    bool has_numeric_ids; /* most user ids at the top of the table are numbers */
+};
+
+/* Where a reader's results go, in order. The first two return false, with an error, to end it. */
+struct entry_sink {
+    bool (*entry)(void *context, const struct entry *entry, struct error *error);
+    bool (*bad_line)(void *context, int64_t line, const struct error *cause, struct error *error);
+    void (*note)(int64_t line, const char *text); /* on a line that seems to be a title */
+    void *context;
+};

@@ -1,0 +1,86 @@
+#include "feedctl/import/links.h"
+
+#include <stdlib.h>
+
+#include "base/mem.h"
+#include "feedctl/import/record.h"
+#include "store/data/bodies.h"
+#include "store/data/posts.h"
+
+enum {
+    HOPS_MAX = 8 /* from a plain repost to what it reposts */
+};
+
+/* A name of a plain repost in the file is replaced, and goes into `again`. */
+static bool find_in_file(struct importer *importer, struct post_name **names, size_t count,
+                         struct post_name **again, size_t *again_count, struct error *error)
+{
+    PGresult *rows = staging_find_posts(&importer->staging, names, count, error);
+    for (int i = 0; i < PQntuples(rows); i++) {
+        struct lio_pg_row row = {rows, i, 0};
+        struct post_name **name = &names[lio_pg_next_int(&row) - 1];
+        (*name)->id = lio_pg_next_int(&row);
+        struct record post;
+        record_restore(&post, lio_pg_next_text(&row), importer->ctl->ops.cluster.hash_key);
+        if (record_is_plain_repost(&post)) {
+            **name = post.draft.repost_of;
+            again[(*again_count)++] = *name;
+        }
+        record_fini(&post);
+        *name = NULL;
+    }
+    bool read = rows != NULL;
+    PQclear(rows);
+    return read;
+}
+
+/* It passes over a name that is NULL. */
+static bool find_stored(struct ops *ops, struct post_name *const *names, size_t count,
+                        struct error *error)
+{
+    struct calls calls;
+    calls_init(&calls);
+    for (size_t i = 0; i < count; i++)
+        if (names[i] != NULL && post_name_has_key(names[i]))
+            posts_find_key(ops->store, names[i]->author.number, names[i]->key, &names[i]->id,
+                           join_done, join_add(&calls.join));
+    if (!calls_wait(ops->loop, &calls, error))
+        return false;
+
+    struct post *posts = mem_new_array(count, sizeof *posts);
+    calls_init(&calls);
+    for (size_t i = 0; i < count; i++)
+        if (names[i] != NULL && names[i]->id != 0)
+            bodies_load(ops->store, names[i]->id, &posts[i], join_done, join_add(&calls.join));
+    bool read = calls_wait(ops->loop, &calls, error);
+    for (size_t i = 0; i < count; i++) {
+        if (names[i] != NULL && content_is_plain_repost(&posts[i].content))
+            names[i]->id = posts[i].content.repost_of;
+        post_fini(&posts[i]);
+    }
+    free(posts);
+    return read;
+}
+
+bool links_resolve(struct importer *importer, struct post_name *const *names, size_t count,
+                   struct error *error)
+{
+    struct post_name **open = mem_new_array(2 * count, sizeof *open);
+    struct post_name **again = open + count;
+    size_t again_count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (post_name_is_given(names[i]))
+            again[again_count++] = names[i];
+    bool going = true;
+    for (int hops = 0; going && again_count > 0 && hops < HOPS_MAX; hops++) {
+        size_t open_count = again_count;
+        memcpy((void *)open, (void *)again, open_count * sizeof *open);
+        again_count = 0;
+        going = find_in_file(importer, open, open_count, again, &again_count, error) &&
+                find_stored(&importer->ctl->ops, open, open_count, error);
+    }
+    while (again_count > 0) /* a circle of reposts */
+        again[--again_count]->id = 0;
+    free((void *)open);
+    return going;
+}

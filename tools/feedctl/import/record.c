@@ -1,0 +1,211 @@
+#include "feedctl/import/record.h"
+
+#include <sodium.h>
+#include <stdlib.h>
+
+#include "base/buf.h"
+#include "base/mem.h"
+#include "base/part.h"
+#include "feed/fields.h"
+#include "feed/id.h"
+#include "store/data/user_field.h"
+
+static bool take_user(struct record *record, json_t *fields, const uint8_t *hash_key,
+                      struct error *error)
+{
+    PARTS_FOREACH_ROW (struct user_field, field, user_fields)
+        if (field_get(fields, field->name) != NULL && !field->check(fields, error))
+            return false;
+    record->fields = json_incref(fields);
+    return field_read_user(fields, "id", hash_key, &record->user, error) &&
+           field_read_choice(fields, "private", &record->is_private, error) &&
+           field_read_state(fields, &record->sets_state, &record->state, error);
+}
+
+/* An app's own row number would name some other post, or none. */
+static bool check_plausible(const struct post_name *name, const char *field, const char *prefix,
+                            struct error *error)
+{
+    return name->id == 0 || id_is_plausible(name->id) ||
+           error_set(
+               error, STATUS_INVALID,
+               "%s must be an id that feedd gave a post. For the app's own key, give "
+               "{\"author\": ..., \"key\": ...}, or --map %sauthor=COLUMN and --map %skey=COLUMN",
+               field, prefix, prefix);
+}
+
+/* A table has two columns in place of an object. */
+static void join_link(json_t *fields, const char *link, const char *author, const char *key)
+{
+    if (field_get(fields, key) != NULL)
+        json_object_set_new(fields, link,
+                            json_pack("{s:O?, s:O}", "author", field_get(fields, author), "key",
+                                      field_get(fields, key)));
+    json_object_del(fields, author);
+    json_object_del(fields, key);
+}
+
+/* An app's own id in this field would put the post at a time that it was not made. */
+static bool take_id(struct record *post, const json_t *fields, struct error *error)
+{
+    if (field_get(fields, "id") == NULL)
+        return true;
+    if (field_read_id(fields, "id", &post->id, error) && id_is_plausible(post->id) &&
+        (id_time_ms(post->id) == post->created_ms ||
+         (id_is_imported(post->id) && post->created_ms != 0)))
+        return true;
+    return error_set(error, STATUS_INVALID,
+                     "id is not one that feedd gave a post with this created_at; "
+                     "give the app's own id as key, as with --map key=id");
+}
+
+static bool take_post(struct record *post, json_t *fields, const uint8_t *hash_key,
+                      struct error *error)
+{
+    post->type = json_is_true(field_get(fields, "deleted")) ? RECORD_DELETED_KEY : RECORD_POST;
+    if (post->type == RECORD_DELETED_KEY)
+        return post_name_read_key(&post->post, fields, hash_key, error);
+    struct draft *draft = &post->draft;
+    enum choice hidden = CHOICE_NO;
+    join_link(fields, "reply_to", "reply_to_author", "reply_to_key");
+    join_link(fields, "repost_of", "repost_of_author", "repost_of_key");
+    post->edited_ms = json_integer_value(json_object_get(fields, "edited_at"));
+    bool valid = field_read_user(fields, "author", hash_key, &post->user, error) &&
+                 draft_init(draft, fields, hash_key, error) &&
+                 check_plausible(&draft->reply_to, "reply_to", "reply_to_", error) &&
+                 check_plausible(&draft->repost_of, "repost_of", "repost_of_", error) &&
+                 take_id(post, fields, error) &&
+                 field_read_choice(fields, "hidden", &hidden, error);
+    post->hidden = hidden == CHOICE_YES;
+
+    /* An export's edited post is no plain repost, even if the edit has left it empty. */
+    bool was_edited = post->id != 0 && post->edited_ms != 0 && draft->content.data != NULL;
+    return valid && (was_edited || draft_settle(draft, error));
+}
+
+static bool take_relation(struct record *record, json_t *fields, const uint8_t *hash_key,
+                          struct error *error)
+{
+    const char *type = json_string_value(json_object_get(fields, "type"));
+    bool follows = strcmp(type, "follow") == 0;
+    record->type = RECORD_RELATION;
+    record->kind = follows                     ? RELATION_FOLLOWING
+                   : strcmp(type, "mute") == 0 ? RELATION_MUTING
+                                               : RELATION_BLOCKING;
+    return field_read_user(fields, follows ? "follower" : "user", hash_key, &record->user, error) &&
+           field_read_user(fields, follows ? "followee" : "target", hash_key, &record->target,
+                           error);
+}
+
+static bool take_like(struct record *record, json_t *fields, const uint8_t *hash_key,
+                      struct error *error)
+{
+    record->type = RECORD_LIKE;
+    if (!field_read_user(fields, "user", hash_key, &record->user, error))
+        return false;
+    if (field_get(fields, "key") != NULL)
+        return post_name_read_key(&record->post, fields, hash_key, error);
+    return post_name_read(&record->post, fields, "post", hash_key, error) &&
+           check_plausible(&record->post, "post", "", error) &&
+           (post_name_is_given(&record->post) ||
+            error_set(error, STATUS_INVALID, "post is missing"));
+}
+
+bool record_init(struct record *record, json_t *fields, const uint8_t *hash_key,
+                 struct error *error)
+{
+    const char *type = json_string_value(json_object_get(fields, "type"));
+    *record = (struct record){.created_ms = json_integer_value(field_get(fields, "created_at"))};
+    return (strcmp(type, "user") == 0   ? take_user
+            : strcmp(type, "post") == 0 ? take_post
+            : strcmp(type, "like") == 0 ? take_like
+                                        : take_relation)(record, fields, hash_key, error);
+}
+
+void record_restore(struct record *record, const char *json, const uint8_t *hash_key)
+{
+    json_t *fields = mem_check(json_loads(json, 0, NULL));
+    record_init(record, fields, hash_key, &(struct error){0});
+    json_decref(fields);
+}
+
+void record_fini(struct record *record)
+{
+    content_fini(&record->draft.content);
+    json_decref(record->fields);
+    record->fields = NULL;
+}
+
+/* Digests. ------------------------------------------------------------------------------------- */
+
+/* No part holds a NUL, so one after each keeps them apart. */
+static void add_part(struct buf *identity, const char *part)
+{
+    buf_add_string(identity, part != NULL ? part : "");
+    buf_add(identity, "", 1);
+}
+
+static void add_sorted_data(struct buf *identity, const char *data)
+{
+    json_t *object = mem_check(json_loads(data != NULL ? data : "{}", 0, NULL));
+    char *sorted = mem_check(json_dumps(object, JSON_COMPACT | JSON_SORT_KEYS));
+    add_part(identity, sorted);
+    free(sorted);
+    json_decref(object);
+}
+
+static void add_links(struct buf *identity, const struct draft *draft)
+{
+    const struct post_name *links[] = {&draft->reply_to, &draft->repost_of};
+    for (size_t i = 0; i < ARRAY_SIZE(links); i++) {
+        buf_add_be64(identity, links[i]->id);
+        add_part(identity, links[i]->author.name);
+        add_part(identity, links[i]->key);
+    }
+}
+
+/* Frees `identity`. */
+static struct post_digest digest_of(struct buf *identity)
+{
+    uint8_t hash[16];
+    struct post_digest digest;
+    crypto_generichash_blake2b(hash, sizeof hash, (const uint8_t *)identity->data, identity->size,
+                               NULL, 0);
+    sodium_bin2hex(digest.hex, sizeof digest.hex, hash, sizeof hash);
+    buf_fini(identity);
+    return digest;
+}
+
+struct post_digest record_digest(const struct record *post)
+{
+    const struct draft *draft = &post->draft;
+    struct buf identity = {0};
+    add_part(&identity, post->user.name);
+    add_part(&identity, draft->content.key);
+    if (draft->content.key == NULL && post->id != 0) {
+        buf_add_be64(&identity, post->id);
+    } else if (draft->content.key == NULL) {
+        add_part(&identity, draft->content.text);
+        add_sorted_data(&identity, draft->content.data);
+        buf_add_be64(&identity, post->created_ms);
+        if (post_name_is_given(&draft->reply_to) || post_name_is_given(&draft->repost_of))
+            add_links(&identity, draft);
+    }
+    return digest_of(&identity);
+}
+
+struct post_digest record_links_digest(const struct record *post)
+{
+    struct buf identity = {0};
+    add_links(&identity, &post->draft);
+    return digest_of(&identity);
+}
+
+char *record_stored_key(const struct record *post, int64_t repeat)
+{
+    if (post->draft.content.key != NULL)
+        return mem_copy_string(post->draft.content.key);
+    struct buf key = {0};
+    buf_printf(&key, " %s.%jd", record_digest(post).hex, (intmax_t)repeat);
+    return key.data;
+}

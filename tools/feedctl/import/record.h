@@ -1,0 +1,67 @@
+/* Checks the fields of one row of posts or records, whose dates are Unix milliseconds. Pure. */
+#pragma once
+
+#include "feed/content.h"
+#include "feed/relation.h"
+
+enum record_type {
+    RECORD_USER,
+    RECORD_POST,
+    RECORD_DELETED_KEY,
+    RECORD_RELATION,
+    RECORD_LIKE,
+};
+
+struct record {
+    enum record_type type;
+    struct user user;   /* or author */
+    int64_t created_ms; /* 0 where it is not given */
+
+    /* A post. */
+    struct draft draft;
+    int64_t id; /* from an export, or 0 */
+    int64_t edited_ms;
+    bool hidden;
+
+    struct post_name post; /* a like's, or the deleted key */
+    struct user target;
+    enum relation_kind kind;
+
+    /* A user. */
+    enum choice is_private;
+    bool sets_state;
+    enum user_state state;
+    json_t *fields; /* all of them, for those that parts add */
+};
+
+static inline bool record_is_plain_repost(const struct record *record)
+{
+    return record->draft.content.text == NULL && record->draft.content.data == NULL;
+}
+
+/* `fields` has "type", and may have "deleted". End with record_fini(), even after a failure. */
+bool record_init(struct record *record, json_t *fields, const uint8_t *hash_key,
+                 struct error *error);
+
+/* The same for the JSON text of fields that have passed. */
+void record_restore(struct record *record, const char *json, const uint8_t *hash_key);
+void record_fini(struct record *record);
+
+struct post_digest {
+    char hex[33];
+};
+
+/*
+ * What makes two lines the same post: the author and the key or the id or, without either, the
+ * author, text, data, time and links, however they were spelled. It is part of the stored format.
+ */
+struct post_digest record_digest(const struct record *post);
+
+/* The same for its links alone. */
+struct post_digest record_links_digest(const struct record *post);
+
+/*
+ * The key that a post is stored under, where `repeat` lines before it had the same digest. For one
+ * without a key of its own, it starts with a space, as the app's keys cannot. Free it.
+ */
+char *record_stored_key(const struct record *post, int64_t repeat);
