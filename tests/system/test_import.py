@@ -377,6 +377,17 @@ def test_a_killed_import_of_posts_is_finished(new_stack, tmp_path, table, worker
     assert_sides_and_counts_agree(stack)
 
 
+def test_a_shards_posts_share_a_batch(new_stack, tmp_path):
+    stack, path = new_stack(workers=0), tmp_path / "posts"
+    path.write_text(text_of("posts", [{"author": "ann", "text": str(n)} for n in range(900)]))
+    with writes_held(stack, "posts") as wait_for_a_write:
+        process = start_import(stack, "posts", path)
+        wait_for_a_write()
+        [(batches,)] = stack.sql("pg0", "SELECT max(serial) FROM import_batches")
+    process.communicate()
+    assert process.returncode == 0 and batches <= 256 + 2
+
+
 def test_a_live_post_keeps_the_key_that_it_takes_during_an_import(new_stack, tmp_path):
     stack = new_stack(workers=0)
     rows = [{"author": f"u{n}", "key": "k", "text": "imported"} for n in range(20)]

@@ -104,7 +104,7 @@ INSERT INTO staged_posts SELECT * FROM unnest($1, $2, $3, $4, $5)
 INSERT INTO import_batches (stage, shard, json)
 SELECT :IMPORT_BODIES, body_shard, '[' || string_agg(body, ',') || ']'
 FROM (SELECT body_shard, body,
-             sum(size + 1000) OVER (PARTITION BY body_shard ROWS UNBOUNDED PRECEDING) / 1500000 AS batch
+             div(sum(size + 1000) OVER (PARTITION BY body_shard ROWS UNBOUNDED PRECEDING), 1500000) AS batch
       FROM staged_posts) AS placed
 GROUP BY body_shard, batch;
 INSERT INTO import_batches (stage, shard, json)

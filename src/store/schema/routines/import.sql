@@ -87,24 +87,29 @@ BEGIN
 END $$;
 
 -- Gives each post an offset of its own in its millisecond, in the order given, and moves on to the
--- next millisecond when one is full. Rows are locked in rising order, so imports cannot deadlock.
+-- next millisecond when one is full.
 CREATE OR REPLACE FUNCTION import_take_offsets(ordinals int8[], times int8[], ids_per_ms int8)
 RETURNS TABLE (ordinal int8, at_ms int8, offset_in_ms int8) LANGUAGE plpgsql AS $$
 DECLARE
     members int8[];
+    totals int8[];
     total int8;
 BEGIN
-    FOR at_ms, members IN
-        SELECT ms, array_agg(n ORDER BY n) FROM unnest(ordinals, times) AS given(n, ms)
-        GROUP BY ms ORDER BY ms
+    WITH counted AS (
+        INSERT INTO import_offsets SELECT ms, count(*) FROM unnest(times) AS ms GROUP BY ms ORDER BY ms
+        ON CONFLICT (unix_ms) DO UPDATE SET taken = import_offsets.taken + excluded.taken
+        RETURNING unix_ms, taken
+    )
+    SELECT array_agg(taken ORDER BY unix_ms) INTO totals FROM counted;
+    FOR at_ms, members, total IN
+        SELECT ms, array_agg(n ORDER BY n), totals[row_number() OVER (ORDER BY ms)]
+        FROM unnest(ordinals, times) AS given(n, ms) GROUP BY ms ORDER BY ms
     LOOP
-        LOOP
-            INSERT INTO import_offsets VALUES (at_ms, cardinality(members))
-            ON CONFLICT (unix_ms) DO UPDATE SET taken = import_offsets.taken + excluded.taken
-            RETURNING taken INTO total;
-            EXIT WHEN total <= ids_per_ms;
-            at_ms := at_ms + 1;
-        END LOOP;
+        IF total > ids_per_ms THEN
+            RETURN QUERY SELECT * FROM import_take_offsets(
+                members, array_fill(at_ms + 1, ARRAY[cardinality(members)]), ids_per_ms);
+            CONTINUE;
+        END IF;
         offset_in_ms := total - cardinality(members);
         FOREACH ordinal IN ARRAY members LOOP
             RETURN NEXT;
