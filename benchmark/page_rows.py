@@ -169,6 +169,8 @@ def floor(session: Session) -> Iterator[Figure]:
         first = feedd.pages(users[: len(users) * 2 // 3 + 1])
         reads = following_pages(feedd, following_pages(feedd, first, DEEP), first[0].limit)
         require(reads, f"no feed has over {DEEP} posts")
+        feedd.flush_timelines()  # and with them what the process has read ahead
+        feedd.run(first, pace=GENTLY)
         result = feedd.run(reads, pace=GENTLY)
         require(result.counters["rebuilds_total"] == 0, "some pages were rebuilds too")
         require(result.counters["index_reads_total"] >= len(reads), "not all were below the floor")
@@ -177,6 +179,7 @@ def floor(session: Session) -> Iterator[Figure]:
     feedd = session.feedd
     feedd.warm()
     sql, ours = session.against_sql_pages(measure)
+    feedd.reset()
     yield cpu_ratio(
         "Page below the floor: our CPU ÷ SQL join's", at_most(3, 1), feedd=ours, sql=sql
     )

@@ -10,10 +10,11 @@ enum {
     READ_GAP_MS = 4,         /* between small batches of reads from Redis */
     READS_WORTH_A_TRIP = 16, /* so many do not wait for that gap to end */
 
-    WRITE_GAP_MS = 8, /* between small commits of one statement */
-    LIKE_GAP_MS = 50, /* the same for likes, which are many, and which clients show at once */
-    CALLS_WORTH_A_COMMIT = 16, /* so many do not wait for that gap to end */
-    COMPLETE_GAP_MS = 100,     /* only the settled point waits for a row to be deleted */
+    WRITE_GAP_MS = 8,      /* between small commits of one statement */
+    LIKE_GAP_MS = 80,      /* the same for likes, which are many, and which clients show at once */
+    COMPLETE_GAP_MS = 100, /* only the settled point waits for a row to be deleted */
+    CALLS_WORTH_A_COMMIT = 16,      /* so many do not wait for the first of these gaps to end */
+    CALLS_WORTH_A_LATE_COMMIT = 32, /* nor so many for the other two */
 
     /* Each message starts a round of fan-out, or a tick in every API. */
     SEND_GAP_MS = 35,

@@ -91,7 +91,9 @@ static void send_soon(struct queue *queue)
 {
     if (queue->sent != NULL || queue->unsent_count == 0)
         return;
-    if (queue->unsent_count > 1 || STAILQ_FIRST(&queue->unsent)->count >= CALLS_WORTH_A_COMMIT ||
+    size_t enough =
+        queue->statement->gap_ms > WRITE_GAP_MS ? CALLS_WORTH_A_LATE_COMMIT : CALLS_WORTH_A_COMMIT;
+    if (queue->unsent_count > 1 || STAILQ_FIRST(&queue->unsent)->count >= enough ||
         !pacer_should_wait(&queue->pacer, clock_steady_us()))
         lio_throttle_hurry(&queue->sending);
     else

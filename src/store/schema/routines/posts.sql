@@ -57,65 +57,56 @@ RETURNS TABLE (ordinal int8, outcome int4, post_id int8, audience int8, is_pulle
 LANGUAGE plpgsql AS $$
 DECLARE
     first_id int8 := take_ids(cardinality(authors));
-    request record;
-    new_id int8;
-    reposted int8;
+    may_repeat bool;
+    is_plain bool;
+    earlier record;
     new_ids int8[]; -- by ordinal; NULL where the request makes no post
-    pulls bool[];
-    pushes bool[];
+    audiences int8[];
     linked author_posts[];
 BEGIN
-    PERFORM require_users(authors);
-    FOR request IN
-        SELECT q.*, users.name AS stored_name, users.followers, users.state
-        FROM unnest(authors, names, retry_keys, keys) WITH ORDINALITY
-            AS q(author, name, retry_key, key, n)
-        LEFT JOIN users ON shard = shard_of(q.author) AND number = q.author
+    PERFORM require_local(authors);
+    -- Each expression of PL/pgSQL is prepared anew in every transaction, so the query does the most.
+    FOR ordinal, outcome, post_id, audience, is_pulled, may_repeat, is_plain IN
+        SELECT n, coalesce(refusal, CASE WHEN may_create <> 0 THEN :COMMIT_CREATED ELSE :COMMIT_WITHHELD END),
+               CASE WHEN may_create <> 0 THEN nth_id(first_id, n) END,
+               coalesce(followers, 0), coalesce(followers, 0) >= threshold,
+               refusal IS NULL AND (plain OR num_nonnulls(retry_key, key) > 0), plain
+        FROM unnest(authors, thresholds, may_creates, repost_ofs, names, retry_keys, keys, texts, datas)
+            WITH ORDINALITY AS q(author, threshold, may_create, repost_of, name, retry_key, key, text, data, n)
+        LEFT JOIN users ON shard = shard_of(author) AND number = author,
+        LATERAL (SELECT CASE WHEN is_erased(state) THEN :COMMIT_ERASED
+                             WHEN users.name <> q.name THEN :COMMIT_COLLISION END,
+                        may_create <> 0 AND repost_of > 0 AND num_nonnulls(key, text, data) = 0
+        ) AS judged(refusal, plain)
         ORDER BY n
     LOOP
-        ordinal := request.n;
-        outcome := NULL;
-        audience := coalesce(request.followers, 0);
-        is_pulled := audience >= thresholds[ordinal];
-        new_id := CASE WHEN may_creates[ordinal] <> 0 THEN nth_id(first_id, ordinal) END;
-        reposted := NULL;
-        IF new_id IS NOT NULL AND repost_ofs[ordinal] > 0
-           AND num_nonnulls(request.key, texts[ordinal], datas[ordinal]) = 0 THEN
-            reposted := coalesce(
-                find_repost(request.author, repost_ofs[ordinal]),
-                (SELECT min(id) FROM unnest(new_ids, authors, repost_ofs, texts, datas)
-                     AS batch(id, author, repost_of, text, data)
-                 WHERE (author, repost_of) = (request.author, repost_ofs[ordinal])
-                   AND num_nonnulls(text, data) = 0));
+        IF may_repeat THEN
+            earlier := find_earlier_post(
+                authors[ordinal], keys[ordinal], retry_keys[ordinal], fingerprints[ordinal], post_id,
+                CASE WHEN is_plain THEN coalesce(
+                    find_repost(authors[ordinal], repost_ofs[ordinal]),
+                    (SELECT min(id) FROM unnest(new_ids, authors, repost_ofs, texts, datas)
+                         AS batch(id, author, repost_of, text, data)
+                     WHERE (author, repost_of) = (authors[ordinal], repost_ofs[ordinal])
+                       AND num_nonnulls(text, data) = 0)) END,
+                new_ids);
+            IF earlier.outcome IS NOT NULL THEN
+                outcome := earlier.outcome;
+                post_id := earlier.id;
+            END IF;
         END IF;
-
-        IF is_erased(request.state) THEN
-            outcome := :COMMIT_ERASED;
-        ELSIF request.stored_name <> request.name THEN
-            outcome := :COMMIT_COLLISION;
-        ELSIF request.retry_key IS NOT NULL OR request.key IS NOT NULL THEN
-            SELECT * INTO outcome, post_id
-            FROM find_earlier_post(request.author, request.key, request.retry_key,
-                                   fingerprints[ordinal], new_id, reposted, new_ids);
-        ELSIF reposted IS NOT NULL THEN
-            outcome := :COMMIT_KEY_KNOWN;
-            post_id := reposted;
-        END IF;
-        new_ids[ordinal] := CASE WHEN outcome IS NULL THEN new_id END;
-        pulls[ordinal] := is_pulled;
-        pushes[ordinal] := audience > 0 AND NOT is_pulled;
-        post_id := coalesce(new_ids[ordinal], post_id);
-        outcome := coalesce(outcome,
-                            CASE WHEN new_id IS NULL THEN :COMMIT_WITHHELD ELSE :COMMIT_CREATED END);
+        new_ids[ordinal] := CASE WHEN outcome = :COMMIT_CREATED THEN post_id END;
+        audiences[ordinal] := audience;
         RETURN NEXT;
     END LOOP;
 
     WITH fresh AS (
-        SELECT id, author, pulled, push, name, key, text, data, request_id,
+        SELECT id, author, name, key, text, data, request_id,
+               followers >= threshold AS pulled, followers > 0 AND followers < threshold AS push,
                nullif(reply_to, 0) AS reply_to, nullif(repost_of, 0) AS repost_of
-        FROM unnest(new_ids, authors, pulls, pushes, names, keys, texts, datas, reply_tos, repost_ofs,
-                    request_ids)
-            AS q(id, author, pulled, push, name, key, text, data, reply_to, repost_of, request_id)
+        FROM unnest(new_ids, authors, audiences, thresholds, names, keys, texts, datas, reply_tos,
+                    repost_ofs, request_ids)
+            AS q(id, author, followers, threshold, name, key, text, data, reply_to, repost_of, request_id)
         WHERE id IS NOT NULL
     ), indexed AS (
         INSERT INTO author_posts AS stored (shard, author, id, pulled, plain, reply_to, repost_of)

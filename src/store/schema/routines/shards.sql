@@ -12,17 +12,22 @@ CREATE OR REPLACE FUNCTION fence() RETURNS int8 LANGUAGE sql IMMUTABLE AS $$
     SELECT hashtext('feedd.fence')::int8
 $$;
 
--- Takes shards, or users' numbers in their place.
-CREATE OR REPLACE FUNCTION require_shards(shards int8[]) RETURNS void LANGUAGE plpgsql AS $$
+-- Takes shards, or users' numbers in their place. It is enough after take_ids(), which has passed
+-- the fence and checked the version.
+CREATE OR REPLACE FUNCTION require_local(shards int8[]) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     stray int8;
 BEGIN
-    PERFORM pg_advisory_xact_lock_shared(fence()), require_version();
     SELECT shard_of(wanted) INTO stray FROM unnest(shards) AS wanted
     WHERE NOT EXISTS (SELECT FROM local_shards WHERE shard = shard_of(wanted));
     IF FOUND THEN
         RAISE 'this server does not own shard %', stray USING ERRCODE = 'FD001';
     END IF;
+END $$;
+
+CREATE OR REPLACE FUNCTION require_shards(shards int8[]) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM pg_advisory_xact_lock_shared(fence()), require_version(), require_local(shards);
 END $$;
 
 -- The planner inlines it.

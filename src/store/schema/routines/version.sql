@@ -24,8 +24,10 @@ BEGIN
 END $$;
 
 CREATE OR REPLACE FUNCTION guard_write() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+    checked bool;
 BEGIN
-    PERFORM feedd.require_version();
+    checked := feedd.require_version() IS NOT NULL; -- costs less than PERFORM
     RETURN NULL;
 END $$;
 
