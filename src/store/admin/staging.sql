@@ -41,14 +41,14 @@ SELECT owner, name, follows, follows_self FROM staged_users JOIN staged_names US
 SELECT sides FROM staged_users WHERE owner = $1
 
 -- name: commit_staged_follows
--- A batch has about 2,000 sides of one shard, in the order of the primary key.
+-- A batch has about 4,000 sides of one shard, in the order of the primary key.
 INSERT INTO import_batches (stage, shard, numbers, json)
 SELECT :IMPORT_FOLLOWS, shard, string_agg(piece, '' ORDER BY owner, at), json_object_agg(owner, name)
 FROM (SELECT shard_of(owner) AS shard, owner, name, sides,
              sum(length(sides)) OVER (PARTITION BY shard_of(owner) ORDER BY owner) - length(sides) AS start
       FROM staged_users JOIN staged_names USING (owner) WHERE sides IS NOT NULL) AS placed,
-     generate_series(0, length(sides) - 1, 64000) AS at, substring(sides FROM at + 1 FOR 64000) AS piece
-GROUP BY shard, (start + at) / 64000 ORDER BY shard, (start + at) / 64000;
+     generate_series(0, length(sides) - 1, 128000) AS at, substring(sides FROM at + 1 FOR 128000) AS piece
+GROUP BY shard, (start + at) / 128000 ORDER BY shard, (start + at) / 128000;
 CREATE TEMP TABLE staged_voids AS
 SELECT :IMPORT_READERS AS stage, owner FROM staged_users WHERE follows > 0 LIMIT :STAGING_FEW_USERS + 1;
 

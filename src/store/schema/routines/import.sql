@@ -30,8 +30,8 @@ END $$;
 
 -- Sets the flags that were never set, where 0 asks for none, and returns how many follows
 -- and how many sides are new.
--- Holding the clock, it is the only writer, so a row that it did not find needs no upsert.
--- The batch is in key order, so where its range is empty, one probe stands for all.
+-- The batch is in key order, so one probe shows if its range is empty. It then needs no upsert,
+-- since whoever holds the clock is the only writer.
 CREATE OR REPLACE FUNCTION import_relations(
     names jsonb, owners int8[], others int8[], followings int8[], followeds int8[])
 RETURNS TABLE (follows int8, sides int8) LANGUAGE plpgsql AS $$
@@ -39,47 +39,44 @@ DECLARE
     followers int8[];
     followees int8[];
     last int4 := cardinality(owners);
-    has_rows bool;
-    suspended int8[];
-    uncounted int8[];
 BEGIN
-    suspended := ARRAY(SELECT key::int8 FROM jsonb_object_keys(names) AS key
-                       WHERE NOT is_counted(key::int8, 1::int8 << 63));
-    has_rows := (SELECT (shard, owner, other) <= (shard_of(owners[last]), owners[last], others[last])
-                 FROM relations
-                 WHERE (shard, owner, other) >= (shard_of(owners[1]), owners[1], others[1])
-                 ORDER BY shard, owner, other LIMIT 1);
-    WITH fresh AS MATERIALIZED (
-        SELECT owner, other, stored.shard IS NOT NULL AS has_row,
-               CASE WHEN stored.following IS NULL THEN nullif(given.following, 0) END AS following,
-               CASE WHEN stored.followed IS NULL THEN nullif(given.followed, 0) END AS followed
-        FROM unnest(owners, others, followings, followeds)
-            AS given(owner, other, following, followed)
-        LEFT JOIN LATERAL (
-            SELECT shard, following, followed FROM relations
-            WHERE has_rows
-              AND shard = shard_of(given.owner) AND owner = given.owner AND other = given.other
-            OFFSET 0
-        ) AS stored ON true
-    ), inserted AS (
+    IF (SELECT (shard, owner, other) <= (shard_of(owners[last]), owners[last], others[last])
+        FROM relations WHERE (shard, owner, other) >= (shard_of(owners[1]), owners[1], others[1])
+        ORDER BY shard, owner, other LIMIT 1)
+    THEN
+        WITH fresh AS MATERIALIZED (
+            SELECT owner, other,
+                   CASE WHEN stored.following IS NULL THEN nullif(given.following, 0) END AS following,
+                   CASE WHEN stored.followed IS NULL THEN nullif(given.followed, 0) END AS followed
+            FROM unnest(owners, others, followings, followeds) AS given(owner, other, following, followed)
+            LEFT JOIN LATERAL (
+                SELECT following, followed FROM relations
+                WHERE shard = shard_of(given.owner) AND owner = given.owner AND other = given.other
+                OFFSET 0
+            ) AS stored ON true
+        ), written AS (
+            INSERT INTO relations (shard, owner, other, following, followed)
+            SELECT shard_of(owner), * FROM fresh WHERE num_nonnulls(following, followed) > 0
+            ON CONFLICT (shard, owner, other) DO UPDATE
+            SET following = coalesce(relations.following, excluded.following),
+                followed = coalesce(relations.followed, excluded.followed)
+        )
+        SELECT array_agg(owner), array_agg(other), array_agg(following), array_agg(followed)
+        INTO owners, others, followings, followeds FROM fresh;
+    ELSE
         INSERT INTO relations (shard, owner, other, following, followed)
-        SELECT shard_of(owner), owner, other, following, followed FROM fresh WHERE NOT has_row
-    ), updated AS (
-        INSERT INTO relations (shard, owner, other, following, followed)
-        SELECT shard_of(owner), owner, other, following, followed FROM fresh
-        WHERE has_row AND num_nonnulls(following, followed) > 0
-        ON CONFLICT (shard, owner, other) DO UPDATE
-        SET following = coalesce(relations.following, excluded.following),
-            followed = coalesce(relations.followed, excluded.followed)
-    )
-    SELECT array_agg(owner) FILTER (WHERE following > 0),
-           array_agg(owner) FILTER (WHERE followed > 0),
-           array_agg(ARRAY[owner, other, flip(0, following), flip(0, followed)])
-               FILTER (WHERE owner = ANY (suspended))
-    INTO followers, followees, uncounted FROM fresh;
+        SELECT shard_of(owner), owner, other, nullif(following, 0), nullif(followed, 0)
+        FROM (SELECT unnest(owners), unnest(others), unnest(followings), unnest(followeds))
+            AS given(owner, other, following, followed);
+    END IF;
+
+    SELECT array_agg(owner) FILTER (WHERE following > 0), array_agg(owner) FILTER (WHERE followed > 0)
+    INTO followers, followees
+    FROM (SELECT unnest(owners), unnest(followings), unnest(followeds)) AS fresh(owner, following, followed);
     PERFORM import_users(names, more_followers => followees, more_following => followers);
-    IF uncounted IS NOT NULL THEN
-        PERFORM discount_follows(uncounted[:][1:1], uncounted[:][2:2], uncounted[:][3:3], uncounted[:][4:4]);
+    IF EXISTS (SELECT FROM jsonb_object_keys(names) AS key WHERE NOT is_counted(key::int8, 1::int8 << 63)) THEN
+        PERFORM discount_follows(owners, others, array_agg(flip(0, following)), array_agg(flip(0, followed)))
+        FROM unnest(followings, followeds) AS fresh(following, followed);
     END IF;
     follows := coalesce(cardinality(followers), 0);
     sides := follows + coalesce(cardinality(followees), 0);
