@@ -377,6 +377,43 @@ def test_a_killed_import_of_posts_is_finished(new_stack, tmp_path, table, worker
     assert_sides_and_counts_agree(stack)
 
 
+def test_a_draft_keeps_its_key_and_a_zero_keeps_its_row(stack, api, user):
+    ann = user()
+    rows = [{"key": 1, "status": "draft"}, {"key": 2, "pending": 1}, {"key": 3, "deleted": 0.0}]
+    rows += [{"key": 4, "deleted": "0.0"}, {"key": 5, "status": "removed"}]
+    figures = load(stack, "posts", [{"author": ann, "text": "a"} | row for row in rows])
+    assert figures == {"lines": 5, "new": 2, "ended": 3, "undated": 2}
+    keys = range(len(rows))
+    answers = [api.request("POST", "/post", ann, json={"text": "b", "key": n + 1}) for n in keys]
+    assert [answer.status_code for answer in answers] == [201, 201, 200, 200, 410]
+
+
+def test_a_deleted_row_does_not_take_a_live_post_with_its_key(stack, api, user):
+    row = {"author": user(), "key": 22, "text": "a"}
+    note = refusal(stack, "posts", text_of("posts", [row, row | {"deleted_at": "2024-01-01"}]))
+    assert "line 1: line 2 is another post" in note
+    assert load(stack, "posts", [row]) == {"lines": 1, "new": 1, "undated": 1}
+
+
+def test_posts_without_text_are_told_apart_by_their_data(stack, api, user):
+    ann = user()
+    load(stack, "posts", [{"author": ann, "key": n, "data": {"photo": n}} for n in (1, 2)])
+    link = {"author": ann, "key": 1}
+    for clash in {"data": {"comment": "hi"}, "reply_to": link}, {"repost_of": link}:
+        text = text_of("posts", [{"author": ann, "key": 2} | clash])
+        assert "prefix" in refusal(stack, "posts", text)
+
+
+def test_another_apps_long_ids_are_keys(stack, api, user):
+    ann, bob, first = user(), user(), 109876543210987654
+    header = "id,account_id,text,in_reply_to_id,in_reply_to_account_id\n"
+    text = f"{header}{first},{ann},a,,\n{first + 1},{bob},b,{first},{ann}\n"
+    stack.feedctl("import", "posts", "-", "--map", "key=id", input=text)
+    assert feed(api, bob)[0]["reply_to"] == feed(api, ann)[0]["id"]
+    text = f"id,account_id,text,reblog_of_id\n{first + 2},{bob},,{first}\n"
+    assert "author" in refusal(stack, "posts", text, "--map", "key=id")
+
+
 def test_a_shards_posts_share_a_batch(new_stack, tmp_path):
     stack, path = new_stack(workers=0), tmp_path / "posts"
     path.write_text(text_of("posts", [{"author": "ann", "text": str(n)} for n in range(900)]))
@@ -468,9 +505,11 @@ DATES = {
     "2024-02-29T00:00:00.000Z": ["2024-02-29", "20240229", "Feb 29, 2024", "29-Feb-2024"],
 }
 BAD_DATES = {
-    "ambiguous; say which comes first with --dates": ["01/02/2024", "1.2.2024 10:00", "29/02/24"],
+    "ambiguous; say which comes first with --dates": ["01/02/2024", "1. 2. 2024", "Thu 1/2/24"],
+    "is ambiguous": ["1.2.2024 10:00", "29/02/24"],
     "is not a date": ["2023-02-29", "now", "yesterday", "infinity", "-1709208000", "10:00", True],
-    "has a time zone whose name means several": ["2024-02-29 12:00:00 IST"],
+    "is not a date such": ["10:30 01/02/2024", "01 02 2024"],
+    "has a time zone whose name means several": ["2024-02-29 12:00 IST", "Jan 3 1:00 CST 2024"],
     "is before 2000": ["2000-01-01T00:30:00+01:00", "0", "2024-02-28 12:00:00+01 BC"],
     "is after 9999": ["1709208000123456", 1e30],
 }

@@ -141,6 +141,7 @@ def test_a_reply_under_a_private_account_is_seen_by_its_followers_alone(stack, a
     assert api.users(f"/users/{ann}/followers") == [friend] and is_seen_nowhere()
     api.erase(ann)
     assert is_seen_nowhere() and api.walk(friend) == [repost, deeper, reply]
+    assert api.set_user(ann, state="active")["private"] and is_seen_nowhere()
 
 
 def test_imported_replies_follow_their_thread(stack, api, user):

@@ -53,7 +53,7 @@ CREATE TEMP TABLE staged_voids AS
 SELECT :IMPORT_READERS AS stage, owner FROM staged_users WHERE follows > 0 LIMIT :STAGING_FEW_USERS + 1;
 
 -- name: stage_records
--- `digest` says which post a line is, and `links` what it names. Other records have neither.
+-- `digest` says which post a line is, and `links` what it names. A deleted key has only the first.
 SET work_mem = '64MB';
 CREATE TEMP TABLE staged_records (serial int8, line int8, pass int8, digest text, links text, record text);
 CREATE TEMP TABLE staged_ids (serial int8, author int8, key text, id int8, is_new int8);
@@ -66,13 +66,15 @@ SELECT serial, line, record FROM staged_records WHERE pass = $1 ORDER BY serial
 
 -- name: list_staged_posts
 -- With how many lines before it are the same post, the first of those, and whether its links differ.
+-- A line that marks the key as deleted counts as one before it, with other links.
 DECLARE staged CURSOR WITH HOLD FOR
 SELECT serial, line, record, earlier, first_line, differs
 FROM staged_records JOIN (
     SELECT serial, row_number() OVER same - 1, first_value(line) OVER same,
            links <> first_value(links) OVER same
-    FROM staged_records WHERE pass = $1 WINDOW same AS (PARTITION BY digest COLLATE "C" ORDER BY serial)
+    FROM staged_records WHERE digest <> '' WINDOW same AS (PARTITION BY digest COLLATE "C" ORDER BY pass, serial)
 ) AS repeats(serial, earlier, first_line, differs) USING (serial)
+WHERE pass = $1
 ORDER BY serial
 
 -- name: add_staged_ids

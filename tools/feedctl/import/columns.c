@@ -23,12 +23,12 @@
     CREATED_AT, \
     {"edited_at", FIELD_DATE, " editedat "}, \
     {"hidden", FIELD_FLAG, " hidden ishidden "}, \
-    {"reply_to", FIELD_OTHER, " replyto inreplyto inreplytostatus parent "}, \
-    {"reply_to_author", FIELD_NAME, " replytoauthor "}, \
-    {"reply_to_key", FIELD_NAME, " replytokey "}, \
-    {"repost_of", FIELD_OTHER, " repostof reblogof retweetof "}, \
+    {"reply_to", FIELD_OTHER, " replyto "}, \
+    {"reply_to_author", FIELD_NAME, " replytoauthor inreplytoaccount parentauthor "}, \
+    {"reply_to_key", FIELD_NAME, " replytokey inreplyto inreplytostatus parent "}, \
+    {"repost_of", FIELD_OTHER, " repostof "}, \
     {"repost_of_author", FIELD_NAME, " repostofauthor "}, \
-    {"repost_of_key", FIELD_NAME, " repostofkey "}
+    {"repost_of_key", FIELD_NAME, " repostofkey reblogof retweetof "}
 #define FIELDS(...) (const struct field[]){__VA_ARGS__, {0}}
 /* clang-format on */
 
@@ -62,7 +62,8 @@ static const struct row_type record_types[] = {
 static const struct field common_fields[] = {
     {"deleted", FIELD_ENDED,
      " deleted isdeleted deletedat deletedon softdeleted removed isremoved removedat discardedat "
-     "unfollowed unfollowedat endedat revokedat pending ispending draft isdraft "},
+     "unfollowed unfollowedat endedat revokedat "},
+    {"pending", FIELD_ENDED, " pending ispending draft isdraft "},
     {"active", FIELD_LIVE, " active isactive accepted isaccepted approved isapproved ispublished "},
     {"status", FIELD_STATUS, " status state visibility "},
     {"ignore", FIELD_IGNORED, ""},

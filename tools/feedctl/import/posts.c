@@ -233,16 +233,22 @@ static bool is_same_link(const struct post_name *name, int64_t stored)
     return name->id != 0 ? name->id == stored : post_name_is_given(name) == (stored != 0);
 }
 
+static bool are_equal(const char *a, const char *b, const char *missing)
+{
+    return strcmp(a != NULL ? a : missing, b != NULL ? b : missing) == 0;
+}
+
 /* A post that came through the API is dated by its arrival, and an edit has replaced its text. */
 static bool is_same_post(const struct record *record, const struct post *stored)
 {
-    const char *text = record->draft.content.text;
+    const struct content *given = &record->draft.content;
     bool is_same_time = record->created_ms == stored->created_ms;
-    return stored->edited_ms != 0
-               ? is_same_time
-               : strcmp(text != NULL ? text : "",
-                        stored->content.text != NULL ? stored->content.text : "") == 0 &&
-                     (is_same_time || record->created_ms == 0 || !id_is_imported(stored->id));
+    if (record_is_plain_repost(record) || stored->edited_ms != 0)
+        return is_same_time &&
+               record_is_plain_repost(record) == content_is_plain_repost(&stored->content);
+    return are_equal(given->text, stored->content.text, "") &&
+           are_equal(given->data, stored->content.data, "{}") &&
+           (is_same_time || record->created_ms == 0 || !id_is_imported(stored->id));
 }
 
 /* An earlier import may have lacked the post that this one links to, or have ended halfway. */

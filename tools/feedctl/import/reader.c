@@ -15,13 +15,13 @@ enum {
     COLUMNS_LISTED_MAX = 100
 };
 
-#define YES " true t yes y 1 on "
-#define NO " false f no n 0 off "
+#define YES " true t yes y 1 1.0 on "
+#define NO " false f no n 0 0.0 off "
 #define NOTHING " \\n null none nil na n/a nan nat 0000-00-00 "
 #define IN_FORCE \
     " active accepted approved confirmed following published public unlisted visible live "
-#define NOT_IN_FORCE \
-    " deleted removed ended inactive unfollowed pending requested rejected declined draft "
+#define DELETED " deleted removed "
+#define NOT_IN_FORCE DELETED "ended inactive unfollowed pending requested rejected declined draft "
 
 struct reader {
     const struct dialect *dialect;
@@ -41,7 +41,7 @@ struct reader {
 static bool is_among(const json_t *value, const char *words)
 {
     char word[32];
-    if (json_is_boolean(value) || json_is_integer(value))
+    if (json_is_boolean(value) || json_is_number(value))
         snprintf(word, sizeof word, " %.12g ", json_is_true(value) ? 1 : json_number_value(value));
     else if (json_is_string(value) && json_string_length(value) < sizeof word - 2)
         snprintf(word, sizeof word, " %s ", json_string_value(value));
@@ -67,18 +67,18 @@ static json_t *value_at(const struct entry *entry, size_t column, enum field_kin
     return NULL;
 }
 
-static bool take_liveness(struct reader_row *row, enum field_kind kind, const char *column,
+static bool take_liveness(struct reader_row *row, const struct field *field, const char *column,
                           const json_t *value, struct error *cause)
 {
     const char *text = json_is_string(value) ? json_string_value(value) : NULL;
-    if (kind == FIELD_ENDED) {
-        bool is_zero_date = text != NULL && (text[0] == '\0' || strncmp(text, "000", 3) == 0);
-        row->has_ended |= !is_among(value, NO) && !is_zero_date;
-        return true;
-    }
-    bool has_ended = is_among(value, kind == FIELD_LIVE ? NO : NOT_IN_FORCE);
+    bool is_zero_date = text != NULL && (text[0] == '\0' || strncmp(text, "000", 3) == 0);
+    bool has_ended = field->kind == FIELD_ENDED
+                         ? !is_among(value, NO) && !is_zero_date
+                         : is_among(value, field->kind == FIELD_LIVE ? NO : NOT_IN_FORCE);
     row->has_ended |= has_ended;
-    return has_ended || is_among(value, kind == FIELD_LIVE ? YES : IN_FORCE) ||
+    row->is_deleted |= has_ended && (!strcmp(field->name, "deleted") || is_among(value, DELETED));
+    return has_ended || field->kind == FIELD_ENDED ||
+           is_among(value, field->kind == FIELD_LIVE ? YES : IN_FORCE) ||
            error_set(cause, STATUS_INVALID,
                      "%.60s is \"%.60s\", which leaves open whether everyone may see the row. To "
                      "leave the column out, add --map ignore=%.60s",
@@ -89,7 +89,7 @@ static bool take_value(struct reader_row *row, const struct entry *entry, const 
                        const char *column, json_t *value, struct error *cause)
 {
     if (field->kind >= FIELD_ENDED)
-        return take_liveness(row, field->kind, column, value, cause);
+        return take_liveness(row, field, column, value, cause);
     const char *text = json_string_value(value);
     const char *artefact = field->kind == FIELD_NAME && entry->row != NULL
                                ? artefact_describe(text, entry->has_numeric_ids)

@@ -9,6 +9,7 @@ struct reader_row {
     const struct row_type *type;
     json_t *fields; /* their values are not checked yet, and dates are as the file spells them */
     bool has_ended; /* it is marked as deleted, or as not in force */
+    bool is_deleted;
 };
 
 struct reader;

@@ -180,11 +180,12 @@ struct post_digest record_digest(const struct record *post)
 {
     const struct draft *draft = &post->draft;
     struct buf identity = {0};
-    add_part(&identity, post->user.name);
-    add_part(&identity, draft->content.key);
-    if (draft->content.key == NULL && post->id != 0) {
+    const char *key = post->type == RECORD_POST ? draft->content.key : post->post.key;
+    add_part(&identity, post->type == RECORD_POST ? post->user.name : post->post.author.name);
+    add_part(&identity, key);
+    if (key == NULL && post->id != 0) {
         buf_add_be64(&identity, post->id);
-    } else if (draft->content.key == NULL) {
+    } else if (key == NULL) {
         add_part(&identity, draft->content.text);
         add_sorted_data(&identity, draft->content.data);
         buf_add_be64(&identity, post->created_ms);

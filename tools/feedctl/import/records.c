@@ -39,10 +39,10 @@ static bool stage_record(struct importer *importer, const struct reader_row *row
         [RECORD_LIKE] = PASS_LIKES,
     };
     struct post_digest digests[2] = {0};
-    if (record->type == RECORD_POST) {
+    if (record->type == RECORD_POST || record->type == RECORD_DELETED_KEY)
         digests[0] = record_digest(record);
+    if (record->type == RECORD_POST)
         digests[1] = record_links_digest(record);
-    }
     char *json = mem_check(json_dumps(row->fields, JSON_COMPACT));
     const int64_t numbers[] = {importer->lines, row->line, passes[record->type]};
     const char *const texts[] = {digests[0].hex, digests[1].hex, json};
@@ -57,18 +57,17 @@ static bool stage(void *context, const struct reader_row *row, struct error *cau
                   struct error *error)
 {
     struct importer *importer = context;
-    bool is_deleted_key = row->has_ended && row->type == record_type_named("post") &&
+    bool is_deleted_key = row->is_deleted && strcmp(row->type->name, "post") == 0 &&
                           json_object_get(row->fields, "key") != NULL;
-    if (row->has_ended && row->type == record_type_named("user")) {
+    if (row->has_ended && strcmp(row->type->name, "user") == 0) {
         error_format(cause, STATUS_INVALID,
                      "this account is deleted, but other lines may hold what it wrote. Erase it "
                      "first with DELETE /users/{id}, and take this line out");
         return true;
     }
-    if (row->has_ended && !is_deleted_key) {
-        importer->ended++;
+    importer->ended += row->has_ended && (!is_deleted_key || row->type == &post_type);
+    if (row->has_ended && !is_deleted_key)
         return true;
-    }
     json_object_set_new(row->fields, "type", json_string(row->type->name));
     if (is_deleted_key)
         json_object_set_new(row->fields, "deleted", json_true());
@@ -93,7 +92,7 @@ static bool write_all(struct records *records, struct error *error)
 static void report(const struct records *records, bool only_posts)
 {
     const struct post_tally *posts = &records->posts;
-    const struct record_tally *others = &records->others;
+    const struct record_tally *others = only_posts ? &(struct record_tally){0} : &records->others;
     const struct importer_figure figures[] = {
         {"new", only_posts ? "new posts" : "new records", posts->added + others->added},
         {"known", "already known", posts->known + others->known},

@@ -20,7 +20,7 @@ $$;
 CREATE OR REPLACE FUNCTION read_date(spelled text, day_first bool, OUT unix_ms int8, OUT fault text)
 LANGUAGE plpgsql AS $$
 DECLARE
-    parts text[] := regexp_match(spelled, '^(\d\d?)[./-](\d\d?)[./-](\d{4}|\d\d)(\D.*|)$');
+    parts text[] := regexp_match(spelled, '^(?:[A-Za-z]+,? +)?(\d\d?)[./-] ?(\d\d?)[./-] ?(\d{4}|\d\d)(\D.*|)$');
     number numeric;
 BEGIN
     IF parts IS NOT NULL THEN
@@ -32,7 +32,7 @@ BEGIN
         number := extract(epoch FROM regexp_replace(spelled, '^(\d{8})(?=\d)', '\1T')::timestamptz) * 1000;
     ELSIF spelled ~ '^\d+(\.\d+)?$' THEN
         number := spelled::numeric * CASE WHEN spelled::numeric < 1e11 THEN 1000 ELSE 1 END;
-    ELSIF spelled !~ '(^|\D)\d{4}' OR spelled ~ '^-|^\d+[,eE]' THEN
+    ELSIF spelled !~ '(^|\D)\d{4}' OR spelled ~ '^-|^\d+[,eE]|(^|[^\d:./-])\d\d?[ ./-]+\d\d?[ ./-]+\d{4}' THEN
         RAISE invalid_datetime_format;
     ELSE
         IF spelled ~ '[A-Za-z]{2}|,\d+$|\.\d{7}' THEN
@@ -41,7 +41,7 @@ BEGIN
             spelled := regexp_replace(spelled, '(GMT|UTC) ?(?=[+-])', '', 'i');
             spelled := regexp_replace(spelled, '([+-]\d\d:?\d\d)( [A-Z]{3,4}| \(.*\)|\[.*\])$', '\1');
         END IF;
-        IF spelled ~* '(^|[^a-z])(AST|BST|CST|IST|SST)$' THEN
+        IF spelled ~* '(^|[^a-z])(AST|BST|CST|IST|SST)([^a-z]|$)' THEN
             fault := 'has a time zone whose name means several; give its offset, as in +05:30';
         ELSE
             number := extract(epoch FROM spelled::timestamptz) * 1000;

@@ -47,7 +47,7 @@ BEGIN
         IF outcome = :WRITE_COMMITTED THEN
             UPDATE users
             SET name = names[n], state = coalesce(new_state, state),
-                private = coalesce(new_private, CASE WHEN NOT is_erased(state) THEN private END),
+                private = coalesce(new_private, CASE WHEN private OR NOT is_erased(state) THEN private END),
                 erased_at = CASE WHEN new_state = :USER_ERASING THEN nth_id(first_id, n) ELSE erased_at END
             WHERE shard = account.shard AND number = account.number
             RETURNING * INTO account;
