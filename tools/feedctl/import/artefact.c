@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <regex.h>
+#include <stdio.h>
 #include <string.h>
 #include <unictype.h>
 #include <unistr.h>
@@ -18,33 +19,33 @@ static struct pattern {
     formatted_number = {.text = "^([0-9]+(\\.0|([.,][0-9]*)?e\\+[0-9]*|(" THOUSANDS ")+)"
                                 "|[1-9][0-9]{0,2}(\\.[0-9]{3}){1,2})$"};
 
-static bool matches(struct pattern *pattern, const char *text, size_t size)
+static bool matches(struct pattern *pattern, const char *text)
 {
     if (pattern->compiled.buffer == NULL)
         regcomp(&pattern->compiled, pattern->text, REG_EXTENDED | REG_ICASE | REG_NOSUB);
-    regmatch_t span = {0, (regoff_t)size};
-    return regexec(&pattern->compiled, text, 0, &span, REG_STARTEND) == 0;
+    return regexec(&pattern->compiled, text, 0, NULL, 0) == 0;
 }
 
 bool artefact_starts_with_error(const char *text, size_t size)
 {
-    return matches(&spreadsheet_error, text, size);
+    char start[16];
+    snprintf(start, sizeof start, "%.*s", (int)size, text);
+    return matches(&spreadsheet_error, start);
 }
 
 const char *artefact_describe(const char *field, bool among_numbers)
 {
-    size_t size = strlen(field);
     ucs4_t first;
     if (field[strspn(field, "0123456789abcdef")] == '\0')
         return NULL;
-    if (among_numbers && matches(&non_number, field, size))
+    if (among_numbers && matches(&non_number, field))
         return "which stands for a missing value among ids that are numbers";
     if (among_numbers && u8_strmbtouc(&first, (const uint8_t *)field) > 1 &&
         uc_decimal_value(first) >= 0)
         return "whose digits are not the 0 to 9 of the other ids";
-    if (isdigit((unsigned char)field[0]) && matches(&formatted_number, field, size))
+    if (isdigit((unsigned char)field[0]) && matches(&formatted_number, field))
         return "a number that has been formatted; save the ids as text";
-    return ispunct((unsigned char)field[0]) && matches(&filler, field, size)
+    return ispunct((unsigned char)field[0]) && matches(&filler, field)
                ? "which stands for a missing value or a separator"
                : NULL;
 }
