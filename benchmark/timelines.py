@@ -24,7 +24,8 @@ def plant(feedd: Deployment, users: Container[int], lengths: range) -> None:
     feedd.flush_timelines()
     feedd.stack.feedctl("drain")
     by_tag: dict[str, list[tuple[int, str]]] = defaultdict(list)
-    for user, number in feedd.stack.sql("SELECT name::int8, number FROM feedd.users"):
+    numbered = "SELECT name::int8, number FROM feedd.users WHERE name ~ '^[0-9]+$'"
+    for user, number in feedd.stack.sql(numbered):
         if user in users:
             tag = f"{{{number & 63:02x}}}"
             by_tag[tag].append((user, f"feedd:{tag}:{number % 2**64:016x}"))

@@ -17,11 +17,11 @@ enum {
     CALLS_WORTH_A_LATE_COMMIT = 32, /* nor so many for the other two */
 
     /* Each message starts a round of fan-out, or a tick in every API. */
-    SEND_GAP_MS = 35,
+    SEND_GAP_MS = 45,
     JOBS_WORTH_A_MESSAGE = 8, /* so many wait only for the shorter gap */
     BUSY_SEND_GAP_MS = 15,
 
-    PENDING_MS = 300, /* changed counts wait this long for others to share their log entry */
+    PENDING_MS = 400, /* changed counts wait this long for others to share their log entry */
 
     CHUNK_MAX = 8192, /* followers of one author that fan-out reads at a time */
 };
