@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "feed/cost.h"
+#include "feed/pace.h"
 #include "feed/traffic.h"
 
 #define assert_near(value, expected) assert_true(fabs((value) - (expected)) <= 1e-6 * (expected))
@@ -85,7 +86,7 @@ TEST(load_shares_batches_and_ticks)
     struct cost busy = predict(workload, 2);
     assert_true(busy.work[WORK_JOB_BATCH] < busy.work[WORK_JOB] / 10);
     assert_near(busy.work[WORK_WAKE], 10 * 2);
-    assert_near(busy.work[WORK_TICK], (10 + 1000.0 / 35 + 2) * 2);
+    assert_near(busy.work[WORK_TICK], (10 + 1000.0 / SEND_GAP_MS + 2) * 2);
 }
 
 TEST(a_pulled_index_that_cannot_fill_a_page_causes_rebuilds)
