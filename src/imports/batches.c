@@ -7,10 +7,6 @@
 #include "batches.sql.h"
 #include "store/pg/rows.h"
 
-enum {
-    SIDE_NUMBERS = 4
-};
-
 void import_batch_fini(struct import_batch *batch)
 {
     numbers_fini(&batch->numbers);
@@ -55,6 +51,24 @@ static void add_to_tally(struct lio_pg_row *row, void *result)
     tally->has_follows = true;
 }
 
+/* The numbers are runs of an owner, a count, and so many times other, following and followed. */
+static void add_sides(struct lio_pg_params *params, const struct numbers *numbers)
+{
+    struct lio_pg_bytes *owners = lio_pg_add_int_array(params);
+    struct lio_pg_bytes *others = lio_pg_add_int_array(params);
+    struct lio_pg_bytes *followings = lio_pg_add_int_array(params);
+    struct lio_pg_bytes *followeds = lio_pg_add_int_array(params);
+    for (size_t at = 0; at + 2 <= numbers->count;) {
+        int64_t owner = numbers->items[at++];
+        for (int64_t left = numbers->items[at++]; left > 0 && at + 3 <= numbers->count; left--) {
+            lio_pg_push_int(owners, owner);
+            lio_pg_push_int(others, numbers->items[at++]);
+            lio_pg_push_int(followings, numbers->items[at++]);
+            lio_pg_push_int(followeds, numbers->items[at++]);
+        }
+    }
+}
+
 void import_write_batch(struct store *store, const struct import_batch *batch,
                         struct import_tally *tally, done_fn *done, void *context)
 {
@@ -63,11 +77,7 @@ void import_write_batch(struct store *store, const struct import_batch *batch,
     lio_pg_add_int(&params, batch->stage);
     lio_pg_add_int(&params, batch->shard);
     lio_pg_add_text(&params, batch->json);
-    for (size_t column = 0; column < SIDE_NUMBERS; column++) {
-        struct lio_pg_bytes *array = lio_pg_add_int_array(&params);
-        for (size_t i = column; i < batch->numbers.count; i += SIDE_NUMBERS)
-            lio_pg_push_int(array, batch->numbers.items[i]);
-    }
+    add_sides(&params, &batch->numbers);
     store_call(store, store_cluster(store)->node_of_shard[batch->shard], &statement, &params, tally,
                done, context);
 }

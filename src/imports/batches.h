@@ -6,7 +6,7 @@
 
 /* In the order in which they run. They are part of the stored format. */
 enum import_stage {
-    IMPORT_FOLLOWS = 1,  /* numbers: owner, other, following, followed ...; json: names */
+    IMPORT_FOLLOWS = 1,  /* numbers: see add_sides() in batches.c; json: names */
     IMPORT_BODIES = 2,   /* json: the posts. They come first, so that none is listed without one */
     IMPORT_POSTS = 3,    /* json: their keys and their entries in the author index */
     IMPORT_READERS = 4,  /* numbers: the users whose timelines go */

@@ -6,7 +6,7 @@
 
 enum {
     SEND_SIZE = 64 * 1024,
-    SIDE_NUMBERS = 4,
+    SIDE_NUMBERS = 3,
 };
 
 static PGresult *run_script(struct staging *staging, const char *sql, struct error *error)
@@ -111,8 +111,8 @@ bool staging_read_followees(struct staging *staging, int64_t user, struct number
     if (rows != NULL)
         rows_next_numbers(&(struct lio_pg_row){rows, 0, 0}, &sides);
     for (size_t i = 0; i < sides.count; i += SIDE_NUMBERS)
-        if (sides.items[i + 2] != 0)
-            numbers_add(followees, sides.items[i + 1]);
+        if (sides.items[i + 1] != 0)
+            numbers_add(followees, sides.items[i]);
     numbers_fini(&sides);
     return succeeded(rows);
 }

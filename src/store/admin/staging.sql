@@ -8,14 +8,15 @@ CREATE TEMP TABLE staged_follows (id int8, follower int8, followee int8, followe
 COPY staged_follows FROM STDIN (FORMAT binary)
 
 -- name: group_follows
--- A follow has a side in each user's row, and the first line that states it gives it its id.
+-- A follow has a side in each user's row, and the first line that states it gives it its id. A side
+-- is three numbers: other, following and followed.
 CREATE TEMP TABLE staged_users (owner int8, follows int8, follows_self bool, sides bytea);
 ALTER TABLE staged_users ALTER sides SET STORAGE EXTERNAL;
 SET enable_hashagg = off;
 INSERT INTO staged_users
 SELECT owner, count(following) FILTER (WHERE other <> owner), bool_or(other = owner),
-       string_agg(int8send(owner) || int8send(other)
-                  || (int8send(coalesce(following, 0)) || int8send(coalesce(followed, 0))), '')
+       string_agg(int8send(other) || coalesce(int8send(following), '\x0000000000000000')
+                  || coalesce(int8send(followed), '\x0000000000000000'), '')
            FILTER (WHERE other <> owner)
 FROM (SELECT owner, other, min(following), min(followed)
       FROM (SELECT follower, followee, id, NULL FROM staged_follows
@@ -43,12 +44,14 @@ SELECT sides FROM staged_users WHERE owner = $1
 -- name: commit_staged_follows
 -- A batch has about 4,000 sides of one shard, in the order of the primary key.
 INSERT INTO import_batches (stage, shard, numbers, json)
-SELECT :IMPORT_FOLLOWS, shard, string_agg(piece, '' ORDER BY owner, at), json_object_agg(owner, name)
+SELECT :IMPORT_FOLLOWS, shard,
+       string_agg(int8send(owner) || int8send(length(piece) / 24) || piece, '' ORDER BY owner, at),
+       json_object_agg(owner, name)
 FROM (SELECT shard_of(owner) AS shard, owner, name, sides,
              sum(length(sides)) OVER (PARTITION BY shard_of(owner) ORDER BY owner) - length(sides) AS start
       FROM staged_users JOIN staged_names USING (owner) WHERE sides IS NOT NULL) AS placed,
-     generate_series(0, length(sides) - 1, 128000) AS at, substring(sides FROM at + 1 FOR 128000) AS piece
-GROUP BY shard, (start + at) / 128000 ORDER BY shard, (start + at) / 128000;
+     generate_series(0, length(sides) - 1, 96000) AS at, substring(sides FROM at + 1 FOR 96000) AS piece
+GROUP BY shard, (start + at) / 96000 ORDER BY shard, (start + at) / 96000;
 CREATE TEMP TABLE staged_voids AS
 SELECT :IMPORT_READERS AS stage, owner FROM staged_users WHERE follows > 0 LIMIT :STAGING_FEW_USERS + 1;
 

@@ -4,23 +4,18 @@
 
 -- name: routines_import
 
--- Gives users a row, and raises a count once for each time that a user is listed for it. `names` is
--- an object by number. An erased user who gains anything is erased again.
+-- Gives users a row, and raises their counts. `names` is an object by number. An erased user who
+-- gains anything is erased again.
 CREATE OR REPLACE FUNCTION import_users(
-    names jsonb, more_followers int8[] DEFAULT NULL, more_following int8[] DEFAULT NULL,
+    names jsonb, numbers int8[], more_followers int8[] DEFAULT NULL, more_following int8[] DEFAULT NULL,
     more_posts int8[] DEFAULT NULL, more_hidden int8[] DEFAULT NULL)
 RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     INSERT INTO users (shard, number, name, followers, following, posts, hidden_posts)
-    SELECT shard_of(number), number, names ->> number::text, sum(followers), sum(following), sum(posts),
-           sum(hidden)
-    FROM (
-        SELECT unnest(more_followers), 1, 0, 0, 0
-        UNION ALL SELECT unnest(more_following), 0, 1, 0, 0
-        UNION ALL SELECT unnest(more_posts), 0, 0, 1, 0
-        UNION ALL SELECT unnest(more_hidden), 0, 0, 0, 1
-    ) AS part(number, followers, following, posts, hidden)
-    GROUP BY number
+    SELECT shard_of(number), number, names ->> number::text, coalesce(followers, 0),
+           coalesce(following, 0), coalesce(posts, 0), coalesce(hidden, 0)
+    FROM unnest(numbers, more_followers, more_following, more_posts, more_hidden)
+        AS more(number, followers, following, posts, hidden)
     ON CONFLICT (shard, number) DO UPDATE
     SET followers = users.followers + excluded.followers,
         following = users.following + excluded.following, posts = users.posts + excluded.posts,
@@ -36,8 +31,9 @@ CREATE OR REPLACE FUNCTION import_relations(
     names jsonb, owners int8[], others int8[], followings int8[], followeds int8[])
 RETURNS TABLE (follows int8, sides int8) LANGUAGE plpgsql AS $$
 DECLARE
-    followers int8[];
-    followees int8[];
+    numbers int8[];
+    more_followers int8[];
+    more_following int8[];
     last int4 := cardinality(owners);
 BEGIN
     IF (SELECT (shard, owner, other) <= (shard_of(owners[last]), owners[last], others[last])
@@ -70,16 +66,18 @@ BEGIN
             AS given(owner, other, following, followed);
     END IF;
 
-    SELECT array_agg(owner) FILTER (WHERE following > 0), array_agg(owner) FILTER (WHERE followed > 0)
-    INTO followers, followees
-    FROM (SELECT unnest(owners), unnest(followings), unnest(followeds)) AS fresh(owner, following, followed);
-    PERFORM import_users(names, more_followers => followees, more_following => followers);
+    SELECT array_agg(owner), array_agg(inward), array_agg(outward), coalesce(sum(outward), 0),
+           coalesce(sum(inward + outward), 0)
+    INTO numbers, more_followers, more_following, follows, sides
+    FROM (SELECT owner, count(nullif(followed, 0)), count(nullif(following, 0))
+          FROM (SELECT unnest(owners), unnest(followings), unnest(followeds)) AS fresh(owner, following, followed)
+          GROUP BY owner) AS gained(owner, inward, outward)
+    WHERE inward + outward > 0;
+    PERFORM import_users(names, numbers, more_followers, more_following);
     IF EXISTS (SELECT FROM jsonb_object_keys(names) AS key WHERE NOT is_counted(key::int8, 1::int8 << 63)) THEN
         PERFORM discount_follows(owners, others, array_agg(flip(0, following)), array_agg(flip(0, followed)))
         FROM unnest(followings, followeds) AS fresh(following, followed);
     END IF;
-    follows := coalesce(cardinality(followers), 0);
-    sides := follows + coalesce(cardinality(followees), 0);
     RETURN NEXT;
 END $$;
 
@@ -189,8 +187,9 @@ BEGIN
     SELECT ARRAY(SELECT stored FROM indexed), ARRAY(SELECT stored FROM relinked) INTO added, linked;
     PERFORM import_users(
         (SELECT jsonb_object_agg(author, name) FROM jsonb_to_recordset(entries) AS q(author int8, name text)),
-        more_posts => ARRAY(SELECT author FROM unnest(added)),
-        more_hidden => ARRAY(SELECT author FROM unnest(added) WHERE hiding > 0));
+        array_agg(author), more_posts => array_agg(total), more_hidden => array_agg(hidden))
+    FROM (SELECT author, count(*), count(*) FILTER (WHERE hiding > 0) FROM unnest(added) GROUP BY author)
+        AS gained(author, total, hidden);
     PERFORM count_links(added || linked, 1);
 END $$;
 
