@@ -414,6 +414,27 @@ def test_another_apps_long_ids_are_keys(stack, api, user):
     assert "author" in refusal(stack, "posts", text, "--map", "key=id")
 
 
+def test_another_apps_long_ids_are_not_taken_for_links(stack, api, user):
+    author, foreign = user(), 1234567890123456789
+    for field in "reply_to", "repost_of":
+        cause = refusal(stack, "posts", f"author,text,{field}\n{author},a,{foreign}\n")
+        assert "line 2" in cause and f"--map {field}_key=COLUMN" in cause
+    cause = refusal(stack, "records", f"user,post_id\n{author},{foreign}\n", "--type", "like")
+    assert "line 2" in cause and "--map key=COLUMN" in cause
+    assert texts(api, author) == []
+    assert not stack.sql_all(f"SELECT FROM likes WHERE post = {foreign}")
+
+
+@pytest.mark.parametrize("row_end", ["\n", "\r\n", "\r"])
+def test_line_breaks_within_quotes_are_kept(stack, api, user, tmp_path, row_end):
+    author, path = user(), tmp_path / "posts.csv"
+    written = ["a\r\nb", "a\nb", "a\rb", "\r\n\n\r\r\n", "a\n\ufeffb"] * 20
+    rows = ["author,text", *(f'{author},"{text}"' for text in written), ""]
+    path.write_bytes(row_end.join(rows).encode())
+    stack.feedctl("import", "posts", path)
+    assert texts(api, author) == written[::-1]
+
+
 def test_a_shards_posts_share_a_batch(new_stack, tmp_path):
     stack, path = new_stack(workers=0), tmp_path / "posts"
     path.write_text(text_of("posts", [{"author": "ann", "text": str(n)} for n in range(900)]))

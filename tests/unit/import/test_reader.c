@@ -79,7 +79,7 @@ static struct buf transcribe(const char *file)
     bool going = true;
     for (int64_t number = 1; going && *file != '\0'; number++) {
         size_t size = strcspn(file, "\n");
-        going = reader_add(reader, &(struct line){number, file, size, false}, &error);
+        going = reader_add(reader, &(struct line){number, file, size, false, "\n"}, &error);
         file += size + (file[size] == '\n');
     }
     if (!going || !reader_end(reader, &error))

@@ -121,7 +121,7 @@ bool json_file_add(struct json_file *file, const struct line *line, struct error
             if (!take_between_items(file, line->number, line->text[at], error))
                 return false;
         } else if (scan(file, line->text[at])) {
-            struct line text = {file->item_line, file->item.data, file->item.size, false};
+            struct line text = {file->item_line, file->item.data, .size = file->item.size};
             file->item.size = 0;
             if (!take_item(file, &text, error))
                 return false;

@@ -36,7 +36,7 @@ static bool find_in_file(struct importer *importer, struct post_name **names, si
 
 /* It passes over a name that is NULL. */
 static bool find_stored(struct ops *ops, struct post_name *const *names, size_t count,
-                        struct error *error)
+                        struct numbers *unknown, struct error *error)
 {
     struct calls calls;
     calls_init(&calls);
@@ -54,6 +54,8 @@ static bool find_stored(struct ops *ops, struct post_name *const *names, size_t 
             bodies_load(ops->store, names[i]->id, &posts[i], join_done, join_add(&calls.join));
     bool read = calls_wait(ops->loop, &calls, error);
     for (size_t i = 0; i < count; i++) {
+        if (names[i] != NULL && names[i]->id != posts[i].id)
+            numbers_insert(unknown, names[i]->id);
         if (names[i] != NULL && content_is_plain_repost(&posts[i].content))
             names[i]->id = posts[i].content.repost_of;
         post_fini(&posts[i]);
@@ -63,7 +65,7 @@ static bool find_stored(struct ops *ops, struct post_name *const *names, size_t 
 }
 
 bool links_resolve(struct importer *importer, struct post_name *const *names, size_t count,
-                   struct error *error)
+                   struct numbers *unknown, struct error *error)
 {
     struct post_name **open = mem_new_array(2 * count, sizeof *open);
     struct post_name **again = open + count;
@@ -77,7 +79,7 @@ bool links_resolve(struct importer *importer, struct post_name *const *names, si
         memcpy((void *)open, (void *)again, open_count * sizeof *open);
         again_count = 0;
         going = find_in_file(importer, open, open_count, again, &again_count, error) &&
-                find_stored(&importer->ctl->ops, open, open_count, error);
+                find_stored(&importer->ctl->ops, open, open_count, unknown, error);
     }
     while (again_count > 0) /* a circle of reposts */
         again[--again_count]->id = 0;

@@ -5,7 +5,8 @@
 
 /*
  * Sets each name's id to that of the post that it stands for, in the file or stored, which for a
- * plain repost is its original. A key that names no post gets 0; an id that names none stays.
+ * plain repost is its original. A key that names no post gets 0; an id that names none stays, and
+ * is added to the sorted `unknown`.
  */
 bool links_resolve(struct importer *importer, struct post_name *const *names, size_t count,
-                   struct error *error);
+                   struct numbers *unknown, struct error *error);

@@ -44,6 +44,7 @@ struct pass {
     struct post_tally *tally;
     struct line_of_post *posts;
     size_t count;
+    struct numbers unknown_ids; /* that their links name */
 };
 
 /* Reads the columns that both passes have, and returns the row at the others. */
@@ -61,6 +62,7 @@ static struct lio_pg_row take_line(struct pass *pass, const PGresult *rows)
 static bool end_page(struct pass *pass, const char *doing, bool going)
 {
     terminal_progress("%s: line %jd", doing, (intmax_t)pass->posts[0].line);
+    numbers_fini(&pass->unknown_ids);
     while (pass->count > 0) {
         struct line_of_post *post = &pass->posts[--pass->count];
         record_fini(&post->record);
@@ -224,7 +226,7 @@ static bool load_links_and_stored(struct pass *pass, struct error *error)
             bodies_load(ops->store, post->id, &post->stored, join_done, join_add(&calls.join));
     }
     return calls_wait(ops->loop, &calls, error) &&
-           links_resolve(pass->importer, names, 2 * pass->count, error);
+           links_resolve(pass->importer, names, 2 * pass->count, &pass->unknown_ids, error);
 }
 
 /* A key that names no post now may have named the stored link when that was made. */
@@ -283,6 +285,13 @@ static bool judge_links(struct pass *pass, struct line_of_post *post, struct err
                       ERROR(STATUS_CONFLICT,
                             "it has the same key as the post that it refers to. " CLASH_ADVICE),
                       error);
+    /* Only an export, whose posts have ids, may name one that a later import will bring. */
+    bool lacks_parent = numbers_contain(&pass->unknown_ids, draft->reply_to.id);
+    struct error cause;
+    if (post->record.id == 0 &&
+        (lacks_parent || numbers_contain(&pass->unknown_ids, draft->repost_of.id)))
+        return record_refuse_id(lacks_parent ? "reply_to" : "repost_of", &cause) ||
+               reject(pass, post, &cause, error);
     if (post->newness == POST_KNOWN)
         return judge_known(pass, post, error);
     bool lacks_original = post_name_is_given(&draft->repost_of) && draft->repost_of.id == 0;
@@ -325,13 +334,13 @@ static void push_post(struct lio_pg_params *params, const struct line_of_post *p
                   (json_int_t)record->user.number, "reply_to",
                   number_or_null(lacks_parent ? ID_MISSING_POST : draft->reply_to.id), "repost_of",
                   number_or_null(draft->repost_of.id), "hidden", record->hidden);
-    json_t *body = json_pack("{s:s, s:s*, s:s*, s:s*, s:I, s:o*, s:o*, s:b}", "author_name",
-                             record->user.name, "key", draft->content.key, "text",
-                             draft->content.text, "data", draft->content.data, "created_ms",
-                             (json_int_t)(record->created_ms != 0 ? record->created_ms : now_ms),
-                             "edited_ms", number_or_null(record->edited_ms), "parent_author",
-                             number_or_null(lacks_parent ? draft->reply_to.author.number : 0),
-                             "restores", post->newness == POST_RESTORED);
+    json_t *body = json_pack(
+        "{s:s, s:s*, s:s*, s:s*, s:I, s:o*, s:o*, s:b, s:b}", "author_name", record->user.name,
+        "key", draft->content.key, "text", draft->content.text, "data", draft->content.data,
+        "created_ms", (json_int_t)(record->created_ms != 0 ? record->created_ms : now_ms),
+        "edited_ms", number_or_null(record->edited_ms), "parent_author",
+        number_or_null(lacks_parent ? draft->reply_to.author.number : 0), "restores",
+        post->newness == POST_RESTORED, "exported", record->id != 0);
     json_t *entry = json_pack("{s:s, s:s, s:b}", "name", record->user.name, "key", post->key,
                               "plain", record_is_plain_repost(record));
     json_object_update(body, both);

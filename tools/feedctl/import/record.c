@@ -22,16 +22,22 @@ static bool take_user(struct record *record, json_t *fields, const uint8_t *hash
            field_read_state(fields, &record->sets_state, &record->state, error);
 }
 
-/* An app's own row number would name some other post, or none. */
-static bool check_plausible(const struct post_name *name, const char *field, const char *prefix,
-                            struct error *error)
+bool record_refuse_id(const char *field, struct error *error)
 {
-    return name->id == 0 || id_is_plausible(name->id) ||
-           error_set(
-               error, STATUS_INVALID,
-               "%s must be an id that feedd gave a post. For the app's own key, give "
-               "{\"author\": ..., \"key\": ...}, or --map %sauthor=COLUMN and --map %skey=COLUMN",
-               field, prefix, prefix);
+    char prefix[16] = "";
+    if (strcmp(field, "post") != 0)
+        snprintf(prefix, sizeof prefix, "%s_", field);
+    return error_set(
+        error, STATUS_INVALID,
+        "%s must be an id that feedd gave a post. For the app's own key, give "
+        "{\"author\": ..., \"key\": ...}, or --map %sauthor=COLUMN and --map %skey=COLUMN",
+        field, prefix, prefix);
+}
+
+/* An app's own row number would name some other post, or none. */
+static bool check_plausible(const struct post_name *name, const char *field, struct error *error)
+{
+    return name->id == 0 || id_is_plausible(name->id) || record_refuse_id(field, error);
 }
 
 /* A table has two columns in place of an object. */
@@ -72,8 +78,8 @@ static bool take_post(struct record *post, json_t *fields, const uint8_t *hash_k
     post->edited_ms = json_integer_value(json_object_get(fields, "edited_at"));
     bool valid = field_read_user(fields, "author", hash_key, &post->user, error) &&
                  draft_init(draft, fields, hash_key, error) &&
-                 check_plausible(&draft->reply_to, "reply_to", "reply_to_", error) &&
-                 check_plausible(&draft->repost_of, "repost_of", "repost_of_", error) &&
+                 check_plausible(&draft->reply_to, "reply_to", error) &&
+                 check_plausible(&draft->repost_of, "repost_of", error) &&
                  take_id(post, fields, error) &&
                  field_read_choice(fields, "hidden", &hidden, error);
     post->hidden = hidden == CHOICE_YES;
@@ -106,7 +112,7 @@ static bool take_like(struct record *record, json_t *fields, const uint8_t *hash
     if (field_get(fields, "key") != NULL)
         return post_name_read_key(&record->post, fields, hash_key, error);
     return post_name_read(&record->post, fields, "post", hash_key, error) &&
-           check_plausible(&record->post, "post", "", error) &&
+           check_plausible(&record->post, "post", error) &&
            (post_name_is_given(&record->post) ||
             error_set(error, STATUS_INVALID, "post is missing"));
 }

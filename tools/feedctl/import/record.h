@@ -47,6 +47,9 @@ bool record_init(struct record *record, json_t *fields, const uint8_t *hash_key,
 void record_restore(struct record *record, const char *json, const uint8_t *hash_key);
 void record_fini(struct record *record);
 
+/* For a `field` whose id is not a post's. */
+bool record_refuse_id(const char *field, struct error *error);
+
 struct post_digest {
     char hex[33];
 };

@@ -195,20 +195,37 @@ static void take_row(struct pass *pass, struct lio_pg_row *row)
     write->created_ms = given_ms != 0 && given_ms < importer->now_ms ? given_ms : importer->now_ms;
 }
 
+/* Only an export, whose rows have types, may name a post that a later import will bring. */
+static bool find_liked(struct pass *pass, size_t count, struct error *error)
+{
+    struct post_name *liked[STAGING_PAGE];
+    struct numbers unknown = {0};
+    for (size_t i = 0; i < count; i++)
+        liked[i] = &pass->writes[i].record.post;
+    bool going = links_resolve(pass->importer, liked, count, &unknown, error);
+    for (size_t i = 0; going && i < count; i++) {
+        if (!numbers_contain(&unknown, liked[i]->id))
+            continue;
+        if (pass->importer->dialect.type == &any_record)
+            importer_note(pass->writes[i].line, "kept, though no post has the liked id yet");
+        else
+            going = record_refuse_id("post", error) ||
+                    error_prefix(error, "line %jd: ", (intmax_t)pass->writes[i].line);
+    }
+    numbers_fini(&unknown);
+    return going;
+}
+
 static bool write_page(void *context, const PGresult *rows, struct error *error)
 {
     struct pass *pass = context;
-    struct post_name *liked[STAGING_PAGE];
     size_t count = (size_t)PQntuples(rows);
     struct calls calls;
     calls_init(&calls);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         take_row(pass, &(struct lio_pg_row){rows, (int)i, 0});
-        liked[i] = &pass->writes[i].record.post;
-    }
     terminal_progress("writing records: line %jd", (intmax_t)pass->writes[0].line);
-    if (pass->writes[0].record.type == RECORD_LIKE &&
-        !links_resolve(pass->importer, liked, count, error))
+    if (pass->writes[0].record.type == RECORD_LIKE && !find_liked(pass, count, error))
         return false;
     for (struct write *write = pass->writes; write < pass->writes + count; write++) {
         write->batch = join_add(&calls.join);

@@ -30,8 +30,8 @@ struct source {
     size_t text_size;
     char line[CUT_SIZE];
     int64_t number;
-    bool after_cr; /* an LF now belongs to the same line end */
-    bool in_cut;   /* the line that was last returned has not ended yet */
+    char last_byte;
+    bool in_cut; /* the line that was last returned has not ended yet */
 };
 
 /* iconv would take "" for the locale's encoding, and "//IGNORE" as leave to drop bytes. */
@@ -115,18 +115,21 @@ static bool fill(struct source *source, struct error *error)
 }
 
 /* Gives the size of the text up to a line end or a cut, or -1 if the file has no more. */
-static ssize_t take_text(struct source *source, struct error *error)
+static ssize_t take_text(struct source *source, char *gap, struct error *error)
 {
     ssize_t size = 0;
+    gap[0] = (char)(source->in_cut ? '\0' : source->last_byte);
     while (size < CUT_SIZE) {
         if (source->text_at == source->text_size && !fill(source, error))
             return size > 0 && error->status == STATUS_OK ? size : -1;
         char byte = source->text[source->text_at++];
-        bool ends_crlf = source->after_cr && byte == '\n';
-        source->after_cr = byte == '\r';
+        bool ends_crlf = source->last_byte == '\r' && byte == '\n';
+        source->last_byte = byte;
         if (byte != '\n' && byte != '\r')
             source->line[size++] = byte;
-        else if (!ends_crlf)
+        else if (ends_crlf)
+            gap[1] = byte;
+        else
             break;
     }
     return size;
@@ -135,12 +138,14 @@ static ssize_t take_text(struct source *source, struct error *error)
 bool source_next(struct source *source, struct line *line, struct error *error)
 {
     source->number += !source->in_cut;
-    ssize_t size = take_text(source, error);
-    *line = (struct line){source->number, source->line, (size_t)size, source->in_cut};
+    *line = (struct line){source->number, source->line, .is_rest = source->in_cut};
+    ssize_t size = take_text(source, line->gap, error);
+    line->size = (size_t)size;
     source->in_cut = size == CUT_SIZE;
 
     /* Files that were joined have a mark in the middle. */
     if (!line->is_rest && size >= MARK_SIZE && !memcmp(line->text, BYTE_ORDER_MARK, MARK_SIZE)) {
+        memcpy(line->gap + strlen(line->gap), BYTE_ORDER_MARK, MARK_SIZE);
         line->text += MARK_SIZE;
         line->size -= MARK_SIZE;
     }

@@ -17,6 +17,7 @@ struct line {
     const char *text;
     size_t size;
     bool is_rest; /* a further piece of a line that is too long */
+    char gap[6];  /* the line end, and any byte-order mark, between the last line and this */
 };
 
 /* Whether the line is UTF-8 text of at most LINE_SIZE_MAX bytes. */

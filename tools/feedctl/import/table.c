@@ -155,14 +155,14 @@ static bool refuse_open_row(const struct table *table, struct error *error)
 static bool continue_open_row(struct table *table, const struct line *line, struct error *error)
 {
     struct buf *text = &table->open_row;
-    buf_add(text, "\n", 1);
+    buf_add_string(text, line->gap);
     buf_add(text, line->text, line->size);
     if (text->size > LINE_SIZE_MAX)
         return refuse_open_row(table, error);
     if (!has_odd_quotes(line))
         return true;
 
-    struct line whole = {table->open_row_line, text->data, text->size, false};
+    struct line whole = {table->open_row_line, text->data, .size = text->size};
     struct error cause;
     text->size = 0;
     if (!line_check(&whole, &cause))
@@ -315,8 +315,8 @@ bool table_add(struct table *table, const struct line *line, struct error *error
     if (table->held_count == 0 && (is_comment(line) || is_empty(line)))
         return true;
 
-    char *text = mem_copy(line->text, line->size);
-    table->held[table->held_count++] = (struct line){line->number, text, line->size, false};
+    table->held[table->held_count] = *line;
+    table->held[table->held_count++].text = mem_copy(line->text, line->size);
     table->held_size += line->size;
     bool enough = table->held_count == LAYOUT_LINES || table->held_size > LINE_SIZE_MAX;
     return !enough || settle(table, error);
