@@ -44,6 +44,7 @@ struct duties {
     struct relay *relay;
     struct eraser *eraser;
     struct chore *recounts;
+    struct chore *orphans;
     struct chore *imports;
 };
 
@@ -58,10 +59,12 @@ static void assign_duties(struct service *service, const struct cluster *cluster
                 relay_start(service, node),
                 eraser_start(service, node),
                 chore_start(service, node, "recounts", recount_users),
+                chore_start(service, node, "counts of reposts", recount_reposts),
                 node == STORE_HOME ? chore_start(service, node, "an import", resume_import) : NULL,
             };
         } else if (!wanted && duties[node].relay != NULL) {
             chore_stop(duties[node].imports);
+            chore_stop(duties[node].orphans);
             chore_stop(duties[node].recounts);
             eraser_stop(duties[node].eraser);
             relay_stop(duties[node].relay);

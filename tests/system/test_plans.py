@@ -10,13 +10,14 @@ from harness.scene import Scene
 
 GROWING = {
     *"outbox changes pending_changes users relations author_posts post_keys idempotency".split(),
-    *"likes counts markers posts".split(),
+    *"likes counts markers posts pending_originals".split(),
 }
 SMALL_INDEXES = {"outbox_marked", "users_hidden", "author_posts_pulled"}
-# The relay's search for overdue rows, the tick's look at one row, and this test's own statements.
+# The relay's search for overdue rows, looks at the heads of queues, and this test's own statements.
 MEANT_TO_SWEEP = [
     "due_at NOT BETWEEN",
     "pending_changes ORDER BY serial LIMIT 1",
+    "ORDER BY shard, since, post LIMIT",
     "TABLE outbox",
     "outbox SET due_at",
 ]

@@ -192,6 +192,52 @@ def test_counts_and_lists_leave_out_hidden_posts_and_suspended_users(stack, api,
     assert api.profile(dan)["followers"] == api.profile(bob)["posts"] == 1
 
 
+def test_a_plain_repost_counts_only_while_its_original_shows(stack, api, user):
+    ann, bob, stranger = user(), user(), user()
+    first, second = api.post(ann)["id"], api.post(ann)["id"]
+    repost = api.repost(bob, first)["id"]
+    api.repost(bob, second)
+    api.post(bob, "a quote", repost_of=first)
+    steps = [
+        (lambda: api.edit(None, first, hidden=True), 2),
+        (lambda: api.set_user(ann, state="suspended"), 1),
+        (lambda: api.edit(None, first, hidden=False), 1),
+        (lambda: api.set_user(ann, state="active"), 3),
+        (lambda: api.edit(None, repost, hidden=True), 2),
+        (lambda: api.delete(ann, first), 2),
+        (lambda: api.delete(bob, repost), 2),
+    ]
+    for step, expected in steps:
+        step()
+        stack.drain()
+        listed = api.walk(stranger, f"/users/{bob}/posts")
+        assert api.profile(bob)["posts"] == len(listed) == expected
+    api.erase(ann)
+    eventually(lambda: api.profile(bob)["posts"] == 1)  # by a worker alone
+
+
+def test_many_reposts_that_are_imported_before_their_original(new_stack):
+    stack = new_stack().without_fsync()
+    original = {"type": "post", "author": "ann", "text": "a"}
+    original |= {"id": "1785834712657297409", "created_at": "2026-12-25T22:19:09.404Z"}
+    rows = [
+        {"type": "post", "author": f"u{n}", "repost_of": original["id"]}
+        | {"id": str(int(original["id"]) + 1024 * n), "created_at": original["created_at"]}
+        for n in range(1, 1400)
+    ]
+
+    def counted():
+        stack.drain()
+        return sum(n for n, in stack.sql_all("SELECT sum(posts - hidden_posts) FROM users"))
+
+    stack.feedctl("import", "records", "-", input="\n".join(map(json.dumps, rows)))
+    assert counted() == 0
+    stack.feedctl("import", "records", "-", input=json.dumps(original))
+    assert counted() == 1400
+    stack.api.delete("ann", original["id"])
+    assert counted() == 0 and not stack.sql_all("TABLE pending_originals")
+
+
 def test_a_large_account_leaves_the_counts_in_steps_and_may_turn_back(new_stack):
     stack = new_stack().without_fsync()
     api, many = stack.api, range(1300)

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/mem.h"
 #include "imports/apply.h"
+#include "store/data/orphans.h"
 #include "store/data/users.h"
 
 enum {
@@ -26,6 +27,11 @@ struct chore {
 void recount_users(struct service *service, int node, bool *more, done_fn *done, void *context)
 {
     users_advance_recounts(service->store, node, more, done, context);
+}
+
+void recount_reposts(struct service *service, int node, bool *more, done_fn *done, void *context)
+{
+    orphans_check(service->store, node, more, done, context);
 }
 
 void resume_import(struct service *service, int node, bool *more, done_fn *done, void *context)

@@ -9,6 +9,9 @@ typedef void chore_fn(struct service *service, int node, bool *more, done_fn *do
 /* Takes suspended users out of the counts, and back in, where one commit was not enough. */
 chore_fn recount_users;
 
+/* Takes plain reposts out of the counts, and back in, as their originals go and come. */
+chore_fn recount_reposts;
+
 /* Finishes an import whose feedctl has gone. It is for the home server. */
 chore_fn resume_import;
 

@@ -14,6 +14,7 @@ static void read_profile(struct lio_pg_row *row, void *result)
     profile->account_status.state = (enum user_state)lio_pg_next_int(row);
     profile->account_status.is_private = lio_pg_next_bool(row);
     profile->erased_at = lio_pg_next_int(row);
+    profile->uncounted_through = lio_pg_next_int(row);
 }
 
 void users_load_profile(struct store *store, int64_t user, struct profile *profile, done_fn *done,

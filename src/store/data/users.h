@@ -9,9 +9,10 @@ struct profile {
     char name[USER_NAME_MAX + 1]; /* empty once they are erased */
     int64_t followers;            /* these two include suspended users */
     int64_t following;
-    int64_t posts; /* that are not hidden */
+    int64_t posts; /* that are neither hidden nor orphans */
     struct account_status account_status;
-    int64_t erased_at; /* an id; 0 if they never were */
+    int64_t erased_at;         /* an id; 0 if they never were */
+    int64_t uncounted_through; /* how far a suspension has come; see schema/routines/recounts.sql */
 };
 
 void users_load_profile(struct store *store, int64_t user, struct profile *profile, done_fn *done,

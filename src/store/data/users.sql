@@ -1,5 +1,6 @@
 -- name: load_profiles
-SELECT ordinal, name, followers, following, posts - hidden_posts, state, private, erased_at
+SELECT ordinal, name, followers, following, posts - hidden_posts, state, private, erased_at,
+       uncounted_through
 FROM unnest($1) WITH ORDINALITY AS q(number, ordinal),
 LATERAL (SELECT * FROM users WHERE (shard, number) = (shard_of(q.number), q.number) OFFSET 0) AS users
 
@@ -19,7 +20,8 @@ LATERAL (
 
 -- name: change_users
 SELECT ordinal, outcome, (account).name, (account).followers, (account).following,
-       (account).posts - (account).hidden_posts, (account).state, (account).private, (account).erased_at
+       (account).posts - (account).hidden_posts, (account).state, (account).private, (account).erased_at,
+       (account).uncounted_through
 FROM change_users($1, $2, $3, $4, $5)
 
 -- name: load_uncounted_follows

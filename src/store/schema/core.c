@@ -4,6 +4,7 @@
 #include "003_logged_counts.sql.h"
 #include "005_threads_and_moderation.sql.h"
 #include "006_staged_imports.sql.h"
+#include "007_orphans.sql.h"
 #include "routines/backfill.sql.h"
 #include "routines/bodies.sql.h"
 #include "routines/clock.sql.h"
@@ -13,6 +14,7 @@
 #include "routines/import.sql.h"
 #include "routines/likes.sql.h"
 #include "routines/moves.sql.h"
+#include "routines/orphans.sql.h"
 #include "routines/outbox.sql.h"
 #include "routines/pending.sql.h"
 #include "routines/posts.sql.h"
@@ -44,6 +46,12 @@ static const struct migration_task moderation_tasks[] = {
     {0},
 };
 
+static const struct migration_task orphan_tasks[] = {
+    {"author_posts_originals", .index = "author_posts (repost_of, orphaned) WHERE plain::int4 = 1"},
+    {"orphans", .backfill = SQL_BACKFILL_ORPHANS, .table = "author_posts"},
+    {0},
+};
+
 static const struct migration migrations[] = {
     {1, "create the tables", SQL_MIGRATION_1, NULL},
     {2, "give tables plain names, and keep track of upgrades", SQL_MIGRATION_2, NULL},
@@ -51,6 +59,7 @@ static const struct migration migrations[] = {
     {4, "index the lists of follows, mutes and blocks", "", list_indexes},
     {5, "keep track of threads, and count only what shows", SQL_MIGRATION_5, moderation_tasks},
     {6, "stage imports", SQL_MIGRATION_6, NULL},
+    {7, "count only the plain reposts whose originals show", SQL_MIGRATION_7, orphan_tasks},
     {0},
 };
 
@@ -64,6 +73,7 @@ static const struct sharded_table tables[] = {
     {.name = "counts"},
     {.name = "users"},
     {.name = "pending_recounts"},
+    {.name = "pending_originals"},
     {.name = "uncounted_follows"},
     {.name = "idempotency", .erased_by = "author"},
     {0},
@@ -84,6 +94,7 @@ static const char routines[] =
     SQL_ROUTINES_LIKES
     SQL_ROUTINES_COUNTS
     SQL_ROUTINES_REPOSTS
+    SQL_ROUTINES_ORPHANS
     SQL_ROUTINES_OUTBOX
     SQL_ROUTINES_ERASURE
     SQL_ROUTINES_SWEEP

@@ -90,6 +90,7 @@ class Moderation:
             (method, f"/following/{self.host}", name, None),
             (method, f"/following/{name}", self.host, None),
             ("POST", "/post", name, {"text": "again", "reply_to": self.post}),
+            ("POST", "/post", name, {"repost_of": choose(self.replies)}),
         ]
         method, path, user, body = choose(requests)
         with contextlib.suppress(*CONNECTION_ERRORS), choose(self.stack.apis).clone() as client:

@@ -103,10 +103,11 @@ class Society:
     def profile(self, name: str) -> Json:
         """Its counts, as the app gets them."""
         followers = (other for other, user in self.users.items() if name in user.following)
+        counted = self.counted()
         return {
             "followers": len(self.active(followers)),
             "following": len(self.active(self.users[name].following)),
-            "posts": sum(post.author == name for post in self.counted()),
+            "posts": sum(post.author == name and post.subject in counted for post in counted),
         }
 
     def newest(self) -> list[Post]:

@@ -6,12 +6,14 @@
 #include "feedctl/check/drain.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
 #include "feedctl/cli/commands.h"
 #include "store/admin/backlog.h"
 #include "store/cluster/process_list.h"
+#include "store/data/orphans.h"
 #include "store/log/tick.h"
 
 enum {
@@ -102,12 +104,32 @@ bool drain_backlog(struct ctl *ctl, int64_t timeout_ms, struct error *error)
            wait_for_delivery(ctl, start.clock, &backoff, error) && log_changed_counts(ctl, error);
 }
 
+/* A worker would come to it within a second, but its work has no line to wait for. */
+static bool check_orphans(struct ctl *ctl, int64_t timeout_ms, struct error *error)
+{
+    struct backoff backoff = backoff_start(timeout_ms);
+    for (bool again = true; again;) {
+        bool more[SERVERS_MAX] = {0};
+        struct calls calls;
+        calls_init(&calls);
+        STORE_FOREACH_NODE (node, ctl->ops.store)
+            orphans_check(ctl->ops.store, node, &more[node], join_done, join_add(&calls.join));
+        if (calls_wait(ctl->ops.loop, &calls, error))
+            again = memchr(more, true, sizeof more) != NULL;
+        else if (error->status != STATUS_MOVED || !wait_to_retry(&ctl->ops, &backoff) ||
+                 !load_cluster(&ctl->ops, error))
+            return false;
+    }
+    return true;
+}
+
 static bool run(struct ctl *ctl, struct error *error)
 {
     int64_t started_us = clock_steady_us();
     int64_t timeout_ms = DEFAULT_TIMEOUT_MS;
     if (!command_line_quantity(&ctl->line, "timeout", timeout_range, &timeout_ms, error) ||
-        !drain_backlog(ctl, timeout_ms, error) || !wait_for_catch_up(&ctl->ops, error))
+        !drain_backlog(ctl, timeout_ms, error) || !check_orphans(ctl, timeout_ms, error) ||
+        !wait_for_catch_up(&ctl->ops, error))
         return false;
 
     int64_t waited_ms = (clock_steady_us() - started_us) / 1000;

@@ -72,6 +72,7 @@ BEGIN
     )
     INSERT INTO changes (position, kind, post, author)
     SELECT nth_id(first_id, row_number() OVER ()), :CHANGE_BODY, id, author FROM tombstoned;
+    PERFORM queue_originals(shards, ids);
 END $$;
 
 -- An edit that changes nothing leaves the time of editing alone, which makes it safe to repeat.
@@ -106,6 +107,7 @@ BEGIN
             INSERT INTO outbox (id, kind, actor, subject)
             VALUES (outbox_id, CASE WHEN hide THEN :OUTBOX_HIDING ELSE :OUTBOX_SHOWING END, body.author,
                     body.id);
+            PERFORM queue_originals(shards[n:n], ids[n:n]);
         END IF;
         RETURN NEXT;
     END LOOP;

@@ -147,6 +147,10 @@ BEGIN
            CASE WHEN parent_author IS NOT NULL AND repost_of IS NULL THEN ARRAY[parent_author] END
     FROM jsonb_populate_recordset(NULL::posts, bodies) ORDER BY id
     ON CONFLICT DO NOTHING;
+
+    -- A post that brings its id from an export may have reposts here already.
+    PERFORM queue_originals(array_agg(home), array_agg(id))
+    FROM jsonb_to_recordset(bodies) AS given(id int8, exported bool) WHERE exported;
 END $$;
 
 -- The commit point of imported posts. A key that a live write has taken meanwhile keeps its own

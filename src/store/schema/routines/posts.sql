@@ -162,7 +162,7 @@ BEGIN
         WHERE shard = shard_of(by_author) AND author = by_author AND id = post_id
         RETURNING * INTO gone;
         IF FOUND THEN
-            UPDATE users SET posts = posts - 1, hidden_posts = hidden_posts + flip(gone.hiding, 0)
+            UPDATE users SET posts = posts - 1, hidden_posts = hidden_posts - omission(gone)
             WHERE shard = shard_of(by_author) AND number = by_author;
         END IF;
         was_repost := gone.plain;

@@ -69,7 +69,8 @@ LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM add_to_counts(array_agg(liker), array_agg(post), array_agg(step), NULL, NULL) FROM likes
     WHERE (shard, liker) = (shard_of(whose), whose) AND post > low AND post <= high AND since > 0;
-    PERFORM count_links(array_agg(stored), step) FROM author_posts AS stored
+    PERFORM count_links(array_agg(stored), step), queue_originals(array_agg(shard), array_agg(id))
+    FROM author_posts AS stored
     WHERE (shard, author) = (shard_of(whose), whose) AND id > low AND id <= high;
 END $$;
 
@@ -143,7 +144,7 @@ BEGIN
         CONTINUE WHEN NOT FOUND;
         UPDATE author_posts SET hiding = hidings[n]
         WHERE (shard, author, id) = (was.shard, was.author, was.id) RETURNING * INTO becomes;
-        UPDATE users SET hidden_posts = hidden_posts + flip(was.hiding, becomes.hiding)
+        UPDATE users SET hidden_posts = hidden_posts + omission(becomes) - omission(was)
         WHERE shard = was.shard AND number = was.author;
         before := before || was;
         after := after || becomes;
