@@ -25,7 +25,6 @@ add_project_arguments(
 loopio = subproject('loopio').get_variable('loopio_dep')
 inih = dependency('inih')
 jansson = dependency('jansson')
-jwt = dependency('libjwt')
 math = cc.find_library('m')
 sodium = dependency('libsodium')
 threads = dependency('threads')

@@ -24,11 +24,12 @@ def plant(feedd: Deployment, users: Container[int], lengths: range) -> None:
     feedd.flush_timelines()
     feedd.stack.feedctl("drain")
     by_tag: dict[str, list[tuple[int, str]]] = defaultdict(list)
+    [(namespace,)] = feedd.stack.sql("SELECT namespace FROM feedd.cluster")
     numbered = "SELECT name::int8, number FROM feedd.users WHERE name ~ '^[0-9]+$'"
     for user, number in feedd.stack.sql(numbered):
         if user in users:
             tag = f"{{{number & 63:02x}}}"
-            by_tag[tag].append((user, f"feedd:{tag}:{number % 2**64:016x}"))
+            by_tag[tag].append((user, f"feedd:{namespace:08x}:{tag}:{number % 2**64:016x}"))
     feedd.verify(members[0][0] for members in by_tag.values())
     servers = {key.decode(): server for server in feedd.redis_servers() for key in server.keys()}
     next_length = itertools.cycle(lengths)

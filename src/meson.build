@@ -10,6 +10,7 @@ embed = generator(
 
 subdir('base')
 subdir('feed')
+subdir('tokens')
 subdir('store')
 subdir('cache')
 subdir('bus')

@@ -149,10 +149,12 @@ bool app_run(const struct role *role, const struct settings *settings, struct er
     bool open = open_ports(&app, error);
     if (open)
         run(&app);
+    if (app.process.has_given_up)
+        *error = app.process.failure;
     http_port_free(app.admin_port);
     http_port_free(app.api_port);
     process_fini(&app.process);
     buf_fini(&app.url);
     close(app.signals);
-    return open;
+    return open && !app.process.has_given_up;
 }

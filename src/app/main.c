@@ -10,6 +10,7 @@
 #include "base/part.h"
 #include "base/settings_load.h"
 #include "store/pg/conninfo.h"
+#include "tokens/token_settings.h"
 
 enum {
     EXIT_USAGE = 2
@@ -102,13 +103,14 @@ static int run(const struct arguments *arguments)
     struct error error;
     bool ok = settings_load(&settings, arguments->config, &arguments->overrides, &mistakes);
     ok &= conninfo_check_all(&settings, arguments->config, &mistakes);
+    ok &= token_settings_check(&settings, arguments->config, &mistakes);
     if (!ok) {
         fputs(mistakes.data, stderr);
     } else if (!arguments->check_only) {
         log_set_level((enum log_level)settings.log.level);
         ok = app_run(arguments->role, &settings, &error);
         if (!ok)
-            log_error("cannot start", "cause", error.detail);
+            log_error("cannot run", "cause", error.detail);
     }
     buf_fini(&mistakes);
     settings_fini(&settings);

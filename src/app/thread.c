@@ -73,6 +73,12 @@ static void assign_duties(struct service *service, const struct cluster *cluster
     }
 }
 
+static void stop_consumers(struct job_consumer *consumers[JOB_QUEUES])
+{
+    for (int queue = 0; queue < JOB_QUEUES && consumers[queue] != NULL; queue++)
+        job_consumer_stop(consumers[queue]);
+}
+
 /* Small fan-outs have connections of their own, and so never wait behind a long round. */
 static void take_work(const struct thread *thread, struct service *service, struct service *small)
 {
@@ -81,24 +87,23 @@ static void take_work(const struct thread *thread, struct service *service, stru
             return;
         lio_loop_turn(thread->loop, 10);
     }
-    struct job_consumer *consumers[JOB_QUEUES];
-    for (int queue = 0; queue < JOB_QUEUES; queue++)
-        consumers[queue] =
-            job_consumer_start(queue == JOBS_SMALL ? small : service, (enum job_queue)queue);
-
+    struct job_consumer *consumers[JOB_QUEUES] = {0};
     struct duties duties[SERVERS_MAX] = {0};
     const struct cluster *cluster = store_cluster(service->store);
-    for (int64_t assigned_by = 0; !thread->stopping;) {
-        if (assigned_by == cluster->map_version) {
-            lio_loop_turn(thread->loop, TURN_MAX_MS);
-        } else {
+    for (int64_t assigned_by = 0, namespace = 0; !thread->stopping;) {
+        if (namespace != thread->process->namespace) {
+            namespace = thread->process->namespace;
+            stop_consumers(consumers);
+            consumers[JOBS_SMALL] = job_consumer_start(small, JOBS_SMALL);
+            consumers[JOBS_LARGE] = job_consumer_start(service, JOBS_LARGE);
+        } else if (assigned_by != cluster->map_version) {
             assigned_by = cluster->map_version;
             assign_duties(service, cluster, duties);
+        } else {
+            lio_loop_turn(thread->loop, TURN_MAX_MS);
         }
     }
-
-    for (int queue = 0; queue < JOB_QUEUES; queue++)
-        job_consumer_stop(consumers[queue]);
+    stop_consumers(consumers);
     assign_duties(service, &(struct cluster){0}, duties);
 }
 

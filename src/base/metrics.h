@@ -14,6 +14,9 @@
     X(METRIC_CUT_FOR_ROOM, "cut_connections_total", "{limit=\"count\"}", "Closed for a limit.")    \
     X(METRIC_CUT_FOR_MEMORY, "cut_connections_total", "{limit=\"memory\"}", "")                    \
     X(METRIC_CUT_FOR_TIME, "cut_connections_total", "{limit=\"time\"}", "")                        \
+    X(METRIC_CUT_FOR_FRAMES, "cut_connections_total", "{limit=\"frames\"}", "")                    \
+    X(METRIC_KEY_FETCHES, "key_fetches_total", "{result=\"ok\"}", "Reads of auth.jwks_url.")       \
+    X(METRIC_FAILED_KEY_FETCHES, "key_fetches_total", "{result=\"failed\"}", "")                   \
     X(METRIC_POSTS_PUSHED, "posts_total", "{delivery=\"push\"}", "Posts committed.")               \
     X(METRIC_POSTS_PULLED, "posts_total", "{delivery=\"pull\"}", "")                               \
     X(METRIC_POSTS_DEMOTED, "demoted_posts_total", "", "Posts pulled after their fan-out failed.") \
@@ -34,6 +37,7 @@
     X(METRIC_DELIVERIES, "deliveries_total", "", "Posts times the followers that they went to.")   \
     X(METRIC_TIMELINE_WRITES, "timeline_writes_total", "", "Appends to timelines that existed.")   \
     X(METRIC_RELAYED, "relayed_total", "", "Overdue outbox rows that the relay took over.")        \
+    X(METRIC_SET_ASIDE, "set_aside_total", "", "Writes set aside, since they cannot be finished.") \
     X(METRIC_TICKS, "ticks_total", "", "Reads of a server's clock and change log.")
 
 enum metric {

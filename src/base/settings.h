@@ -74,6 +74,7 @@ struct settings {
     } api;
     struct {
         struct address listen;
+        int64_t allow_reset;
     } admin;
     struct {
         int64_t threads;
@@ -83,6 +84,11 @@ struct settings {
         struct string_list jwt_secrets; /* the first signs; all verify */
         char *jwt_issuer;
         char *jwt_audience;
+        char *jwks_url;
+        char *jwks_tls_ca;
+        int64_t jwks_refresh_ms;
+        char *default_scope;
+        int64_t leeway_ms;
     } auth;
     struct {
         struct server_setting *items; /* the first is the home server */
@@ -90,18 +96,26 @@ struct settings {
     } servers;
     struct {
         int64_t timeout_ms;
+        int64_t allow_fsync_off;
     } postgres;
     struct {
         struct address address;
         struct address_list cluster;
         char *user;
         char *password;
+        int64_t tls;
+        char *tls_ca;
+        char *tls_certificate;
+        char *tls_key;
         int64_t timeout_ms;
     } redis;
     struct {
         char *url;
         char *stream;
         int64_t replicas;
+        char *credentials;
+        char *nkey;
+        char *nkey_seed;
         char *tls_ca;
         char *tls_certificate;
         char *tls_key;
@@ -145,6 +159,10 @@ char *live_settings_to_json(const struct live_settings *live);
  * if that would leave one at LIVE_IN_DOUBT.
  */
 bool live_settings_from_json(struct live_settings *live, const char *json, struct error *error);
+
+/* Adds a line for each of the `given` that is not in force, which says why. */
+void live_settings_list_ignored(const struct live_settings *given,
+                                const struct live_settings *in_force, struct buf *lines);
 
 /*
  * A JSON object with a keyed hash of what the file says for each setting that needs a restart. A

@@ -64,3 +64,19 @@ bool live_settings_from_json(struct live_settings *live, const char *json, struc
         *live = read;
     return valid;
 }
+
+void live_settings_list_ignored(const struct live_settings *given,
+                                const struct live_settings *in_force, struct buf *lines)
+{
+    SETTINGS_FOREACH (setting) {
+        int64_t value = setting->live ? live_setting_get(setting, given) : LIVE_IN_DOUBT;
+        if (value == LIVE_IN_DOUBT || value == live_setting_get(setting, in_force))
+            continue;
+        buf_printf(lines,
+                   "%s is %s, and not %s as the file or the environment has it: it is a live "
+                   "setting, which only `feedctl config reload` and `config set` change\n",
+                   setting->key,
+                   quantity_format(setting->range.kind, live_setting_get(setting, in_force)).text,
+                   quantity_format(setting->range.kind, value).text);
+    }
+}

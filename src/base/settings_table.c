@@ -21,6 +21,8 @@ static const char *const log_levels[] = {"debug", "info", "warn", "error", "off"
 /* In the order of enum compression_setting. */
 static const char *const compressions[] = {"off", "gzip", NULL};
 
+const char *const setting_flags[] = {"false", "true", NULL};
+
 /* clang-format off */
 const struct setting setting_table[] = {
     {"api.listen", SETTING_ADDRESS, AT(api.listen), "127.0.0.1:8080",
@@ -49,6 +51,9 @@ const struct setting setting_table[] = {
 
     {"admin.listen", SETTING_ADDRESS, AT(admin.listen), "127.0.0.1:8081",
      .help = "Where the console, metrics and health checks are served. Only the console asks for a key."},
+    {"admin.allow_reset", SETTING_CHOICE, AT(admin.allow_reset), "false",
+     .choices = setting_flags,
+     .help = "Whether feedctl reset may delete all data. It is for tests and staging."},
 
     {"worker.threads", SETTING_QUANTITY, AT(worker.threads), "1",
      .range = {QUANTITY_COUNT, 1, 256},
@@ -63,11 +68,26 @@ const struct setting setting_table[] = {
     {"auth.jwt_issuer", SETTING_TEXT, AT(auth.jwt_issuer), "",
      .help = "If set, a user's token must name this issuer."},
     {"auth.jwt_audience", SETTING_TEXT, AT(auth.jwt_audience), "",
-     .help = "If set, a user's token must name this audience."},
+     .help = "A user's token must name this audience, or none if this is not set."},
+    {"auth.jwks_url", SETTING_TEXT, AT(auth.jwks_url), "",
+     .help = "Where an identity provider lists its RS256, ES256 and EdDSA keys."},
+    {"auth.jwks_tls_ca", SETTING_TEXT, AT(auth.jwks_tls_ca), "",
+     .help = "A PEM file with the authorities to trust for that URL, in place of the system's."},
+    {"auth.jwks_refresh", SETTING_QUANTITY, AT(auth.jwks_refresh_ms), "5m",
+     .range = {QUANTITY_DURATION, SECOND, DAY},
+     .help = "The keys are fetched this often, so a withdrawn key works for at most this long."},
+    {"auth.default_scope", SETTING_TEXT, AT(auth.default_scope), "read",
+     .help = "What a token may do that names none of feedd's scopes."},
+    {"auth.leeway", SETTING_QUANTITY, AT(auth.leeway_ms), "30s",
+     .range = {QUANTITY_DURATION, 0, 600 * SECOND},
+     .help = "How far a token's nbf and iat may be ahead of this host's clock."},
 
     {"postgres.timeout", SETTING_QUANTITY, AT(postgres.timeout_ms), "3s",
      .range = {QUANTITY_DURATION, 10, 600 * SECOND},
      .help = "A server that owes an answer for this long counts as down."},
+    {"postgres.allow_fsync_off", SETTING_CHOICE, AT(postgres.allow_fsync_off), "false",
+     .choices = setting_flags,
+     .help = "Whether to start on a server that loses commits in a power cut. It is for tests."},
 
     {"redis.address", SETTING_ADDRESS, AT(redis.address), "127.0.0.1:6379",
      .help = "The Redis that holds timelines."},
@@ -78,6 +98,15 @@ const struct setting setting_table[] = {
     {"redis.password", SETTING_TEXT, AT(redis.password), "",
      .secret = true,
      .help = "The password, where Redis asks for one."},
+    {"redis.tls", SETTING_CHOICE, AT(redis.tls), "false",
+     .choices = setting_flags,
+     .help = "Whether to speak TLS to Redis, as each of the next three settings also implies."},
+    {"redis.tls_ca", SETTING_TEXT, AT(redis.tls_ca), "",
+     .help = "A PEM file with the authorities to trust for Redis, in place of the system's."},
+    {"redis.tls_certificate", SETTING_TEXT, AT(redis.tls_certificate), "",
+     .help = "A PEM file with a certificate, where Redis asks its clients for one."},
+    {"redis.tls_key", SETTING_TEXT, AT(redis.tls_key), "",
+     .help = "A PEM file with the private key of the certificate for Redis."},
     {"redis.timeout", SETTING_QUANTITY, AT(redis.timeout_ms), "1s",
      .range = {QUANTITY_DURATION, 10, 600 * SECOND},
      .help = "A Redis that owes an answer for this long counts as down."},
@@ -86,10 +115,16 @@ const struct setting setting_table[] = {
      .secret = true, .required = true,
      .help = "A NATS server with JetStream, or several with commas between. May hold a password."},
     {"nats.stream", SETTING_NAME, AT(nats.stream), "feedd",
-     .help = "The stream of fan-out jobs. Installations that share a NATS each need their own."},
+     .help = "The stream of fan-out jobs."},
     {"nats.replicas", SETTING_QUANTITY, AT(nats.replicas), "1",
      .range = {QUANTITY_COUNT, 1, 5},
      .help = "The copies that the stream is created with: 3 on a cluster."},
+    {"nats.credentials", SETTING_TEXT, AT(nats.credentials), "",
+     .help = "A .creds file with a user's JWT and seed, as hosted NATS gives out."},
+    {"nats.nkey", SETTING_TEXT, AT(nats.nkey), "",
+     .help = "A user's public nkey, which starts with U, where NATS logs in by that alone."},
+    {"nats.nkey_seed", SETTING_TEXT, AT(nats.nkey_seed), "",
+     .help = "A file with the seed of that nkey."},
     {"nats.tls_ca", SETTING_TEXT, AT(nats.tls_ca), "",
      .help = "A PEM file with the authorities to trust for tls://, in place of the system's."},
     {"nats.tls_certificate", SETTING_TEXT, AT(nats.tls_certificate), "",

@@ -36,6 +36,9 @@ struct setting {
 /* The settings of a section are together. The row after the last has no key. */
 extern const struct setting setting_table[];
 
+/* The choices of a setting that is on or off. */
+extern const char *const setting_flags[];
+
 #define SETTINGS_FOREACH(row) \
     for (const struct setting *(row) = setting_table; (row)->key != NULL; (row)++)
 

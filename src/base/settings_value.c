@@ -69,6 +69,9 @@ static void value_free(const struct setting *setting, union value *value)
 static bool parse_choice(const struct setting *setting, const char *text, int64_t *choice,
                          struct error *error)
 {
+    static const char *const other_flags[] = {"no", "yes", "off", "on", "0", "1"};
+    for (size_t i = 0; setting->choices == setting_flags && i < ARRAY_SIZE(other_flags); i++)
+        text = strcasecmp(text, other_flags[i]) == 0 ? setting_flags[i % 2] : text;
     for (*choice = 0; setting->choices[*choice] != NULL; ++*choice)
         if (strcasecmp(setting->choices[*choice], text) == 0)
             return true;

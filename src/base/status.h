@@ -29,6 +29,8 @@
     X(STATUS_REFUSED, "unavailable", 503, "Service Unavailable")                 \
     /* A server refuses it because the caller's shard map is old. */             \
     X(STATUS_MOVED, "unavailable", 503, "Service Unavailable")                   \
+    /* What would decide it is on its way, so the caller is to ask again. */     \
+    X(STATUS_PENDING, "unavailable", 503, "Service Unavailable")                 \
     X(STATUS_UNAVAILABLE, "unavailable", 503, "Service Unavailable")
 
 enum status {

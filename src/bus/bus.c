@@ -1,6 +1,8 @@
 #include "bus/bus.h"
 
+#include <inttypes.h>
 #include <loopio/throttle.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/log.h"
@@ -20,7 +22,13 @@ struct bus {
     struct buf hint_for_all;
     struct buf hint_for_apis;
     struct buf any_hint;
-    struct buf job_subjects[JOB_QUEUES];
+    const char *stream;
+    const _Atomic int64_t *namespace;
+};
+
+struct queue_name {
+    char subject[128];
+    size_t consumer_at; /* its last word is the name of its consumer */
 };
 
 struct bus_sender {
@@ -40,13 +48,17 @@ static void on_state(void *context, const char *cause)
         log_info("connected to NATS");
 }
 
-struct bus *bus_new(const struct settings *settings, struct error *error)
+struct bus *bus_new(const struct settings *settings, const _Atomic int64_t *namespace,
+                    struct error *error)
 {
     struct buf subjects = {0};
     buf_printf(&subjects, "%s.jobs.*", settings->nats.stream);
     struct lio_nats_options options = {
         .url = settings->nats.url,
         .name = "feedd",
+        .credentials = settings->nats.credentials,
+        .nkey = settings->nats.nkey,
+        .nkey_seed = settings->nats.nkey_seed,
         .tls_ca = settings->nats.tls_ca,
         .tls_certificate = settings->nats.tls_certificate,
         .tls_key = settings->nats.tls_key,
@@ -61,7 +73,7 @@ struct bus *bus_new(const struct settings *settings, struct error *error)
     struct lio_nats *nats = lio_nats_new(&options, &cause);
     buf_fini(&subjects);
     if (nats == NULL) {
-        error_format(error, STATUS_INVALID, "nats.url or nats.tls_*: %s", cause);
+        error_format(error, STATUS_INVALID, "the settings of [nats]: %s", cause);
         return NULL;
     }
 
@@ -70,9 +82,8 @@ struct bus *bus_new(const struct settings *settings, struct error *error)
     buf_printf(&bus->hint_for_all, "%s.hint.all", settings->nats.stream);
     buf_printf(&bus->hint_for_apis, "%s.hint.apis", settings->nats.stream);
     buf_printf(&bus->any_hint, "%s.hint.*", settings->nats.stream);
-    for (int queue = 0; queue < JOB_QUEUES; queue++)
-        buf_printf(&bus->job_subjects[queue], "%s.jobs.%s", settings->nats.stream,
-                   queue_names[queue]);
+    bus->stream = settings->nats.stream;
+    bus->namespace = namespace;
     return bus;
 }
 
@@ -82,8 +93,6 @@ void bus_free(struct bus *bus)
     buf_fini(&bus->hint_for_all);
     buf_fini(&bus->hint_for_apis);
     buf_fini(&bus->any_hint);
-    for (int queue = 0; queue < JOB_QUEUES; queue++)
-        buf_fini(&bus->job_subjects[queue]);
     free(bus);
 }
 
@@ -104,11 +113,19 @@ struct lio_nats_listener *bus_listen_for_hints(struct bus *bus, struct lio_loop 
     return lio_nats_listen(bus->nats, loop, subject->data, on_hint, context);
 }
 
+static struct queue_name name_queue(const struct bus *bus, int queue)
+{
+    struct queue_name name = {.consumer_at = strlen(bus->stream) + strlen(".jobs.")};
+    snprintf(name.subject, sizeof name.subject, "%s.jobs.%08" PRIx32 "-%s", bus->stream,
+             (uint32_t)*bus->namespace, queue_names[queue]);
+    return name;
+}
+
 static void flush_jobs(struct bus_sender *sender, int queue)
 {
     struct buf *jobs = &sender->jobs[queue];
     if (jobs->size > 0)
-        lio_nats_publish(sender->bus->nats, sender->bus->job_subjects[queue].data, jobs->data,
+        lio_nats_publish(sender->bus->nats, name_queue(sender->bus, queue).subject, jobs->data,
                          jobs->size);
     jobs->size = 0;
 }
@@ -173,9 +190,10 @@ void bus_send_hint(struct bus_sender *sender)
 struct lio_nats_consumer *bus_consume(struct bus *bus, struct lio_loop *loop, enum job_queue queue,
                                       lio_fn *on_ready, void *context)
 {
+    struct queue_name name = name_queue(bus, (int)queue);
     struct lio_nats_consumer_options options = {
-        .name = queue_names[queue],
-        .subject = bus->job_subjects[queue].data,
+        .name = name.subject + name.consumer_at,
+        .subject = name.subject,
         .window = WINDOW,
         .on_ready = on_ready,
         .context = context,

@@ -13,7 +13,8 @@
 struct bus;
 
 /* NULL if [nats] is not valid. It connects in the background. */
-struct bus *bus_new(const struct settings *settings, struct error *error);
+struct bus *bus_new(const struct settings *settings, const _Atomic int64_t *namespace,
+                    struct error *error);
 void bus_free(struct bus *bus);
 bool bus_is_connected(const struct bus *bus);
 

@@ -5,6 +5,7 @@ cache = declare_dependency(
     'change_ring.c',
     'quotas.c',
     'timeline_deliveries.c',
+    'timeline_generation.c',
     'timeline_keys.c',
     'timelines.c',
     'view.c',

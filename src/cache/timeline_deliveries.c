@@ -60,7 +60,7 @@ static void append(struct delivering *op, const struct delivery_plan *plan, size
     struct lio_redis_arg *arg = args;
 
     for (size_t i = 0; i < count; i++) {
-        keys[i] = timeline_key(deliveries[i].user);
+        keys[i] = timeline_key(op->timelines, deliveries[i].user);
         *arg++ = (struct lio_redis_arg){keys[i].text, KEY_SIZE};
     }
     struct timeline_bounds bounds = timeline_bounds(op->cap);

@@ -34,7 +34,7 @@ static void read_scan(struct timeline_scan *scan, const redisReply *reply, size_
         if (key->len != strlen(TIMELINE_KEY_PATTERN))
             continue;
         int64_t user = (int64_t)strtoull(key->str + key->len - USER_DIGITS, NULL, 16);
-        if (strcmp(timeline_key(user).text, key->str) == 0)
+        if (strcmp(timeline_key(scan->timelines, user).text, key->str) == 0)
             numbers_add(&scan->users, user);
     }
 }
@@ -57,6 +57,7 @@ void timelines_scan(struct timelines *timelines, struct timeline_scan *scan, don
         word("1000"),
     };
     scan->users.count = 0;
+    scan->timelines = timelines;
     scan->done = done;
     scan->context = context;
     lio_redis_command_to(timelines_redis(timelines), scan->server, args, ARRAY_SIZE(args),
@@ -75,7 +76,7 @@ void timelines_shorten(struct timelines *timelines, const struct numbers *users,
     snprintf(idle, sizeof idle, "%" PRId64, idle_ms);
     struct join *join = join_new(done, context);
     for (size_t i = 0; i < users->count; i++) {
-        struct timeline_key key = timeline_key(users->items[i]);
+        struct timeline_key key = timeline_key(timelines, users->items[i]);
         struct lio_redis_arg args[] = {word("PEXPIRE"), word(key.text), word(idle), word("LT")};
         lio_redis_command(timelines_redis(timelines), args, ARRAY_SIZE(args), on_shortened,
                           join_add(join));

@@ -10,6 +10,7 @@ struct timeline_scan {
     bool ended;
 
     /* The rest belongs to timeline_keys.c. */
+    struct timelines *timelines;
     size_t server;
     char cursor[24];
     done_fn *done;

@@ -1,9 +1,9 @@
 /*
  * A timeline is trusted only under the present generation. The epoch half comes with each read. The
- * server half is whatever the `open` script last found on this connection: after a reconnection,
- * or on any mismatch, a read goes through that script and learns it again. On a cluster it is
- * learned for each hash tag, and again every second, since a node changes its role and its slots
- * without closing connections.
+ * server half is whatever was last learned on this connection. It is learned again after a
+ * reconnection, on any mismatch, and before a timeline is started unless it is fresh. On a cluster
+ * even a warm read needs it fresh, since a node changes its role and its slots without closing
+ * connections.
  */
 #include "cache/timelines.h"
 
@@ -19,7 +19,7 @@
 
 enum {
     MAX_WAITING = 16384,
-    CLUSTER_GENERATION_US = 1000 * 1000,
+    OPENINGS_MAX = 4, /* each may land on another connection than the last */
 };
 
 static void write_hex(char *text, size_t digits, uint64_t number)
@@ -28,10 +28,11 @@ static void write_hex(char *text, size_t digits, uint64_t number)
         text[digits - 1] = "0123456789abcdef"[number & 0xf];
 }
 
-struct timeline_key timeline_key(int64_t user)
+struct timeline_key timeline_key(const struct timelines *timelines, int64_t user)
 {
     struct timeline_key key = {TIMELINE_KEY_PATTERN};
-    write_hex(key.text + sizeof "feedd:{" - 1, 2, tag_of(user));
+    write_hex(key.text + strlen("feedd:"), 8, (uint64_t)*timelines->namespace);
+    write_hex(key.text + strlen("feedd:????????:{"), 2, tag_of(user));
     write_hex(key.text + KEY_SIZE - 16, 16, (uint64_t)user);
     return key;
 }
@@ -47,7 +48,8 @@ static void on_state(void *context, const char *cause)
 
 static lio_fn send_reads;
 
-struct timelines *timelines_new(struct lio_loop *loop, const struct settings *settings)
+struct timelines *timelines_new(struct lio_loop *loop, const struct settings *settings,
+                                const _Atomic int64_t *namespace)
 {
     bool is_cluster = settings->redis.cluster.count > 0;
     const struct address *given =
@@ -56,12 +58,17 @@ struct timelines *timelines_new(struct lio_loop *loop, const struct settings *se
     struct lio_redis_address *addresses = mem_new_array(count, sizeof *addresses);
     for (size_t i = 0; i < count; i++)
         addresses[i] = (struct lio_redis_address){given[i].host, given[i].port};
+    struct lio_tls_options tls = {settings->redis.tls_ca, settings->redis.tls_certificate,
+                                  settings->redis.tls_key};
+    bool has_tls =
+        settings->redis.tls || tls.ca != NULL || tls.certificate != NULL || tls.key != NULL;
     struct lio_redis_options options = {
         .addresses = addresses,
         .address_count = count,
         .cluster = is_cluster,
         .user = settings->redis.user,
         .password = settings->redis.password,
+        .tls = has_tls ? &tls : NULL,
         .timeout_ms = (uint64_t)settings->redis.timeout_ms,
         .max_waiting = MAX_WAITING,
         .on_state = on_state,
@@ -69,6 +76,7 @@ struct timelines *timelines_new(struct lio_loop *loop, const struct settings *se
     struct timelines *timelines = mem_new(sizeof *timelines);
     timelines->redis = lio_redis_new(loop, &options);
     timelines->is_cluster = is_cluster;
+    timelines->namespace = namespace;
     timelines->sending = (struct lio_throttle){
         .loop = loop, .gap_ms = READ_GAP_MS, .run = send_reads, .context = timelines};
     timelines->pacer.gap_us = READ_GAP_MS * INT64_C(1000);
@@ -89,7 +97,7 @@ struct lio_redis *timelines_redis(struct timelines *timelines)
     return timelines->redis;
 }
 
-static const struct error *explain(struct error *error, const struct lio_redis_result *result)
+const struct error *timelines_explain(struct error *error, const struct lio_redis_result *result)
 {
     if (result->status == LIO_OK)
         return NULL;
@@ -100,78 +108,98 @@ static const struct error *explain(struct error *error, const struct lio_redis_r
                         is_refusal(result, "MOVED") ? "; for a cluster, set redis.cluster" : "");
 }
 
-static struct known_generation *known_generation(const struct timeline_read *read)
-{
-    return &read->timelines->generations[read->timelines->is_cluster ? tag_of(read->user) : 0];
-}
+static lio_fn run_open_script;
 
 static void on_opened(void *context, const struct lio_redis_result *result)
 {
     struct timeline_read *read = context;
     struct error error;
+    if (result->status == LIO_OK && result->connection != read->connection) {
+        read->connection =
+            result->connection; /* where that generation may not be the present one */
+        if (read->openings < OPENINGS_MAX)
+            generation_learn(read, run_open_script);
+        else
+            read->done(read->context, ERROR(STATUS_UNAVAILABLE, "Redis: the key keeps moving"));
+        return;
+    }
     if (result->status == LIO_OK) {
         const redisReply *bytes = result->reply->element[0];
         timeline_decode(&read->timeline, bytes->str, bytes->len);
-        *known_generation(read) = (struct known_generation){
-            result->connection, read->timeline.generation.server, clock_steady_us()};
         if (result->reply->element[1]->integer != 0)
             read->state = TIMELINE_TO_BUILD;
         else if (read->timeline.list.floor == TIMELINE_BUILDING)
             read->state = TIMELINE_BEING_BUILT;
     }
-    read->done(read->context, explain(&error, result));
+    read->done(read->context, timelines_explain(&error, result));
+}
+
+static void run_open_script(void *context)
+{
+    struct timeline_read *read = context;
+    struct timeline_key key = timeline_key(read->timelines, read->user);
+    char generation[2 * sizeof(int64_t)];
+    char build_id[sizeof(int64_t)];
+    struct decimal idle;
+    be64_store(generation, generation_known_for(read)->server);
+    be64_store(generation + sizeof(int64_t), read->epoch);
+    randombytes_buf(build_id, sizeof build_id);
+    struct lio_redis_arg args[] = {
+        {key.text, KEY_SIZE},
+        {generation, sizeof generation},
+        {build_id, sizeof build_id},
+        decimal_arg(&idle, read->idle_ms),
+    };
+    read->round_trips++;
+    read->openings++;
+    lio_redis_eval(read->timelines->redis, LUA_OPEN, args, ARRAY_SIZE(args), 1, on_opened, read);
+}
+
+static void open_timeline(struct timeline_read *read, bool doubts_generation)
+{
+    read->state = TIMELINE_READY;
+    read->openings = 0;
+    if (!doubts_generation && generation_is_fresh(read))
+        run_open_script(read);
+    else
+        generation_learn(read, run_open_script);
 }
 
 void timelines_open(struct timeline_read *read, done_fn *done, void *context)
 {
     read->done = done;
     read->context = context;
-    struct timeline_key key = timeline_key(read->user);
-    char epoch[sizeof(int64_t)];
-    char build_id[sizeof(int64_t)];
-    struct decimal idle;
-    be64_store(epoch, read->epoch);
-    randombytes_buf(build_id, sizeof build_id);
-    struct lio_redis_arg args[] = {
-        {key.text, KEY_SIZE},
-        {epoch, sizeof epoch},
-        {build_id, sizeof build_id},
-        decimal_arg(&idle, read->idle_ms),
-        {read->timelines->is_cluster ? "1" : "0", 1},
-    };
-    read->state = TIMELINE_READY;
-    read->round_trips++;
-    lio_redis_eval(read->timelines->redis, LUA_OPEN, args, ARRAY_SIZE(args), 1, on_opened, read);
+    open_timeline(read, false);
 }
 
-static bool take_if_warm(struct timeline_read *read, const struct lio_redis_result *result)
+static bool is_of_known_server(const struct timeline_read *read)
 {
-    const struct timeline *timeline = &read->timeline;
-    const struct known_generation *known = known_generation(read);
-    if (read->timelines->is_cluster &&
-        clock_steady_us() - known->learned_us > CLUSTER_GENERATION_US)
-        return false;
-    return result->status == LIO_OK && result->reply->type == REDIS_REPLY_STRING &&
-           result->connection == known->connection &&
-           timeline_decode(&read->timeline, result->reply->str, result->reply->len) &&
-           timeline->generation.server == known->server &&
-           timeline->generation.epoch == read->epoch && timeline->list.floor != TIMELINE_BUILDING;
+    const struct known_generation *known = generation_known_for(read);
+    return (!read->timelines->is_cluster || generation_is_fresh(read)) &&
+           known->connection == read->connection &&
+           known->server == read->timeline.generation.server;
 }
 
 static void on_read(void *context, const struct lio_redis_result *result)
 {
     struct timeline_read *read = context;
+    const struct timeline *timeline = &read->timeline;
     struct error error;
     read->timelines->unanswered--;
+    read->connection = result->connection;
     bool answered = result->status == LIO_OK || result->status == LIO_REFUSED;
-    bool warm = take_if_warm(read, result);
+    bool is_known = result->status == LIO_OK && result->reply->type == REDIS_REPLY_STRING &&
+                    timeline_decode(&read->timeline, result->reply->str, result->reply->len) &&
+                    is_of_known_server(read);
+    bool warm = is_known && timeline->generation.epoch == read->epoch &&
+                timeline->list.floor != TIMELINE_BUILDING;
     if (!warm &&
         (read->peeks || (result->status == LIO_OK && result->reply->type == REDIS_REPLY_NIL)))
         read->state = TIMELINE_MISSING;
     if (read->state == TIMELINE_MISSING || warm || !answered)
-        read->done(read->context, explain(&error, result));
+        read->done(read->context, timelines_explain(&error, result));
     else
-        timelines_open(read, read->done, read->context);
+        open_timeline(read, !is_known);
 }
 
 static void send_reads(void *context)
@@ -181,7 +209,7 @@ static void send_reads(void *context)
     pacer_note_send(&timelines->pacer, clock_steady_us());
     for (size_t i = 0; i < timelines->unsent_count; i++) {
         struct timeline_read *read = timelines->unsent[i];
-        struct timeline_key key = timeline_key(read->user);
+        struct timeline_key key = timeline_key(timelines, read->user);
         struct decimal number;
         struct lio_redis_arg args[] = {
             read->peeks ? (struct lio_redis_arg){"GETRANGE", 8}
@@ -221,7 +249,7 @@ void timelines_read(struct timelines *timelines, struct timeline_read *read, don
 void timelines_on_written(void *join, const struct lio_redis_result *result)
 {
     struct error error;
-    join_done(join, explain(&error, result));
+    join_done(join, timelines_explain(&error, result));
 }
 
 void timelines_finish(struct timelines *timelines, int64_t user, const struct timeline *timeline,
@@ -235,7 +263,7 @@ void timelines_finish(struct timelines *timelines, int64_t user, const struct ti
     for (size_t i = first; i < ids->count; i++)
         buf_add_be64(&rest, ids->items[i]);
 
-    struct timeline_key key = timeline_key(user);
+    struct timeline_key key = timeline_key(timelines, user);
     char build_id[sizeof(int64_t)];
     be64_store(build_id, timeline->build_id);
     struct lio_redis_arg args[] = {{key.text, KEY_SIZE},
@@ -250,7 +278,7 @@ void timelines_finish(struct timelines *timelines, int64_t user, const struct ti
 void timelines_journal(struct timelines *timelines, int64_t user, struct reader_change change,
                        done_fn *done, void *context)
 {
-    struct timeline_key key = timeline_key(user);
+    struct timeline_key key = timeline_key(timelines, user);
     char bytes[16];
     be64_store(bytes, change.key);
     be64_store(bytes + 8, change.value);
@@ -261,7 +289,7 @@ void timelines_journal(struct timelines *timelines, int64_t user, struct reader_
 
 void timelines_drop(struct timelines *timelines, int64_t user, done_fn *done, void *context)
 {
-    struct timeline_key key = timeline_key(user);
+    struct timeline_key key = timeline_key(timelines, user);
     struct lio_redis_arg args[] = {{"DEL", 3}, {key.text, KEY_SIZE}};
     lio_redis_command(timelines->redis, args, ARRAY_SIZE(args), timelines_on_written,
                       join_add(join_new(done, context)));

@@ -9,7 +9,9 @@
 
 struct timelines;
 
-struct timelines *timelines_new(struct lio_loop *loop, const struct settings *settings);
+/* `namespace` is read for each key. */
+struct timelines *timelines_new(struct lio_loop *loop, const struct settings *settings,
+                                const _Atomic int64_t *namespace);
 
 /* Fails what is waiting before it returns. */
 void timelines_free(struct timelines *timelines);
@@ -33,6 +35,8 @@ struct timeline_read {
 
     /* The rest belongs to timelines.c. */
     struct timelines *timelines;
+    uint64_t connection; /* that last answered for the key */
+    int openings;
     done_fn *done;
     void *context;
 };
@@ -58,12 +62,12 @@ void timelines_journal(struct timelines *timelines, int64_t user, struct reader_
 
 void timelines_drop(struct timelines *timelines, int64_t user, done_fn *done, void *context);
 
-/* For tools that walk the keys. */
-#define TIMELINE_KEY_PATTERN "feedd:{??}:????????????????"
+/* For tools that walk the keys: the namespace, a hash tag, and the user. */
+#define TIMELINE_KEY_PATTERN "feedd:????????:{??}:????????????????"
 
 struct timeline_key {
     char text[sizeof TIMELINE_KEY_PATTERN];
 };
 
-struct timeline_key timeline_key(int64_t user);
+struct timeline_key timeline_key(const struct timelines *timelines, int64_t user);
 struct lio_redis *timelines_redis(struct timelines *timelines);

@@ -3,20 +3,12 @@
 -- Ids stay 8-byte strings, since a Lua number holds only 53 bits.
 
 -- name: open
--- KEYS: the timeline. ARGV: epoch, a new build id, milliseconds until it is idle, 1 on a cluster.
+-- KEYS: the timeline. ARGV: the cache generation, a new build id, milliseconds until it is idle.
 -- Returns the timeline, which it starts anew unless it has the present generation, and whether the
 -- caller is to build it. While a timeline is being built, its `built` field is when that began; a
 -- build that has taken over a second is handed to the next caller as well.
 local BUILDING = '\255\255\255\255\255\255\255\255'
-local replication_id = string.match(redis.call('INFO', 'replication'), 'master_replid:(%x+)')
-if ARGV[4] == '1' then
-    -- A slot can come back from a node that has lost writes. This epoch rises when one comes.
-    local epoch = string.match(redis.call('CLUSTER', 'INFO'), 'cluster_my_epoch:(%d+)')
-    replication_id = redis.sha1hex(replication_id .. epoch)
-end
-local generation = string.sub(replication_id, 1, 16):gsub('..', function(hex)
-    return string.char(tonumber(hex, 16))
-end) .. ARGV[1]
+local generation = ARGV[1]
 local time = redis.call('TIME')
 local now_ms = time[1] * 1000 + math.floor(time[2] / 1000)
 

@@ -1,4 +1,4 @@
-/* What timelines.c and timeline_deliveries.c share. */
+/* What the files of the timelines share. */
 #pragma once
 
 #include <inttypes.h>
@@ -11,6 +11,7 @@
 
 enum {
     HASH_TAGS = 64, /* few, since the keys of one script must share a tag on a cluster */
+    GENERATION_FRESH_US = 1000 * 1000,
     KEY_SIZE = sizeof TIMELINE_KEY_PATTERN - 1,
 };
 
@@ -22,6 +23,7 @@ struct known_generation {
 
 struct timelines {
     struct lio_redis *redis;
+    const _Atomic int64_t *namespace;
     bool is_cluster;
     bool closing;
     struct known_generation generations[HASH_TAGS]; /* only the first, unless it is a cluster */
@@ -56,3 +58,13 @@ static inline bool is_refusal(const struct lio_redis_result *result, const char 
 
 /* Ends one piece of a join. */
 void timelines_on_written(void *join, const struct lio_redis_result *result);
+
+const struct error *timelines_explain(struct error *error, const struct lio_redis_result *result);
+
+struct known_generation *generation_known_for(const struct timeline_read *read);
+
+/* Whether it has been learned on the read's connection within the last second. */
+bool generation_is_fresh(const struct timeline_read *read);
+
+/* Learns it, and calls `then` with the read. A failure ends the read. */
+void generation_learn(struct timeline_read *read, lio_fn *then);

@@ -18,11 +18,13 @@ struct view_state {
     bool failing;    /* the last tick of some server failed */
     bool all_marked; /* there are too many marked users to list */
     int64_t
-        synced_us;   /* all that was committed before this moment, on the steady clock, is known */
-    int64_t settled; /* every commit up to this id has been delivered */
-    int64_t backlog; /* about how many rows the fullest outbox has */
+        synced_us;    /* all that was committed before this moment, on the steady clock, is known */
+    int64_t heard_us; /* the same for the server that was heard last */
+    int64_t settled;  /* every commit up to this id has been delivered */
+    int64_t backlog;  /* about how many rows the fullest outbox has */
     int64_t oldest_open;  /* the lowest id in any outbox, or ID_MAX */
     int64_t recovered_us; /* when a server last answered after a failure, or 0 */
+    int64_t revived_us;   /* the same, after a time in which none answered */
     int64_t epoch;
     int64_t settings_version;
     struct live_settings live;

@@ -19,8 +19,8 @@ bool scope_parse(const char *list, unsigned *scopes)
 {
     bool all_known = true;
     *scopes = 0;
-    for (list += strspn(list, " "); *list != '\0'; list += strspn(list, " ")) {
-        size_t size = strcspn(list, " ");
+    for (list += strspn(list, " ,"); *list != '\0'; list += strspn(list, " ,")) {
+        size_t size = strcspn(list, " ,");
         unsigned scope = scope_of(list, size);
         all_known = all_known && scope != 0;
         *scopes |= scope;

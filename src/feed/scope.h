@@ -11,6 +11,9 @@ enum scope {
     SCOPE_ALL = (1 << 4) - 1,
 };
 
-/* Reads words between spaces. False if one is unknown; `scopes` then holds the known ones. */
+#define SCOPE_NAMES "read, react, graph and post"
+
+/* Reads words between spaces or commas. False if one is unknown; `scopes` then holds the known
+ * ones. */
 bool scope_parse(const char *list, unsigned *scopes);
 const char *scope_name(enum scope scope);

@@ -1,7 +1,7 @@
 /*
  * A token is first reduced to a digest under a key that this process drew. Server keys are compared
  * by digest, in constant time whatever their length. A JWT that has been verified is remembered by
- * its digest, so that only its expiry is checked again.
+ * its digest, so that only its expiry is checked again, until the provider withdraws a key.
  */
 #include "http/auth.h"
 
@@ -13,7 +13,7 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "feed/scope.h"
-#include "http/user_token.h"
+#include "tokens/user_token.h"
 
 struct token_digest {
     uint8_t bytes[crypto_shorthash_siphashx24_BYTES];
@@ -22,6 +22,7 @@ struct token_digest {
 struct auth {
     const struct settings *settings;
     struct cache *tokens;
+    struct key_watch *keys; /* or NULL */
     uint8_t digest_key[crypto_shorthash_siphashx24_KEYBYTES];
     struct token_digest server_keys[];
 };
@@ -44,12 +45,14 @@ static bool digests_match(const struct token_digest *a, const struct token_diges
     return crypto_verify_16(a->bytes, b->bytes) == 0;
 }
 
-struct auth *auth_new(const struct settings *settings, struct cache *tokens)
+struct auth *auth_new(const struct settings *settings, struct cache *tokens, bool serves_users)
 {
     const struct string_list *keys = &settings->auth.server_keys;
     struct auth *auth = mem_new(sizeof *auth + keys->count * sizeof(struct token_digest));
     auth->settings = settings;
     auth->tokens = tokens;
+    if (serves_users && settings->auth.jwks_url != NULL)
+        auth->keys = key_watch_start(settings);
     randombytes_buf(auth->digest_key, sizeof auth->digest_key);
     for (size_t i = 0; i < keys->count; i++)
         auth->server_keys[i] = digest_of(auth, keys->items[i], strlen(keys->items[i]));
@@ -58,6 +61,8 @@ struct auth *auth_new(const struct settings *settings, struct cache *tokens)
 
 void auth_free(struct auth *auth)
 {
+    if (auth->keys != NULL)
+        key_watch_stop(auth->keys);
     free(auth);
 }
 
@@ -73,14 +78,15 @@ static bool is_server_key(const struct auth *auth, const struct token_digest *di
 static struct known_token *know_token(const struct auth *auth, const struct token_digest *digest,
                                       const char *token, size_t size, struct error *error)
 {
-    int64_t key = be64_load(digest->bytes);
+    uint64_t withdrawals = auth->keys != NULL ? key_watch_withdrawals(auth->keys) : 0;
+    int64_t key = be64_load(digest->bytes) ^ (int64_t)withdrawals;
     struct known_token *known = cache_find(auth->tokens, key);
     if (known != NULL && digests_match(&known->digest, digest))
         return known;
     cached_release(known);
 
     struct user_token claims;
-    if (!user_token_verify(&claims, auth->settings, token, size, error))
+    if (!user_token_verify(&claims, auth->settings, auth->keys, token, size, error))
         return NULL;
     known = cached_new(sizeof *known);
     known->digest = *digest;

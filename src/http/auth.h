@@ -15,10 +15,10 @@ struct credential {
 /* One for the process; any thread may use it. `settings` and `tokens` must outlive it. */
 struct auth;
 
-struct auth *auth_new(const struct settings *settings, struct cache *tokens);
+struct auth *auth_new(const struct settings *settings, struct cache *tokens, bool serves_users);
 void auth_free(struct auth *auth);
 
-/* `header` is the value of Authorization, or NULL. */
+/* `header` is the value of Authorization, or NULL. After STATUS_PENDING, ask again soon. */
 bool auth_check(const struct auth *auth, const char *header, size_t size,
                 struct credential *credential, struct error *error);
 

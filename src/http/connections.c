@@ -26,6 +26,7 @@ enum {
 };
 
 struct connection {
+    struct socket_watch watch;
     TAILQ_ENTRY(connection) link;
     struct connections *all;
     int fd;
@@ -41,7 +42,7 @@ struct connection {
 
 struct connections {
     struct lio_loop *loop;
-    h2o_context_t *context;
+    h2o_accept_ctx_t *accepting;
     struct connection_limits limits;
     TAILQ_HEAD(, connection) live; /* the quietest first */
     size_t live_count;
@@ -51,9 +52,9 @@ struct connections {
     int64_t sweeps;
 };
 
-static struct connection *connection_on(const h2o_socket_t *socket)
+static struct connection *connection_of(struct socket_watch *watch)
 {
-    return socket->on_close.data;
+    return CONTAINER_OF(watch, struct connection, watch);
 }
 
 static size_t bytes_held(const struct connection *connection)
@@ -99,9 +100,9 @@ static void shed_memory(struct connections *all)
     }
 }
 
-static void count_request(h2o_socket_t *socket, size_t bytes)
+static void count_request(struct socket_watch *watch, size_t bytes)
 {
-    struct connection *connection = connection_on(socket);
+    struct connection *connection = connection_of(watch);
     if (connection->cut)
         return;
     connection->request_bytes += bytes;
@@ -115,7 +116,7 @@ static void count_requests(struct connections *all)
         all->bytes -= each->request_bytes;
         each->request_bytes = 0;
     }
-    visit_held_requests(all->context, count_request);
+    visit_held_requests(all->accepting->ctx, count_request);
 }
 
 static bool waits_for_client(const struct connection *connection)
@@ -147,12 +148,12 @@ static void sweep(void *context)
 
 /* Opening and closing. ------------------------------------------------------------------------- */
 
-struct connections *connections_new(struct lio_loop *loop, h2o_context_t *context,
+struct connections *connections_new(struct lio_loop *loop, h2o_accept_ctx_t *accepting,
                                     struct connection_limits limits)
 {
     struct connections *all = mem_new(sizeof *all);
     all->loop = loop;
-    all->context = context;
+    all->accepting = accepting;
     all->limits = limits;
     TAILQ_INIT(&all->live);
     return all;
@@ -190,9 +191,9 @@ bool connections_close_quietest(struct connections *all)
     return connection != NULL;
 }
 
-static void on_closed(void *context)
+static void on_closed(void *watch)
 {
-    struct connection *connection = context;
+    struct connection *connection = connection_of(watch);
     if (!connection->cut)
         unlist(connection);
     connection->all->open_count--;
@@ -210,10 +211,9 @@ void connections_add(struct connections *all, h2o_socket_t *socket)
     TAILQ_INSERT_TAIL(&all->live, connection, link);
     all->live_count++;
     all->open_count++;
-    socket->on_close.cb = on_closed;
-    socket->on_close.data = connection;
     if (!lio_timer_is_running(&all->sweep_timer))
         lio_timer_start(all->loop, &all->sweep_timer, SWEEP_MS, sweep, all);
+    serve_socket(all->accepting, socket, &connection->watch, on_closed);
 }
 
 void connections_shut(const struct connections *all, int how)
@@ -236,8 +236,7 @@ static void note_progress(struct connection *connection)
 
 struct connection *connection_begin_request(const h2o_req_t *request)
 {
-    struct connection *connection =
-        connection_on(request->conn->callbacks->get_socket(request->conn));
+    struct connection *connection = connection_of(watch_of_request(request));
     connection->used = true;
     connection->unanswered++;
     if (!connection->cut)

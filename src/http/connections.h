@@ -3,7 +3,7 @@
 
 #include <loopio/loop.h>
 
-struct st_h2o_context_t;
+struct st_h2o_accept_ctx_t;
 struct st_h2o_req_t;
 struct st_h2o_socket_t;
 
@@ -15,7 +15,7 @@ struct connection_limits {
 
 struct connections;
 
-struct connections *connections_new(struct lio_loop *loop, struct st_h2o_context_t *context,
+struct connections *connections_new(struct lio_loop *loop, struct st_h2o_accept_ctx_t *accepting,
                                     struct connection_limits limits);
 
 /* Only once every connection has closed. */
@@ -24,6 +24,8 @@ bool connections_are_closed(const struct connections *all);
 
 /* Whether one more would fit, if need be in the place of a quiet one. */
 bool connections_have_room(const struct connections *all);
+
+/* Takes over the socket, and serves it. */
 void connections_add(struct connections *all, struct st_h2o_socket_t *socket);
 
 /* Closes the one that has been quiet for longest. False if all are in use. */

@@ -1,12 +1,11 @@
 #include "http/exchange.h"
 
-#include <h2o.h>
-
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/mem.h"
 #include "base/metrics.h"
 #include "http/connections.h"
+#include "http/h2o_private.h"
 
 enum {
     /* So long a read may finish although the process is stopping, or the client has shut its side
@@ -28,6 +27,7 @@ struct exchange {
     struct exchanges *exchanges;
     struct guard *guard; /* NULL once there is nobody to answer */
     struct lio_timer deadline;
+    struct lio_timer retry;
     struct permit permit;
     struct requester requester;
     struct request_id id;
@@ -154,9 +154,9 @@ static void respond(struct exchange *exchange, int status, const char *reason,
         h2o_add_header(&request->pool, &request->res.headers, H2O_TOKEN_CONTENT_TYPE, NULL,
                        content_type, strlen(content_type));
     }
-    h2o_iovec_t bytes = h2o_iovec_init(guard->body.data, guard->body.size);
     h2o_start_response(request, &whole_body);
-    h2o_send(request, &bytes, is_head(request) || bytes.len == 0 ? 0 : 1, H2O_SEND_STATE_FINAL);
+    send_answer(request, h2o_iovec_init(guard->body.data, is_head(request) ? 0 : guard->body.size),
+                H2O_SEND_STATE_FINAL);
 }
 
 static struct buf dump(json_t *json)
@@ -269,6 +269,17 @@ const struct requester *exchange_requester(struct exchange *exchange, int64_t us
 {
     exchange->requester = (struct requester){user, has_left};
     return &exchange->requester;
+}
+
+void exchange_retry(struct exchange *exchange, int64_t after_ms, lio_fn *retry)
+{
+    lio_timer_start(exchange->exchanges->service->loop, &exchange->retry, (uint64_t)after_ms, retry,
+                    exchange);
+}
+
+h2o_req_t *exchange_source(const struct exchange *exchange)
+{
+    return exchange->guard != NULL ? exchange->guard->request : NULL;
 }
 
 bool exchange_acquire_permit(struct exchange *exchange, struct limiter *limiter)

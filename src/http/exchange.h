@@ -45,6 +45,12 @@ void exchange_set_route(struct exchange *exchange, struct route_label route);
 /* In place of api.timeout, from now. */
 void exchange_set_deadline(struct exchange *exchange, int64_t after_ms);
 
+/* Calls `retry` with the exchange later, which must not be answered meanwhile. */
+void exchange_retry(struct exchange *exchange, int64_t after_ms, lio_fn *retry);
+
+/* NULL once there is nobody to answer. */
+struct st_h2o_req_t *exchange_source(const struct exchange *exchange);
+
 /* Zeroed memory for a handler's work, which goes with the exchange. Ask once. */
 void *exchange_new_state(struct exchange *exchange, size_t size);
 void *exchange_state(const struct exchange *exchange);

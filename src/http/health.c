@@ -16,7 +16,10 @@ bool get_health(struct request *request, struct error *error)
     return true;
 }
 
-/* Redis and NATS play no part: without them, feeds are slower but still right. */
+/*
+ * A process that can serve anything is ready, or a load balancer would turn a partial outage into a
+ * whole one. Redis and NATS play no part: without them, feeds are slower but still right.
+ */
 bool get_readiness(struct request *request, struct error *error)
 {
     struct view_state view = view_read(request->service->process->view);
@@ -24,11 +27,17 @@ bool get_readiness(struct request *request, struct error *error)
         return error_set(error, STATUS_UNAVAILABLE, "this process is stopping");
     if (!service_check_schema(request->service, error))
         return false;
-    if (view.stale)
+    int64_t now_us = clock_steady_us();
+    if (!view.ready)
         return error_set(error, STATUS_UNAVAILABLE, "a PostgreSQL server has not been heard from");
-    if (view.recovered_us != 0 && clock_steady_us() - view.recovered_us < RECONNECTION_US)
-        return error_set(error, STATUS_UNAVAILABLE, "a PostgreSQL server has only just come back");
-    exchange_send_json(request->exchange, 200, json_pack("{s:s}", "status", "ready"));
+    if (now_us - view.heard_us >= VIEW_STALE_US)
+        return error_set(error, STATUS_UNAVAILABLE, "no PostgreSQL server answers");
+    if (view.revived_us != 0 && now_us - view.revived_us < RECONNECTION_US)
+        return error_set(error, STATUS_UNAVAILABLE, "PostgreSQL has only just come back");
+    bool is_whole =
+        !view.stale && (view.recovered_us == 0 || now_us - view.recovered_us >= RECONNECTION_US);
+    exchange_send_json(request->exchange, 200,
+                       json_pack("{s:s}", "status", is_whole ? "ready" : "degraded"));
     return true;
 }
 

@@ -1,4 +1,4 @@
-http_dependencies = [service, ops, jwt, dependency('libdeflate'), dependency('openssl')]
+http_dependencies = [service, ops, tokens, dependency('libdeflate'), dependency('openssl')]
 
 assets = embed.process(
   'console/draw.js',
@@ -23,6 +23,7 @@ http = declare_dependency(
     'events.c',
     'exchange.c',
     'exports.c',
+    'frame_budget.c',
     'streaming_response.c',
     'h2o_private.c',
     'health.c',
@@ -36,7 +37,6 @@ http = declare_dependency(
     'server.c',
     'target.c',
     'user_lists.c',
-    'user_token.c',
     'users.c',
     'vitals.c',
     assets,

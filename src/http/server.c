@@ -19,8 +19,9 @@
 enum {
     /* Above the API's own limit, because h2o can only reset an HTTP/2 stream where we send 413. */
     BUFFERED_BODY_MAX = 16 * REQUEST_BODY_MAX,
-    IDLE_TIMEOUT_MS =
-        120 * 1000, /* longer than a proxy keeps a connection, so the proxy closes it */
+    /* Longer than the ten minutes for which some load balancers keep one, so that they close it. */
+    IDLE_TIMEOUT_MS = 620 * 1000,
+    PENDING_RETRY_MS = 20,
     ACCEPTS_PER_TURN = 64,
     ACCEPT_PAUSE_MS = 50,
     DESCRIPTORS_KEPT = 1024,
@@ -84,9 +85,14 @@ static struct bytes *field_for(struct request *request, const h2o_iovec_t *name)
     return NULL;
 }
 
-static bool read_headers(const h2o_req_t *source, struct request *request, struct error *error)
+static bool read_headers(h2o_req_t *source, struct request *request, struct error *error)
 {
     memset(request->headers, 0, sizeof request->headers);
+    if (has_conflicting_lengths(source)) {
+        source->http1_is_persistent = 0;
+        return error_set(error, STATUS_INVALID,
+                         "give only one Content-Length or one Transfer-Encoding");
+    }
     for (size_t i = 0; i < source->headers.size; i++) {
         const h2o_header_t *header = &source->headers.entries[i];
         if (header->name == &H2O_TOKEN_CONTENT_ENCODING->buf &&
@@ -103,12 +109,13 @@ static bool read_headers(const h2o_req_t *source, struct request *request, struc
     return true;
 }
 
-static int on_request(h2o_handler_t *handler, h2o_req_t *source)
+static lio_fn serve_again;
+
+static void serve(struct exchange *exchange, h2o_req_t *source, bool is_new)
 {
-    (void)handler;
     struct http_server *server = CONTAINER_OF(source->conn->ctx, struct http_server, context);
     struct request request; /* not zeroed: most of it is room for parameters */
-    request.exchange = exchange_new(&server->exchanges, source);
+    request.exchange = exchange;
     request.service = server->exchanges.service;
     request.streams = server->streams;
     request.vitals = server->vitals;
@@ -118,15 +125,35 @@ static int on_request(h2o_handler_t *handler, h2o_req_t *source)
     request.body = bytes_of(source->entity);
 
     struct error error;
-    h2o_iovec_t target = h2o_strdup(&source->pool, source->path.base, source->path.len);
+    char *target = mem_copy(source->path.base, source->path.len);
     bool has_headers = read_headers(source, &request, &error);
-    exchange_name(request.exchange, request.headers[HEADER_REQUEST_ID].data,
-                  request.headers[HEADER_REQUEST_ID].size);
-    if (server->port->kind == PORT_API)
+    if (is_new)
+        exchange_name(exchange, request.headers[HEADER_REQUEST_ID].data,
+                      request.headers[HEADER_REQUEST_ID].size);
+    if (is_new && server->port->kind == PORT_API)
         cors_add_headers(&request);
-    if (!has_headers || !target_parse(&request.target, target.base, target.len, &error) ||
-        !dispatch(server->port->kind, &request, &error))
-        exchange_fail(request.exchange, &error);
+    bool taken = has_headers && target_parse(&request.target, target, source->path.len, &error) &&
+                 dispatch(server->port->kind, &request, &error);
+    if (!taken && error.status == STATUS_PENDING)
+        exchange_retry(exchange, PENDING_RETRY_MS, serve_again);
+    else if (!taken)
+        exchange_fail(exchange, &error);
+    free(target);
+}
+
+static void serve_again(void *exchange)
+{
+    if (exchange_source(exchange) != NULL)
+        serve(exchange, exchange_source(exchange), false);
+    else
+        exchange_send_nothing(exchange, NULL);
+}
+
+static int on_request(h2o_handler_t *handler, h2o_req_t *source)
+{
+    (void)handler;
+    struct http_server *server = CONTAINER_OF(source->conn->ctx, struct http_server, context);
+    serve(exchange_new(&server->exchanges, source), source, true);
     return 0;
 }
 
@@ -134,7 +161,6 @@ void http_init(const struct settings *settings)
 {
     dispatch_init(settings);
     assets_init(settings);
-    hide_skipped_frames();
 }
 
 static void configure(h2o_globalconf_t *config)
@@ -143,6 +169,7 @@ static void configure(h2o_globalconf_t *config)
     config->server_name = h2o_iovec_init(H2O_STRLIT("feedd"));
     config->max_request_entity_size = BUFFERED_BODY_MAX;
     config->http1.req_timeout = IDLE_TIMEOUT_MS;
+    config->http1.upgrade_to_http2 = 0; /* serve_socket() tells the two apart */
     config->http2.idle_timeout = IDLE_TIMEOUT_MS;
     h2o_hostconf_t *host =
         h2o_config_register_host(config, h2o_iovec_init(H2O_STRLIT("default")), 65535);
@@ -194,7 +221,7 @@ struct http_port *http_port_new(enum port kind, struct process *process, size_t 
 {
     struct http_port *port = mem_new(sizeof *port + threads * sizeof *port->sockets);
     port->kind = kind;
-    port->auth = auth_new(process->settings, process->tokens);
+    port->auth = auth_new(process->settings, process->tokens, kind == PORT_API);
     port->limits = limits_for(kind, process->settings, threads);
     configure(&port->config);
     if (!open_port(port, process->settings, threads, error)) {
@@ -249,7 +276,6 @@ static bool accept_one(struct http_server *server)
     h2o_socket_t *socket = h2o_evloop_socket_accept(server->listener);
     if (socket != NULL) {
         connections_add(server->connections, socket);
-        h2o_accept(&server->accepting, socket);
     } else if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM) {
         on_out_of_descriptors(server, errno);
     } else {
@@ -297,9 +323,9 @@ struct http_server *http_server_start(struct http_port *port, size_t thread,
     server->vitals = port->kind == PORT_ADMIN ? vitals_new(service) : NULL;
     server->console = port->kind == PORT_ADMIN ? console_new(service) : NULL;
     h2o_context_init(&server->context, loop, &port->config);
-    server->connections = connections_new(service->loop, &server->context, port->limits);
     server->accepting = (h2o_accept_ctx_t){
         .ctx = &server->context, .hosts = port->config.hosts, .ssl_ctx = port->tls};
+    server->connections = connections_new(service->loop, &server->accepting, port->limits);
     server->listener =
         h2o_evloop_socket_create(loop, port->sockets[thread], H2O_SOCKET_FLAG_DONT_READ);
     server->listener->data = server;
@@ -334,8 +360,6 @@ void http_server_stop(struct http_server *server)
     connections_free(server->connections);
     buf_fini(&server->exchanges.last_problem.body);
     compression_fini(&server->exchanges.compression);
-    h2o_timeout_unlink(&server->context.http2._graceful_shutdown_timeout);
-    h2o_context_dispose(&server->context);
-    free(server->context.queue); /* h2o 2.2 destroys it but does not free it */
+    dispose_context(&server->context);
     free(server);
 }

@@ -3,7 +3,7 @@
 
 #include "http/dispatch.h"
 
-/* Once, before any thread starts: it replaces stderr. */
+/* Once, before any thread starts. */
 void http_init(const struct settings *settings);
 
 /* What the threads of a port share. */

@@ -45,8 +45,8 @@ static void send_piece(struct streaming_response *response, h2o_send_state_t sta
     const struct settings *settings = response->handed.exchanges->service->process->settings;
     lio_timer_start(response->loop, &response->stall, (uint64_t)settings->api.client_timeout_ms,
                     on_stalled, response);
-    h2o_iovec_t bytes = h2o_iovec_init(response->piece.data, response->piece.size);
-    h2o_send(response->handed.request, &bytes, bytes.len > 0, state);
+    send_answer(response->handed.request,
+                h2o_iovec_init(response->piece.data, response->piece.size), state);
 }
 
 static void send_end(struct streaming_response *response)
@@ -93,7 +93,8 @@ struct streaming_response *streaming_response_start(struct exchange *exchange,
                                                     const char *content_type, lio_fn *on_ready,
                                                     void *context)
 {
-    exchange_add_header(exchange, "cache-control", "no-store");
+    /* A proxy that compresses would hold the pieces back. */
+    exchange_add_header(exchange, "cache-control", "no-store, no-transform");
     struct streaming_response *response = mem_new(sizeof *response);
     response->generator.proceed = on_taken;
     response->handed = exchange_hand_over(exchange, content_type);

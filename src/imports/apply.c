@@ -5,6 +5,7 @@
 #include "base/join.h"
 #include "base/mem.h"
 #include "base/steps.h"
+#include "store/cluster/load.h"
 #include "store/data/relations.h"
 
 enum {
@@ -22,7 +23,7 @@ static void on_dropped(void *context, const struct error *error)
     struct voiding op = *(struct voiding *)context;
     free(context);
     if (error != NULL)
-        import_draw_epoch(op.store, op.done, op.context);
+        cluster_draw_epoch(op.store, op.done, op.context);
     else
         op.done(op.context, NULL);
 }
@@ -90,7 +91,7 @@ static void apply_batch(void *context)
     if (batch->stage <= IMPORT_POSTS)
         import_write_batch(op->store, batch, op->tally, AWAIT(&lane->steps));
     else if (batch->stage == IMPORT_EVERYONE && !changed_nothing)
-        import_draw_epoch(op->store, AWAIT(&lane->steps));
+        cluster_draw_epoch(op->store, AWAIT(&lane->steps));
     else if (!changed_nothing)
         import_void_timelines(op->store, op->timelines, &batch->numbers, AWAIT(&lane->steps));
 }

@@ -1,6 +1,5 @@
 #include "imports/batches.h"
 
-#include <sodium.h>
 #include <stdlib.h>
 
 #include "base/mem.h"
@@ -86,12 +85,4 @@ void import_end(struct store *store, bool *more, done_fn *done, void *context)
 {
     static const struct statement statement = {SQL_END_IMPORT, STORE_WRITE, rows_read_flag};
     store_call(store, STORE_HOME, &statement, NULL, more, done, context);
-}
-
-void import_draw_epoch(struct store *store, done_fn *done, void *context)
-{
-    static const struct statement statement = {SQL_DRAW_EPOCH, STORE_WRITE, NULL};
-    int64_t epoch;
-    randombytes_buf(&epoch, sizeof epoch);
-    store_call_with(store, STORE_HOME, &statement, epoch, NULL, done, context);
 }

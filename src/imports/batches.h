@@ -46,6 +46,3 @@ void import_write_batch(struct store *store, const struct import_batch *batch,
 
 /* Ends the import, unless there are `more` batches. */
 void import_end(struct store *store, bool *more, done_fn *done, void *context);
-
-/* Makes every timeline invalid, without Redis. */
-void import_draw_epoch(struct store *store, done_fn *done, void *context);

@@ -24,6 +24,3 @@ SELECT EXISTS (SELECT FROM import_batches)
 
 -- name: apply_import
 SELECT * FROM apply_import($1, $2, $3::jsonb, $4, $5, $6, $7)
-
--- name: draw_epoch
-UPDATE cluster SET epoch = $1

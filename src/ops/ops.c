@@ -22,8 +22,8 @@ void ops_init(struct ops *ops, struct lio_loop *loop, const struct settings *set
 
 void ops_open_store(struct ops *ops, int64_t timeout_ms)
 {
-    ops->store =
-        store_new(ops->loop, ops->settings, MAX(timeout_ms, ops->settings->postgres.timeout_ms));
+    ops->store = store_new(ops->loop, ops->settings,
+                           MAX(timeout_ms, ops->settings->postgres.timeout_ms), STORE_FOR_TOOL);
     if (ops->cluster.map_version != 0)
         store_set_cluster(ops->store, &ops->cluster);
 }
@@ -31,14 +31,14 @@ void ops_open_store(struct ops *ops, int64_t timeout_ms)
 struct timelines *ops_timelines(struct ops *ops)
 {
     if (ops->timelines == NULL)
-        ops->timelines = timelines_new(ops->loop, ops->settings);
+        ops->timelines = timelines_new(ops->loop, ops->settings, &ops->namespace);
     return ops->timelines;
 }
 
 struct bus *ops_bus(struct ops *ops)
 {
     if (ops->bus == NULL)
-        ops->bus = bus_new(ops->settings, &ops->bus_error);
+        ops->bus = bus_new(ops->settings, &ops->namespace, &ops->bus_error);
     return ops->bus;
 }
 

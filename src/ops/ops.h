@@ -16,6 +16,7 @@ struct ops {
     char operator_name[160]; /* who is at work, for the history of the settings: user@host */
     struct lio_loop *loop;
     struct cluster cluster;      /* empty until the owner loads it */
+    _Atomic int64_t namespace;   /* likewise */
     struct store *store;         /* see ops_open_store() */
     struct timelines *timelines; /* see ops_timelines() */
     struct bus *bus;             /* see ops_bus() */

@@ -53,6 +53,7 @@ loopio_dep = declare_dependency(
     'src/redis_slot.c',
     'src/throttle.c',
     'src/timers.c',
+    'src/tls.c',
     'src/watch.c',
     'src/watchdog.c',
     include_directories: loopio_include,

@@ -1,9 +1,11 @@
-/* A JWT: the input as it is, and then its two lines signed as a header and claims. */
+/* A JWT: the input as it is, also as a set of keys, and then its two lines signed as a header and
+ * claims. */
 #include <sodium.h>
 
 #include "feed/scope.h"
 #include "fuzz.h"
-#include "http/user_token.h"
+#include "tokens/key_set.h"
+#include "tokens/user_token.h"
 
 static char secret[] = "a secret of thirty-two bytes, ok";
 
@@ -12,7 +14,7 @@ static bool verify(const char *text, size_t size)
     struct settings settings = {.auth.jwt_secrets = {(char *[]){secret}, 1}};
     struct user_token token;
     struct error error;
-    if (!user_token_verify(&token, &settings, text, size, &error)) {
+    if (!user_token_verify(&token, &settings, NULL, text, size, &error)) {
         assert_refusal(&error);
         assert(error.status == STATUS_UNAUTHORIZED);
         return false;
@@ -34,6 +36,7 @@ static void add_part(struct buf *token, const uint8_t *bytes, size_t size)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     assert(!verify((const char *)data, size));
+    key_set_free(key_set_new((const char *)data, size, &(struct error){0}));
     const uint8_t *line_end = memchr(data, '\n', size);
     if (line_end == NULL)
         return 0;

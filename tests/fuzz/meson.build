@@ -7,7 +7,7 @@ fuzz_targets = {
   'query': [[src / 'http/target.c'], [feed]],
   'settings': [[], [base]],
   'timeline': [[], [feed]],
-  'token': [[src / 'http/user_token.c'], [feed, jwt]],
+  'token': [[], [tokens]],
 }
 
 fuzz_support = static_library('fuzz', 'fuzz.c', dependencies: base, build_by_default: false)

@@ -2,10 +2,11 @@
 
 import time
 
+import jwt
 import pytest
 
 from harness import expect, problem
-from harness.tokens import sign
+from harness.tokens import SCOPES, sign
 
 OTHER_SECRET = "another secret, of more than 32 bytes"
 
@@ -48,7 +49,7 @@ def test_a_jwt_acts_for_its_subject_alone(stack, api, user, secret):
     assert expect(client.get(f"/post/{theirs['id']}"), 200) == theirs
 
 
-@pytest.mark.parametrize("scope", [None, "graph post", "openid read", "reader posts"])
+@pytest.mark.parametrize("scope", [None, "graph post", "openid read", "reader posts", "openid profile"])
 def test_a_jwt_does_only_what_its_scope_allows(stack, api, user, secret, scope):
     name = user()
     post = f"/post/{api.post(name)['id']}"
@@ -66,7 +67,7 @@ def test_a_jwt_does_only_what_its_scope_allows(stack, api, user, secret, scope):
     ]:
         body = {"text": "hi"} if method in ("POST", "PATCH") else None
         response = client.request(method, path, json=body)
-        if needed in (scope or "read").split():
+        if needed in (set((scope or "").split()) & set(SCOPES) or {"read"}):
             assert response.is_success, (method, path, response.text)
         else:
             problem(response, 403, "forbidden", needed)
@@ -77,6 +78,9 @@ BAD_TOKENS = {
     "no expiry": lambda secret: sign(secret, "a", exp=None),
     "expiry as text": lambda secret: sign(secret, "a", exp="never"),
     "not yet valid": lambda secret: sign(secret, "a", nbf=int(time.time()) + 600),
+    "issued later": lambda secret: sign(secret, "a", iat=int(time.time()) + 600),
+    "for another audience": lambda secret: sign(secret, "a", aud="search"),
+    "subject a fraction": lambda secret: sign(secret, 4.5),
     "no subject": lambda secret: sign(secret, None),
     "subject no user id": lambda secret: sign(secret, "a b"),
     "another secret": lambda secret: sign(OTHER_SECRET, "a"),
@@ -90,6 +94,15 @@ BAD_TOKENS = {
 @pytest.mark.parametrize("make", BAD_TOKENS.values(), ids=BAD_TOKENS)
 def test_a_bad_jwt_is_unauthorized(stack, secret, make):
     unauthorized(stack.client(make(secret)).get("/feed"))
+
+
+def test_tokens_as_providers_write_them(stack, api, secret):
+    soon = int(time.time()) + 10
+    for claims in {"nbf": soon}, {"iat": soon}, {"scope": "openid profile"}:
+        expect(stack.client(sign(secret, "a", **claims)).get("/feed"), 200)
+    typed = jwt.encode({"sub": "a", "exp": soon + 600}, secret, headers={"typ": "at+jwt"})
+    expect(stack.client(typed).get("/feed"), 200)
+    assert stack.client(sign(secret, 42, scp=["post"])).post(None)["author"] == "42"
 
 
 def test_a_jwt_in_use_stops_working_when_it_expires(stack, user, secret):
@@ -109,6 +122,8 @@ def test_several_keys_and_secrets_with_an_issuer_and_an_audience(new_stack):
             "auth.jwt_secrets": ", ".join(secrets),
             "auth.jwt_issuer": "app",
             "auth.jwt_audience": "feeds",
+            "auth.default_scope": "read, post",
+            "auth.leeway": "0s",
         }
     )
 
@@ -124,6 +139,8 @@ def test_several_keys_and_secrets_with_an_issuer_and_an_audience(new_stack):
         expect(feed(token), 200)
     for iss, aud in [("other", "feeds"), (None, "feeds"), ("app", "other"), ("app", None)]:
         unauthorized(feed(sign(secrets[0], "a", iss=iss, aud=aud)))
+    stack.client(sign(secrets[0], "a", iss="app", aud="feeds", scope="openid")).post(None)
+    unauthorized(feed(sign(secrets[0], "a", iss="app", aud="feeds", nbf=int(time.time()) + 20)))
     unauthorized(feed(secrets[0]))
     unauthorized(feed(sign(keys[0], "a", iss="app", aud="feeds")))
 

@@ -6,7 +6,7 @@ from datetime import datetime
 
 import pytest
 
-from harness import eventually
+from harness import eventually, expect, ids
 from harness.clocks import Clocks
 from harness.scene import Scene
 from harness.stack import SETTINGS, stack_in
@@ -43,11 +43,29 @@ def test_feeds_do_not_depend_on_the_clocks_of_feedd_or_redis(clocked):
     assert hours_ahead(datetime.fromisoformat(f"{logged}+00:00").timestamp()) == -5
 
 
-def test_the_clock_of_postgresql_jumps_ahead_and_back(clocked):
+def test_a_jump_of_postgresqls_clock_alone_misdates_nothing_and_forgets_no_key(clocked):
+    stack, clocks = clocked
+    scene = Scene(stack)
+    retry = {"json": {"text": "once"}, "headers": {"Idempotency-Key": "k"}}
+    first = expect(stack.api.request("POST", "/post", scene.ann, **retry), 201)
+    with clocks.shifted(365 * 24 * HOUR, "pg0", "pg1"):
+        stack.restart("worker0")  # which sweeps at its start
+        during = stack.api.edit(scene.ann, scene.post(scene.ann)[0], text="edited")
+        stack.api.follow(scene.bob, scene.ann)
+        stack.drain()
+    after = stack.api.post(scene.ann)
+    for moment in during["created_at"], during["edited_at"], after["created_at"]:
+        assert hours_ahead(datetime.fromisoformat(moment).timestamp()) == 0
+    assert expect(stack.api.request("POST", "/post", scene.ann, **retry), 201) == first
+    scene.assert_exact(ids([first, during, after]))
+
+
+def test_every_clock_jumps_ahead_and_back(clocked):
     stack, clocks = clocked
     scene = Scene(stack)
     since = stack.api.page(scene.reader)["newer"]
-    with clocks.shifted(5 * HOUR, "pg0", "pg1"):
+    with clocks.shifted(5 * HOUR, "pg0", "pg1", "api0"):
+        stack.api.reconnect()
         eventually(lambda: len(stack.feedctl_json("status")["processes"]) == 2)
         stack.kill("worker0")
         posts = scene.post(scene.ann) + scene.post(scene.star)

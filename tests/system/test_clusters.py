@@ -153,7 +153,7 @@ def test_postgres_fails_over_with_no_restart(new_stack, server, fate):
         getattr(stack, fate)(server)
         stack.replaced.add(server)
         stack.sql(standby, "SELECT pg_promote()")
-        eventually(lambda: stack.admin("/readyz").status_code == 200)
+        eventually(lambda: stack.readiness() == "ready")
         time.sleep(1.5)
 
     history = History([f"user{n}" for n in range(6)])

@@ -61,7 +61,7 @@ def test_a_process_is_healthy_but_not_ready_until_it_has_heard_from_every_server
         stack.restart("api0")
         assert stack.admin("/healthz").status_code == 200
         assert stack.admin("/readyz").status_code == 503
-    eventually(lambda: stack.admin("/readyz").status_code == 200)
+    eventually(lambda: stack.readiness() == "ready")
 
 
 @pytest.mark.parametrize("name", ["api0", "worker0"])

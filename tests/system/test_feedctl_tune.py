@@ -115,9 +115,10 @@ def test_samples_stand_for_the_whole(new_stack):
         """INSERT INTO author_posts (shard, author, id)
            SELECT shard, number, last_id FROM users, clock WHERE followers = 1""",
     )
+    prefix = stack.timeline_key(0).partition("{")[0]
     with stack.redis().pipeline(transaction=False) as pipeline:
         for (number,) in stack.sql("pg0", "SELECT number FROM users LIMIT 10000"):
-            pipeline.set(f"feedd:{{{number & 63:02x}}}:{number % 2**64:016x}", "")
+            pipeline.set(f"{prefix}{{{number & 63:02x}}}:{number % 2**64:016x}", "")
             pipeline.set(str(number % 10**9), "someone else's")
         pipeline.execute()
 

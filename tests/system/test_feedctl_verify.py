@@ -14,7 +14,7 @@ HEADER_SIZE = 96
 
 def timeline_key(stack, name):
     [(number,)] = stack.sql_all("SELECT number FROM users WHERE name = %s", name)
-    return f"feedd:{{{number & 63:02x}}}:{number % 2**64:016x}"
+    return stack.timeline_key(number)
 
 
 def lose_from_timeline(stack, name, post):

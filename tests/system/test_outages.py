@@ -34,7 +34,7 @@ def backlog(stack):
 
 
 def readiness(stack):
-    return {stack.admin("/readyz", name).status_code for name in stack.feedd_names()}
+    return {stack.readiness(name) for name in stack.feedd_names()}
 
 
 # Redis and NATS.
@@ -54,7 +54,7 @@ def test_without_redis_pages_come_from_postgresql_a_few_at_a_time(new_stack):
             eventually(lambda: waiting() >= 3)
             assert waiting() == 3
         assert walks.result() == [posts] * 20
-    assert readiness(stack) == {200}
+    assert readiness(stack) == {"ready"}
 
     posts = newest_first(posts, scene.post(scene.bob))
     assert stack.api.walk(scene.reader) == posts
@@ -86,7 +86,7 @@ def test_without_nats_posts_are_accepted_and_delivered(new_stack):
     pushed, pulled = scene.post(scene.ann, 3), scene.post(scene.star)
     scene.assert_exact(pushed, pulled)
     assert newest_first(scene.timeline().ids) == pushed
-    assert readiness(stack) == {200}
+    assert readiness(stack) == {"ready"}
 
     def a_job_gets_through():
         relayed = stack.metric("feedd_relayed_total")
@@ -139,11 +139,11 @@ def test_a_silent_server_ends_requests_at_their_deadline_and_shows_in_readyz(new
         for response in at_once(len(requests), stack.apis, send):
             problem(response, 503, "unavailable", "api.timeout")
             assert response.headers["retry-after"] == "1"
-        eventually(lambda: readiness(stack) == {503})
+        eventually(lambda: readiness(stack) == {"degraded"})
         assert stack.admin("/healthz").status_code == 200
         page = expect(stack.api.get("/feed", scene.reader), 200)
         assert (ids(page["posts"]), page["partial"]) == (posts, True)
-    eventually(lambda: readiness(stack) == {200})
+    eventually(lambda: readiness(stack) == {"ready"})
     assert "partial" not in expect(stack.api.get("/feed", scene.reader), 200)
 
 
@@ -162,7 +162,7 @@ def test_a_process_is_not_ready_before_all_its_connections_are_back(new_stack):
         for api in apis:
             assert post(api) == 503
             time.sleep(0.05)  # so that the threads try to connect at different times
-        eventually(lambda: readiness(stack) == {503})
+        eventually(lambda: readiness(stack) == {"unready"})
         statuses = pool.map(post_once_ready, apis)
     assert set(statuses) == {201}
 
@@ -368,8 +368,8 @@ def test_the_parts_start_in_any_order(new_stack, order):
         stack.start(name)
         started = set(names[: names.index(name) + 1])
         if "api0" in started and not {"pg0", "pg1"} <= started:
-            assert readiness(stack) == {503}
+            assert readiness(stack) == {"unready"}
             problem(stack.api.get("/feed", scene.reader), 503, "unavailable")
-    eventually(lambda: readiness(stack) == {200})
+    eventually(lambda: readiness(stack) == {"ready"})
     scene.assert_exact(scene.post(scene.ann), scene.post(scene.star))
     eventually(lambda: stack.metric("feedd_nats_connected") == 2)

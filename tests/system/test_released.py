@@ -13,9 +13,9 @@ from pathlib import Path
 import pytest
 
 from harness import ROOT, eventually, expect, openapi, run
+from harness.stack import PG_BIN
 
 RELEASED = Path(__file__).parent / "released"
-PG_BIN = "/usr/lib/postgresql/15/bin"
 USERS = ["ann", "bob", "star", "zoë@example.org", "shy", "banned", "gone"]
 
 

@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from harness import eventually, expect, run
+from harness.stack import PG_BIN
 
-PG_BIN = "/usr/lib/postgresql/15/bin"
 NAMES = [f"user{n}" for n in range(16)]
 
 
@@ -97,7 +97,7 @@ def test_servers_from_different_moments_are_mended(new_stack, earlier, later, me
         repaired = stack.feedctl_json("restored")
     assert repaired["relations"]
     assert repaired["posts_without_body"] + repaired["bodies_without_post"]
-    eventually(lambda: stack.admin("/readyz").status_code == 200)
+    eventually(lambda: stack.readiness() == "ready")
     stack.drain()
 
     shown = assert_consistent(stack)

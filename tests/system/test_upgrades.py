@@ -22,11 +22,10 @@ import pytest
 from harness import BUILD, ROOT, eventually, expect, ids, openapi, problem, run
 from harness.crash_points import MIGRATE_POINTS
 from harness.events import Listener
-from harness.stack import ENVIRONMENT, SETTINGS, stack_in
+from harness.stack import ENVIRONMENT, PG_BIN, SETTINGS, stack_in
 
 LATER = BUILD / "tests/parts"
 RELEASES = sorted(path.parent.name for path in ROOT.glob("tests/system/released/*/commit"))
-PG_DUMP = "/usr/lib/postgresql/15/bin/pg_dump"
 CROWD = 50_000  # more followers than one round of fan-out serves
 
 
@@ -127,7 +126,7 @@ def digest(stack):
 
 
 def schema_of(conninfo):
-    dump = run(PG_DUMP, "--schema-only", "--schema=feedd", conninfo).stdout
+    dump = run(f"{PG_BIN}/pg_dump", "--schema-only", "--schema=feedd", conninfo).stdout
     return [line for line in dump.splitlines() if not line.startswith("\\")]  # a random key
 
 

@@ -7,7 +7,7 @@ suites = {
     'cost cursor delivery format input merge pacer rank reader_state shard_plan visibility'.split(),
   ],
   'cache': [cache, ['cache']],
-  'http': [http, ['compression', 'target']],
+  'http': [http, ['compression', 'frame_budget', 'target']],
 }
 
 foreach suite, parts : suites

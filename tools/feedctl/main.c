@@ -34,6 +34,7 @@ static const struct command *const commands[] = {
     &explain_command,
     &verify_command,
     &restored_command,
+    &reset_command,
     &shard_status_command,
     &shard_add_command,
     &shard_weight_command,

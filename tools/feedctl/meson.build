@@ -15,9 +15,9 @@ feedctl_dependencies = [
   imports,
   ops,
   store_admin,
+  tokens,
   dependency('libcrypto'),
   dependency('libcurl'),
-  dependency('libjwt'),
 ]
 
 feedctl = executable(

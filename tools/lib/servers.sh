@@ -2,7 +2,7 @@
 # How each kind of process in the stack in $dir starts, shows that it is ready, and stops. A name is
 # a kind and a number, such as pg0.
 
-pg_bin=/usr/lib/postgresql/15/bin
+pg_bin=${STACK_PG_BIN:-/usr/lib/postgresql/15/bin}
 
 kind_of() {
     echo "${1%%[0-9]*}"
@@ -62,6 +62,7 @@ start_pg() {
     fi
     # After a crash this may name a stranger. Shared memory still keeps two servers off one folder.
     rm -f "$data/postmaster.pid"
+    lock_pg "$data"
     spawn "$1" "${in_pg_data[@]}" "$data" "${as_postgres[@]}" "${own_env[@]}" \
         "$pg_bin/postgres" -p "$(port_of "$1")"
 }
@@ -71,14 +72,15 @@ is_clustered() {
 }
 
 start_redis() {
-    local cluster=()
+    local cluster=() login=()
     mkdir -p "$dir/data/$1"
+    [[ -z $password ]] || login=("$(private_file redis.conf <<<"requirepass $password")")
     if is_clustered redis; then
         cluster=(--cluster-enabled yes --cluster-port "$(port_of "$1-bus")" --cluster-node-timeout 2000
             --cluster-require-full-coverage no --repl-diskless-sync-delay 0)
     fi
-    spawn "$1" "${own_env[@]}" redis-server --bind 127.0.0.1 --port "$(port_of "$1")" \
-        --dir "$dir/data/$1" --save '' --appendonly no --maxmemory 2gb \
+    spawn "$1" "${own_env[@]}" "${STACK_REDIS_SERVER:-redis-server}" "${login[@]}" \
+        --bind 127.0.0.1 --port "$(port_of "$1")" --dir "$dir/data/$1" --save '' --appendonly no --maxmemory 2gb \
         --maxmemory-policy allkeys-lru "${cluster[@]}"
 }
 
@@ -118,8 +120,10 @@ redis_serves() {
 }
 
 start_nats() {
-    local cluster=() bus routes=()
+    local cluster=() bus routes=() login=()
     mkdir -p "$dir/data/$1"
+    [[ -z $password ]] ||
+        login=(-c "$(private_file nats.conf <<<"authorization {user: feedd, password: \"$password\"}")")
     if is_clustered nats; then
         for bus in "$dir"/run/nats*-bus.port; do
             routes+=("nats://127.0.0.1:$(<"$bus")")
@@ -128,7 +132,7 @@ start_nats() {
             --routes "$(IFS=, && echo "${routes[*]}")")
     fi
     spawn "$1" "${own_env[@]}" nats-server --addr 127.0.0.1 --port "$(port_of "$1")" --jetstream \
-        --store_dir "$dir/data/$1" "${cluster[@]}"
+        --store_dir "$dir/data/$1" "${cluster[@]}" "${login[@]}"
 }
 
 nats_cluster_is_ready() {
@@ -161,7 +165,7 @@ is_ready() {
     *)
         local probe=readyz
         all_pg_running || probe=healthz # it cannot be ready until they are all back
-        curl -qsf --noproxy '*' -m 2 -o /dev/null "http://127.0.0.1:$(port_of "$1-admin")/$probe"
+        [[ $(curl -qsf --noproxy '*' -m 2 "http://127.0.0.1:$(port_of "$1-admin")/$probe") == *@(ready|alive)* ]]
         ;;
     esac
 }

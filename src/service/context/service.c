@@ -1,7 +1,10 @@
 #include "service/context/service.h"
 
+#include <signal.h>
 #include <sys/param.h>
+#include <unistd.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "feed/pulled.h"
 
@@ -11,7 +14,7 @@ enum {
 
 bool process_init(struct process *process, const struct settings *settings, struct error *error)
 {
-    struct bus *bus = bus_new(settings, error);
+    struct bus *bus = bus_new(settings, &process->namespace, error);
     if (bus == NULL)
         return false;
     size_t sixteenth = (size_t)settings->cache.size / 16;
@@ -28,6 +31,8 @@ bool process_init(struct process *process, const struct settings *settings, stru
         .quotas = quotas_new(),
         .bus = bus,
         .pulled_capacity = pulled_capacity,
+        .started_wall_ms = clock_wall_ms(),
+        .started_us = clock_steady_us(),
         .cluster_lock = PTHREAD_MUTEX_INITIALIZER,
     };
     return true;
@@ -45,6 +50,22 @@ void process_fini(struct process *process)
     cache_free(process->posts);
     view_free(process->view);
     cluster_fini(&process->cluster);
+}
+
+void process_give_up(struct process *process, const struct error *error)
+{
+    if (!atomic_exchange(&process->has_given_up, true)) {
+        process->failure = *error;
+        kill(getpid(), SIGTERM);
+    }
+}
+
+int64_t process_time_ms(const struct process *process)
+{
+    int64_t counted_ms =
+        process->started_wall_ms + (clock_steady_us() - process->started_us) / 1000;
+    int64_t wall_ms = clock_wall_ms();
+    return MAX(wall_ms, counted_ms);
 }
 
 static size_t bytes_besides_posts(struct process *process)
@@ -108,8 +129,8 @@ void service_init(struct service *service, struct process *process, struct lio_l
     *service = (struct service){
         .process = process,
         .loop = loop,
-        .store = store_new(loop, settings, settings->postgres.timeout_ms),
-        .timelines = timelines_new(loop, settings),
+        .store = store_new(loop, settings, settings->postgres.timeout_ms, STORE_FOR_SERVICE),
+        .timelines = timelines_new(loop, settings, &process->namespace),
         .sender = bus_sender_new(process->bus, loop),
         .writes = limiter_make(settings->limits.writes, slow_us),
         .cold_pages = limiter_make(settings->limits.cold_pages, slow_us),

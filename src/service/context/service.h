@@ -23,6 +23,7 @@
 struct process {
     const struct settings *settings;
     uint8_t hash_key[USER_HASH_KEY_SIZE]; /* set before the view is ready */
+    _Atomic int64_t namespace;            /* likewise; of its keys in Redis and its jobs in NATS */
     struct view *view;
     struct cache *posts;
     struct cache *readers; /* follow sets, and ranges of the index, by build id */
@@ -33,7 +34,11 @@ struct process {
     struct quotas *quotas;
     struct bus *bus;
     size_t pulled_capacity;
+    int64_t started_wall_ms;
+    int64_t started_us;
     atomic_bool stopping;
+    atomic_bool has_given_up;
+    struct error failure; /* why */
 
     pthread_mutex_t cluster_lock;
     struct cluster cluster; /* the newest that the ticker has loaded */
@@ -45,6 +50,12 @@ struct process {
 
 bool process_init(struct process *process, const struct settings *settings, struct error *error);
 void process_fini(struct process *process);
+
+/* Stops the process in good order, and has it exit with this error. */
+void process_give_up(struct process *process, const struct error *error);
+
+/* The latest that it can be, by the wall clock and by the time that has passed since the start. */
+int64_t process_time_ms(const struct process *process);
 
 size_t process_cached_bytes(struct process *process);
 

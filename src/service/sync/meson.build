@@ -3,6 +3,7 @@ service_sync = declare_dependency(
     'service_sync',
     'apply_changes.c',
     'map_watch.c',
+    'namespace_watch.c',
     'reporter.c',
     'schema_watch.c',
     'ticker.c',

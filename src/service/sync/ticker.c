@@ -25,8 +25,13 @@
 #include "feed/pace.h"
 #include "service/sync/apply_changes.h"
 #include "service/sync/map_watch.h"
+#include "service/sync/namespace_watch.h"
 #include "service/sync/reporter.h"
 #include "service/sync/schema_watch.h"
+
+enum {
+    WITNESS_US = 10 * 1000 * 1000
+};
 
 struct server {
     struct ticker *ticker;
@@ -41,6 +46,7 @@ struct server {
     struct tick_snapshot snapshot;
     int64_t snapshot_map_version;
     bool logging_pending;
+    int64_t witness_due_us;
 
     /* What the last whole tick gave. */
     bool synced;      /* under the present map */
@@ -63,6 +69,7 @@ struct ticker {
     const struct cluster *cluster; /* the store's */
     struct map_watch map_watch;
     struct schema_watch schema_watch;
+    struct namespace_watch namespace_watch;
     struct server servers[SERVERS_MAX];
     bool stopping;
     struct error last_failure;
@@ -125,6 +132,7 @@ static void publish_view(void *context)
     state->failing = false;
     state->all_marked = false;
     state->synced_us = INT64_MAX;
+    int64_t last_heard_us = state->heard_us;
     state->settled = ID_MAX;
     state->backlog = 0;
     state->oldest_open = ID_MAX;
@@ -133,6 +141,7 @@ static void publish_view(void *context)
         state->failing = state->failing || server->failing;
         state->all_marked = state->all_marked || server->marked_users.count / 2 == TICK_MARKS_MAX;
         state->synced_us = MIN(state->synced_us, server->synced_us);
+        state->heard_us = MAX(state->heard_us, server->synced_us);
         state->settled = MIN(state->settled, server->settled);
         state->backlog = MAX(state->backlog, server->backlog);
         state->oldest_open = MIN(state->oldest_open, server->oldest_open);
@@ -140,6 +149,8 @@ static void publish_view(void *context)
             numbers_add(&marked_users, server->marked_users.items[i]);
     }
     numbers_sort(&marked_users);
+    if (state->ready && state->heard_us - last_heard_us >= VIEW_STALE_US)
+        state->revived_us = clock_steady_us();
 
     /* Not before the process has registered, or `feedctl drain` could overlook it. */
     if (ticker->reporter.listed && !state->ready)
@@ -182,6 +193,15 @@ static void raise_lagging_clocks(struct ticker *ticker)
     }
 }
 
+static void warn_of_ignored_settings(const struct ticker *ticker)
+{
+    struct buf lines = {0};
+    live_settings_list_ignored(&ticker->process->settings->live, &ticker->state.live, &lines);
+    if (lines.size > 0)
+        log_warn("some settings are not in force", "cause", lines.data);
+    buf_fini(&lines);
+}
+
 static void apply_home(struct ticker *ticker, const struct tick *tick)
 {
     struct error error;
@@ -194,6 +214,8 @@ static void apply_home(struct ticker *ticker, const struct tick *tick)
                      "values", tick->settings);
         else
             log_error("cannot apply the live settings", "cause", error.detail);
+        if (ticker->state.settings_version == 0)
+            warn_of_ignored_settings(ticker);
         ticker->state.settings_version = tick->settings_version;
     }
     if (tick->catch_up_request != ticker->catch_up_request) {
@@ -217,6 +239,11 @@ static void record_tick(struct server *server)
     if (tick->pending_due && !server->logging_pending && !server->ticker->stopping) {
         server->logging_pending = true;
         tick_log_pending(server->ticker->store, server->node, on_pending_logged, server);
+    }
+    if (server->sent_us >= server->witness_due_us && !server->ticker->stopping) {
+        server->witness_due_us = server->sent_us + WITNESS_US;
+        tick_witness_time(server->ticker->store, server->node,
+                          process_time_ms(server->ticker->process), service_ignore, NULL);
     }
     server->synced = true;
     server->follows_log = true;
@@ -293,14 +320,33 @@ static void on_snapshot(void *context, const struct error *error)
     end_tick(server, error != NULL && error->status != STATUS_MOVED ? error : NULL);
 }
 
-static bool check_identity(const struct server *server, struct error *error)
+/* The keys by which this process numbers users, and all that it holds, are the old one's. */
+static const struct error other_installation = {
+    STATUS_CONFLICT, "the home server now holds another installation, or one that was made anew; "
+                     "start feedd again to serve it"};
+
+static bool check_server(const struct server *server, struct error *error)
 {
     const struct ticker *ticker = server->ticker;
+    const struct tick *tick = &server->tick;
     const char *name = store_server_name(ticker->store, server->node);
-    if (server->tick.cluster != ticker->cluster->id || server->tick.node != server->node)
+    if (tick->cluster != ticker->cluster->id || tick->node != server->node) {
+        if (server->node == STORE_HOME && tick->node == STORE_HOME && tick->cluster != 0)
+            process_give_up(ticker->process, &other_installation);
         return error_set(error, STATUS_INVALID,
                          "the database of server %s is not the one in the shard map", name);
-    return cluster_check_schema(name, server->tick.schema_version, error);
+    }
+    if (!tick->has_fsync && !ticker->state.ready &&
+        !ticker->process->settings->postgres.allow_fsync_off) {
+        error_format(
+            error, STATUS_INVALID,
+            "server %s runs with fsync off, so a power cut would lose acknowledged writes; "
+            "turn it on, or for a test set postgres.allow_fsync_off",
+            name);
+        process_give_up(ticker->process, error);
+        return false;
+    }
+    return cluster_check_schema(name, tick->schema_version, error);
 }
 
 /* The home server's version falls if it is restored. */
@@ -316,10 +362,13 @@ static void on_tick(void *context, const struct error *error)
     struct server *server = context;
     struct ticker *ticker = server->ticker;
     struct error mismatch;
-    if (error == NULL && !check_identity(server, &mismatch))
+    if (error == NULL && !check_server(server, &mismatch))
         error = &mismatch;
     if (error != NULL) {
         end_tick(server, error);
+    } else if (server->node == STORE_HOME &&
+               !namespace_watch_check(&ticker->namespace_watch, server->tick.namespace)) {
+        end_tick(server, NULL);
     } else if (reports_another_map(server)) {
         if (!ticker->stopping)
             map_watch_load(&ticker->map_watch);
@@ -413,10 +462,13 @@ struct ticker *ticker_start(struct process *process, struct lio_loop *loop, cons
     struct ticker *ticker = mem_new(sizeof *ticker);
     ticker->process = process;
     ticker->loop = loop;
-    ticker->store = store_new(loop, process->settings, process->settings->postgres.timeout_ms);
+    ticker->store = store_new(loop, process->settings, process->settings->postgres.timeout_ms,
+                              STORE_FOR_SERVICE);
     ticker->cluster = store_cluster(ticker->store);
     ticker->map_watch =
         (struct map_watch){process, ticker->store, on_map_loaded, .context = ticker};
+    ticker->namespace_watch =
+        (struct namespace_watch){process, ticker->store, tick_all, .context = ticker};
     schema_watch_init(&ticker->schema_watch, ticker->store, process->view);
     ticker->state.live = process->settings->live;
     ticker->reporter = (struct reporter){

@@ -20,6 +20,7 @@ enum {
     PASS_INTERVAL_MS = 250,
     SWEEP_INTERVAL_MS = 10000,
     ATTEMPTS_MAX = 5, /* without progress; then a post is pulled instead */
+    REFUSALS_MAX = 3,
 };
 
 struct relay {
@@ -69,10 +70,26 @@ static void on_rows_done(void *context, const struct error *error)
         end_pass(relay, NULL);
 }
 
+/* An outage ends by itself. A row that a working server keeps refusing needs an operator. */
+static void set_aside_if_stuck(const struct row *row, const struct error *error)
+{
+    const struct outbox_entry *entry = &row->work.entry;
+    bool is_refused = error->status == STATUS_REFUSED || error->status == STATUS_INTERNAL;
+    if (!is_refused || row->work.only_redis_left || entry->attempts < REFUSALS_MAX ||
+        entry->is_set_aside)
+        return;
+    log_error("a write cannot be finished, and is set aside", "request", entry->claim.request.text,
+              "write", LOG_NUMBER(entry->id), "cause", error->detail);
+    metrics_add(METRIC_SET_ASIDE, 1);
+    outbox_set_aside(row->relay->service->store, entry->id, service_ignore, NULL);
+}
+
 static void end_row(void *context, const struct error *error)
 {
     struct row *row = context;
     struct relay *relay = row->relay;
+    if (error != NULL)
+        set_aside_if_stuck(row, error);
     content_fini(&row->work.entry.content);
     free(row);
     join_done(&relay->rows, error);
@@ -110,6 +127,7 @@ static void on_job_done(void *context, const struct error *error)
     } else if (error != NULL) {
         end_row(row, error);
     } else if (!entry->push) {
+        row->work.only_redis_left = false;
         outbox_complete(relay->service->store, entry->id, end_row, row);
     } else {
         relay->claims[relay->claim_count++] = entry->claim;

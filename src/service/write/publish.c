@@ -165,6 +165,7 @@ static void commit(void *context)
         .retry_key = op->retry_key,
         .fingerprint = op->fingerprint,
         .threshold = view_read(op->service->process->view).live.fanout_threshold,
+        .time_ms = process_time_ms(op->service->process),
         .may_create = op->refusal.status == STATUS_OK,
     };
     posts_commit(op->service->store, &request, &op->commit, AWAIT(&op->steps));

@@ -6,6 +6,7 @@
 #include "base/mem.h"
 #include "repair.sql.h"
 #include "store/admin/wait.h"
+#include "store/cluster/load.h"
 #include "store/data/bodies.h"
 #include "store/log/outbox.h"
 #include "store/pg/batch.h"
@@ -38,7 +39,7 @@ bool repair_invalidate_caches(struct store *store, struct error *error)
     STORE_FOREACH_NODE (node, store)
         if (!store_execute(store, node, SQL_REPAIR_CUT_LOG, NULL, error))
             return false;
-    return store_execute(store, STORE_HOME, SQL_REPAIR_DRAW_EPOCH, NULL, error);
+    return WAIT_FOR(store_loop(store), error, cluster_draw_epoch, store);
 }
 
 struct shard_repair {

@@ -17,6 +17,3 @@ SELECT force_mirrors($1, $2, $3, $4, $5, $6, $7)
 
 -- name: repair_cut_log
 UPDATE server SET log_floor = take_ids(1)
-
--- name: repair_draw_epoch
-UPDATE cluster SET epoch = hashtextextended(gen_random_uuid()::text, 0)

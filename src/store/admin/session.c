@@ -7,6 +7,7 @@
 
 enum {
     BINARY = 1,
+    POOLER_PROBES = 3,
     SETUP_TIMEOUT_MS = 10000,
     END_OTHERS_TIMEOUT_MS = 60000,
 };
@@ -23,7 +24,8 @@ static void drop_notice(void *context, const PGresult *notice)
     (void)notice;
 }
 
-bool session_open(struct session *session, const struct cluster_server *server, struct error *error)
+static bool connect_to(struct session *session, const struct cluster_server *server,
+                       const char *name, struct error *error)
 {
     const char *keys[] = {"connect_timeout",
                           "keepalives_idle",
@@ -32,12 +34,59 @@ bool session_open(struct session *session, const struct cluster_server *server, 
                           "application_name",
                           "client_encoding",
                           NULL};
-    const char *values[] = {"10", "30", "primary", server->conninfo, "feedd session", "UTF8", NULL};
+    const char *values[] = {"10", "30", "primary", server->conninfo, name, "UTF8", NULL};
     *session =
         (struct session){.pg = PQconnectdbParams(keys, values, true), .server = server->name};
     if (PQstatus(session->pg) != CONNECTION_OK)
         return fail(session, PQerrorMessage(session->pg), error);
     PQsetNoticeReceiver(session->pg, drop_notice, NULL);
+    return true;
+}
+
+static bool read_backend(struct session *session, int64_t *backend, struct error *error)
+{
+    return session_run(session, SQL_SESSION_BACKEND, NULL, SETUP_TIMEOUT_MS, backend, error);
+}
+
+/* A pool of transactions soon gives two idle clients the same backend, or one client another. */
+static bool check_own_backend(struct session *session, const struct cluster_server *server,
+                              struct error *error)
+{
+    int64_t own;
+    if (!read_backend(session, &own, error))
+        return false;
+    if (own == PQbackendPID(session->pg))
+        return true;
+    struct session other;
+    bool valid = connect_to(&other, server, "feedd probe", error);
+    for (int round = 0; valid && round < POOLER_PROBES; round++) {
+        int64_t others;
+        int64_t again;
+        valid = read_backend(&other, &others, error) && read_backend(session, &again, error);
+        if (valid && (others == own || again != own))
+            valid = fail(session,
+                         "this command needs a session of its own, which a pooler in transaction "
+                         "mode does not give; connect directly, or through a pool of sessions",
+                         error);
+    }
+    session_close(&other);
+    return valid;
+}
+
+bool session_is_possible(const struct cluster_server *server, struct error *error)
+{
+    struct session probe;
+    bool possible = connect_to(&probe, server, "feedd probe", error) &&
+                    check_own_backend(&probe, server, error);
+    session_close(&probe);
+    return possible;
+}
+
+bool session_open(struct session *session, const struct cluster_server *server, struct error *error)
+{
+    if (!connect_to(session, server, "feedd session", error) ||
+        !check_own_backend(session, server, error))
+        return false;
     struct lio_pg_params params = {0};
     lio_pg_add_int(&params, schema_version());
     return session_run(session, SQL_SESSION_SETUP, &params, SETUP_TIMEOUT_MS, NULL, error);

@@ -18,6 +18,9 @@ struct session {
     bool lock_refused; /* the last statement failed by a lock timeout or a deadlock */
 };
 
+/* Fails behind a pooler that keeps no sessions, as session_open() does. */
+bool session_is_possible(const struct cluster_server *server, struct error *error);
+
 /* `server` must outlive the session. Close it even if this fails. */
 bool session_open(struct session *session, const struct cluster_server *server,
                   struct error *error);

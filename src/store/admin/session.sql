@@ -4,8 +4,13 @@ SELECT set_config('search_path', 'feedd', false),
        set_config('default_transaction_isolation', 'read committed', false),
        set_config('statement_timeout', '0', false),
        set_config('lock_timeout', '0', false),
+       set_config('idle_in_transaction_session_timeout', '0', false),
+       set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), false),
        set_config('jit', 'off', false),
        set_config('client_connection_check_interval', '1s', false)
+
+-- name: session_backend
+SELECT pg_backend_pid()::int8
 
 -- name: session_end_others
 -- A statement of a run that was killed may still be running.

@@ -79,3 +79,16 @@ void cluster_load(struct store *store, struct cluster *cluster, done_fn *done, v
     *load = (struct load){store_settings(store), cluster, done, context};
     store_query(store, STORE_HOME, STORE_LOOKUP, SQL_LOAD_CLUSTER, NULL, on_rows, load);
 }
+
+void cluster_claim_namespace(struct store *store, int64_t known, int64_t *namespace, done_fn *done,
+                             void *context)
+{
+    static const struct statement statement = {SQL_CLAIM_NAMESPACE, STORE_LOOKUP, rows_read_number};
+    store_call_with(store, STORE_HOME, &statement, known, namespace, done, context);
+}
+
+void cluster_draw_epoch(struct store *store, done_fn *done, void *context)
+{
+    static const struct statement statement = {SQL_DRAW_EPOCH, STORE_LOOKUP, NULL};
+    store_call(store, STORE_HOME, &statement, NULL, NULL, done, context);
+}

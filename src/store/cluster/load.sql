@@ -6,3 +6,9 @@ FROM server
 LEFT JOIN cluster ON true
 LEFT JOIN servers ON NOT retired AND (joined OR servers.node IN (SELECT node FROM shard_map))
 ORDER BY servers.node
+
+-- name: claim_namespace
+SELECT claim_namespace($1)
+
+-- name: draw_epoch
+UPDATE cluster SET epoch = hashtextextended(gen_random_uuid()::text, 0)

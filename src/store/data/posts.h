@@ -29,6 +29,7 @@ struct post_request {
     const char *retry_key; /* the Idempotency-Key, or NULL */
     int64_t fingerprint;   /* with a retry key */
     int64_t threshold;
+    int64_t time_ms; /* as the process witnesses it */
     bool may_create;
 };
 

@@ -28,6 +28,7 @@ static void read_entry(struct lio_pg_row *row, void *result)
     entry->actor.number = lio_pg_next_int(row);
     rows_next_name(row, entry->actor.name);
     entry->attempts = lio_pg_next_int(row);
+    entry->is_set_aside = lio_pg_next_bool(row);
     rows_next_content(row, &entry->content);
     entry->push = lio_pg_next_bool(row);
     entry->subject = entry->other.number = lio_pg_next_int(row);
@@ -83,6 +84,13 @@ void outbox_mark(struct store *store, int64_t id, done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
         {SQL_MARK_OUTBOX, STORE_WRITE, NULL}, 1, 0, NO_GAP};
+    call_on_row(store, &statement, id, NULL, done, context);
+}
+
+void outbox_set_aside(struct store *store, int64_t id, done_fn *done, void *context)
+{
+    static const struct batch_statement statement = {
+        {SQL_SET_OUTBOX_ASIDE, STORE_WRITE, NULL}, 1, 0, NO_GAP};
     call_on_row(store, &statement, id, NULL, done, context);
 }
 

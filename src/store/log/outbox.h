@@ -1,6 +1,6 @@
 /*
  * The outbox: a row for each commit whose job is not done. A row stays on the server
- * that minted its id, and holds back the settled point until it is completed.
+ * that minted its id, and holds back the settled point until it is completed or set aside.
  *
  * Whoever works on a fan-out first takes the row's next lease, which also keeps the relay away for
  * five seconds. A job for an earlier lease then finds nothing to do, so repeats die out.
@@ -36,6 +36,7 @@ struct outbox_entry {
     int64_t id;
     struct user actor;
     int64_t attempts;
+    bool is_set_aside;
 
     struct content content;         /* OUTBOX_POST */
     const struct post_links *links; /* only the request that made the post knows them */
@@ -65,6 +66,9 @@ void outbox_advance(struct store *store, const struct fan_out_claim *claim, bool
 
 /* Tells every process, through its tick, not to trust the timelines of this row's users. */
 void outbox_mark(struct store *store, int64_t id, done_fn *done, void *context);
+
+/* Marks the row too, and lets the settled point pass it. */
+void outbox_set_aside(struct store *store, int64_t id, done_fn *done, void *context);
 
 void outbox_complete(struct store *store, int64_t id, done_fn *done, void *context);
 

@@ -1,7 +1,7 @@
 -- Statements that change several rows take them in order of id, so that they cannot deadlock.
 
 -- name: load_outbox
-SELECT ordinal, kind, id, actor, actor_name, attempts, key, text, data, reply_to, repost_of, push,
+SELECT ordinal, kind, id, actor, actor_name, attempts, set_aside, key, text, data, reply_to, repost_of, push,
        subject, subject_name, id, coalesce(following, :RELATION_NEVER_SET), blocking, last_block,
        id, lease, actor, next_since, next_follower, request_id
 FROM unnest($1) WITH ORDINALITY AS q(wanted, ordinal),
@@ -35,6 +35,9 @@ WHERE outbox.id = ANY (ARRAY[q.id]) AND outbox.lease = q.lease AND (SELECT commi
 
 -- name: mark_outbox
 UPDATE outbox SET marked_stale = true WHERE id = ANY ($1)
+
+-- name: set_outbox_aside
+UPDATE outbox SET set_aside = true, marked_stale = true WHERE id = ANY ($1)
 
 -- name: complete_outbox
 DELETE FROM outbox WHERE id = ANY ($1) AND (SELECT commit_lazily())

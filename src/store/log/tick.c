@@ -36,6 +36,8 @@ static void read_tick(struct lio_pg_row *row, void *result)
     rows_next_numbers(row, &tick->reader_changes);
     tick->pending_due = lio_pg_next_bool(row);
     rows_next_numbers(row, &tick->marked_users);
+    tick->has_fsync = lio_pg_next_bool(row);
+    tick->namespace = lio_pg_next_int(row);
     tick->epoch = lio_pg_next_int(row);
     tick->catch_up_request = lio_pg_next_int(row);
     tick->settings_version = lio_pg_next_int(row);
@@ -120,6 +122,12 @@ void tick_raise_clock(struct store *store, int node, int64_t id, done_fn *done, 
 {
     static const struct statement statement = {SQL_RAISE_CLOCK_OF_SERVER, STORE_WRITE, NULL};
     store_call_with(store, node, &statement, id, NULL, done, context);
+}
+
+void tick_witness_time(struct store *store, int node, int64_t unix_ms, done_fn *done, void *context)
+{
+    static const struct statement statement = {SQL_WITNESS_TIME, STORE_WRITE, NULL};
+    store_call_with(store, node, &statement, unix_ms, NULL, done, context);
 }
 
 void tick_sweep(struct store *store, int node, done_fn *done, void *context)

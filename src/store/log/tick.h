@@ -26,8 +26,10 @@ struct tick {
     struct numbers reader_changes; /* user, key, value ... */
     bool pending_due;              /* some changes have waited long enough for tick_log_pending() */
     struct numbers marked_users;   /* two for each marked row, of TICK_MARKS_MAX rows at most */
+    bool has_fsync;
 
     /* Only the home server has these. */
+    int64_t namespace; /* 0 until it has been claimed for this instance of the server */
     int64_t epoch;
     int64_t catch_up_request;
     int64_t settings_version;
@@ -75,6 +77,10 @@ void tick_replay(struct store *store, int64_t position, int64_t reader, size_t l
 void tick_log_pending(struct store *store, int node, done_fn *done, void *context);
 
 void tick_raise_clock(struct store *store, int node, int64_t id, done_fn *done, void *context);
+
+/* See schema/routines/clock.sql. */
+void tick_witness_time(struct store *store, int node, int64_t unix_ms, done_fn *done,
+                       void *context);
 
 /* Drops old entries of the change log, and old idempotency records. */
 void tick_sweep(struct store *store, int node, done_fn *done, void *context);

@@ -2,13 +2,15 @@
 -- One statement, and so one snapshot.
 SELECT server.cluster, server.node, server.schema_version,
        greatest(server.map_version, cluster.map_version), clock.last_id,
-       (SELECT min(id) FROM outbox WHERE id > $2), pg_stat_get_live_tuples('outbox'::regclass),
+       (SELECT min(id) FROM outbox WHERE id > $2 AND NOT set_aside), pg_stat_get_live_tuples('outbox'::regclass),
        server.log_floor,
        server.map_version, log.*,
        (SELECT NOT is_recent(noted_at, :PENDING_MS * interval '1 ms')
         FROM pending_changes ORDER BY serial LIMIT 1),
        (SELECT string_agg(int8send(actor) || int8send(coalesce(subject, actor)), '')
         FROM (SELECT actor, subject FROM outbox WHERE marked_stale LIMIT $4) AS marked),
+       current_setting('fsync')::bool,
+       CASE WHEN cluster.home_instance = this_instance() THEN cluster.namespace END,
        cluster.epoch, cluster.catch_up_request, newest.version, newest.live::text
 FROM server
 CROSS JOIN clock
@@ -46,6 +48,9 @@ FROM server
 
 -- name: raise_clock_of_server
 SELECT raise_clock($1)
+
+-- name: witness_time
+UPDATE clock SET witnessed_ms = witnessed(witnessed_ms, $1) WHERE (SELECT commit_lazily())
 
 -- name: log_pending_changes
 SELECT log_pending_changes() WHERE $1 IS NOT NULL

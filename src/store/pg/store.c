@@ -32,6 +32,7 @@ struct store {
     struct lio_loop *loop;
     const struct settings *settings;
     int64_t timeout_ms;
+    enum store_user user;
     struct cluster cluster;
     struct server *servers[SERVERS_MAX]; /* by node */
     struct map batch_queues;
@@ -70,7 +71,7 @@ static struct server *open_server(struct store *store, const struct cluster_serv
     server->name = mem_copy_string(mapped->name);
     server->conninfo = mem_copy_string(mapped->conninfo);
     struct buf setup = {0};
-    buf_printf(&setup, SQL_SETUP, schema_version());
+    buf_printf(&setup, SQL_SETUP, schema_version(), store->user == STORE_FOR_SERVICE);
     for (int lane = 0; lane < STORE_LANES; lane++) {
         struct lio_pg_options options = {
             .conninfo = server->conninfo,
@@ -129,12 +130,14 @@ void store_set_cluster(struct store *store, const struct cluster *cluster)
     cluster_copy(&store->cluster, cluster);
 }
 
-struct store *store_new(struct lio_loop *loop, const struct settings *settings, int64_t timeout_ms)
+struct store *store_new(struct lio_loop *loop, const struct settings *settings, int64_t timeout_ms,
+                        enum store_user user)
 {
     struct store *store = mem_new(sizeof *store);
     store->loop = loop;
     store->settings = settings;
     store->timeout_ms = timeout_ms;
+    store->user = user;
     struct cluster lines;
     cluster_init_from_settings(&lines, settings);
     store_set_cluster(store, &lines);

@@ -17,6 +17,12 @@ enum store_lane {
     STORE_LANES,
 };
 
+/* A service witnesses the time, so its writes pass over a jump of a server's clock. */
+enum store_user {
+    STORE_FOR_SERVICE,
+    STORE_FOR_TOOL,
+};
+
 struct store;
 
 typedef void store_rows_fn(void *context, const PGresult *rows, const struct error *error);
@@ -25,7 +31,8 @@ typedef void store_rows_fn(void *context, const PGresult *rows, const struct err
  * Until store_set_cluster(), node N is line N of [servers], and no query may need a shard.
  * `settings` must outlive the store. A query fails after `timeout_ms`.
  */
-struct store *store_new(struct lio_loop *loop, const struct settings *settings, int64_t timeout_ms);
+struct store *store_new(struct lio_loop *loop, const struct settings *settings, int64_t timeout_ms,
+                        enum store_user user);
 
 /* Copies the cluster. Connections stay open to the servers that are still in it. */
 void store_set_cluster(struct store *store, const struct cluster *cluster);

@@ -6,21 +6,28 @@
 -- first column of the index with ANY of one value, which leaves the index no use but as a lookup.
 
 -- name: setup
--- A format that takes the program's schema version.
-SELECT set_config('search_path', 'feedd', false),
-       set_config('feedd.schema_version', '%d', false),
-       set_config('default_transaction_isolation', 'read committed', false),
-       set_config('plan_cache_mode', 'force_generic_plan', false),
-       set_config('enable_seqscan', 'off', false),
-       set_config('enable_bitmapscan', 'off', false),
-       set_config('enable_hashjoin', 'off', false),
-       set_config('enable_mergejoin', 'off', false),
-       set_config('enable_material', 'off', false),
-       set_config('enable_memoize', 'off', false),
-       set_config('max_parallel_workers_per_gather', '0', false),
-       set_config('jit', 'off', false),
-       -- Ends a query whose client has timed out or abandoned it, so that such queries cannot pile up.
-       set_config('client_connection_check_interval', '250ms', false)
+-- A format that takes the program's schema version, and whether it witnesses the time. Behind a
+-- pooler $1 is 1, and the settings last for one transaction.
+SELECT count(set_config(name, value, $1 = 1)) FROM (VALUES
+    ('search_path', 'feedd'),
+    ('feedd.schema_version', '%d'),
+    ('feedd.is_witness', '%d'),
+    ('default_transaction_isolation', 'read committed'),
+    ('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on')),
+    ('statement_timeout', '0'),
+    ('lock_timeout', '0'),
+    ('plan_cache_mode', 'force_generic_plan'),
+    ('enable_seqscan', 'off'),
+    ('enable_bitmapscan', 'off'),
+    ('enable_hashjoin', 'off'),
+    ('enable_mergejoin', 'off'),
+    ('enable_material', 'off'),
+    ('enable_memoize', 'off'),
+    ('max_parallel_workers_per_gather', '0'),
+    ('jit', 'off'),
+    -- Ends a query whose client has timed out or abandoned it, so that such queries cannot pile up.
+    ('client_connection_check_interval', '250ms')
+) AS wanted(name, value)
 
 -- name: by_map
 -- A format that wraps a read and numbers one more parameter: the version of the caller's map. It

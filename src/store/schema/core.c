@@ -5,6 +5,7 @@
 #include "005_threads_and_moderation.sql.h"
 #include "006_staged_imports.sql.h"
 #include "007_orphans.sql.h"
+#include "008_safe_defaults.sql.h"
 #include "routines/backfill.sql.h"
 #include "routines/bodies.sql.h"
 #include "routines/clock.sql.h"
@@ -14,6 +15,7 @@
 #include "routines/import.sql.h"
 #include "routines/likes.sql.h"
 #include "routines/moves.sql.h"
+#include "routines/namespace.sql.h"
 #include "routines/orphans.sql.h"
 #include "routines/outbox.sql.h"
 #include "routines/pending.sql.h"
@@ -60,6 +62,7 @@ static const struct migration migrations[] = {
     {5, "keep track of threads, and count only what shows", SQL_MIGRATION_5, moderation_tasks},
     {6, "stage imports", SQL_MIGRATION_6, NULL},
     {7, "count only the plain reposts whose originals show", SQL_MIGRATION_7, orphan_tasks},
+    {8, "guard against wrong clocks, stuck writes and copies", SQL_MIGRATION_8, NULL},
     {0},
 };
 
@@ -85,6 +88,7 @@ static const char routines[] =
     SQL_ROUTINES_BACKFILL
     SQL_ROUTINES_SHARDS
     SQL_ROUTINES_CLOCK
+    SQL_ROUTINES_NAMESPACE
     SQL_ROUTINES_RECOUNTS
     SQL_ROUTINES_USERS
     SQL_ROUTINES_RELATIONS

@@ -3,6 +3,7 @@
 #include <openssl/x509.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "mem.h"
 #include "timers.h"
@@ -11,6 +12,7 @@ enum {
     TIMEOUT_MS = 1000,
     CHECK_INTERVAL_MS = 1000,
     ACK_WAIT_MS = 10000,
+    UNUSED_CONSUMER_MS = 86400000, /* then the server forgets it */
     NS_PER_MS = 1000000,
     SERVERS_MAX = 32,
 };
@@ -58,6 +60,21 @@ static const char *set_tls(natsOptions *options, const struct lio_nats_options *
     return NULL;
 }
 
+/* libnats reads these files anew at each connection. */
+static const char *set_login(natsOptions *options, const struct lio_nats_options *given)
+{
+    if ((given->nkey == NULL) != (given->nkey_seed == NULL))
+        return "an nkey needs both its public key and the file of its seed";
+    const char *file = given->credentials != NULL ? given->credentials : given->nkey_seed;
+    if (file != NULL && access(file, R_OK) != 0)
+        return "the file of credentials cannot be read";
+    if (given->credentials != NULL)
+        natsOptions_SetUserCredentialsFromFiles(options, file, NULL);
+    else if (file != NULL)
+        natsOptions_SetNKeyFromSeed(options, given->nkey, file);
+    return NULL;
+}
+
 natsOptions *lio_nats_connect_options(const struct lio_nats_options *given, const char **cause)
 {
     natsOptions *options = NULL;
@@ -70,6 +87,8 @@ natsOptions *lio_nats_connect_options(const struct lio_nats_options *given, cons
     *cause = given->url != NULL && set_servers(options, given->url)
                  ? set_tls(options, given)
                  : "the URL must name 1 to 32 servers, each as nats://HOST:PORT or tls://HOST:PORT";
+    if (*cause == NULL)
+        *cause = set_login(options, given);
     if (*cause == NULL)
         return options;
     natsOptions_Destroy(options);
@@ -178,6 +197,7 @@ int64_t lio_nats_session_add_consumer(struct lio_nats_session *session, const ch
     config.DeliverPolicy = js_DeliverAll;
     config.AckPolicy = js_AckExplicit;
     config.AckWait = (int64_t)ACK_WAIT_MS * NS_PER_MS;
+    config.InactiveThreshold = (int64_t)UNUSED_CONSUMER_MS * NS_PER_MS;
     config.MaxAckPending = INT32_MAX; /* the windows of those who share it are the bound */
 
     jsConsumerInfo *info = NULL;

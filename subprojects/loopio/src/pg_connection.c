@@ -1,12 +1,14 @@
 /*
  * Opening has three steps. libpq starts the connection on another thread, since it looks the host
  * up there. The handshake runs on the loop. Then the setup statement runs, alone, so that no query
- * can run without it.
+ * can run without it. Behind a pooler, where each transaction may get another session, the setup
+ * runs in each of them instead.
  *
  * Of a list of hosts, each is tried in turn. libpq would wait for ever for one that is silent.
  */
 #include "pg_connection.h"
 
+#include <openssl/ssl.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 
@@ -76,11 +78,20 @@ static void on_silence(void *context)
     give_up_host(context, "the server did not answer in time");
 }
 
+/* libpq may take only a part of a TLS record, and the socket does not show the rest. */
+static void finish_tls_record(PGconn *pg)
+{
+    const SSL *tls = PQsslStruct(pg, "OpenSSL");
+    while (tls != NULL && SSL_pending(tls) > 0 && PQconsumeInput(pg))
+        tls = PQsslStruct(pg, "OpenSSL");
+}
+
 /* Writes what libpq holds and completes what it has read, which it also does while writing. */
 static void advance(struct lio_pg_connection *connection)
 {
     struct lio_pg_pipeline *pipeline = &connection->pipeline;
     int unwritten = PQflush(connection->pg);
+    finish_tls_record(connection->pg);
     for (struct lio_pg_query *query; (query = lio_pg_pipeline_receive(pipeline)) != NULL;) {
         lio_watchdog_stop(&connection->watchdog);
         connection->load -= query->weight;
@@ -131,7 +142,7 @@ static void flush(void *context)
 {
     struct lio_pg_connection *connection = context;
     struct lio_pg_query *query;
-    while (!lio_pg_pipeline_is_broken(&connection->pipeline) &&
+    while (connection->ready && !lio_pg_pipeline_is_broken(&connection->pipeline) &&
            (query = lio_pg_queries_pop(&connection->unsent)) != NULL)
         lio_pg_pipeline_send(&connection->pipeline, query);
     advance(connection);
@@ -166,17 +177,36 @@ static bool watch_socket(struct lio_pg_connection *connection, lio_fn *readable,
     return false;
 }
 
-static void set_up(struct lio_pg_connection *connection)
+/* A pooler greets its client with a process number of its own making. */
+static void on_backend_known(void *context, const struct lio_pg_result *result)
 {
+    struct lio_pg_connection *connection = context;
+    struct lio_pg_pipeline *pipeline = &connection->pipeline;
     const char *setup = connection->options->setup;
-    lio_watchdog_stop(&connection->watchdog);
-    lio_pg_pipeline_start(&connection->pipeline, connection->pg);
-    if (setup == NULL) {
-        become_ready(connection);
+    if (result->status != LIO_OK) {
+        lio_pg_pipeline_break(pipeline, result->cause);
         return;
     }
-    lio_pg_pipeline_send(&connection->pipeline,
-                         lio_pg_query_new(setup, NULL, on_setup_done, connection));
+    pipeline->prepares =
+        lio_pg_next_int(&(struct lio_pg_row){result->rows, 0, 0}) == PQbackendPID(connection->pg);
+    if (pipeline->prepares && setup != NULL) {
+        struct lio_pg_params params = {0};
+        lio_pg_add_int(&params, 0);
+        lio_pg_pipeline_send(pipeline, lio_pg_query_new(setup, &params, on_setup_done, connection));
+        lio_defer_flush(connection->options->loop, &connection->flush, flush, connection);
+    } else {
+        pipeline->preamble = setup;
+        become_ready(connection);
+    }
+}
+
+static void set_up(struct lio_pg_connection *connection)
+{
+    lio_watchdog_stop(&connection->watchdog);
+    lio_pg_pipeline_start(&connection->pipeline, connection->pg);
+    lio_pg_pipeline_send(
+        &connection->pipeline,
+        lio_pg_query_new("SELECT pg_backend_pid()::int8", NULL, on_backend_known, connection));
     advance(connection);
 }
 

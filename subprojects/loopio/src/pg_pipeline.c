@@ -175,16 +175,28 @@ static bool send_execute(struct lio_pg_pipeline *pipeline, struct lio_pg_query *
                                formats, BINARY);
 }
 
+static bool send_preamble(struct lio_pg_pipeline *pipeline)
+{
+    struct lio_pg_query preamble = {.sql = pipeline->preamble};
+    lio_pg_add_int(&preamble.params, 1);
+    bool sent = send_execute(pipeline, &preamble);
+    lio_pg_params_fini(&preamble.params);
+    return sent;
+}
+
 void lio_pg_pipeline_send(struct lio_pg_pipeline *pipeline, struct lio_pg_query *query)
 {
     STAILQ_INSERT_TAIL(&pipeline->sent, query, link);
 
     /* A prepare in flight may fail, so until it is answered others go by their text. */
-    struct lio_pg_statement *statement = find_statement(pipeline, query);
-    if (statement->state != PREPARING)
+    struct lio_pg_statement *statement =
+        pipeline->prepares ? find_statement(pipeline, query) : NULL;
+    if (statement != NULL && statement->state != PREPARING)
         query->statement = statement;
-    bool sent = (statement->state != UNPREPARED || send_prepare(pipeline, query)) &&
-                send_execute(pipeline, query) && PQpipelineSync(pipeline->pg);
+    bool sent =
+        (pipeline->preamble == NULL || send_preamble(pipeline)) &&
+        (statement == NULL || statement->state != UNPREPARED || send_prepare(pipeline, query)) &&
+        send_execute(pipeline, query) && PQpipelineSync(pipeline->pg);
     if (!sent)
         lio_pg_pipeline_break(pipeline, PQerrorMessage(pipeline->pg));
     lio_pg_params_fini(&query->params);

@@ -39,7 +39,9 @@ void lio_pg_query_finish(struct lio_pg_query *query);
 struct lio_pg_query *lio_pg_queries_pop(struct lio_pg_queries *queries);
 
 struct lio_pg_pipeline {
-    PGconn *pg; /* not owned */
+    PGconn *pg;           /* not owned */
+    bool prepares;        /* or else every query goes by its text */
+    const char *preamble; /* runs in the transaction of each query, with 1 for $1; may be NULL */
     struct lio_pg_queries sent;
     struct lio_pg_statement *statements;
     unsigned names_used;

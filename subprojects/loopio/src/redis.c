@@ -27,6 +27,7 @@ struct lio_redis {
     struct lio_redis_connection *connection; /* one of these two */
     struct lio_redis_cluster *cluster;
     struct script *scripts;
+    struct lio_redis_tls tls;
 };
 
 static struct script *find_script(struct lio_redis *redis, const char *text)
@@ -76,10 +77,15 @@ struct lio_redis *lio_redis_new(struct lio_loop *loop, const struct lio_redis_op
 {
     assert(options->address_count > 0);
     struct lio_redis *redis = lio_zalloc(sizeof *redis);
+    struct lio_redis_tls *tls = options->tls != NULL ? &redis->tls : NULL;
+    if (tls != NULL) {
+        tls->context = lio_tls_context_new(options->tls, &tls->failure);
+        tls->given_host = lio_strdup(options->addresses->host);
+    }
     if (options->cluster)
-        redis->cluster = lio_redis_cluster_new(loop, options, add_missing_script, redis);
+        redis->cluster = lio_redis_cluster_new(loop, options, tls, add_missing_script, redis);
     else
-        redis->connection = lio_redis_connection_new(loop, options, 1, on_return, redis);
+        redis->connection = lio_redis_connection_new(loop, options, tls, 1, on_return, redis);
     return redis;
 }
 
@@ -93,6 +99,8 @@ void lio_redis_free(struct lio_redis *redis)
         redis->scripts = script->next;
         free(script);
     }
+    SSL_CTX_free(redis->tls.context);
+    free(redis->tls.given_host);
     free(redis);
 }
 
@@ -122,6 +130,18 @@ void lio_redis_command_to(struct lio_redis *redis, size_t server, const struct l
     assert(count > 0);
     struct lio_redis_args head = {args, count}, tail = {0};
     submit(redis, lio_redis_call_new(head, tail, done, context), NULL, server);
+}
+
+void lio_redis_command_on(struct lio_redis *redis, uint64_t connection,
+                          const struct lio_redis_arg *args, size_t count, lio_redis_fn *done,
+                          void *context)
+{
+    struct lio_redis_args head = {args, count}, tail = {0};
+    struct lio_redis_call *call = lio_redis_call_new(head, tail, done, context);
+    if (redis->cluster != NULL)
+        lio_redis_cluster_submit_on(redis->cluster, connection, call);
+    else
+        lio_redis_connection_submit(redis->connection, call);
 }
 
 void lio_redis_eval(struct lio_redis *redis, const char *script, const struct lio_redis_arg *args,

@@ -19,12 +19,14 @@ enum {
     REFRESH_MS = 1000,
     RETRY_MS = 100,
     REDIRECTIONS_MAX = 16,
+    NODE_SHIFT = 40, /* in the number of a connection */
 };
 
 struct node {
     struct lio_redis_cluster *cluster;
     char *host;
     int port;
+    uint64_t serial;
     struct lio_redis_connection *connection;
     bool is_seed;
     bool is_listed; /* by the last reading of the slots, as a primary or a replica */
@@ -33,6 +35,7 @@ struct node {
 struct lio_redis_cluster {
     struct lio_loop *loop;
     struct lio_redis_options options; /* for each node; it owns the user and the password */
+    const struct lio_redis_tls *tls;
     lio_redis_amend_fn *amend;
     void *context;
 
@@ -77,13 +80,14 @@ static struct node *node_at(struct lio_redis_cluster *cluster, const char *host,
         return NULL;
 
     struct node *node = lio_zalloc(sizeof *node);
-    *node = (struct node){cluster, lio_strdup(host), port, .is_listed = true};
+    *node =
+        (struct node){cluster, lio_strdup(host), port, ++cluster->nodes_made, .is_listed = true};
     struct lio_redis_options options = cluster->options;
     options.addresses = &(struct lio_redis_address){host, port};
     options.on_state = on_node_state;
     options.context = node;
-    node->connection = lio_redis_connection_new(cluster->loop, &options,
-                                                ++cluster->nodes_made << 40, on_return, node);
+    node->connection = lio_redis_connection_new(cluster->loop, &options, cluster->tls,
+                                                node->serial << NODE_SHIFT, on_return, node);
     return cluster->nodes[cluster->node_count++] = node;
 }
 
@@ -144,6 +148,19 @@ void lio_redis_cluster_submit(struct lio_redis_cluster *cluster, struct lio_redi
     STAILQ_INSERT_TAIL(&cluster->unrouted, call, link);
     if (++cluster->unrouted_count > cluster->options.max_waiting || !is_starting(cluster))
         lio_defer(cluster->loop, &cluster->release, release, cluster);
+}
+
+void lio_redis_cluster_submit_on(struct lio_redis_cluster *cluster, uint64_t connection,
+                                 struct lio_redis_call *call)
+{
+    call->slot = ~NODES_MAX; /* which no node serves */
+    for (size_t i = 0; i < cluster->node_count && !cluster->closing; i++) {
+        if (cluster->nodes[i]->serial == connection >> NODE_SHIFT) {
+            lio_redis_connection_submit(cluster->nodes[i]->connection, call);
+            return;
+        }
+    }
+    lio_redis_cluster_submit(cluster, call);
 }
 
 static void ignore(void *context, const struct lio_redis_result *result)
@@ -307,6 +324,7 @@ static void refresh(void *context)
 
 struct lio_redis_cluster *lio_redis_cluster_new(struct lio_loop *loop,
                                                 const struct lio_redis_options *options,
+                                                const struct lio_redis_tls *tls,
                                                 lio_redis_amend_fn *amend, void *context)
 {
     struct lio_redis_cluster *cluster = lio_zalloc(sizeof *cluster);
@@ -314,6 +332,7 @@ struct lio_redis_cluster *lio_redis_cluster_new(struct lio_loop *loop,
     cluster->options = *options;
     cluster->options.user = lio_strdup(options->user);
     cluster->options.password = lio_strdup(options->password);
+    cluster->tls = tls;
     cluster->amend = amend;
     cluster->context = context;
     lio_cause_copy(cluster->cause, "no node of the cluster has answered yet");

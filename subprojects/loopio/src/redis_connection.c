@@ -4,7 +4,8 @@
  * connections for a server that is frozen or still loading.
  *
  * A socket that closes while nothing is owed on it is simply replaced. Any other loss fails every
- * call, and the server counts as down until a greeting is answered.
+ * call, and the server counts as down until a greeting is answered. So does a primary that has
+ * become a replica: hosted services leave the socket open, and point the name at the new primary.
  */
 #include "redis_connection.h"
 
@@ -35,6 +36,8 @@ struct lio_redis_connection {
     int port;
     char *user;
     char *password;
+    const struct lio_redis_tls *security;
+    bool in_cluster;
     size_t max_waiting;
     lio_redis_return_fn *on_return;
     void *context;
@@ -47,6 +50,7 @@ struct lio_redis_connection {
     uint64_t number;
     struct lio_offload *offload;
     redisContext *socket;
+    SSL *tls;
     struct lio_watch *watch;
     struct lio_watchdog watchdog;
     struct lio_health health;
@@ -108,7 +112,9 @@ static void close_socket(struct lio_redis_connection *connection)
     lio_task_cancel(connection->loop, &connection->flush);
     lio_watchdog_stop(&connection->watchdog);
     lio_watch_free(connection->watch);
+    SSL_free(connection->tls);
     redisFree(connection->socket);
+    connection->tls = NULL;
     connection->offload = NULL;
     connection->watch = NULL;
     connection->socket = NULL;
@@ -151,6 +157,17 @@ static bool should_try_again(int error)
     return error == EAGAIN || error == EINTR;
 }
 
+static const char *failure_of(const struct lio_redis_connection *connection)
+{
+    return connection->tls != NULL ? lio_tls_cause(connection->tls) : strerror(errno);
+}
+
+static bool awaits_handshake(const struct lio_redis_connection *connection)
+{
+    return connection->tls != NULL && !SSL_is_init_finished(connection->tls) &&
+           SSL_want_read(connection->tls);
+}
+
 /* Writes as many of the calls as one system call takes. */
 static ssize_t write_calls(const struct lio_redis_connection *connection,
                            struct lio_redis_calls *calls)
@@ -163,6 +180,8 @@ static ssize_t write_calls(const struct lio_redis_connection *connection,
         parts[message.msg_iovlen++] = (struct iovec){call->request + skip, call->size - skip};
         skip = 0;
     }
+    if (connection->tls != NULL)
+        return lio_tls_write(connection->tls, parts, message.msg_iovlen);
     return sendmsg(connection->socket->fd, &message, MSG_NOSIGNAL);
 }
 
@@ -188,12 +207,12 @@ static void flush(void *context)
         if (size < 0 && should_try_again(errno))
             break;
         if (size < 0) {
-            on_broken(connection, strerror(errno));
+            on_broken(connection, failure_of(connection));
             return;
         }
         mark_written(connection, calls, (size_t)size);
     }
-    lio_watch_want_write(connection->watch, !STAILQ_EMPTY(calls));
+    lio_watch_want_write(connection->watch, !STAILQ_EMPTY(calls) && !awaits_handshake(connection));
 }
 
 static void on_greeting_reply(struct lio_redis_connection *connection, const redisReply *reply)
@@ -212,6 +231,11 @@ static void on_greeting_reply(struct lio_redis_connection *connection, const red
 
 static void on_reply(struct lio_redis_connection *connection, const redisReply *reply)
 {
+    if (reply->type == REDIS_REPLY_ERROR && !connection->in_cluster &&
+        strstr(reply->str, "READONLY ") != NULL) {
+        fail(connection, "the server is a replica (READONLY)");
+        return;
+    }
     char cause[LIO_CAUSE_SIZE];
     struct lio_redis_result result = {.connection = connection->number, .servers = 1};
     if (reply->type == REDIS_REPLY_ERROR) {
@@ -250,11 +274,18 @@ static bool parse(struct lio_redis_connection *connection, const char *data, siz
 static void on_readable(void *context)
 {
     struct lio_redis_connection *connection = context;
-    ssize_t size = recv(connection->socket->fd, connection->input, READ_SIZE, 0);
+    if (awaits_handshake(connection)) {
+        flush(connection);
+        return;
+    }
+    ssize_t size = connection->tls != NULL
+                       ? lio_tls_read(connection->tls, connection->input, READ_SIZE)
+                       : recv(connection->socket->fd, connection->input, READ_SIZE, 0);
     if (size < 0 && should_try_again(errno))
         return;
     if (size <= 0) {
-        on_broken(connection, size < 0 ? strerror(errno) : "the server closed the connection");
+        on_broken(connection,
+                  size < 0 ? failure_of(connection) : "the server closed the connection");
         return;
     }
     for (ssize_t at = 0; at < size; at += SLICE_SIZE)
@@ -302,6 +333,17 @@ static void on_started(void *context, void *socket)
         fail(connection, "no file descriptor is left");
         return;
     }
+    const struct lio_redis_tls *security = connection->security;
+    if (security != NULL && security->context == NULL) {
+        fail(connection, security->failure);
+        return;
+    }
+    if (security != NULL) {
+        bool by_name =
+            lio_is_ip_address(connection->host) && !lio_is_ip_address(security->given_host);
+        connection->tls = lio_tls_new(security->context, connection->socket->fd,
+                                      by_name ? security->given_host : connection->host);
+    }
     if (connection->password != NULL)
         add_greeting(connection, (const char *[3]){"AUTH", connection->user, connection->password});
     add_greeting(connection, (const char *[3]){"PING"});
@@ -328,6 +370,7 @@ static void open_socket(void *context)
 
 struct lio_redis_connection *lio_redis_connection_new(struct lio_loop *loop,
                                                       const struct lio_redis_options *options,
+                                                      const struct lio_redis_tls *tls,
                                                       uint64_t first_number,
                                                       lio_redis_return_fn *on_return, void *context)
 {
@@ -337,6 +380,8 @@ struct lio_redis_connection *lio_redis_connection_new(struct lio_loop *loop,
     connection->port = options->addresses->port;
     connection->user = lio_strdup(options->user);
     connection->password = lio_strdup(options->password);
+    connection->security = tls;
+    connection->in_cluster = options->cluster;
     connection->max_waiting = options->max_waiting;
     connection->on_return = on_return;
     connection->context = context;

@@ -77,8 +77,7 @@ class Scene:
         return newest_first([post for post, in self.stack.sql_all(query, self.number(name))])
 
     def key(self, name: str) -> str:
-        number = self.number(name) % 2**64
-        return f"feedd:{{{number % 64:02x}}}:{number:016x}"
+        return self.stack.timeline_key(self.number(name))
 
     def timeline(self) -> Timeline | None:
         """The reader's."""

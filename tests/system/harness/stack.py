@@ -21,6 +21,7 @@ from .client import Client
 
 ROOT = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("FEEDD_TEST_BUILD", ROOT / "build")).resolve()
+PG_BIN = os.environ.get("STACK_PG_BIN", "/usr/lib/postgresql/15/bin")
 
 # The sanitizers' own exit status is 1, which a program may also use for a plain failure.
 SANITIZER_STATUS = 86
@@ -30,6 +31,7 @@ SETTINGS = {"timeline.cap": 20, "fanout.threshold": 3}
 
 ENVIRONMENT = {
     **{name: value for name, value in os.environ.items() if not name.startswith("FEEDD_")},
+    "FEEDD_POSTGRES_ALLOW_FSYNC_OFF": "true",  # see without_fsync()
     "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:detect_stack_use_after_return=1",
     "LSAN_OPTIONS": "print_suppressions=0",
     "TSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",
@@ -213,6 +215,11 @@ class Stack:
         url = f"http://127.0.0.1:{self.port(f'{name}-admin')}{path}"
         return httpx.get(url, trust_env=False, verify=False, timeout=30)
 
+    def readiness(self, name: str = "api0") -> str:
+        """What /readyz says: ready, degraded, or with a 503, unready."""
+        answer = self.admin("/readyz", name)
+        return str(answer.json()["status"]) if answer.status_code == 200 else "unready"
+
     def metrics(self, name: str = "api0") -> dict[str, float]:
         """Every sample, by its name and labels as they are printed."""
         lines = self.admin("/metrics", name).text.splitlines()
@@ -321,6 +328,10 @@ class Stack:
 
     def redis(self, name: str = "redis0") -> Any:
         return redis.Redis(port=self.port(name), host="127.0.0.1")
+
+    def timeline_key(self, number: int) -> str:
+        [(namespace,)] = self.sql("pg0", "SELECT namespace FROM cluster")
+        return f"feedd:{namespace:08x}:{{{number % 64:02x}}}:{number % 2**64:016x}"
 
     def flush_redis(self, *names: str) -> None:
         for name in names or self.redis_names:

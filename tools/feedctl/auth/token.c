@@ -1,4 +1,3 @@
-#include <jwt.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
@@ -7,6 +6,7 @@
 #include "feed/scope.h"
 #include "feedctl/cli/commands.h"
 #include "feedctl/cli/ctl.h"
+#include "tokens/jws.h"
 
 static const struct quantity_range ttl_range = {QUANTITY_DURATION, 1000, INT64_C(3650) * 86400000};
 
@@ -20,28 +20,15 @@ static char *scope_words(const struct ctl *ctl)
     return words;
 }
 
-/* Takes over `claims`. Free the token. */
-static char *sign(json_t *claims, const char *secret)
-{
-    char *text = mem_check(json_dumps(claims, JSON_COMPACT));
-    jwt_t *jwt = NULL;
-    bool ready = jwt_new(&jwt) == 0 && jwt_add_grants_json(jwt, text) == 0 &&
-                 jwt_set_alg(jwt, JWT_ALG_HS256, (const uint8_t *)secret, (int)strlen(secret)) == 0;
-    char *token = mem_check(ready ? jwt_encode_str(jwt) : NULL);
-    jwt_free(jwt);
-    free(text);
-    json_decref(claims);
-    return token;
-}
-
 static void print_token(const struct ctl *ctl, const char *user, const char *scope, int64_t ttl_ms)
 {
     const struct settings *settings = &ctl->settings;
     json_int_t expires = (clock_wall_ms() + ttl_ms + 999) / 1000;
-    char *token =
-        sign(json_pack("{s:s, s:s, s:I, s:s*, s:s*}", "sub", user, "scope", scope, "exp", expires,
-                       "iss", settings->auth.jwt_issuer, "aud", settings->auth.jwt_audience),
-             settings->auth.jwt_secrets.items[0]);
+    json_t *claims =
+        json_pack("{s:s, s:s, s:I, s:s*, s:s*}", "sub", user, "scope", scope, "exp", expires, "iss",
+                  settings->auth.jwt_issuer, "aud", settings->auth.jwt_audience);
+    char *token = jws_sign(claims, settings->auth.jwt_secrets.items[0]);
+    json_decref(claims);
     if (ctl->line.json)
         terminal_json(json_pack("{s:s, s:s}", "token", token, "expires_at",
                                 timestamp_format(expires * 1000).text));
@@ -66,8 +53,7 @@ static bool run(struct ctl *ctl, struct error *error)
     if (known)
         print_token(ctl, user, scope, ttl_ms);
     else
-        error_format(error, STATUS_INVALID,
-                     "--scope: \"%s\" is not a list of read, react, graph and post", scope);
+        error_format(error, STATUS_INVALID, "--scope: \"%s\" is not a list of " SCOPE_NAMES, scope);
     free(scope);
     return known;
 }
@@ -78,7 +64,7 @@ const struct command token_command = {
     .summary = "print a JWT that acts for one user",
     .min_operands = 1,
     .max_operands = 1,
-    .options = {{"scope", "LIST", "any of read, react, graph and post; read unless given"},
+    .options = {{"scope", "LIST", "any of " SCOPE_NAMES "; read unless given"},
                 {"ttl", "DURATION", "how long it is valid; 1h unless given"}},
     .needs = NEEDS_SETTINGS,
     .uses = "auth.jwt_secrets auth.jwt_issuer auth.jwt_audience",

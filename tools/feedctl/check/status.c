@@ -25,6 +25,7 @@ struct status_report {
     struct server_status servers[SERVERS_MAX]; /* by node */
     struct backlog backlog;                    /* of those that answered */
     int64_t settings_version;                  /* 0 if the home server did not answer */
+    struct buf not_in_force; /* a line for each live setting that the file has otherwise */
     struct process_list live;
     struct call redis;
     struct redis_usage redis_usage;
@@ -38,8 +39,11 @@ static void read_home(struct ctl *ctl, struct status_report *report)
     struct error error = {0};
     if (WAIT_FOR(ctl->ops.loop, &error, history_read, ctl->ops.store, 1, &ctl->live_fallback,
                  &history) &&
-        WAIT_FOR(ctl->ops.loop, &error, process_list_read, ctl->ops.store, &report->live))
+        WAIT_FOR(ctl->ops.loop, &error, process_list_read, ctl->ops.store, &report->live)) {
         report->settings_version = history.entries[0].version;
+        live_settings_list_ignored(&ctl->live_fallback, &history.entries[0].live,
+                                   &report->not_in_force);
+    }
     error_keep_first(&report->first_failure, error_if_any(&error));
     history_fini(&history);
 }
@@ -54,6 +58,7 @@ static void wait_for_server(struct ctl *ctl, struct status_report *report, int n
     }
     report->backlog.rows += server->backlog.rows;
     report->backlog.retried += server->backlog.retried;
+    report->backlog.set_aside += server->backlog.set_aside;
     report->backlog.marked += server->backlog.marked;
     report->backlog.oldest_age_ms =
         MAX(report->backlog.oldest_age_ms, server->backlog.oldest_age_ms);
@@ -102,9 +107,9 @@ static json_t *part_to_json(const char *name, const struct error *error, json_t 
 
 static json_t *backlog_to_json(const struct backlog *backlog)
 {
-    return json_pack("{s:I, s:I, s:I, s:I}", "writes", backlog->rows, "oldest_age_ms",
-                     backlog->oldest_age_ms, "retried", backlog->retried, "marked",
-                     backlog->marked);
+    return json_pack("{s:I, s:I, s:I, s:I, s:I}", "writes", backlog->rows, "oldest_age_ms",
+                     backlog->oldest_age_ms, "retried", backlog->retried, "marked", backlog->marked,
+                     "set_aside", backlog->set_aside);
 }
 
 static json_t *process_to_json(const struct live_process *process)
@@ -135,11 +140,11 @@ static void print_json(const struct cluster *cluster, const struct status_report
     json_t *redis = json_pack("{s:I, s:I, s:I}", "keys", usage->keys, "used_bytes",
                               usage->used_bytes, "max_bytes", usage->max_bytes);
     json_t *version = report->settings_version > 0 ? json_integer(report->settings_version) : NULL;
-    terminal_json(json_pack("{s:o?, s:o, s:o, s:o, s:o, s:o}", "settings_version", version,
-                            "processes", processes, "backlog", backlog_to_json(&report->backlog),
-                            "servers", servers, "redis",
-                            part_to_json(NULL, &report->redis.error, redis), "nats",
-                            part_to_json(NULL, &report->nats, NULL)));
+    terminal_json(json_pack("{s:o?, s:s?, s:o, s:o, s:o, s:o, s:o}", "settings_version", version,
+                            "settings_not_in_force", report->not_in_force.data, "processes",
+                            processes, "backlog", backlog_to_json(&report->backlog), "servers",
+                            servers, "redis", part_to_json(NULL, &report->redis.error, redis),
+                            "nats", part_to_json(NULL, &report->nats, NULL)));
 }
 
 static void print_processes(const struct status_report *report)
@@ -149,6 +154,9 @@ static void print_processes(const struct status_report *report)
         return;
     }
     terminal_line(stdout, "settings: version %" PRId64, report->settings_version);
+    for (const char *line = report->not_in_force.data; line != NULL && *line != '\0';
+         line += strcspn(line, "\n") + 1)
+        terminal_line(stdout, "  %.*s", (int)strcspn(line, "\n"), line);
     terminal_line(stdout, "processes: %zu", report->live.count);
     for (size_t i = 0; i < report->live.count; i++) {
         const struct live_process *process = &report->live.processes[i];
@@ -169,6 +177,11 @@ static void print_backlog(const struct backlog *backlog)
                       " tried %d times or more, %" PRId64 " marked",
                       backlog->rows, (double)backlog->oldest_age_ms / 1000, backlog->retried,
                       BACKLOG_MANY_ATTEMPTS, backlog->marked);
+    if (backlog->set_aside > 0)
+        terminal_line(stdout,
+                      "set aside: %" PRId64
+                      " writes that cannot be finished; a worker's log says why",
+                      backlog->set_aside);
 }
 
 static bool print_if_down(const char *name, const struct error *error)
@@ -219,6 +232,7 @@ static bool run(struct ctl *ctl, struct error *error)
         print_text(store_cluster(ctl->ops.store), report);
     *error = report->first_failure;
     process_list_fini(&report->live);
+    buf_fini(&report->not_in_force);
     free(report);
     return error->status == STATUS_OK;
 }

@@ -2,6 +2,7 @@
 
 #include "feedctl/cli/terminal.h"
 #include "store/admin/migrate.h"
+#include "store/admin/session.h"
 #include "store/cluster/load.h"
 #include "store/cluster/process_list.h"
 
@@ -33,6 +34,20 @@ bool load_cluster(struct ops *ops, struct error *error)
         return false;
     store_set_cluster(ops->store, &ops->cluster);
     return true;
+}
+
+bool claim_namespace(struct ops *ops, struct error *error)
+{
+    struct backoff backoff = backoff_start(CATCH_UP_TIMEOUT_MS);
+    for (int64_t claimed;
+         WAIT_FOR(ops->loop, error, cluster_claim_namespace, ops->store, 0, &claimed);) {
+        ops->namespace = claimed;
+        if (claimed != 0)
+            return true;
+        if (!wait_to_retry(ops, &backoff))
+            return error_set(error, STATUS_UNAVAILABLE, "the home server keeps changing");
+    }
+    return false;
 }
 
 void set_query_timeout(struct ops *ops, int64_t timeout_ms)
@@ -93,6 +108,8 @@ bool wait_for_catch_up(struct ops *ops, struct error *error)
 
 bool take_admin_lock(struct ops *ops, struct error *error)
 {
+    if (!session_is_possible(&store_cluster(ops->store)->servers[STORE_HOME], error))
+        return false;
     struct backoff backoff = backoff_start(LOCK_TIMEOUT_MS);
     for (bool taken; admin_try_lock(ops->store, &taken, error);) {
         if (taken)

@@ -13,6 +13,9 @@ void blocking_fini(struct ops *ops);
 /* Loads the shard map, into `ops->cluster` and the store. */
 bool load_cluster(struct ops *ops, struct error *error);
 
+/* Finds out which keys in Redis are this installation's. */
+bool claim_namespace(struct ops *ops, struct error *error);
+
 /* Replaces the store with one that waits longer for each answer. */
 void set_query_timeout(struct ops *ops, int64_t timeout_ms);
 

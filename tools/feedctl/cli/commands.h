@@ -14,6 +14,7 @@ extern const struct command import_follows_command;
 extern const struct command import_posts_command;
 extern const struct command import_records_command;
 extern const struct command migrate_command;
+extern const struct command reset_command;
 extern const struct command restored_command;
 extern const struct command shard_add_command;
 extern const struct command shard_move_command;

@@ -6,6 +6,7 @@
 #include "base/settings_doubt.h"
 #include "base/settings_load.h"
 #include "store/pg/conninfo.h"
+#include "tokens/token_settings.h"
 
 #define STORE_USES "servers postgres limits.rebuilds"
 
@@ -37,16 +38,25 @@ static void print_mistakes(const struct buf *mistakes, const char *prefix)
 static bool load_settings(struct ctl *ctl, const char *uses, struct error *error)
 {
     ctl->config_path = ctl->line.config != NULL ? ctl->line.config : getenv("FEEDD_CONFIG");
-    if (ctl->config_path == NULL || ctl->config_path[0] == '\0')
-        return error_set(error, STATUS_INVALID,
-                         "name the settings file with --config or FEEDD_CONFIG");
+    if (ctl->config_path != NULL && ctl->config_path[0] == '\0')
+        ctl->config_path = NULL;
 
     struct buf mistakes = {0};
     settings_load(&ctl->settings, ctl->config_path, NULL, &mistakes);
+    if (ctl->config_path == NULL && ctl->settings.servers.count == 0) {
+        buf_fini(&mistakes);
+        return error_set(
+            error, STATUS_INVALID,
+            "name the settings file with --config or FEEDD_CONFIG, or give the settings "
+            "in the environment, as FEEDD_SERVERS_PG0 and so on");
+    }
     check_servers(ctl, &mistakes);
+    token_settings_check(&ctl->settings, ctl->config_path, &mistakes);
     const char *in_doubt = settings_first_in_doubt(&ctl->settings, uses);
     print_mistakes(&mistakes, in_doubt != NULL ? "" : "feedctl: warning: ");
     buf_fini(&mistakes);
+    if (ctl->config_path == NULL)
+        ctl->config_path = "the defaults";
     if (in_doubt != NULL)
         return error_set(error, STATUS_INVALID,
                          "the settings are not valid, so nothing was done: a mistake may concern "
@@ -64,6 +74,7 @@ bool ctl_init(struct ctl *ctl, struct error *error)
     buf_printf(&uses, "%s %s", command->uses != NULL ? command->uses : "all",
                command->needs != NEEDS_SETTINGS ? STORE_USES : "");
     bool loaded = load_settings(ctl, uses.data, error);
+    bool uses_redis = strstr(uses.data, "redis") != NULL || strncmp(uses.data, "all ", 4) == 0;
     buf_fini(&uses);
     if (!loaded)
         return false;
@@ -71,7 +82,8 @@ bool ctl_init(struct ctl *ctl, struct error *error)
         return true;
 
     blocking_init(&ctl->ops, &ctl->settings);
-    if (command->needs == NEEDS_CLUSTER && !load_cluster(&ctl->ops, error))
+    if (command->needs == NEEDS_CLUSTER &&
+        (!load_cluster(&ctl->ops, error) || (uses_redis && !claim_namespace(&ctl->ops, error))))
         return false;
     if (command->query_timeout_ms > 0)
         set_query_timeout(&ctl->ops, command->query_timeout_ms);

@@ -8,6 +8,7 @@
 #include "feedctl/cli/commands.h"
 #include "feedctl/cli/ctl.h"
 #include "store/admin/repair.h"
+#include "store/admin/reset.h"
 #include "store/admin/shards.h"
 #include "store/cluster/process_list.h"
 #include "store/cluster/settings_history.h"
@@ -92,11 +93,17 @@ static void report(const struct ctl *ctl, const int64_t repaired[CROSSCHECKS])
     json_decref(json);
 }
 
+static bool take_identity(struct ctl *ctl, struct error *error)
+{
+    return command_line_option(&ctl->line, "as-copy") == NULL ||
+           (reset_identity(ctl->ops.store, error) && load_cluster(&ctl->ops, error));
+}
+
 static bool run(struct ctl *ctl, struct error *error)
 {
     struct ops *ops = &ctl->ops;
     int64_t repaired[CROSSCHECKS] = {0};
-    if (!take_admin_lock(ops, error) || !check_map(ops, error) ||
+    if (!take_admin_lock(ops, error) || !take_identity(ctl, error) || !check_map(ops, error) ||
         !repair_align_clocks(ops->store, error) || !repair_all(ops, repaired, error) ||
         !repair_invalidate_caches(ops->store, error) || !wait_for_catch_up(ops, error) ||
         !renumber_settings(ctl, error) || !wait_for_catch_up(ops, error))
@@ -108,6 +115,7 @@ static bool run(struct ctl *ctl, struct error *error)
 const struct command restored_command = {
     .name = "restored",
     .summary = "after a restore of PostgreSQL: repair what straddles it, and invalidate all caches",
+    .options = {{"as-copy", NULL, "also give it an identity of its own, apart from the original"}},
     .query_timeout_ms = QUERY_TIMEOUT_MS,
     .uses = "nats",
     .run = run,

@@ -7,6 +7,7 @@
 #include "feed/shard_plan.h"
 #include "feedctl/check/drain.h"
 #include "feedctl/cli/commands.h"
+#include "store/admin/backlog.h"
 #include "store/admin/migrate.h"
 #include "store/admin/move.h"
 #include "store/admin/shards.h"
@@ -222,6 +223,15 @@ static bool move(struct ctl *ctl, struct error *error)
 
 /* Servers. ------------------------------------------------------------------------------------- */
 
+static bool check_none_set_aside(struct ctl *ctl, int node, struct error *error)
+{
+    struct backlog left = {0};
+    return WAIT_FOR(ctl->ops.loop, error, backlog_read, ctl->ops.store, node, 0, &left) &&
+           (left.set_aside == 0 ||
+            error_set(error, STATUS_CONFLICT,
+                      "the server still holds writes that are set aside; see `feedctl status`"));
+}
+
 static bool retire(struct ctl *ctl, struct error *error)
 {
     const char *name = ctl->line.operands[0];
@@ -238,7 +248,7 @@ static bool retire(struct ctl *ctl, struct error *error)
         return false;
     if (is_dry_run(ctl))
         return true;
-    if (!drain_backlog(ctl, DRAIN_TIMEOUT_MS, error) ||
+    if (!drain_backlog(ctl, DRAIN_TIMEOUT_MS, error) || !check_none_set_aside(ctl, node, error) ||
         !shards_retire_server(ctl->ops.store, node, error) || !wait_for_catch_up(&ctl->ops, error))
         return false;
     if (!ctl->line.json)

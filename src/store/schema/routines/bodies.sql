@@ -97,7 +97,8 @@ BEGIN
             UPDATE posts
             SET text = coalesce(texts[n], text), data = coalesce(datas[n], data),
                 hidden = coalesce(hide, hidden),
-                edited_ms = CASE WHEN rewritten THEN now_ms() ELSE edited_ms END
+                edited_ms = CASE WHEN rewritten THEN (SELECT trusted_ms(witnessed_ms) FROM clock)
+                                 ELSE edited_ms END
             WHERE shard = shards[n] AND id = ids[n]
             RETURNING * INTO body;
             INSERT INTO changes (position, kind, post, author)

@@ -11,6 +11,19 @@ LANGUAGE sql STABLE AS $$
     SELECT moment BETWEEN now() - span AND now() + span
 $$;
 
+-- Ids never go back, so a clock that jumps ahead would misdate posts until that time really came.
+-- Processes therefore witness the time by their own clocks: every ten seconds, and with each post. A
+-- server whose clock is over a minute past the last witnessed time goes by that time instead.
+CREATE OR REPLACE FUNCTION witnessed(earlier_ms int8, told_ms int8) RETURNS int8
+LANGUAGE sql VOLATILE AS $$
+    SELECT greatest(earlier_ms, CASE WHEN told_ms > 0 THEN least(told_ms, now_ms()) END)
+$$;
+
+CREATE OR REPLACE FUNCTION trusted_ms(witnessed_ms int8) RETURNS int8 LANGUAGE sql VOLATILE AS $$
+    SELECT CASE WHEN now_ms() > witnessed_ms + 60000 AND current_setting('feedd.is_witness', true) = '1'
+                THEN witnessed_ms ELSE now_ms() END
+$$;
+
 -- The lowest id of a millisecond. feed/id.h has the layout.
 CREATE OR REPLACE FUNCTION id_at(unix_ms int8) RETURNS int8 LANGUAGE sql IMMUTABLE AS $$
     SELECT (unix_ms - :ID_EPOCH_MS) << :ID_TIME_SHIFT
@@ -25,13 +38,16 @@ $$;
 -- Mints a run of ids and returns the first. The clock row stays locked until the commit, so ids
 -- are in commit order. Every write to users or relations calls this first, which also rules out
 -- deadlocks between them.
-CREATE OR REPLACE FUNCTION take_ids(how_many int8) RETURNS int8 LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION take_ids(how_many int8, told_ms int8 DEFAULT 0) RETURNS int8
+LANGUAGE plpgsql AS $$
 DECLARE
     highest int8;
 BEGIN
     PERFORM pg_advisory_xact_lock_shared(fence());
     UPDATE clock
-    SET last_id = nth_id(greatest(last_id + :ID_NODES, id_at(now_ms()) + last_id % :ID_NODES), how_many)
+    SET (witnessed_ms, last_id) = (
+        SELECT ms, nth_id(greatest(last_id + :ID_NODES, id_at(trusted_ms(ms)) + last_id % :ID_NODES), how_many)
+        FROM (SELECT witnessed(witnessed_ms, told_ms)) AS latest(ms))
     RETURNING last_id INTO STRICT highest;
     RETURN highest - (how_many - 1) * :ID_NODES;
 END $$;

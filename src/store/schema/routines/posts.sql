@@ -51,12 +51,12 @@ END $$;
 -- post can still turn out to repeat an earlier one.
 CREATE OR REPLACE FUNCTION commit_posts(
     authors int8[], thresholds int8[], fingerprints int8[], reply_tos int8[], repost_ofs int8[],
-    may_creates int8[], names text[], retry_keys text[], keys text[], texts text[], datas text[],
+    may_creates int8[], times int8[], names text[], retry_keys text[], keys text[], texts text[], datas text[],
     request_ids text[])
 RETURNS TABLE (ordinal int8, outcome int4, post_id int8, audience int8, is_pulled bool)
 LANGUAGE plpgsql AS $$
 DECLARE
-    first_id int8 := take_ids(cardinality(authors));
+    first_id int8 := take_ids(cardinality(authors), times[cardinality(times)]);
     may_repeat bool;
     is_plain bool;
     earlier record;

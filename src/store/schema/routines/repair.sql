@@ -46,3 +46,14 @@ BEGIN
         PERFORM save_relation(was, side, owner_names[n]);
     END LOOP;
 END $$;
+
+-- Deletes all that users have stored here. The fence keeps writes out meanwhile, and reads go on.
+CREATE OR REPLACE FUNCTION reset_server() RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    name text;
+BEGIN
+    PERFORM pg_advisory_xact_lock(fence()), require_version();
+    FOREACH name IN ARRAY sharded_tables() || '{outbox, pending_changes, changes, imports, import_batches}' LOOP
+        EXECUTE format('DELETE FROM %I', name);
+    END LOOP;
+END $$;

@@ -24,6 +24,7 @@ BEGIN
 
     DELETE FROM idempotency WHERE ctid = ANY (ARRAY(
         SELECT ctid FROM idempotency
-        WHERE used_at < now() - interval '24 hours' AND shard NOT IN (TABLE foreign_shards)
+        WHERE used_at < (SELECT to_timestamp(trusted_ms(witnessed_ms) / 1000) - interval '24 hours' FROM clock)
+          AND shard NOT IN (TABLE foreign_shards)
         LIMIT 100000));
 END $$;

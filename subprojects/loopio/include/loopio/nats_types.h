@@ -10,6 +10,9 @@ struct lio_nats_consumer;
 struct lio_nats_options {
     const char *url; /* or several, separated by commas */
     const char *name;
+    const char *credentials; /* a file with a user's JWT and seed; may be NULL */
+    const char *nkey;        /* or a public key, with the file of its seed */
+    const char *nkey_seed;
     const char *tls_ca; /* these three are PEM files, and may be NULL */
     const char *tls_certificate;
     const char *tls_key;

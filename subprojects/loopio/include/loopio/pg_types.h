@@ -8,10 +8,12 @@
 
 struct lio_pg_options {
     const char *conninfo; /* target_session_attrs is `primary` unless it says otherwise */
-    const char *setup;    /* one statement to run first on each connection; may be NULL */
-    size_t connections;   /* at most; another is opened only when all the open ones are busy */
-    uint64_t timeout_ms;  /* a connection that owes an answer and is silent this long is dropped */
-    size_t max_waiting;   /* queries beyond this many get LIO_FULL */
+    /* One statement to run first on each connection, with 0 for $1. Behind a pooler it runs first
+     * in each transaction, with 1, and must set nothing beyond that. May be NULL. */
+    const char *setup;
+    size_t connections;  /* at most; another is opened only when all the open ones are busy */
+    uint64_t timeout_ms; /* a connection that owes an answer and is silent this long is dropped */
+    size_t max_waiting;  /* queries beyond this many get LIO_FULL */
     lio_state_fn *on_state; /* may be NULL */
     void *context;
 };

@@ -23,6 +23,11 @@ void lio_redis_command(struct lio_redis *redis, const struct lio_redis_arg *args
 void lio_redis_command_to(struct lio_redis *redis, size_t server, const struct lio_redis_arg *args,
                           size_t count, lio_redis_fn *done, void *context);
 
+/* The same, to the server that a result's `connection` was to. */
+void lio_redis_command_on(struct lio_redis *redis, uint64_t connection,
+                          const struct lio_redis_arg *args, size_t count, lio_redis_fn *done,
+                          void *context);
+
 /*
  * Runs a Lua script by its digest, and by its text where the server does not know it. `script` is
  * known by its address and must outlive the client. The first `key_count` arguments are keys.

@@ -10,12 +10,20 @@ struct lio_redis_address {
     int port;
 };
 
+/* Each is a PEM file, or NULL: for the system's authorities, and for no certificate of our own. */
+struct lio_tls_options {
+    const char *ca;
+    const char *certificate;
+    const char *key;
+};
+
 struct lio_redis_options {
     const struct lio_redis_address *addresses; /* one, or some nodes of a cluster */
     size_t address_count;
     bool cluster;
-    const char *user;       /* may be NULL */
-    const char *password;   /* may be NULL */
+    const char *user;                  /* may be NULL */
+    const char *password;              /* may be NULL */
+    const struct lio_tls_options *tls; /* NULL for none. With it, ignore SIGPIPE */
     uint64_t timeout_ms;    /* with commands waiting and no reply for this long, all of them fail */
     size_t max_waiting;     /* commands beyond this many get LIO_FULL */
     lio_state_fn *on_state; /* may be NULL */
