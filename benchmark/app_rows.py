@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from .feedd_visits import FeeddVisits
 from .figures import NO_TARGET, Cost, Figure, at_least, at_most, cpu_ratio, number, typical
+from .overload_rows import EXCESS
 from .session import Session
 from .visits import LATENCY_MS, Served
 
@@ -202,3 +203,23 @@ def peak(session: Session) -> Iterator[Figure]:
         figure.basis += f"; **the baseline held no rate** down to {number(PEAK_FLOOR)}"
         figure.is_void = True
     yield figure
+
+
+def overload(session: Session) -> Iterator[Figure]:
+    """The peak is the highest rate that is held, however slow the pages."""
+
+    def serve(rate: float) -> Served:
+        return feedd.serve(rate, session.size.seconds, seed_of(rate, next(turns)))
+
+    feedd, turns = session.feedd_visits, itertools.count(700)
+    capacity = highest_rate(lambda rate: not serve(rate).shortfall, min(TARGETS), 2) or PEAK_FLOOR
+    pairs = session.repeat(lambda _: (serve(capacity), serve(EXCESS * capacity)))
+    peaks, floods = ([each.cost.rate for each in side] for side in zip(*pairs))
+    yield Figure(
+        f"App traffic: pages served of {EXCESS} times the peak ÷ the peak",
+        "×",
+        [flood / peak for peak, flood in zip(peaks, floods)],
+        at_least(0.85),
+        f"{typical(floods)} ÷ {typical(peaks)} a second",
+        {"rounds": [[each.as_json() for each in pair] for pair in pairs]},
+    )

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <loopio/throttle.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -24,6 +25,8 @@ struct bus {
     struct buf any_hint;
     const char *stream;
     const _Atomic int64_t *namespace;
+    pthread_mutex_t lock; /* for `trouble` */
+    struct error trouble;
 };
 
 struct queue_name {
@@ -41,16 +44,23 @@ struct bus_sender {
 
 static void on_state(void *context, const char *cause)
 {
-    (void)context;
-    if (cause != NULL)
-        log_warn("cannot reach NATS", "cause", cause);
-    else
+    struct bus *bus = context;
+    if (cause == NULL) {
         log_info("connected to NATS");
+        return;
+    }
+    log_warn("cannot reach NATS", "cause", cause);
+    pthread_mutex_lock(&bus->lock);
+    error_format(&bus->trouble, STATUS_UNAVAILABLE, "NATS: no connection: %s", cause);
+    pthread_mutex_unlock(&bus->lock);
 }
 
 struct bus *bus_new(const struct settings *settings, const _Atomic int64_t *namespace,
                     struct error *error)
 {
+    struct bus *bus = mem_new(sizeof *bus);
+    pthread_mutex_init(&bus->lock, NULL);
+    error_format(&bus->trouble, STATUS_UNAVAILABLE, "NATS: no connection");
     struct buf subjects = {0};
     buf_printf(&subjects, "%s.jobs.*", settings->nats.stream);
     struct lio_nats_options options = {
@@ -68,17 +78,17 @@ struct bus *bus_new(const struct settings *settings, const _Atomic int64_t *name
         .stream_max_bytes = STREAM_MAX_BYTES,
         .max_unsent_bytes = MAX_UNSENT_BYTES,
         .on_state = on_state,
+        .context = bus,
     };
     const char *cause;
-    struct lio_nats *nats = lio_nats_new(&options, &cause);
+    bus->nats = lio_nats_new(&options, &cause);
     buf_fini(&subjects);
-    if (nats == NULL) {
+    if (bus->nats == NULL) {
         error_format(error, STATUS_INVALID, "the settings of [nats]: %s", cause);
+        free(bus);
         return NULL;
     }
 
-    struct bus *bus = mem_new(sizeof *bus);
-    bus->nats = nats;
     buf_printf(&bus->hint_for_all, "%s.hint.all", settings->nats.stream);
     buf_printf(&bus->hint_for_apis, "%s.hint.apis", settings->nats.stream);
     buf_printf(&bus->any_hint, "%s.hint.*", settings->nats.stream);
@@ -99,6 +109,14 @@ void bus_free(struct bus *bus)
 bool bus_is_connected(const struct bus *bus)
 {
     return lio_nats_is_connected(bus->nats);
+}
+
+bool bus_explain(struct bus *bus, struct error *error)
+{
+    pthread_mutex_lock(&bus->lock);
+    *error = bus->trouble;
+    pthread_mutex_unlock(&bus->lock);
+    return false;
 }
 
 void bus_hint(struct bus *bus)

@@ -18,6 +18,9 @@ struct bus *bus_new(const struct settings *settings, const _Atomic int64_t *name
 void bus_free(struct bus *bus);
 bool bus_is_connected(const struct bus *bus);
 
+/* Sets `error` to why it was last not connected, and gives false. */
+bool bus_explain(struct bus *bus, struct error *error);
+
 /* Makes every process tick now. A sender's hints, which are about posts, reach only the APIs. */
 void bus_hint(struct bus *bus);
 struct lio_nats_listener *bus_listen_for_hints(struct bus *bus, struct lio_loop *loop, bool is_api,

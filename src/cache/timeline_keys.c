@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/join.h"
 #include "base/mem.h"
@@ -90,6 +91,17 @@ static int64_t info_number(const char *info, const char *field)
     return found != NULL ? strtoll(found + strlen(field), NULL, 10) : 0;
 }
 
+static void add_usage(struct redis_usage *usage, const char *info)
+{
+    int64_t max_bytes = info_number(info, "\nmaxmemory:");
+    usage->keys += info_number(info, "\ndb0:keys=");
+    usage->used_bytes += info_number(info, "\nused_memory:");
+    usage->max_bytes += max_bytes;
+    usage->oldest_version = MIN(usage->oldest_version, info_number(info, "\nredis_version:"));
+    usage->is_unbounded |= max_bytes == 0;
+    usage->refuses_when_full |= strstr(info, "\nmaxmemory_policy:noeviction") != NULL;
+}
+
 struct usage_read {
     struct timelines *timelines;
     size_t server;
@@ -103,11 +115,8 @@ static void ask_for_usage(struct usage_read *read);
 static void on_usage(void *context, const struct lio_redis_result *result)
 {
     struct usage_read *read = context;
-    if (result->status == LIO_OK) {
-        read->usage->keys += info_number(result->reply->str, "\ndb0:keys=");
-        read->usage->used_bytes += info_number(result->reply->str, "\nused_memory:");
-        read->usage->max_bytes += info_number(result->reply->str, "\nmaxmemory:");
-    }
+    if (result->status == LIO_OK)
+        add_usage(read->usage, result->reply->str);
     if (result->status == LIO_OK && ++read->server < result->servers) {
         ask_for_usage(read);
         return;
@@ -125,7 +134,7 @@ static void ask_for_usage(struct usage_read *read)
 void timelines_read_usage(struct timelines *timelines, struct redis_usage *usage, done_fn *done,
                           void *context)
 {
-    *usage = (struct redis_usage){0};
+    *usage = (struct redis_usage){.oldest_version = INT64_MAX};
     struct usage_read read = {timelines, 0, usage, done, context};
     ask_for_usage(mem_copy(&read, sizeof read));
 }

@@ -29,7 +29,10 @@ void timelines_shorten(struct timelines *timelines, const struct numbers *users,
 struct redis_usage {
     int64_t keys;
     int64_t used_bytes;
-    int64_t max_bytes; /* 0 for no limit */
+    int64_t max_bytes;      /* 0 for no limit */
+    int64_t oldest_version; /* the major one */
+    bool is_unbounded;      /* these two hold if they do for any node */
+    bool refuses_when_full;
 };
 
 void timelines_read_usage(struct timelines *timelines, struct redis_usage *usage, done_fn *done,

@@ -102,7 +102,7 @@ def test_tokens_as_providers_write_them(stack, api, secret):
         expect(stack.client(sign(secret, "a", **claims)).get("/feed"), 200)
     typed = jwt.encode({"sub": "a", "exp": soon + 600}, secret, headers={"typ": "at+jwt"})
     expect(stack.client(typed).get("/feed"), 200)
-    assert stack.client(sign(secret, 42, scp=["post"])).post(None)["author"] == "42"
+    assert stack.client(sign(secret, 4711, scp=["post"])).post(None)["author"] == "4711"
 
 
 def test_a_jwt_in_use_stops_working_when_it_expires(stack, user, secret):

@@ -12,7 +12,9 @@ import pytest
 
 from harness.clocks import Clocks
 from harness.crash_points import allow_crashes
-from harness.faults import APIS, CLUSTER_KINDS, KINDS, POSTGRES, REDIS, WORKERS, Injector, schedule
+from harness.disks import own_disks
+from harness.faults import APIS, CLUSTER_KINDS, DISK_KINDS, KINDS, NATS, POSTGRES, REDIS, WORKERS
+from harness.faults import Injector, lay_links, schedule
 from harness.history import History
 from harness.under_load import run_round, within_ten_seconds
 from harness.outcome import assert_exact
@@ -26,6 +28,7 @@ LATENESS = 3  # what a busy machine may add to it
 @pytest.fixture(params=["single", "clustered"])
 def injector(tmp_path, request):
     clustered = request.param == "clustered"
+    kinds = CLUSTER_KINDS if clustered else KINDS
     with contextlib.ExitStack() as cleanup, stack_in(tmp_path) as stack:
         clocks = Clocks(stack, *APIS, *WORKERS, *POSTGRES, *REDIS)
         cleanup.callback(clocks.close)
@@ -34,8 +37,16 @@ def injector(tmp_path, request):
         stack.set_environment("api1", FEEDD_CACHE_SIZE="32KB")
         settings = {**SETTINGS, "fanout.threshold": 5, "api.timeout": f"{DEADLINE}s"}
         settings["api.heartbeat"] = "500ms"
-        stack.up(settings, api=2, workers=2, **({"redis": 6, "nats": 3} if clustered else {}))
-        yield Injector(stack, clocks, CLUSTER_KINDS if clustered else KINDS)
+        servers = {"redis": 6, "nats": 3} if clustered else {}
+        stack.up(settings, api=0, workers=0, **servers)
+        if request.node.get_closest_marker("long") and os.geteuid() == 0:
+            cleanup.enter_context(own_disks(stack, *POSTGRES, *REDIS, *NATS))
+            kinds = kinds + DISK_KINDS
+        links = lay_links(stack, kinds)
+        for link in links.values():
+            cleanup.callback(link.close)
+        stack.up(api=2, workers=2, **servers)
+        yield Injector(stack, clocks, kinds, links)
 
 
 def longest_request(history, frozen):
@@ -80,6 +91,7 @@ def test_the_promises_hold_through_a_fault_of_each_kind(injector):
 
 
 @pytest.mark.long
-def test_the_promises_hold_through_500_faults(injector):
+def test_the_promises_hold_through_2000_faults(injector):
+    """Full disks are among them only for root."""
     seed = int(os.environ.get("FAULT_SEED", random.randrange(10**6)))
-    run_schedule(injector, seed, checks=50, faults_each=10)
+    run_schedule(injector, seed, checks=200, faults_each=10)

@@ -283,3 +283,30 @@ def test_a_role_without_privileges_and_with_hostile_defaults_is_enough(new_stack
     for command in "drain", "verify", "restored", "tune":
         stack.feedctl(command)
     assert stack.api.walk("bob") == [post]
+
+
+def test_shards_move_without_a_superuser_from_postgresql_16_on(new_stack):
+    stack = new_stack(api=0, workers=0, passwords="on")
+    is_possible = stack.sql("pg0", "SELECT to_regrole('pg_create_subscription')") != [(None,)]
+    settings = {}
+    for name in stack.pg_names:
+        stack.sql(name, "CREATE ROLE app LOGIN PASSWORD 'p4ss'")
+        stack.sql(name, "CREATE DATABASE app OWNER app")
+        login = "user=app dbname=app password=p4ss"
+        settings[f"servers.{name}"] = f"host=127.0.0.1 port={stack.port(name)} {login}"
+    stack.up(settings, api=1, workers=1)
+    posts = [stack.api.post(f"user{n}")["id"] for n in range(20)]
+
+    def assert_refused(cause):
+        refused = stack.feedctl("shard", "retire", "pg1", check=False)
+        assert refused.returncode == 1 and cause in refused.stderr
+        stack.feedctl("shard", "verify")
+
+    assert_refused("give it REPLICATION")
+    stack.sql_all("ALTER ROLE app REPLICATION")
+    assert_refused("pg_create_subscription")
+    if is_possible:
+        stack.sql_all("GRANT pg_create_subscription TO app")
+        stack.feedctl("shard", "retire", "pg1")
+        stack.feedctl("shard", "verify")
+    assert [stack.api.show(None, post)["id"] for post in posts] == posts

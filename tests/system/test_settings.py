@@ -65,6 +65,11 @@ COMMANDS = {
     "shard rebalance": ([], STORE),
     "shard retire": (["pg1"], f"{STORE} nats"),
     "restored": ([], f"{STORE} nats"),
+    "restrictions": ([], STORE),
+    "reset": (["--yes"], f"{STORE} nats admin.allow_reset"),
+    "doctor": ([], None),
+    "backup": (["backup"], STORE),
+    "restore": (["backup", "--yes"], None),
 }
 INPUT = {
     "import follows": "ann bob\n",
@@ -82,15 +87,18 @@ def variable(key):
     return "FEEDD_" + key.upper().replace(".", "_")
 
 
-def test_each_command_is_stopped_by_the_settings_that_it_uses_and_no_others(new_stack):
+def test_each_command_is_stopped_by_the_settings_that_it_uses_and_no_others(new_stack, monkeypatch):
     listed = re.findall(r"^  ([a-z]+(?: [a-z]+)?) ", feedctl("--help").stdout, re.MULTILINE)
     assert set(listed) == set(COMMANDS)
     stack = new_stack(pg=1)
     shown = stack.feedctl_json("config", "show")
     keys = [*shown["startup"], *shown["file"], "servers.pg0"]
     _, second_server = stack.add_pg()
+    monkeypatch.chdir(stack.dir)
 
     for name, (operands, uses) in COMMANDS.items():
+        if name == "restore":
+            stack.stop(*stack.feedd_names())
         words = [*name.split(), *operands, *[second_server] * (name == "shard add"), "--json"]
         used = [key for key in keys if not uses or {key, key.split(".")[0]} & set(uses.split())]
         for key in used:

@@ -7,6 +7,8 @@ subdir('config')
 subdir('check')
 subdir('shard')
 subdir('schema')
+subdir('backup')
+subdir('doctor')
 subdir('tune')
 subdir('import')
 

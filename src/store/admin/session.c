@@ -200,6 +200,14 @@ bool session_await(struct session *session, struct error *error)
     return answered;
 }
 
+PGresult *session_query(struct session *session, const char *sql, struct lio_pg_params *params,
+                        struct error *error)
+{
+    return session_send(session, sql, params, error)
+               ? session_receive(session, SESSION_NO_TIMEOUT, error)
+               : NULL;
+}
+
 bool session_run(struct session *session, const char *sql, struct lio_pg_params *params,
                  int timeout_ms, int64_t *number, struct error *error)
 {

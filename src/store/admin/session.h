@@ -51,6 +51,10 @@ bool session_await(struct session *session, struct error *error);
  * PQclear() it. */
 PGresult *session_receive(struct session *session, int timeout_ms, struct error *error);
 
+/* Sends, and receives however long it takes. */
+PGresult *session_query(struct session *session, const char *sql, struct lio_pg_params *params,
+                        struct error *error);
+
 /* Sends and receives. `number` may be NULL; else it gets the first value, or 0 without one. */
 bool session_run(struct session *session, const char *sql, struct lio_pg_params *params,
                  int timeout_ms, int64_t *number, struct error *error);

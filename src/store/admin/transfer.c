@@ -64,7 +64,10 @@ static bool publish(struct transfer *op, struct error *error)
     if (!step(&op->source, SQL_MOVE_PUBLISH, &params, error))
         return false;
     params = with_label(op->move);
-    return step(&op->source, SQL_MOVE_CREATE_SLOT, &params, error);
+    return step(&op->source, SQL_MOVE_CREATE_SLOT, &params, error) ||
+           error_prefix(
+               error,
+               "to make a slot, set wal_level = logical, and for a role that is no superuser, give it REPLICATION: ");
 }
 
 static bool subscribe(struct transfer *op, struct error *error)

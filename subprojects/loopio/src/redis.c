@@ -77,8 +77,9 @@ struct lio_redis *lio_redis_new(struct lio_loop *loop, const struct lio_redis_op
 {
     assert(options->address_count > 0);
     struct lio_redis *redis = lio_zalloc(sizeof *redis);
-    struct lio_redis_tls *tls = options->tls != NULL ? &redis->tls : NULL;
-    if (tls != NULL) {
+    struct lio_redis_tls *tls = NULL;
+    if (options->tls != NULL) {
+        tls = &redis->tls;
         tls->context = lio_tls_context_new(options->tls, &tls->failure);
         tls->given_host = lio_strdup(options->addresses->host);
     }

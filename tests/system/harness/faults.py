@@ -2,19 +2,22 @@
 
 import contextlib
 import random
+import re
 import shutil
-import string
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
+import psycopg2
 import redis
 
 from .clocks import Clocks
 from .crash_points import API_POINTS, WORKER_POINTS, Trap
+from .disks import full_disk
 from .history import Span
+from .link import BACK, THERE, Link
 from .redis_cluster import TAGS, RedisCluster
 from .stack import Stack, eventually
 
@@ -22,8 +25,15 @@ APIS, WORKERS, POSTGRES = ["api0", "api1"], ["worker0", "worker1"], ["pg0", "pg1
 REDIS, NATS = ["redis0"], ["nats0"]
 REDIS_NODES, NATS_NODES = [f"redis{n}" for n in range(6)], ["nats0", "nats1", "nats2"]
 
-# A method of Injector, and the processes that it may be given.
+# A method of Injector, and the processes or links that it may be given.
 Kinds = list[tuple[str, list[str]]]
+
+
+def link_kinds(servers: list[str]) -> Kinds:
+    links = [f"{process}>{server} link" for process in APIS + WORKERS for server in servers]
+    return [(kind, links) for kind in ("cut", "silence", "mute", "deafen", "slow_down")]
+
+
 KINDS: Kinds = [
     *(("kill", targets) for targets in (APIS, WORKERS, POSTGRES, REDIS, NATS)),
     *(("freeze", targets) for targets in (APIS, WORKERS, POSTGRES, REDIS, NATS)),
@@ -33,6 +43,7 @@ KINDS: Kinds = [
     *((kind, REDIS) for kind in ("flush", "forget_scripts", "fill", "evict", "restore_snapshot")),
     ("wipe", NATS),
     ("kill_in_commit", POSTGRES),
+    *link_kinds(POSTGRES + REDIS + NATS),
 ]
 
 CLUSTER_KINDS: Kinds = [
@@ -41,7 +52,10 @@ CLUSTER_KINDS: Kinds = [
     *((kind, REDIS_NODES) for kind in ("flush", "forget_scripts", "fill", "fail_over")),
     ("migrate_slots", ["redis-cli"]),
     ("move_shards", ["feedctl"]),
+    *link_kinds(POSTGRES),  # the clusters tell their clients their own addresses
 ]
+
+DISK_KINDS: Kinds = [("fill_disk", targets) for targets in (POSTGRES, REDIS, NATS)]
 
 # Forward they pass the HTTP idle timeout, but stay short since ids never come back from them.
 CLOCK_OFFSETS = [-3600, -5, 5, 150]
@@ -105,9 +119,21 @@ def kill_in_commit(stack: Stack, server: str, patience: float) -> bool:
     return caught
 
 
+def lay_links(stack: Stack, kinds: Kinds) -> dict[str, Link]:
+    """Each process uses its links from its next start."""
+    links = {}
+    for name in dict(kinds)["cut"]:
+        process, server = name.removesuffix(" link").split(">")
+        link = links[name] = Link(stack.port(server))
+        key = {"redis0": "redis.address", "nats0": "nats.url"}.get(server, f"servers.{server}")
+        value = stack.setting(key).replace(str(link.target), str(link.port))
+        stack.set_environment(process, **{"FEEDD_" + key.upper().replace(".", "_"): value})
+    return links
+
+
 class Injector:
-    def __init__(self, stack: Stack, clocks: Clocks, kinds: Kinds) -> None:
-        self.stack, self.clocks, self.kinds = stack, clocks, kinds
+    def __init__(self, stack: Stack, clocks: Clocks, kinds: Kinds, links: dict[str, Link]) -> None:
+        self.stack, self.clocks, self.kinds, self.links = stack, clocks, kinds, links
         self.frozen: dict[str, list[Span]] = defaultdict(list)
         self.done: list[str] = []
 
@@ -126,7 +152,7 @@ class Injector:
         if fault.target[-1].isdigit():
             self.clocks.tidy_after(self.stack.pid(fault.target))
         outcome = getattr(self, fault.kind)(fault)
-        self.done.append(outcome or f"{fault.kind} {fault.target.rstrip(string.digits)}")
+        self.done.append(outcome or f"{fault.kind} {re.sub('[0-9]', '', fault.target)}")
 
     def _start_later(self, fault: Fault) -> None:
         time.sleep(fault.seconds)
@@ -162,6 +188,53 @@ class Injector:
             return f"kill {fault.target[:-1]}"
         self._start_later(fault)
         return None
+
+    # Links.
+
+    def _heal_later(self, fault: Fault) -> None:
+        time.sleep(fault.seconds)
+        self.links[fault.target].heal()
+
+    def cut(self, fault: Fault) -> None:
+        self.links[fault.target].cut()
+        self._heal_later(fault)
+
+    def silence(self, fault: Fault) -> None:
+        self.links[fault.target].silence(THERE, BACK)
+        self._heal_later(fault)
+
+    def mute(self, fault: Fault) -> None:
+        self.links[fault.target].silence(THERE)
+        self._heal_later(fault)
+
+    def deafen(self, fault: Fault) -> None:
+        self.links[fault.target].silence(BACK)
+        self._heal_later(fault)
+
+    def slow_down(self, fault: Fault) -> None:
+        self.links[fault.target].delay = (20 + fault.variant % 400) / 1000
+        self._heal_later(fault)
+
+    # Disks.
+
+    def fill_disk(self, fault: Fault) -> None:
+        """Each server is brought to need more room, and restarted if that has broken it."""
+        stack, server = self.stack, fault.target
+        with full_disk(stack, server):
+            if server.startswith("redis"):
+                stack.redis(server).config_set("save", "3600 1")  # a failed save stops writes
+                stack.redis(server).bgsave()
+            elif server in POSTGRES and fault.variant % 2:
+                with contextlib.suppress(psycopg2.Error):
+                    stack.sql(server, "SELECT pg_switch_wal()")
+            time.sleep(fault.seconds)
+        if server.startswith("redis"):
+            stack.redis(server).config_set("save", "")
+        elif server.startswith("nats"):
+            stack.restart(server)  # it has turned JetStream off
+        else:
+            stack.tool("kill", server)
+            stack.start(server)
 
     # Redis.
 
@@ -219,7 +292,7 @@ class Injector:
 
     def wipe(self, fault: Fault) -> None:
         self.stack.kill(fault.target)
-        shutil.rmtree(self.stack.dir / "data" / fault.target)
+        shutil.rmtree(self.stack.dir / "data" / fault.target / "jetstream")
         self._start_later(fault)
 
     def kill_in_commit(self, fault: Fault) -> str | None:

@@ -31,10 +31,8 @@ class Nkey:
         self.seed = spell(bytes([SEED | role >> 5, (role & 31) << 3]) + seed)
 
     def vouch_for(self, subject: "Nkey", kind: str, **more: object) -> str:
-        claims = {"iss": self.public, "sub": subject.public, "iat": 1}
-        parts = {"typ": "JWT", "alg": "ed25519-nkey"}, {
-            **claims,
-            "nats": {"type": kind, "version": 2, **more},
-        }
+        nats = {"type": kind, "version": 2, **more}
+        claims = {"iss": self.public, "sub": subject.public, "iat": 1, "nats": nats}
+        parts = {"typ": "JWT", "alg": "ed25519-nkey"}, claims
         text = ".".join(base64url(json.dumps(part).encode()) for part in parts)
         return f"{text}.{base64url(self._key.sign(text.encode()))}"

@@ -31,6 +31,7 @@ SETTINGS = {"timeline.cap": 20, "fanout.threshold": 3}
 
 ENVIRONMENT = {
     **{name: value for name, value in os.environ.items() if not name.startswith("FEEDD_")},
+    "PATH": f"{PG_BIN}:{os.environ['PATH']}",
     "FEEDD_POSTGRES_ALLOW_FSYNC_OFF": "true",  # see without_fsync()
     "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:detect_stack_use_after_return=1",
     "LSAN_OPTIONS": "print_suppressions=0",
@@ -290,7 +291,9 @@ class Stack:
 
     def connect(self, server: str = "pg0") -> Any:
         """A psycopg2 connection, outside autocommit, for the caller to close."""
+        password = self.dir / "run/password"
         connection = psycopg2.connect(
+            password=password.read_text().strip() if password.exists() else None,
             host="127.0.0.1",
             port=self.port(server),
             user="postgres",

@@ -12,10 +12,6 @@
 #include "store/cluster/process_list.h"
 #include "store/cluster/settings_history.h"
 
-enum {
-    NATS_TIMEOUT_MS = 2000
-};
-
 struct server_status {
     struct call call;
     struct backlog backlog;
@@ -66,16 +62,6 @@ static void wait_for_server(struct ctl *ctl, struct status_report *report, int n
         read_home(ctl, report);
 }
 
-static void wait_for_nats(struct ctl *ctl, struct error *error)
-{
-    struct backoff backoff = backoff_start(NATS_TIMEOUT_MS);
-    if (ops_bus(&ctl->ops) == NULL)
-        *error = ctl->ops.bus_error;
-    while (error->status == STATUS_OK && !bus_is_connected(ctl->ops.bus))
-        if (!wait_to_retry(&ctl->ops, &backoff))
-            error_format(error, STATUS_UNAVAILABLE, "NATS: no connection");
-}
-
 static void gather(struct ctl *ctl, struct status_report *report)
 {
     load_cluster(&ctl->ops, &(struct error){0}); /* without it, the lines of [servers] are asked */
@@ -84,7 +70,7 @@ static void gather(struct ctl *ctl, struct status_report *report)
         backlog_read(ctl->ops.store, node, INT64_MAX, &report->servers[node].backlog, call_done,
                      &report->servers[node].call);
 
-    wait_for_nats(ctl, &report->nats);
+    wait_for_nats(&ctl->ops, &report->nats);
     STORE_FOREACH_NODE (node, ctl->ops.store)
         wait_for_server(ctl, report, node);
     struct error error;

@@ -8,6 +8,7 @@
 
 enum {
     CATCH_UP_TIMEOUT_MS = 15000,
+    NATS_TIMEOUT_MS = 2000,
     LOCK_TIMEOUT_MS = 600000,
 };
 
@@ -83,6 +84,19 @@ bool wait_to_retry(struct ops *ops, const struct backoff *backoff)
     struct lio_timer timer = {0};
     lio_timer_start(ops->loop, &timer, pause_ms, on_pause_over, &call);
     return call_wait(ops->loop, &call, &call.error);
+}
+
+bool wait_for_nats(struct ops *ops, struct error *error)
+{
+    if (ops_bus(ops) == NULL) {
+        *error = ops->bus_error;
+        return false;
+    }
+    struct backoff backoff = backoff_start(NATS_TIMEOUT_MS);
+    while (!bus_is_connected(ops->bus))
+        if (!wait_to_retry(ops, &backoff))
+            return bus_explain(ops->bus, error);
+    return true;
 }
 
 static bool check_caught_up(struct ops *ops, int64_t request, struct error *error)

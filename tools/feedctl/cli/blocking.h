@@ -31,6 +31,9 @@ bool calls_wait(struct lio_loop *loop, struct calls *calls, struct error *error)
 /* Pauses before the next try. False once the time is up. */
 bool wait_to_retry(struct ops *ops, const struct backoff *backoff);
 
+/* Waits a moment for a connection to NATS. */
+bool wait_for_nats(struct ops *ops, struct error *error);
+
 /* Returns once every live process knows all that was committed before this call. */
 bool wait_for_catch_up(struct ops *ops, struct error *error);
 

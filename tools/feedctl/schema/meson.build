@@ -1,1 +1,1 @@
-feedctl_sources += files('migrate.c', 'reset.c', 'restored.c')
+feedctl_sources += files('migrate.c', 'reset.c')

@@ -62,6 +62,9 @@ BEGIN
                     WITH (create_slot = false, enabled = false, disable_on_error = true)',
                    label, source);
     RETURN (SELECT oid::int8 FROM pg_subscription WHERE subname = label);
+EXCEPTION WHEN insufficient_privilege THEN
+    RAISE 'the role cannot subscribe; grant it pg_create_subscription, which PostgreSQL has from 16 on: %',
+          SQLERRM;
 END $$;
 
 CREATE OR REPLACE FUNCTION start_copying(label text) RETURNS void LANGUAGE plpgsql AS $$

@@ -3,8 +3,10 @@
  * only if both its halves have, and a relation is as its owner's side says.
  */
 #include <inttypes.h>
+#include <stdlib.h>
 #include <sys/param.h>
 
+#include "feedctl/backup/restriction_list.h"
 #include "feedctl/cli/commands.h"
 #include "feedctl/cli/ctl.h"
 #include "store/admin/repair.h"
@@ -78,9 +80,11 @@ static bool renumber_settings(struct ctl *ctl, struct error *error)
     return done;
 }
 
-static void report(const struct ctl *ctl, const int64_t repaired[CROSSCHECKS])
+static void report(const struct ctl *ctl, const int64_t repaired[CROSSCHECKS], int64_t restricted)
 {
-    json_t *json = json_object();
+    json_t *json = json_pack("{s:I}", "restricted_again", restricted);
+    if (!ctl->line.json)
+        terminal_line(stdout, "%10" PRId64 "  users erased or suspended again", restricted);
     for (int check = 0; check < CROSSCHECKS; check++) {
         json_object_set_new(json, figures[check].name, json_integer(repaired[check]));
         if (!ctl->line.json)
@@ -99,23 +103,38 @@ static bool take_identity(struct ctl *ctl, struct error *error)
            (reset_identity(ctl->ops.store, error) && load_cluster(&ctl->ops, error));
 }
 
+static bool restrict_again(struct ctl *ctl, int64_t cluster_id, int64_t *restricted,
+                           struct error *error)
+{
+    struct restrictions list = {0};
+    bool done = restriction_list_load(&ctl->line, cluster_id, &list, error) &&
+                restrictions_apply(ctl->ops.store, &list, restricted, error);
+    free(list.items);
+    return done;
+}
+
 static bool run(struct ctl *ctl, struct error *error)
 {
     struct ops *ops = &ctl->ops;
     int64_t repaired[CROSSCHECKS] = {0};
+    int64_t restricted = 0;
+    int64_t original_id = ops->cluster.id;
     if (!take_admin_lock(ops, error) || !take_identity(ctl, error) || !check_map(ops, error) ||
-        !repair_align_clocks(ops->store, error) || !repair_all(ops, repaired, error) ||
-        !repair_invalidate_caches(ops->store, error) || !wait_for_catch_up(ops, error) ||
-        !renumber_settings(ctl, error) || !wait_for_catch_up(ops, error))
+        !repair_align_clocks(ops->store, error) ||
+        !restrict_again(ctl, original_id, &restricted, error) ||
+        !repair_all(ops, repaired, error) || !repair_invalidate_caches(ops->store, error) ||
+        !wait_for_catch_up(ops, error) || !renumber_settings(ctl, error) ||
+        !wait_for_catch_up(ops, error))
         return false;
-    report(ctl, repaired);
+    report(ctl, repaired, restricted);
     return true;
 }
 
 const struct command restored_command = {
     .name = "restored",
     .summary = "after a restore of PostgreSQL: repair what straddles it, and invalidate all caches",
-    .options = {{"as-copy", NULL, "also give it an identity of its own, apart from the original"}},
+    .options = {{"as-copy", NULL, "also give it an identity of its own, apart from the original"},
+                RESTRICTIONS_OPTION},
     .query_timeout_ms = QUERY_TIMEOUT_MS,
     .uses = "nats",
     .run = run,

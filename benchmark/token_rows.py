@@ -1,0 +1,66 @@
+"""What an identity provider's tokens cost, beside those signed with a shared secret."""
+
+import contextlib
+import json
+import threading
+import time
+from collections.abc import Callable, Iterator
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import jwt
+from cryptography.hazmat.primitives.asymmetric import rsa
+from jwt.algorithms import RSAAlgorithm
+
+from . import traffic
+from .deployment import GENTLY
+from .figures import Cost, Figure, at_most, cpu_ratio
+from .session import Session
+from .traffic import Pace
+
+READERS = 2000
+CLAIMS = {"iss": "benchmark", "aud": "feedd", "exp": int(time.time()) + 7 * 24 * 3600}
+
+
+@contextlib.contextmanager
+def publishing(key: rsa.RSAPublicKey) -> Iterator[str]:
+    """Gives the URL of a key set."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self) -> None:
+            self.send_response_only(200)
+            self.end_headers()
+            self.wfile.write(json.dumps({"keys": [jwk]}).encode())
+
+    jwk = {**json.loads(RSAAlgorithm.to_jwk(key)), "kid": "only"}
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}/"
+        finally:
+            server.shutdown()
+
+
+def tokens(session: Session) -> Iterator[Figure]:
+    def script(sign: Callable[[dict[str, object]], str]) -> list[tuple[str, str]]:
+        readers = feedd.readers[:READERS]
+        return [("/feed", f"Bearer {sign({**CLAIMS, 'sub': str(user)})}") for user in readers]
+
+    def cost(lines: list[tuple[str, str]]) -> Cost:
+        traffic.write_script(feedd.stack.folder / "posts", [])
+        traffic.write_script(feedd.stack.folder / "pages", lines)
+        feedd.send(GENTLY, len(lines), delivers=False)
+        return feedd.send(Pace(session.size.seconds), None, delivers=False).page_cost
+
+    feedd, key = session.feedd, rsa.generate_private_key(65537, 2048)
+    feedd.warm()
+    secret = feedd.stack.settings()["auth"]["jwt_secrets"]
+    provided = script(lambda claims: jwt.encode(claims, key, "RS256", {"kid": "only"}))
+    shared = script(lambda claims: jwt.encode(claims, secret))
+    with publishing(key.public_key()) as url:
+        settings = {"jwks_url": url, "jwt_issuer": CLAIMS["iss"], "jwt_audience": CLAIMS["aud"]}
+        feedd.stack.up({f"auth.{name}": value for name, value in settings.items()})
+        try:
+            above, below = zip(*session.repeat(lambda _: (cost(provided), cost(shared))))
+        finally:
+            feedd.stack.up({f"auth.{name}": "" for name in settings})
+    yield cpu_ratio("Warm page: with RS256 ÷ with HS256", at_most(1), rs256=above, hs256=below)

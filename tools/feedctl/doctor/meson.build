@@ -1,0 +1,1 @@
+feedctl_sources += files('doctor.c', 'findings.c', 'server_rules.c')
