@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from .feedd_visits import FeeddVisits
 from .figures import NO_TARGET, Cost, Figure, at_least, at_most, cpu_ratio, number, typical
-from .overload_rows import EXCESS
+from .overload_rows import EXCESS, REST_US
 from .session import Session
 from .visits import LATENCY_MS, Served
 
@@ -206,10 +206,10 @@ def peak(session: Session) -> Iterator[Figure]:
 
 
 def overload(session: Session) -> Iterator[Figure]:
-    """The peak is the highest rate that is held, however slow the pages."""
+    """The peak is the highest rate that is held, whatever its p99."""
 
     def serve(rate: float) -> Served:
-        return feedd.serve(rate, session.size.seconds, seed_of(rate, next(turns)))
+        return feedd.serve(rate, session.size.seconds, seed_of(rate, next(turns)), REST_US)
 
     feedd, turns = session.feedd_visits, itertools.count(700)
     capacity = highest_rate(lambda rate: not serve(rate).shortfall, min(TARGETS), 2) or PEAK_FLOOR

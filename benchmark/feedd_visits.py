@@ -39,7 +39,7 @@ class FeeddVisits:
             pace = Pace(clients=GENTLY.clients, sample=GENTLY.sample, visits=habits)
             self._check(self.feedd.send(pace, len(self._readers), delivers=False))
 
-    def serve(self, rate: float, seconds: float, seed: int) -> Served:
+    def serve(self, rate: float, seconds: float, seed: int, rest_us: int = 0) -> Served:
         """At so many pages a second."""
 
         def measure(load: Load) -> None:
@@ -51,6 +51,7 @@ class FeeddVisits:
         self._write_scripts(seed)
         pace = Pace(
             rate=rate * SHARES[PAGE],
+            rest_us=rest_us,
             may_refuse=True,
             may_time_out=True,
             sample=max(round(rate * SHARES[PAGE] / CHECKED_VISITS), 1),
