@@ -70,6 +70,22 @@ groups:
           summary: Fan-outs have failed, and their posts are pulled instead.
           action: Read the cause in the worker's log; it is usually Redis.
 
+      - alert: FeeddWriteSetAside
+        expr: sum(increase(feedd_set_aside_total[1h])) > 0
+        for: 0m
+        labels: {severity: ticket}
+        annotations:
+          summary: PostgreSQL refuses to finish a write.
+          action: Read the cause in the worker's log, and remove it; the write is then finished.
+
+      - alert: FeeddProviderUnreachable
+        expr: sum(increase(feedd_key_fetches_total{result="failed"}[5m])) > 0
+        for: 15m
+        labels: {severity: ticket}
+        annotations:
+          summary: The identity provider's keys cannot be fetched, so a new key or a restart would lock users out.
+          action: Run `feedctl doctor`, which gives the cause.
+
       - alert: FeeddNatsUnreachable
         expr: feedd_nats_connected == 0
         for: 5m

@@ -1,5 +1,6 @@
 data = get_option('datadir')
-install_data('alerts.yml', 'feedd.ini', 'haproxy.cfg', install_dir: data / 'feedd')
+samples = ['alerts.yml', 'compose.yaml', 'feedd.ini', 'haproxy.cfg', 'kubernetes.yaml']
+install_data(samples, install_dir: data / 'feedd')
 install_man('man/feedd.1', 'man/feedctl.1', 'man/feedd.ini.5')
 
 completions = data / 'bash-completion' / 'completions'

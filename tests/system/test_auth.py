@@ -49,7 +49,9 @@ def test_a_jwt_acts_for_its_subject_alone(stack, api, user, secret):
     assert expect(client.get(f"/post/{theirs['id']}"), 200) == theirs
 
 
-@pytest.mark.parametrize("scope", [None, "graph post", "openid read", "reader posts", "openid profile"])
+@pytest.mark.parametrize(
+    "scope", [None, "graph post", "openid read", "reader posts", "openid profile"]
+)
 def test_a_jwt_does_only_what_its_scope_allows(stack, api, user, secret, scope):
     name = user()
     post = f"/post/{api.post(name)['id']}"

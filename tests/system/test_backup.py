@@ -44,10 +44,6 @@ def schemas(stack):
     return stack.sql_all("SELECT nspname FROM pg_namespace WHERE nspname LIKE 'feedd%%'")
 
 
-def empty(stack):
-    stack.sql_all("DROP SCHEMA feedd CASCADE")
-
-
 def test_a_backup_under_writes_is_of_one_moment_on_all_servers(new_stack, tmp_path):
     stack = new_stack(passwords="on").without_fsync()
     kept, written, done = act(stack.api, "kept", 1), [], threading.Event()
@@ -117,13 +113,13 @@ def test_the_erased_and_the_suspended_stay_so(new_stack, tmp_path):
 
     # Empty servers know nothing of what came after the backup, and need the list.
     others = new_stack(api=0, workers=0).without_fsync()
-    assert "another installation" in refusal(others, "restored", "--restrictions", tmp_path / "list.json")
-    empty(others)
-    restore(others, tmp_path / "backup", "--restrictions", tmp_path / "list.json")
+    with_list = "--restrictions", tmp_path / "list.json"
+    assert "another installation" in refusal(others, "restored", *with_list)
+    others.sql_all("DROP SCHEMA feedd CASCADE")
+    restore(others, tmp_path / "backup", *with_list)
     others.up(api=1, workers=1).drain()
     assert_restricted(others)
-    again = others.feedctl_json("restored", "--restrictions", tmp_path / "list.json")
-    assert again["restricted_again"] == 0
+    assert others.feedctl_json("restored", *with_list)["restricted_again"] == 0
 
 
 def test_a_restore_that_cannot_succeed_changes_nothing(new_stack, tmp_path):
@@ -163,12 +159,15 @@ def test_a_restore_touches_only_the_servers_that_the_settings_name(new_stack, tm
         assert "users of another installation" in said
     restore(staging, tmp_path / "two", "--as-copy")
     assert assert_consistent(staging) == set(posts)
-    assert staging.sql("pg0", "SELECT id FROM cluster") != stack.sql("pg0", "SELECT id FROM cluster")
+    identity = "pg0", "SELECT id FROM cluster"
+    assert staging.sql(*identity) != stack.sql(*identity)
 
     with stack.stopped(*stack.feedd_names()):
         for backup in "one", "two":
-            assert "pg1, so [servers] must name it" in refusal(stack, "restore", tmp_path / backup, "--yes")
+            said = refusal(stack, "restore", tmp_path / backup, "--yes")
+            assert "pg1, so [servers] must name it" in said
         named = {"FEEDD_SERVERS_PG1": conninfo}
-        assert "pg1 came after" in stack.feedctl("restore", tmp_path / "one", "--yes", env=named).stdout
+        said = stack.feedctl("restore", tmp_path / "one", "--yes", env=named).stdout
+        assert "pg1 came after" in said
     assert assert_consistent(stack) == set(posts)
     stack.feedctl("shard", "add", name, conninfo)

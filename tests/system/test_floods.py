@@ -127,7 +127,10 @@ def test_answers_pay_for_control_frames_and_keep_to_the_clients_table(stack, tab
     [
         ({"Content-Length": "12", "content-length": "50"}, b'{"text":"a"}'),
         ({"Content-Length": "12", "content-length": "12"}, b'{"text":"a"}'),
-        ({"Content-Length": "3", "Transfer-Encoding": "chunked"}, b'c\r\n{"text":"a"}\r\n0\r\n\r\n'),
+        (
+            {"Content-Length": "3", "Transfer-Encoding": "chunked"},
+            b'c\r\n{"text":"a"}\r\n0\r\n\r\n',
+        ),
     ],
 )
 def test_a_request_with_two_lengths_is_refused_with_what_follows(stack, api, user, lengths, body):

@@ -68,7 +68,11 @@ def test_redis_takes_tls_both_ways(new_stack, tmp_path, nodes):
         if nodes > 1:
             stack.redis(name).config_set("cluster-announce-port", port)
     where = "redis.address" if nodes == 1 else "redis.cluster"
-    settings = {"redis.tls_ca": server, "redis.tls_certificate": client, "redis.tls_key": client_key}
+    settings = {
+        "redis.tls_ca": server,
+        "redis.tls_certificate": client,
+        "redis.tls_key": client_key,
+    }
 
     def is_announced(name):
         slots = stack.redis(name).execute_command("CLUSTER", "SLOTS")
@@ -101,7 +105,8 @@ def test_redis_fails_over_behind_one_name_and_no_script_asks_about_the_server(ne
             seen = iter(monitor.next_command, None)
             in_scripts = set()
             while (each := next(seen))["command"] != "ECHO end":
-                in_scripts |= {each["command"].split()[0]} if each["client_type"] == "lua" else set()
+                if each["client_type"] == "lua":
+                    in_scripts.add(each["command"].split()[0])
         assert "SET" in in_scripts and not in_scripts & {"INFO", "CLUSTER"}
 
         new.replicaof("NO", "ONE")
@@ -109,7 +114,9 @@ def test_redis_fails_over_behind_one_name_and_no_script_asks_about_the_server(ne
         name.target = port
         old.replicaof("127.0.0.1", port)
         scene.assert_exact(before, lost, scene.post(scene.ann))
-        eventually(lambda: stack.api.page(scene.reader, explain="true")["explain"]["index_reads"] == 0)
+        eventually(
+            lambda: stack.api.page(scene.reader, explain="true")["explain"]["index_reads"] == 0
+        )
         assert "READONLY" in stack.log("api0")
         stack.stop("api0", "worker0")
 
@@ -137,7 +144,7 @@ def credentials_login(folder):
         user.seed,
     )
     (folder / "creds").write_text(
-        "".join(f"-----BEGIN {kind}-----\n{text}\n------END {kind}------\n\n" for kind, text in parts)
+        "".join(f"-----BEGIN {of}-----\n{text}\n------END {of}------\n\n" for of, text in parts)
     )
     preload = ", ".join(f'{name}: "{jwt}"' for name, jwt in accounts.items())
     config = f"""operator: "{operator.vouch_for(operator, 'operator')}"
@@ -227,7 +234,7 @@ def pgbouncer(stack):
         with serving(port, "/usr/sbin/pgbouncer", *as_user, config.name):
             yield [
                 {
-                    f"FEEDD_SERVERS_{name.upper()}": f"host=127.0.0.1 port={port} dbname={name}{mode}"
+                    f"FEEDD_SERVERS_{name.upper()}": f"postgres://127.0.0.1:{port}/{name}{mode}"
                     for name in stack.pg_names
                 }
                 for mode in modes

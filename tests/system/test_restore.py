@@ -22,7 +22,7 @@ def back_up(stack, server, method):
 def restore(stack, server, backup):
     if backup.is_file():
         conninfo = stack.setting(f"servers.{server}")
-        run(f"{PG_BIN}/pg_restore", "--clean", "--single-transaction", "-d", conninfo, backup)
+        run(f"{PG_BIN}/pg_restore", "--clean", "--if-exists", "-d", conninfo, backup)
         return
     data = stack.dir / "data" / server
     with stack.stopped(server):
@@ -116,6 +116,7 @@ def test_a_restore_across_a_move_is_refused(new_stack):
     stack = new_stack(workers=0, api=0)
     backup = back_up(stack, "pg1", "dump")
     stack.feedctl("shard", "move", "0", "pg1")
+    stack.sql("pg1", "DROP SCHEMA feedd CASCADE")  # the documented command suits that too
     restore(stack, "pg1", backup)
     result = stack.feedctl("restored", check=False)
     assert result.returncode == 1 and "pg1 does not own shard 0" in result.stderr

@@ -41,7 +41,8 @@ def test_a_write_that_cannot_be_finished_is_set_aside_until_it_can(new_stack):
     stack = new_stack(pg=1)
     scene = Scene(stack)
     stack.sql("pg0", "ALTER TABLE posts ADD CONSTRAINT picky CHECK (text <> 'poison')")
-    problem(stack.api.request("POST", "/post", scene.ann, json={"text": "poison"}), 503, "unavailable")
+    poisoned = stack.api.request("POST", "/post", scene.ann, json={"text": "poison"})
+    problem(poisoned, 503, "unavailable")
     stuck = scene.undelivered(scene.ann)
     later = scene.post(scene.ann)
 

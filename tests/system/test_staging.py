@@ -87,7 +87,7 @@ def test_a_declared_copy_is_another_installation(new_stack):
     production.drain()
     copy_by_dump(production, staging)
     staging.feedctl("restored", "--as-copy")
-    identities = [set(stack.sql_all("SELECT cluster FROM server")) for stack in (production, staging)]
+    identities = [set(one.sql_all("SELECT cluster FROM server")) for one in (production, staging)]
     assert len(identities[1]) == 1 and identities[0] != identities[1]
     assert staging.up(api=1, workers=1).api.walk("ann") == [post]
 
@@ -103,7 +103,8 @@ def test_reset_empties_a_running_installation_where_it_is_allowed(new_stack):
     scene.assert_exact(*posts)
 
     forbidden = stack.feedctl("reset", "--yes", env={"FEEDD_ADMIN_ALLOW_RESET": "no"}, check=False)
-    assert "allow_reset" in forbidden.stderr and "--yes" in stack.feedctl("reset", check=False).stderr
+    assert "allow_reset" in forbidden.stderr
+    assert "--yes" in stack.feedctl("reset", check=False).stderr
     scene.assert_exact(*posts)
 
     stack.feedctl("reset", "--yes")
@@ -112,6 +113,7 @@ def test_reset_empties_a_running_installation_where_it_is_allowed(new_stack):
         not_found(api.get(f"/post/{posts[1][0]}"))
     assert not stack.sql_all("SELECT FROM users UNION ALL SELECT FROM likes")
     stack.api.follow(scene.reader, scene.bob, scene.star)
-    again = expect(stack.api.request("POST", "/post", scene.bob, json={"text": "a", "key": "k"}), 201)
+    body = {"text": "a", "key": "k"}
+    again = expect(stack.api.request("POST", "/post", scene.bob, json=body), 201)
     stack.drain()
     assert [api.walk(scene.reader) for api in stack.apis] == [[again["id"]]] * 2

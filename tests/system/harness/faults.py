@@ -218,23 +218,18 @@ class Injector:
     # Disks.
 
     def fill_disk(self, fault: Fault) -> None:
-        """Each server is brought to need more room, and restarted if that has broken it."""
+        """Each kind of server may give up or end over it, so it is restarted afterwards."""
         stack, server = self.stack, fault.target
         with full_disk(stack, server):
-            if server.startswith("redis"):
-                stack.redis(server).config_set("save", "3600 1")  # a failed save stops writes
-                stack.redis(server).bgsave()
-            elif server in POSTGRES and fault.variant % 2:
-                with contextlib.suppress(psycopg2.Error):
+            with contextlib.suppress(psycopg2.Error, redis.RedisError):
+                if server in REDIS:
+                    stack.redis(server).config_set("save", "3600 1")  # a failed save stops writes
+                    stack.redis(server).bgsave()
+                elif server in POSTGRES and fault.variant % 2:
                     stack.sql(server, "SELECT pg_switch_wal()")
             time.sleep(fault.seconds)
-        if server.startswith("redis"):
-            stack.redis(server).config_set("save", "")
-        elif server.startswith("nats"):
-            stack.restart(server)  # it has turned JetStream off
-        else:
-            stack.tool("kill", server)
-            stack.start(server)
+        stack.tool("kill", server)
+        stack.start(server)
 
     # Redis.
 

@@ -32,7 +32,7 @@ class Link:
         self.heal()
 
     def silence(self, *directions: str) -> None:
-        """Holds back what flows that way, and tells nobody. It arrives late, once this has ended."""
+        """Holds back what flows that way, and tells nobody. It arrives once this has ended."""
         for direction in directions:
             self._flows[direction].clear()
 
