@@ -116,7 +116,7 @@ def test_the_erased_and_the_suspended_stay_so(new_stack, tmp_path):
     with_list = "--restrictions", tmp_path / "list.json"
     assert "another installation" in refusal(others, "restored", *with_list)
     others.sql_all("DROP SCHEMA feedd CASCADE")
-    restore(others, tmp_path / "backup", *with_list)
+    others.feedctl("restore", tmp_path / "backup", "--yes", *with_list)
     others.up(api=1, workers=1).drain()
     assert_restricted(others)
     assert others.feedctl_json("restored", *with_list)["restricted_again"] == 0

@@ -149,7 +149,7 @@ def test_kubernetes_accepts_the_manifests_under_its_strictest_policy(tmp_path):
         "tls-private-key-file": key,
         "token-auth-file": tmp_path / "tokens",
         "service-account-issuer": "test",
-        "service-account-key-file": key,
+        "service-account-key-file": certificate,
         "service-account-signing-key-file": key,
     }
 
