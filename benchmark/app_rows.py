@@ -223,3 +223,11 @@ def overload(session: Session) -> Iterator[Figure]:
         f"{typical(floods)} ÷ {typical(peaks)} a second",
         {"rounds": [[each.as_json() for each in pair] for pair in pairs]},
     )
+    peaks, floods = ([each.writes_a_second for each in side] for side in zip(*pairs))
+    yield Figure(
+        "Likes and posts served then ÷ at the peak",
+        "×",
+        [flood / max(peak, 1) for peak, flood in zip(peaks, floods)],
+        at_least(0.85),
+        f"{typical(floods)} ÷ {typical(peaks)} a second",
+    )

@@ -13,7 +13,7 @@ from jwt.algorithms import RSAAlgorithm
 
 from . import traffic
 from .deployment import GENTLY
-from .figures import Cost, Figure, at_most, cpu_ratio
+from .figures import NO_TARGET, Cost, Figure, at_most, cpu_ratio
 from .session import Session
 from .traffic import Pace
 
@@ -56,11 +56,16 @@ def tokens(session: Session) -> Iterator[Figure]:
     secret = feedd.stack.settings()["auth"]["jwt_secrets"]
     provided = script(lambda claims: jwt.encode(claims, key, "RS256", {"kid": "only"}))
     shared = script(lambda claims: jwt.encode(claims, secret))
+    padding = {"pad": "x" * ((len(provided[0][1]) - len(shared[0][1])) * 3 // 4 - len(',"pad":""'))}
+    padded = script(lambda claims: jwt.encode(claims | padding, secret))
     with publishing(key.public_key()) as url:
         settings = {"jwks_url": url, "jwt_issuer": CLAIMS["iss"], "jwt_audience": CLAIMS["aud"]}
         feedd.stack.up({f"auth.{name}": value for name, value in settings.items()})
         try:
-            above, below = zip(*session.repeat(lambda _: (cost(provided), cost(shared))))
+            rounds = session.repeat(lambda _: [cost(each) for each in (provided, shared, padded)])
         finally:
             feedd.stack.up({f"auth.{name}": "" for name in settings})
-    yield cpu_ratio("Warm page: with RS256 ÷ with HS256", at_most(1), rs256=above, hs256=below)
+    rs256, hs256, as_long = zip(*rounds)
+    name = "Warm page: with RS256 ÷ with HS256"
+    yield cpu_ratio(name, at_most(1), rs256=rs256, hs256=hs256)
+    yield cpu_ratio(f"{name} of the same length", NO_TARGET, rs256=rs256, hs256=as_long)

@@ -60,6 +60,7 @@ class Served:
         due, ended = window.holds(records["start_us"]), window.holds(records["end_us"])
         pages = int(np.count_nonzero(is_page & ended & ~refused))
         self.cost = Cost(window.cpu, max(pages, 1), window.end - window.start)  # 0 is a shortfall
+        self.writes_a_second = np.count_nonzero(~is_page & ended & ~refused) / self.cost.seconds
         self.refused_share = np.count_nonzero(refused & due) / max(np.count_nonzero(due), 1)
         self._visits = int(np.count_nonzero((records["kind"] == PAGE) & due))
         waits = np.where(refused, math.inf, (records["end_us"] - records["start_us"]) / 1000)

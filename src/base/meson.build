@@ -22,6 +22,7 @@ base = declare_dependency(
     'settings_load.c',
     'settings_table.c',
     'settings_value.c',
+    'shedder.c',
     'status.c',
     'steps.c',
     'timestamp.c',

@@ -132,6 +132,7 @@ struct settings {
         int64_t user_streams;
         int64_t client_memory; /* bytes */
         int64_t rebuilds;
+        int64_t pages;
         int64_t cold_pages;
         int64_t writes;
         int64_t backlog;

@@ -97,6 +97,11 @@ struct lio_redis *timelines_redis(struct timelines *timelines)
     return timelines->redis;
 }
 
+size_t timelines_waiting_reads(const struct timelines *timelines)
+{
+    return timelines->unanswered;
+}
+
 const struct error *timelines_explain(struct error *error, const struct lio_redis_result *result)
 {
     if (result->status == LIO_OK)

@@ -45,6 +45,9 @@ struct timeline_read {
 void timelines_read(struct timelines *timelines, struct timeline_read *read, done_fn *done,
                     void *context);
 
+/* How many of those Redis has not answered yet. */
+size_t timelines_waiting_reads(const struct timelines *timelines);
+
 /* Goes on with a read that found no timeline, and starts one unless another request has. */
 void timelines_open(struct timeline_read *read, done_fn *done, void *context);
 

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/clock.h"
 #include "base/mem.h"
 #include "base/part.h"
 #include "http/cors.h"
@@ -166,9 +167,23 @@ static bool check_parameters(const struct route *route, const struct request *re
     return valid;
 }
 
+/* In a flood, what a refusal costs is taken from the pages, so it comes before all other work. */
+static bool make_room_for_page(const struct route *route, struct service *service,
+                               struct error *error)
+{
+    static const struct error full = {STATUS_OVERLOADED, "too many pages are under way"};
+    if (!(route->flags & ROUTE_SHEDS) ||
+        shedder_admits(&service->pages, timelines_waiting_reads(service->timelines),
+                       clock_steady_us()))
+        return true;
+    *error = full;
+    return false;
+}
+
 static bool admit(const struct route *route, struct request *request, struct error *error)
 {
-    if (!authenticate(route, request, error) || !service_check_schema(request->service, error))
+    if (!make_room_for_page(route, request->service, error) ||
+        !authenticate(route, request, error) || !service_check_schema(request->service, error))
         return false;
     if (!service_is_ready(request->service))
         return error_set(error, STATUS_UNAVAILABLE, "feedd has not reached PostgreSQL yet");

@@ -11,7 +11,7 @@ const char core_openapi[] = JSON_OPENAPI;
 
 /* clang-format off */
 const struct route core_routes[] = {
-    {"GET",    "feed",               PORT_API, USER,        SCOPE_READ,  PAGE " repeats explain post", .handle = get_feed},
+    {"GET",    "feed",               PORT_API, USER,        SCOPE_READ,  PAGE " repeats explain post", .handle = get_feed, .flags = ROUTE_SHEDS},
     {"GET",    "feed/stream",        PORT_API, USER,        SCOPE_READ,  "user since exclude repeats access_token", .handle = get_stream, .flags = ROUTE_STREAMS},
     {"GET",    "post/{}/replies",    PORT_API, USER_OR_APP, SCOPE_READ,  PAGE,   .handle = get_replies},
     {"GET",    "users/{}/posts/{}/replies", PORT_API, USER_OR_APP, SCOPE_READ, PAGE, .handle = get_replies},

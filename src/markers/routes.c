@@ -8,7 +8,7 @@ static handler_fn get_marker, put_marker;
 
 /* clang-format off */
 const struct route markers_routes[] = {
-    {"GET", "feed/marker", PORT_API, USER, SCOPE_READ,  "user repeats", .handle = get_marker},
+    {"GET", "feed/marker", PORT_API, USER, SCOPE_READ,  "user repeats", .handle = get_marker, .flags = ROUTE_SHEDS},
     {"PUT", "feed/marker", PORT_API, USER, SCOPE_REACT, "user repeats", .handle = put_marker},
     {0},
 };

@@ -1,7 +1,7 @@
 """Requests beyond a bound are refused at once, and cost the others nothing."""
 
 import contextlib
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, as_completed, wait
 
 from harness import eventually, expect, ids, problem
 
@@ -54,6 +54,30 @@ def test_cold_pages_are_refused_while_warm_ones_are_served(new_stack):
     assert stack.redis().dbsize() == 1 + ROOM
     assert api.walk(str(number)) == posts
     assert stack.metric("feedd_overloaded_total") == 3
+
+
+def test_a_flood_of_warm_pages_is_refused_once_it_has_outlasted_a_burst(new_stack):
+    stack = new_stack({**PATIENT, "limits.pages": ROOM, "redis.timeout": "60s"})
+    api = stack.api
+    post = api.post("reader")["id"]
+    api.page("reader")
+
+    def read():
+        with api.clone() as client:
+            return client.get("/feed", "reader")
+
+    def one_is_answered():
+        calls.append(pool.submit(read))
+        return wait(calls, timeout=0.05, return_when=FIRST_COMPLETED).done
+
+    calls = []
+    with ThreadPoolExecutor(500) as pool, stack.frozen("redis0"):
+        refused(eventually(one_is_answered).pop().result(), "pages are under way")
+        expect(api.get(f"/post/{post}"), 200)
+    served = [each.result() for each in calls if each.result().is_success]
+    assert len(served) > ROOM
+    assert all(ids(each.json()["posts"]) == [post] for each in served)
+    assert api.walk("reader") == [post]
 
 
 def test_writes_are_refused_and_leave_nothing_while_reads_go_on(new_stack):

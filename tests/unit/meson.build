@@ -1,7 +1,7 @@
 cmocka = dependency('cmocka', required: false, disabler: true)
 
 suites = {
-  'base': [base, ['limiter', 'map', 'quantity', 'settings', 'settings_docs', 'steps']],
+  'base': [base, ['limiter', 'map', 'quantity', 'settings', 'settings_docs', 'shedder', 'steps']],
   'feed': [
     feed,
     'cost cursor delivery format input merge pacer rank reader_state shard_plan visibility'.split(),

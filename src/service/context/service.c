@@ -133,6 +133,7 @@ void service_init(struct service *service, struct process *process, struct lio_l
         .timelines = timelines_new(loop, settings, &process->namespace),
         .sender = bus_sender_new(process->bus, loop),
         .writes = limiter_make(settings->limits.writes, slow_us),
+        .pages = {.most = (size_t)settings->limits.pages},
         .cold_pages = limiter_make(settings->limits.cold_pages, slow_us),
     };
     store_follow_map(service->store, look_for_map, service);

@@ -11,6 +11,7 @@
 #include <pthread.h>
 
 #include "base/limiter.h"
+#include "base/shedder.h"
 #include "bus/bus.h"
 #include "cache/cache.h"
 #include "cache/change_ring.h"
@@ -73,6 +74,7 @@ struct service {
     struct timelines *timelines;
     struct bus_sender *sender;
     struct limiter writes;
+    struct shedder pages;
     struct limiter cold_pages;
     struct lio_timer map_timer;
     bool ready;
