@@ -36,6 +36,7 @@ subdir('config')
 subdir('benchmark')
 subdir('tests/unit')
 subdir('tests/fuzz')
+subdir('tests/system')
 if get_option('crash_points')
   subdir('tests/parts')
 endif

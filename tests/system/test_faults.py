@@ -14,8 +14,9 @@ from harness.clocks import Clocks
 from harness.crash_points import allow_crashes
 from harness.disks import own_disks
 from harness.faults import APIS, CLUSTER_KINDS, DISK_KINDS, KINDS, NATS, POSTGRES, REDIS, WORKERS
-from harness.faults import Injector, lay_links, schedule
+from harness.faults import NATS_NODES, REDIS_NODES, Injector, schedule
 from harness.history import History
+from harness.network import CLIENT, PEERS, Network
 from harness.under_load import run_round, within_ten_seconds
 from harness.outcome import assert_exact
 from harness.stack import SETTINGS, stack_in
@@ -28,6 +29,7 @@ LATENESS = 3  # what a busy machine may add to it
 @pytest.fixture(params=["single", "clustered"])
 def injector(tmp_path, request):
     clustered = request.param == "clustered"
+    is_long = request.node.get_closest_marker("long") is not None
     kinds = CLUSTER_KINDS if clustered else KINDS
     with contextlib.ExitStack() as cleanup, stack_in(tmp_path) as stack:
         clocks = Clocks(stack, *APIS, *WORKERS, *POSTGRES, *REDIS)
@@ -39,20 +41,29 @@ def injector(tmp_path, request):
         settings["api.heartbeat"] = "500ms"
         servers = {"redis": 6, "nats": 3} if clustered else {}
         stack.up(settings, api=0, workers=0, **servers)
-        if request.node.get_closest_marker("long") and os.geteuid() == 0:
+        if is_long and os.geteuid() == 0:
             cleanup.enter_context(own_disks(stack, *POSTGRES, *REDIS, *NATS))
             kinds = kinds + DISK_KINDS
-        links = lay_links(stack, kinds)
-        for link in links.values():
-            cleanup.callback(link.close)
+        groups = (POSTGRES, REDIS_NODES, NATS_NODES) if clustered else (POSTGRES, REDIS, NATS)
+        network = Network(stack, APIS + WORKERS, *groups)
+        cleanup.callback(network.close)
+        stack.tool("down")
         stack.up(api=2, workers=2, **servers)
-        yield Injector(stack, clocks, kinds, links)
+        network.reroute_clients(APIS)
+        yield Injector(stack, clocks, kinds, network)
+
+        # A part that went round its relays would have felt none of their faults.
+        used = [(CLIENT, "api0"), ("api0", "pg1"), ("worker1", "redis0")]
+        used += [("redis0", PEERS), ("nats0", PEERS)] if clustered else []
+        used += [("pg0", PEERS)] if clustered and is_long else []  # a few moves may all fail
+        for pair in used:
+            assert any(link.connections for link, *_ in network.between(*pair)), pair
 
 
-def longest_request(history, frozen):
-    """Time for which the API process itself was frozen does not count."""
+def longest_request(history, absences):
+    """Time for which the API process itself was frozen, or cut off from clients, does not count."""
     return max(
-        attempt.span.length - sum(map(attempt.span.overlap, frozen[f"api{attempt.process}"]))
+        attempt.span.length - sum(map(attempt.span.overlap, absences[f"api{attempt.process}"]))
         for attempt in history.attempts
     )
 
@@ -63,7 +74,7 @@ def run_schedule(injector, seed, checks, faults_each):
         print(f"FAULT_SEED={seed}, before check {number}:", *waves, sep="\n  ", flush=True)
         history = History([f"user{seed}-{number}-{n}" for n in range(PEOPLE)])
         recoveries.append(run_round(injector.stack, history, lambda: injector.run_all(waves)))
-        requests.append(longest_request(history, injector.frozen))
+        requests.append(longest_request(history, injector.out_of_reach))
         assert requests[-1] < DEADLINE + LATENESS
         histories.append(history)
         print(f"  exact after {recoveries[-1]:.1f} s; longest request {requests[-1]:.2f} s")

@@ -1,12 +1,13 @@
 """Faults, and a schedule of them that follows from a seed. Each fault ends with its part back."""
 
 import contextlib
+import itertools
 import random
 import re
 import shutil
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -17,7 +18,7 @@ from .clocks import Clocks
 from .crash_points import API_POINTS, WORKER_POINTS, Trap
 from .disks import full_disk
 from .history import Span
-from .link import BACK, THERE, Link
+from .network import CLIENT, FEEDCTL, PEERS, Network
 from .redis_cluster import TAGS, RedisCluster
 from .stack import Stack, eventually
 
@@ -29,9 +30,23 @@ REDIS_NODES, NATS_NODES = [f"redis{n}" for n in range(6)], ["nats0", "nats1", "n
 Kinds = list[tuple[str, list[str]]]
 
 
-def link_kinds(servers: list[str]) -> Kinds:
-    links = [f"{process}>{server} link" for process in APIS + WORKERS for server in servers]
-    return [(kind, links) for kind in ("cut", "silence", "mute", "deafen", "slow_down")]
+WAYS_TO_BREAK = "cut", "silence", "mute", "deafen", "slow_down"
+MOVE_LINKS = [("pg0", "pg1"), ("pg1", "pg0"), (FEEDCTL, "pg0"), (FEEDCTL, "pg1")]
+
+
+def link_kinds(*links: Iterable[tuple[str, str]]) -> Kinds:
+    targets = [f"{source}>{target} link" for source, target in itertools.chain(*links)]
+    return [(way, targets) for way in WAYS_TO_BREAK]
+
+
+def feedd_links(servers: list[str]) -> Iterable[tuple[str, str]]:
+    return [*itertools.product(APIS + WORKERS, servers), *itertools.product([CLIENT] * 2, APIS)]
+
+
+def cluster_links(nodes: list[str]) -> Iterable[tuple[str, str]]:
+    """Half of them take a node from all of its peers, while feedd still reaches both sides."""
+    pairs = list(itertools.permutations(nodes, 2))
+    return [*pairs, *((source, PEERS) for source, _ in pairs)]
 
 
 KINDS: Kinds = [
@@ -43,7 +58,7 @@ KINDS: Kinds = [
     *((kind, REDIS) for kind in ("flush", "forget_scripts", "fill", "evict", "restore_snapshot")),
     ("wipe", NATS),
     ("kill_in_commit", POSTGRES),
-    *link_kinds(POSTGRES + REDIS + NATS),
+    *link_kinds(feedd_links(POSTGRES + REDIS + NATS)),
 ]
 
 CLUSTER_KINDS: Kinds = [
@@ -52,7 +67,9 @@ CLUSTER_KINDS: Kinds = [
     *((kind, REDIS_NODES) for kind in ("flush", "forget_scripts", "fill", "fail_over")),
     ("migrate_slots", ["redis-cli"]),
     ("move_shards", ["feedctl"]),
-    *link_kinds(POSTGRES),  # the clusters tell their clients their own addresses
+    ("move_shards_over_a_bad_link", ["feedctl"]),
+    *link_kinds(feedd_links(POSTGRES + REDIS_NODES + NATS_NODES)),
+    *link_kinds(cluster_links(REDIS_NODES), 3 * [*cluster_links(NATS_NODES)]),
 ]
 
 DISK_KINDS: Kinds = [("fill_disk", targets) for targets in (POSTGRES, REDIS, NATS)]
@@ -119,22 +136,10 @@ def kill_in_commit(stack: Stack, server: str, patience: float) -> bool:
     return caught
 
 
-def lay_links(stack: Stack, kinds: Kinds) -> dict[str, Link]:
-    """Each process uses its links from its next start."""
-    links = {}
-    for name in dict(kinds)["cut"]:
-        process, server = name.removesuffix(" link").split(">")
-        link = links[name] = Link(stack.port(server))
-        key = {"redis0": "redis.address", "nats0": "nats.url"}.get(server, f"servers.{server}")
-        value = stack.setting(key).replace(str(link.target), str(link.port))
-        stack.set_environment(process, **{"FEEDD_" + key.upper().replace(".", "_"): value})
-    return links
-
-
 class Injector:
-    def __init__(self, stack: Stack, clocks: Clocks, kinds: Kinds, links: dict[str, Link]) -> None:
-        self.stack, self.clocks, self.kinds, self.links = stack, clocks, kinds, links
-        self.frozen: dict[str, list[Span]] = defaultdict(list)
+    def __init__(self, stack: Stack, clocks: Clocks, kinds: Kinds, network: Network) -> None:
+        self.stack, self.clocks, self.kinds, self.network = stack, clocks, kinds, network
+        self.out_of_reach: dict[str, list[Span]] = defaultdict(list)
         self.done: list[str] = []
 
     def tally(self) -> dict[str, int]:
@@ -172,7 +177,7 @@ class Injector:
         start = time.monotonic()
         with self.stack.frozen(fault.target):
             time.sleep(fault.seconds)
-        self.frozen[fault.target].append(Span(start, time.monotonic()))
+        self.out_of_reach[fault.target].append(Span(start, time.monotonic()))
 
     def shift_clock(self, fault: Fault) -> None:
         with self.clocks.shifted(CLOCK_OFFSETS[fault.variant % len(CLOCK_OFFSETS)], fault.target):
@@ -191,29 +196,18 @@ class Injector:
 
     # Links.
 
-    def _heal_later(self, fault: Fault) -> None:
-        time.sleep(fault.seconds)
-        self.links[fault.target].heal()
+    def _break_link(self, source: str, target: str, way: str, fault: Fault) -> None:
+        start = time.monotonic()
+        with self.network.broken(source, target, way, delay=(20 + fault.variant % 400) / 1000):
+            time.sleep(fault.seconds)
+        if source == CLIENT:
+            self.out_of_reach[target].append(Span(start, time.monotonic()))
 
-    def cut(self, fault: Fault) -> None:
-        self.links[fault.target].cut()
-        self._heal_later(fault)
+    def break_link(self, fault: Fault) -> None:
+        source, target = fault.target.removesuffix(" link").split(">")
+        self._break_link(source, target, fault.kind, fault)
 
-    def silence(self, fault: Fault) -> None:
-        self.links[fault.target].silence(THERE, BACK)
-        self._heal_later(fault)
-
-    def mute(self, fault: Fault) -> None:
-        self.links[fault.target].silence(THERE)
-        self._heal_later(fault)
-
-    def deafen(self, fault: Fault) -> None:
-        self.links[fault.target].silence(BACK)
-        self._heal_later(fault)
-
-    def slow_down(self, fault: Fault) -> None:
-        self.links[fault.target].delay = (20 + fault.variant % 400) / 1000
-        self._heal_later(fault)
+    cut = silence = mute = deafen = slow_down = break_link
 
     # Disks.
 
@@ -283,7 +277,16 @@ class Injector:
         """It may fail for another fault, and is then concluded by the next."""
         first = fault.variant % 128
         target = POSTGRES[fault.variant % 2]
-        self.stack.feedctl("shard", "move", f"{first}-{first + 127}", target, check=False)
+        command = "shard", "move", f"{first}-{first + 127}", target
+        self.stack.feedctl(*command, check=False, env=self.network.feedctl_environment)
+
+    def move_shards_over_a_bad_link(self, fault: Fault) -> None:
+        chance = random.Random(fault.variant)
+        with ThreadPoolExecutor(1) as pool:
+            move = pool.submit(self.move_shards, fault)
+            time.sleep(chance.uniform(0, 1))
+            self._break_link(*chance.choice(MOVE_LINKS), chance.choice(WAYS_TO_BREAK), fault)
+        move.result()
 
     def wipe(self, fault: Fault) -> None:
         self.stack.kill(fault.target)

@@ -18,6 +18,7 @@ class Link:
         self.target = target
         self.delay = 0.0  # seconds, for each piece
         self._flows = {THERE: threading.Event(), BACK: threading.Event()}
+        self.connections = 0  # that it has passed on
         self._refusing = False
         self._sockets: set[socket.socket] = set()
         self._listener = socket.create_server(("127.0.0.1", 0))
@@ -67,6 +68,7 @@ class Link:
         with contextlib.suppress(OSError), self._known(client):
             with self._known(socket.create_connection(("127.0.0.1", self.target))) as server:
                 if not self._refusing:
+                    self.connections += 1
                     in_thread(self._pass, client, server, THERE)
                     self._pass(server, client, BACK)
 

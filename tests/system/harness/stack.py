@@ -118,8 +118,13 @@ class Stack:
         self.tool("up", "--build", self.build, *self._up_options, *sets)
         exported = run("sh", "-c", '. "$0" && env -0', self.dir / "env").stdout
         self.env = dict(entry.split("=", 1) for entry in exported.split("\0") if entry)
-        self._apis = [self.client(self.key, api) for api in range(len(self.urls))]
+        self.use_urls(self.urls)
         return self
+
+    def use_urls(self, urls: list[str]) -> None:
+        """New clients reach the API processes there, until the next `up`."""
+        self.env["FEEDD_URLS"] = " ".join(urls)
+        self._apis = [self.client(self.key, api) for api in range(len(urls))]
 
     def down(self) -> None:
         """Stops everything, and fails if a feedd process crashed, leaked or ended badly."""
@@ -146,6 +151,12 @@ class Stack:
         """Adds to what a process gets at each start."""
         with open(self.dir / f"{name}.env", "a") as file:
             file.writelines(f"{variable}={value}\n" for variable, value in variables.items())
+
+    def environment(self, name: str) -> dict[str, str]:
+        """What set_environment() has given it."""
+        path = self.dir / f"{name}.env"
+        lines = path.read_text().splitlines() if path.exists() else []
+        return dict(line.split("=", 1) for line in lines)
 
     def start(self, *names: str) -> None:
         for name in names:
