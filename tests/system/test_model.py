@@ -312,7 +312,10 @@ class Feeds(RuleBasedStateMachine):
     def write_and_reload(self, threshold, cap):
         text = self.stack.config.read_text()
         text = re.sub(r"(?m)^threshold = .*", f"threshold = {threshold}", text)
-        self.stack.config.write_text(re.sub(r"(?m)^cap = .*", f"cap = {cap}", text))
+        draft = self.stack.config.with_suffix(".new")  # a move may be reading the file
+        draft.touch(mode=0o600)
+        draft.write_text(re.sub(r"(?m)^cap = .*", f"cap = {cap}", text))
+        draft.replace(self.stack.config)
         self.stack.feedctl("config", "reload")
 
     @rarely("flush", 25)
