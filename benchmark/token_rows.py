@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from typing import Any
 
 import jwt
 from cryptography.hazmat.primitives.asymmetric import rsa
@@ -31,7 +32,8 @@ def publishing(key: rsa.RSAPublicKey) -> Iterator[str]:
             self.end_headers()
             self.wfile.write(json.dumps({"keys": [jwk]}).encode())
 
-    jwk = {**json.loads(RSAAlgorithm.to_jwk(key)), "kid": "only"}
+    exported = RSAAlgorithm.to_jwk(key)  # type: ignore[no-untyped-call]
+    jwk = {**json.loads(exported), "kid": "only"}
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
@@ -54,7 +56,8 @@ def tokens(session: Session) -> Iterator[Figure]:
     feedd, key = session.feedd, rsa.generate_private_key(65537, 2048)
     feedd.warm()
     secret = feedd.stack.settings()["auth"]["jwt_secrets"]
-    provided = script(lambda claims: jwt.encode(claims, key, "RS256", {"kid": "only"}))
+    signer: Any = key  # PyJWT takes a key that is loaded already, though its types say str
+    provided = script(lambda claims: jwt.encode(claims, signer, "RS256", {"kid": "only"}))
     shared = script(lambda claims: jwt.encode(claims, secret))
     padding = {"pad": "x" * ((len(provided[0][1]) - len(shared[0][1])) * 3 // 4 - len(',"pad":""'))}
     padded = script(lambda claims: jwt.encode(claims | padding, secret))

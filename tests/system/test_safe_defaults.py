@@ -82,7 +82,7 @@ def test_a_stack_with_passwords_refuses_other_local_users(new_stack):
     assert stack.api.walk("bob") == [post]
 
     with pytest.raises(psycopg2.OperationalError, match="password"):
-        stack.connect()
+        psycopg2.connect(host="127.0.0.1", port=stack.port("pg0"), user="postgres")
     with pytest.raises(redis.AuthenticationError):
         stack.redis().ping()
     with socket.create_connection(("127.0.0.1", stack.port("nats0"))) as nats:

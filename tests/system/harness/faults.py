@@ -45,7 +45,7 @@ def feedd_links(servers: list[str]) -> Iterable[tuple[str, str]]:
 
 def cluster_links(nodes: list[str]) -> Iterable[tuple[str, str]]:
     """Half of them take a node from all of its peers, while feedd still reaches both sides."""
-    pairs = list(itertools.permutations(nodes, 2))
+    pairs = [(source, target) for source in nodes for target in nodes if source != target]
     return [*pairs, *((source, PEERS) for source, _ in pairs)]
 
 
