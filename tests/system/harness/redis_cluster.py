@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+import redis
+
 from .stack import Stack, eventually
 
 # Those of feedd's keys, which have 64 hash tags.
@@ -16,6 +18,20 @@ class RedisCluster:
     def command(self, name: str, *words: object) -> Any:
         with self.stack.redis(name) as server:
             return server.execute_command(*words)
+
+    def set_slot(self, name: str, slot: object, *words: object) -> None:
+        """Valkey refuses this for as long as the node's replica is catching up."""
+
+        def is_taken() -> bool:
+            try:
+                self.command(name, "CLUSTER", "SETSLOT", slot, *words)
+            except redis.ResponseError as refusal:
+                if "NOREPLICAS" not in str(refusal):
+                    raise
+                return False
+            return True
+
+        eventually(is_taken, timeout=60)
 
     def id_of(self, name: str) -> bytes:
         return bytes(self.command(name, "CLUSTER", "MYID"))
@@ -45,15 +61,15 @@ class RedisCluster:
         own, and then ignores who takes them over."""
         for name in self.primaries():
             for slot in re.findall(rb"\[(\d+)-<-", self.command(name, "CLUSTER", "NODES")):
-                self.command(name, "CLUSTER", "SETSLOT", slot, "STABLE")
+                self.set_slot(name, slot, "STABLE")
 
     def replica_of(self, primary: str) -> str:
         [(_, port, _)] = eventually(lambda: list(self.command(primary, "ROLE")[2]))
         return next(name for name in self.stack.redis_names if self.stack.port(name) == int(port))
 
     def begin_migration(self, slot: int, source: str, target: str) -> None:
-        self.command(target, "CLUSTER", "SETSLOT", slot, "IMPORTING", self.id_of(source))
-        self.command(source, "CLUSTER", "SETSLOT", slot, "MIGRATING", self.id_of(target))
+        self.set_slot(target, slot, "IMPORTING", self.id_of(source))
+        self.set_slot(source, slot, "MIGRATING", self.id_of(target))
 
     def migrate_keys(self, slot: int, source: str, target: str, most: int = 10_000) -> None:
         if keys := self.command(source, "CLUSTER", "GETKEYSINSLOT", slot, most):
@@ -63,7 +79,7 @@ class RedisCluster:
     def end_migration(self, slot: int, source: str, target: str) -> None:
         self.migrate_keys(slot, source, target)
         for name in dict.fromkeys([target, source, *self.primaries()]):
-            self.command(name, "CLUSTER", "SETSLOT", slot, "NODE", self.id_of(target))
+            self.set_slot(name, slot, "NODE", self.id_of(target))
 
     def migrate(self, slot: int, target: str) -> None:
         if (source := self.owner_of(slot)) != target:
