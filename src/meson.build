@@ -21,7 +21,15 @@ subdir('http')
 subdir('core')
 
 # The parts.
+subdir('bookmarks')
+subdir('follow_requests')
+subdir('groups')
+subdir('lists')
 subdir('markers')
+subdir('muted_words')
+subdir('reactions')
+subdir('threads')
+subdir('topics')
 
 subdir('parts')
 subdir('app')

@@ -30,7 +30,7 @@ struct app {
     int signals;
     bool signalled;
     struct lio_loop *loop;
-    struct thread **threads;
+    struct loop_thread **threads;
     size_t thread_count;
     size_t threads_ended;
 };
@@ -65,7 +65,7 @@ static void start_threads(struct app *app)
 {
     size_t api = app->role->serves_api ? (size_t)app->settings->api.threads : 0;
     app->thread_count = api + (app->role->works ? (size_t)app->settings->worker.threads : 0);
-    app->threads = mem_new_array(app->thread_count, sizeof(struct thread *));
+    app->threads = mem_new_array(app->thread_count, sizeof(struct loop_thread *));
     for (size_t i = 0; i < app->thread_count; i++)
         app->threads[i] = thread_start(&app->process, i < api ? app->api_port : NULL, i);
 }

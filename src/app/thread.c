@@ -15,7 +15,7 @@ enum {
     TURN_MAX_MS = 60 * 1000
 };
 
-struct thread {
+struct loop_thread {
     pthread_t id;
     struct process *process;
     struct http_port *port; /* NULL for a worker */
@@ -31,7 +31,7 @@ struct thread {
     void *context;
 };
 
-static void serve(const struct thread *thread, struct service *service)
+static void serve(const struct loop_thread *thread, struct service *service)
 {
     struct http_server *server = http_server_start(thread->port, thread->index, service);
     while (!thread->stopping)
@@ -45,6 +45,7 @@ struct duties {
     struct eraser *eraser;
     struct chore *recounts;
     struct chore *orphans;
+    struct chore *lapses;
     struct chore *imports;
 };
 
@@ -60,10 +61,12 @@ static void assign_duties(struct service *service, const struct cluster *cluster
                 eraser_start(service, node),
                 chore_start(service, node, "recounts", recount_users),
                 chore_start(service, node, "counts of reposts", recount_reposts),
+                chore_start(service, node, "expiries", end_lapsed),
                 node == STORE_HOME ? chore_start(service, node, "an import", resume_import) : NULL,
             };
         } else if (!wanted && duties[node].relay != NULL) {
             chore_stop(duties[node].imports);
+            chore_stop(duties[node].lapses);
             chore_stop(duties[node].orphans);
             chore_stop(duties[node].recounts);
             eraser_stop(duties[node].eraser);
@@ -80,7 +83,8 @@ static void stop_consumers(struct job_consumer *consumers[JOB_QUEUES])
 }
 
 /* Small fan-outs have connections of their own, and so never wait behind a long round. */
-static void take_work(const struct thread *thread, struct service *service, struct service *small)
+static void take_work(const struct loop_thread *thread, struct service *service,
+                      struct service *small)
 {
     while (!service_is_ready(service) || !service_is_ready(small)) {
         if (thread->stopping)
@@ -107,7 +111,7 @@ static void take_work(const struct thread *thread, struct service *service, stru
     assign_duties(service, &(struct cluster){0}, duties);
 }
 
-static void work(const struct thread *thread, struct service *service)
+static void work(const struct loop_thread *thread, struct service *service)
 {
     struct service small;
     service_init(&small, thread->process, thread->loop);
@@ -117,7 +121,7 @@ static void work(const struct thread *thread, struct service *service)
 
 static void *run(void *context)
 {
-    struct thread *thread = context;
+    struct loop_thread *thread = context;
     pthread_setname_np(pthread_self(), thread->port != NULL ? "feedd-api" : "feedd-worker");
     thread->loop = lio_loop_new();
     sem_post(&thread->started);
@@ -134,9 +138,9 @@ static void *run(void *context)
     return NULL;
 }
 
-struct thread *thread_start(struct process *process, struct http_port *port, size_t index)
+struct loop_thread *thread_start(struct process *process, struct http_port *port, size_t index)
 {
-    struct thread *thread = mem_new(sizeof *thread);
+    struct loop_thread *thread = mem_new(sizeof *thread);
     thread->process = process;
     thread->port = port;
     thread->index = index;
@@ -153,11 +157,11 @@ struct thread *thread_start(struct process *process, struct http_port *port, siz
 
 static void on_stop(void *context)
 {
-    struct thread *thread = context;
+    struct loop_thread *thread = context;
     thread->stopping = true;
 }
 
-void thread_ask_to_stop(struct thread *thread, struct lio_loop *loop, lio_fn *on_ended,
+void thread_ask_to_stop(struct loop_thread *thread, struct lio_loop *loop, lio_fn *on_ended,
                         void *context)
 {
     thread->parent_loop = loop;
@@ -166,7 +170,7 @@ void thread_ask_to_stop(struct thread *thread, struct lio_loop *loop, lio_fn *on
     lio_post(thread->loop, &thread->stop_task, on_stop, thread);
 }
 
-void thread_free(struct thread *thread)
+void thread_free(struct loop_thread *thread)
 {
     pthread_join(thread->id, NULL);
     sem_destroy(&thread->started);

@@ -26,6 +26,7 @@ base = declare_dependency(
     'status.c',
     'steps.c',
     'timestamp.c',
+    'words.c',
     get_option('crash_points') ? ['crash_point.c'] : [],
     include_directories: src_include,
     dependencies: base_dependencies,

@@ -10,6 +10,7 @@
 
 #include "base/buf.h"
 #include "base/status.h"
+#include "base/words.h"
 
 enum {
     SERVERS_MAX = 256,
@@ -36,6 +37,7 @@ struct live_settings {
     int64_t timeline_idle_ms;
     int64_t user_rate; /* requests a minute; 0 for no limit */
     struct rank_weights ranking;
+    struct words reaction_kinds;
 };
 
 struct address {

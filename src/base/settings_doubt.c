@@ -118,7 +118,7 @@ struct live_settings settings_trusted_live(const struct settings *settings)
     struct live_settings live = settings->live;
     SETTINGS_FOREACH (setting)
         if (setting->live && is_in_doubt(settings, setting))
-            live_setting_set(setting, &live, LIVE_IN_DOUBT);
+            live_setting_doubt(setting, &live);
     return live;
 }
 

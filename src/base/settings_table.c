@@ -160,6 +160,9 @@ const struct setting setting_table[] = {
      .range = {QUANTITY_DURATION, 1, 3650 * DAY}, .live = true,
      .help = "A post loses half of its points in this time."},
 
+    {"reactions.kinds", SETTING_WORDS, AT(live.reaction_kinds), "", .live = true,
+     .help = "The reactions that users can give a post besides a like, with commas between them."},
+
     {"limits.user_rate", SETTING_QUANTITY, AT(live.user_rate), "6000",
      .range = {QUANTITY_COUNT, 0, 1000000000}, .live = true,
      .help = "Requests a minute for a user's token, in each API process. 0 is no limit."},

@@ -1,6 +1,8 @@
 /* Every setting but the lines of [servers]: its type, default, range and meaning. */
 #pragma once
 
+#include <jansson.h>
+
 #include "base/quantity.h"
 #include "base/settings.h"
 
@@ -13,6 +15,7 @@ enum setting_type {
     SETTING_ADDRESSES, /* struct address_list */
     SETTING_KEYS,      /* struct string_list */
     SETTING_ORIGINS,   /* struct string_list */
+    SETTING_WORDS,     /* struct words */
 };
 
 enum {
@@ -23,7 +26,7 @@ enum {
 struct setting {
     const char *key; /* "section.name" */
     enum setting_type type;
-    bool live;            /* a quantity in struct live_settings */
+    bool live;            /* a quantity or words, in struct live_settings */
     bool secret;          /* never shown */
     bool required;        /* may not be empty */
     size_t offset;        /* in struct settings */
@@ -68,6 +71,14 @@ size_t setting_size(const struct setting *setting);
 /* The same check as for SETTING_NAME. */
 bool setting_is_name(const char *text);
 
-/* For a live setting. */
-int64_t live_setting_get(const struct setting *setting, const struct live_settings *live);
-void live_setting_set(const struct setting *setting, struct live_settings *live, int64_t value);
+/* For a live setting. Its JSON is a number, or the text of its words. */
+json_t *live_setting_to_json(const struct setting *setting, const struct live_settings *live);
+struct words live_value_format(const struct setting *setting, const json_t *value);
+struct words live_setting_format(const struct setting *setting, const struct live_settings *live);
+bool live_setting_parse(const struct setting *setting, struct live_settings *live, const char *text,
+                        struct error *error);
+bool live_setting_is_equal(const struct setting *setting, const struct live_settings *a,
+                           const struct live_settings *b);
+void live_setting_copy(const struct setting *setting, struct live_settings *to,
+                       const struct live_settings *from);
+void live_setting_doubt(const struct setting *setting, struct live_settings *live);

@@ -23,6 +23,7 @@ union value {
     struct address address;
     struct address_list addresses;
     struct string_list list;
+    struct words words;
 };
 
 static const size_t value_sizes[] = {
@@ -34,6 +35,7 @@ static const size_t value_sizes[] = {
     [SETTING_ADDRESSES] = sizeof(struct address_list),
     [SETTING_KEYS] = sizeof(struct string_list),
     [SETTING_ORIGINS] = sizeof(struct string_list),
+    [SETTING_WORDS] = sizeof(struct words),
 };
 
 size_t setting_size(const struct setting *setting)
@@ -184,6 +186,8 @@ static bool parse_value(const struct setting *setting, const char *text, union v
     case SETTING_KEYS:
     case SETTING_ORIGINS:
         return parse_list(setting, text, &value->list, error);
+    case SETTING_WORDS:
+        return words_parse(setting->key, text, &value->words, error);
     case SETTING_NAME:
         if (!setting_is_name(text))
             return error_set(error, STATUS_INVALID,
@@ -243,6 +247,9 @@ void setting_format(const struct setting *setting, const struct settings *settin
     case SETTING_TEXT:
     case SETTING_NAME:
         buf_add_string(text, value.text != NULL ? value.text : "");
+        break;
+    case SETTING_WORDS:
+        buf_add_string(text, value.words.text);
         break;
     case SETTING_ADDRESS:
         format_address(&value.address, text);

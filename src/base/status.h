@@ -12,16 +12,19 @@
     X(STATUS_BLOCKED, "blocked", 403, "Forbidden")                               \
     X(STATUS_PRIVATE, "private", 403, "Forbidden")                               \
     X(STATUS_SUSPENDED, "suspended", 403, "Forbidden")                           \
+    X(STATUS_REPLIES_CLOSED, "replies_closed", 403, "Forbidden")                 \
     X(STATUS_NOT_FOUND, "not_found", 404, "Not Found")                           \
     X(STATUS_BAD_METHOD, "method_not_allowed", 405, "Method Not Allowed")        \
     X(STATUS_CONFLICT, "conflict", 409, "Conflict")                              \
     X(STATUS_USER_COLLISION, "user_id_collision", 409, "Conflict")               \
+    X(STATUS_POLL_CLOSED, "poll_closed", 409, "Conflict")                        \
     X(STATUS_GONE, "gone", 410, "Gone")                                          \
     X(STATUS_TOO_LARGE, "too_large", 413, "Content Too Large")                   \
     X(STATUS_KEY_REUSED, "idempotency_key_reused", 422, "Unprocessable Content") \
     X(STATUS_FOLLOW_LIMIT, "follow_limit", 422, "Unprocessable Content")         \
     X(STATUS_MUTE_LIMIT, "mute_limit", 422, "Unprocessable Content")             \
     X(STATUS_BLOCK_LIMIT, "block_limit", 422, "Unprocessable Content")           \
+    X(STATUS_LIMIT, "limit_reached", 422, "Unprocessable Content")               \
     X(STATUS_RATE_LIMITED, "rate_limited", 429, "Too Many Requests")             \
     X(STATUS_INTERNAL, "internal", 500, "Internal Server Error")                 \
     X(STATUS_OVERLOADED, "overloaded", 503, "Service Unavailable")               \

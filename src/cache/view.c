@@ -10,11 +10,17 @@
 #include "feed/id.h"
 #include "feed/pulled.h"
 
+enum {
+    RECENT_SHARE = 4 /* the index of recent posts is this much smaller than that of pulled ones */
+};
+
 struct view {
     pthread_rwlock_t lock;
     struct view_state state;
     struct numbers marked_users;
     struct pulled_index pulled;
+    struct pulled_index recent;
+    int64_t restarts;
     struct map user_states;
     atomic_bool has_user_states; /* spares the lock where all are active */
     _Atomic int64_t other_schema;
@@ -25,6 +31,7 @@ struct view *view_new(size_t pulled_capacity)
     struct view *view = mem_new(sizeof *view);
     view->lock = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
     view->pulled.capacity = pulled_capacity;
+    view->recent.capacity = pulled_capacity / RECENT_SHARE;
     return view;
 }
 
@@ -32,6 +39,7 @@ void view_free(struct view *view)
 {
     numbers_fini(&view->marked_users);
     pulled_fini(&view->pulled);
+    pulled_fini(&view->recent);
     map_fini(&view->user_states);
     free(view);
 }
@@ -40,6 +48,7 @@ struct view_state view_read_for(struct view *view, int64_t user, bool *marked)
 {
     pthread_rwlock_rdlock(&view->lock);
     struct view_state state = view->state;
+    state.restarts = view->restarts;
     *marked = state.all_marked || numbers_contain(&view->marked_users, user);
     pthread_rwlock_unlock(&view->lock);
     state.stale = !state.ready || view->other_schema != 0 ||
@@ -87,19 +96,37 @@ void view_add_pulled(struct view *view, const struct numbers *pulled, int64_t fl
     pthread_rwlock_unlock(&view->lock);
 }
 
-size_t view_pulled_bytes(struct view *view)
+void view_add_recent(struct view *view, const struct numbers *recent)
+{
+    pthread_rwlock_wrlock(&view->lock);
+    for (size_t i = 0; i + 1 < recent->count; i += 2)
+        pulled_add(&view->recent, recent->items[i], recent->items[i + 1]);
+    pthread_rwlock_unlock(&view->lock);
+}
+
+void view_restart_recent(struct view *view, int64_t floor)
+{
+    pthread_rwlock_wrlock(&view->lock);
+    pulled_raise_floor(&view->recent, floor);
+    view->restarts++;
+    pthread_rwlock_unlock(&view->lock);
+}
+
+size_t view_index_bytes(struct view *view)
 {
     pthread_rwlock_rdlock(&view->lock);
-    size_t bytes = pulled_bytes(&view->pulled);
+    size_t bytes = pulled_bytes(&view->pulled) + pulled_bytes(&view->recent);
     pthread_rwlock_unlock(&view->lock);
     return bytes;
 }
 
-void view_merge_pulled(struct view *view, struct merge *merge, const struct numbers *authors,
-                       int64_t built)
+void view_merge(struct view *view, struct merge *merge, const struct feed *feed, int64_t built)
 {
+    const struct pulled_index *index = feed->kind == FEED_HOME ? &view->pulled : &view->recent;
+    int64_t only = feed->only;
     pthread_rwlock_rdlock(&view->lock);
-    pulled_merge(&view->pulled, merge, authors, built);
+    pulled_merge(index, merge, &feed->authors, built);
+    pulled_merge(index, merge, only != 0 ? &(struct numbers){&only, 1, 0} : &feed->sources, built);
     pthread_rwlock_unlock(&view->lock);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/settings.h"
+#include "feed/feed.h"
 #include "feed/merge.h"
 #include "feed/shard.h"
 #include "feed/user.h"
@@ -28,7 +29,9 @@ struct view_state {
     int64_t epoch;
     int64_t settings_version;
     struct live_settings live;
-    bool stale; /* when it was read: see VIEW_STALE_US */
+    /* These two are as of when it was read. */
+    bool stale;       /* see VIEW_STALE_US */
+    int64_t restarts; /* see view_restart_recent() */
 };
 
 struct view;
@@ -52,14 +55,21 @@ struct view_state view_read_for(struct view *view, int64_t user, bool *marked);
 /* Takes over `marked_users`, which are sorted. Add what the state vouches for first. */
 void view_publish(struct view *view, const struct view_state *state, struct numbers *marked_users);
 
-/* `pulled` is author, id, author, id ...; it may lack posts up to `floor`. */
+/* `pulled` is author or source, id ...; it may lack posts up to `floor`. */
 void view_add_pulled(struct view *view, const struct numbers *pulled, int64_t floor);
 
-size_t view_pulled_bytes(struct view *view);
+/* The same for all new posts, by author and by source, for the feeds that have no timeline. */
+void view_add_recent(struct view *view, const struct numbers *recent);
 
-/* See pulled_merge(). */
-void view_merge_pulled(struct view *view, struct merge *merge, const struct numbers *authors,
-                       int64_t built);
+/* Says that posts up to `floor` may have been missed, so that what was read of those feeds is void.
+ */
+void view_restart_recent(struct view *view, int64_t floor);
+
+/* Of both indexes. */
+size_t view_index_bytes(struct view *view);
+
+/* Adds the pulled posts of a home feed, or the recent ones of another. See pulled_merge(). */
+void view_merge(struct view *view, struct merge *merge, const struct feed *feed, int64_t built);
 
 /* Every suspended or erasing user is known, so that a warm page needs no query. Others read as
  * active. */

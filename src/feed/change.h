@@ -14,6 +14,14 @@ enum change_kind {
     CHANGE_ACCOUNT_STATUS = 6, /* that of the user; in place of a post, their enum user_state */
     CHANGE_AUTHOR_LOST = 7,    /* as CHANGE_RELATIONS, where a follow has ended or is muted */
     CHANGE_RESTRICTED = 8,     /* as CHANGE_ACCOUNT_STATUS, where it hides the user's posts */
+    CHANGE_UNLISTED = 9,       /* a post that goes to no follower */
+    CHANGE_IMPORTED = 10,      /* posts have joined the past */
+
+    /* These follow the entry of a post or of its body, with one of its sources in place of the
+     * user. */
+    CHANGE_SOURCE_POST = 11, /* a topic or a group */
+    CHANGE_QUOTE = 12,
+    CHANGE_SOURCE_BODY = 13,
 };
 
 struct change {

@@ -15,8 +15,11 @@ void change_summary_add_post(struct change_summary *summary, int64_t author, int
 
 void change_summary_add(struct change_summary *summary, const struct change *change)
 {
-    if (change->kind == CHANGE_PULLED || change->kind == CHANGE_PUSHED) {
+    if (change->kind == CHANGE_PULLED || change->kind == CHANGE_PUSHED ||
+        change->kind == CHANGE_SOURCE_POST || change->kind == CHANGE_QUOTE) {
         numbers_add(&summary->posters, change->user);
+    } else if (change->kind == CHANGE_SOURCE_BODY) {
+        change_summary_add_post(summary, change->user, change->post);
     } else if (change->kind == CHANGE_BODY) {
         change_summary_add_post(summary, change->user, change->post);
         numbers_add(&summary->causes, change->post);
@@ -44,10 +47,10 @@ bool change_summary_has(const struct change_summary *summary, int kind, int64_t 
 }
 
 bool change_summary_has_posts_for(const struct change_summary *summary, int64_t reader,
-                                  const struct numbers *authors)
+                                  const struct feed *feed)
 {
     return change_summary_has(summary, CHANGE_RELATIONS, reader) ||
-           numbers_intersect(&summary->posters, authors);
+           feed_draws_on_any(feed, &summary->posters);
 }
 
 void change_summary_fini(struct change_summary *summary)

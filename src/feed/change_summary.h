@@ -3,8 +3,9 @@
 
 #include "base/numbers.h"
 #include "feed/change.h"
+#include "feed/feed.h"
 
-/* Zero is an empty one. */
+/* Zero is an empty one. A post counts under its author, and again under each of its sources. */
 struct change_summary {
     struct numbers posters;       /* users who have posted */
     struct numbers other_changes; /* see change_summary_has() */
@@ -26,7 +27,7 @@ void change_summary_sort(struct change_summary *summary);
 /* For the kinds that are not about a post. It may rarely say yes without cause. */
 bool change_summary_has(const struct change_summary *summary, int kind, int64_t user);
 
-/* Whether a reader who draws on `authors` may have new posts. */
+/* Whether a reader's feed may have new posts. */
 bool change_summary_has_posts_for(const struct change_summary *summary, int64_t reader,
-                                  const struct numbers *authors);
+                                  const struct feed *feed);
 void change_summary_fini(struct change_summary *summary);

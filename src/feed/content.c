@@ -7,6 +7,7 @@
 
 #include "base/mem.h"
 #include "feed/fields.h"
+#include "feed/traits.h"
 
 json_t *content_parse(const char *json, size_t size, struct error *error)
 {
@@ -85,21 +86,27 @@ static bool take_text(struct content *content, const json_t *text, struct error 
     return true;
 }
 
-static bool take_data(struct content *content, json_t *data, struct error *error)
+bool content_read_data(const json_t *object, const char *field, size_t max_size, char **data,
+                       struct error *error)
 {
-    if (!json_is_object(data))
-        return error_set(error, STATUS_INVALID, "data must be a JSON object");
-    if (!nests_within(data, CONTENT_DATA_DEPTH_MAX))
-        return error_set(error, STATUS_INVALID, "data is nested more than %d deep",
+    json_t *value = field_get(object, field);
+    *data = NULL;
+    if (value == NULL)
+        return true;
+    if (!json_is_object(value))
+        return error_set(error, STATUS_INVALID, "%s must be a JSON object", field);
+    if (!nests_within(value, CONTENT_DATA_DEPTH_MAX))
+        return error_set(error, STATUS_INVALID, "%s is nested more than %d deep", field,
                          CONTENT_DATA_DEPTH_MAX);
-    content->data = mem_check(json_dumps(data, JSON_COMPACT));
-    size_t size = strlen(content->data);
-    if (size > CONTENT_DATA_MAX)
-        size -= padding_in(data);
-    if (size > CONTENT_DATA_MAX)
-        return error_set(error, STATUS_TOO_LARGE, "data has %zu bytes; the limit is %d", size,
-                         CONTENT_DATA_MAX);
-    return true;
+    size_t size = strlen(*data = mem_check(json_dumps(value, JSON_COMPACT)));
+    if (size > max_size)
+        size -= padding_in(value);
+    if (size <= max_size)
+        return true;
+    free(*data);
+    *data = NULL;
+    return error_set(error, STATUS_TOO_LARGE, "%s has %zu bytes; the limit is %zu", field, size,
+                     max_size);
 }
 
 static bool take_key(struct content *content, const json_t *object, struct error *error)
@@ -114,10 +121,9 @@ static bool take_key(struct content *content, const json_t *object, struct error
 bool content_init(struct content *content, const json_t *object, struct error *error)
 {
     json_t *text = field_get(object, "text");
-    json_t *data = field_get(object, "data");
     *content = (struct content){0};
     bool valid = (text == NULL || take_text(content, text, error)) &&
-                 (data == NULL || take_data(content, data, error)) &&
+                 content_read_data(object, "data", CONTENT_DATA_MAX, &content->data, error) &&
                  (field_get(object, "key") == NULL || take_key(content, object, error));
     if (!valid)
         content_fini(content);
@@ -129,6 +135,7 @@ void content_fini(struct content *content)
     free(content->text);
     free(content->data);
     free(content->key);
+    free(content->traits);
     *content = (struct content){0};
 }
 
@@ -140,14 +147,39 @@ bool draft_init(struct draft *draft, const json_t *object, const uint8_t *hash_k
         !post_name_read(&draft->repost_of, object, "repost_of", hash_key, error) ||
         !content_init(&draft->content, object, error))
         return false;
+    if (!traits_read(&draft->content.traits, object, hash_key, error)) {
+        content_fini(&draft->content);
+        return false;
+    }
     draft->content.reply_to = draft->reply_to.id;
     draft->content.repost_of = draft->repost_of.id;
     return true;
 }
 
+/* A plain repost stands for its original, so it has little of its own. */
+static bool check_plain_repost(const struct draft *draft, struct error *error)
+{
+    static const char *const fields[] = {"audience", "expires_at", NULL};
+    if (post_name_is_given(&draft->reply_to))
+        return error_set(error, STATUS_INVALID, "a post with reply_to needs text or data");
+    json_t *shown = traits_shown(draft->content.traits);
+    bool valid = shown == NULL || fields_check(shown, fields, error) ||
+                 error_prefix(error, "a repost without text or data: ");
+    json_decref(shown);
+    return valid;
+}
+
 bool draft_settle(struct draft *draft, struct error *error)
 {
     struct content *content = &draft->content;
+    struct traits traits;
+    traits_decode(&traits, content->traits);
+    if (traits.is_comment && !post_name_is_given(&draft->reply_to))
+        return error_set(error, STATUS_INVALID, "a comment needs reply_to");
+    if (traits.option_count > 0) {
+        content->data = content->data != NULL ? content->data : mem_copy_string("{}");
+        return true;
+    }
     bool has_text = content->text != NULL && content->text[0] != '\0';
     if (!post_name_is_given(&draft->repost_of))
         return has_text || content->data != NULL ||
@@ -158,8 +190,7 @@ bool draft_settle(struct draft *draft, struct error *error)
     free(content->text);
     free(content->data);
     content->text = content->data = NULL;
-    return !post_name_is_given(&draft->reply_to) ||
-           error_set(error, STATUS_INVALID, "a post with reply_to needs text or data");
+    return check_plain_repost(draft, error);
 }
 
 static json_t *link_as_json(const struct post_name *name)
@@ -176,6 +207,8 @@ int64_t draft_fingerprint(const struct draft *draft)
     if (post_name_is_given(&draft->reply_to) || post_name_is_given(&draft->repost_of))
         json_array_append_new(whole, json_pack("[o, o]", link_as_json(&draft->reply_to),
                                                link_as_json(&draft->repost_of)));
+    if (content->traits != NULL)
+        json_array_append_new(whole, traits_shown(content->traits));
     char *canonical = mem_check(json_dumps(whole, JSON_COMPACT | JSON_SORT_KEYS));
     uint64_t hash = XXH3_64bits(canonical, strlen(canonical));
     free(canonical);

@@ -11,6 +11,8 @@ enum {
     CONTENT_TEXT_MAX = 16 * 1024,
     CONTENT_DATA_MAX = 16 * 1024,
     CONTENT_DATA_DEPTH_MAX = 32,
+    META_MAX = 1 << 14,
+    ACCOUNT_DATA_MAX = 4 * 1024,
 };
 
 /* Owns its strings. Each field is NULL or 0 where it was not given. */
@@ -20,6 +22,7 @@ struct content {
     char *key;  /* the app's own name for the post */
     int64_t reply_to;
     int64_t repost_of;
+    char *traits; /* see feed/traits.h */
 };
 
 /* Parses one JSON document from outside, strictly. NULL on failure; else the caller owns it. */
@@ -28,6 +31,11 @@ json_t *content_parse(const char *json, size_t size, struct error *error);
 /* The same for an object, with fields_check(). */
 json_t *content_parse_object(const char *json, size_t size, const char *const *fields,
                              struct error *error);
+
+/* A field with the app's own JSON object, in compact form. `*data` is NULL or for the caller to
+ * free. */
+bool content_read_data(const json_t *object, const char *field, size_t max_size, char **data,
+                       struct error *error);
 
 /* Takes "text", "data" and "key" from an object. A failure leaves nothing. */
 bool content_init(struct content *content, const json_t *object, struct error *error);
@@ -47,7 +55,8 @@ struct draft {
     struct post_name repost_of;
 };
 
-/* Takes the content and the links. A failure leaves nothing; else end with content_fini(). */
+/* Takes the content, the traits and the links. A failure leaves nothing; else end with
+ * content_fini(). */
 bool draft_init(struct draft *draft, const json_t *object, const uint8_t *hash_key,
                 struct error *error);
 

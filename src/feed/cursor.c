@@ -15,11 +15,13 @@ enum kind {
     KIND_NEXT_OF_LIST = 4,
     KIND_RANKED = 5,
     KIND_RANKED_POLL = 6,
+    KIND_NEXT_OF_THREAD = 7,
 };
 
-/* The first byte has the kind in its low bits, then these, and then the exclusions. */
+/* The first byte has the kind in its low bits, then these, and then the first two exclusions. */
 enum {
-    KIND_MASK = 15,
+    KIND_MASK = 7,
+    EXCLUDES_OUTSIDE_REPLIES = 8,
     HAS_GIVEN_POSTS = 16, /* their count follows, and then the age and the id of each */
     KEEPS_REPEATS = 32,
     EXCLUDE_SHIFT = 6,
@@ -34,6 +36,8 @@ enum {
     BASE64 = sodium_base64_VARIANT_URLSAFE_NO_PADDING,
 };
 
+_Static_assert((int)NUMBERS_MAX >= (int)CURSOR_NUMBERS_MAX, "a thread's cursor must fit");
+
 /* What a cursor holds. Only a `next` of posts has a walk, for the rules of what it leaves out. */
 struct parts {
     enum kind kind;
@@ -45,6 +49,7 @@ struct parts {
 static size_t pack_rules(uint8_t bytes[BYTES_MAX], const struct walk *walk)
 {
     bytes[0] |= (uint8_t)(walk->exclude << EXCLUDE_SHIFT | walk->keeps_repeats * KEEPS_REPEATS);
+    bytes[0] |= walk->exclude & EXCLUDE_OUTSIDE_REPLIES ? EXCLUDES_OUTSIDE_REPLIES : 0;
     size_t size = 2;
     for (size_t age = 0; age < MIN(walk->given.count, REPEAT_WINDOW); age++) {
         if (given_posts_at(&walk->given, age) == 0)
@@ -94,6 +99,7 @@ static size_t unpack_rules(struct walk *walk, const uint8_t *bytes, size_t size)
 {
     *walk = (struct walk){.exclude = bytes[0] >> EXCLUDE_SHIFT,
                           .keeps_repeats = bytes[0] & KEEPS_REPEATS};
+    walk->exclude |= bytes[0] & EXCLUDES_OUTSIDE_REPLIES ? EXCLUDE_OUTSIDE_REPLIES : 0;
     if (!(bytes[0] & HAS_GIVEN_POSTS))
         return 1;
     size_t at = 2;
@@ -224,4 +230,18 @@ bool list_position_from_next(struct list_position *position, const char *cursor)
         return false;
     *position = (struct list_position){.since = numbers[0], .user = numbers[1]};
     return true;
+}
+
+void thread_position_to_next(const struct numbers *numbers, struct buf *cursor)
+{
+    encode_into(cursor, (struct parts){KIND_NEXT_OF_THREAD, numbers->count, numbers->items, NULL});
+}
+
+bool thread_position_from_next(struct numbers *numbers, const char *cursor)
+{
+    int64_t read[NUMBERS_MAX];
+    struct parts parts = decode(cursor, read, NULL);
+    for (size_t i = 0; i < parts.count; i++)
+        numbers_add(numbers, read[i]);
+    return parts.kind == KIND_NEXT_OF_THREAD;
 }

@@ -17,6 +17,7 @@ struct cursor_text {
 enum exclusion {
     EXCLUDE_REPLIES = 1 << 0,
     EXCLUDE_REPOSTS = 1 << 1, /* plain ones */
+    EXCLUDE_OUTSIDE_REPLIES = 1 << 2,
 };
 
 /* Where a walk through pages stands. */
@@ -51,3 +52,11 @@ bool walk_from_ranked(struct walk *walk, struct numbers *left, const char *curso
 /* The `next` cursor of a list of users. */
 struct cursor_text list_position_to_next(const struct list_position *position);
 bool list_position_from_next(struct list_position *position, const char *cursor);
+
+enum {
+    CURSOR_NUMBERS_MAX = 103
+};
+
+/* The `next` cursor of a thread. Reading adds to `numbers`. */
+void thread_position_to_next(const struct numbers *numbers, struct buf *cursor);
+bool thread_position_from_next(struct numbers *numbers, const char *cursor);

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/mem.h"
+#include "base/timestamp.h"
 #include "feed/id.h"
 
 static bool is_listed(const char *name, const char *const *names)
@@ -33,7 +35,12 @@ json_t *field_get(const json_t *object, const char *field)
 bool field_read_name(const json_t *object, const char *field, char *name, size_t max_size,
                      struct error *error)
 {
-    const json_t *value = field_get(object, field);
+    return value_read_name(field_get(object, field), field, name, max_size, error);
+}
+
+bool value_read_name(const json_t *value, const char *field, char *name, size_t max_size,
+                     struct error *error)
+{
     if (value == NULL)
         return error_set(error, STATUS_INVALID, "%s is missing", field);
     if (json_is_integer(value)) {
@@ -87,4 +94,45 @@ bool field_read_state(const json_t *object, bool *given, enum user_state *state,
     *state = strcmp(name, user_state_name(USER_SUSPENDED)) == 0 ? USER_SUSPENDED : USER_ACTIVE;
     return value == NULL || strcmp(name, user_state_name(*state)) == 0 ||
            error_set(error, STATUS_INVALID, "state must be \"active\" or \"suspended\"");
+}
+
+bool field_read_time(const json_t *object, const char *field, int64_t *unix_ms, struct error *error)
+{
+    static const int64_t year_10000_ms = INT64_C(253402300800000);
+    const json_t *value = field_get(object, field);
+    *unix_ms = 0;
+    return value == NULL ||
+           (json_is_string(value) && timestamp_parse(json_string_value(value), unix_ms) &&
+            *unix_ms >= ID_EPOCH_MS && *unix_ms < year_10000_ms) ||
+           error_set(error, STATUS_INVALID,
+                     "%s must be a time with its zone, such as \"2026-01-02T03:04:05Z\"", field);
+}
+
+static int add_bytes(const char *bytes, size_t size, void *out)
+{
+    buf_add(out, bytes, size);
+    return 0;
+}
+
+void value_render(const json_t *value, struct buf *out)
+{
+    json_dump_callback(value, add_bytes, out, JSON_ENCODE_ANY | JSON_COMPACT | JSON_SORT_KEYS);
+}
+
+void text_render(const char *text, struct buf *out)
+{
+    json_t *string = mem_check(json_string_nocheck(text));
+    value_render(string, out);
+    json_decref(string);
+}
+
+void name_render(const char *name, struct buf *out)
+{
+    if (strpbrk(name, "\"\\") != NULL) {
+        text_render(name, out);
+        return;
+    }
+    buf_add(out, "\"", 1);
+    buf_add_string(out, name);
+    buf_add(out, "\"", 1);
 }

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/mem.h"
 #include "base/timestamp.h"
+#include "feed/fields.h"
 #include "feed/id.h"
 
 struct post post_as_published(int64_t id, struct user *author, const struct content *content)
@@ -18,18 +18,27 @@ struct post post_as_published(int64_t id, struct user *author, const struct cont
     };
 }
 
-static int add_bytes(const char *bytes, size_t size, void *out)
+void post_outline(const struct post *post, struct outline *outline)
 {
-    buf_add(out, bytes, size);
-    return 0;
+    outline->reply_to = post->content.reply_to;
+    outline->repost_of = post->content.repost_of;
+    outline->thread = post->thread;
+    traits_decode(&outline->traits, post->content.traits);
+}
+
+struct thread thread_under(int64_t id, int64_t author, const struct outline *outline)
+{
+    struct thread thread = outline->thread;
+    if (thread.root_author == 0)
+        return (struct thread){author, author, id, traits_restrict(&outline->traits)};
+    thread.parent_author = author;
+    return thread;
 }
 
 static void add_field(struct buf *out, const char *start, const char *value)
 {
-    json_t *string = mem_check(json_string_nocheck(value));
     buf_add_string(out, start);
-    json_dump_callback(string, add_bytes, out, JSON_ENCODE_ANY);
-    json_decref(string);
+    text_render(value, out);
 }
 
 /* By hand around the strings, because `data` is JSON already and need not be parsed again. */
@@ -55,6 +64,9 @@ void post_render_stored(const struct post *post, struct buf *out)
         buf_printf(out, ",\"repost_of\":\"%" PRId64 "\"", content->repost_of);
     if (post->hidden)
         buf_add_string(out, ",\"hidden\":true");
+    if (post->meta != NULL)
+        buf_printf(out, ",\"meta\":%s", post->meta);
+    traits_render(content->traits, out);
 }
 
 /* It runs for every post of every page, where printf would double the cost. */
@@ -78,13 +90,14 @@ void post_render_counts(const struct counts *counts, bool partial, struct buf *o
     char *end = put_count(text, ",\"counts\":{\"likes\":", counts->likes);
     end = put_count(end, ",\"replies\":", counts->replies);
     end = put_count(end, ",\"reposts\":", counts->reposts);
-    end = partial ? stpcpy(end, ",\"partial\":true}") : stpcpy(end, "}");
+    end = partial ? stpcpy(end, ",\"partial\":true") : end;
     buf_add(out, text, (size_t)(end - text));
 }
 
 void post_fini(struct post *post)
 {
     free(post->author_name);
+    free(post->meta);
     content_fini(&post->content);
     *post = (struct post){0};
 }

@@ -2,6 +2,7 @@
 
 #include "base/buf.h"
 #include "feed/content.h"
+#include "feed/traits.h"
 #include "feed/user.h"
 
 struct counts {
@@ -21,16 +22,36 @@ struct subtotal {
     struct counts counts;
 };
 
-/* Whose posts a reply stands under. Zero for a post that is no reply, or while it is not known. */
+/* What the users of one server add to the count of a reaction, or to that of a poll's option. */
+struct tally {
+    int64_t node;
+    int64_t tag; /* the option, or a reaction_tag() */
+    int64_t count;
+};
+
+/* Where a reply stands. Zero for a post that is no reply, or while it is not known. */
 struct thread {
     int64_t parent_author;
     int64_t root_author; /* of the thread's first post */
+    int64_t root;        /* that post; 0 if it was missing from an import */
+    bool is_restricted;  /* by that post's audience or group */
 };
 
-static inline struct thread thread_under(int64_t parent_author, struct thread of_parent)
+/* What the rules need to know of a post besides its author. A copy may be cut as its traits may. */
+struct outline {
+    int64_t reply_to;
+    int64_t repost_of;
+    struct thread thread;
+    struct traits traits;
+};
+
+/* That of a reply to the post `id`. */
+struct thread thread_under(int64_t id, int64_t author, const struct outline *outline);
+
+/* Stands for the follow of a user, among what a reply in their restricted thread depends on. */
+static inline int64_t dependency_on_follow_of(int64_t user)
 {
-    return (struct thread){parent_author,
-                           of_parent.root_author != 0 ? of_parent.root_author : parent_author};
+    return user ^ 2;
 }
 
 /* The users, besides its author, who have a say in how a post shows. */
@@ -49,13 +70,16 @@ struct post {
     int64_t edited_ms; /* 0 if never */
     bool hidden;
     struct content content;
+    char *meta; /* a JSON object, or NULL */
     struct thread thread;
     bool has_stored_links; /* see store/data/threads.h */
 };
 
-/* The text and the data are replaced where they are given. */
+/* What is given is replaced, except that `meta` is merged. It owns that and its content. */
 struct post_edit {
     struct content content;
+    char *meta;
+    const char *reply_policy;
     enum choice hidden;
 };
 
@@ -67,10 +91,12 @@ static inline bool post_is_deleted(const struct post *post)
 /* A post as it was first published. It borrows its strings, so it needs no post_fini(). */
 struct post post_as_published(int64_t id, struct user *author, const struct content *content);
 
+void post_outline(const struct post *post, struct outline *outline);
+
 /* Adds the members of the JSON for a post that is not deleted, without braces or counts. */
 void post_render_stored(const struct post *post, struct buf *out);
 
-/* Adds a comma, and the member for the counts. */
+/* Adds a comma, and the member for the counts but for its closing brace. */
 void post_render_counts(const struct counts *counts, bool partial, struct buf *out);
 
 void post_fini(struct post *post);

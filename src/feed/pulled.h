@@ -1,6 +1,7 @@
 /*
  * Recent pulled posts, by author. It holds every pulled post above its floor, of all authors at
- * once, so an author who is not in it has none, and no reader ever waits for an author's list.
+ * once, so an author who is not in it has none, and no reader ever waits for an author's list. A
+ * topic or a group counts as an author, all of whose posts are pulled.
  */
 #pragma once
 

@@ -22,7 +22,7 @@ static struct reader_entry entry_at(const struct reader_state *state, size_t at,
 {
     if (at < state->count && state->entries[at].key == key)
         return state->entries[at];
-    return (struct reader_entry){key, 0, key > state->floor ? 0 : READER_NOT_LOADED};
+    return (struct reader_entry){key, 0, key > state->floor ? 0 : READER_NOT_LOADED, 0};
 }
 
 static struct reader_entry *entry_for(struct reader_state *state, int64_t key)
@@ -58,7 +58,9 @@ void reader_state_change(struct reader_state *state, struct reader_change change
 
 void reader_state_learn(struct reader_state *state, struct reader_entry loaded)
 {
-    entry_for(state, loaded.key)->repost = loaded.repost;
+    struct reader_entry *entry = entry_for(state, loaded.key);
+    entry->repost = loaded.repost;
+    entry->choices = loaded.choices;
     reader_state_change(state, (struct reader_change){loaded.key, loaded.value});
 }
 
@@ -71,6 +73,7 @@ static int64_t floor_of(const struct numbers *pairs)
 void reader_state_init(struct reader_state *state, const struct recent_reactions *recent)
 {
     state->floor = MAX(floor_of(&recent->likes), floor_of(&recent->reposts));
+    state->floor = MAX(state->floor, floor_of(&recent->choices));
     state->count = 0;
     const int64_t *likes = recent->likes.items;
     const int64_t *reposts = recent->reposts.items;
@@ -80,4 +83,15 @@ void reader_state_init(struct reader_state *state, const struct recent_reactions
     for (size_t i = recent->reposts.count; i >= 2; i -= 2) /* so the newest of several stays */
         if (reposts[i - 2] > state->floor)
             entry_for(state, reposts[i - 2])->repost = reposts[i - 1];
+    const int64_t *choices = recent->choices.items;
+    for (size_t i = recent->choices.count; i >= 2; i -= 2)
+        if (choices[i - 2] > state->floor)
+            entry_for(state, choices[i - 2])->choices |= choices[i - 1];
+}
+
+void recent_reactions_fini(struct recent_reactions *recent)
+{
+    numbers_fini(&recent->likes);
+    numbers_fini(&recent->reposts);
+    numbers_fini(&recent->choices);
 }

@@ -25,7 +25,8 @@ struct reader_change {
 struct reader_entry {
     int64_t key;
     int64_t value;
-    int64_t repost; /* 0 for none; READER_NOT_LOADED if only changes have reached this entry */
+    int64_t repost;  /* 0 for none; READER_NOT_LOADED if only changes have reached this entry */
+    int64_t choices; /* see feed/entry.h; a change of these has the copy loaded again */
 };
 
 /* The owner provides the room for `entries`. */
@@ -35,11 +36,15 @@ struct reader_state {
     struct reader_entry *entries;
 };
 
-/* Each has pairs for the newest RECENT_REACTIONS posts, newest first: post and value, or repost. */
+/* Each has pairs for the newest RECENT_REACTIONS posts, newest first: post and value, repost or
+ * choice. */
 struct recent_reactions {
     struct numbers likes;
     struct numbers reposts;
+    struct numbers choices;
 };
+
+void recent_reactions_fini(struct recent_reactions *recent);
 
 /* It needs room for an entry for each pair. */
 void reader_state_init(struct reader_state *state, const struct recent_reactions *recent);

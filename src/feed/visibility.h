@@ -2,6 +2,7 @@
 #pragma once
 
 #include "feed/relation.h"
+#include "feed/traits.h"
 #include "feed/user.h"
 
 /* A viewer, as they stand to one user. */
@@ -16,42 +17,80 @@ struct access {
 enum place {
     PLACE_ALONE,    /* the viewer has asked for it, or for its author */
     PLACE_THREAD,   /* among the replies to a post */
-    PLACE_HOME,     /* in the viewer's home feed */
-    PLACE_EMBEDDED, /* as an original, in either of the last two */
+    PLACE_FEED,     /* among the posts of many authors */
+    PLACE_EMBEDDED, /* inside a post in either of the last two */
+};
+
+/* Whom a post is for, as that concerns the viewer. */
+struct reach {
+    enum audience audience;
+    bool is_mentioned;
+};
+
+/* The viewer and a post's group. Zero for a post that is in none. */
+struct group_access {
+    bool exists;
+    bool is_member;
+    struct account_status account_status;
 };
 
 struct post_facts {
     enum place place;
-    bool in_home_feed; /* itself, or embedded */
+    bool in_feed; /* itself, or embedded */
     bool deleted;
+    bool expired;
     bool hidden;
+    bool has_muted_words;
     struct access author;
+    struct reach reach;
+    struct group_access group;
 
     /* These stay zero unless it is a reply. */
+    bool is_comment;
+    bool is_detached;
     struct access parent_author;
     struct access root_author; /* of the thread's first post */
-    bool author_is_unwelcome;  /* one of those two blocks them */
+    struct reach root_reach;
+    bool author_is_unwelcome; /* one of those two blocks them */
 };
 
-/* The rule that decides. */
+/* The rule that decides, in the order in which they are tried. */
 enum verdict {
     VERDICT_SHOWN,
     VERDICT_UNKNOWN, /* there is no such post, or some facts could not be had */
     VERDICT_DELETED,
+    VERDICT_EXPIRED,
     VERDICT_HIDDEN,
     VERDICT_SUSPENDED,
     VERDICT_BLOCKED,
     VERDICT_MUTED,
-    VERDICT_NOT_FOLLOWED,
+    VERDICT_NOT_FOLLOWED, /* these two are for feed.h to say */
+    VERDICT_NOT_IN_FEED,
+    VERDICT_PRIVATE_GROUP,
     VERDICT_PRIVATE,
+    VERDICT_AUDIENCE,
     VERDICT_PRIVATE_THREAD,
+    VERDICT_THREAD_AUDIENCE,
+    VERDICT_DETACHED,
     VERDICT_UNWELCOME,
+    VERDICT_MUTED_WORDS,
     VERDICT_REPLY_TO_BLOCKED,
     VERDICT_REPLY_TO_MUTED,
 };
 
 /* The one rule for posts. A plain repost also needs its original to be shown. */
 enum verdict judge_post(const struct post_facts *facts);
+
+/* Only such a post reaches topics and the public feed, or can be reposted. */
+bool post_is_public(const struct post_facts *facts);
+
+/* Whether a post's policy lets the viewer reply to it, or below it if it is its thread's first. */
+bool may_reply(enum reply_policy policy, const struct access *author, bool is_mentioned);
+
+static inline bool may_see_group(const struct group_access *group)
+{
+    return !group->account_status.is_private || group->is_member;
+}
 
 /* Its name for programs, and a clause for people. */
 struct verdict_text {

@@ -41,6 +41,15 @@ static bool path_matches(const char *path, const struct target *target)
     return false;
 }
 
+const struct route *dispatch_find_read(const struct target *target)
+{
+    for (size_t i = 0; i < route_count; i++)
+        if ((routes[i]->ports & PORT_API) && strcmp(routes[i]->method, "GET") == 0 &&
+            path_matches(routes[i]->path, target))
+            return routes[i];
+    return NULL;
+}
+
 enum {
     METHODS_SIZE = 64
 };
@@ -110,7 +119,11 @@ static bool choose_actor(const struct route *route, struct request *request, str
                          "user names someone other than the token's subject");
 
     const char *name = credential->is_server_key ? named : credential->user;
-    request->actor = (struct actor){.is_app = name == NULL};
+    const char *viewer = target_value(&request->target, "viewer");
+    if (viewer != NULL && (strcmp(viewer, "anonymous") != 0 || name != NULL))
+        return error_set(error, STATUS_INVALID,
+                         "viewer must be anonymous, and needs a server key with no user");
+    request->actor = (struct actor){.is_app = name == NULL && viewer == NULL};
     if (name == NULL && route->callers == USER)
         return error_set(error, STATUS_INVALID,
                          "user is missing: a server key needs ?user=ID here");

@@ -8,3 +8,6 @@ void dispatch_init(const struct settings *settings);
 
 /* Finds the route, admits the caller and runs the handler. */
 bool dispatch(enum port port, struct request *request, struct error *error);
+
+/* The API's route for a GET of that path, or NULL. */
+const struct route *dispatch_find_read(const struct target *target);

@@ -1,8 +1,9 @@
-/* The live feed, as Server-Sent Events. */
+/* A live feed, as Server-Sent Events. */
 #include <stdlib.h>
 
 #include "base/mem.h"
 #include "feed/cursor.h"
+#include "http/dispatch.h"
 #include "http/handlers.h"
 #include "http/streaming_response.h"
 
@@ -96,6 +97,29 @@ static bool read_position(const struct request *request, struct stream_request *
     return valid || error_set(error, STATUS_INVALID, "Last-Event-ID is not the id of an event");
 }
 
+/* The parameter is the path of a page, which is read as that page's route would read it. */
+static bool read_feed_name(const struct request *request, struct feed_name *name,
+                           struct error *error)
+{
+    const char *path = target_value(&request->target, "feed");
+    if (path == NULL)
+        return true;
+    struct request page = {.service = request->service, .actor = request->actor};
+    char *text = mem_copy_string(path);
+    bool valid = target_parse(&page.target, text, strlen(text), error);
+    const struct route *route = valid ? dispatch_find_read(&page.target) : NULL;
+    if (route == NULL || route->handle != get_page || page.target.parameter_count > 0 ||
+        !feed_kind_is_cached((enum feed_kind)route->variant))
+        valid = error_set(error, STATUS_INVALID,
+                          "feed must be the path of the home feed, the public feed, a topic, a "
+                          "group, a list or a post's quotes, such as /topics/c/posts");
+    else
+        valid = request_path_feed(&page, (enum feed_kind)route->variant, name, error) ||
+                error_prefix(error, "feed: ");
+    free(text);
+    return valid;
+}
+
 bool get_stream(struct request *request, struct error *error)
 {
     struct event_stream *events = mem_new(sizeof *events);
@@ -108,7 +132,7 @@ bool get_stream(struct request *request, struct error *error)
         .on_event = add_event,
         .context = events,
     };
-    if (read_position(request, &stream, error) &&
+    if (read_position(request, &stream, error) && read_feed_name(request, &stream.feed, error) &&
         request_exclusions(request, &stream.exclude, error) &&
         request_flag(request, "repeats", &stream.keeps_repeats, error))
         events->subscription = stream_hub_subscribe(request->streams, &stream, on_batch, error);

@@ -81,6 +81,11 @@ const struct request_id *exchange_id(const struct exchange *exchange)
     return &exchange->id;
 }
 
+struct service *exchange_service(const struct exchange *exchange)
+{
+    return exchange->exchanges->service;
+}
+
 void exchange_set_route(struct exchange *exchange, struct route_label route)
 {
     exchange->route = route;

@@ -39,6 +39,8 @@ struct exchange *exchange_new(struct exchanges *exchanges, struct st_h2o_req_t *
 void exchange_name(struct exchange *exchange, const char *given, size_t size);
 const struct request_id *exchange_id(const struct exchange *exchange);
 
+struct service *exchange_service(const struct exchange *exchange);
+
 /* Where its answer is counted. */
 void exchange_set_route(struct exchange *exchange, struct route_label route);
 

@@ -2,12 +2,11 @@
 #pragma once
 
 #include "http/request.h"
+#include "store/data/entries.h"
 
 /* pages.c */
-handler_fn get_feed;
+handler_fn get_page;         /* the variant is an enum feed_kind */
 handler_fn get_console_feed; /* with how each post was delivered */
-handler_fn get_user_posts;
-handler_fn get_replies;
 
 /* events.c */
 handler_fn get_stream;
@@ -22,6 +21,7 @@ handler_fn set_like; /* the variant says whether it is wanted */
 
 /* users.c */
 handler_fn get_user;
+handler_fn get_users;
 handler_fn patch_user;
 handler_fn erase_user;
 
@@ -36,6 +36,14 @@ handler_fn end_relation;
 /* user_lists.c */
 handler_fn get_user_list; /* the variant is an enum relation_kind */
 handler_fn get_likers;
+
+/* For parts: answers with a page of the users or groups that some entries name, as `field`. */
+bool answer_with_entry_users(struct request *request, const char *field,
+                             const struct entry_query *query, const struct post_name *post,
+                             struct error *error);
+
+/* name_lists.c; the variant is an enum collection */
+handler_fn get_entry_names;
 
 /* health.c */
 handler_fn get_health;

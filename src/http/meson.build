@@ -28,6 +28,7 @@ http = declare_dependency(
     'h2o_private.c',
     'health.c',
     'listen.c',
+    'name_lists.c',
     'pages.c',
     'posts.c',
     'relations.c',

@@ -1,12 +1,16 @@
-/* Pages of posts: the home feed, one author's, and the replies to one post. */
+/* Pages of posts, of every kind of feed. */
 #include <inttypes.h>
 
 #include "base/join.h"
 #include "feed/id.h"
 #include "http/handlers.h"
 #include "service/read/read_feed.h"
-#include "service/read/read_index_page.h"
 #include "store/data/posts.h"
+
+static bool is_chosen(const struct page *page)
+{
+    return page->name != NULL && feed_kind_is_chosen(page->name->kind);
+}
 
 /* A cursor carries the order and what is left out, so they need not be repeated. */
 static bool read_walk(const struct target *target, struct page *page, struct error *error)
@@ -34,6 +38,8 @@ static bool read_order(const struct target *target, struct page *page, struct er
     bool top = strcmp(order, "top") == 0;
     if (!top && strcmp(order, "newest") != 0)
         return error_set(error, STATUS_INVALID, "order must be newest or top");
+    if (top && is_chosen(page))
+        return error_set(error, STATUS_INVALID, "order must be newest in this list");
     if (page->walk.begun && page->ranked != top)
         return error_set(error, STATUS_INVALID, "order is not that of the cursor's page");
     page->ranked = top;
@@ -61,19 +67,20 @@ static bool read_explain(const struct request *request, struct page *page, struc
     return true;
 }
 
-static struct page *new_page(struct request *request, struct error *error)
+struct page_answer {
+    struct page page;
+    struct feed_name name;
+};
+
+static bool read_parameters(const struct request *request, struct page *page, struct error *error)
 {
-    struct page *page = exchange_new_state(request->exchange, sizeof *page);
-    page->requester = request_requester(request);
-    bool valid =
-        request_limit(request, &page->limit, error) && read_walk(&request->target, page, error) &&
-        read_order(&request->target, page, error) &&
-        request_exclusions(request, &page->walk.exclude, error) &&
-        request_flag(request, "repeats", &page->walk.keeps_repeats, error) &&
-        request_with(request, &page->posts.with, error) && read_explain(request, page, error);
-    if (!valid)
-        page_fini(page);
-    return valid ? page : NULL;
+    return request_limit(request, &page->limit, error) &&
+           (is_chosen(page) ? request_position(request, &page->position, error)
+                            : read_walk(&request->target, page, error)) &&
+           read_order(&request->target, page, error) &&
+           request_exclusions(request, &page->walk.exclude, error) &&
+           request_flag(request, "repeats", &page->walk.keeps_repeats, error) &&
+           request_with(request, &page->posts.with, error) && read_explain(request, page, error);
 }
 
 static void add_explanation(struct buf *out, const struct page *page)
@@ -102,12 +109,15 @@ static void add_explanation(struct buf *out, const struct page *page)
 
 static void add_next(struct buf *out, const struct page *page)
 {
-    if (window_is_empty(&page->walk.window) && page->picked.count == 0) {
+    if (is_chosen(page) ? page->position.since == 0
+                        : window_is_empty(&page->walk.window) && page->picked.count == 0) {
         buf_add_string(out, "null");
         return;
     }
     buf_add_string(out, "\"");
-    if (page->ranked)
+    if (is_chosen(page))
+        buf_add_string(out, list_position_to_next(&page->position).text);
+    else if (page->ranked)
         walk_to_ranked(&page->walk, &page->picked, out);
     else
         walk_to_next(&page->walk, out);
@@ -116,13 +126,15 @@ static void add_next(struct buf *out, const struct page *page)
 
 static void render_page(struct buf *out, const struct page *page)
 {
-    buf_add_string(out, "{\"posts\":");
+    buf_add_string(out, "{");
     visible_posts_render(&page->posts, out);
     buf_add_string(out, ",\"next\":");
     add_next(out, page);
-    buf_add_string(out, ",\"newer\":\"");
-    buf_add_string(out, walk_to_newer(&page->walk).text);
-    buf_add_string(out, "\"");
+    if (!is_chosen(page)) {
+        buf_add_string(out, ",\"newer\":\"");
+        buf_add_string(out, walk_to_newer(&page->walk).text);
+        buf_add_string(out, "\"");
+    }
     if (page->partial)
         buf_add_string(out, ",\"partial\":true");
     if (page->explain)
@@ -140,12 +152,19 @@ static void send_page(void *exchange, const struct error *error)
     exchange_send_result(exchange, 200, &body, error);
 }
 
-bool get_feed(struct request *request, struct error *error)
+bool get_page(struct request *request, struct error *error)
 {
-    struct page *page = new_page(request, error);
-    if (page == NULL)
+    enum feed_kind kind = (enum feed_kind)request->variant;
+    struct page_answer *answer = exchange_new_state(request->exchange, sizeof *answer);
+    struct page *page = &answer->page;
+    page->name = kind != FEED_HOME ? &answer->name : NULL;
+    page->requester = request_requester(request);
+    if (!request_path_feed(request, kind, &answer->name, error) ||
+        !read_parameters(request, page, error)) {
+        page_fini(page);
         return false;
-    read_feed(request->service, &request->actor.user, page, send_page, request->exchange);
+    }
+    read_feed(request->service, &request->actor, page, send_page, request->exchange);
     return true;
 }
 
@@ -195,28 +214,6 @@ bool get_console_feed(struct request *request, struct error *error)
     answer->page.requester = request_requester(request);
     if (!request_limit(request, &answer->page.limit, error))
         return false;
-    read_feed(request->service, &request->actor.user, &answer->page, load_deliveries,
-              request->exchange);
-    return true;
-}
-
-bool get_user_posts(struct request *request, struct error *error)
-{
-    struct user author;
-    struct page *page =
-        request_path_user(request, &author, error) ? new_page(request, error) : NULL;
-    if (page == NULL)
-        return false;
-    read_user_posts(request->service, &request->actor, &author, page, send_page, request->exchange);
-    return true;
-}
-
-bool get_replies(struct request *request, struct error *error)
-{
-    struct post_name post;
-    struct page *page = request_path_post(request, &post, error) ? new_page(request, error) : NULL;
-    if (page == NULL)
-        return false;
-    read_replies(request->service, &request->actor, &post, page, send_page, request->exchange);
+    read_feed(request->service, &request->actor, &answer->page, load_deliveries, request->exchange);
     return true;
 }

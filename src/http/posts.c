@@ -1,4 +1,6 @@
 /* Single posts: creating, reading, editing, deleting and liking them. */
+#include <stdlib.h>
+
 #include "feed/fields.h"
 #include "feed/id.h"
 #include "http/handlers.h"
@@ -11,8 +13,9 @@ static void send_post(struct exchange *exchange, int status, struct visible_post
                       const struct error *error)
 {
     struct buf body = {0};
+    struct words kinds = service_reaction_kinds(exchange_service(exchange));
     if (error == NULL)
-        visible_post_render(visible, &body);
+        visible_post_render(visible, &kinds, &body);
     visible_post_fini(visible);
     exchange_send_result(exchange, status, &body, error);
 }
@@ -48,7 +51,8 @@ static void send_publication(void *exchange, const struct error *error)
 
 static bool read_new_post(const struct request *request, struct draft *draft, struct error *error)
 {
-    static const char *const fields[] = {"text", "data", "key", "reply_to", "repost_of", NULL};
+    static const char *const fields[] = {"text",      "data",       "key", "reply_to",
+                                         "repost_of", TRAIT_FIELDS, NULL};
     json_t *object = request_object(request, fields, error);
     bool valid = object != NULL &&
                  draft_init(draft, object, request->service->process->hash_key, error) &&
@@ -89,8 +93,10 @@ static void send_found_post(void *exchange, const struct error *error)
 {
     struct visible_posts *found = exchange_state(exchange);
     struct buf body = {0};
-    if (error == NULL)
-        visible_posts_render_first(found, &body);
+    if (error == NULL) {
+        visible_posts_open(found, 0, &body);
+        buf_printf(&body, "%s}", found->profiles.size > 0 ? found->profiles.data : "");
+    }
     visible_posts_fini(found);
     exchange_send_result(exchange, 200, &body, error);
 }
@@ -99,7 +105,7 @@ bool get_post(struct request *request, struct error *error)
 {
     struct post_name name;
     struct visible_posts *found = exchange_new_state(request->exchange, sizeof *found);
-    if (!request_path_post(request, &name, error) || !request_with(request, &found->with, error))
+    if (!request_path_post(request, &name, error) || !request_list_with(request, found, error))
         return false;
     read_post(request->service, &request->actor, &name, found, send_found_post, request->exchange);
     return true;
@@ -108,16 +114,22 @@ bool get_post(struct request *request, struct error *error)
 static bool read_edit(const struct request *request, const json_t *object, struct post_edit *edit,
                       struct error *error)
 {
-    if (!field_read_choice(object, "hidden", &edit->hidden, error))
+    if (!field_read_choice(object, "hidden", &edit->hidden, error) ||
+        !traits_read_reply_policy(object, &edit->reply_policy, error))
         return false;
-    if (edit->hidden != CHOICE_UNCHANGED && !request->actor.is_app)
+    if ((edit->hidden != CHOICE_UNCHANGED || field_get(object, "meta") != NULL) &&
+        !request->actor.is_app)
         return error_set(error, STATUS_FORBIDDEN,
-                         "only the app may set hidden: a server key, with no user");
-    if (!content_init(&edit->content, object, error))
+                         "only the app may set hidden or meta: a server key, with no user");
+    if (!content_read_data(object, "meta", META_MAX, &edit->meta, error))
         return false;
-    return edit->content.text != NULL || edit->content.data != NULL ||
-           edit->hidden != CHOICE_UNCHANGED ||
-           error_set(error, STATUS_INVALID, "an edit needs text or data");
+    if (!content_init(&edit->content, object, error)) {
+        free(edit->meta);
+        return false;
+    }
+    return edit->content.text != NULL || edit->content.data != NULL || edit->meta != NULL ||
+           edit->reply_policy != NULL || edit->hidden != CHOICE_UNCHANGED ||
+           error_set(error, STATUS_INVALID, "an edit needs text or data, or reply_policy");
 }
 
 static void send_edited_post(void *exchange, const struct error *error)
@@ -127,7 +139,7 @@ static void send_edited_post(void *exchange, const struct error *error)
 
 bool patch_post(struct request *request, struct error *error)
 {
-    static const char *const fields[] = {"text", "data", "hidden", NULL};
+    static const char *const fields[] = {"text", "data", "reply_policy", "hidden", "meta", NULL};
     struct post_name name;
     struct post_edit edit;
     json_t *object =
@@ -199,7 +211,7 @@ static void send_several_posts(void *exchange, const struct error *error)
     struct several_posts *several = exchange_state(exchange);
     struct buf body = {0};
     if (error == NULL) {
-        buf_add_string(&body, "{\"posts\":");
+        buf_add_string(&body, "{");
         visible_posts_render(&several->posts, &body);
         buf_add_string(&body, "}");
     }
@@ -211,7 +223,7 @@ bool get_posts(struct request *request, struct error *error)
 {
     struct several_posts *several = exchange_new_state(request->exchange, sizeof *several);
     if (!read_ids(target_value(&request->target, "ids"), several, error) ||
-        !request_with(request, &several->posts.with, error))
+        !request_list_with(request, &several->posts, error))
         return false;
     read_posts(request->service, &request->actor, several->ids, several->count, &several->posts,
                send_several_posts, request->exchange);

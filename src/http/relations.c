@@ -33,18 +33,8 @@ static void send_relationships(void *exchange, const struct error *error)
 bool get_relationships(struct request *request, struct error *error)
 {
     struct relationships *all = exchange_new_state(request->exchange, sizeof *all);
-    for (size_t i = 0; i < request->target.parameter_count; i++) {
-        const struct parameter *parameter = &request->target.parameters[i];
-        if (strcmp(parameter->name, "id") != 0)
-            continue;
-        if (all->count == PAGE_LIMIT_MAX)
-            return error_set(error, STATUS_INVALID, "id is given more than %d times",
-                             PAGE_LIMIT_MAX);
-        if (!request_user(request, "id", parameter->value, &all->users[all->count++], error))
-            return false;
-    }
-    if (all->count == 0)
-        return error_set(error, STATUS_INVALID, "id is missing: give it once for each user");
+    if (!request_users(request, all->users, &all->count, error))
+        return false;
     join_init(&all->loads, send_relationships, request->exchange);
     for (size_t i = 0; i < all->count; i++)
         relations_load(request->service->store, request->actor.user.number, all->users[i].number,
@@ -59,13 +49,15 @@ static bool start_change(struct request *request, enum relation_action action, s
         .kind = (enum relation_kind)request->variant,
         .action = action,
     };
-    if (!request_path_user(request, &change.other, error) || !request_has_no_fields(request, error))
+    bool may_end = change.kind == RELATION_MUTING && action == ACTION_BEGIN;
+    if (!request_other_user(request, &change.other, error) ||
+        !(may_end ? request_until(request, &change.until_ms, error)
+                  : request_has_no_fields(request, error)))
         return false;
-    if (change.other.number == change.actor.number)
-        return error_set(error, STATUS_INVALID, "the user id in the path is the caller's own");
-    if (change.kind == RELATION_FOLLOWED_BY) /* a follower's removal is their unfollow */
-        change = (struct relation_change){change.other, change.actor, RELATION_FOLLOWING,
-                                          .action = action};
+    if (change.kind == RELATION_FOLLOWED_BY) /* the follow is the other's */
+        change =
+            (struct relation_change){change.other, change.actor, RELATION_FOLLOWING,
+                                     .action = action == ACTION_BEGIN ? ACTION_ACCEPT : action};
     change_relation(request->service, &change, request->credential.is_server_key,
                     exchange_send_nothing, request->exchange);
     return true;

@@ -1,12 +1,33 @@
 #include "http/request.h"
 
 #include "feed/content.h"
+#include "feed/cursor.h"
+#include "feed/fields.h"
 #include "feed/id.h"
+#include "feed/source.h"
+#include "store/data/relations.h"
 
 bool request_user(const struct request *request, const char *field, const char *name,
                   struct user *user, struct error *error)
 {
     return user_init(user, request->service->process->hash_key, field, name, strlen(name), error);
+}
+
+bool request_users(const struct request *request, struct user users[PAGE_LIMIT_MAX], size_t *count,
+                   struct error *error)
+{
+    for (size_t i = 0; i < request->target.parameter_count; i++) {
+        const struct parameter *parameter = &request->target.parameters[i];
+        if (strcmp(parameter->name, "id") != 0)
+            continue;
+        if (*count == PAGE_LIMIT_MAX)
+            return error_set(error, STATUS_INVALID, "id is given more than %d times",
+                             PAGE_LIMIT_MAX);
+        if (!request_user(request, "id", parameter->value, &users[(*count)++], error))
+            return false;
+    }
+    return *count > 0 ||
+           error_set(error, STATUS_INVALID, "id is missing: give it once for each user");
 }
 
 bool request_path_user(const struct request *request, struct user *user, struct error *error)
@@ -30,6 +51,63 @@ bool request_path_post(const struct request *request, struct post_name *name, st
     return true;
 }
 
+bool request_other_user(const struct request *request, struct user *user, struct error *error)
+{
+    const struct target *target = &request->target;
+    return request_user(request, "the user id in the path",
+                        target->segments[target->segment_count - 1], user, error) &&
+           (user->number != request->actor.user.number ||
+            error_set(error, STATUS_INVALID, "the user id in the path is the caller's own"));
+}
+
+bool request_path_group(const struct request *request, struct user *group, struct error *error)
+{
+    if (!request_user(request, "the name in the path", request->target.segments[1], group, error))
+        return false;
+    group->number = group_number(request->service->process->hash_key, group->name);
+    return true;
+}
+
+bool request_path_entry(const struct request *request, int index, struct entry *entry,
+                        struct error *error)
+{
+    const struct target *target = &request->target;
+    size_t at = index < 0 ? target->segment_count - (size_t)-index : (size_t)index;
+    return entry_set_name(entry, request->service->process->hash_key, "the name in the path",
+                          target->segments[at], error);
+}
+
+bool request_path_feed(const struct request *request, enum feed_kind kind, struct feed_name *name,
+                       struct error *error)
+{
+    struct entry entry = {.collection = kind == FEED_TOPIC ? COLLECTION_TOPICS : COLLECTION_LISTS};
+    name->kind = kind;
+    switch (kind) {
+    case FEED_HOME:
+    case FEED_PUBLIC:
+        return true;
+    case FEED_TOPIC:
+    case FEED_LIST:
+        if (!request_path_entry(request, 1, &entry, error))
+            return false;
+        name->subject.number = entry.target;
+        return true;
+    case FEED_GROUP:
+        return request_path_group(request, &name->subject, error);
+    case FEED_QUOTES:
+    case FEED_REPLIES:
+        return request_path_post(request, &name->post, error);
+    case FEED_BOOKMARKS:
+        name->subject = request->actor.user;
+        return true;
+    case FEED_AUTHOR:
+    case FEED_LIKES:
+    case FEED_PINS:
+        break;
+    }
+    return request_path_user(request, &name->subject, error);
+}
+
 json_t *request_object(const struct request *request, const char *const *fields,
                        struct error *error)
 {
@@ -49,6 +127,28 @@ bool request_has_no_fields(const struct request *request, struct error *error)
     bool valid = object != NULL;
     json_decref(object);
     return valid;
+}
+
+bool request_until(const struct request *request, int64_t *until_ms, struct error *error)
+{
+    static const char *const fields[] = {"until", NULL};
+    *until_ms = 0;
+    if (request->body.size == 0)
+        return true;
+    json_t *object = request_object(request, fields, error);
+    bool valid = object != NULL && field_read_time(object, "until", until_ms, error);
+    json_decref(object);
+    return valid && (*until_ms == 0 || *until_ms > process_time_ms(request->service->process) ||
+                     error_set(error, STATUS_INVALID, "until is in the past"));
+}
+
+bool request_position(const struct request *request, struct list_position *position,
+                      struct error *error)
+{
+    const char *cursor = target_value(&request->target, "cursor");
+    *position = LIST_START;
+    return cursor == NULL || list_position_from_next(position, cursor) ||
+           error_set(error, STATUS_INVALID, "cursor is not the \"next\" of such a list");
 }
 
 bool request_limit(const struct request *request, size_t *limit, struct error *error)
@@ -73,8 +173,8 @@ bool request_flag(const struct request *request, const char *name, bool *flag, s
            error_set(error, STATUS_INVALID, "%s must be true or false", name);
 }
 
-/* A list with commas of two words, which stand for the flags 1 and 2. */
-static bool read_flags(const struct request *request, const char *name, const char *const words[2],
+/* A list with commas of some of `words`, each of which stands for the next bit. */
+static bool read_flags(const struct request *request, const char *name, const struct words *words,
                        unsigned *flags, struct error *error)
 {
     const char *list = target_value(&request->target, name);
@@ -82,30 +182,36 @@ static bool read_flags(const struct request *request, const char *name, const ch
         *flags = 0;
     for (size_t size; list != NULL; list = list[size] == ',' ? list + size + 1 : NULL) {
         size = strcspn(list, ",");
-        unsigned flag = 0;
-        for (unsigned i = 0; i < 2; i++)
-            flag |= (unsigned)(strlen(words[i]) == size && memcmp(words[i], list, size) == 0) << i;
-        if (flag == 0)
-            return error_set(error, STATUS_INVALID,
-                             "%s must be %s, %s, or both with a comma between", name, words[0],
-                             words[1]);
-        *flags |= flag;
+        int index = words_find(words, (struct word){list, size});
+        if (index < 0)
+            return error_set(error, STATUS_INVALID, "%s must be one or more of %s", name,
+                             words->text);
+        *flags |= 1U << index;
     }
     return true;
 }
 
 bool request_exclusions(const struct request *request, unsigned *exclude, struct error *error)
 {
-    return read_flags(request, "exclude", (const char *const[]){"replies", "reposts"}, exclude,
-                      error);
+    static const struct words words = {"replies,reposts,outside_replies"};
+    return read_flags(request, "exclude", &words, exclude, error);
 }
 
 bool request_with(const struct request *request, unsigned *with, struct error *error)
 {
-    if (!read_flags(request, "with", (const char *const[]){"liked", "reposted"}, with, error))
+    static const struct words words = {
+        "liked,reposted,bookmarked,reactions,vote,parent,previews,profiles"};
+    if (!read_flags(request, "with", &words, with, error))
         return false;
-    return *with == 0 || !request->actor.is_app ||
+    return !(*with & WITH_OWN) || actor_is_user(&request->actor) ||
            error_set(error, STATUS_INVALID, "with needs a user: a server key needs ?user=ID here");
+}
+
+bool request_list_with(const struct request *request, struct visible_posts *list,
+                       struct error *error)
+{
+    list->kinds = service_reaction_kinds(request->service);
+    return request_with(request, &list->with, error);
 }
 
 const struct requester *request_requester(const struct request *request)

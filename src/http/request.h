@@ -1,11 +1,14 @@
 /* A request as handlers see it. It lives only until the handler returns. */
 #pragma once
 
-#include "feed/post_name.h"
+#include "feed/entry.h"
+#include "feed/feed.h"
+#include "feed/relation.h"
 #include "http/auth.h"
 #include "http/exchange.h"
 #include "http/target.h"
 #include "http/vitals.h"
+#include "service/read/visible_posts.h"
 #include "service/stream/hub.h"
 
 enum {
@@ -59,11 +62,29 @@ typedef bool handler_fn(struct request *request, struct error *error);
 bool request_user(const struct request *request, const char *field, const char *name,
                   struct user *user, struct error *error);
 
+/* Those that the parameter `id` names. `*count` starts as zero. */
+bool request_users(const struct request *request, struct user users[PAGE_LIMIT_MAX], size_t *count,
+                   struct error *error);
+
 /* The user whose id is the second segment of the path. */
 bool request_path_user(const struct request *request, struct user *user, struct error *error);
 
 /* From a path that starts with /post/{id} or /users/{id}/posts/{key}. */
 bool request_path_post(const struct request *request, struct post_name *name, struct error *error);
+
+/* The user whose id is the last segment, who must be another than the actor. */
+bool request_other_user(const struct request *request, struct user *user, struct error *error);
+
+/* The group whose name is the second segment. */
+bool request_path_group(const struct request *request, struct user *group, struct error *error);
+
+/* Gives an entry the name that a segment has. A negative `index` counts from the end. */
+bool request_path_entry(const struct request *request, int index, struct entry *entry,
+                        struct error *error);
+
+/* The feed of that kind which the path names. */
+bool request_path_feed(const struct request *request, enum feed_kind kind, struct feed_name *name,
+                       struct error *error);
 
 /* The body, which may have only `fields`, a list that ends with NULL. The caller owns it. */
 json_t *request_object(const struct request *request, const char *const *fields,
@@ -72,6 +93,13 @@ json_t *request_object(const struct request *request, const char *const *fields,
 /* For a write that takes no fields: the body is empty, or an empty object. */
 bool request_has_no_fields(const struct request *request, struct error *error);
 
+/* For a write that can end by itself: the body is empty, or has a time to come as "until". */
+bool request_until(const struct request *request, int64_t *until_ms, struct error *error);
+
+/* The `cursor` parameter of a list that is ordered by when each item was added. */
+bool request_position(const struct request *request, struct list_position *position,
+                      struct error *error);
+
 /* The `limit` parameter, or its default. */
 bool request_limit(const struct request *request, size_t *limit, struct error *error);
 
@@ -79,6 +107,10 @@ bool request_limit(const struct request *request, size_t *limit, struct error *e
 bool request_flag(const struct request *request, const char *name, bool *flag, struct error *error);
 bool request_exclusions(const struct request *request, unsigned *exclude, struct error *error);
 bool request_with(const struct request *request, unsigned *with, struct error *error);
+
+/* Sets what the list is to have with its posts. */
+bool request_list_with(const struct request *request, struct visible_posts *list,
+                       struct error *error);
 
 /* For a read on the actor's behalf. It lives as long as the exchange. */
 const struct requester *request_requester(const struct request *request);

@@ -33,3 +33,10 @@ struct route {
     int variant; /* for a handler that several routes share */
     unsigned flags;
 };
+
+/* The parameters that many routes share. */
+#define READS "user viewer"
+#define PAGES READS " limit cursor since exclude with order"
+#define LISTS READS " limit cursor with"
+#define OWN_PAGES "user limit cursor since exclude with order"
+#define OWN_LISTS "user limit cursor with"

@@ -1,43 +1,60 @@
-/* Lists of users: a user's relations, and who likes a post. */
+/* Lists of users: a user's relations, who likes a post, and those that entries name. */
 #include "feed/cursor.h"
+#include "feed/fields.h"
 #include "http/handlers.h"
 #include "service/read/list_users.h"
 
-static json_t *render_list(const struct user_list *list)
+struct list_answer {
+    struct user_list list;
+    const char *field;
+};
+
+static void render_list(const struct list_answer *answer, struct buf *out)
 {
-    json_t *names = json_array();
-    for (size_t i = 0; i < list->related.users.count; i++)
-        if (list->users[i].profile.name[0] != '\0')
-            json_array_append_new(names, json_string(list->users[i].profile.name));
-    struct cursor_text next = list_position_to_next(&list->related.next);
-    return json_pack("{s:o, s:s?}", "users", names, "next", list->related.more ? next.text : NULL);
+    const struct user_list *list = &answer->list;
+    buf_printf(out, "{\"%s\":[", answer->field);
+    for (size_t i = 0, shown = 0; i < list->related.users.count; i++) {
+        if (list->users[i].profile.name[0] == '\0')
+            continue;
+        buf_add_string(out, shown++ > 0 ? "," : "");
+        name_render(list->users[i].profile.name, out);
+    }
+    if (list->related.more)
+        buf_printf(out, "],\"next\":\"%s\"", list_position_to_next(&list->related.next).text);
+    else
+        buf_add_string(out, "],\"next\":null");
+    buf_printf(out, "%s}", list->with_profiles ? list->profiles.data : "");
 }
 
 static void send_list(void *exchange, const struct error *error)
 {
-    struct user_list *list = exchange_state(exchange);
-    json_t *body = error == NULL ? render_list(list) : NULL;
-    user_list_fini(list);
-    exchange_send_json_result(exchange, 200, body, error);
+    struct list_answer *answer = exchange_state(exchange);
+    struct buf body = {0};
+    if (error == NULL)
+        render_list(answer, &body);
+    user_list_fini(&answer->list);
+    exchange_send_result(exchange, 200, &body, error);
 }
 
-static struct user_list *new_list(struct request *request, struct error *error)
+static struct user_list *new_list(struct request *request, const char *field, struct error *error)
 {
-    struct user_list *list = exchange_new_state(request->exchange, sizeof *list);
-    list->position = LIST_START;
-    const char *cursor = target_value(&request->target, "cursor");
-    if (cursor != NULL && !list_position_from_next(&list->position, cursor)) {
-        error_format(error, STATUS_INVALID, "cursor is not the \"next\" of a list of users");
-        return NULL;
-    }
-    return request_limit(request, &list->limit, error) ? list : NULL;
+    struct list_answer *answer = exchange_new_state(request->exchange, sizeof *answer);
+    struct user_list *list = &answer->list;
+    const char *with = target_value(&request->target, "with");
+    answer->field = field;
+    list->with_profiles = with != NULL;
+    bool valid = request_position(request, &list->position, error) &&
+                 request_limit(request, &list->limit, error) &&
+                 (with == NULL || strcmp(with, "profiles") == 0 ||
+                  error_set(error, STATUS_INVALID, "with must be profiles here"));
+    return valid ? list : NULL;
 }
 
 bool get_user_list(struct request *request, struct error *error)
 {
     struct user owner = request->actor.user;
     bool names_owner = request->target.segment_count > 1;
-    struct user_list *list = new_list(request, error);
+    struct user_list *list = new_list(request, "users", error);
     if (list == NULL || (names_owner && !request_path_user(request, &owner, error)))
         return false;
     list_related_users(request->service, &request->actor, &owner,
@@ -48,9 +65,21 @@ bool get_user_list(struct request *request, struct error *error)
 bool get_likers(struct request *request, struct error *error)
 {
     struct post_name post;
-    struct user_list *list = new_list(request, error);
+    struct user_list *list = new_list(request, "users", error);
     if (list == NULL || !request_path_post(request, &post, error))
         return false;
     list_likers(request->service, &request->actor, &post, list, send_list, request->exchange);
+    return true;
+}
+
+bool answer_with_entry_users(struct request *request, const char *field,
+                             const struct entry_query *query, const struct post_name *post,
+                             struct error *error)
+{
+    struct user_list *list = new_list(request, field, error);
+    if (list == NULL)
+        return false;
+    list_entry_users(request->service, &request->actor, query, post, list, send_list,
+                     request->exchange);
     return true;
 }

@@ -90,7 +90,7 @@ static void announce(void *context)
 static void open_state(void *context)
 {
     struct operation *op = context;
-    read_feed(op->service, &op->request.user, &op->page, AWAIT(&op->steps));
+    read_feed(op->service, &(struct actor){.user = op->request.user}, &op->page, AWAIT(&op->steps));
 }
 
 static void load(void *context)
@@ -118,7 +118,7 @@ static void keep(void *context)
 static void read_page(void *context)
 {
     struct operation *op = context;
-    read_feed(op->service, &op->request.user, &op->page, AWAIT(&op->steps));
+    read_feed(op->service, &(struct actor){.user = op->request.user}, &op->page, AWAIT(&op->steps));
 }
 
 static void count_unread(void *context)

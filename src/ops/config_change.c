@@ -79,10 +79,10 @@ static json_t *differences(const char *left_name, const struct live_settings *le
 {
     json_t *rows = json_array();
     SETTINGS_FOREACH (setting)
-        if (setting->live && live_setting_get(setting, left) != live_setting_get(setting, right))
-            json_array_append_new(rows, json_pack("{s:s, s:I, s:I}", "key", setting->key, left_name,
-                                                  live_setting_get(setting, left), right_name,
-                                                  live_setting_get(setting, right)));
+        if (setting->live && !live_setting_is_equal(setting, left, right))
+            json_array_append_new(rows, json_pack("{s:s, s:o, s:o}", "key", setting->key, left_name,
+                                                  live_setting_to_json(setting, left), right_name,
+                                                  live_setting_to_json(setting, right)));
     return rows;
 }
 

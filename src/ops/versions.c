@@ -10,8 +10,7 @@ json_t *versions_live_to_json(const struct live_settings *live)
     json_t *values = json_object();
     SETTINGS_FOREACH (setting)
         if (setting->live)
-            json_object_set_new(values, setting->key,
-                                json_integer(live_setting_get(setting, live)));
+            json_object_set_new(values, setting->key, live_setting_to_json(setting, live));
     return values;
 }
 

@@ -5,7 +5,7 @@
 #include "feedctl/import/source.h"
 #include "fuzz.h"
 
-static bool on_entry(void *context, const struct entry *entry, struct error *error)
+static bool on_entry(void *context, const struct file_entry *entry, struct error *error)
 {
     static const uint8_t hash_key[USER_HASH_KEY_SIZE];
     struct reader **reader = context;

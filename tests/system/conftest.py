@@ -48,6 +48,13 @@ def shared_stack(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def social_stack(tmp_path_factory):
+    """Like the shared stack, with kinds of reactions, which add a member to every post's counts."""
+    with stack_in(tmp_path_factory.mktemp("social")) as stack:
+        yield stack.up({**SETTINGS, "reactions.kinds": "heart, wow 🎉"}, api=2).without_fsync()
+
+
+@pytest.fixture(scope="session")
 def stack(shared_stack):
     """A file may give this name to a stack of its own, which `api` and the others then use."""
     return shared_stack

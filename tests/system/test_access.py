@@ -3,6 +3,7 @@
 The routes come from the table, but who may use them does not: that follows from the rules below.
 """
 
+import itertools
 import time
 
 import pytest
@@ -11,45 +12,78 @@ from harness import invalid, problem
 from harness.routes import GUARDED_ROUTES, PUBLIC, ROUTES, is_the_apps, stored
 from harness.tokens import SCOPES, sign
 
+BLANKS = dict(post="1", reply="1", key="k", user="a", name="a", phrase="a", kind="heart")
 EVERY_SCOPE = " ".join(SCOPES)
 every_route = pytest.mark.parametrize("route", GUARDED_ROUTES, ids=str)
+
+
+@pytest.fixture
+def stack(social_stack):
+    return social_stack
 
 
 def scope_for(route):
     if route.method == "GET":
         return "read"
-    if route.pattern.endswith(("/like", "/marker")):
+    last = route.pattern.removesuffix("/{}").rpartition("/")[2]
+    if last in ("like", "marker", "bookmark", "pin", "reactions", "vote"):
         return "react"
-    graph = "following/", "followers/", "mutes/", "blocks/"
-    return "graph" if route.pattern.startswith(graph) else "post"
+    return "post" if route.pattern.startswith(("post", "users")) else "graph"
 
 
 def changes_a_post(route):
-    return scope_for(route) == "post" and bool({"post", "key"} & set(route.blanks()))
+    is_owners = scope_for(route) == "post" or (route.method == "PUT" and "/pin" in route.pattern)
+    return is_owners and bool({"post", "key"} & set(route.blanks()))
+
+
+def names_a_member(route):
+    return route.pattern == "groups/{}/members/{}"
 
 
 def needs_a_user(route):
-    return scope_for(route) == "react" or not route.pattern.startswith(("users/", "post/", "posts"))
+    for_anyone = "users", "post/", "posts", "groups/", "feed/public", "topics/{}/posts"
+    return scope_for(route) == "react" or not route.pattern.startswith(for_anyone)
+
+
+def takes_only_profiles(route):
+    return "limit" in route.parameters and not (
+        "exclude" in route.parameters or route.pattern.endswith("/thread")
+    )
+
+
+def is_for_the_owner_alone(route):
+    own = "lists/{}/posts", "lists/{}/members", "users/{}/likes"
+    is_own = route.pattern in own or (route.method, route.pattern) == ("PUT", "followers/{}")
+    return is_own or changes_a_post(route) or names_a_member(route)
 
 
 class Scene:
     """A route, aimed at a new post of a new user, the owner."""
 
     def __init__(self, stack, client, user, route):
-        self.client, self.route = client, route
+        self.client, self.route, api = client, route, stack.api
         self.secret = stack.setting("auth.jwt_secrets")
-        self.owner, self.other = user("owner"), user("other")
-        self.post = stack.api.post(self.owner, key="k")["id"]
+        self.owner, self.other, self.name = user("owner"), user("other"), user("name")
+        self.post = api.post(self.owner, key="k", poll={"options": ["yes", "no"]})["id"]
+        self.reply = "reply" in route.blanks() and api.post(self.other, reply_to=self.post)["id"]
+        if route.pattern.startswith("groups/"):
+            api.make_group(self.name)
+        if route.pattern.startswith("lists/"):
+            api.put(self.owner, f"/lists/{self.name}/members/{self.other}")
+        if route.pattern == "followers/{}":
+            api.set_user(self.owner, private=True)
+            api.put(self.other, f"/follow-requests/{self.owner}")
 
     def jwt(self, scope):
         return sign(self.secret, self.owner, scope=scope)
 
     def call(self, token, user=None):
         route = self.route
-        named = self.owner if route.pattern.startswith("users/") else self.other
+        named = self.owner if route.pattern.startswith(("users/", "groups/")) else self.other
+        posts = {"post": self.post, "reply": self.reply}
         response = self.client.request(
             route.method,
-            route.path(post=self.post, key="k", user=named),
+            route.path(**BLANKS | {"user": named, "name": self.name, **posts}),
             user,
             route.query(self.post, self.other),
             json=route.body(self.post),
@@ -97,7 +131,7 @@ def test_who_may_not_is_refused_and_changes_nothing(stack, new_scene, route):
 
     stranger = sign(secret, "stranger", scope=EVERY_SCOPE)
     problem(scene.call(stranger, owner), 403, "forbidden", "user")
-    if changes_a_post(route):
+    if changes_a_post(route) or names_a_member(route):
         problem(scene.call(stranger), 403, "forbidden")
         problem(scene.call(stack.key, "stranger"), 403, "forbidden")
     if needs_a_user(route):
@@ -115,7 +149,7 @@ def test_who_may_is_served(stack, new_scene, route, user):
     }
     if not needs_a_user(route):
         callers["the app"] = lambda scene: scene.call(stack.key)
-    if not changes_a_post(route):
+    if not is_for_the_owner_alone(route):
         callers["another user"] = lambda scene: scene.call(stranger)
     for caller in ["the app"] if is_the_apps(route) else callers:
         response = callers[caller](new_scene())
@@ -134,8 +168,63 @@ def test_a_suspended_users_token_is_refused(stack, new_scene, route):
 
 def test_each_port_serves_only_its_own_routes(stack, api):
     for route in ROUTES:
-        path = route.path(post="1", key="k", user="a")
+        path = route.path(**BLANKS)
         if route in GUARDED_ROUTES:
             assert stack.admin(path).status_code == 404, route
         elif route.pattern not in PUBLIC:
             assert api.get(path).status_code == 404, route
+
+
+SECRET = "not for strangers"
+RESTRICTIONS = {
+    "followers": lambda api, owner, group: {"audience": "followers"},
+    "mentioned": lambda api, owner, group: {"audience": "mentioned"},
+    "private group": lambda api, owner, group: {"group": group},
+    "private account": lambda api, owner, group: api.set_user(owner, private=True) and {},
+}
+
+
+@pytest.mark.parametrize("restriction", RESTRICTIONS)
+def test_no_route_gives_a_stranger_any_of_a_restricted_thread(stack, api, user, restriction):
+    """The stranger follows all that leads to it, and has kept it from when they could see it."""
+    owner, friend, stranger, name = user("owner"), user("friend"), user("stranger"), user("name")
+    api.make_group(name, owner, friend, stranger, private=True)
+    for follower in friend, stranger:
+        api.follow(follower, owner)
+    quoted = api.post(friend, key="k")["id"]
+    fields = {"topics": [name], "poll": {"options": [SECRET, "no"]}, "mentions": [friend]}
+    fields |= RESTRICTIONS[restriction](api, owner, name)
+    post = api.post(owner, SECRET, key="k", repost_of=quoted, **fields)["id"]
+    reply = api.post(friend, SECRET, reply_to=post, topics=[name])["id"]
+    comment = api.post(friend, SECRET, reply_to=reply, comment=True)["id"]
+    api.put(owner, f"/post/{post}/pin")
+    api.put(friend, f"/post/{reply}/pin")
+    for kept in ("like", "bookmark") * (restriction != "mentioned"):
+        api.put(stranger, f"/post/{post}/{kept}")
+    api.follow(stranger, friend)
+    api.put(stranger, f"/topics/{name}/follow")
+    for member in owner, friend:
+        api.put(stranger, f"/lists/{name}/members/{member}")
+    api.unfollow(stranger, owner)
+    api.remove(stranger, f"/groups/{name}/members/{stranger}")
+    stack.drain()
+    assert SECRET in api.get(f"/post/{post}/thread", friend).text
+
+    everything = "liked,reposted,bookmarked,reactions,vote,parent,previews,profiles"
+    for route, target in itertools.product(GUARDED_ROUTES, [post, reply, comment, quoted]):
+        names_a_post = bool({"post", "key"} & set(route.blanks()))
+        is_read = route.method == "GET" and route.pattern != "feed/stream"
+        if is_the_apps(route) or not (is_read or (names_a_post and target != quoted)):
+            continue
+        query = route.query(target, owner)
+        if "with" in route.parameters and not takes_only_profiles(route):
+            query["with"] = everything
+        for named in {owner, friend, stranger} if "user" in route.blanks() else [owner]:
+            blanks = {"post": target, "reply": comment, "user": named, "name": name, "phrase": name}
+            path = route.path(**BLANKS | blanks)
+            if "key" in route.blanks() and named != owner and not is_read:
+                continue
+            answer = api.request(route.method, path, stranger, query, json=route.body(target))
+            assert SECRET not in answer.text, (route, answer.text)
+            if names_a_post and (named == owner if "key" in route.blanks() else target != quoted):
+                assert answer.status_code in (403, 404), (route, answer.text)

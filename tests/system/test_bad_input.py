@@ -25,9 +25,16 @@ BAD_PARAMETERS = {
     "exclude": ["", "likes", "replies,"],
     "with": ["", "liked,,reposted"],
     "order": ["", "TOP"],
+    "viewer": ["", "bob"],
+    "feed": ["", "feed", "/bookmarks", "/feed?limit=1", "/topics/%2500/posts"],
     "colour": ["red"],
 }
 BAD_BODIES = {b"hello": "JSON", b"[]": "object", b'{"colour": 1}': "colour", b"{\xff}": "JSON"}
+
+
+@pytest.fixture
+def stack(social_stack):
+    return social_stack
 
 
 @pytest.fixture(autouse=True)
@@ -45,7 +52,8 @@ def post(api, user):
 @pytest.mark.parametrize("route", GUARDED_ROUTES, ids=str)
 def test_every_part_of_a_request_is_checked(api, user, post, route):
     named = post["author"] if route.pattern.startswith("users/") else user()
-    blanks = {"post": post["id"], "key": "k", "user": named}
+    blanks = {"post": post["id"], "key": "k", "user": named, "reply": post["id"]}
+    blanks |= {"name": "a", "phrase": "a", "kind": "heart"}
     query = {} if is_the_apps(route) else {"user": post["author"]}
     query |= route.query(post["id"], named)
 
@@ -55,6 +63,8 @@ def test_every_part_of_a_request_is_checked(api, user, post, route):
         return api.request(route.method, f"{path}?{pairs}{tail}", **body)
 
     for blank, value in itertools.product(route.blanks(), [*NEVER_VALID, "%2e%2e", "a%00"]):
+        if blank == "phrase" and value in ("a%20b", "a%2Fb", "%2e%2e"):
+            continue
         invalid(send(route.path(**{**blanks, blank: value})), "path")
     bad_users = {} if is_the_apps(route) else {"user": [""]}
     for name, values in {**bad_users, **BAD_PARAMETERS}.items():

@@ -12,6 +12,7 @@ from harness import eventually, expect, ids, run
 from harness.crash_points import Trap, allow_crashes
 from harness.proxy import Proxy, statement_text
 from harness.scene import Scene, newest_first
+from harness.social import EVERYTHING
 from harness.stack import SETTINGS, stack_in
 
 WITH = {"with": "liked,reposted"}
@@ -360,3 +361,33 @@ def test_a_post_is_served_with_partial_counts_while_another_server_is_down(new_s
         counts = api.show(None, post)["counts"]
         assert counts == {"likes": share, "replies": 0, "reposts": 0, "partial": True}
     eventually(lambda: api.show(None, post)["counts"] == {"likes": 30, "replies": 0, "reposts": 0})
+
+
+def test_every_cached_feed_draws_its_whole_screen_without_postgresql(stack, proxy, scene):
+    api, reader, ann, name = stack.api, scene.reader, scene.ann, f"n-{scene.reader}"
+    api.make_group(name, reader, ann, scene.bob, private=True)
+    for path in f"/topics/{name}/follow", f"/lists/{name}/members/{ann}", "/muted-words/cats":
+        api.put(reader, path)
+    for fields in [{"topics": [name]}, {"group": name}, {"audience": "followers"}] * 8:
+        post = api.post(ann, mentions=[scene.bob], poll={"options": ["a", "b"]}, **fields)["id"]
+        api.post(ann, reply_to=post)
+        api.post(scene.bob, reply_to=post, comment=True)
+        api.like(scene.bob, post)
+        api.put(reader, f"/post/{post}/vote", option=1)
+    stack.drain()
+    eventually(lambda: not stack.sql_all("TABLE pending_changes"))
+    stack.drain()
+
+    def screens():
+        paths = [f"/{kind}/{name}/posts" for kind in ("topics", "groups", "lists")]
+        anonymous = {"viewer": "anonymous", "with": "profiles,previews"}
+        return [
+            *(walk(scene, 10, path=path, **EVERYTHING) for path in ["/feed", *paths]),
+            read(scene, path="/feed/public", limit=5, **EVERYTHING)["posts"],
+            stack.apis[1].page(None, paths[0], **anonymous)["posts"],
+        ]
+
+    first = screens()
+    assert [len(posts) for posts in first[1:]] == [8, 16, 32, 5, 8]
+    with no_statements(proxy):
+        assert screens() == first

@@ -14,10 +14,11 @@ static struct cached_state *allocate(size_t capacity, int64_t build_id, int64_t 
 }
 
 struct cached_state *cached_state_new(const struct recent_reactions *recent,
-                                      const struct timeline *timeline)
+                                      const struct timeline *timeline, uint64_t kinds_hash)
 {
-    struct cached_state *copy = allocate((recent->likes.count + recent->reposts.count) / 2,
-                                         timeline->build_id, timeline->journal.count);
+    size_t pairs = (recent->likes.count + recent->reposts.count + recent->choices.count) / 2;
+    struct cached_state *copy = allocate(pairs, timeline->build_id, timeline->journal.count);
+    copy->kinds_hash = kinds_hash;
     reader_state_init(&copy->state, recent);
     return copy;
 }
@@ -26,6 +27,7 @@ struct cached_state *cached_state_copy(const struct cached_state *old, size_t mo
 {
     struct cached_state *copy =
         allocate(old->state.count + more, old->build_id, old->journal_count);
+    copy->kinds_hash = old->kinds_hash;
     copy->state.floor = old->state.floor;
     copy->state.count = old->state.count;
     memcpy(copy->storage, old->storage, old->state.count * sizeof *old->storage);

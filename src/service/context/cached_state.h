@@ -17,13 +17,14 @@ struct cached_state {
     struct cached cached;
     int64_t build_id;
     int64_t journal_count; /* it has that build's changes up to here */
+    uint64_t kinds_hash;   /* of the reactions that its bits stand for */
     struct reader_state state;
     struct reader_entry storage[];
 };
 
 /* `recent` was loaded after `timeline` was read. */
 struct cached_state *cached_state_new(const struct recent_reactions *recent,
-                                      const struct timeline *timeline);
+                                      const struct timeline *timeline, uint64_t kinds_hash);
 
 /* A copy with room for `more` entries. */
 struct cached_state *cached_state_copy(const struct cached_state *old, size_t more);

@@ -3,9 +3,10 @@
 #include <stdalign.h>
 #include <sys/param.h>
 
+#include "base/mem.h"
 #include "base/settings.h"
 
-static const struct rendered_links no_links;
+const struct outline no_links = {0};
 
 static size_t subtotals_at(size_t json_size)
 {
@@ -14,8 +15,19 @@ static size_t subtotals_at(size_t json_size)
 
 struct subtotals rendered_post_subtotals(const struct rendered_post *post)
 {
-    const void *items = (const char *)post + subtotals_at(post->size);
-    return (struct subtotals){items, post->subtotal_count, post->map_version, post->partial};
+    const struct subtotal *items = (const void *)((const char *)post + subtotals_at(post->size));
+    const void *tallies = items + post->subtotal_count;
+    return (struct subtotals){items,   post->subtotal_count, post->map_version, post->partial,
+                              tallies, post->tally_count};
+}
+
+int64_t rendered_post_tally(const struct rendered_post *post, int64_t tag)
+{
+    struct subtotals subtotals = rendered_post_subtotals(post);
+    int64_t sum = 0;
+    for (size_t i = 0; i < subtotals.tally_count; i++)
+        sum += subtotals.tallies[i].tag == tag ? subtotals.tallies[i].count : 0;
+    return sum;
 }
 
 struct counts rendered_post_counts(const struct rendered_post *post)
@@ -35,23 +47,27 @@ static struct rendered_post *with_counts(const struct rendered_post *like, const
                                          struct subtotals subtotals)
 {
     size_t subtotals_size = subtotals.count * sizeof *subtotals.items;
-    size_t links_at = subtotals_at(like->size) + subtotals_size;
-    bool has_links = memcmp(like->links, &no_links, sizeof no_links) != 0;
-    struct rendered_post *post = cached_new(links_at + (has_links ? sizeof no_links : 0));
+    size_t tallies_size = subtotals.tally_count * sizeof *subtotals.tallies;
+    size_t links_at = subtotals_at(like->size) + subtotals_size + tallies_size;
+    size_t links_size = offsetof(struct outline, traits) + traits_size(&like->links->traits);
+    bool has_links = rendered_post_has_links(like);
+    struct rendered_post *post = cached_new(links_at + (has_links ? links_size : 0));
     post->id = like->id;
     post->author = like->author;
     post->deleted = like->deleted;
     post->hidden = like->hidden;
     post->plain = like->plain;
-    post->links =
-        has_links ? memcpy((char *)post + links_at, like->links, sizeof no_links) : &no_links;
+    post->links = has_links ? memcpy((char *)post + links_at, like->links, links_size) : &no_links;
     post->size = like->size;
     post->partial = subtotals.partial;
     post->map_version = subtotals.map_version;
     post->subtotal_count = (uint16_t)subtotals.count;
+    post->tally_count = (uint16_t)subtotals.tally_count;
     memcpy(post->json, json, like->size);
     if (subtotals_size > 0)
         memcpy((char *)post + subtotals_at(like->size), subtotals.items, subtotals_size);
+    if (tallies_size > 0)
+        memcpy((char *)post + links_at - tallies_size, subtotals.tallies, tallies_size);
     return post;
 }
 
@@ -59,9 +75,12 @@ struct rendered_post *rendered_post_new(const struct post *post, struct subtotal
 {
     struct buf json = {0};
     buf_add_string(&json, "{");
-    struct rendered_links links = {post->content.reply_to, post->content.repost_of, post->thread};
+    const struct content *content = &post->content;
+    struct outline links;
+    post_outline(post, &links);
+    bool has_links = content->reply_to != 0 || content->repost_of != 0 || content->traits != NULL;
     struct rendered_post like = {
-        .links = post_is_deleted(post) ? &no_links : &links,
+        .links = has_links ? &links : &no_links,
         .id = post->id,
         .author = post->author,
         .deleted = post_is_deleted(post),
@@ -69,12 +88,35 @@ struct rendered_post *rendered_post_new(const struct post *post, struct subtotal
     };
     if (!like.deleted) {
         post_render_stored(post, &json);
-        like.plain = content_is_plain_repost(&post->content);
+        like.plain = content_is_plain_repost(content);
+        json.size -= links.traits.option_count > 0;
     }
     like.size = (uint32_t)json.size;
     struct rendered_post *rendered = with_counts(&like, json.data, subtotals);
     buf_fini(&json);
     return rendered;
+}
+
+/* No phrase has a control character, so none can span two of these. */
+static void add_texts(struct buf *words, const json_t *texts)
+{
+    for (size_t i = 0; i < json_array_size(texts); i++)
+        buf_printf(words, "\x01%s", json_string_value(json_array_get(texts, i)));
+}
+
+char *rendered_post_words(const struct rendered_post *post)
+{
+    struct buf json = {0};
+    buf_add(&json, post->json, post->size);
+    buf_add_string(&json, post->links->traits.option_count > 0 ? "}}" : "}");
+    json_t *fields = mem_check(json_loadb(json.data, json.size, 0, NULL));
+    struct buf words = {0};
+    buf_add_string(&words, json_string_value(json_object_get(fields, "text")));
+    add_texts(&words, json_object_get(fields, "topics"));
+    add_texts(&words, json_object_get(json_object_get(fields, "poll"), "options"));
+    json_decref(fields);
+    buf_fini(&json);
+    return words.data;
 }
 
 /* Shares from two maps do not add up, since a shard may have gone from one server to another. */
@@ -91,11 +133,22 @@ static void *with_new_share(void *value, const void *change)
         if (before.items[i].node != share->items->node)
             items[count++] = before.items[i];
     items[count++] = *share->items;
-    return with_counts(old, old->json, (struct subtotals){items, count, old->map_version, false});
+
+    struct buf tallies = {0};
+    for (size_t i = 0; i < before.tally_count; i++)
+        if (before.tallies[i].node != share->items->node)
+            buf_add(&tallies, &before.tallies[i], sizeof *before.tallies);
+    for (size_t i = 0; i < share->tally_count; i++)
+        buf_add(&tallies, &share->tallies[i], sizeof *share->tallies);
+    struct rendered_post *post =
+        with_counts(old, old->json,
+                    (struct subtotals){items, count, old->map_version, false, (void *)tallies.data,
+                                       tallies.size / sizeof *share->tallies});
+    buf_fini(&tallies);
+    return post;
 }
 
-void rendered_post_update(struct cache *posts, int64_t id, const struct subtotal *subtotal,
-                          int64_t map_version)
+void rendered_post_update(struct cache *posts, int64_t id, const struct subtotals *share)
 {
-    cache_update(posts, id, with_new_share, &(struct subtotals){subtotal, 1, map_version, false});
+    cache_update(posts, id, with_new_share, share);
 }

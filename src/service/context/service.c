@@ -25,7 +25,7 @@ bool process_init(struct process *process, const struct settings *settings, stru
         .posts = cache_new(8 * sixteenth),
         .readers = cache_new(7 * sixteenth / 2),
         .reader_states = cache_new(sixteenth),
-        .privacy = cache_new(sixteenth / 2),
+        .accounts = cache_new(sixteenth / 2),
         .tokens = cache_new(sixteenth),
         .change_ring = change_ring_new(),
         .quotas = quotas_new(),
@@ -44,7 +44,7 @@ void process_fini(struct process *process)
     quotas_free(process->quotas);
     change_ring_free(process->change_ring);
     cache_free(process->tokens);
-    cache_free(process->privacy);
+    cache_free(process->accounts);
     cache_free(process->reader_states);
     cache_free(process->readers);
     cache_free(process->posts);
@@ -71,7 +71,7 @@ int64_t process_time_ms(const struct process *process)
 static size_t bytes_besides_posts(struct process *process)
 {
     return cache_bytes(process->readers) + cache_bytes(process->reader_states) +
-           cache_bytes(process->privacy) + cache_bytes(process->tokens);
+           cache_bytes(process->accounts) + cache_bytes(process->tokens);
 }
 
 size_t process_cached_bytes(struct process *process)
@@ -83,8 +83,8 @@ size_t process_cached_bytes(struct process *process)
 void process_lend_memory(struct process *process)
 {
     size_t all = (size_t)process->settings->cache.size;
-    size_t taken = bytes_besides_posts(process) + view_pulled_bytes(process->view);
-    cache_resize(process->posts, all - MIN(MAX(taken, all / 8), all / 2));
+    size_t taken = bytes_besides_posts(process) + view_index_bytes(process->view);
+    cache_resize(process->posts, all - MIN(MAX(taken, all / 8), all / 2 + all / 32));
 }
 
 void process_set_cluster(struct process *process, const struct cluster *cluster)
@@ -161,6 +161,11 @@ bool service_check_schema(const struct service *service, struct error *error)
 {
     int64_t version = view_other_schema(service->process->view);
     return version == 0 || cluster_check_schema(NULL, version, error);
+}
+
+struct words service_reaction_kinds(const struct service *service)
+{
+    return view_read(service->process->view).live.reaction_kinds;
 }
 
 void service_ignore(void *context, const struct error *error)

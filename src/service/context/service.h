@@ -26,10 +26,10 @@ struct process {
     uint8_t hash_key[USER_HASH_KEY_SIZE]; /* set before the view is ready */
     _Atomic int64_t namespace;            /* likewise; of its keys in Redis and its jobs in NATS */
     struct view *view;
-    struct cache *posts;
-    struct cache *readers; /* follow sets, and ranges of the index, by build id */
+    struct cache *posts;   /* and their previews */
+    struct cache *readers; /* follow sets, lists, ranges of the index, and folded texts */
     struct cache *reader_states;
-    struct cache *privacy;
+    struct cache *accounts; /* and whom they block */
     struct cache *tokens;
     struct change_ring *change_ring;
     struct quotas *quotas;
@@ -37,6 +37,7 @@ struct process {
     size_t pulled_capacity;
     int64_t started_wall_ms;
     int64_t started_us;
+    atomic_bool has_previews; /* some request has asked for one */
     atomic_bool stopping;
     atomic_bool has_given_up;
     struct error failure; /* why */
@@ -91,14 +92,33 @@ bool service_is_ready(struct service *service);
 /* Fails while some server has another schema version than this program. */
 bool service_check_schema(const struct service *service, struct error *error);
 
+/* The setting reactions.kinds. */
+struct words service_reaction_kinds(const struct service *service);
+
 /* A done_fn for work that nobody waits for, because something else makes up for its failure. */
 void service_ignore(void *context, const struct error *error);
 
 /* Who an operation is for: one user, or the app itself, which may see and change everything. */
 struct actor {
     bool is_app;
-    struct user user;
+    struct user user; /* zero for the app, and for an anonymous reader */
 };
+
+static inline bool actor_is_user(const struct actor *actor)
+{
+    return actor->user.name[0] != '\0';
+}
+
+/* The keys that a process caches these under. Each function is its own inverse. */
+static inline int64_t key_of_blocks(int64_t user)
+{
+    return ~user;
+}
+
+static inline int64_t key_of_preview(int64_t post)
+{
+    return -post;
+}
 
 static inline bool actor_acts_for(const struct actor *actor, int64_t user)
 {

@@ -13,7 +13,8 @@
 
 #include "base/metrics.h"
 #include "feed/id.h"
-#include "store/data/author_index.h"
+#include "service/read/complete_posts.h"
+#include "store/data/feed_index.h"
 
 enum {
     ROUNDS_MAX = 8,
@@ -22,12 +23,12 @@ enum {
 };
 
 static step_fn load_picked, keep_picked, load_newest, keep_newest, find_range, read_index,
-    keep_range, check_whole, rank, load_reactions;
+    keep_range, check_whole, rank, complete;
 static step_fn *const steps[] = {
     load_picked,              /* these two, where the cursor or a stream has listed the ids */
     keep_picked, load_newest, /* or else these two, in rounds */
     keep_newest, find_range,  /* between rounds, where the list has ended */
-    read_index,  keep_range,  check_whole, rank, load_reactions, NULL,
+    read_index,  keep_range,  check_whole, rank, complete, NULL,
 };
 
 static done_fn end;
@@ -36,6 +37,7 @@ void assemble_page(struct page_assembly *assembly, done_fn *done, void *context)
 {
     assembly->done = done;
     assembly->context = context;
+    assembly->filter.feed = &assembly->page->feed;
     assembly->filter.hydration.eager = true;
     steps_run(&assembly->steps, steps, end, assembly);
 }
@@ -59,15 +61,13 @@ static enum origin origin_of(const struct page_assembly *op, int64_t id)
     return ORIGIN_PULLED;
 }
 
-static bool belongs(const struct page_assembly *op, const struct rendered_post *post)
+static bool is_excluded(const struct page_assembly *op, size_t index)
 {
+    const struct rendered_post *post = filter_stored_post(&op->filter, index);
     unsigned exclude = op->page->walk.exclude;
-    if (post == NULL || (post->links->reply_to != 0 && (exclude & EXCLUDE_REPLIES)) ||
-        (post->plain && (exclude & EXCLUDE_REPOSTS)))
-        return false;
-    if (op->authors == NULL)
-        return post->links->reply_to == op->parent;
-    return op->filter.viewer.place == PLACE_HOME || numbers_contain(op->authors, post->author);
+    return (post->links->reply_to != 0 && (exclude & EXCLUDE_REPLIES)) ||
+           (post->plain && (exclude & EXCLUDE_REPOSTS)) ||
+           ((exclude & EXCLUDE_OUTSIDE_REPLIES) && filter_is_outside_reply(&op->filter, index));
 }
 
 /* A repost is nearly always newer than its original, so only a post that has some is remembered. */
@@ -83,15 +83,17 @@ static size_t keep_visible(struct page_assembly *op)
     struct page *page = op->page;
     struct visible_posts *posts = &page->posts;
     const struct cache_lookup *lookup = &op->filter.hydration.lookup;
-    bool drops_repeats = op->filter.viewer.place == PLACE_HOME && !page->walk.keeps_repeats &&
-                         page->picked.count == 0;
+    bool drops_repeats =
+        page->feed.kind == FEED_HOME && !page->walk.keeps_repeats && page->picked.count == 0;
     size_t depth = page_depth(page);
     size_t examined = 0;
     for (; examined < lookup->count && posts->count < depth; examined++) {
         const struct rendered_post *post = filter_stored_post(&op->filter, examined);
         if (page->explains_post)
             page->decision = filter_decide(&op->filter, examined);
-        if (!belongs(op, post) ||
+        if (page->finds_foreign && filter_is_foreign(&op->filter, examined))
+            page->foreign |= UINT64_C(1) << examined;
+        if (post == NULL || is_excluded(op, examined) ||
             (drops_repeats && post->plain &&
              given_posts_have(&page->walk.given, post->links->repost_of)) ||
             !filter_take_visible(&op->filter, examined, &posts->items[posts->count]))
@@ -140,11 +142,12 @@ static void merge_pulled(struct page_assembly *op)
 {
     struct merge *merge = &op->merge;
     int64_t own_floor = merge->floor;
-    view_merge_pulled(op->service->process->view, merge, op->authors, op->timeline->built);
+    view_merge(op->service->process->view, merge, &op->page->feed, op->timeline->built);
 
     /* The pulled posts in memory no longer reach back to the timeline's build. */
     bool cut_short = merge->floor > own_floor && merge->count < merge->wanted - 1;
-    op->outdated = cut_short && !op->page->walk.begun && merge->floor <= op->view->settled;
+    op->outdated = cut_short && op->page->feed.kind == FEED_HOME && !op->page->walk.begun &&
+                   merge->floor <= op->view->settled;
 }
 
 static void load_newest(void *context)
@@ -164,6 +167,18 @@ static void load_newest(void *context)
     load_posts(op, merge->ids, MIN(merge->count, size));
 }
 
+/* A feed must keep some source. The reader, whom a home feed keeps, serves as one for a list. */
+static void leave_out_suspended(struct page_assembly *op)
+{
+    const struct feed *feed = &op->page->feed;
+    int64_t reader = op->filter.viewer.user;
+    op->unsuspended = (struct feed){feed->kind, .sources = feed->sources};
+    op->suspended_hash = view_leave_out_suspended(op->service->process->view, &feed->authors,
+                                                  reader, &op->unsuspended.authors);
+    if (op->suspended_hash != 0 && op->unsuspended.authors.count == 0)
+        numbers_add(&op->unsuspended.authors, reader);
+}
+
 static void keep_newest(void *context)
 {
     struct page_assembly *op = context;
@@ -174,9 +189,8 @@ static void keep_newest(void *context)
         steps_jump(&op->steps, check_whole);
         return;
     }
-    if (op->rounds == 1 && op->filter.viewer.follows != NULL)
-        op->suspended_hash = view_leave_out_suspended(op->service->process->view, op->authors,
-                                                      op->filter.viewer.user, &op->unsuspended);
+    if (op->rounds == 1 && !op->filter.viewer.is_app)
+        leave_out_suspended(op);
 
     /* A suspended author's posts may fill the whole list, but the index can pass over them. */
     bool leaves_list = op->suspended_hash != 0 && op->rounds == LIST_ROUNDS_WITH_SUSPENDED;
@@ -187,7 +201,7 @@ static void keep_newest(void *context)
 /* Which authors are left out is part of a range's key, so lifting a suspension ends its use. */
 static int64_t range_key(const struct page_assembly *op)
 {
-    return op->filter.viewer.user ^ op->timeline->build_id ^ op->suspended_hash;
+    return op->range_key ^ op->suspended_hash;
 }
 
 static void find_range(void *context)
@@ -195,7 +209,7 @@ static void find_range(void *context)
     struct page_assembly *op = context;
     op->from_index = true;
     cached_release(op->range);
-    op->range = op->keeps_ranges ? index_range_find(op->service->process, range_key(op)) : NULL;
+    op->range = op->range_key != 0 ? index_range_find(op->service->process, range_key(op)) : NULL;
     if (op->range != NULL && id_range_starts(&op->range->range, &op->page->walk.window)) {
         steps_jump(&op->steps, load_newest);
     } else {
@@ -211,22 +225,17 @@ static void read_index(void *context)
     if (steps_fail(&op->steps, page_admit_as_cold(op->service, page)))
         return;
     page->cost.index_reads++;
-    size_t depth = op->keeps_ranges ? MAX(round_size(page), READ_AHEAD) : round_size(page);
+    size_t depth = op->range_key != 0 ? MAX(round_size(page), READ_AHEAD) : round_size(page);
     steps_tolerate(&op->steps, &op->failure);
-    if (op->authors != NULL)
-        author_index_read(op->service->store, page->requester,
-                          op->suspended_hash != 0 ? &op->unsuspended : op->authors,
-                          &page->walk.window, depth, &op->timeline->list, AWAIT(&op->steps));
-    else
-        author_index_read_replies(op->service->store, page->requester, op->parent,
-                                  &page->walk.window, depth, &op->timeline->list,
-                                  AWAIT(&op->steps));
+    feed_index_read(op->service->store, page->requester,
+                    op->suspended_hash != 0 ? &op->unsuspended : &page->feed, &page->walk.window,
+                    depth, &op->timeline->list, AWAIT(&op->steps));
 }
 
 static void keep_range(void *context)
 {
     struct page_assembly *op = context;
-    if (op->keeps_ranges && op->failure.status == STATUS_OK)
+    if (op->range_key != 0 && op->failure.status == STATUS_OK)
         index_range_add(op->service->process, range_key(op), op->view, &op->page->walk.window,
                         &op->timeline->list);
     steps_jump(&op->steps, load_newest);
@@ -270,11 +279,11 @@ static void rank(void *context)
         visible_posts_rank(&page->posts, page->limit, &op->view->live.ranking, &page->picked);
 }
 
-static void load_reactions(void *context)
+static void complete(void *context)
 {
     struct page_assembly *op = context;
-    visible_posts_load_reactions(op->service, &op->page->posts, op->filter.viewer.user,
-                                 &op->page->own, AWAIT(&op->steps));
+    complete_posts(op->service, &op->filter.viewer, &op->page->own, &op->page->posts,
+                   AWAIT(&op->steps));
 }
 
 static void end(void *context, const struct error *error)
@@ -282,6 +291,6 @@ static void end(void *context, const struct error *error)
     struct page_assembly *op = context;
     filter_fini(&op->filter);
     cached_release(op->range);
-    numbers_fini(&op->unsuspended);
+    numbers_fini(&op->unsuspended.authors);
     op->done(op->context, error);
 }

@@ -1,4 +1,4 @@
-/* Puts posts on a page: from a list of ids while it lasts, and then from the author index. */
+/* Puts posts on a page: from a list of ids while it lasts, and then from an index. */
 #pragma once
 
 #include "service/read/filter_visible.h"
@@ -10,10 +10,8 @@ struct page_assembly {
     struct service *service;
     struct page *page;
     const struct view_state *view; /* from before `timeline` was read */
-    const struct numbers *authors; /* whose posts belong on the page; or else */
-    int64_t parent;                /* the post whose replies do */
     struct timeline *timeline; /* its list is used up; a floor of ID_MAX stands for no timeline */
-    bool keeps_ranges;    /* the timeline is real, so its build id can vouch for what is cached */
+    int64_t range_key;         /* what ranges of this feed are cached under, or 0 if they are not */
     bool from_index;      /* the list is fresh from the index, and has the pulled posts already */
     struct error failure; /* of that reading */
 
@@ -23,7 +21,7 @@ struct page_assembly {
     int rounds;
     struct cached_range *range; /* in place of the list, while the walk is in it */
     int64_t suspended_hash;     /* of the authors who are suspended, or 0 */
-    struct numbers unsuspended; /* the others, if there are such authors */
+    struct feed unsuspended;    /* the feed without them, if there are any */
     struct merge merge;
     struct visibility_filter filter;
     done_fn *done;

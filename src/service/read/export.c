@@ -19,6 +19,7 @@ struct user_export {
     struct steps steps;
     const struct requester *requester;
     struct profile profile;
+    struct account account;
     json_t *record; /* NULL until it has begun */
     size_t sections_done;
     struct export_batch batch;
@@ -40,6 +41,7 @@ struct user_export *export_new(struct service *service, const struct requester *
 void export_free(struct user_export *op)
 {
     json_decref(op->record);
+    free(op->account.data);
     free(op);
 }
 
@@ -69,6 +71,7 @@ static void load_user(void *context)
 {
     struct user_export *op = context;
     users_load_profile(op->batch.store, op->batch.user.number, &op->profile, AWAIT(&op->steps));
+    users_load_account(op->batch.store, op->batch.user.number, &op->account, AWAIT(&op->steps));
 }
 
 static void load_user_fields(void *context)
@@ -81,6 +84,8 @@ static void load_user_fields(void *context)
         return;
     op->record = json_pack("{s:s, s:s, s:b, s:s}", "type", "user", "id", user->name, "private",
                            status->is_private, "state", user_state_name(status->state));
+    if (op->account.data != NULL)
+        json_object_set_new(op->record, "data", json_loads(op->account.data, 0, NULL));
     PARTS_FOREACH_ROW (struct user_field, field, user_fields)
         field->load(op->batch.store, user->number, op->record, AWAIT(&op->steps));
 }

@@ -10,6 +10,7 @@
 #include "base/timestamp.h"
 #include "feed/id.h"
 #include "feed/relation.h"
+#include "service/read/export_entries.h"
 #include "store/data/bodies.h"
 #include "store/data/threads.h"
 #include "store/data/users.h"
@@ -71,6 +72,7 @@ const struct export_section core_exports[] = {
     {"posts", read_posts},
     {"likes", read_likes},
     {"relations", read_relations},
+    {"entries", export_entries},
     {"deleted keys", read_deleted_keys},
     {0},
 };
@@ -113,20 +115,22 @@ static void add_post(struct buf *out, const struct post *post)
 }
 
 static void add_relation(struct buf *out, const char *type, const char *user, const char *target,
-                         int64_t since)
+                         int64_t since, int64_t until_ms)
 {
+    struct timestamp until = timestamp_format(until_ms);
     struct timestamp created = timestamp_format(id_time_ms(since));
     if (since > 0 && user[0] != '\0' && target[0] != '\0')
-        export_add_line(out, json_pack("{s:s, s:s, s:s, s:s}", "type", type, "user", user, "target",
-                                       target, "created_at", created.text));
+        export_add_line(out, json_pack("{s:s, s:s, s:s, s:s, s:s*}", "type", type, "user", user,
+                                       "target", target, "created_at", created.text, "until",
+                                       until_ms != 0 ? until.text : NULL));
 }
 
 static void add_relations(struct buf *out, const char *own, const char *other, const int64_t *since)
 {
-    add_relation(out, "follow", own, other, since[RELATION_FOLLOWING - 1]);
-    add_relation(out, "follow", other, own, since[RELATION_FOLLOWED_BY - 1]);
-    add_relation(out, "mute", own, other, since[RELATION_MUTING - 1]);
-    add_relation(out, "block", own, other, since[RELATION_BLOCKING - 1]);
+    add_relation(out, "follow", own, other, since[RELATION_FOLLOWING - 1], 0);
+    add_relation(out, "follow", other, own, since[RELATION_FOLLOWED_BY - 1], 0);
+    add_relation(out, "mute", own, other, since[RELATION_MUTING - 1], since[RELATION_FOLLOWED_BY]);
+    add_relation(out, "block", own, other, since[RELATION_BLOCKING - 1], 0);
 }
 
 static void add_row(struct operation *op, size_t index)

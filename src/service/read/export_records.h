@@ -1,4 +1,4 @@
-/* The core's sections of an export: posts, likes, relations and deleted keys. */
+/* The core's sections of an export: posts, likes, relations, entries and deleted keys. */
 #pragma once
 
 #include "service/read/export.h"

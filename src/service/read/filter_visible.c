@@ -1,9 +1,10 @@
 /*
  * Gathers the facts that judge_post() needs. Most home pages have them all once their posts are
  * loaded: the reader follows each author, and the view knows who is suspended. Other pages also
- * need the reposted originals, and then the privacy and the relation of each stranger, whether an
- * author or the owner of a thread. A viewer who has lately read their feed has a follow set, which
- * tells the relations without a query.
+ * need the reposted originals and the first posts of restricted threads, and then the account and
+ * the relation of each stranger, whether an author or the owner of a thread, and of each group. A
+ * viewer who has lately read their feed has a follow set, which tells the relations without a
+ * query.
  *
  * A failure ends no step early, since whatever can be checked is still visible.
  */
@@ -12,34 +13,29 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
-#include "store/data/relations.h"
+#include "service/read/block_lists.h"
+#include "service/read/muted_words.h"
 
-enum {
-    STRANGERS_MAX = 6 * PAGE_LIMIT_MAX /* three for each post, and for each original */
-};
+static step_fn load_posts, load_linked, find_follow_set, load_people;
+static step_fn *const steps[] = {load_posts, load_linked, find_follow_set, load_people, NULL};
 
-static step_fn load_posts, load_originals, find_follow_set, load_strangers;
-static step_fn *const steps[] = {load_posts, load_originals, find_follow_set, load_strangers, NULL};
-
-struct privacy {
-    struct cached cached;
-    bool is_private;
+/* Posts that those being filtered refer to. */
+struct linked {
+    size_t count;
+    int64_t ids[PAGE_LIMIT_MAX];
+    uint8_t index_of[PAGE_LIMIT_MAX]; /* for each post that has one, its index among those */
+    struct hydration hydration;
 };
 
 /* What the later steps load. It is large, and so is allocated only where they run. */
 struct filter_facts {
-    int64_t original_ids[PAGE_LIMIT_MAX];
-    uint8_t original_of[PAGE_LIMIT_MAX]; /* for each repost, its index among those */
-    struct hydration originals;
-
-    struct follow_set *follows; /* outside the home feed */
-    size_t stranger_count;
-    int64_t strangers[STRANGERS_MAX];
-    void *privacy[STRANGERS_MAX];
-    struct relation relations[STRANGERS_MAX];
-    struct relation of_thread_owners[PAGE_LIMIT_MAX][2]; /* to each post's author */
-    bool relations_failed;
-    struct cache_lookup privacy_lookup;
+    struct linked originals;
+    struct linked roots;
+    struct follow_set *follows; /* where the viewer came without one */
+    struct follow_lists lists;
+    struct follow_set *choices; /* where there is none: just their groups and muted words */
+    struct people people;
+    struct block_lists blocks;
 };
 
 static done_fn end;
@@ -66,16 +62,38 @@ static void load_posts(void *context)
 
 static bool needs_facts(const struct visibility_filter *filter)
 {
+    const struct follow_set *follows = filter->viewer.follows;
+    if (follows == NULL || filter->feed == NULL || filter->feed->kind != FEED_HOME)
+        return filter->count > 0;
     for (size_t i = 0; i < filter->count; i++) {
         const struct rendered_post *post = filter_stored_post(filter, i);
-        if (post != NULL && (post->links->repost_of != 0 || post->links->thread.root_author != 0 ||
-                             filter->viewer.follows == NULL))
+        if (post != NULL &&
+            (rendered_post_has_links(post) || !numbers_contain(&follows->authors, post->author)))
             return true;
     }
     return false;
 }
 
-static void load_originals(void *context)
+static void add_link(struct linked *linked, size_t index, int64_t id)
+{
+    linked->index_of[index] = (uint8_t)linked->count;
+    linked->ids[linked->count++] = id;
+}
+
+static void load_links(struct visibility_filter *filter, struct linked *linked)
+{
+    linked->hydration.eager = true;
+    if (linked->count > 0)
+        hydrate(filter->service, &linked->hydration, linked->ids, linked->count,
+                AWAIT(&filter->steps));
+}
+
+static struct rendered_post *link_of(const struct linked *linked, size_t index)
+{
+    return linked->hydration.posts[linked->index_of[index]];
+}
+
+static void load_linked(void *context)
 {
     struct visibility_filter *filter = context;
     if (!needs_facts(filter)) {
@@ -83,22 +101,22 @@ static void load_originals(void *context)
         return;
     }
     struct filter_facts *facts = filter->facts = mem_new(sizeof *facts);
-    uint8_t count = 0;
     for (size_t i = 0; i < filter->count; i++) {
         const struct rendered_post *post = filter_stored_post(filter, i);
-        facts->original_of[i] = count;
-        if (post != NULL && post->links->repost_of != 0)
-            facts->original_ids[count++] = post->links->repost_of;
+        if (post != NULL && !post->deleted && post->links->repost_of != 0)
+            add_link(&facts->originals, i, post->links->repost_of);
+        if (post != NULL && post->links->thread.is_restricted)
+            add_link(&facts->roots, i, post->links->thread.root);
     }
-    facts->originals.eager = true;
     steps_tolerate(&filter->steps, &filter->failure);
-    hydrate(filter->service, &facts->originals, facts->original_ids, count, AWAIT(&filter->steps));
+    load_links(filter, &facts->originals);
+    load_links(filter, &facts->roots);
 }
 
 static void find_follow_set(void *context)
 {
     struct visibility_filter *filter = context;
-    if (!filter->viewer.is_app && filter->viewer.follows == NULL)
+    if (filter->viewer.user != 0 && filter->viewer.follows == NULL)
         follow_set_find(filter->service, filter->viewer.user, &filter->facts->follows,
                         AWAIT(&filter->steps));
 }
@@ -108,120 +126,90 @@ static const struct follow_set *known_follows(const struct visibility_filter *fi
     return filter->viewer.follows != NULL ? filter->viewer.follows : filter->facts->follows;
 }
 
-/* Someone whose privacy matters, and whose relation to the viewer may have to be asked for. */
-static bool is_stranger(const struct visibility_filter *filter, int64_t user)
+static enum membership membership_of(const struct visibility_filter *filter,
+                                     const struct rendered_post *post)
+{
+    if (filter->feed == NULL || filter->facts == NULL)
+        return IN_FEED; /* see needs_facts() */
+    return feed_membership(filter->feed, post->author, post->plain, post->links);
+}
+
+/* Nobody's privacy matters to the app, or that of the viewer and their followees to the viewer. */
+static void list_user(struct visibility_filter *filter, int64_t user, bool in_any_case)
 {
     const struct follow_set *follows = known_follows(filter);
-    return !filter->viewer.is_app && filter->viewer.user != user &&
-           (follows == NULL || !numbers_contain(&follows->authors, user));
+    if (user != 0 &&
+        (in_any_case || (!filter->viewer.is_app && filter->viewer.user != user &&
+                         (follows == NULL || !numbers_contain(&follows->authors, user)))))
+        numbers_add(&filter->facts->people.numbers, user);
 }
 
-static size_t find_stranger(const struct filter_facts *facts, int64_t user)
+/* Returns whether any of the posts is in a group. */
+static bool list_people(struct visibility_filter *filter, const struct hydration *hydration)
 {
-    size_t at = 0;
-    while (at < facts->stranger_count && facts->strangers[at] != user)
-        at++;
-    return at;
-}
-
-static void list_if_stranger(struct visibility_filter *filter, int64_t user)
-{
-    struct filter_facts *facts = filter->facts;
-    if (user != 0 && is_stranger(filter, user) &&
-        find_stranger(facts, user) == facts->stranger_count)
-        facts->strangers[facts->stranger_count++] = user;
-}
-
-/* The home feed has no need of its authors' privacy, since it holds no stranger's post. */
-static void list_strangers(struct visibility_filter *filter, const struct hydration *hydration,
-                           bool with_authors)
-{
+    bool has_groups = false;
     for (size_t i = 0; i < hydration->lookup.count; i++) {
         const struct rendered_post *post = hydration->posts[i];
         if (post == NULL)
             continue;
-        if (with_authors)
-            list_if_stranger(filter, post->author);
-        list_if_stranger(filter, post->links->thread.parent_author);
-        list_if_stranger(filter, post->links->thread.root_author);
+        bool asks_if_public =
+            filter->asks_if_public ||
+            (hydration == &filter->hydration && membership_of(filter, post) == IN_FEED_IF_PUBLIC);
+        list_user(filter, post->author, asks_if_public);
+        list_user(filter, post->links->thread.parent_author, false);
+        list_user(filter, post->links->thread.root_author, asks_if_public);
+        list_user(filter, post->links->traits.group, true);
+        has_groups = has_groups || post->links->traits.group != 0;
     }
+    return has_groups;
 }
 
-static void on_relation(void *context, const struct error *error)
+static void on_choices(void *context, const struct error *error)
 {
     struct visibility_filter *filter = context;
-    filter->facts->relations_failed |= error != NULL;
+    if (error == NULL)
+        filter->facts->choices = follow_set_new(filter->viewer.user, &filter->facts->lists);
     steps_resume(&filter->steps, error);
 }
 
-static void load_relation(struct visibility_filter *filter, int64_t owner, int64_t other,
-                          struct relation *relation)
+static bool needs_choices(const struct visibility_filter *filter, bool has_groups)
 {
-    steps_wait(&filter->steps);
-    relations_load(filter->service->store, owner, other, relation, on_relation, filter);
+    return filter->viewer.user != 0 && (has_groups || filter->viewer.place != PLACE_ALONE);
 }
 
-static void load_relations(struct visibility_filter *filter)
+static void load_blocks(struct visibility_filter *filter)
 {
-    struct filter_facts *facts = filter->facts;
-    const struct viewer *viewer = &filter->viewer;
-    for (size_t i = 0; known_follows(filter) == NULL && i < facts->stranger_count; i++)
-        load_relation(filter, viewer->user, facts->strangers[i], &facts->relations[i]);
-
-    for (size_t i = 0; viewer->place == PLACE_THREAD && !viewer->is_app && i < filter->count; i++) {
+    struct block_lists *blocks = &filter->facts->blocks;
+    for (size_t i = 0; i < filter->count; i++) {
         const struct rendered_post *post = filter_stored_post(filter, i);
-        if (post == NULL || post->links->thread.parent_author == 0)
-            continue;
-        struct relation *relations = facts->of_thread_owners[i];
-        load_relation(filter, post->links->thread.parent_author, post->author, &relations[0]);
-        if (post->links->thread.root_author != post->links->thread.parent_author)
-            load_relation(filter, post->links->thread.root_author, post->author, &relations[1]);
+        if (post != NULL && post->links->thread.root_author != 0) {
+            block_lists_add(blocks, post->links->thread.parent_author);
+            block_lists_add(blocks, post->links->thread.root_author);
+        }
     }
+    block_lists_load(filter->service, blocks, AWAIT(&filter->steps));
 }
 
-struct privacy_load {
-    struct cache_fill *fill;
-    struct profile profile;
-};
-
-static void on_profile(void *context, const struct error *error)
-{
-    struct privacy_load *load = context;
-    struct privacy *privacy = error == NULL ? cached_new(sizeof *privacy) : NULL;
-    if (privacy != NULL)
-        privacy->is_private = load->profile.account_status.is_private;
-    cache_fill_end(load->fill, privacy, error);
-    free(load);
-}
-
-static void load_privacy(void *store, int64_t user, struct cache_fill *fill)
-{
-    struct privacy_load *load = mem_new(sizeof *load);
-    load->fill = fill;
-    users_load_profile(store, user, &load->profile, on_profile, load);
-}
-
-static void load_strangers(void *context)
+static void load_people(void *context)
 {
     struct visibility_filter *filter = context;
     struct filter_facts *facts = filter->facts;
-    list_strangers(filter, &filter->hydration, filter->viewer.place != PLACE_HOME);
-    list_strangers(filter, &facts->originals, true);
+    struct viewer viewer = filter->viewer;
+    viewer.follows = known_follows(filter);
+    filter->now_ms = process_time_ms(filter->service->process);
+    bool has_groups = list_people(filter, &filter->hydration);
+    has_groups |= list_people(filter, &facts->originals.hydration);
+    has_groups |= list_people(filter, &facts->roots.hydration);
 
     steps_tolerate(&filter->steps, &filter->failure);
-    load_relations(filter);
-    facts->privacy_lookup = (struct cache_lookup){
-        .loop = filter->service->loop,
-        .keys = facts->strangers,
-        .values = facts->privacy,
-        .count = facts->stranger_count,
-        .load = load_privacy,
-        .load_context = filter->service->store,
-        .done = steps_resume,
-        .context = steps_wait(&filter->steps),
-        .eager = true,
-    };
-    cache_lookup(filter->service->process->privacy, &facts->privacy_lookup);
+    people_load(filter->service, &facts->people, &viewer, &filter->steps);
+    if (viewer.follows == NULL && needs_choices(filter, has_groups)) {
+        steps_wait(&filter->steps);
+        users_load_follow_lists(filter->service->store, viewer.user, false, &facts->lists,
+                                on_choices, filter);
+    }
+    if (viewer.place == PLACE_THREAD && !viewer.is_app)
+        load_blocks(filter);
 }
 
 /* `done` may free the filter, so it gets a copy of the failure. */
@@ -236,84 +224,205 @@ static void end(void *context, const struct error *error)
     filter->done(filter->context, error);
 }
 
-/* Verdicts. ------------------------------------------------------------------------------------ */
+/* Facts. Each of these functions gives false if some could not be had. ------------------------- */
 
-/* False if the facts could not be had. */
-static bool learn_of(const struct visibility_filter *filter, int64_t user, bool needs_privacy,
-                     struct access *access)
+static bool learn_of(const struct visibility_filter *filter, int64_t user, struct access *access)
 {
-    const struct filter_facts *facts = filter->facts;
-    const struct follow_set *follows = known_follows(filter);
     access->is_app = filter->viewer.is_app;
     access->is_self = filter->viewer.user == user;
-    if (access->is_app || access->is_self)
-        return true;
-    if (follows != NULL)
-        access->relation = follow_set_relation(follows, user);
-    if (!needs_privacy || access->relation.following)
-        return true;
-
-    size_t at = find_stranger(facts, user);
-    const struct privacy *privacy = at < facts->stranger_count ? facts->privacy[at] : NULL;
-    if (privacy == NULL || facts->relations_failed)
+    const struct cached_account *account =
+        filter->facts != NULL ? people_account(&filter->facts->people, user) : NULL;
+    if (account != NULL) {
+        access->account_status.is_private = account->status.is_private;
+        return access->is_self || people_relation(&filter->facts->people, user, &access->relation);
+    }
+    if (filter->facts != NULL && numbers_contain(&filter->facts->people.numbers, user))
         return false;
-    access->account_status.is_private = privacy->is_private;
-    if (follows == NULL)
-        access->relation = facts->relations[at];
+    access->relation.following = !access->is_app && !access->is_self; /* see list_user() */
     return true;
 }
 
-static enum verdict judge(const struct visibility_filter *filter, const struct rendered_post *post,
-                          enum place place, bool author_is_unwelcome)
+static struct reach reach_of(const struct visibility_filter *filter, const struct traits *traits)
+{
+    return (struct reach){(enum audience)traits->audience,
+                          traits_mention(traits, filter->viewer.user)};
+}
+
+/* The viewer's groups and muted words. */
+static const struct follow_set *known_choices(const struct visibility_filter *filter)
+{
+    const struct follow_set *follows = known_follows(filter);
+    return follows != NULL ? follows : filter->facts->choices;
+}
+
+/* A group that was never made, as an import may name one, counts as private. */
+static bool learn_of_group(const struct visibility_filter *filter, int64_t number,
+                           struct group_access *group)
+{
+    const struct cached_account *account = people_account(&filter->facts->people, number);
+    const struct follow_set *choices = known_choices(filter);
+    if (account == NULL || (choices == NULL && needs_choices(filter, true)))
+        return false;
+    *group = (struct group_access){
+        .exists = true,
+        .is_member = choices != NULL && numbers_contain(&choices->sources, number),
+        .account_status = account->status,
+    };
+    group->account_status.is_private |= account->name[0] == '\0';
+    return true;
+}
+
+/* `root` is the first post of a restricted thread. */
+static bool learn_of_links(const struct visibility_filter *filter, const struct outline *links,
+                           const struct rendered_post *root, struct post_facts *facts)
+{
+    const struct traits *traits = &links->traits;
+    facts->expired = traits->expires_ms != 0 && traits->expires_ms <= filter->now_ms;
+    facts->reach = reach_of(filter, traits);
+    facts->is_comment = traits->is_comment && links->thread.root_author != 0;
+    facts->is_detached = traits->is_detached;
+    int64_t group = traits->group;
+    if (links->thread.is_restricted) {
+        if (root == NULL)
+            return false;
+        facts->root_reach = reach_of(filter, &root->links->traits);
+        group = root->links->traits.group;
+    }
+    return (group == 0 || learn_of_group(filter, group, &facts->group)) &&
+           (links->thread.root_author == 0 ||
+            (learn_of(filter, links->thread.parent_author, &facts->parent_author) &&
+             learn_of(filter, links->thread.root_author, &facts->root_author)));
+}
+
+static bool learn_of_words(const struct visibility_filter *filter, const struct rendered_post *post,
+                           struct post_facts *facts)
+{
+    if (facts->place == PLACE_ALONE || post->deleted || filter->viewer.user == 0)
+        return true;
+    const struct follow_set *choices = known_choices(filter);
+    facts->has_muted_words = choices != NULL && choices->muted_words[0] != '\0' &&
+                             has_muted_words(filter->service->process, post, choices->muted_words);
+    return choices != NULL;
+}
+
+static bool learn_of_post(const struct visibility_filter *filter, const struct rendered_post *post,
+                          const struct rendered_post *root, enum place place,
+                          struct post_facts *facts)
 {
     if (post == NULL)
-        return VERDICT_UNKNOWN;
-    struct post_facts facts = {
+        return false;
+    *facts = (struct post_facts){
         .place = place,
-        .in_home_feed = filter->viewer.place == PLACE_HOME,
+        .in_feed = filter->viewer.place == PLACE_FEED,
         .deleted = post->deleted,
         .hidden = post->hidden,
         .author.account_status.state =
             view_user_state(filter->service->process->view, post->author),
-        .author_is_unwelcome = author_is_unwelcome,
     };
-    const struct thread *thread = &post->links->thread;
-    bool known = learn_of(filter, post->author, place != PLACE_HOME, &facts.author) &&
-                 (thread->root_author == 0 ||
-                  (learn_of(filter, thread->parent_author, true, &facts.parent_author) &&
-                   learn_of(filter, thread->root_author, true, &facts.root_author)));
-    return known ? judge_post(&facts) : VERDICT_UNKNOWN;
+    return learn_of(filter, post->author, &facts->author) && learn_of_words(filter, post, facts) &&
+           (!rendered_post_has_links(post) || learn_of_links(filter, post->links, root, facts));
 }
 
-static struct rendered_post *original_of(const struct visibility_filter *filter, size_t index)
+/* For one of the posts being filtered. */
+static bool learn_of_index(const struct visibility_filter *filter, size_t index,
+                           struct post_facts *facts)
 {
-    const struct filter_facts *facts = filter->facts;
-    return facts->originals.posts[facts->original_of[index]];
+    const struct rendered_post *post = filter_stored_post(filter, index);
+    const struct rendered_post *root =
+        filter->facts != NULL ? link_of(&filter->facts->roots, index) : NULL;
+    if (!learn_of_post(filter, post, root, filter->viewer.place, facts))
+        return false;
+    const struct thread *thread = &post->links->thread;
+    if (facts->place == PLACE_THREAD && !filter->viewer.is_app && thread->root_author != 0)
+        facts->author_is_unwelcome =
+            block_lists_may_have(&filter->facts->blocks, thread->parent_author, post->author) ||
+            block_lists_may_have(&filter->facts->blocks, thread->root_author, post->author);
+    return true;
 }
 
+/* Verdicts. ------------------------------------------------------------------------------------ */
+
+/* Only an import can repost from a restricted thread, and such an original stays unknown. */
 static enum verdict judge_original(const struct visibility_filter *filter, size_t index)
 {
     enum place place = filter->viewer.place == PLACE_ALONE ? PLACE_ALONE : PLACE_EMBEDDED;
-    return judge(filter, original_of(filter, index), place, false);
+    struct post_facts facts;
+    return learn_of_post(filter, link_of(&filter->facts->originals, index), NULL, place, &facts)
+               ? judge_post(&facts)
+               : VERDICT_UNKNOWN;
 }
 
-/* Where a block could not be ruled out, the reply stays out. */
-static bool is_unwelcome(const struct filter_facts *facts, size_t index)
+static bool is_in_feed(const struct visibility_filter *filter, const struct rendered_post *post,
+                       const struct post_facts *facts)
 {
-    const struct relation *relations = facts->of_thread_owners[index];
-    return facts->relations_failed || relations[0].blocking || relations[1].blocking;
+    enum membership membership = membership_of(filter, post);
+    return membership == IN_FEED || (membership == IN_FEED_IF_PUBLIC && post_is_public(facts));
 }
 
 struct decision filter_decide(const struct visibility_filter *filter, size_t index)
 {
     const struct rendered_post *post = filter_stored_post(filter, index);
-    enum place place = filter->viewer.place;
-    bool unwelcome = post != NULL && place == PLACE_THREAD && is_unwelcome(filter->facts, index);
-    enum verdict verdict = judge(filter, post, place, unwelcome);
+    struct post_facts facts;
+    if (!learn_of_index(filter, index, &facts))
+        return (struct decision){VERDICT_UNKNOWN, false};
+
+    enum verdict verdict = judge_post(&facts);
+    if ((verdict == VERDICT_SHOWN || verdict > VERDICT_NOT_IN_FEED) &&
+        !is_in_feed(filter, post, &facts)) {
+        bool needs_follow =
+            filter->feed->kind == FEED_HOME && !traits_are_unlisted(&post->links->traits);
+        verdict = needs_follow ? VERDICT_NOT_FOLLOWED : VERDICT_NOT_IN_FEED;
+    }
     if (verdict != VERDICT_SHOWN || !post->plain)
         return (struct decision){verdict, false};
     verdict = judge_original(filter, index);
     return (struct decision){verdict, verdict != VERDICT_SHOWN};
+}
+
+bool filter_is_public(const struct visibility_filter *filter, size_t index)
+{
+    struct post_facts facts;
+    bool known = filter_stored_post(filter, index)->plain
+                     ? learn_of_post(filter, link_of(&filter->facts->originals, index), NULL,
+                                     PLACE_ALONE, &facts)
+                     : learn_of_index(filter, index, &facts);
+    return known && post_is_public(&facts);
+}
+
+bool filter_may_reply(const struct visibility_filter *filter, size_t index)
+{
+    const struct rendered_post *post = filter_stored_post(filter, index);
+    const struct traits *traits = &post->links->traits;
+    struct access author = {0};
+    return learn_of(filter, post->author, &author) &&
+           may_reply((enum reply_policy)traits->reply_policy, &author,
+                     traits_mention(traits, filter->viewer.user));
+}
+
+bool filter_is_outside_reply(const struct visibility_filter *filter, size_t index)
+{
+    const struct rendered_post *post = filter_stored_post(filter, index);
+    int64_t parent_author = post->links->thread.parent_author;
+    struct access access = {0};
+    return post->links->reply_to != 0 && parent_author != post->author &&
+           !(parent_author != 0 && learn_of(filter, parent_author, &access) &&
+             (access.is_self || access.relation.following));
+}
+
+bool filter_is_foreign(const struct visibility_filter *filter, size_t index)
+{
+    const struct rendered_post *post = filter_stored_post(filter, index);
+    struct post_facts facts;
+    if (!learn_of_index(filter, index, &facts))
+        return false;
+    if (facts.reach.audience == AUDIENCE_MENTIONED && !facts.reach.is_mentioned &&
+        !facts.author.is_self)
+        return true;
+    if (filter->feed->kind == FEED_PUBLIC)
+        return !is_in_feed(filter, post, &facts);
+    /* The tombstone of a quote does not say what it quoted. */
+    return membership_of(filter, post) == NOT_IN_FEED &&
+           !(post->deleted && filter->feed->kind == FEED_QUOTES);
 }
 
 bool filter_take_visible(struct visibility_filter *filter, size_t index,
@@ -324,8 +433,10 @@ bool filter_take_visible(struct visibility_filter *filter, size_t index,
     const struct rendered_post *post = filter_stored_post(filter, index);
     bool embeds = post->plain ||
                   (post->links->repost_of != 0 && judge_original(filter, index) == VERDICT_SHOWN);
-    *visible = (struct visible_post){hydration_take(&filter->hydration, index),
-                                     embeds ? cached_hold(original_of(filter, index)) : NULL};
+    *visible = (struct visible_post){
+        hydration_take(&filter->hydration, index),
+        embeds ? cached_hold(link_of(&filter->facts->originals, index)) : NULL,
+    };
     return true;
 }
 
@@ -335,10 +446,13 @@ void filter_fini(struct visibility_filter *filter)
     hydration_fini(&filter->hydration);
     if (facts == NULL)
         return;
-    hydration_fini(&facts->originals);
+    hydration_fini(&facts->originals.hydration);
+    hydration_fini(&facts->roots.hydration);
     cached_release(facts->follows);
-    for (size_t i = 0; i < facts->stranger_count; i++)
-        cached_release(facts->privacy[i]);
+    follow_lists_fini(&facts->lists);
+    cached_release(facts->choices);
+    people_fini(&facts->people);
+    block_lists_fini(&facts->blocks);
     free(facts);
     filter->facts = NULL;
 }

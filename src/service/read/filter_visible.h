@@ -1,26 +1,15 @@
 /* Turns ids into what one viewer may see of them. Every post that is read comes through here. */
 #pragma once
 
-#include "base/steps.h"
-#include "feed/visibility.h"
-#include "service/read/follow_set.h"
+#include "feed/feed.h"
+#include "service/read/people.h"
 #include "service/read/visible_posts.h"
 
-struct viewer {
-    bool is_app;
-    int64_t user;
-    enum place place;
-    const struct follow_set *follows; /* in their home feed */
-};
-
-static inline struct viewer viewer_of(const struct actor *actor)
-{
-    return (struct viewer){.is_app = actor->is_app, .user = actor->user.number};
-}
-
-/* It starts as zero, but for the viewer and `hydration.eager`, and can be used again. */
+/* It starts as zero, but for the first three and `hydration.eager`, and can be used again. */
 struct visibility_filter {
     struct viewer viewer;
+    const struct feed *feed; /* NULL, or the one that the posts must also be in */
+    bool asks_if_public;
     struct hydration hydration;
 
     struct steps steps;
@@ -28,6 +17,7 @@ struct visibility_filter {
     const int64_t *ids;
     size_t count;
     struct error failure;
+    int64_t now_ms;
     struct filter_facts *facts;
     done_fn *done;
     void *context;
@@ -51,6 +41,17 @@ struct decision {
 };
 
 struct decision filter_decide(const struct visibility_filter *filter, size_t index);
+
+/* These are for a post that is stored. The first, which goes by what a plain repost stands for,
+ * needs `asks_if_public`. The second goes by that one post's policy. */
+bool filter_is_public(const struct visibility_filter *filter, size_t index);
+bool filter_may_reply(const struct visibility_filter *filter, size_t index);
+
+/* Whether it replies to someone other than its author, the viewer and those whom they follow. */
+bool filter_is_outside_reply(const struct visibility_filter *filter, size_t index);
+
+/* Whether it cannot have been in the viewer's feed, so that they need not hear of its changes. */
+bool filter_is_foreign(const struct visibility_filter *filter, size_t index);
 
 /* False if the viewer may not see it. Otherwise it is handed over, and no longer stored. */
 bool filter_take_visible(struct visibility_filter *filter, size_t index,

@@ -4,6 +4,7 @@
 
 #include "base/mem.h"
 #include "base/metrics.h"
+#include "feed/phrase.h"
 
 static struct numbers copy_sorted(struct numbers *numbers, int64_t **storage)
 {
@@ -14,18 +15,36 @@ static struct numbers copy_sorted(struct numbers *numbers, int64_t **storage)
     return copy;
 }
 
-static struct follow_set *follow_set_new(int64_t user, struct follow_lists *lists)
+static struct buf fold_lines(char *lines)
+{
+    struct buf folded = {0};
+    buf_add_string(&folded, "");
+    for (const char *line; (line = strsep(&lines, "\n")) != NULL;) {
+        char *phrase = phrase_fold(line);
+        if (phrase[0] != '\0')
+            buf_printf(&folded, "%s\n", phrase);
+        free(phrase);
+    }
+    return folded;
+}
+
+struct follow_set *follow_set_new(int64_t user, struct follow_lists *lists)
 {
     numbers_add(&lists->followees, user);
     size_t count = lists->followees.count + lists->muted_followees.count + lists->muted.count +
-                   lists->blocked.count;
-    struct follow_set *set = cached_new(sizeof *set + count * sizeof(int64_t));
+                   lists->blocked.count + lists->sources.count;
+    struct buf words = fold_lines(lists->muted_words);
+    struct follow_set *set = cached_new(sizeof *set + count * sizeof(int64_t) + words.size + 1);
     int64_t *storage = set->storage;
     memcpy(set->name, lists->reader_name, sizeof set->name);
     set->authors = copy_sorted(&lists->followees, &storage);
     set->muted_followees = copy_sorted(&lists->muted_followees, &storage);
     set->muted = copy_sorted(&lists->muted, &storage);
     set->blocked = copy_sorted(&lists->blocked, &storage);
+    set->sources = copy_sorted(&lists->sources, &storage);
+    set->muted_words = memcpy(storage, words.data, words.size);
+    buf_fini(&words);
+    follow_lists_fini(lists);
     return set;
 }
 
@@ -44,10 +63,7 @@ static void on_lists(void *context, const struct error *error)
 {
     struct follow_set_load *load = context;
     struct follow_set *set = error == NULL ? follow_set_new(load->user, &load->lists) : NULL;
-    numbers_fini(&load->lists.followees);
-    numbers_fini(&load->lists.muted_followees);
-    numbers_fini(&load->lists.muted);
-    numbers_fini(&load->lists.blocked);
+    follow_lists_fini(&load->lists);
     cache_fill_end(load->fill, set, error);
 }
 
@@ -58,7 +74,7 @@ static void load_lists(void *context, int64_t key, struct cache_fill *fill)
     struct follow_set_load *load = context;
     load->fill = fill;
     metrics_add(METRIC_READER_LOADS, 1);
-    users_load_follow_lists(load->service->store, load->user, &load->lists, on_lists, load);
+    users_load_follow_lists(load->service->store, load->user, true, &load->lists, on_lists, load);
 }
 
 void follow_set_load(struct service *service, struct follow_set_load *load, int64_t user,

@@ -12,14 +12,18 @@
 
 struct follow_set {
     struct cached cached;
-    struct numbers
-        authors; /* the reader, and the followees who are not muted; all four are sorted */
+    struct numbers authors; /* the reader, and the followees who are not muted; all are sorted */
     struct numbers muted_followees;
     struct numbers muted;
     struct numbers blocked;       /* or blocking */
+    struct numbers sources;       /* their topics and groups */
+    const char *muted_words;      /* as phrases_occur() takes them */
     char name[USER_NAME_MAX + 1]; /* empty for a user who has never written */
     int64_t storage[];
 };
+
+/* Empties `lists`. */
+struct follow_set *follow_set_new(int64_t user, struct follow_lists *lists);
 
 /* It does not tell who has blocked whom, nor who follows the reader. */
 struct relation follow_set_relation(const struct follow_set *set, int64_t user);

@@ -25,6 +25,8 @@ static void end_load(void *context, const struct error *error)
         .count = found->subtotals.size / sizeof *subtotals.items,
         .map_version = load->map_version,
         .partial = load->partial,
+        .tallies = (const void *)found->tallies.data,
+        .tally_count = found->tallies.size / sizeof *subtotals.tallies,
     };
     if (error != NULL || found->post.id == 0)
         cache_fill_end(load->fill, NULL, error);

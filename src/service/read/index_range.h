@@ -1,6 +1,7 @@
 /*
- * What this process has read of one feed from the author index, below the reader's timeline. It is
- * cached under the timeline's build id, like the follow set that it was read for.
+ * What this process has read of one feed from the indexes, below the ids that it has in a timeline
+ * or in memory. That of a home feed or a list is cached under the timeline's build id, like the
+ * follow set that it was read for. Readers share that of any other feed.
  *
  * It ends at or below the settled point of its reading, so no post can join it later. One that is
  * deleted or hidden is dropped when a page loads it, as a timeline's is.
@@ -17,7 +18,7 @@ struct cached_range {
     int64_t storage[];
 };
 
-/* `key` stands for the reader, the build and the authors. NULL if there is none. */
+/* `key` stands for the feed, and for all that could void the range. NULL if there is none. */
 struct cached_range *index_range_find(struct process *process, int64_t key);
 
 /* Adds `list`, which the index gave for `window` after `view` was taken. */

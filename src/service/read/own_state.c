@@ -1,6 +1,7 @@
 #include "service/read/own_state.h"
 
 #include <stdlib.h>
+#include <xxhash.h>
 
 #include "base/mem.h"
 #include "store/data/reactions.h"
@@ -8,6 +9,7 @@
 struct load {
     struct own_state *own;
     const struct timeline *timeline;
+    uint64_t kinds_hash;
     struct recent_reactions recent;
     done_fn *done;
     void *context;
@@ -26,27 +28,29 @@ static void on_loaded(void *context, const struct error *error)
 {
     struct load *load = context;
     if (error == NULL)
-        keep(load->own, cached_state_new(&load->recent, load->timeline));
+        keep(load->own, cached_state_new(&load->recent, load->timeline, load->kinds_hash));
     load->done(load->context, error);
-    numbers_fini(&load->recent.likes);
-    numbers_fini(&load->recent.reposts);
+    recent_reactions_fini(&load->recent);
     free(load);
 }
 
 void own_state_open(struct service *service, struct own_state *own, int64_t user,
-                    const struct timeline *timeline, done_fn *done, void *context)
+                    const struct timeline *timeline, const struct words *kinds, done_fn *done,
+                    void *context)
 {
     own->cache = service->process->reader_states;
     own->user = user;
     own->invalidations = cache_invalidations(own->cache);
     struct cached_state *found = cache_find(own->cache, user);
-    struct cached_state *copy = cached_state_catch_up(found, timeline);
+    uint64_t kinds_hash = XXH3_64bits(kinds->text, strlen(kinds->text));
+    bool has_same_kinds = found != NULL && found->kinds_hash == kinds_hash;
+    struct cached_state *copy = has_same_kinds ? cached_state_catch_up(found, timeline) : NULL;
     bool unchanged = copy == found;
     cached_release(found);
     if (copy == NULL) {
         struct load *load = mem_new(sizeof *load);
-        *load = (struct load){own, timeline, .done = done, .context = context};
-        reactions_load_recent(service->store, user, &load->recent, on_loaded, load);
+        *load = (struct load){own, timeline, kinds_hash, .done = done, .context = context};
+        reactions_load_recent(service->store, user, kinds, &load->recent, on_loaded, load);
         return;
     }
     if (unchanged)
@@ -68,7 +72,8 @@ void own_state_learn(struct own_state *own, const struct reader_entry *entries, 
         return;
     struct cached_state *copy = cached_state_copy(own->copy, count);
     for (size_t i = 0; i < count; i++)
-        reader_state_learn(&copy->state, entries[i]);
+        if (entries[i].key != 0)
+            reader_state_learn(&copy->state, entries[i]);
     keep(own, copy);
 }
 

@@ -7,7 +7,9 @@ void page_clear(struct page *page)
 {
     visible_posts_fini(&page->posts);
     cached_release(page->follows);
+    cached_release(page->members);
     page->follows = NULL;
+    page->members = NULL;
     own_state_fini(&page->own);
     page->cost = (struct page_cost){0};
     if (page->permit.limiter != NULL)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "feed/cursor.h"
+#include "service/context/cached_numbers.h"
 #include "service/read/filter_visible.h"
 
 /* Where the id of a post on a page came from. */
@@ -21,17 +22,23 @@ struct page_cost {
 
 /* The caller zeroes it, sets the request and `posts.with`, and ends with page_fini(). */
 struct page {
-    struct walk walk;      /* on return, what is left of it */
+    const struct feed_name *name;  /* NULL for the home feed */
+    struct list_position position; /* in a feed of chosen posts; on return, zero at its end */
+    struct walk walk;              /* on return, what is left of it */
     struct numbers picked; /* ids to show, in this order, before the walk goes on; likewise */
     size_t limit;
     bool ranked;
     bool wants_own_state; /* even without `posts.with` */
     bool explain;         /* asks for `origins` */
     bool explains_post;   /* and for `decision`, on the one that is picked */
+    bool finds_foreign;
     const struct requester *requester;
 
     bool partial;
-    struct follow_set *follows; /* of a home feed */
+    struct follow_set *follows;     /* of the reader of a cached feed */
+    struct cached_numbers *members; /* of a list */
+    struct feed feed;               /* it borrows from those two */
+    uint64_t foreign; /* a bit for each of the first picked posts; see filter_is_foreign() */
     struct own_state own;
     struct visible_posts posts;
     uint8_t origins[PAGE_LIMIT_MAX];

@@ -1,10 +1,13 @@
 /*
- * A page of the home feed. The view is taken first, so every post up to its settled point is in
+ * A page of any feed. The view is taken first, so every post up to its settled point is in
  * what the later steps read. When all is warm, only read_timeline leaves the process.
  *
  * One request rebuilds a missing timeline, and the others, in any process, ask Redis again until it
  * is there. They never use the builder's own reading, which may be older than their last write.
- * Where the timeline cannot be had or trusted, the page comes from the author index alone.
+ * Where the timeline cannot be had or trusted, the page comes from the indexes alone.
+ *
+ * The other cached feeds read the timeline too. Its build id vouches for the reader's follow set
+ * and state, and it has their own posts before any tick has told of them.
  */
 #include "service/read/read_feed.h"
 
@@ -17,7 +20,8 @@
 #include "base/metrics.h"
 #include "feed/id.h"
 #include "service/read/assemble_page.h"
-#include "store/data/author_index.h"
+#include "service/read/open_feed.h"
+#include "store/data/feed_index.h"
 
 enum {
     TICK_WAIT_MS = 250,
@@ -25,17 +29,17 @@ enum {
 };
 
 static step_fn take_view, read_timeline, check_timeline, load_reader, check_reader,
-    rebuild_timeline, store_timeline, assemble;
+    rebuild_timeline, store_timeline, open_named, assemble;
 static step_fn *const steps[] = {
-    take_view,      read_timeline, check_timeline,
-    load_reader,    check_reader,  rebuild_timeline, /* these two, only if it was missing */
-    store_timeline, assemble,      NULL,
+    take_view,      read_timeline,    check_timeline, load_reader,
+    check_reader,   rebuild_timeline, /* these two, only if it was missing */
+    store_timeline, open_named,       assemble,       NULL,
 };
 
 struct operation {
     struct steps steps;
     struct service *service;
-    struct user user;
+    struct actor actor;
     struct page *page;
     done_fn *done;
     void *context;
@@ -44,6 +48,7 @@ struct operation {
     int64_t paused_ms;
     struct view_state view;
     bool distrusts_timeline;
+    bool has_timeline; /* a real one, whose build id can vouch for what is cached */
     struct error redis_failure;
     struct timeline_read cached;
     struct follow_set_load follows;
@@ -52,12 +57,12 @@ struct operation {
 
 static done_fn end;
 
-void read_feed(struct service *service, const struct user *user, struct page *page, done_fn *done,
+void read_feed(struct service *service, const struct actor *actor, struct page *page, done_fn *done,
                void *context)
 {
     struct operation *op = mem_new(sizeof *op);
     op->service = service;
-    op->user = *user;
+    op->actor = *actor;
     op->page = page;
     op->done = done;
     op->context = context;
@@ -77,13 +82,26 @@ static void begin_again_soon(struct operation *op)
     pause_before(op, take_view, MIN(op->paused_ms + 1, PAUSE_MAX_MS));
 }
 
+static bool is_cached(const struct operation *op)
+{
+    const struct feed_name *name = op->page->name;
+    return name == NULL || (feed_kind_is_cached(name->kind) && !op->actor.is_app);
+}
+
 static void take_view(void *context)
 {
     struct operation *op = context;
     struct process *process = op->service->process;
     const struct walk *walk = &op->page->walk;
     bool marked;
-    op->view = view_read_for(process->view, op->user.number, &marked);
+    op->view = view_read_for(process->view, op->actor.user.number, &marked);
+    op->page->posts.kinds = op->view.live.reaction_kinds;
+    if (!is_cached(op)) {
+        op->cached.state = TIMELINE_READY;
+        op->cached.timeline.list.floor = ID_MAX;
+        pause_before(op, open_named, 0);
+        return;
+    }
 
     /* An earlier page, perhaps from another process, has vouched for more than this one knows. */
     bool behind = walk->begun && op->view.settled < walk->newer;
@@ -96,10 +114,16 @@ static void take_view(void *context)
     }
 }
 
+/* An anonymous reader has an empty timeline, and all such readers share one follow set. */
 static void read_timeline(void *context)
 {
     struct operation *op = context;
-    op->cached.user = op->user.number;
+    if (!actor_is_user(&op->actor)) {
+        op->cached.state = TIMELINE_READY;
+        pause_before(op, check_timeline, 0);
+        return;
+    }
+    op->cached.user = op->actor.user.number;
     op->cached.epoch = op->view.epoch;
     op->cached.idle_ms = op->view.live.timeline_idle_ms;
     steps_tolerate(&op->steps, &op->redis_failure);
@@ -124,7 +148,7 @@ static void check_timeline(void *context)
     if (cold && steps_fail(&op->steps, page_admit_as_cold(op->service, op->page)))
         return;
 
-    op->assembly.keeps_ranges = !unusable;
+    op->has_timeline = !unusable;
     if (unusable) {
         go_without_timeline(&op->cached);
     } else if (state == TIMELINE_MISSING) {
@@ -142,21 +166,22 @@ static void check_timeline(void *context)
 static void load_reader(void *context)
 {
     struct operation *op = context;
-    follow_set_load(op->service, &op->follows, op->user.number, op->cached.timeline.build_id,
+    follow_set_load(op->service, &op->follows, op->actor.user.number, op->cached.timeline.build_id,
                     AWAIT(&op->steps));
-    if (op->assembly.keeps_ranges && (op->page->posts.with != 0 || op->page->wants_own_state))
-        own_state_open(op->service, &op->page->own, op->user.number, &op->cached.timeline,
-                       AWAIT(&op->steps));
+    if (op->has_timeline && ((op->page->posts.with & WITH_OWN) || op->page->wants_own_state))
+        own_state_open(op->service, &op->page->own, op->actor.user.number, &op->cached.timeline,
+                       &op->page->posts.kinds, AWAIT(&op->steps));
 }
 
 static void check_reader(void *context)
 {
     struct operation *op = context;
     struct error collision;
-    op->page->follows = op->follows.result;
-    steps_fail(&op->steps, user_check_stored_name(&op->user, op->page->follows->name, &collision));
+    const struct follow_set *follows = op->page->follows = op->follows.result;
+    op->page->feed = (struct feed){FEED_HOME, follows->authors, follows->sources, 0};
+    steps_fail(&op->steps, user_check_stored_name(&op->actor.user, follows->name, &collision));
     if (op->cached.state != TIMELINE_TO_BUILD)
-        steps_jump(&op->steps, assemble);
+        steps_jump(&op->steps, open_named);
 }
 
 static void rebuild_timeline(void *context)
@@ -168,9 +193,9 @@ static void rebuild_timeline(void *context)
     op->assembly.from_index = true;
     op->page->cost.index_reads++;
     steps_tolerate(&op->steps, &op->assembly.failure);
-    author_index_read(op->service->store, op->page->requester, &op->page->follows->authors,
-                      &everything.window, MAX(page_depth(op->page), BUILD_DEPTH),
-                      &op->cached.timeline.list, AWAIT(&op->steps));
+    feed_index_read(op->service->store, op->page->requester, &op->page->feed, &everything.window,
+                    MAX(page_depth(op->page), BUILD_DEPTH), &op->cached.timeline.list,
+                    AWAIT(&op->steps));
 }
 
 /* What PostgreSQL gave is right for this request, whatever has become of the key since. */
@@ -184,30 +209,72 @@ static void store_timeline(void *context)
     op->page->cost.redis_round_trips++;
     op->cached.state = TIMELINE_READY;
     steps_tolerate(&op->steps, &op->redis_failure);
-    timelines_finish(op->service->timelines, op->user.number, &op->cached.timeline,
+    timelines_finish(op->service->timelines, op->actor.user.number, &op->cached.timeline,
                      op->view.live.timeline_cap, AWAIT(&op->steps));
 }
 
 static void drop_timeline(struct operation *op)
 {
     op->cached.state = TIMELINE_MISSING;
-    timelines_drop(op->service->timelines, op->user.number, service_ignore, NULL);
+    timelines_drop(op->service->timelines, op->actor.user.number, service_ignore, NULL);
+}
+
+static void open_named(void *context)
+{
+    struct operation *op = context;
+    const struct page_assembly *assembly = &op->assembly;
+    if (assembly->from_index &&
+        (assembly->failure.status != STATUS_OK || op->redis_failure.status != STATUS_OK))
+        drop_timeline(op); /* so that nobody waits for a build that has failed */
+    if (op->page->name != NULL)
+        open_feed(op->service, &op->actor, op->cached.timeline.build_id, op->page,
+                  AWAIT(&op->steps));
+}
+
+/* Of the timeline, another feed needs only what the process may not have heard of yet. */
+static void keep_only_unsettled(struct operation *op)
+{
+    struct id_list *list = &op->cached.timeline.list;
+    size_t kept = 0;
+    for (size_t i = 0; i < list->ids.count; i++)
+        if (list->ids.items[i] > op->view.settled)
+            list->ids.items[kept++] = list->ids.items[i];
+    list->ids.count = kept;
+    list->floor = list->floor > op->view.settled ? list->floor : 0;
+    op->cached.timeline.built = 0;
+    op->assembly.from_index = false;
+}
+
+static int64_t range_key(const struct operation *op)
+{
+    const struct feed_name *name = op->page->name;
+    int64_t build = op->actor.user.number ^ op->cached.timeline.build_id;
+    if (name == NULL)
+        return build;
+    int64_t own = name->kind == FEED_LIST ? build ^ name->subject.number : op->page->feed.only;
+    return own ^ op->view.restarts << 8;
+}
+
+static enum place place_of(enum feed_kind kind)
+{
+    if (kind == FEED_REPLIES)
+        return PLACE_THREAD;
+    return kind == FEED_AUTHOR || feed_kind_is_chosen(kind) ? PLACE_ALONE : PLACE_FEED;
 }
 
 static void assemble(void *context)
 {
     struct operation *op = context;
     struct page_assembly *assembly = &op->assembly;
-    if (assembly->from_index &&
-        (assembly->failure.status != STATUS_OK || op->redis_failure.status != STATUS_OK))
-        drop_timeline(op); /* so that nobody waits for a build that has failed */
+    if (op->page->name != NULL)
+        keep_only_unsettled(op);
     assembly->service = op->service;
     assembly->page = op->page;
     assembly->view = &op->view;
-    assembly->authors = &op->page->follows->authors;
     assembly->timeline = &op->cached.timeline;
-    assembly->filter.viewer =
-        (struct viewer){.user = op->user.number, .place = PLACE_HOME, .follows = op->page->follows};
+    assembly->range_key = op->has_timeline ? range_key(op) : 0;
+    assembly->filter.viewer = (struct viewer){op->actor.is_app, op->actor.user.number,
+                                              place_of(op->page->feed.kind), op->page->follows};
     assemble_page(assembly, AWAIT(&op->steps));
 }
 
@@ -219,7 +286,7 @@ static void end(void *context, const struct error *error)
     op->page->follows = op->follows.result; /* even if the load beside it has failed */
     op->page->cost.redis_round_trips += op->cached.round_trips;
     op->page->cost.relation_loads = (int64_t)op->follows.lookup.misses;
-    if (error == NULL)
+    if (error == NULL && op->page->name == NULL)
         metrics_add(METRIC_FEED_PAGES, 1);
     op->done(op->context, error);
     timeline_fini(&op->cached.timeline);

@@ -2,6 +2,6 @@
 
 #include "service/read/page.h"
 
-/* A page of a user's home feed. */
-void read_feed(struct service *service, const struct user *user, struct page *page, done_fn *done,
+/* A page of the feed that `page->name` names, which must live until `done`. */
+void read_feed(struct service *service, const struct actor *actor, struct page *page, done_fn *done,
                void *context);

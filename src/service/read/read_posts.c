@@ -3,10 +3,8 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
+#include "service/read/complete_posts.h"
 #include "store/data/posts.h"
-
-/* Without a timeline, nothing proves a copy of the viewer's state fresh. */
-static struct own_state no_state;
 
 const struct error *no_such_post(void)
 {
@@ -78,8 +76,8 @@ static void on_found(void *context, const struct error *error)
     } else {
         read->posts->items[read->posts->count++] = read->lookup.visible;
         read->lookup.visible = (struct visible_post){0};
-        visible_posts_load_reactions(filter->service, read->posts, filter->viewer.user, &no_state,
-                                     read->done, read->context);
+        complete_posts(filter->service, &filter->viewer, NULL, read->posts, read->done,
+                       read->context);
     }
     post_lookup_fini(&read->lookup);
     free(read);
@@ -111,8 +109,7 @@ static void on_filtered(void *context, const struct error *error)
     if (error != NULL)
         read->done(read->context, error);
     else
-        visible_posts_load_reactions(filter->service, posts, filter->viewer.user, &no_state,
-                                     read->done, read->context);
+        complete_posts(filter->service, &filter->viewer, NULL, posts, read->done, read->context);
     filter_fini(filter);
     free(read);
 }

@@ -20,6 +20,18 @@ const struct error *no_such_user(void)
     return &error;
 }
 
+const struct error *no_such_group(void)
+{
+    static const struct error error = {STATUS_NOT_FOUND, "no such group"};
+    return &error;
+}
+
+const struct error *no_such_list(void)
+{
+    static const struct error error = {STATUS_NOT_FOUND, "no such list"};
+    return &error;
+}
+
 static const struct error *judge(const struct user_read *read, struct error *error)
 {
     if (!may_see_profile(&read->seen->access))

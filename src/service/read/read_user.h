@@ -29,3 +29,5 @@ void count_for_profile(struct service *service, int64_t user, const struct user_
                        struct shown_counts *counts, done_fn *done, void *context);
 
 const struct error *no_such_user(void);
+const struct error *no_such_group(void);
+const struct error *no_such_list(void);

@@ -5,6 +5,7 @@
 
 #include "base/join.h"
 #include "base/mem.h"
+#include "feed/entry.h"
 #include "feed/id.h"
 #include "feed/rank.h"
 #include "store/data/reactions.h"
@@ -21,38 +22,98 @@ void visible_post_fini(struct visible_post *visible)
     *visible = (struct visible_post){0};
 }
 
-/* All but the closing brace. */
-static void open_post(struct buf *out, const struct rendered_post *post,
-                      const struct rendered_post *subject, unsigned with,
-                      const struct reader_entry *reaction)
+static void add_votes(struct buf *out, const struct rendered_post *post)
 {
-    struct counts counts = rendered_post_counts(subject);
-    buf_add(out, post->json, post->size);
-    post_render_counts(&counts, subject->partial, out);
-    if (with & WITH_LIKED)
-        buf_add_string(out, reaction->value > 0 ? ",\"liked\":true" : ",\"liked\":false");
-    if ((with & WITH_REPOSTED) && reaction->repost != 0)
-        buf_printf(out, ",\"reposted\":\"%" PRId64 "\"", reaction->repost);
-    else if (with & WITH_REPOSTED)
-        buf_add_string(out, ",\"reposted\":null");
+    for (int option = 0; option < post->links->traits.option_count; option++)
+        buf_printf(out, "%s%" PRId64, option == 0 ? ",\"votes\":[" : ",",
+                   rendered_post_tally(post, option));
+    buf_add_string(out, "]}");
 }
 
-static void render(struct buf *out, const struct visible_post *visible, unsigned with,
-                   const struct reader_entry *reactions)
+static void add_reaction_counts(struct buf *out, const struct rendered_post *post,
+                                const struct words *kinds)
 {
-    open_post(out, visible->post, visible_post_subject(visible), with, &reactions[0]);
-    if (visible->original != NULL) {
-        buf_add_string(out, ",\"original\":");
-        open_post(out, visible->original, visible->original, with, &reactions[1]);
-        buf_add(out, "}", 1);
+    const char *separator = "";
+    buf_add_string(out, ",\"reactions\":{");
+    for (struct word kind = {0}; post->tally_count > 0 && words_next(kinds, &kind);) {
+        int64_t count = rendered_post_tally(post, reaction_tag(kind));
+        if (count == 0)
+            continue;
+        buf_printf(out, "%s\"%.*s\":%" PRId64, separator, (int)kind.size, kind.text, count);
+        separator = ",";
     }
     buf_add(out, "}", 1);
 }
 
-void visible_post_render(const struct visible_post *visible, struct buf *out)
+static void add_own_kinds(struct buf *out, int64_t choices, const struct words *kinds)
 {
-    static const struct reader_entry none[2];
-    render(out, visible, 0, none);
+    const char *separator = "";
+    buf_add_string(out, ",\"reactions\":[");
+    int64_t bits = choices >> CHOSE_KINDS_SHIFT;
+    for (struct word kind = {0}; bits != 0 && words_next(kinds, &kind); bits >>= 1) {
+        if (!(bits & 1))
+            continue;
+        buf_printf(out, "%s\"%.*s\"", separator, (int)kind.size, kind.text);
+        separator = ",";
+    }
+    buf_add(out, "]", 1);
+}
+
+static void add_own(struct buf *out, unsigned with, const struct reader_entry *own,
+                    const struct words *kinds)
+{
+    if (with & WITH_LIKED)
+        buf_add_string(out, own->value > 0 ? ",\"liked\":true" : ",\"liked\":false");
+    if ((with & WITH_REPOSTED) && own->repost != 0)
+        buf_printf(out, ",\"reposted\":\"%" PRId64 "\"", own->repost);
+    else if (with & WITH_REPOSTED)
+        buf_add_string(out, ",\"reposted\":null");
+    if (with & WITH_BOOKMARKED)
+        buf_add_string(out, own->choices & CHOSE_BOOKMARK ? ",\"bookmarked\":true"
+                                                          : ",\"bookmarked\":false");
+    if (with & WITH_REACTIONS)
+        add_own_kinds(out, own->choices, kinds);
+    if ((with & WITH_VOTE) && chosen_option(own->choices) >= 0)
+        buf_printf(out, ",\"vote\":%d", chosen_option(own->choices));
+    else if (with & WITH_VOTE)
+        buf_add_string(out, ",\"vote\":null");
+}
+
+/* All but the viewer's own reactions and the closing brace. */
+static void open_post(struct buf *out, const struct rendered_post *post,
+                      const struct rendered_post *subject, const struct words *kinds)
+{
+    struct counts counts = rendered_post_counts(subject);
+    buf_add(out, post->json, post->size);
+    if (post->links->traits.option_count > 0)
+        add_votes(out, post);
+    post_render_counts(&counts, subject->partial, out);
+    if (kinds->text[0] != '\0')
+        add_reaction_counts(out, subject, kinds);
+    buf_add(out, "}", 1);
+}
+
+/* `own` is NULL unless `with` asks for it. */
+static void open_visible(struct buf *out, const struct visible_post *visible, unsigned with,
+                         const struct reader_entry *own, const struct words *kinds)
+{
+    open_post(out, visible->post, visible_post_subject(visible), kinds);
+    if (own != NULL)
+        add_own(out, with, &own[0], kinds);
+    if (visible->original == NULL)
+        return;
+    buf_add_string(out, ",\"original\":");
+    open_post(out, visible->original, visible->original, kinds);
+    if (own != NULL)
+        add_own(out, with, &own[1], kinds);
+    buf_add(out, "}", 1);
+}
+
+void visible_post_render(const struct visible_post *visible, const struct words *kinds,
+                         struct buf *out)
+{
+    open_visible(out, visible, 0, NULL, kinds);
+    buf_add(out, "}", 1);
 }
 
 struct reactions_load {
@@ -77,7 +138,7 @@ void visible_posts_load_reactions(struct service *service, struct visible_posts 
                                   int64_t viewer, struct own_state *own, done_fn *done,
                                   void *context)
 {
-    if (list->with == 0 || list->count == 0) {
+    if (!(list->with & WITH_OWN) || list->count == 0) {
         done(context, NULL);
         return;
     }
@@ -86,8 +147,8 @@ void visible_posts_load_reactions(struct service *service, struct visible_posts 
     for (size_t i = 0; i < list->count; i++) {
         const struct rendered_post *both[] = {visible_post_subject(&list->items[i]),
                                               list->items[i].original};
-        for (size_t n = 0; n < ARRAY_SIZE(both) && both[n] != NULL; n++, entry++) {
-            if (own_state_find(own, both[n]->id, entry))
+        for (size_t n = 0; n < ARRAY_SIZE(both); n++, entry++) {
+            if (both[n] == NULL || own_state_find(own, both[n]->id, entry))
                 continue;
             if (load == NULL) {
                 load = mem_new(sizeof *load);
@@ -95,7 +156,8 @@ void visible_posts_load_reactions(struct service *service, struct visible_posts 
                     .own = own, .entries = list->reactions, .done = done, .context = context};
                 join_init(&load->join, on_reactions, load);
             }
-            reactions_load_own(service->store, viewer, entry, join_done, join_add(&load->join));
+            reactions_load_own(service->store, viewer, &list->kinds, entry, join_done,
+                               join_add(&load->join));
         }
     }
     if (load != NULL)
@@ -142,40 +204,43 @@ void visible_posts_rank(struct visible_posts *window, size_t limit,
     }
 }
 
-void visible_posts_render_first(const struct visible_posts *list, struct buf *out)
+void visible_posts_open(const struct visible_posts *list, size_t index, struct buf *out)
 {
-    if (list->with != 0)
-        render(out, list->items, list->with, list->reactions);
-    else
-        visible_post_render(list->items, out);
+    const struct reader_entry *own = list->reactions != NULL ? &list->reactions[2 * index] : NULL;
+    open_visible(out, &list->items[index], list->with, own, &list->kinds);
+    if (list->embeds != NULL && list->embeds[index].size > 0)
+        buf_add(out, list->embeds[index].data, list->embeds[index].size);
 }
 
 void visible_posts_render(const struct visible_posts *list, struct buf *out)
 {
-    size_t size = FRAME_SIZE;
+    size_t size = FRAME_SIZE + list->profiles.size;
     for (const struct visible_post *item = list->items; item < list->items + list->count; item++) {
         size += item->post->size + ENDING_SIZE;
         if (item->original != NULL)
             size += item->original->size + ENDING_SIZE;
     }
     buf_reserve(out, size);
-    buf_add(out, "[", 1);
-    for (size_t i = 0, entry = 0; i < list->count; i++) {
-        if (i > 0)
-            buf_add(out, ",", 1);
-        if (list->with != 0)
-            render(out, &list->items[i], list->with, &list->reactions[entry]);
-        else
-            visible_post_render(&list->items[i], out);
-        entry += 1 + (list->items[i].original != NULL);
+    buf_add_string(out, "\"posts\":[");
+    for (size_t i = 0; i < list->count; i++) {
+        visible_posts_open(list, i, out);
+        buf_add(out, "},", i + 1 < list->count ? 2 : 1);
     }
     buf_add(out, "]", 1);
+    if (list->profiles.size > 0)
+        buf_add(out, list->profiles.data, list->profiles.size);
 }
 
 void visible_posts_fini(struct visible_posts *list)
 {
+    for (size_t i = 0; list->embeds != NULL && i < list->count; i++)
+        buf_fini(&list->embeds[i]);
     while (list->count > 0)
         visible_post_fini(&list->items[--list->count]);
     free(list->reactions);
+    free(list->embeds);
     list->reactions = NULL;
+    list->embeds = NULL;
+    numbers_fini(&list->named);
+    buf_fini(&list->profiles);
 }

@@ -21,6 +21,7 @@ struct stream_request {
     struct user user;
     bool by_user_token;
     const char *also; /* names of further sources, with commas between them, or NULL */
+    struct feed_name feed;
     unsigned exclude;
     bool keeps_repeats;
     bool resumes;

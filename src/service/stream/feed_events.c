@@ -4,7 +4,7 @@
  *     open      learn whose posts belong, and where to start
  *     revise    take back or correct what the client may hold; see revisions.h
  *     backlog   send some of the posts that the last poll or slice found
- *     slice     list the next oldest posts from the author index, where a poll was too far behind
+ *     slice     list the next oldest posts from the indexes, where a poll was too far behind
  *     poll      walk through what has come since the position
  *
  * Posts go out oldest first, so the position can rise with each. It never passes the settled point
@@ -27,7 +27,7 @@
 #include "feed/id.h"
 #include "service/read/read_feed.h"
 #include "service/stream/revisions.h"
-#include "store/data/author_index.h"
+#include "store/data/feed_index.h"
 
 enum {
     BATCH_SIZE = BUILD_DEPTH,
@@ -41,7 +41,8 @@ struct stream {
     struct service *service;
     struct stream_request request;
     const struct stream_time *time;
-    struct follow_set *follows; /* as of the last batch; NULL until it has opened */
+    struct reading reading; /* as of the last batch; zero until it has opened */
+    bool is_gone;           /* the reader may no longer read the feed, and has been told */
 
     int64_t position;
     int64_t due;     /* there may be posts up to here */
@@ -73,8 +74,8 @@ struct batch {
     void *context;
 };
 
-static void *open_feed(struct service *service, const struct stream_request *request,
-                       const struct stream_time *time)
+static void *open_stream(struct service *service, const struct stream_request *request,
+                         const struct stream_time *time)
 {
     struct stream *stream = mem_new(sizeof *stream);
     *stream = (struct stream){
@@ -89,10 +90,11 @@ static void *open_feed(struct service *service, const struct stream_request *req
     return stream;
 }
 
-static void close_feed(void *state)
+static void close_stream(void *state)
 {
     struct stream *stream = state;
-    cached_release(stream->follows);
+    cached_release(stream->reading.follows);
+    cached_release(stream->reading.members);
     numbers_fini(&stream->sent);
     numbers_fini(&stream->backlog);
     revisions_clear(&stream->revisions);
@@ -110,15 +112,15 @@ static void wake(struct stream *stream)
 static void notice(void *state, const struct change_summary *summary)
 {
     struct stream *stream = state;
-    if (stream->follows == NULL)
+    if (stream->reading.follows == NULL)
         return;
-    if (summary == NULL || change_summary_has_posts_for(summary, stream->request.user.number,
-                                                        &stream->follows->authors))
+    if (summary == NULL ||
+        change_summary_has_posts_for(summary, stream->request.user.number, &stream->reading.feed))
         wake(stream);
     if (summary == NULL)
         stream->revisions.must_replay = true;
     else
-        revisions_notice(&stream->revisions, summary, stream->follows);
+        revisions_notice(&stream->revisions, summary, &stream->reading);
 }
 
 static bool heartbeat_is_due(const struct stream *stream)
@@ -139,9 +141,9 @@ static bool has_work(const void *state)
 {
     const struct stream *stream = state;
     return stream->time->now_us >= stream->retry_us &&
-           (stream->follows == NULL || revisions_are_due(&stream->revisions) ||
-            stream->backlog.count > 0 || stream->listed != ID_MAX || poll_is_due(stream) ||
-            heartbeat_is_due(stream));
+           (stream->reading.follows == NULL || stream->is_gone ||
+            revisions_are_due(&stream->revisions) || stream->backlog.count > 0 ||
+            stream->listed != ID_MAX || poll_is_due(stream) || heartbeat_is_due(stream));
 }
 
 /* Sending. ------------------------------------------------------------------------------------- */
@@ -158,7 +160,8 @@ static void send_post_event(struct stream *stream, const char *name,
                             const struct visible_post *post)
 {
     struct buf json = {0};
-    visible_post_render(post, &json);
+    struct words kinds = service_reaction_kinds(stream->service);
+    visible_post_render(post, &kinds, &json);
     metrics_add(METRIC_STREAM_EVENTS, 1);
     send_event(stream, name, json.data);
     buf_fini(&json);
@@ -180,7 +183,7 @@ static void send_new_post(struct stream *stream, const struct visible_post *visi
     if (!numbers_insert(&stream->sent, post->id))
         return;
     stream->position = MAX(stream->position, MIN(post->id, stream->ceiling));
-    if (post->plain && !stream->request.keeps_repeats &&
+    if (post->plain && !stream->request.keeps_repeats && stream->request.feed.kind == FEED_HOME &&
         given_posts_have(&stream->given, post->links->repost_of))
         return;
     given_posts_add(&stream->given, visible_post_subject(visible)->id);
@@ -202,7 +205,7 @@ static void end_batch(struct batch *batch, const struct error *error)
 {
     static const struct error behind = {STATUS_OVERLOADED, "delivery is too far behind"};
     struct stream *stream = batch->stream;
-    bool has_opened = stream->follows != NULL;
+    bool has_opened = stream->reading.follows != NULL;
     if (error != NULL)
         stream->retry_us = stream->time->now_us + RETRY_US;
     if (has_opened && (stream->sent_position != stream->position || heartbeat_is_due(stream)))
@@ -218,6 +221,16 @@ static void end_batch(struct batch *batch, const struct error *error)
     free(batch);
 }
 
+static void take_all_back(struct stream *stream)
+{
+    const struct feed_name *name = &stream->request.feed;
+    if (name->kind == FEED_GROUP)
+        send_revision(stream, "retract", json_pack("{s:s}", "group", name->subject.name));
+    else
+        send_revision(stream, "refresh", json_object());
+    stream->is_gone = true;
+}
+
 /*
  * Ends the batch unless the page is whole, and the reader's relations are as they were. What a
  * change of those takes away must be sent first, and a new followee's posts may have gone
@@ -227,16 +240,21 @@ static bool accept_page(struct batch *batch, const struct error *error)
 {
     static const struct error partial = {STATUS_UNAVAILABLE, "a server has not been heard from"};
     struct stream *stream = batch->stream;
-    struct follow_set *old = stream->follows;
+    struct reading old = stream->reading;
+    struct reading new = {batch->page.feed, batch->page.follows, batch->page.members};
     if (error == NULL && batch->page.partial)
         error = &partial;
-    bool changed = error == NULL && old != NULL &&
-                   revisions_compare(&stream->revisions, old, batch->page.follows);
+    if (error != NULL && error->status == STATUS_NOT_FOUND && old.follows != NULL)
+        take_all_back(stream);
+    bool changed =
+        error == NULL && old.follows != NULL && revisions_compare(&stream->revisions, &old, &new);
     if (error == NULL) {
-        if (old == NULL || changed)
+        if (old.follows == NULL || changed)
             wake(stream);
-        stream->follows = cached_hold(batch->page.follows);
-        cached_release(old);
+        stream->reading =
+            (struct reading){new.feed, cached_hold(new.follows), cached_hold(new.members)};
+        cached_release(old.follows);
+        cached_release(old.members);
     }
     if (error == NULL && !changed)
         return true;
@@ -248,7 +266,9 @@ static bool accept_page(struct batch *batch, const struct error *error)
 
 static void read_page(struct batch *batch, done_fn *on_page)
 {
-    read_feed(batch->stream->service, &batch->stream->request.user, &batch->page, on_page, batch);
+    const struct stream *stream = batch->stream;
+    read_feed(stream->service, &(struct actor){.user = stream->request.user}, &batch->page, on_page,
+              batch);
 }
 
 /* A new stream begins with what comes after it, so what shows already counts as sent. */
@@ -280,7 +300,7 @@ static void on_replayed(void *context, const struct error *error)
     struct batch *batch = context;
     struct stream *stream = batch->stream;
     if (error == NULL)
-        revisions_replay(&stream->revisions, &batch->replay, stream->follows);
+        revisions_replay(&stream->revisions, &batch->replay, &stream->reading);
     else
         stream->revisions.must_replay = true;
     end_batch(batch, error);
@@ -294,18 +314,28 @@ static void replay(struct batch *batch)
                 &batch->replay, on_replayed, batch);
 }
 
-/* An author may be back by now. One who is erased has no name left to send. */
+/* An author may be back by now. One who is erased has no name left to send, and a topic has none.
+ */
 static void retract(struct stream *stream, int64_t author, const struct profile *profile)
 {
-    if (numbers_contain(&stream->follows->authors, author) &&
-        profile->account_status.state == USER_ACTIVE)
+    const char *name = profile->name;
+    bool is_group = author != user_number(stream->service->process->hash_key, name, strlen(name));
+    enum retraction retraction =
+        name[0] == '\0' ? RETRACT_UNKNOWN
+                        : judge_loss(&stream->reading, author, is_group, profile->account_status);
+    if (is_group && author == stream->reading.feed.only) {
+        wake(stream); /* a poll finds out whether it can still be read */
+        return;
+    }
+    if (!is_group && !follow_set_relation(stream->reading.follows, author).following)
+        numbers_add(&stream->revisions.causes, dependency_on_follow_of(author));
+    if (retraction == RETRACT_UNKNOWN)
+        stream->revisions.must_refresh = true;
+    if (retraction != RETRACT_ALL)
         return;
     if (profile->account_status.is_private)
         numbers_add(&stream->revisions.causes, author);
-    if (profile->name[0] != '\0')
-        send_revision(stream, "retract", json_pack("{s:s}", "user", profile->name));
-    else
-        stream->revisions.must_refresh = true;
+    send_revision(stream, "retract", json_pack("{s:s}", is_group ? "group" : "user", name));
 }
 
 static void on_lost_authors_read(void *context, const struct error *error)
@@ -336,7 +366,7 @@ static void on_dependents_read(void *context, const struct error *error)
     struct stream *stream = batch->stream;
     if (error == NULL) {
         numbers_fini(&stream->revisions.causes);
-        revisions_notice(&stream->revisions, &batch->dependents, stream->follows);
+        revisions_notice(&stream->revisions, &batch->dependents, &stream->reading);
     }
     end_batch(batch, error);
 }
@@ -363,7 +393,7 @@ static void on_changed_posts_read(void *context, const struct error *error)
         int64_t post = changed->items[2 * i + 1];
         if (visible < posts->count && posts->items[visible].post->id == post)
             send_post_event(stream, "edit", &posts->items[visible++]);
-        else if (numbers_contain(&stream->follows->authors, author))
+        else if (feed_draws_on(&stream->reading.feed, author) && !(batch->page.foreign >> i & 1))
             send_revision(stream, "delete",
                           json_pack("{s:o}", "id", json_sprintf("%" PRId64, post)));
     }
@@ -375,6 +405,7 @@ static void read_changed_posts(struct batch *batch)
 {
     const struct numbers *changed = &batch->stream->revisions.posts;
     batch->picked = MIN(changed->count / 2, BATCH_SIZE);
+    batch->page.finds_foreign = true;
     batch->page.walk.exclude = 0; /* a post that is left out would pass for a deleted one */
     for (size_t i = 0; i < batch->picked; i++)
         numbers_add(&batch->page.picked, changed->items[2 * i + 1]);
@@ -457,9 +488,9 @@ static void read_slice(struct batch *batch)
 {
     struct stream *stream = batch->stream;
     batch->slice_window = (struct window){.after = stream->listed, .before = ID_MAX};
-    author_index_read_forward(stream->service->store, stream->request.requester,
-                              &stream->follows->authors, &batch->slice_window, SLICE_SIZE,
-                              &batch->slice, on_slice_read, batch);
+    feed_index_read_forward(stream->service->store, stream->request.requester,
+                            &stream->reading.feed, &batch->slice_window, SLICE_SIZE, &batch->slice,
+                            on_slice_read, batch);
 }
 
 /* A poll reads newest first, so only its last page can be sent at once. */
@@ -502,8 +533,13 @@ static void poll_for_posts(struct batch *batch)
 static void work(void *state, done_fn *done, void *context)
 {
     struct stream *stream = state;
+    if (stream->is_gone) {
+        done(context, ERROR(STATUS_NOT_FOUND, "no such feed"));
+        return;
+    }
     struct batch *batch = mem_new(sizeof *batch);
     batch->stream = stream;
+    batch->page.name = stream->request.feed.kind != FEED_HOME ? &stream->request.feed : NULL;
     batch->page.requester = stream->request.requester;
     batch->page.limit = BATCH_SIZE;
     batch->page.walk = walk_since(stream->position);
@@ -511,7 +547,7 @@ static void work(void *state, done_fn *done, void *context)
     batch->page.walk.keeps_repeats = true; /* a stream leaves out the later ones, as it sends */
     batch->done = done;
     batch->context = context;
-    if (stream->follows == NULL)
+    if (stream->reading.follows == NULL)
         read_first_page(batch);
     else if (revisions_are_due(&stream->revisions))
         revise(batch);
@@ -524,6 +560,6 @@ static void work(void *state, done_fn *done, void *context)
 }
 
 const struct event_source core_events[] = {
-    {"feed", false, open_feed, notice, has_work, work, close_feed},
+    {"feed", false, open_stream, notice, has_work, work, close_stream},
     {0},
 };

@@ -1,4 +1,4 @@
-/* The events that every stream has: the posts of the home feed, and their edits and deletions. */
+/* The events that every stream has: the posts of its feed, and their edits and deletions. */
 #pragma once
 
 #include "service/stream/event_source.h"

@@ -11,7 +11,7 @@ void apply_changes(struct process *process, const struct cluster *cluster, const
 void apply_pending(struct process *process, const struct tick *tick, int64_t map_version);
 
 /* Invalidates all that the change log keeps current. */
-void apply_invalidation(struct process *process);
+void apply_invalidation(struct process *process, const struct tick *tick);
 
 /* In place of the first two, if the server's log no longer reaches back to the last tick. */
 void apply_gap(struct process *process, const struct tick *tick);

@@ -206,7 +206,7 @@ static void apply_home(struct ticker *ticker, const struct tick *tick)
 {
     struct error error;
     if (tick->epoch != ticker->state.epoch)
-        apply_invalidation(ticker->process);
+        apply_invalidation(ticker->process, tick);
     ticker->state.epoch = tick->epoch;
     if (tick->settings != NULL) {
         if (live_settings_from_json(&ticker->state.live, tick->settings, &error))

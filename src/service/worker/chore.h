@@ -12,6 +12,9 @@ chore_fn recount_users;
 /* Takes plain reposts out of the counts, and back in, as their originals go and come. */
 chore_fn recount_reposts;
 
+/* Deletes expired posts, and ends the mutes whose time has run out. */
+chore_fn end_lapsed;
+
 /* Finishes an import whose feedctl has gone. It is for the home server. */
 chore_fn resume_import;
 

@@ -10,6 +10,7 @@
 #include "base/mem.h"
 #include "base/steps.h"
 #include "service/context/catch_up.h"
+#include "service/worker/erase_references.h"
 #include "service/write/change_post.h"
 #include "service/write/change_relation.h"
 #include "store/data/erasure.h"
@@ -44,6 +45,7 @@ static void run(struct service *service, int64_t user, bool *finished, done_fn *
 
 const struct erasure_task core_erasures[] = {
     {"posts and relations", run},
+    {"references", erase_references},
     {0},
 };
 

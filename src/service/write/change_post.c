@@ -43,6 +43,7 @@ static void end(void *context, const struct error *error)
     change->done(change->context, error);
     post_lookup_fini(&change->found);
     content_fini(&change->edit.content);
+    free(change->edit.meta);
     post_fini(&change->edited.post);
     free(change);
 }
@@ -103,6 +104,7 @@ static void on_counted(void *change, const struct error *error)
 
 static void on_edited(void *context, const struct error *error)
 {
+    static const struct error too_large = {STATUS_TOO_LARGE, "meta would have over 16384 bytes"};
     struct post_change *change = context;
     crash_point("edit.committed");
     cache_invalidate(change->service->process->posts, change->found.id);
@@ -110,6 +112,8 @@ static void on_edited(void *context, const struct error *error)
     const struct post *post = &change->edited.post;
     if (error == NULL && post_is_deleted(post))
         error = no_such_post();
+    if (error == NULL && change->edited.is_too_large)
+        error = &too_large;
     if (error == NULL)
         *change->result = (struct visible_post){
             rendered_post_new(post, rendered_post_subtotals(change->found.stored)),
@@ -134,8 +138,10 @@ static void on_found_to_edit(void *context, const struct error *error)
     error = post_lookup_check_visible(&change->found, check_ownership(change, error));
     if (error != NULL)
         end(change, error);
-    else if (change->found.stored->plain && (content->text != NULL || content->data != NULL))
-        end(change, ERROR(STATUS_INVALID, "a plain repost has no text or data to edit"));
+    else if (change->found.stored->plain &&
+             (content->text != NULL || content->data != NULL || change->edit.reply_policy != NULL))
+        end(change,
+            ERROR(STATUS_INVALID, "a plain repost has no text or data to edit, and no replies"));
     else
         bodies_edit(change->service->store, change->found.id, &change->edit, &change->edited,
                     on_edited, change);
@@ -154,7 +160,7 @@ void edit_post(struct service *service, const struct actor *actor, const struct 
     struct post_change *change = change_new(service, done, context);
     change->edit = *edit;
     change->result = edited;
-    edit->content = (struct content){0};
+    *edit = (struct post_edit){0};
     begin(change, actor, name, find_to_edit);
 }
 

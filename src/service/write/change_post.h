@@ -3,7 +3,7 @@
 
 #include "service/read/read_posts.h"
 
-/* Takes over the content of `edit`. The caller ends with visible_post_fini(edited). */
+/* Takes over what `edit` owns. The caller ends with visible_post_fini(edited). */
 void edit_post(struct service *service, const struct actor *actor, const struct post_name *name,
                struct post_edit *edit, struct visible_post *edited, done_fn *done, void *context);
 

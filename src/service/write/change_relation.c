@@ -92,6 +92,16 @@ void change_relation(struct service *service, const struct relation_change *chan
     users_load_profile(service->store, change->other.number, &op->other, on_other_loaded, op);
 }
 
+void end_mute_if_due(struct service *service, int64_t user, int64_t other, done_fn *done,
+                     void *context)
+{
+    struct relation_change change = {.actor.number = user,
+                                     .other.number = other,
+                                     .kind = RELATION_MUTING,
+                                     .action = ACTION_LAPSE};
+    commit(operation_new(service, &change, done, context));
+}
+
 void end_all_relations(struct service *service, int64_t user, int64_t other, done_fn *done,
                        void *context)
 {

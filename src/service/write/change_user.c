@@ -33,6 +33,12 @@ static const struct error *refusal(const struct user_changing *op, struct error 
     bool activates = op->change.sets_state && op->change.state == USER_ACTIVE;
     if (op->commit.outcome == WRITE_ERASED && activates)
         return error_format(error, STATUS_CONFLICT, "state: wait until the user is erased");
+    if (op->commit.outcome == WRITE_ERASED && op->change.is_group)
+        return error_format(error, STATUS_GONE,
+                            "this group was deleted, and its name cannot be used again");
+    if (op->commit.outcome == WRITE_PRIVATE)
+        return error_format(error, STATUS_CONFLICT,
+                            "private: a private group cannot become public");
     return outcome_refusal(op->commit.outcome, &op->change.user, error);
 }
 

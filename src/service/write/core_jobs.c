@@ -16,6 +16,9 @@ static step_fn *const post_steps[] = {write_body, deliver_to_author, NULL};
 static step_fn write_tombstone, invalidate_post;
 static step_fn *const deletion_steps[] = {write_tombstone, invalidate_post, NULL};
 
+static step_fn detach_body;
+static step_fn *const detachment_steps[] = {detach_body, invalidate_post, NULL};
+
 /* A block may end the other user's follow, so that is mirrored back, and their timeline goes too.
  */
 static step_fn mirror, mirror_back, drop_timelines;
@@ -43,6 +46,7 @@ static void run(struct service *service, struct outbox_work *work, done_fn *done
         [OUTBOX_POST] = post_steps,
         [OUTBOX_DELETION] = deletion_steps,
         [OUTBOX_RELATION] = relation_steps,
+        [OUTBOX_DETACHMENT] = detachment_steps,
     };
     struct operation *op = mem_new(sizeof *op);
     *op = (struct operation){.service = service, .work = work, .done = done, .context = context};
@@ -63,6 +67,13 @@ static void move_reactions(struct service *service, struct outbox_work *work, do
     reactions_move_to_originals(service->store, work->entry.content.data, done, context);
 }
 
+static void drop_timeline(struct service *service, struct outbox_work *work, done_fn *done,
+                          void *context)
+{
+    work->only_redis_left = true;
+    timelines_drop(service->timelines, work->entry.actor.number, done, context);
+}
+
 const struct outbox_job core_jobs[] = {
     {"post", OUTBOX_POST, run},
     {"deletion", OUTBOX_DELETION, run},
@@ -70,6 +81,8 @@ const struct outbox_job core_jobs[] = {
     {"hiding", OUTBOX_HIDING, copy_hiding},
     {"showing", OUTBOX_SHOWING, copy_hiding},
     {"reactions to reposts", OUTBOX_REPOSTS, move_reactions},
+    {"entry", OUTBOX_ENTRY, drop_timeline},
+    {"detachment", OUTBOX_DETACHMENT, run},
     {0},
 };
 
@@ -96,13 +109,19 @@ static void deliver_to_author(void *context)
     timelines_deliver(op->service->timelines, &plan, cap, AWAIT(&op->steps));
 }
 
-/* A deletion. ---------------------------------------------------------------------------------- */
+/* A deletion, or a detachment. ----------------------------------------------------------------- */
 
 static void write_tombstone(void *context)
 {
     struct operation *op = context;
     const struct outbox_entry *entry = &op->work->entry;
     bodies_tombstone(op->service->store, entry->subject, entry->actor.number, AWAIT(&op->steps));
+}
+
+static void detach_body(void *context)
+{
+    struct operation *op = context;
+    bodies_detach(op->service->store, op->work->entry.subject, AWAIT(&op->steps));
 }
 
 static void invalidate_post(void *context)
@@ -143,6 +162,8 @@ static void drop_timelines(void *context)
     struct operation *op = context;
     const struct outbox_entry *entry = &op->work->entry;
     crash_point("relation.mirrored_both_ways");
+    if (involves_block(entry))
+        cache_invalidate(op->service->process->accounts, key_of_blocks(entry->actor.number));
     op->work->only_redis_left = true;
     timelines_drop(op->service->timelines, entry->actor.number, AWAIT(&op->steps));
     if (involves_block(entry))

@@ -1,4 +1,4 @@
-/* The outbox jobs of posts, deletions and relations. */
+/* The outbox jobs of posts, deletions, relations and entries. */
 #pragma once
 
 #include "service/write/outbox_jobs.h"

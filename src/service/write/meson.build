@@ -2,7 +2,9 @@ service_write = declare_dependency(
   link_with: static_library(
     'service_write',
     'announce.c',
+    'change_entry.c',
     'change_post.c',
+    'check_draft.c',
     'change_relation.c',
     'change_user.c',
     'core_jobs.c',

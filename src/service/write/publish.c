@@ -14,17 +14,14 @@
 #include "base/log.h"
 #include "base/mem.h"
 #include "base/metrics.h"
-#include "service/read/filter_visible.h"
 #include "service/write/announce.h"
+#include "service/write/check_draft.h"
 #include "service/write/finish_write.h"
 #include "store/data/posts.h"
 
-static step_fn find_keys, load_links, check_links, commit, check_outcome, finish_job,
-    load_earlier_post, render;
+static step_fn check, commit, check_outcome, finish_job, load_earlier_post, render;
 static step_fn *const steps[] = {
-    find_keys, /* these three, for the posts that it replies to or reposts */
-    load_links,
-    check_links,
+    check,
     commit,
     check_outcome,
     finish_job,        /* write the body, deliver to the author, and hand on to a worker */
@@ -42,13 +39,7 @@ struct operation {
     int64_t fingerprint; /* of the content as it was sent */
     struct request_id request_id;
 
-    int64_t link_ids[2];
-    struct visibility_filter links;
-    struct rendered_post *original; /* for a repost of a plain repost, the post behind that */
-    struct post_links found_links;
-    struct profile reposted_author;
-    struct error refusal; /* why the author may not make this post */
-
+    struct draft_check check;
     uint64_t cache_invalidations; /* from before the commit, and so from before any edit */
     struct post_commit commit;
     struct write_finish finish;
@@ -82,82 +73,15 @@ void publish(struct service *service, const struct user *author, struct draft *d
     steps_run(&op->steps, steps, end, op);
 }
 
-static void find_key(struct operation *op, const struct post_name *name, int64_t *id)
-{
-    if (post_name_has_key(name))
-        posts_find_key(op->service->store, name->author.number, name->key, id, AWAIT(&op->steps));
-}
-
-static void find_keys(void *context)
+static void check(void *context)
 {
     struct operation *op = context;
-    find_key(op, &op->draft.reply_to, &op->draft.content.reply_to);
-    find_key(op, &op->draft.repost_of, &op->draft.content.repost_of);
-}
-
-static void load_links(void *context)
-{
-    struct operation *op = context;
-    size_t count = 0;
-    if (op->draft.content.reply_to != 0)
-        op->link_ids[count++] = op->draft.content.reply_to;
-    if (op->draft.content.repost_of != 0)
-        op->link_ids[count++] = op->draft.content.repost_of;
-    op->links.viewer.user = op->author.number;
-    if (count > 0)
-        filter_visible(op->service, &op->links, op->link_ids, count, AWAIT(&op->steps));
-}
-
-/* Replaces `id` with that of the post that it stands for, which it holds. NULL if there is none. */
-static struct rendered_post *take_link(struct operation *op, size_t index, int64_t *id)
-{
-    struct visible_post named;
-    if (*id == 0 || !filter_take_visible(&op->links, index, &named))
-        return NULL;
-    struct rendered_post *subject = cached_hold(visible_post_subject(&named));
-    visible_post_fini(&named);
-    *id = subject->id;
-    return subject;
-}
-
-static bool find_parent(struct operation *op)
-{
-    if (!post_name_is_given(&op->draft.reply_to))
-        return true;
-    struct rendered_post *parent = take_link(op, 0, &op->draft.content.reply_to);
-    if (parent == NULL)
-        return error_set(&op->refusal, STATUS_NOT_FOUND, "reply_to: no such post");
-    op->found_links.thread = thread_under(parent->author, parent->links->thread);
-    cached_release(parent);
-    return true;
-}
-
-static bool find_original(struct operation *op)
-{
-    if (!post_name_is_given(&op->draft.repost_of))
-        return true;
-    op->original = take_link(op, op->draft.content.reply_to != 0, &op->draft.content.repost_of);
-    if (op->original == NULL)
-        return error_set(&op->refusal, STATUS_NOT_FOUND, "repost_of: no such post");
-    op->found_links.original_author = op->original->author;
-    op->found_links.original_thread = op->original->links->thread;
-    return true;
-}
-
-static void check_links(void *context)
-{
-    struct operation *op = context;
-    if (find_parent(op) && find_original(op) && op->original != NULL)
-        users_load_profile(op->service->store, op->original->author, &op->reposted_author,
-                           AWAIT(&op->steps));
+    check_draft(op->service, &op->author, &op->draft, &op->check, AWAIT(&op->steps));
 }
 
 static void commit(void *context)
 {
     struct operation *op = context;
-    if (op->reposted_author.account_status.is_private)
-        error_format(&op->refusal, STATUS_PRIVATE,
-                     "repost_of names a private user's post, which cannot be reposted");
     struct post_request request = {
         .id = op->request_id.text,
         .author = &op->author,
@@ -166,13 +90,14 @@ static void commit(void *context)
         .fingerprint = op->fingerprint,
         .threshold = view_read(op->service->process->view).live.fanout_threshold,
         .time_ms = process_time_ms(op->service->process),
-        .may_create = op->refusal.status == STATUS_OK,
+        .may_create = op->check.refusal.status == STATUS_OK,
     };
     posts_commit(op->service->store, &request, &op->commit, AWAIT(&op->steps));
 }
 
 static void note_new_post(struct operation *op)
 {
+    bool has_links = op->draft.content.reply_to != 0 || op->draft.content.repost_of != 0;
     crash_point("post.committed");
     metrics_add(op->commit.pulled ? METRIC_POSTS_PULLED : METRIC_POSTS_PUSHED, 1);
     log_debug("committed a post", "request", op->request_id.text, "post", LOG_NUMBER(op->commit.id),
@@ -183,7 +108,7 @@ static void note_new_post(struct operation *op)
         .id = op->commit.id,
         .actor = op->author,
         .content = op->draft.content, /* borrowed */
-        .links = op->links.count > 0 ? &op->found_links : NULL,
+        .links = has_links ? &op->check.links : NULL,
         .push = !op->commit.pulled && op->commit.followers > 0,
     };
 }
@@ -216,7 +141,7 @@ static void check_outcome(void *context)
         steps_fail(&op->steps, user_erased(&error, op->author.name));
         break;
     case COMMIT_WITHHELD:
-        steps_fail(&op->steps, &op->refusal);
+        steps_fail(&op->steps, &op->check.refusal);
         break;
     }
 }
@@ -238,7 +163,7 @@ static void load_earlier_post(void *context)
 {
     struct operation *op = context;
     crash_point("post.finished");
-    if (op->commit.outcome == COMMIT_KEY_KNOWN || op->refusal.status != STATUS_OK)
+    if (op->commit.outcome == COMMIT_KEY_KNOWN || op->check.refusal.status != STATUS_OK)
         hydrate(op->service, &op->earlier, &op->commit.id, 1, AWAIT(&op->steps));
 }
 
@@ -251,7 +176,7 @@ static struct rendered_post *render_as_published(struct operation *op)
         op->draft.content.repost_of = earlier->links->repost_of;
     }
     struct post post = post_as_published(op->commit.id, &op->author, &op->draft.content);
-    post.thread = op->found_links.thread;
+    post.thread = op->check.links.thread;
     struct rendered_post *rendered = rendered_post_new(
         &post, (struct subtotals){.map_version = store_cluster(op->service->store)->map_version});
     if (op->commit.outcome == COMMIT_CREATED)
@@ -272,21 +197,22 @@ static void render(void *context)
                    ERROR(STATUS_UNAVAILABLE, "the post with this key is still being imported"));
     else if (post->deleted)
         steps_fail(&op->steps, &key_was_deleted);
-    else if (op->original != NULL && post->links->repost_of == op->original->id)
-        publication->visible.original = cached_hold(op->original);
+    else if (op->check.original != NULL && post->links->repost_of == op->check.original->id)
+        publication->visible.original = cached_hold(op->check.original);
 }
 
 static void end(void *context, const struct error *error)
 {
     struct operation *op = context;
-    if (op->finish.work.entry.kind == OUTBOX_POST && op->commit.pulled && op->commit.followers > 0)
+    bool is_pulled = op->commit.pulled && op->commit.followers > 0;
+    if (op->finish.work.entry.kind == OUTBOX_POST &&
+        (is_pulled || op->draft.content.traits != NULL))
         bus_send_hint(op->service->sender);
     op->done(op->context, error);
     if (op->commit.outcome != COMMIT_CREATED)
         content_fini(&op->finish.work.entry.content);
     content_fini(&op->draft.content);
-    filter_fini(&op->links);
-    cached_release(op->original);
+    cached_release(op->check.original);
     hydration_fini(&op->earlier);
     free(op->retry_key);
     free(op);

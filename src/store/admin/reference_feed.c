@@ -1,5 +1,9 @@
 #include "store/admin/reference_feed.h"
 
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "feed/phrase.h"
 #include "reference_feed.sql.h"
 #include "store/admin/wait.h"
 #include "store/data/bodies.h"
@@ -56,57 +60,152 @@ static PGresult *ask_with_two(struct store *store, int node, const char *sql, in
     return store_wait_by_map(store, node, sql, &params, error);
 }
 
-/* How the reader stands to one user. */
-struct stance {
-    bool is_inactive;
-    bool is_closed;  /* private, and not followed */
-    bool is_shunned; /* muted, blocked or blocking */
+struct reader {
+    struct store *store;
+    int64_t user;
+    struct numbers authors;
+    struct numbers sources;
+    struct buf muted_words;
 };
 
-static bool read_stance(struct store *store, int64_t reader, int64_t user, struct stance *stance,
+/* How the reader stands to one user, or group. */
+struct stance {
+    bool is_inactive;
+    bool is_private;
+    bool is_shunned;  /* muted, blocked or blocking */
+    bool is_followed; /* or is the reader */
+};
+
+static bool read_stance(const struct reader *reader, int64_t user, struct stance *stance,
                         struct error *error)
 {
+    struct store *store = reader->store;
     bool inactive_private[2];
     bool shunned_followed[2];
+    if (user == 0)
+        return true;
     if (!take_flags(ask_about(store, user, SQL_REFERENCE_ACCOUNT_STATUS, error),
                     inactive_private) ||
-        !take_flags(ask_with_two(store, store_node_of_user(store, reader), SQL_REFERENCE_RELATION,
-                                 reader, user, error),
+        !take_flags(ask_with_two(store, store_node_of_user(store, reader->user),
+                                 SQL_REFERENCE_RELATION, reader->user, user, error),
                     shunned_followed))
         return false;
-    *stance = (struct stance){inactive_private[0],
-                              inactive_private[1] && !shunned_followed[1] && user != reader,
-                              shunned_followed[0]};
+    *stance = (struct stance){inactive_private[0], inactive_private[1], shunned_followed[0],
+                              shunned_followed[1] || user == reader->user};
     return true;
 }
 
-/* It states the rules a second time on purpose, since it is what the API is compared with. */
-static bool check_post(struct store *store, int64_t reader, int64_t id, bool with_original,
-                       bool *shows, struct error *error)
+/* A post, with the first of its thread. */
+struct facts {
+    struct post post;
+    struct post root;
+    struct traits traits;
+    struct traits root_traits;
+    struct stance author;
+    struct stance parent_author;
+    struct stance root_author;
+    struct stance group;
+};
+
+static bool read_facts(const struct reader *reader, int64_t id, struct facts *facts,
+                       struct error *error)
 {
-    struct post post = {0};
-    struct stance author = {0};
-    struct stance parent = {0};
-    struct stance root = {0};
-    bool read = WAIT_FOR(store_loop(store), error, bodies_load, store, id, &post) &&
-                (!post_needs_links(&post) ||
-                 WAIT_FOR(store_loop(store), error, threads_find_links, store, &post)) &&
-                read_stance(store, reader, post.author, &author, error);
-    if (read && post.thread.root_author != 0 && post.author != reader)
-        read = read_stance(store, reader, post.thread.parent_author, &parent, error) &&
-               read_stance(store, reader, post.thread.root_author, &root, error);
-    *shows = !post_is_deleted(&post) && !post.hidden && !author.is_inactive && !author.is_closed &&
-             !author.is_shunned && !parent.is_closed && !parent.is_shunned && !root.is_closed;
-    if (read && *shows && with_original && content_is_plain_repost(&post.content))
-        read = check_post(store, reader, post.content.repost_of, false, shows, error);
-    post_fini(&post);
+    struct store *store = reader->store;
+    struct post *post = &facts->post;
+    bool read = WAIT_FOR(store_loop(store), error, bodies_load, store, id, post) &&
+                (!post_needs_links(post) ||
+                 WAIT_FOR(store_loop(store), error, threads_find_links, store, post)) &&
+                (post->thread.root == 0 || WAIT_FOR(store_loop(store), error, bodies_load, store,
+                                                    post->thread.root, &facts->root));
+    traits_decode(&facts->traits, post->content.traits);
+    traits_decode(&facts->root_traits, facts->root.content.traits);
+    return read && read_stance(reader, post->author, &facts->author, error) &&
+           read_stance(reader, post->thread.parent_author, &facts->parent_author, error) &&
+           read_stance(reader, post->thread.root_author, &facts->root_author, error) &&
+           read_stance(reader, facts->traits.group, &facts->group, error);
+}
+
+static bool admits(const struct reader *reader, int64_t author, const struct stance *stance,
+                   const struct traits *traits)
+{
+    if (stance->is_private && !stance->is_followed)
+        return false;
+    return traits->audience == AUDIENCE_PUBLIC || author == reader->user ||
+           traits_mention(traits, reader->user) ||
+           (traits->audience == AUDIENCE_FOLLOWERS && stance->is_followed);
+}
+
+static bool has_words(const struct reader *reader, const char *text)
+{
+    char *folded = phrase_fold(text != NULL ? text : "");
+    bool has_any = phrases_occur(reader->muted_words.data, folded);
+    free(folded);
+    return has_any;
+}
+
+static bool is_muted_by_words(const struct reader *reader, const struct content *content)
+{
+    json_t *shown = traits_shown(content->traits);
+    const json_t *lists[] = {json_object_get(shown, "topics"),
+                             json_object_get(json_object_get(shown, "poll"), "options")};
+    bool is_muted = has_words(reader, content->text);
+    for (size_t n = 0; n < 2; n++)
+        for (size_t i = 0; i < json_array_size(lists[n]); i++)
+            is_muted =
+                is_muted || has_words(reader, json_string_value(json_array_get(lists[n], i)));
+    json_decref(shown);
+    return is_muted;
+}
+
+/* These two state the rules a second time on purpose, since they are what the API is compared with.
+ */
+static bool may_see(const struct reader *reader, const struct facts *facts)
+{
+    const struct post *post = &facts->post;
+    const struct traits *traits = &facts->traits;
+    if (post_is_deleted(post) || post->hidden || facts->author.is_inactive ||
+        facts->author.is_shunned || facts->group.is_inactive ||
+        (traits->expires_ms != 0 && traits->expires_ms <= clock_wall_ms()))
+        return false;
+    if (post->author == reader->user)
+        return true;
+    if (facts->parent_author.is_shunned || (traits->is_comment && traits->is_detached) ||
+        (reader->muted_words.size > 0 && is_muted_by_words(reader, &post->content)))
+        return false;
+    if (traits->group != 0)
+        return !facts->group.is_private || numbers_contain(&reader->sources, traits->group);
+    return admits(reader, post->thread.root_author, &facts->root_author, &facts->root_traits) &&
+           (traits->is_comment ||
+            (admits(reader, post->author, &facts->author, traits) &&
+             (!facts->parent_author.is_private || facts->parent_author.is_followed)));
+}
+
+/* For a post that an index has listed for the reader. Only one that came by a topic can fail. */
+static bool belongs(const struct reader *reader, const struct facts *facts)
+{
+    return facts->traits.group != 0 || numbers_contain(&reader->authors, facts->post.author) ||
+           (!facts->author.is_private && !facts->root_author.is_private &&
+            facts->root_traits.audience == AUDIENCE_PUBLIC);
+}
+
+static bool check_post(const struct reader *reader, int64_t id, bool is_original, bool *shows,
+                       struct error *error)
+{
+    struct facts facts = {0};
+    bool read = read_facts(reader, id, &facts, error);
+    *shows = may_see(reader, &facts) && (is_original || belongs(reader, &facts));
+    if (read && *shows && !is_original && content_is_plain_repost(&facts.post.content))
+        read = check_post(reader, facts.post.content.repost_of, true, shows, error);
+    post_fini(&facts.post);
+    post_fini(&facts.root);
     return read;
 }
 
 /* Adds those of the posts on one server that the reader may not see to `barred`. */
-static bool find_barred(struct store *store, int node, int64_t reader, const struct numbers *posts,
+static bool find_barred(const struct reader *reader, int node, const struct numbers *posts,
                         struct numbers *barred, struct error *error)
 {
+    struct store *store = reader->store;
     struct lio_pg_params params = {0};
     struct lio_pg_bytes *shards = lio_pg_add_int_array(&params);
     struct lio_pg_bytes *ids = lio_pg_add_int_array(&params);
@@ -116,13 +215,14 @@ static bool find_barred(struct store *store, int node, int64_t reader, const str
             lio_pg_push_int(ids, posts->items[i]);
         }
     }
+    lio_pg_add_bool(&params, reader->muted_words.size > 0);
     PGresult *rows = store_wait_by_map(store, node, SQL_REFERENCE_SPECIAL_POSTS, &params, error);
     bool read = rows != NULL;
     for (int i = 0; read && i < PQntuples(rows); i++) {
         struct lio_pg_row row = {rows, i, 0};
         int64_t id = lio_pg_next_int(&row);
         bool shows;
-        read = check_post(store, reader, id, true, &shows, error);
+        read = check_post(reader, id, false, &shows, error);
         if (!shows)
             numbers_insert(barred, id);
     }
@@ -130,10 +230,12 @@ static bool find_barred(struct store *store, int node, int64_t reader, const str
     return read;
 }
 
-/* The newest `depth` posts up to `highest` of those authors who are active, sorted. */
-static bool read_newest(struct store *store, const struct numbers *authors, int64_t highest,
-                        int64_t depth, struct numbers *ids, struct error *error)
+/* The newest `depth` posts up to `highest` of the reader's sources and active authors, sorted. */
+static bool read_newest(const struct reader *reader, int64_t highest, int64_t depth,
+                        struct numbers *ids, struct error *error)
 {
+    struct store *store = reader->store;
+    const struct numbers *authors = &reader->authors;
     bool read = true;
     STORE_FOREACH_NODE (node, store) {
         if (!read)
@@ -147,6 +249,13 @@ static bool read_newest(struct store *store, const struct numbers *authors, int6
         lio_pg_add_int(&params, depth);
         read =
             take_numbers(store_wait_by_map(store, node, SQL_REFERENCE_POSTS, &params, error), ids);
+        if (!read || reader->sources.count == 0)
+            continue;
+        rows_add_numbers(&params, &reader->sources);
+        lio_pg_add_int(&params, highest);
+        lio_pg_add_int(&params, depth);
+        read = take_numbers(
+            store_wait_by_map(store, node, SQL_REFERENCE_SOURCE_POSTS, &params, error), ids);
     }
     numbers_sort(ids);
     if (ids->count > (size_t)depth)
@@ -154,17 +263,38 @@ static bool read_newest(struct store *store, const struct numbers *authors, int6
     return read;
 }
 
-bool reference_read_feed(struct store *store, int64_t reader, int64_t highest, int64_t depth,
+static bool read_reader(struct reader *reader, struct error *error)
+{
+    struct store *store = reader->store;
+    if (!take_numbers(ask_about(store, reader->user, SQL_REFERENCE_AUTHORS, error),
+                      &reader->authors) ||
+        !take_numbers(ask_about(store, reader->user, SQL_REFERENCE_SOURCES, error),
+                      &reader->sources))
+        return false;
+    numbers_sort(&reader->authors);
+    numbers_sort(&reader->sources);
+    PGresult *rows = ask_about(store, reader->user, SQL_REFERENCE_MUTED_WORDS, error);
+    for (int i = 0; i < PQntuples(rows); i++) {
+        char *words = phrase_fold(lio_pg_next_text(&(struct lio_pg_row){rows, i, 0}));
+        buf_printf(&reader->muted_words, "%s\n", words);
+        free(words);
+    }
+    bool read = rows != NULL;
+    PQclear(rows);
+    return read;
+}
+
+bool reference_read_feed(struct store *store, int64_t user, int64_t highest, int64_t depth,
                          struct numbers *ids, struct error *error)
 {
-    struct numbers authors = {0};
-    bool read = take_numbers(ask_about(store, reader, SQL_REFERENCE_AUTHORS, error), &authors);
+    struct reader reader = {store, .user = user};
+    bool read = read_reader(&reader, error);
     for (bool more = true; read && more && ids->count < (size_t)depth;) {
         struct numbers posts = {0};
         struct numbers barred = {0};
-        read = read_newest(store, &authors, highest, depth, &posts, error);
+        read = read_newest(&reader, highest, depth, &posts, error);
         STORE_FOREACH_NODE (node, store)
-            read = read && find_barred(store, node, reader, &posts, &barred, error);
+            read = read && find_barred(&reader, node, &posts, &barred, error);
         for (size_t i = posts.count; i-- > 0 && ids->count < (size_t)depth;)
             if (!numbers_contain(&barred, posts.items[i]))
                 numbers_add(ids, posts.items[i]);
@@ -173,7 +303,9 @@ bool reference_read_feed(struct store *store, int64_t reader, int64_t highest, i
         numbers_fini(&posts);
         numbers_fini(&barred);
     }
-    numbers_fini(&authors);
+    numbers_fini(&reader.authors);
+    numbers_fini(&reader.sources);
+    buf_fini(&reader.muted_words);
     numbers_sort(ids);
     return read;
 }

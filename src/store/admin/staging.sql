@@ -120,6 +120,9 @@ FROM (SELECT shard_of(author) AS shard, entry,
 GROUP BY shard, batch;
 CREATE TEMP TABLE staged_voids AS
 SELECT DISTINCT :IMPORT_AUTHORS AS stage, author AS owner FROM staged_posts LIMIT :STAGING_FEW_USERS + 1;
+-- No list tells whose timelines a topic or a group is in.
+INSERT INTO staged_voids SELECT :IMPORT_AUTHORS, generate_series(0, :STAGING_FEW_USERS)
+WHERE EXISTS (SELECT FROM staged_posts WHERE entry LIKE '%"sources":%');
 
 -- name: commit_voids
 -- It follows either of the other two, in their transaction.

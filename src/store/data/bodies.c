@@ -20,8 +20,11 @@ static void read_post(struct lio_pg_row *row, void *result)
     post->hidden = lio_pg_next_bool(row);
     post->author_name = mem_copy_string(lio_pg_next_text(row));
     rows_next_content(row, &post->content);
+    post->meta = mem_copy_string(lio_pg_next_text(row));
     post->thread.parent_author = lio_pg_next_int(row);
     post->thread.root_author = lio_pg_next_int(row);
+    post->thread.root = lio_pg_next_int(row);
+    post->thread.is_restricted = lio_pg_next_bool(row);
     post->has_stored_links = lio_pg_next_bool(row);
 }
 
@@ -42,6 +45,12 @@ static void read_counted_post(struct lio_pg_row *row, void *result)
     subtotal.counts.reposts = lio_pg_next_int(row);
     if (!counts_are_zero(&subtotal.counts))
         buf_add(&found->subtotals, &subtotal, sizeof subtotal);
+    size_t size;
+    const char *packed = lio_pg_next_bytes(row, &size);
+    for (size_t at = sizeof(int64_t); at < size; at += 2 * sizeof(int64_t)) {
+        struct tally tally = {subtotal.node, be64_load(packed + at), be64_load(packed + at + 8)};
+        buf_add(&found->tallies, &tally, sizeof tally);
+    }
     found->answered[subtotal.node] = true;
     if (!PQgetisnull(row->rows, row->index, row->column))
         read_post(row, &found->post);
@@ -52,6 +61,7 @@ void counted_post_fini(void *result)
     struct counted_post *found = result;
     post_fini(&found->post);
     buf_fini(&found->subtotals);
+    buf_fini(&found->tallies);
     *found = (struct counted_post){0};
 }
 
@@ -66,16 +76,20 @@ void bodies_load_counted(struct store *store, int64_t id, struct counted_post *f
 }
 
 struct links_text {
-    char text[5 * sizeof ",-9223372036854775808" + 2];
+    char text[7 * sizeof ",-9223372036854775808" + 2];
 };
 
-/* As an array of SQL, since a batch's arguments are arrays already. */
+/* As an array of SQL, since a batch's arguments are arrays already. A post depends on the first
+ * six. */
 static const char *spell_links(struct links_text *out, const struct post_links *links)
 {
-    snprintf(out->text, sizeof out->text,
-             "{%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 "}",
-             links->thread.parent_author, links->thread.root_author, links->original_author,
-             links->original_thread.parent_author, links->original_thread.root_author);
+    const struct thread *thread = &links->thread;
+    snprintf(
+        out->text, sizeof out->text,
+        "{%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 "}",
+        thread->parent_author, thread->root_author, links->original_author,
+        links->original_thread.parent_author, links->original_thread.root_author,
+        thread->is_restricted ? dependency_on_follow_of(thread->root_author) : 0, thread->root);
     return out->text;
 }
 
@@ -83,13 +97,13 @@ void bodies_write(struct store *store, const struct post *post, const struct pos
                   done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_WRITE_BODIES, STORE_WRITE, NULL}, 6, 5, NO_GAP};
+        {SQL_WRITE_BODIES, STORE_WRITE, NULL}, 6, 6, NO_GAP};
     struct links_text text;
     struct batch_arguments arguments = {
         {shard_of_post(post->id), post->id, post->author, post->created_ms, post->content.reply_to,
          post->content.repost_of},
         {post->author_name, post->content.key, post->content.text, post->content.data,
-         links != NULL ? spell_links(&text, links) : NULL},
+         links != NULL ? spell_links(&text, links) : NULL, post->content.traits},
     };
     batch_call_for_shard(store, &statement, &arguments, NULL, done, context);
 }
@@ -132,6 +146,7 @@ static void read_edit(struct lio_pg_row *row, void *result)
 {
     struct edit_commit *commit = result;
     commit->outbox_id = lio_pg_next_int(row);
+    commit->is_too_large = lio_pg_next_bool(row);
     read_post(row, &commit->post);
 }
 
@@ -139,8 +154,30 @@ void bodies_edit(struct store *store, int64_t id, const struct post_edit *edit,
                  struct edit_commit *commit, done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_EDIT_BODIES, STORE_WRITE, read_edit}, 3, 2, WRITE_GAP_MS};
-    struct batch_arguments arguments = {{shard_of_post(id), id, edit->hidden},
-                                        {edit->content.text, edit->content.data}};
+        {SQL_EDIT_BODIES, STORE_WRITE, read_edit}, 3, 4, WRITE_GAP_MS};
+    struct batch_arguments arguments = {
+        {shard_of_post(id), id, edit->hidden},
+        {edit->content.text, edit->content.data, edit->meta, edit->reply_policy}};
     batch_call_for_shard(store, &statement, &arguments, commit, done, context);
+}
+
+void bodies_detach(struct store *store, int64_t id, done_fn *done, void *context)
+{
+    static const struct batch_statement statement = {
+        {SQL_DETACH_BODIES, STORE_WRITE, NULL}, 2, 0, NO_GAP};
+    struct batch_arguments arguments = {.numbers = {shard_of_post(id), id}};
+    batch_call_for_shard(store, &statement, &arguments, NULL, done, context);
+}
+
+void bodies_forget_mentions(struct store *store, int64_t user, bool *had_any, done_fn *done,
+                            void *context)
+{
+    static const struct statement statement = {SQL_FORGET_MENTIONS, STORE_WRITE, rows_read_flag};
+    struct join *join = join_new(done, context);
+    STORE_FOREACH_NODE (node, store) {
+        struct lio_pg_params params = {0};
+        rows_add_shards(&params, store_cluster(store), node);
+        lio_pg_add_int(&params, user);
+        store_call(store, node, &statement, &params, had_any, join_done, join_add(join));
+    }
 }

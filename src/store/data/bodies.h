@@ -12,6 +12,7 @@ void bodies_load(struct store *store, int64_t id, struct post *post, done_fn *do
 struct counted_post {
     struct post post;
     struct buf subtotals; /* a struct subtotal for each server that has any */
+    struct buf tallies;   /* of struct tally */
     bool answered[SERVERS_MAX];
 };
 
@@ -29,11 +30,18 @@ void bodies_tombstone(struct store *store, int64_t id, int64_t author, done_fn *
 
 struct edit_commit {
     int64_t outbox_id; /* 0 unless it has hidden or shown the post */
+    bool is_too_large; /* its meta would be, so nothing has changed */
     struct post post;  /* as it then is */
 };
 
 void bodies_edit(struct store *store, int64_t id, const struct post_edit *edit,
                  struct edit_commit *commit, done_fn *done, void *context);
+
+void bodies_detach(struct store *store, int64_t id, done_fn *done, void *context);
+
+/* Takes a user out of some of the posts that mention them. It sets `*had_any`, or leaves it. */
+void bodies_forget_mentions(struct store *store, int64_t user, bool *had_any, done_fn *done,
+                            void *context);
 
 struct found_links {
     int64_t post;
@@ -47,7 +55,8 @@ void bodies_store_links(struct store *store, const struct found_links *found, do
 
 /*
  * Adds author, id, author, id ... for the posts that depend on any of `causes`, up to `limit` from
- * each server. A cause is an original, or a user among a post's links.
+ * each server, and the same with each of a post's sources in place of its author. A cause is an
+ * original, or a user among a post's links.
  */
 void bodies_list_dependents(struct store *store, const struct numbers *causes, size_t limit,
                             struct numbers *posts, done_fn *done, void *context);

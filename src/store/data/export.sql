@@ -10,7 +10,7 @@ SELECT post, since FROM likes
 WHERE (shard, liker) = (shard_of($1), $1) AND post > $2 ORDER BY post LIMIT $3
 
 -- name: export_relations
-SELECT other, following, muting, blocking, followed FROM relations
+SELECT other, following, muting, blocking, followed, mute_until_ms FROM relations
 WHERE (shard, owner) = (shard_of($1), $1) AND other > $2 ORDER BY other LIMIT $3
 
 -- name: export_keys

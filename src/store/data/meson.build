@@ -1,10 +1,12 @@
 store_data = declare_dependency(
   link_with: static_library(
     'store_data',
-    'author_index.c',
     'bodies.c',
+    'entries.c',
     'erasure.c',
     'export.c',
+    'feed_index.c',
+    'lapses.c',
     'orphans.c',
     'posts.c',
     'reactions.c',
@@ -12,10 +14,12 @@ store_data = declare_dependency(
     'threads.c',
     'users.c',
     embed.process(
-      'author_index.sql',
       'bodies.sql',
+      'entries.sql',
       'erasure.sql',
       'export.sql',
+      'feed_index.sql',
+      'lapses.sql',
       'orphans.sql',
       'posts.sql',
       'reactions.sql',

@@ -14,6 +14,7 @@ enum write_outcome {
     WRITE_ERASED = 5,
     WRITE_PRIVATE = 6,
     WRITE_NEEDLESS = 7, /* it was set before, and stays as it was */
+    WRITE_TOO_MANY_LISTS = 8,
 };
 
 /* A store_read_fn. */

@@ -17,13 +17,14 @@ void posts_commit(struct store *store, const struct post_request *request,
                   struct post_commit *commit, done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_COMMIT_POSTS, STORE_WRITE, read_post_commit}, 7, 6, WRITE_GAP_MS};
+        {SQL_COMMIT_POSTS, STORE_WRITE, read_post_commit}, 7, 7, WRITE_GAP_MS};
     const struct user *author = request->author;
     const struct content *content = request->content;
     struct batch_arguments arguments = {
         {author->number, request->threshold, request->fingerprint, content->reply_to,
          content->repost_of, request->may_create, request->time_ms},
-        {author->name, request->retry_key, content->key, content->text, content->data, request->id},
+        {author->name, request->retry_key, content->key, content->text, content->data, request->id,
+         content->traits},
     };
     batch_call_for_user(store, &statement, &arguments, commit, done, context);
 }
@@ -43,6 +44,15 @@ void posts_commit_deletion(struct store *store, int64_t author, int64_t id, cons
         {SQL_COMMIT_DELETIONS, STORE_WRITE, read_deletion_commit}, 2, 1, WRITE_GAP_MS};
     struct batch_arguments arguments = {{author, id}, {key}};
     batch_call_for_user(store, &statement, &arguments, commit, done, context);
+}
+
+void posts_commit_detachment(struct store *store, int64_t author, int64_t id, int64_t *outbox_id,
+                             done_fn *done, void *context)
+{
+    static const struct batch_statement statement = {
+        {SQL_COMMIT_DETACHMENTS, STORE_WRITE, rows_read_number}, 2, 0, NO_GAP};
+    struct batch_arguments arguments = {.numbers = {author, id}};
+    batch_call_for_user(store, &statement, &arguments, outbox_id, done, context);
 }
 
 void posts_find_key(struct store *store, int64_t author, const char *key, int64_t *id,

@@ -18,7 +18,7 @@ enum commit_outcome {
 struct post_commit {
     enum commit_outcome outcome;
     int64_t id;
-    int64_t followers; /* this and `pulled` are for COMMIT_CREATED */
+    int64_t followers; /* this and `pulled` are for COMMIT_CREATED, and zero if it is unlisted */
     bool pulled;
 };
 
@@ -46,6 +46,10 @@ struct deletion_commit {
 /* Deletes by `key` unless that is NULL, else by `id`. */
 void posts_commit_deletion(struct store *store, int64_t author, int64_t id, const char *key,
                            struct deletion_commit *commit, done_fn *done, void *context);
+
+/* Takes a reply out of its thread. */
+void posts_commit_detachment(struct store *store, int64_t author, int64_t id, int64_t *outbox_id,
+                             done_fn *done, void *context);
 
 /* `id` stays as it is for a key that names no post, or a deleted one. */
 void posts_find_key(struct store *store, int64_t author, const char *key, int64_t *id,

@@ -1,8 +1,11 @@
 -- name: commit_posts
-SELECT * FROM commit_posts($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
+SELECT * FROM commit_posts($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
 
 -- name: commit_deletions
 SELECT * FROM commit_deletions($1, $2, $3)
+
+-- name: commit_detachments
+SELECT * FROM commit_detachments($1, $2)
 
 -- name: find_keys
 SELECT q.ordinal, live.id

@@ -1,9 +1,6 @@
 #include "store/data/reactions.h"
 
-#include <stdlib.h>
-
 #include "base/join.h"
-#include "base/mem.h"
 #include "reactions.sql.h"
 #include "store/pg/batch.h"
 #include "store/pg/rows.h"
@@ -33,14 +30,15 @@ static void read_own(struct lio_pg_row *row, void *result)
     struct reader_entry *entry = result;
     entry->value = lio_pg_next_int(row);
     entry->repost = lio_pg_next_int(row);
+    entry->choices = lio_pg_next_int(row);
 }
 
-void reactions_load_own(struct store *store, int64_t user, struct reader_entry *entry,
-                        done_fn *done, void *context)
+void reactions_load_own(struct store *store, int64_t user, const struct words *kinds,
+                        struct reader_entry *entry, done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_LOAD_REACTIONS, STORE_LOOKUP, read_own}, 2, 0, NO_GAP};
-    struct batch_arguments arguments = {.numbers = {user, entry->key}};
+        {SQL_LOAD_REACTIONS, STORE_LOOKUP, read_own}, 2, 1, NO_GAP};
+    struct batch_arguments arguments = {{user, entry->key}, {kinds->text}};
     batch_call_for_user(store, &statement, &arguments, entry, done, context);
 }
 
@@ -49,54 +47,16 @@ static void read_recent(struct lio_pg_row *row, void *result)
     struct recent_reactions *recent = result;
     rows_next_numbers(row, &recent->likes);
     rows_next_numbers(row, &recent->reposts);
+    rows_next_numbers(row, &recent->choices);
 }
 
-void reactions_load_recent(struct store *store, int64_t user, struct recent_reactions *recent,
-                           done_fn *done, void *context)
+void reactions_load_recent(struct store *store, int64_t user, const struct words *kinds,
+                           struct recent_reactions *recent, done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_LOAD_RECENT_REACTIONS, STORE_LOOKUP, read_recent}, 1, 0, NO_GAP};
-    struct batch_arguments arguments = {.numbers = {user}};
+        {SQL_LOAD_RECENT_REACTIONS, STORE_LOOKUP, read_recent}, 1, 1, NO_GAP};
+    struct batch_arguments arguments = {{user}, {kinds->text}};
     batch_call_for_user(store, &statement, &arguments, recent, done, context);
-}
-
-struct likers_read {
-    struct numbers positions; /* since, user, since, user ... */
-    size_t limit;
-    struct related_users *likers;
-    done_fn *done;
-    void *context;
-};
-
-static int newest_first(const void *left, const void *right)
-{
-    const int64_t *a = left;
-    const int64_t *b = right;
-    int column = a[0] == b[0];
-    return (a[column] < b[column]) - (a[column] > b[column]);
-}
-
-static void clear_positions(void *positions)
-{
-    numbers_fini(positions);
-}
-
-static void on_likers(void *context, const struct error *error)
-{
-    struct likers_read *read = context;
-    int64_t *positions = read->positions.items;
-    size_t count = read->positions.count / 2;
-    if (count > 0)
-        qsort(positions, count, 2 * sizeof *positions, newest_first);
-    for (size_t i = 0; i < count && i < read->limit; i++)
-        numbers_add(&read->likers->users, positions[2 * i + 1]);
-    read->likers->more = count > read->limit;
-    if (read->likers->more)
-        read->likers->next =
-            (struct list_position){positions[2 * read->limit], positions[2 * read->limit + 1]};
-    read->done(read->context, error);
-    numbers_fini(&read->positions);
-    free(read);
 }
 
 void reactions_list_likers(struct store *store, int64_t post, struct list_position position,
@@ -104,13 +64,18 @@ void reactions_list_likers(struct store *store, int64_t post, struct list_positi
 {
     static const struct batch_statement statement = {
         {SQL_LIST_LIKERS, STORE_SCAN, rows_read_numbers}, 4, 0, NO_GAP};
-    struct likers_read *read = mem_new(sizeof *read);
-    *read =
-        (struct likers_read){.limit = limit, .likers = likers, .done = done, .context = context};
+    relations_gather_list(store, &statement, (struct batch_arguments){.numbers = {post}}, position,
+                          limit, likers, done, context);
+}
+
+void reactions_list_liked(struct store *store, int64_t user, struct list_position position,
+                          size_t limit, struct related_users *posts, done_fn *done, void *context)
+{
+    static const struct batch_statement statement = {
+        {SQL_LIST_LIKED, STORE_SCAN, relations_read_list}, 4, 0, NO_GAP};
     struct batch_arguments arguments = {
-        .numbers = {post, position.since, position.user, (int64_t)limit + 1}};
-    batch_call_everywhere(store, &statement, &arguments, clear_positions, &read->positions,
-                          on_likers, read);
+        .numbers = {user, position.since, position.user, (int64_t)limit}};
+    batch_call_for_user(store, &statement, &arguments, posts, done, context);
 }
 
 void reactions_move_to_originals(struct store *store, const char *originals, done_fn *done,

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/words.h"
 #include "feed/reader_state.h"
 #include "store/data/relations.h"
 
@@ -22,18 +23,22 @@ struct like_commit {
 void reactions_commit_like(struct store *store, const struct like *like, struct like_commit *commit,
                            done_fn *done, void *context);
 
-/* Sets the rest of an entry whose key is a post. */
-void reactions_load_own(struct store *store, int64_t user, struct reader_entry *entry,
-                        done_fn *done, void *context);
+/* Sets the rest of an entry whose key is a post. `kinds` are those of reactions. */
+void reactions_load_own(struct store *store, int64_t user, const struct words *kinds,
+                        struct reader_entry *entry, done_fn *done, void *context);
 
 /* It starts as zero. */
-void reactions_load_recent(struct store *store, int64_t user, struct recent_reactions *recent,
-                           done_fn *done, void *context);
+void reactions_load_recent(struct store *store, int64_t user, const struct words *kinds,
+                           struct recent_reactions *recent, done_fn *done, void *context);
 
 /* As relations_list(). */
 void reactions_list_likers(struct store *store, int64_t post, struct list_position position,
                            size_t limit, struct related_users *likers, done_fn *done,
                            void *context);
+
+/* The same for the posts that a user likes. */
+void reactions_list_liked(struct store *store, int64_t user, struct list_position position,
+                          size_t limit, struct related_users *posts, done_fn *done, void *context);
 
 /* Gives the likes and replies of plain reposts to their `originals`, a JSON object by repost. */
 void reactions_move_to_originals(struct store *store, const char *originals, done_fn *done,

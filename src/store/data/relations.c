@@ -1,8 +1,10 @@
 #include "store/data/relations.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "base/buf.h"
+#include "base/mem.h"
 #include "relations.sql.h"
 #include "store/pg/batch.h"
 #include "store/pg/rows.h"
@@ -43,11 +45,12 @@ void relations_commit(struct store *store, const struct relation_change *change,
                       done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_CHANGE_RELATIONS, STORE_WRITE, read_commit}, 7, 2, WRITE_GAP_MS};
+        {SQL_CHANGE_RELATIONS, STORE_WRITE, read_commit}, 8, 2, WRITE_GAP_MS};
     int64_t actor = change->actor.number;
     struct batch_arguments arguments = {
         {actor, change->other.number, change->kind, change->action,
-         limit_on(change->kind, settings).most, change->since, change->other_erased_at},
+         limit_on(change->kind, settings).most, change->since, change->other_erased_at,
+         change->until_ms},
         {change->actor.name, change->other.name},
     };
     batch_call_for_user(store, &statement, &arguments, commit, done, context);
@@ -65,8 +68,11 @@ const struct error *relations_refusal(const struct relation_change *change,
         return error_format(error, limit.status, "a user can %s at most %" PRId64 " others",
                             limit.verb, limit.most);
     case WRITE_PRIVATE:
-        return error_format(error, STATUS_PRIVATE,
-                            "this user is private, so only a server key can create the follow");
+        if (change->action == ACTION_ACCEPT)
+            return error_format(error, STATUS_NOT_FOUND, "this user has not asked to follow");
+        return error_format(
+            error, STATUS_PRIVATE,
+            "this user is private, so ask with PUT /follow-requests/{id}, or use a server key");
     default:
         return outcome_refusal(outcome, &change->actor, error);
     }
@@ -105,7 +111,7 @@ void relations_load(struct store *store, int64_t owner, int64_t other, struct re
     batch_call_for_user(store, &statement, &arguments, relation, done, context);
 }
 
-static void read_related(struct lio_pg_row *row, void *result)
+void relations_read_list(struct lio_pg_row *row, void *result)
 {
     struct related_users *related = result;
     size_t limit = (size_t)lio_pg_next_int(row);
@@ -122,12 +128,68 @@ void relations_list(struct store *store, int64_t owner, enum relation_kind kind,
                     done_fn *done, void *context)
 {
     static const struct batch_statement lists[] = {
-        [RELATION_FOLLOWING] = {{SQL_LIST_FOLLOWING, STORE_SCAN, read_related}, 4, 0, NO_GAP},
-        [RELATION_MUTING] = {{SQL_LIST_MUTES, STORE_SCAN, read_related}, 4, 0, NO_GAP},
-        [RELATION_BLOCKING] = {{SQL_LIST_BLOCKS, STORE_SCAN, read_related}, 4, 0, NO_GAP},
-        [RELATION_FOLLOWED_BY] = {{SQL_LIST_FOLLOWERS, STORE_SCAN, read_related}, 4, 0, NO_GAP},
+        [RELATION_FOLLOWING] = {{SQL_LIST_FOLLOWING, STORE_SCAN, relations_read_list},
+                                4,
+                                0,
+                                NO_GAP},
+        [RELATION_MUTING] = {{SQL_LIST_MUTES, STORE_SCAN, relations_read_list}, 4, 0, NO_GAP},
+        [RELATION_BLOCKING] = {{SQL_LIST_BLOCKS, STORE_SCAN, relations_read_list}, 4, 0, NO_GAP},
+        [RELATION_FOLLOWED_BY] = {{SQL_LIST_FOLLOWERS, STORE_SCAN, relations_read_list},
+                                  4,
+                                  0,
+                                  NO_GAP},
     };
     struct batch_arguments arguments = {
         .numbers = {owner, position.since, position.user, (int64_t)limit}};
     batch_call_for_user(store, &lists[kind], &arguments, related, done, context);
+}
+
+struct gathering {
+    struct numbers positions; /* since, user, since, user ... */
+    size_t limit;
+    struct related_users *related;
+    done_fn *done;
+    void *context;
+};
+
+static int newest_first(const void *left, const void *right)
+{
+    const int64_t *a = left;
+    const int64_t *b = right;
+    int column = a[0] == b[0];
+    return (a[column] < b[column]) - (a[column] > b[column]);
+}
+
+static void on_gathered(void *context, const struct error *error)
+{
+    struct gathering *read = context;
+    int64_t *positions = read->positions.items;
+    size_t count = read->positions.count / 2;
+    if (count > 0)
+        qsort(positions, count, 2 * sizeof *positions, newest_first);
+    for (size_t i = 0; i < count && i < read->limit; i++)
+        numbers_add(&read->related->users, positions[2 * i + 1]);
+    read->related->more = count > read->limit;
+    if (read->related->more)
+        read->related->next =
+            (struct list_position){positions[2 * read->limit], positions[2 * read->limit + 1]};
+    read->done(read->context, error);
+    numbers_fini(&read->positions);
+    free(read);
+}
+
+void relations_gather_list(struct store *store, const struct batch_statement *statement,
+                           struct batch_arguments arguments, struct list_position position,
+                           size_t limit, struct related_users *related, done_fn *done,
+                           void *context)
+{
+    struct gathering *read = mem_new(sizeof *read);
+    *read =
+        (struct gathering){.limit = limit, .related = related, .done = done, .context = context};
+    int64_t *last = arguments.numbers + statement->number_count - 3;
+    last[0] = position.since;
+    last[1] = position.user;
+    last[2] = (int64_t)limit + 1;
+    batch_call_everywhere(store, statement, &arguments, rows_clear_numbers, &read->positions,
+                          on_gathered, read);
 }

@@ -5,7 +5,7 @@
 #include "base/numbers.h"
 #include "feed/relation.h"
 #include "store/data/outcome.h"
-#include "store/pg/store.h"
+#include "store/pg/batch.h"
 
 enum {
     RELATION_NEVER_SET = -1, /* for a flag that is NULL in the table */
@@ -22,7 +22,9 @@ struct relation_side {
 enum relation_action {
     ACTION_END = 0,
     ACTION_BEGIN = 1,
-    ACTION_KEEP = 2, /* succeeds only if it has begun already */
+    ACTION_KEEP = 2,   /* succeeds only if it has begun already */
+    ACTION_LAPSE = 3,  /* ends it only if its time has run out */
+    ACTION_ACCEPT = 4, /* begins a follow only if the actor has asked for it */
 };
 
 struct relation_change {
@@ -30,6 +32,7 @@ struct relation_change {
     struct user other;
     enum relation_kind kind;
     enum relation_action action;
+    int64_t until_ms; /* for a mute that ends by itself */
 
     /* For an import, which sets only what was never set. */
     int64_t since;
@@ -73,6 +76,18 @@ struct related_users {
 void relations_list(struct store *store, int64_t owner, enum relation_kind kind,
                     struct list_position position, size_t limit, struct related_users *related,
                     done_fn *done, void *context);
+
+/* A store_read_fn for the columns limit, packed users, and the last one's time. */
+void relations_read_list(struct lio_pg_row *row, void *related);
+
+/*
+ * For a list that every server has a part of. The statement has a column of packed times and users,
+ * and its last three arguments are left for the position and the limit.
+ */
+void relations_gather_list(struct store *store, const struct batch_statement *statement,
+                           struct batch_arguments arguments, struct list_position position,
+                           size_t limit, struct related_users *related, done_fn *done,
+                           void *context);
 
 /* For the outbox, whose rows hold a side. */
 void relations_read_side(struct lio_pg_row *row, void *side);

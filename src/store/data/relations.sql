@@ -1,7 +1,7 @@
 -- name: change_relations
 SELECT ordinal, outcome, (side).version, coalesce((side).following, :RELATION_NEVER_SET),
        (side).blocking, (side).last_block
-FROM change_relations($1, $2, $3, $4, $5, $6, $7, $8, $9)
+FROM change_relations($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
 
 -- name: mirror_relations
 SELECT ordinal, (side).version, coalesce((side).following, :RELATION_NEVER_SET), (side).blocking,

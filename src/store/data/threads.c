@@ -19,8 +19,8 @@ struct climb {
     int64_t child;
     int64_t next;
     struct post parent;
-    struct buf passed; /* a struct found_links for each reply on the way */
-    int64_t root_author;
+    struct buf passed;    /* a struct found_links for each reply on the way */
+    struct thread thread; /* under the highest post so far */
 
     /* Imports can make a circle of replies. Brent's method finds it. */
     uint64_t loads;
@@ -57,7 +57,9 @@ static void take_parent(void *context)
     struct found_links found = {op->child, parent->id,
                                 .links.thread.parent_author = parent->author};
     buf_add(&op->passed, &found, sizeof found);
-    op->root_author = thread_under(parent->author, parent->thread).root_author;
+    struct outline outline;
+    post_outline(parent, &outline);
+    op->thread = thread_under(parent->id, parent->author, &outline);
     op->child = parent->id;
     op->next = parent->content.reply_to;
     if (op->next != 0 && parent->thread.root_author == 0 && !is_circle)
@@ -71,7 +73,8 @@ static void store_threads(void *context)
     struct found_links *passed = (void *)op->passed.data;
     size_t count = op->passed.size / sizeof *passed;
     for (size_t i = 0; i < count; i++) {
-        passed[i].links.thread.root_author = op->root_author;
+        op->thread.parent_author = passed[i].links.thread.parent_author;
+        passed[i].links.thread = op->thread;
         if (i > 0 && *op->is_whole)
             bodies_store_links(op->store, &passed[i], AWAIT(&op->steps));
     }

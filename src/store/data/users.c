@@ -1,5 +1,8 @@
 #include "store/data/users.h"
 
+#include <stdlib.h>
+
+#include "base/mem.h"
 #include "store/pg/batch.h"
 #include "store/pg/rows.h"
 #include "users.sql.h"
@@ -24,6 +27,33 @@ void users_load_profile(struct store *store, int64_t user, struct profile *profi
         {SQL_LOAD_PROFILES, STORE_LOOKUP, read_profile}, 1, 0, NO_GAP};
     struct batch_arguments arguments = {.numbers = {user}};
     batch_call_for_user(store, &statement, &arguments, profile, done, context);
+}
+
+static void read_account(struct lio_pg_row *row, void *result)
+{
+    struct account *account = result;
+    rows_next_name(row, account->name);
+    account->status.state = (enum user_state)lio_pg_next_int(row);
+    account->status.is_private = lio_pg_next_bool(row);
+    account->data = mem_copy_string(lio_pg_next_text(row));
+}
+
+void users_load_account(struct store *store, int64_t number, struct account *account, done_fn *done,
+                        void *context)
+{
+    static const struct batch_statement statement = {
+        {SQL_LOAD_ACCOUNTS, STORE_LOOKUP, read_account}, 1, 0, NO_GAP};
+    struct batch_arguments arguments = {.numbers = {number}};
+    batch_call_for_user(store, &statement, &arguments, account, done, context);
+}
+
+void users_load_blocked(struct store *store, int64_t user, struct numbers *blocked, done_fn *done,
+                        void *context)
+{
+    static const struct batch_statement statement = {
+        {SQL_LOAD_BLOCKED, STORE_LOOKUP, rows_read_numbers}, 1, 0, NO_GAP};
+    struct batch_arguments arguments = {.numbers = {user}};
+    batch_call_for_user(store, &statement, &arguments, blocked, done, context);
 }
 
 const struct error *profile_refuses_writes(const struct profile *profile, const struct user *user,
@@ -69,14 +99,27 @@ static void read_follow_lists(struct lio_pg_row *row, void *result)
     rows_next_numbers(row, &lists->muted_followees);
     rows_next_numbers(row, &lists->muted);
     rows_next_numbers(row, &lists->blocked);
+    rows_next_numbers(row, &lists->sources);
+    lists->muted_words = mem_copy_string(lio_pg_next_text(row));
 }
 
-void users_load_follow_lists(struct store *store, int64_t reader, struct follow_lists *lists,
-                             done_fn *done, void *context)
+void follow_lists_fini(struct follow_lists *lists)
+{
+    numbers_fini(&lists->followees);
+    numbers_fini(&lists->muted_followees);
+    numbers_fini(&lists->muted);
+    numbers_fini(&lists->blocked);
+    numbers_fini(&lists->sources);
+    free(lists->muted_words);
+    lists->muted_words = NULL;
+}
+
+void users_load_follow_lists(struct store *store, int64_t reader, bool with_relations,
+                             struct follow_lists *lists, done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_LOAD_FOLLOW_LISTS, STORE_LOOKUP, read_follow_lists}, 1, 0, NO_GAP};
-    struct batch_arguments arguments = {.numbers = {reader}};
+        {SQL_LOAD_FOLLOW_LISTS, STORE_LOOKUP, read_follow_lists}, 2, 0, NO_GAP};
+    struct batch_arguments arguments = {.numbers = {reader, with_relations}};
     batch_call_for_user(store, &statement, &arguments, lists, done, context);
 }
 
@@ -91,11 +134,12 @@ void users_change(struct store *store, const struct user_change *change, struct 
                   done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_CHANGE_USERS, STORE_WRITE, read_commit}, 4, 1, WRITE_GAP_MS};
+        {SQL_CHANGE_USERS, STORE_WRITE, read_commit}, 5, 2, WRITE_GAP_MS};
     struct batch_arguments arguments = {
         {change->user.number, change->is_private,
-         change->sets_state ? (int64_t)change->state : USER_STATE_UNCHANGED, change->imported},
-        {change->user.name},
+         change->sets_state ? (int64_t)change->state : USER_STATE_UNCHANGED, change->imported,
+         change->is_group},
+        {change->user.name, change->data},
     };
     batch_call_for_user(store, &statement, &arguments, commit, done, context);
 }

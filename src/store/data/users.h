@@ -18,6 +18,26 @@ struct profile {
 void users_load_profile(struct store *store, int64_t user, struct profile *profile, done_fn *done,
                         void *context);
 
+/* Whether a group has been made, and not deleted. */
+static inline bool profile_stands(const struct profile *profile)
+{
+    return profile->name[0] != '\0' && !user_state_is_erased(profile->account_status.state);
+}
+
+/* What an answer may show of a user or a group, other than counts. */
+struct account {
+    char name[USER_NAME_MAX + 1]; /* empty once it is erased */
+    struct account_status status;
+    char *data; /* for the caller to free */
+};
+
+void users_load_account(struct store *store, int64_t number, struct account *account, done_fn *done,
+                        void *context);
+
+/* Adds those whom a user blocks. */
+void users_load_blocked(struct store *store, int64_t user, struct numbers *blocked, done_fn *done,
+                        void *context);
+
 /* The error for a write that names `user`, if their profile rules it out. */
 const struct error *profile_refuses_writes(const struct profile *profile, const struct user *user,
                                            struct error *error);
@@ -42,10 +62,15 @@ struct follow_lists {
     struct numbers muted_followees;
     struct numbers muted;
     struct numbers blocked; /* or blocking */
+    struct numbers sources; /* their topics and groups */
+    char *muted_words;      /* with line feeds between them */
 };
 
-void users_load_follow_lists(struct store *store, int64_t reader, struct follow_lists *lists,
-                             done_fn *done, void *context);
+void follow_lists_fini(struct follow_lists *lists);
+
+/* Without relations, it sets only the name, the sources and the words. */
+void users_load_follow_lists(struct store *store, int64_t reader, bool with_relations,
+                             struct follow_lists *lists, done_fn *done, void *context);
 
 enum {
     USER_STATE_UNCHANGED = -1,
@@ -57,6 +82,8 @@ struct user_change {
     bool sets_state;
     enum user_state state; /* USER_ERASING begins an erasure */
     bool imported;         /* it sets only what was never set */
+    bool is_group;
+    const char *data; /* NULL leaves it */
 };
 
 struct user_commit {

@@ -19,6 +19,8 @@ enum outbox_kind {
     OUTBOX_HIDING = 4,
     OUTBOX_SHOWING = 5,
     OUTBOX_REPOSTS = 6, /* from an upgrade; see reactions_move_to_originals() for its data */
+    OUTBOX_ENTRY = 7,   /* one that shapes the actor's feeds */
+    OUTBOX_DETACHMENT = 8,
 };
 
 /* A claim on a post's fan-out. */

@@ -1,7 +1,8 @@
 -- Statements that change several rows take them in order of id, so that they cannot deadlock.
 
 -- name: load_outbox
-SELECT ordinal, kind, id, actor, actor_name, attempts, set_aside, key, text, data, reply_to, repost_of, push,
+SELECT ordinal, kind, id, actor, actor_name, attempts, set_aside, key, text, data, reply_to, repost_of,
+       traits, push,
        subject, subject_name, id, coalesce(following, :RELATION_NEVER_SET), blocking, last_block,
        id, lease, actor, next_since, next_follower, request_id
 FROM unnest($1) WITH ORDINALITY AS q(wanted, ordinal),

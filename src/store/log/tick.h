@@ -22,7 +22,7 @@ struct tick {
     int64_t log_floor;       /* the change log is complete above this */
     int64_t own_map_version; /* of the last move that took or gave shards here */
     struct changes changes;
-    struct numbers subtotals;      /* post, likes, replies, reposts ..., oldest first */
+    struct numbers subtotals;      /* post, likes, replies, reposts, N, N tags and counts ... */
     struct numbers reader_changes; /* user, key, value ... */
     bool pending_due;              /* some changes have waited long enough for tick_log_pending() */
     struct numbers marked_users;   /* two for each marked row, of TICK_MARKS_MAX rows at most */
@@ -52,7 +52,7 @@ void tick_read_schema_version(struct store *store, int node, int64_t *version, d
 
 /* What a process loads in place of the log that it has missed. It starts as zero. */
 struct tick_snapshot {
-    struct numbers pulled;      /* author, id, author, id ..., newest first */
+    struct numbers pulled;      /* author or source, id ..., newest first */
     struct numbers user_states; /* user, state, user, state ... */
 };
 

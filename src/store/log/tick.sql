@@ -15,7 +15,7 @@ SELECT server.cluster, server.node, server.schema_version,
 FROM server
 CROSS JOIN clock
 CROSS JOIN (
-    SELECT string_agg(int8send(kind) || int8send(author) || int8send(post), ''),
+    SELECT string_agg(int8send(kind) || int8send(author) || int8send(post) || coalesce(sources, ''), ''),
            string_agg(subtotals, ''), string_agg(reader_changes, '')
     FROM (SELECT * FROM changes WHERE position > $1 ORDER BY position) AS entries
 ) AS log(changes, subtotals, reader_changes)
@@ -30,8 +30,11 @@ SELECT schema_version FROM server
 
 -- name: read_snapshot
 SELECT (SELECT string_agg(int8send(author) || int8send(id), '')
-        FROM (SELECT author, id FROM author_posts
-              WHERE pulled AND shard_of(author) NOT IN (TABLE foreign_shards)
+        FROM ((SELECT author, id FROM author_posts
+               WHERE pulled AND shard_of(author) NOT IN (TABLE foreign_shards) ORDER BY id DESC LIMIT $1)
+              UNION ALL
+              (SELECT source, id FROM source_posts
+               WHERE shard_of(author) NOT IN (TABLE foreign_shards) ORDER BY id DESC LIMIT $1)
               ORDER BY id DESC LIMIT $1) AS newest),
        (SELECT string_agg(int8send(number) || int8send(state::int8), '')
         FROM users WHERE state IN (:USER_SUSPENDED, :USER_ERASING)
@@ -39,8 +42,8 @@ SELECT (SELECT string_agg(int8send(author) || int8send(id), '')
 
 -- name: replay_changes
 SELECT log_floor > $1,
-       (SELECT string_agg(int8send(kind) || int8send(author) || int8send(post), '')
-        FROM (SELECT kind, author, post FROM changes
+       (SELECT string_agg(int8send(kind) || int8send(author) || int8send(post) || coalesce(sources, ''), '')
+        FROM (SELECT kind, author, post, sources FROM changes
               WHERE kind IN (:CHANGE_BODY, :CHANGE_RELATIONS, :CHANGE_AUTHOR_LOST, :CHANGE_RESTRICTED)
                 AND position > $1 AND (kind IN (:CHANGE_BODY, :CHANGE_RESTRICTED) OR author = $2)
               ORDER BY position LIMIT $3) AS log)

@@ -38,6 +38,11 @@ void rows_read_numbers(struct lio_pg_row *row, void *numbers)
     rows_next_numbers(row, numbers);
 }
 
+void rows_clear_numbers(void *numbers)
+{
+    numbers_fini(numbers);
+}
+
 void rows_add_shards(struct lio_pg_params *params, const struct cluster *cluster, int node)
 {
     struct lio_pg_bytes *shards = lio_pg_add_int_array(params);
@@ -59,4 +64,5 @@ void rows_next_content(struct lio_pg_row *row, struct content *content)
     content->data = mem_copy_string(lio_pg_next_text(row));
     content->reply_to = lio_pg_next_int(row);
     content->repost_of = lio_pg_next_int(row);
+    content->traits = mem_copy_string(lio_pg_next_text(row));
 }

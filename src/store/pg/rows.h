@@ -20,11 +20,14 @@ void rows_add_shards(struct lio_pg_params *params, const struct cluster *cluster
 /* NULL reads as an empty name. */
 void rows_next_name(struct lio_pg_row *row, char name[USER_NAME_MAX + 1]);
 
-/* Copies five columns: key, text, data, reply_to and repost_of. */
+/* Copies six columns: key, text, data, reply_to, repost_of and traits. */
 void rows_next_content(struct lio_pg_row *row, struct content *content);
 
 /* For rows that are needed after their callback. The caller ends with PQclear(). */
 PGresult *rows_copy(const PGresult *rows);
+
+/* For batch_call_everywhere(). */
+void rows_clear_numbers(void *numbers);
 
 /* A store_read_fn for each of bool, int64_t and struct numbers. */
 void rows_read_flag(struct lio_pg_row *row, void *flag);

@@ -6,11 +6,13 @@
 #include "006_staged_imports.sql.h"
 #include "007_orphans.sql.h"
 #include "008_safe_defaults.sql.h"
+#include "009_feeds.sql.h"
 #include "routines/backfill.sql.h"
 #include "routines/bodies.sql.h"
 #include "routines/clock.sql.h"
 #include "routines/counts.sql.h"
 #include "routines/dates.sql.h"
+#include "routines/entries.sql.h"
 #include "routines/erasure.sql.h"
 #include "routines/import.sql.h"
 #include "routines/likes.sql.h"
@@ -25,6 +27,7 @@
 #include "routines/repair.sql.h"
 #include "routines/reposts.sql.h"
 #include "routines/shards.sql.h"
+#include "routines/sources.sql.h"
 #include "routines/sweep.sql.h"
 #include "routines/users.sql.h"
 #include "routines/version.sql.h"
@@ -54,6 +57,22 @@ static const struct migration_task orphan_tasks[] = {
     {0},
 };
 
+static const struct migration_task feed_indexes[] = {
+    {"author_posts_listed", .index = "author_posts (shard, author, id) WHERE NOT unlisted"},
+    {"author_posts_public", .index = "author_posts (id) INCLUDE (author) "
+                                     "WHERE reply_to IS NULL AND NOT plain AND NOT unlisted"},
+    {"author_posts_quotes", .index = "author_posts (repost_of, id) INCLUDE (author) "
+                                     "WHERE repost_of IS NOT NULL AND NOT plain"},
+    {"author_posts_expiring", .index = "author_posts (expires_ms) WHERE expires_ms IS NOT NULL"},
+    {"posts_deleted_replies",
+     .index = "posts (reply_to, id) WHERE reply_to IS NOT NULL AND author_name IS NULL"},
+    {"posts_mentions", .index = "posts USING gin ((traits -> 'mentions')) WITH (fastupdate = off) "
+                                "WHERE traits ? 'mentions'"},
+    {"likes_newest", .index = "likes (liker, since, post) WHERE since > 0"},
+    {"relations_lapsing", .index = "relations (mute_until_ms) WHERE mute_until_ms IS NOT NULL"},
+    {0},
+};
+
 static const struct migration migrations[] = {
     {1, "create the tables", SQL_MIGRATION_1, NULL},
     {2, "give tables plain names, and keep track of upgrades", SQL_MIGRATION_2, NULL},
@@ -63,10 +82,13 @@ static const struct migration migrations[] = {
     {6, "stage imports", SQL_MIGRATION_6, NULL},
     {7, "count only the plain reposts whose originals show", SQL_MIGRATION_7, orphan_tasks},
     {8, "guard against wrong clocks, stuck writes and copies", SQL_MIGRATION_8, NULL},
+    {9, "add topics, groups, lists, audiences, threads and reactions", SQL_MIGRATION_9,
+     feed_indexes},
     {0},
 };
 
-/* Posts, relations and likes are erased as ordinary writes, so that counts and caches follow. */
+/* Posts, relations, likes and entries are erased as ordinary writes, so that counts and caches
+ * follow. */
 static const struct sharded_table tables[] = {
     {.name = "relations"},
     {.name = "posts"},
@@ -74,6 +96,9 @@ static const struct sharded_table tables[] = {
     {.name = "post_keys", .erased_by = "author"},
     {.name = "likes"},
     {.name = "counts"},
+    {.name = "source_posts"},
+    {.name = "entries"},
+    {.name = "tallies"},
     {.name = "users"},
     {.name = "pending_recounts"},
     {.name = "pending_originals"},
@@ -93,6 +118,8 @@ static const char routines[] =
     SQL_ROUTINES_USERS
     SQL_ROUTINES_RELATIONS
     SQL_ROUTINES_PENDING
+    SQL_ROUTINES_ENTRIES
+    SQL_ROUTINES_SOURCES
     SQL_ROUTINES_POSTS
     SQL_ROUTINES_BODIES
     SQL_ROUTINES_LIKES

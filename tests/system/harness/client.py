@@ -135,6 +135,18 @@ class Client:
     def unlike(self, user: str | None, post_id: str) -> None:
         expect(self.request("DELETE", f"/post/{post_id}/like", user), 204)
 
+    def put(self, user: str | None, path: str, **body: Any) -> None:
+        expect(self.request("PUT", path, user, json=body or None), 204)
+
+    def remove(self, user: str | None, path: str) -> None:
+        expect(self.request("DELETE", path, user), 204)
+
+    def make_group(self, name: str, *members: str, **fields: Any) -> str:
+        expect(self.request("PUT", f"/groups/{segment(name)}", json=fields), 200)
+        for member in members:
+            self.put(None, f"/groups/{segment(name)}/members/{segment(member)}")
+        return name
+
     def repost(self, user: str | None, post_id: str) -> Json:
         return self.post(user, None, repost_of=post_id)
 

@@ -6,11 +6,15 @@ from typing import NamedTuple
 from .stack import ROOT, Stack
 
 SOURCE = "".join(path.read_text() for path in sorted(ROOT.glob("src/*/routes.c")))
+MACROS = dict(re.findall(r"#define (\w+) (.*)", (ROOT / "src/http/route.h").read_text()))
+# What a {} stands for, by the segment before it. Any other is a user.
+BLANKS = {"post": "post", "posts": "key", "replies": "reply", "reactions": "kind"}
+BLANKS |= {"topics": "phrase", "words": "phrase", "lists": "name", "groups": "name"}
 ROW = re.compile(r'\{"([A-Z]+)",\s*"([^"]*)",\s*([A-Z_| ]+),\s*\w+,\s*\w+,\s*([^,]+),')
 
 # Whatever a caller can leave behind for good.
 TABLES = ["users", "relations", "author_posts", "post_keys", "idempotency", "posts"]
-TABLES += ["likes", "counts", "markers"]
+TABLES += ["likes", "counts", "markers", "source_posts", "entries", "tallies"]
 
 
 class Route(NamedTuple):
@@ -21,28 +25,30 @@ class Route(NamedTuple):
 
     @property
     def parameters(self) -> set[str]:
-        macros = dict(re.findall(r'#define (\w+) (".*")', SOURCE))
-        text = re.sub(r"[A-Z]+", lambda name: macros.get(name[0], ""), self.parameters_in_c)
+        text = self.parameters_in_c
+        while macro := re.search(r"[A-Z_]+", text):
+            text = text.replace(macro[0], MACROS.get(macro[0], ""), 1)
         return set(re.findall(r"\w+", text))
 
     def __str__(self) -> str:
         return f"{self.method} /{self.pattern}"
 
     def blanks(self) -> list[str]:
-        """What each {} stands for: "post", "key" or "user"."""
-        before = re.findall(r"(\w+)/\{\}", self.pattern)
-        return [{"post": "post", "posts": "key"}.get(word, "user") for word in before]
+        return [BLANKS.get(word, "user") for word in re.findall(r"(\w+)/\{\}", self.pattern)]
 
     def path(self, **values: str) -> str:
         return "/" + self.pattern.format(*(values[blank] for blank in self.blanks()))
 
     def query(self, post: str, user: str) -> dict[str, str]:
         """The parameters without which the route refuses a request."""
-        return {"posts": {"ids": post}, "relationships": {"id": user}}.get(self.pattern, {})
+        needs = {"posts": {"ids": post}, "relationships": {"id": user}, "users": {"id": user}}
+        return needs.get(self.pattern, {})
 
     def body(self, post: str) -> dict[str, object] | None:
         if (self.method, self.pattern) == ("PUT", "feed/marker"):
             return {"last_read": post}
+        if self.pattern.endswith("/vote"):
+            return {"option": 0}
         if (self.method, self.pattern) == ("PATCH", "users/{}"):
             return {"private": True}
         return {"text": "hello"} if self.method in ("POST", "PATCH") else None
@@ -61,8 +67,8 @@ GUARDED_ROUTES = [r for r in ROUTES if "PORT_API" in r.ports and r.pattern not i
 
 
 def is_the_apps(route: Route) -> bool:
-    changes_a_user = route.pattern == "users/{}" and route.method != "GET"
-    return changes_a_user or route.pattern.endswith("/export")
+    changes_an_account = route.pattern in ("users/{}", "groups/{}") and route.method != "GET"
+    return changes_an_account or route.pattern.endswith("/export")
 
 
 def find_text(stack: Stack, text: str) -> list[str]:

@@ -283,7 +283,7 @@ static void fingerprints_follow_what_needs_a_restart(void **state)
 static void live_settings_pass_through_json(void **state)
 {
     (void)state;
-    struct live_settings written = {INT64_MAX, 1, 2000, 0, {1, 2, 3, 4}};
+    struct live_settings written = {INT64_MAX, 1, 2000, 0, {1, 2, 3, 4}, {"heart,+1"}};
     struct live_settings read = {0};
     struct error error;
     char *json = live_settings_to_json(&written);

@@ -62,8 +62,8 @@ static void check_one_history(void)
         struct reader_entry entry;
         assert_int_equal(reader_state_find(&state, post, &entry), post > state.floor);
         if (post <= state.floor)
-            reader_state_learn(&state,
-                               (struct reader_entry){post, truth.likes[post], truth.reposts[post]});
+            reader_state_learn(
+                &state, (struct reader_entry){post, truth.likes[post], truth.reposts[post], 0});
         assert_true(reader_state_find(&state, post, &entry));
         assert_int_equal(entry.value, truth.likes[post]);
         assert_int_equal(entry.repost, truth.reposts[post]);

@@ -8,7 +8,7 @@ static const struct access followed = {.relation.following = true};
 static enum verdict judge_in(enum place place, struct post_facts facts)
 {
     facts.place = place;
-    facts.in_home_feed = place == PLACE_HOME;
+    facts.in_feed = place == PLACE_FEED;
     return judge_post(&facts);
 }
 
@@ -31,10 +31,10 @@ TEST(a_reply_under_a_private_account_is_for_its_followers_and_its_writer)
 TEST(a_reply_to_a_muted_or_blocked_account_stays_out_of_the_home_feed_alone)
 {
     struct post_facts facts = {.author = followed, .parent_author.relation.muting = true};
-    assert_int_equal(judge_in(PLACE_HOME, facts), VERDICT_REPLY_TO_MUTED);
+    assert_int_equal(judge_in(PLACE_FEED, facts), VERDICT_REPLY_TO_MUTED);
     assert_int_equal(judge_in(PLACE_ALONE, facts), VERDICT_SHOWN);
     facts.parent_author.relation.blocked_by = true;
-    assert_int_equal(judge_in(PLACE_HOME, facts), VERDICT_REPLY_TO_BLOCKED);
+    assert_int_equal(judge_in(PLACE_FEED, facts), VERDICT_REPLY_TO_BLOCKED);
     assert_int_equal(judge_in(PLACE_THREAD, facts), VERDICT_SHOWN);
 }
 
@@ -42,7 +42,7 @@ TEST(a_block_takes_replies_out_of_the_thread_for_all_but_their_writer)
 {
     struct post_facts facts = {.author = followed, .author_is_unwelcome = true};
     assert_int_equal(judge_in(PLACE_THREAD, facts), VERDICT_UNWELCOME);
-    assert_int_equal(judge_in(PLACE_HOME, facts), VERDICT_SHOWN);
+    assert_int_equal(judge_in(PLACE_FEED, facts), VERDICT_SHOWN);
     facts.author.is_self = true;
     assert_int_equal(judge_in(PLACE_THREAD, facts), VERDICT_SHOWN);
 }

@@ -52,7 +52,7 @@ static bool on_bad_line(void *transcript, int64_t line, const struct error *caus
     return true;
 }
 
-static bool on_entry(void *transcript, const struct entry *entry, struct error *error)
+static bool on_entry(void *transcript, const struct file_entry *entry, struct error *error)
 {
     struct reader_row row;
     struct error cause;

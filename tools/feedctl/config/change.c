@@ -104,9 +104,9 @@ static bool propose_reload(struct ctl *ctl, const struct history *history,
     SETTINGS_FOREACH (setting) {
         if (!setting->live)
             continue;
-        int64_t in_file = live_setting_get(setting, &ctl->settings.live);
-        if (force || in_file != live_setting_get(setting, &history->entries[0].file))
-            live_setting_set(setting, &change->after.live, in_file);
+        if (force ||
+            !live_setting_is_equal(setting, &ctl->settings.live, &history->entries[0].file))
+            live_setting_copy(setting, &change->after.live, &ctl->settings.live);
     }
     return check_no_restart_needed(ctl, error);
 }
@@ -135,11 +135,9 @@ static bool assign(struct live_settings *live, const char *assignment, struct bu
     if (strstr(action->data, setting->key) != NULL)
         return error_set(error, STATUS_INVALID, "%s is given twice", setting->key);
 
-    int64_t value;
-    if (!quantity_parse(setting->key, equals + strspn(equals, "= "), setting->range, &value, error))
+    if (!live_setting_parse(setting, live, equals + strspn(equals, "= "), error))
         return false;
-    live_setting_set(setting, live, value);
-    buf_printf(action, " %s=%s", setting->key, quantity_format(setting->range.kind, value).text);
+    buf_printf(action, " %s=%s", setting->key, live_setting_format(setting, live).text);
     return true;
 }
 

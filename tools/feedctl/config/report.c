@@ -4,10 +4,10 @@
 #include "feedctl/cli/member.h"
 #include "feedctl/cli/terminal.h"
 
-static struct quantity_text value_at(const json_t *row, const char *member)
+static struct words value_at(const json_t *row, const char *member)
 {
     const struct setting *setting = setting_find(member_text(row, "key"), &(struct error){0});
-    return quantity_format(setting->range.kind, member_number(row, member));
+    return live_value_format(setting, json_object_get(row, member));
 }
 
 static void print_values(const json_t *report)

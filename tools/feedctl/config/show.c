@@ -7,12 +7,6 @@
 #include "feedctl/cli/ctl.h"
 #include "ops/versions.h"
 
-static struct quantity_text live_text(const struct setting *setting,
-                                      const struct live_settings *live)
-{
-    return quantity_format(setting->range.kind, live_setting_get(setting, live));
-}
-
 static void print_heading(const struct history_entry *entry)
 {
     terminal_line(stdout, "version %" PRId64 ", %s, by %s: %s", entry->version,
@@ -38,12 +32,12 @@ static json_t *startup_to_json(const struct settings *settings)
 static void print_live(const struct setting *setting, const struct history_entry *entry,
                        const struct live_settings *file)
 {
-    int64_t in_file = live_setting_get(setting, file);
-    const char *note = in_file == live_setting_get(setting, &entry->live) ? ""
-                       : in_file == live_setting_get(setting, &entry->file)
+    const char *note = live_setting_is_equal(setting, file, &entry->live) ? ""
+                       : live_setting_is_equal(setting, file, &entry->file)
                            ? "  ; overrides the file"
                            : "  ; the file has changed, and is not yet reloaded";
-    terminal_line(stdout, "  %s = %s%s", setting->key, live_text(setting, &entry->live).text, note);
+    terminal_line(stdout, "  %s = %s%s", setting->key,
+                  live_setting_format(setting, &entry->live).text, note);
 }
 
 static void print_settings(const struct ctl *ctl, const struct history_entry *entry)
@@ -86,12 +80,12 @@ static void print_entry(const struct history_entry *entry, const struct history_
     SETTINGS_FOREACH (setting) {
         if (!setting->live)
             continue;
-        struct quantity_text value = live_text(setting, &entry->live);
+        struct words value = live_setting_format(setting, &entry->live);
         if (earlier == NULL)
             terminal_line(stdout, "  %s = %s", setting->key, value.text);
-        else if (strcmp(live_text(setting, &earlier->live).text, value.text) != 0)
+        else if (!live_setting_is_equal(setting, &earlier->live, &entry->live))
             terminal_line(stdout, "  %s: %s -> %s", setting->key,
-                          live_text(setting, &earlier->live).text, value.text);
+                          live_setting_format(setting, &earlier->live).text, value.text);
     }
 }
 

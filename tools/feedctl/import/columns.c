@@ -18,7 +18,7 @@
 #define POST_FIELDS \
     {"author", FIELD_NAME, " author user username account owner "}, \
     {"text", FIELD_TEXT, " text body content message "}, \
-    {"data", FIELD_JSON, " data "}, \
+    DATA, \
     {"key", FIELD_NAME, " key "}, \
     CREATED_AT, \
     {"edited_at", FIELD_DATE, " editedat "}, \
@@ -28,7 +28,26 @@
     {"reply_to_key", FIELD_NAME, " replytokey inreplyto inreplytostatus parent "}, \
     {"repost_of", FIELD_OTHER, " repostof "}, \
     {"repost_of_author", FIELD_NAME, " repostofauthor "}, \
-    {"repost_of_key", FIELD_NAME, " repostofkey reblogof retweetof "}
+    {"repost_of_key", FIELD_NAME, " repostofkey reblogof retweetof "}, \
+    {"topics", FIELD_JSON, " topics "}, \
+    {"mentions", FIELD_JSON, " mentions "}, \
+    {"audience", FIELD_OTHER, " audience "}, \
+    {"comment", FIELD_FLAG, " iscomment comment "}, \
+    {"detached", FIELD_FLAG, " detached "}, \
+    {"group", FIELD_NAME, " group "}, \
+    {"reply_policy", FIELD_OTHER, " replypolicy "}, \
+    {"expires_at", FIELD_OTHER, " expiresat "}, \
+    {"poll", FIELD_JSON, " poll "}, \
+    {"meta", FIELD_JSON, " meta "}
+#define USER {"user", FIELD_NAME, " user "}
+#define TARGET {"target", FIELD_NAME, " target member "}
+#define LIST {"list", FIELD_NAME, " list "}
+#define UNTIL {"until", FIELD_OTHER, " until "}
+#define PRIVATE {"private", FIELD_FLAG, " private isprivate locked protected "}
+#define DATA {"data", FIELD_JSON, " data "}
+#define ON_POST \
+    {"post", FIELD_OTHER, " post "}, {"author", FIELD_NAME, " author postauthor "}, \
+    {"key", FIELD_NAME, " key postkey "}, CREATED_AT, TYPE
 #define FIELDS(...) (const struct field[]){__VA_ARGS__, {0}}
 /* clang-format on */
 
@@ -38,25 +57,31 @@ const struct row_type any_record = {"record", FIELDS(TYPE), 1};
 
 static const struct row_type record_types[] = {
     {"user",
-     FIELDS({"id", FIELD_NAME, " id user "},
-            {"private", FIELD_FLAG, " private isprivate locked protected "},
-            {"state", FIELD_OTHER, " state "}, TYPE),
+     FIELDS({"id", FIELD_NAME, " id user "}, PRIVATE, DATA, {"state", FIELD_OTHER, " state "},
+            TYPE),
      1},
     {"post", FIELDS(POST_FIELDS, {"id", FIELD_OTHER, " id "}, TYPE), 1},
     {"follow", FIELDS(FOLLOWER, FOLLOWEE, CREATED_AT, TYPE), 2},
     {"mute",
-     FIELDS({"user", FIELD_NAME, " user muter "}, {"target", FIELD_NAME, " target muted "},
+     FIELDS({"user", FIELD_NAME, " user muter "}, {"target", FIELD_NAME, " target muted "}, UNTIL,
             CREATED_AT, TYPE),
      2},
     {"block",
      FIELDS({"user", FIELD_NAME, " user blocker "}, {"target", FIELD_NAME, " target blocked "},
             CREATED_AT, TYPE),
      2},
-    {"like",
-     FIELDS({"user", FIELD_NAME, " user liker "}, {"post", FIELD_OTHER, " post "},
-            {"author", FIELD_NAME, " author postauthor "}, {"key", FIELD_NAME, " key postkey "},
-            CREATED_AT, TYPE),
-     1},
+    {"like", FIELDS({"user", FIELD_NAME, " user liker "}, ON_POST), 1},
+    {"group", FIELDS({"name", FIELD_NAME, " name group "}, PRIVATE, DATA, TYPE), 1},
+    {"topic_follow", FIELDS(USER, {"topic", FIELD_TEXT, " topic "}, CREATED_AT, TYPE), 2},
+    {"membership", FIELDS(USER, {"group", FIELD_NAME, " group "}, CREATED_AT, TYPE), 2},
+    {"muted_word", FIELDS(USER, {"words", FIELD_TEXT, " words "}, UNTIL, CREATED_AT, TYPE), 2},
+    {"list", FIELDS(USER, LIST, CREATED_AT, TYPE), 2},
+    {"list_member", FIELDS(USER, LIST, TARGET, CREATED_AT, TYPE), 3},
+    {"follow_request", FIELDS(USER, TARGET, CREATED_AT, TYPE), 2},
+    {"pin", FIELDS(USER, ON_POST), 1},
+    {"bookmark", FIELDS(USER, ON_POST), 1},
+    {"reaction", FIELDS(USER, {"kind", FIELD_NAME, " kind reaction "}, ON_POST), 2},
+    {"vote", FIELDS(USER, {"option", FIELD_JSON, " option "}, ON_POST), 2},
 };
 
 static const struct field common_fields[] = {

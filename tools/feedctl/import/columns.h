@@ -36,6 +36,10 @@ extern const struct row_type post_type;                     /* of `import posts`
 extern const struct row_type any_record;                    /* whose only field is the type */
 const struct row_type *record_type_named(const char *name); /* or NULL */
 
+#define RECORD_TYPES                                                                       \
+    "user, post, follow, mute, block, like, group, topic_follow, membership, muted_word, " \
+    "list, list_member, follow_request, pin, bookmark, reaction or vote"
+
 enum {
     COLUMN_MAPS_MAX = 64
 };

@@ -10,7 +10,7 @@ enum {
 };
 
 /* It lasts for the call that it is passed to. */
-struct entry {
+struct file_entry {
     int64_t line;
     const char *const *names; /* for a table, the same pointer each time */
     size_t count;
@@ -21,7 +21,7 @@ struct entry {
 
 /* Where a reader's results go, in order. The first two return false, with an error, to end it. */
 struct entry_sink {
-    bool (*entry)(void *context, const struct entry *entry, struct error *error);
+    bool (*entry)(void *context, const struct file_entry *entry, struct error *error);
     bool (*bad_line)(void *context, int64_t line, const struct error *cause, struct error *error);
     void (*note)(int64_t line, const char *text); /* on a line that seems to be a title */
     void *context;

@@ -157,7 +157,7 @@ static bool on_bad_line(void *importer, int64_t line, const struct error *cause,
     return stage_queue(importer, error) && importer_bad_line(importer, line, cause, error);
 }
 
-static bool on_entry(void *context, const struct entry *entry, struct error *error)
+static bool on_entry(void *context, const struct file_entry *entry, struct error *error)
 {
     struct importer *importer = context;
     struct error cause;

@@ -44,7 +44,7 @@ static bool take_item(struct json_file *file, const struct line *text, struct er
 {
     struct error cause;
     const char *names[ENTRY_COLUMNS_MAX + 1];
-    struct entry entry = {text->number, names, .object = parse(text, &cause)};
+    struct file_entry entry = {text->number, names, .object = parse(text, &cause)};
     file->items++;
     if (entry.object == NULL && file->form == FORM_ARRAY)
         error_prefix(&cause, "item %jd: ", (intmax_t)file->items);

@@ -343,6 +343,10 @@ static void push_post(struct lio_pg_params *params, const struct line_of_post *p
         post->newness == POST_RESTORED, "exported", record->id != 0);
     json_t *entry = json_pack("{s:s, s:s, s:b}", "name", record->user.name, "key", post->key,
                               "plain", record_is_plain_repost(record));
+    if (draft->content.traits != NULL)
+        json_object_set_new(both, "traits", json_loads(draft->content.traits, 0, NULL));
+    if (record->data != NULL)
+        json_object_set_new(body, "meta", json_string(record->data));
     json_object_update(body, both);
     json_object_update_new(entry, both);
     lio_pg_push_int(&params->values[0], shard_of_post(post->id));

@@ -51,7 +51,7 @@ static bool is_among(const json_t *value, const char *words)
 }
 
 /* A new reference, or NULL if it is empty. Only a text keeps its blanks. */
-static json_t *value_at(const struct entry *entry, size_t column, enum field_kind kind)
+static json_t *value_at(const struct file_entry *entry, size_t column, enum field_kind kind)
 {
     if (entry->object != NULL)
         return json_incref(field_get(entry->object, entry->names[column]));
@@ -85,8 +85,9 @@ static bool take_liveness(struct reader_row *row, const struct field *field, con
                      column, text != NULL ? text : "not a word", column);
 }
 
-static bool take_value(struct reader_row *row, const struct entry *entry, const struct field *field,
-                       const char *column, json_t *value, struct error *cause)
+static bool take_value(struct reader_row *row, const struct file_entry *entry,
+                       const struct field *field, const char *column, json_t *value,
+                       struct error *cause)
 {
     if (field->kind >= FIELD_ENDED)
         return take_liveness(row, field, column, value, cause);
@@ -108,8 +109,8 @@ static bool take_value(struct reader_row *row, const struct entry *entry, const 
 
 /* Rows. ---------------------------------------------------------------------------------------- */
 
-static bool match(struct reader *reader, const struct entry *entry, const struct row_type *type,
-                  struct error *cause)
+static bool match(struct reader *reader, const struct file_entry *entry,
+                  const struct row_type *type, struct error *cause)
 {
     if (entry->row != NULL && reader->matched == type)
         return true;
@@ -126,7 +127,7 @@ static bool match(struct reader *reader, const struct entry *entry, const struct
     return clear;
 }
 
-static bool find_type(struct reader *reader, const struct entry *entry, struct reader_row *row,
+static bool find_type(struct reader *reader, const struct file_entry *entry, struct reader_row *row,
                       struct error *cause)
 {
     row->type = reader->dialect->type;
@@ -140,8 +141,7 @@ static bool find_type(struct reader *reader, const struct entry *entry, struct r
     json_decref(name);
     return row->type != NULL ||
            error_set(cause, STATUS_INVALID,
-                     "type must be user, post, follow, mute, block or like; for a file of one "
-                     "type, use --type");
+                     "type must be " RECORD_TYPES "; for a file of one type, use --type");
 }
 
 static bool is_field_of_part(const struct row_type *type, const char *name)
@@ -152,7 +152,7 @@ static bool is_field_of_part(const struct row_type *type, const char *name)
     return false;
 }
 
-static bool take_column(struct reader *reader, const struct entry *entry, size_t column,
+static bool take_column(struct reader *reader, const struct file_entry *entry, size_t column,
                         struct reader_row *row, struct error *cause)
 {
     const char *name = entry->names[column];
@@ -176,7 +176,7 @@ static bool take_column(struct reader *reader, const struct entry *entry, size_t
     return valid;
 }
 
-static bool check_required(const struct reader *reader, const struct entry *entry,
+static bool check_required(const struct reader *reader, const struct file_entry *entry,
                            const struct reader_row *row, struct error *cause)
 {
     for (const struct field *field = row->type->fields;
@@ -191,7 +191,7 @@ static bool check_required(const struct reader *reader, const struct entry *entr
     return true;
 }
 
-bool reader_map(struct reader *reader, const struct entry *entry, struct reader_row *row,
+bool reader_map(struct reader *reader, const struct file_entry *entry, struct reader_row *row,
                 struct error *cause)
 {
     *row = (struct reader_row){.line = entry->line, .fields = mem_check(json_object())};

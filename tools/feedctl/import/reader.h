@@ -23,7 +23,7 @@ bool reader_add(struct reader *reader, const struct line *line, struct error *er
 bool reader_end(struct reader *reader, struct error *error);
 
 /* For the sink: turns an entry into a row, whose fields the caller frees, or says why it is bad. */
-bool reader_map(struct reader *reader, const struct entry *entry, struct reader_row *row,
+bool reader_map(struct reader *reader, const struct file_entry *entry, struct reader_row *row,
                 struct error *cause);
 
 /* An object with the field that each column so far was read as, or null if it was left out. */

@@ -8,6 +8,7 @@
 #include "base/part.h"
 #include "feed/fields.h"
 #include "feed/id.h"
+#include "feed/source.h"
 #include "store/data/user_field.h"
 
 static bool take_user(struct record *record, json_t *fields, const uint8_t *hash_key,
@@ -19,7 +20,19 @@ static bool take_user(struct record *record, json_t *fields, const uint8_t *hash
     record->fields = json_incref(fields);
     return field_read_user(fields, "id", hash_key, &record->user, error) &&
            field_read_choice(fields, "private", &record->is_private, error) &&
-           field_read_state(fields, &record->sets_state, &record->state, error);
+           field_read_state(fields, &record->sets_state, &record->state, error) &&
+           content_read_data(fields, "data", ACCOUNT_DATA_MAX, &record->data, error);
+}
+
+static bool take_group(struct record *record, json_t *fields, const uint8_t *hash_key,
+                       struct error *error)
+{
+    record->is_group = true;
+    if (!field_read_user(fields, "name", hash_key, &record->user, error))
+        return false;
+    record->user.number = group_number(hash_key, record->user.name);
+    return field_read_choice(fields, "private", &record->is_private, error) &&
+           content_read_data(fields, "data", ACCOUNT_DATA_MAX, &record->data, error);
 }
 
 bool record_refuse_id(const char *field, struct error *error)
@@ -81,6 +94,7 @@ static bool take_post(struct record *post, json_t *fields, const uint8_t *hash_k
                  check_plausible(&draft->reply_to, "reply_to", error) &&
                  check_plausible(&draft->repost_of, "repost_of", error) &&
                  take_id(post, fields, error) &&
+                 content_read_data(fields, "meta", META_MAX, &post->data, error) &&
                  field_read_choice(fields, "hidden", &hidden, error);
     post->hidden = hidden == CHOICE_YES;
 
@@ -100,7 +114,8 @@ static bool take_relation(struct record *record, json_t *fields, const uint8_t *
                                                : RELATION_BLOCKING;
     return field_read_user(fields, follows ? "follower" : "user", hash_key, &record->user, error) &&
            field_read_user(fields, follows ? "followee" : "target", hash_key, &record->target,
-                           error);
+                           error) &&
+           field_read_time(fields, "until", &record->entry.until_ms, error);
 }
 
 static bool take_like(struct record *record, json_t *fields, const uint8_t *hash_key,
@@ -117,15 +132,49 @@ static bool take_like(struct record *record, json_t *fields, const uint8_t *hash
             error_set(error, STATUS_INVALID, "post is missing"));
 }
 
+static bool take_entry_name(struct entry *entry, const json_t *fields, const uint8_t *hash_key,
+                            struct error *error)
+{
+    const char *field = collection_rules(entry->collection)->name_field;
+    if (field == NULL)
+        return true;
+    char number[USER_NAME_MAX + 1];
+    const char *name = json_string_value(field_get(fields, field));
+    return (name != NULL || field_read_name(fields, field, number, USER_NAME_MAX, error)) &&
+           entry_set_name(entry, hash_key, field, name != NULL ? name : number, error);
+}
+
+static bool take_entry(struct record *record, json_t *fields, const uint8_t *hash_key,
+                       struct error *error)
+{
+    struct entry *entry = &record->entry;
+    bool is_on_post = collection_has_posts(entry->collection);
+    bool valid = (is_on_post ? take_like(record, fields, hash_key, error)
+                             : field_read_user(fields, "user", hash_key, &record->user, error)) &&
+                 take_entry_name(entry, fields, hash_key, error) &&
+                 field_read_time(fields, "until", &entry->until_ms, error) &&
+                 (entry->collection != COLLECTION_VOTES ||
+                  entry_set_option(entry, field_get(fields, "option"), error));
+    record->type = is_on_post ? RECORD_ENTRY_ON_POST : RECORD_ENTRY;
+    if (!valid || !collection_has_users(entry->collection))
+        return valid;
+    valid = field_read_user(fields, "target", hash_key, &record->target, error);
+    entry->target = record->target.number;
+    return valid;
+}
+
 bool record_init(struct record *record, json_t *fields, const uint8_t *hash_key,
                  struct error *error)
 {
     const char *type = json_string_value(json_object_get(fields, "type"));
     *record = (struct record){.created_ms = json_integer_value(field_get(fields, "created_at"))};
-    return (strcmp(type, "user") == 0   ? take_user
-            : strcmp(type, "post") == 0 ? take_post
-            : strcmp(type, "like") == 0 ? take_like
-                                        : take_relation)(record, fields, hash_key, error);
+    record->entry.collection = collection_of_record(type);
+    return (record->entry.collection != 0 ? take_entry
+            : strcmp(type, "group") == 0  ? take_group
+            : strcmp(type, "user") == 0   ? take_user
+            : strcmp(type, "post") == 0   ? take_post
+            : strcmp(type, "like") == 0   ? take_like
+                                          : take_relation)(record, fields, hash_key, error);
 }
 
 void record_restore(struct record *record, const char *json, const uint8_t *hash_key)
@@ -139,7 +188,9 @@ void record_fini(struct record *record)
 {
     content_fini(&record->draft.content);
     json_decref(record->fields);
+    free(record->data);
     record->fields = NULL;
+    record->data = NULL;
 }
 
 /* Digests. ------------------------------------------------------------------------------------- */

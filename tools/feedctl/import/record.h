@@ -2,6 +2,7 @@
 #pragma once
 
 #include "feed/content.h"
+#include "feed/entry.h"
 #include "feed/relation.h"
 
 enum record_type {
@@ -9,7 +10,9 @@ enum record_type {
     RECORD_POST,
     RECORD_DELETED_KEY,
     RECORD_RELATION,
-    RECORD_LIKE,
+    RECORD_ENTRY,
+    RECORD_LIKE, /* this and the next name a post */
+    RECORD_ENTRY_ON_POST,
 };
 
 struct record {
@@ -22,12 +25,15 @@ struct record {
     int64_t id; /* from an export, or 0 */
     int64_t edited_ms;
     bool hidden;
+    char *data; /* its meta, or the data of a user */
 
     struct post_name post; /* a like's, or the deleted key */
     struct user target;
     enum relation_kind kind;
+    struct entry entry; /* of a mute, just the end */
 
-    /* A user. */
+    /* A user, or a group. */
+    bool is_group;
     enum choice is_private;
     bool sets_state;
     enum user_state state;

@@ -14,6 +14,7 @@
 #include "feedctl/import/links.h"
 #include "imports/apply.h"
 #include "store/admin/import.h"
+#include "store/data/entries.h"
 #include "store/data/reactions.h"
 #include "store/data/user_field.h"
 #include "store/data/users.h"
@@ -36,20 +37,27 @@ struct write {
         struct user_commit user_commit;
         struct like_commit like_commit;
         struct relation_commit commit;
+        struct entry_commit entry_commit;
     };
     struct like like;
     struct relation_change change;
     struct profile other;
     struct relation_side other_side;
+    struct entry_change entry;
+    struct user_commit target_commit;
 };
 
 static step_fn change_user, save_fields_of_parts, add_deleted_key, commit_like;
 static step_fn load_other, commit_relation, mirror, mirror_back, void_timelines, complete;
+static step_fn load_target, store_target, commit_entry, void_timeline, complete_entry;
 
 static step_fn *const *const steps_by_type[] = {
     [RECORD_USER] = (step_fn *const[]){change_user, save_fields_of_parts, NULL},
     [RECORD_DELETED_KEY] = (step_fn *const[]){add_deleted_key, NULL},
     [RECORD_LIKE] = (step_fn *const[]){commit_like, NULL},
+    [RECORD_ENTRY] = (step_fn *const[]){load_target, store_target, commit_entry, void_timeline,
+                                        complete_entry, NULL},
+    [RECORD_ENTRY_ON_POST] = (step_fn *const[]){commit_entry, NULL},
     [RECORD_RELATION] = (step_fn *const[]){load_other, commit_relation, mirror, mirror_back,
                                            void_timelines, complete, NULL},
 };
@@ -61,7 +69,10 @@ static void end(void *context, const struct error *error)
     error_keep_first(&failure, error);
     if (write->outcome == WRITE_COLLISION)
         user_collision(&failure, write->record.user.name);
-    if (write->outcome == WRITE_OVER_LIMIT)
+    if (write->record.entry.collection != 0 &&
+        (write->outcome == WRITE_OVER_LIMIT || write->outcome == WRITE_TOO_MANY_LISTS))
+        entries_refusal(&write->entry, write->outcome, &failure);
+    else if (write->outcome == WRITE_OVER_LIMIT)
         relations_refusal(&write->change, &write->ctl->settings, write->outcome, &failure);
     if (failure.status != STATUS_OK)
         error_prefix(&failure, "line %jd: ", (intmax_t)write->line);
@@ -76,8 +87,9 @@ static void change_user(void *context)
 {
     struct write *write = context;
     const struct record *record = &write->record;
-    struct user_change change = {record->user, record->is_private, record->sets_state,
-                                 record->state, .imported = true};
+    struct user_change change = {
+        record->user, record->is_private, record->sets_state, record->state,
+        true,         record->is_group,   record->data};
     users_change(write->store, &change, &write->user_commit, AWAIT(&write->steps));
 }
 
@@ -129,6 +141,7 @@ static void commit_relation(void *context)
         .kind = record->kind,
         .action = ACTION_BEGIN,
         .since = id_for_import(write->created_ms, write->serial % ID_IMPORT_OFFSETS),
+        .until_ms = record->entry.until_ms,
         .other_erased_at = write->other.erased_at,
     };
     if (user_check_stored_name(&record->target, write->other.name, &collision) != NULL)
@@ -173,6 +186,59 @@ static void complete(void *context)
 {
     struct write *write = context;
     outbox_complete(write->store, write->commit.side.version, AWAIT(&write->steps));
+}
+
+static void load_target(void *context)
+{
+    struct write *write = context;
+    users_load_profile(write->store, write->record.entry.target, &write->other,
+                       AWAIT(&write->steps));
+}
+
+/* An entry has only the number of its user, so their name must be stored with them. */
+static void store_target(void *context)
+{
+    struct write *write = context;
+    struct user_change change = {write->record.target, CHOICE_UNCHANGED, .imported = true};
+    if (user_state_is_erased(write->other.account_status.state)) {
+        write->outcome = WRITE_ERASED;
+        steps_finish(&write->steps);
+    } else if (change.user.number != 0 && write->other.name[0] == '\0') {
+        users_change(write->store, &change, &write->target_commit, AWAIT(&write->steps));
+    }
+}
+
+static void commit_entry(void *context)
+{
+    struct write *write = context;
+    const struct record *record = &write->record;
+    write->entry =
+        (struct entry_change){record->user, record->entry, ACTION_BEGIN,
+                              id_for_import(write->created_ms, write->serial % ID_IMPORT_OFFSETS)};
+    if (record->type == RECORD_ENTRY_ON_POST)
+        write->entry.entry.target = record->post.id;
+    write->tally->unmatched += write->entry.entry.target == 0;
+    if (write->entry.entry.target == 0)
+        importer_note(write->line, "skipped: the key names no post");
+    else
+        entries_commit(write->store, &write->entry, &write->entry_commit, AWAIT(&write->steps));
+}
+
+static void void_timeline(void *context)
+{
+    struct write *write = context;
+    struct numbers owner = {.items = &write->record.user.number, .count = 1};
+    if (write->entry_commit.outbox_id == 0)
+        steps_finish(&write->steps);
+    else
+        import_void_timelines(write->store, ops_timelines(&write->ctl->ops), &owner,
+                              AWAIT(&write->steps));
+}
+
+static void complete_entry(void *context)
+{
+    struct write *write = context;
+    outbox_complete(write->store, write->entry_commit.outbox_id, AWAIT(&write->steps));
 }
 
 /* Batches. ------------------------------------------------------------------------------------- */
@@ -225,7 +291,7 @@ static bool write_page(void *context, const PGresult *rows, struct error *error)
     for (size_t i = 0; i < count; i++)
         take_row(pass, &(struct lio_pg_row){rows, (int)i, 0});
     terminal_progress("writing records: line %jd", (intmax_t)pass->writes[0].line);
-    if (pass->writes[0].record.type == RECORD_LIKE && !find_liked(pass, count, error))
+    if (pass->writes[0].record.type >= RECORD_LIKE && !find_liked(pass, count, error))
         return false;
     for (struct write *write = pass->writes; write < pass->writes + count; write++) {
         write->batch = join_add(&calls.join);

@@ -34,9 +34,10 @@ static bool stage_record(struct importer *importer, const struct reader_row *row
                          const struct record *record, struct error *error)
 {
     static const enum pass passes[] = {
-        [RECORD_USER] = PASS_USERS,         [RECORD_DELETED_KEY] = PASS_USERS,
-        [RECORD_RELATION] = PASS_RELATIONS, [RECORD_POST] = PASS_POSTS,
-        [RECORD_LIKE] = PASS_LIKES,
+        [RECORD_USER] = PASS_USERS,          [RECORD_DELETED_KEY] = PASS_USERS,
+        [RECORD_RELATION] = PASS_RELATIONS,  [RECORD_POST] = PASS_POSTS,
+        [RECORD_LIKE] = PASS_LIKES,          [RECORD_ENTRY] = PASS_RELATIONS,
+        [RECORD_ENTRY_ON_POST] = PASS_LIKES,
     };
     struct post_digest digests[2] = {0};
     if (record->type == RECORD_POST || record->type == RECORD_DELETED_KEY)
@@ -132,8 +133,7 @@ static bool run_records(struct ctl *ctl, struct error *error)
     const char *name = command_line_option(&ctl->line, "type");
     const struct row_type *type = name != NULL ? record_type_named(name) : &any_record;
     return type != NULL ? run(ctl, type, error)
-                        : error_set(error, STATUS_INVALID,
-                                    "--type must be user, post, follow, mute, block or like");
+                        : error_set(error, STATUS_INVALID, "--type must be " RECORD_TYPES);
 }
 
 const struct command import_posts_command = {

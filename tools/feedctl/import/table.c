@@ -130,8 +130,8 @@ static bool take_row(struct table *table, int64_t line, struct error *error)
     struct error cause;
     if (!check_width(table, &cause) || !check_not_header(table, &cause))
         return sink->bad_line(sink->context, line, &cause, error);
-    struct entry entry = {line, table->names, table->name_count, &table->row,
-                          .has_numeric_ids = table->layout.numeric};
+    struct file_entry entry = {line, table->names, table->name_count, &table->row,
+                               .has_numeric_ids = table->layout.numeric};
     return repeats_header(table, false) || sink->entry(sink->context, &entry, error);
 }
 

@@ -24,6 +24,11 @@ CREATE OR REPLACE FUNCTION trusted_ms(witnessed_ms int8) RETURNS int8 LANGUAGE s
                 THEN witnessed_ms ELSE now_ms() END
 $$;
 
+-- For what ends at a set time, which a clock that jumps ahead must not end early.
+CREATE OR REPLACE FUNCTION trusted_now_ms() RETURNS int8 LANGUAGE sql VOLATILE AS $$
+    SELECT trusted_ms(witnessed_ms) FROM clock
+$$;
+
 -- The lowest id of a millisecond. feed/id.h has the layout.
 CREATE OR REPLACE FUNCTION id_at(unix_ms int8) RETURNS int8 LANGUAGE sql IMMUTABLE AS $$
     SELECT (unix_ms - :ID_EPOCH_MS) << :ID_TIME_SHIFT

@@ -39,6 +39,7 @@ DECLARE
     home int2 := shard_of(whose);
     unliked int8[];
     steps int8[];
+    chosen entries[];
     removed int8;
     owned record;
     more int8;
@@ -60,6 +61,14 @@ BEGIN
     IF unliked IS NOT NULL THEN
         PERFORM add_to_counts(array_fill(whose, ARRAY[cardinality(unliked)]), unliked, steps, NULL, NULL);
     END IF;
+
+    WITH gone AS (
+        DELETE FROM entries AS stored WHERE ctid = ANY (ARRAY(
+            SELECT ctid FROM entries WHERE shard = home AND owner = whose LIMIT 500))
+        RETURNING stored
+    )
+    SELECT array_agg(stored) FILTER (WHERE (stored).since > 0), removed + count(*) INTO chosen, removed FROM gone;
+    PERFORM count_entries(chosen, -1);
 
     FOR owned IN SELECT * FROM erased_tables() LOOP
         EXECUTE format('DELETE FROM %1$I WHERE ctid = ANY (ARRAY(

@@ -141,10 +141,11 @@ BEGIN
     FROM (TABLE restored UNION TABLE linked) AS changed;
 
     INSERT INTO posts (shard, id, author, created_ms, edited_ms, reply_to, repost_of, hidden, author_name,
-                       key, text, data, parent_author, root_author, depends_on)
+                       key, text, data, traits, meta, parent_author, root_author, depends_on)
     SELECT home, id, author, created_ms, edited_ms, reply_to, repost_of, hidden, author_name, key, text,
-           data, parent_author, parent_author,
-           CASE WHEN parent_author IS NOT NULL AND repost_of IS NULL THEN ARRAY[parent_author] END
+           data, traits, meta, parent_author, parent_author,
+           dependencies(author, traits, reply_to, repost_of,
+                        CASE WHEN parent_author IS NOT NULL AND repost_of IS NULL THEN ARRAY[parent_author] END)
     FROM jsonb_populate_recordset(NULL::posts, bodies) ORDER BY id
     ON CONFLICT DO NOTHING;
 
@@ -166,13 +167,16 @@ BEGIN
                    WHERE (shard, author, key) = (home, q.author, q.key)) AS holder,
                is_erased((SELECT state FROM users WHERE (shard, number) = (home, q.author))) AS erased
         FROM jsonb_to_recordset(entries)
-            AS q(author int8, key text, id int8, reply_to int8, repost_of int8, plain bool, hidden bool)
+            AS q(author int8, key text, id int8, reply_to int8, repost_of int8, plain bool, hidden bool,
+                 traits jsonb)
     ), keyed AS (
         INSERT INTO post_keys (shard, author, key, post)
         SELECT home, author, key, id FROM given WHERE holder IS NULL AND NOT erased
     ), indexed AS (
-        INSERT INTO author_posts AS stored (shard, author, id, reply_to, repost_of, plain, hiding)
-        SELECT home, author, id, reply_to, repost_of, plain, CASE WHEN hidden THEN 1 END
+        INSERT INTO author_posts AS stored (shard, author, id, reply_to, repost_of, plain, hiding, unlisted,
+                                            expires_ms)
+        SELECT home, author, id, CASE WHEN traits -> 'detached' IS NULL THEN reply_to END, repost_of, plain,
+               CASE WHEN hidden THEN 1 END, is_unlisted(traits), (traits -> 'expires_ms')::int8
         FROM given WHERE holder IS NULL AND NOT erased ORDER BY author, id
         ON CONFLICT DO NOTHING
         RETURNING stored
@@ -181,8 +185,12 @@ BEGIN
         SET reply_to = given.reply_to, repost_of = given.repost_of, plain = given.plain FROM given
         WHERE holder = given.id AND has_links(given.reply_to, given.repost_of)
           AND shard = home AND stored.author = ANY (ARRAY[given.author]) AND stored.id = given.id
-          AND NOT has_links(stored.reply_to, stored.repost_of)
+          AND NOT has_links(stored.reply_to, stored.repost_of) AND traits -> 'detached' IS NULL
         RETURNING stored
+    ), sourced AS (
+        INSERT INTO source_posts (shard, source, id, author)
+        SELECT home, sources_of(traits), id, author FROM given WHERE holder IS NULL AND NOT erased
+        ON CONFLICT DO NOTHING
     ), refused AS (
         INSERT INTO outbox (id, kind, actor, subject, due_at)
         SELECT nth_id(first_id, row_number() OVER ()), :OUTBOX_DELETION, author, id, now()
@@ -192,9 +200,10 @@ BEGIN
     PERFORM import_users(
         (SELECT jsonb_object_agg(author, name) FROM jsonb_to_recordset(entries) AS q(author int8, name text)),
         array_agg(author), more_posts => array_agg(total), more_hidden => array_agg(hidden))
-    FROM (SELECT author, count(*), count(*) FILTER (WHERE hiding > 0) FROM unnest(added) GROUP BY author)
+    FROM (SELECT author, count(*), count(*) FILTER (WHERE hiding > 0 OR unlisted) FROM unnest(added) GROUP BY author)
         AS gained(author, total, hidden);
     PERFORM count_links(added || linked, 1);
+    INSERT INTO changes (position, kind, post, author) VALUES (first_id, :CHANGE_IMPORTED, 0, 0);
 END $$;
 
 -- One batch of a staged import. It is safe to repeat.

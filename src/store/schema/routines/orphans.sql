@@ -9,7 +9,7 @@
 
 -- What a post adds to its author's `hidden_posts`.
 CREATE OR REPLACE FUNCTION omission(entry author_posts) RETURNS int4 LANGUAGE sql IMMUTABLE AS $$
-    SELECT (coalesce(entry.hiding, 0) > 0 OR entry.orphaned)::int4
+    SELECT (coalesce(entry.hiding, 0) > 0 OR entry.orphaned OR entry.unlisted)::int4
 $$;
 
 -- The caller has taken ids, so no worker has these rows in hand yet.

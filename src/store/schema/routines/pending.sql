@@ -22,12 +22,13 @@ BEGIN
     WITH taken AS (DELETE FROM pending_changes WHERE serial > 0 RETURNING posts, reader_changes)
     INSERT INTO changes (position, kind, post, author, subtotals, reader_changes)
     SELECT logged_at, :CHANGE_PENDING, 0, 0,
-           (SELECT string_agg(int8send(changed.post) || subtotal, '')
+           (SELECT string_agg(int8send(changed.post) || subtotal || tallied, '')
             FROM (SELECT DISTINCT unnest(posts) FROM taken) AS changed(post),
             LATERAL (SELECT int8send(coalesce(sum(likes), 0)::int8)
                             || int8send(coalesce(sum(replies), 0)::int8)
                             || int8send(coalesce(sum(reposts), 0)::int8)
                      FROM counts
-                     WHERE post = changed.post AND shard NOT IN (TABLE foreign_shards)) AS own(subtotal)),
+                     WHERE post = changed.post AND shard NOT IN (TABLE foreign_shards)) AS own(subtotal),
+            packed_tallies(changed.post) AS tallied),
            (SELECT string_agg(reader_changes, '') FROM taken);
 END $$;

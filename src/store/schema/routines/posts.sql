@@ -52,7 +52,7 @@ END $$;
 CREATE OR REPLACE FUNCTION commit_posts(
     authors int8[], thresholds int8[], fingerprints int8[], reply_tos int8[], repost_ofs int8[],
     may_creates int8[], times int8[], names text[], retry_keys text[], keys text[], texts text[], datas text[],
-    request_ids text[])
+    request_ids text[], all_traits text[])
 RETURNS TABLE (ordinal int8, outcome int4, post_id int8, audience int8, is_pulled bool)
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -61,7 +61,7 @@ DECLARE
     is_plain bool;
     earlier record;
     new_ids int8[]; -- by ordinal; NULL where the request makes no post
-    audiences int8[];
+    audiences int8[]; -- NULL for an unlisted post
     linked author_posts[];
 BEGIN
     PERFORM require_local(authors);
@@ -69,14 +69,17 @@ BEGIN
     FOR ordinal, outcome, post_id, audience, is_pulled, may_repeat, is_plain IN
         SELECT n, coalesce(refusal, CASE WHEN may_create <> 0 THEN :COMMIT_CREATED ELSE :COMMIT_WITHHELD END),
                CASE WHEN may_create <> 0 THEN nth_id(first_id, n) END,
-               coalesce(followers, 0), coalesce(followers, 0) >= threshold,
+               CASE WHEN listed THEN coalesce(followers, 0) END, listed AND coalesce(followers, 0) >= threshold,
                refusal IS NULL AND (plain OR num_nonnulls(retry_key, key) > 0), plain
-        FROM unnest(authors, thresholds, may_creates, repost_ofs, names, retry_keys, keys, texts, datas)
-            WITH ORDINALITY AS q(author, threshold, may_create, repost_of, name, retry_key, key, text, data, n)
+        FROM unnest(authors, thresholds, may_creates, repost_ofs, names, retry_keys, keys, texts, datas,
+                    all_traits)
+            WITH ORDINALITY AS q(author, threshold, may_create, repost_of, name, retry_key, key, text, data,
+                                 traits, n)
+        CROSS JOIN LATERAL (SELECT NOT is_unlisted(traits::jsonb)) AS delivery(listed)
         LEFT JOIN users ON shard = shard_of(author) AND number = author,
         LATERAL (SELECT CASE WHEN is_erased(state) THEN :COMMIT_ERASED
                              WHEN users.name <> q.name THEN :COMMIT_COLLISION END,
-                        may_create <> 0 AND repost_of > 0 AND num_nonnulls(key, text, data) = 0
+                        may_create <> 0 AND repost_of > 0 AND num_nonnulls(key, q.text, q.data) = 0
         ) AS judged(refusal, plain)
         ORDER BY n
     LOOP
@@ -101,35 +104,48 @@ BEGIN
     END LOOP;
 
     WITH fresh AS (
-        SELECT id, author, name, key, text, data, request_id,
-               followers >= threshold AS pulled, followers > 0 AND followers < threshold AS push,
+        SELECT id, author, name, key, text, data, traits, request_id, followers IS NULL AS unlisted,
+               coalesce(followers >= threshold, false) AS pulled,
+               coalesce(followers > 0 AND followers < threshold, false) AS push,
+               text IS NULL AND data IS NULL AS plain,
                nullif(reply_to, 0) AS reply_to, nullif(repost_of, 0) AS repost_of
-        FROM unnest(new_ids, authors, audiences, thresholds, names, keys, texts, datas, reply_tos,
+        FROM unnest(new_ids, authors, audiences, thresholds, names, keys, texts, datas, all_traits, reply_tos,
                     repost_ofs, request_ids)
-            AS q(id, author, followers, threshold, name, key, text, data, reply_to, repost_of, request_id)
+            AS q(id, author, followers, threshold, name, key, text, data, traits, reply_to, repost_of,
+                 request_id)
         WHERE id IS NOT NULL
     ), indexed AS (
-        INSERT INTO author_posts AS stored (shard, author, id, pulled, plain, reply_to, repost_of)
-        SELECT shard_of(author), author, id, pulled, text IS NULL AND data IS NULL, reply_to, repost_of
+        INSERT INTO author_posts AS stored
+            (shard, author, id, pulled, plain, reply_to, repost_of, unlisted, expires_ms)
+        SELECT shard_of(author), author, id, pulled, plain, reply_to, repost_of, unlisted,
+               (traits::jsonb -> 'expires_ms')::int8
         FROM fresh
         RETURNING CASE WHEN num_nonnulls(reply_to, repost_of) > 0 THEN stored END AS link
     ), logged AS (
-        INSERT INTO changes (position, kind, post, author)
-        SELECT id, CASE WHEN pulled THEN :CHANGE_PULLED ELSE :CHANGE_PUSHED END, id, author FROM fresh
+        INSERT INTO changes (position, kind, post, author, sources)
+        SELECT id, CASE WHEN unlisted THEN :CHANGE_UNLISTED WHEN pulled THEN :CHANGE_PULLED
+                        ELSE :CHANGE_PUSHED END, id, author,
+               CASE WHEN NOT plain AND num_nonnulls(traits, repost_of) > 0
+                    THEN logged_sources(true, id, traits::jsonb, repost_of) END
+        FROM fresh
     ), counted AS (
-        INSERT INTO users (shard, number, name, posts)
-        SELECT shard_of(author), author, min(name), count(*) FROM fresh GROUP BY author
+        INSERT INTO users (shard, number, name, posts, hidden_posts)
+        SELECT shard_of(author), author, min(name), count(*), sum(unlisted::int4) FROM fresh GROUP BY author
         ON CONFLICT (shard, number) DO UPDATE
-        SET posts = users.posts + excluded.posts, name = excluded.name
+        SET posts = users.posts + excluded.posts, hidden_posts = users.hidden_posts + excluded.hidden_posts,
+            name = excluded.name
     ), queued AS (
-        INSERT INTO outbox (id, kind, actor, actor_name, push, key, text, data, reply_to, repost_of,
+        INSERT INTO outbox (id, kind, actor, actor_name, push, key, text, data, traits, reply_to, repost_of,
                             request_id)
-        SELECT id, :OUTBOX_POST, author, name, push, key, text, data, reply_to, repost_of, request_id
+        SELECT id, :OUTBOX_POST, author, name, push, key, text, data, traits, reply_to, repost_of, request_id
         FROM fresh
     )
     SELECT array_agg(link) INTO linked FROM indexed WHERE (link).id IS NOT NULL;
     IF linked IS NOT NULL THEN
         PERFORM count_links(linked, 1);
+    END IF;
+    IF num_nonnulls(VARIADIC all_traits) > 0 THEN
+        PERFORM index_sources(authors, new_ids, all_traits::jsonb[]);
     END IF;
 END $$;
 
@@ -164,6 +180,8 @@ BEGIN
         IF FOUND THEN
             UPDATE users SET posts = posts - 1, hidden_posts = hidden_posts - omission(gone)
             WHERE shard = shard_of(by_author) AND number = by_author;
+            DELETE FROM source_posts WHERE (shard, id) = (gone.shard, gone.id);
+            PERFORM end_entry(by_author, :COLLECTION_PINS, post_id);
         END IF;
         was_repost := gone.plain;
         IF num_nonnulls(gone.reply_to, gone.repost_of) > 0 THEN
@@ -176,6 +194,28 @@ BEGIN
     IF linked IS NOT NULL THEN
         PERFORM count_links(linked, -1);
     END IF;
+END $$;
+
+-- The commit point of taking a reply out of its thread.
+CREATE OR REPLACE FUNCTION commit_detachments(authors int8[], ids int8[])
+RETURNS TABLE (ordinal int8, outbox_id int8) LANGUAGE plpgsql AS $$
+DECLARE
+    first_id int8 := take_ids(cardinality(authors));
+    was author_posts;
+BEGIN
+    PERFORM require_local(authors);
+    FOR n IN 1 .. cardinality(authors) LOOP
+        ordinal := n;
+        outbox_id := nth_id(first_id, n);
+        SELECT * INTO was FROM author_posts WHERE (shard, author, id) = (shard_of(authors[n]), authors[n], ids[n]);
+        IF was.reply_to IS NOT NULL THEN
+            UPDATE author_posts SET reply_to = NULL WHERE (shard, author, id) = (was.shard, was.author, was.id);
+            was.repost_of := NULL;
+            PERFORM count_links(ARRAY[was], -1);
+        END IF;
+        INSERT INTO outbox (id, kind, actor, subject) VALUES (outbox_id, :OUTBOX_DETACHMENT, authors[n], ids[n]);
+        RETURN NEXT;
+    END LOOP;
 END $$;
 
 -- A user's newest plain repost of a post.

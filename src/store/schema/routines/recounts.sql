@@ -50,6 +50,8 @@ BEGIN
              ORDER BY post OFFSET 250 LIMIT 1),
             (SELECT id FROM author_posts WHERE (shard, author) = (home, whose) AND id > boundary
              ORDER BY id OFFSET 250 LIMIT 1),
+            (SELECT target FROM entries WHERE (shard, owner) = (home, whose) AND target > boundary
+               AND since > 0 AND collection >= :COLLECTION_BOOKMARKS ORDER BY target OFFSET 250 LIMIT 1),
             (SELECT other FROM relations WHERE (shard, owner) = (home, whose) AND other > boundary
              ORDER BY other OFFSET 250 LIMIT 1));
     END IF;
@@ -58,6 +60,8 @@ BEGIN
          ORDER BY post DESC OFFSET 250 LIMIT 1),
         (SELECT id FROM author_posts WHERE (shard, author) = (home, whose) AND id <= boundary
          ORDER BY id DESC OFFSET 250 LIMIT 1),
+        (SELECT target FROM entries WHERE (shard, owner) = (home, whose) AND target <= boundary
+           AND since > 0 AND collection >= :COLLECTION_BOOKMARKS ORDER BY target DESC OFFSET 250 LIMIT 1),
         (SELECT other FROM relations WHERE (shard, owner) = (home, whose) AND other <= boundary
          ORDER BY other DESC OFFSET 250 LIMIT 1));
 END $$;
@@ -69,6 +73,9 @@ LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM add_to_counts(array_agg(liker), array_agg(post), array_agg(step), NULL, NULL) FROM likes
     WHERE (shard, liker) = (shard_of(whose), whose) AND post > low AND post <= high AND since > 0;
+    PERFORM count_entries(array_agg(stored), step) FROM entries AS stored
+    WHERE (shard, owner) = (shard_of(whose), whose) AND target > low AND target <= high
+      AND since > 0 AND collection >= :COLLECTION_BOOKMARKS;
     PERFORM count_links(array_agg(stored), step), queue_originals(array_agg(shard), array_agg(id))
     FROM author_posts AS stored
     WHERE (shard, author) = (shard_of(whose), whose) AND id > low AND id <= high;

@@ -31,7 +31,7 @@ BEGIN
     INSERT INTO relations SELECT becomes.*
     ON CONFLICT (shard, owner, other) DO UPDATE
     SET following = excluded.following, muting = excluded.muting, blocking = excluded.blocking,
-        last_block = excluded.last_block, version = excluded.version,
+        mute_until_ms = excluded.mute_until_ms, last_block = excluded.last_block, version = excluded.version,
         followed = excluded.followed, blocked = excluded.blocked,
         mirror_last_block = excluded.mirror_last_block, mirror_version = excluded.mirror_version;
 
@@ -71,13 +71,14 @@ LANGUAGE sql IMMUTABLE AS $$
     SELECT CASE WHEN NOT wanted THEN 0 WHEN flag > 0 THEN flag ELSE at_id END
 $$;
 
--- The commit point of a follow, mute or block, or of its end. Each limit is that of its kind.
+-- The commit point of a follow, mute or block, or of its end. Each limit is that of its kind. A follow,
+-- its end and a block also settle a request to follow.
 --
 -- An import gives the id at which its flag began, and sets only what was never set. What ended
 -- before either user's last erasure counts as never set, so that their export can be read back.
 CREATE OR REPLACE FUNCTION change_relations(
     owners int8[], others int8[], kinds int8[], actions int8[], limits int8[], sinces int8[],
-    others_erased_at int8[], owner_names text[], other_names text[])
+    others_erased_at int8[], untils int8[], owner_names text[], other_names text[])
 RETURNS TABLE (ordinal int8, outcome int4, side relations) LANGUAGE plpgsql AS $$
 DECLARE
     first_id int8 := take_ids(cardinality(owners));
@@ -95,7 +96,7 @@ BEGIN
             was.muting := nullif(was.muting, 0);
             was.blocking := nullif(was.blocking, 0);
         END IF;
-        wanted := actions[n] <> :ACTION_END;
+        wanted := actions[n] NOT IN (:ACTION_END, :ACTION_LAPSE);
         ordinal := n;
         side := was;
         side.version := nth_id(first_id, n);
@@ -105,10 +106,12 @@ BEGIN
             side.following := next_flag(was.following, wanted, began);
         ELSIF kinds[n] = :RELATION_MUTING THEN
             side.muting := next_flag(was.muting, wanted, began);
+            side.mute_until_ms := CASE WHEN wanted THEN nullif(untils[n], 0) END;
         ELSIF kinds[n] = :RELATION_BLOCKING THEN
             side.blocking := next_flag(was.blocking, wanted, began);
         ELSE
             side.muting := 0;
+            side.mute_until_ms := NULL;
             side.blocking := 0;
         END IF;
         IF kinds[n] = :RELATION_ALL OR flip(was.blocking, side.blocking) = 1 THEN
@@ -119,6 +122,8 @@ BEGIN
         outcome := CASE
             WHEN kinds[n] = :RELATION_ALL THEN
                 CASE WHEN actor.state = :USER_ERASING THEN :WRITE_COMMITTED ELSE :WRITE_NEEDLESS END
+            WHEN actions[n] = :ACTION_LAPSE THEN
+                CASE WHEN was.mute_until_ms <= trusted_now_ms() THEN :WRITE_COMMITTED ELSE :WRITE_NEEDLESS END
             WHEN is_erased(actor.state) THEN :WRITE_ERASED
             WHEN actor.name <> owner_names[n] THEN :WRITE_COLLISION
             WHEN sinces[n] > 0 AND (ARRAY[was.following, was.muting, was.blocking])[kinds[n]] IS NOT NULL
@@ -128,6 +133,9 @@ BEGIN
             WHEN flip(was.blocking, side.blocking) = 1 AND actor.blocking >= limits[n]
                 THEN :WRITE_OVER_LIMIT
             WHEN flip(was.following, side.following) < 1 THEN :WRITE_COMMITTED
+            WHEN actions[n] = :ACTION_ACCEPT
+                 AND coalesce((load_entry(was.owner, :COLLECTION_FOLLOW_REQUESTS, 0, was.other)).since, 0) = 0
+                THEN :WRITE_PRIVATE
             WHEN was.blocking > 0 OR was.blocked > 0 THEN :WRITE_BLOCKED
             WHEN actions[n] = :ACTION_KEEP THEN :WRITE_PRIVATE
             WHEN actor.following >= limits[n] THEN :WRITE_OVER_LIMIT
@@ -135,6 +143,9 @@ BEGIN
         END;
         IF outcome = :WRITE_COMMITTED THEN
             PERFORM save_relation(was, side, owner_names[n]), log_relation(was, side, side.version);
+            IF kinds[n] = :RELATION_FOLLOWING OR side.last_block = side.version THEN
+                PERFORM end_entry(side.owner, :COLLECTION_FOLLOW_REQUESTS, side.other);
+            END IF;
             INSERT INTO outbox (id, kind, actor, actor_name, subject, subject_name, following,
                                 blocking, last_block)
             VALUES (side.version, :OUTBOX_RELATION, side.owner, owner_names[n], side.other,
@@ -168,6 +179,7 @@ BEGIN
                 side.mirror_last_block := last_blocks[n];
                 side.following := 0;
                 side.version := nth_id(first_id, n);
+                PERFORM end_entry(side.owner, :COLLECTION_FOLLOW_REQUESTS, side.other);
             END IF;
             PERFORM save_relation(was, side, owner_names[n]);
             IF flip(was.following, side.following) <> 0 OR flip(was.blocked, side.blocked) <> 0 THEN

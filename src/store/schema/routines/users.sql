@@ -7,9 +7,10 @@ CREATE OR REPLACE FUNCTION is_erased(state int2) RETURNS bool LANGUAGE sql IMMUT
     SELECT coalesce(state, :USER_ACTIVE) IN (:USER_ERASING, :USER_ERASED)
 $$;
 
--- An import sets only what was never set.
+-- An import sets only what was never set. A group, once private, stays so.
 CREATE OR REPLACE FUNCTION change_users(
-    numbers int8[], privates int8[], states int8[], imports int8[], names text[])
+    numbers int8[], privates int8[], states int8[], imports int8[], names text[],
+    are_groups int8[] DEFAULT NULL, datas text[] DEFAULT NULL)
 RETURNS TABLE (ordinal int8, outcome int4, account users) LANGUAGE plpgsql AS $$
 DECLARE
     first_id int8;
@@ -17,6 +18,7 @@ DECLARE
     is_new bool;
     new_private bool;
     new_state int2;
+    new_data text;
 BEGIN
     IF :USER_STATE_UNCHANGED <> ANY (states) THEN
         PERFORM hold_back_likes();
@@ -34,19 +36,23 @@ BEGIN
                             THEN nullif(privates[n], :CHOICE_UNCHANGED) = :CHOICE_YES END;
         new_state := CASE WHEN imports[n] = 0 OR account.state IS NULL
                           THEN nullif(states[n], :USER_STATE_UNCHANGED) END;
+        new_data := CASE WHEN imports[n] = 0 OR account.data IS NULL THEN datas[n] END;
         outcome := CASE
             WHEN account.name <> names[n] THEN :WRITE_COLLISION
             WHEN new_state = :USER_ERASING AND is_erased(account.state) THEN :WRITE_NEEDLESS
             WHEN account.state = :USER_ERASING THEN :WRITE_ERASED
             WHEN account.state = :USER_ERASED AND new_state IS DISTINCT FROM :USER_ACTIVE
                 THEN :WRITE_ERASED
-            WHEN imports[n] > 0 AND NOT is_new AND (new_private OR new_state <> :USER_ACTIVE) IS NOT TRUE
+            WHEN are_groups[n] > 0 AND account.private AND NOT new_private THEN :WRITE_PRIVATE
+            WHEN imports[n] > 0 AND NOT is_new AND new_data IS NULL
+                 AND (new_private OR new_state <> :USER_ACTIVE) IS NOT TRUE
                 THEN :WRITE_NEEDLESS
             ELSE :WRITE_COMMITTED
         END;
         IF outcome = :WRITE_COMMITTED THEN
             UPDATE users
             SET name = names[n], state = coalesce(new_state, state),
+                data = CASE WHEN NOT is_erased(new_state) THEN coalesce(new_data, data) END,
                 private = coalesce(new_private, CASE WHEN private OR NOT is_erased(state) THEN private END),
                 erased_at = CASE WHEN new_state = :USER_ERASING THEN nth_id(first_id, n) ELSE erased_at END
             WHERE shard = account.shard AND number = account.number

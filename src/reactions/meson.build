@@ -1,0 +1,8 @@
+parts += {
+  'reactions': static_library(
+    'reactions',
+    'routes.c',
+    embed.process('openapi.json'),
+    dependencies: core,
+  ),
+}

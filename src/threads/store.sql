@@ -1,0 +1,15 @@
+-- name: list_children
+-- A deleted reply has left the author index, but its tombstone keeps the place for those below it.
+SELECT ordinal, list.*
+FROM unnest($1, $2, $3) WITH ORDINALITY AS q(parent, first, most, ordinal),
+LATERAL (
+    SELECT string_agg(int8send(id), '')
+    FROM ((SELECT id FROM author_posts
+           WHERE reply_to = q.parent AND id >= q.first AND shard NOT IN (TABLE foreign_shards)
+           ORDER BY id LIMIT q.most)
+          UNION ALL
+          (SELECT id FROM posts
+           WHERE reply_to = q.parent AND id >= q.first AND author_name IS NULL AND traits -> 'detached' IS NULL
+             AND shard NOT IN (TABLE foreign_shards)
+           ORDER BY id LIMIT q.most)) AS oldest
+) AS list
