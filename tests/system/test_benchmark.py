@@ -14,7 +14,7 @@ sys.path.append(str(ROOT))
 from benchmark import Failure, app_rows, figures, traffic, upgrade_rows, visits  # noqa: E402
 from benchmark.window import Window  # noqa: E402
 
-ROWS = "app app-low app-scale app-peak app-overload warm h2load gzip tokens"
+ROWS = "app app-low app-scale app-peak app-overload warm h2load gzip tokens feeds groups threads"
 ROWS += " textbook scale celebrities processes mixed cold floor posts delivery bytes"
 ROWS += " audience skew cluster likes streams latency reload memory overload limits import"
 ROWS += " upgrade sweep reshard"

@@ -38,7 +38,7 @@ def injector(tmp_path, request):
         stack.set_environment("api0", FEEDD_API_THREADS=2)
         stack.set_environment("api1", FEEDD_CACHE_SIZE="32KB")
         settings = {**SETTINGS, "fanout.threshold": 5, "api.timeout": f"{DEADLINE}s"}
-        settings["api.heartbeat"] = "500ms"
+        settings |= {"api.heartbeat": "500ms", "reactions.kinds": "heart"}
         servers = {"redis": 6, "nats": 3} if clustered else {}
         stack.up(settings, api=0, workers=0, **servers)
         if is_long and os.geteuid() == 0:

@@ -42,7 +42,7 @@ class Run:
         if not all(model.sees(name, post) for post in links.values() if post):
             return expect(response, 404)
         reply_to, repost_of = (post and post.subject for post in (reply_to, repost_of))
-        if repost_of and model.users[repost_of.author].private:
+        if repost_of and not model.is_public(repost_of):
             return expect(response, 403)
         if not text and (earlier := model.repost_by(name, repost_of)):
             assert expect(response, 200)["id"] == earlier

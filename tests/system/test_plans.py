@@ -7,12 +7,14 @@ import pytest
 from harness import eventually, expect
 from harness.plans import log_plans, logged_plans, nodes
 from harness.scene import Scene
+from harness.tour import tour_feeds
 
 GROWING = {
     *"outbox changes pending_changes users relations author_posts post_keys idempotency".split(),
-    *"likes counts markers posts pending_originals".split(),
+    *"likes counts markers posts pending_originals source_posts entries tallies".split(),
 }
 SMALL_INDEXES = {"outbox_marked", "users_hidden", "author_posts_pulled"}
+NEWEST_FIRST = {"source_posts_newest"}  # only the snapshot can use it, which reads up to a limit
 # The relay's search for overdue rows, looks at the heads of queues, and this test's own statements.
 MEANT_TO_SWEEP = [
     "due_at NOT BETWEEN",
@@ -41,6 +43,7 @@ def use_every_feature(stack):
     api.edit(ann, post, text="edited")
     api.mute(reader, bob)
     api.block(bob, scene.star)
+    tour_feeds(stack, ann, reader, post)
     api.set_user(bob, private=True)
     stack.drain()
     stack.flush_redis()
@@ -69,14 +72,14 @@ def scans(plan):
 def reads_everything(scan, first_columns):
     index = scan.get("Index Name")
     if not index:
-        return "TID Cond" not in scan
+        return "TID Cond" not in scan and "Recheck Cond" not in scan
     narrowed = re.search(rf"\b{first_columns[index]}\b", scan.get("Index Cond", ""))
-    return not narrowed and index not in SMALL_INDEXES
+    return not narrowed and index not in SMALL_INDEXES | NEWEST_FIRST
 
 
 @pytest.mark.parametrize("earlier_uses", [0, 1])
 def test_no_statement_reads_a_whole_table_that_was_small_when_analyzed(new_stack, earlier_uses):
-    stack = new_stack().without_fsync()
+    stack = new_stack({"reactions.kinds": "heart"}).without_fsync()
     for _ in range(earlier_uses):
         use_every_feature(stack)
     stack.sql_all("VACUUM ANALYZE")

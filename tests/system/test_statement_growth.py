@@ -8,10 +8,12 @@ from harness import ROOT, eventually, expect, ids
 from harness.events import Listener
 from harness.plans import log_plans, logged_plans, nodes
 from harness.proxy import statement_text
+from harness.tour import tour_feeds
 
 USUAL = 150  # enough to fill every page and batch
 LARGE = 10 * USUAL
 TABLES = "users relations author_posts post_keys idempotency likes counts markers posts".split()
+TABLES += ["source_posts", "entries", "tallies"]
 # Only feedctl, the console and an upgrade send these.
 NOT_THE_SERVERS = {"import_likes", "load_pulled", "move_reactions"}
 # A step of an erasure passes over the index entries of the rows that earlier steps deleted.
@@ -22,7 +24,7 @@ def records_of(name, size):
     """`size` of each thing that a user can have, and as many likes and replies on their post 0."""
     for n in range(size):
         followee, fan = f"{name}-followee{n}", f"{name}-fan{n}"
-        yield {"type": "post", "author": name, "key": n, "text": "own"}
+        yield {"type": "post", "author": name, "key": n, "text": "own", "topics": [name]}
         yield {"type": "post", "author": followee, "key": 0, "text": "followed"}
         yield {"type": "post", "author": fan, "text": "re", "reply_to": {"author": name, "key": 0}}
         yield {"type": "like", "user": name, "author": followee, "key": 0}
@@ -31,6 +33,12 @@ def records_of(name, size):
         yield {"type": "follow", "user": fan, "target": name}
         yield {"type": "mute", "user": name, "target": f"{name}-muted{n}"}
         yield {"type": "block", "user": name, "target": f"{name}-blocked{n}"}
+        yield {"type": "post", "author": fan, "text": "in", "group": name, "mentions": [name]}
+        yield {"type": "post", "author": fan, "text": "so", "repost_of": {"author": name, "key": 0}}
+        yield {"type": "bookmark", "user": name, "author": followee, "key": 0}
+        yield {"type": "reaction", "user": fan, "author": name, "key": 0, "kind": "heart"}
+        yield {"type": "membership", "user": fan, "group": name}
+        yield {"type": "list_member", "user": name, "list": name, "target": followee}
 
 
 def end_most_likes(stack, name):
@@ -56,6 +64,7 @@ def use_account(stack, name):
     expect(api.request("DELETE", f"/users/{name}/posts/1", name), 204)
     for relate in api.follow, api.mute, api.block:
         relate(name, f"{name}-stranger")
+    tour_feeds(stack, name, other, hit)
     api.set_user(name, private=True)
     newest = api.post_many(f"{name}-followee0", 40)[0]
     stack.drain()
@@ -113,12 +122,13 @@ def work_for_each_row(plans):
 
 
 def statement_names():
-    for path in [*ROOT.glob("src/store/data/*.sql"), ROOT / "src/markers/store.sql"]:
+    for path in [*ROOT.glob("src/store/data/*.sql"), *ROOT.glob("src/*/store.sql")]:
         yield from re.findall(r"^-- name: (?!routines_)(\w+)", path.read_text(), re.MULTILINE)
 
 
 def test_ten_times_the_account_is_no_more_work_for_each_row(new_stack):
-    stack = new_stack({"api.timeout": "60s", "postgres.timeout": "60s"}, pg=1).without_fsync()
+    settings = {"api.timeout": "60s", "postgres.timeout": "60s", "reactions.kinds": "heart"}
+    stack = new_stack(settings, pg=1).without_fsync()
     records = [*records_of("usual", USUAL), *records_of("large", LARGE)]
     stack.feedctl("import", "records", "-", input="\n".join(map(json.dumps, records)))
     stack.drain()

@@ -8,6 +8,7 @@ suites = {
   ],
   'cache': [cache, ['cache']],
   'http': [http, ['compression', 'frame_budget', 'target']],
+  'threads': [declare_dependency(link_with: parts['threads'], dependencies: feed), ['tree_walk']],
 }
 
 foreach suite, parts : suites

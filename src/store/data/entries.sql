@@ -26,7 +26,7 @@ LATERAL (
     SELECT string_agg(int8send(since) || int8send(owner), '')
     FROM (SELECT since, owner FROM entries
           WHERE (target, collection, tag) = (q.target, q.collection, q.tag)
-            AND since > 0 AND (since, owner) <= (q.since, q.owner)
+            AND -since < 0 AND (since, owner) <= (q.since, q.owner)
             AND shard_of(owner) NOT IN (TABLE foreign_shards)
           ORDER BY since DESC, owner DESC LIMIT q.most) AS page
 ) AS list
@@ -48,6 +48,6 @@ FROM unnest($1, $2) WITH ORDINALITY AS q(target, most, ordinal),
 LATERAL (
     SELECT string_agg(int8send(owner) || int8send(collection) || int8send(tag), '')
     FROM (SELECT * FROM entries
-          WHERE target = q.target AND since > 0 AND shard_of(owner) NOT IN (TABLE foreign_shards)
+          WHERE target = q.target AND -since < 0 AND shard_of(owner) NOT IN (TABLE foreign_shards)
           ORDER BY collection, tag, since LIMIT q.most) AS some_of_them
 ) AS list

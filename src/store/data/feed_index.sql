@@ -107,7 +107,7 @@ LATERAL (
     SELECT string_agg(int8send(author) || int8send(id), '')
     FROM (SELECT author, id FROM source_posts
           WHERE source IN (q.posts, q.comments) AND shard_of(author) NOT IN (TABLE foreign_shards)
-          LIMIT q.most) AS some_of_them
+          ORDER BY source, id LIMIT q.most) AS some_of_them
 ) AS list
 
 -- name: list_newest_replies

@@ -10,7 +10,7 @@ SELECT ordinal,
        find_repost(q.actor, q.post),
        (SELECT bit_or(choice_bits(entries, kinds)) FROM entries
         WHERE (shard, owner, target) = (shard_of(q.actor), q.actor, q.post)
-          AND since > 0 AND collection >= :COLLECTION_BOOKMARKS)
+          AND since + 0 > 0 AND collection + 0 >= :COLLECTION_BOOKMARKS)
 FROM unnest($1, $2, $3) WITH ORDINALITY AS q(actor, post, kinds, ordinal)
 
 -- name: load_recent_reactions
@@ -25,7 +25,7 @@ SELECT ordinal,
        (SELECT string_agg(int8send(target) || int8send(bits), '')
         FROM (SELECT target, choice_bits(entries, kinds) AS bits FROM entries
               WHERE (shard, owner) = (shard_of(q.actor), q.actor)
-                AND since > 0 AND collection >= :COLLECTION_BOOKMARKS
+                AND since + 0 > 0 AND collection + 0 >= :COLLECTION_BOOKMARKS
               ORDER BY target DESC LIMIT :RECENT_REACTIONS) AS recent)
 FROM unnest($1, $2) WITH ORDINALITY AS q(actor, kinds, ordinal)
 
@@ -46,7 +46,7 @@ FROM unnest($1, $2, $3, $4) WITH ORDINALITY AS q(liker, since, post, most, ordin
 LATERAL (
     SELECT string_agg(int8send(post), ''), min(since)
     FROM (SELECT post, since FROM likes
-          WHERE liker = q.liker AND since > 0 AND (since, post) <= (q.since, q.post)
+          WHERE liker = q.liker AND -since < 0 AND (since, post) <= (q.since, q.post)
           ORDER BY since DESC, post DESC LIMIT q.most + 1) AS page
 ) AS list
 

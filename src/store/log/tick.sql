@@ -34,7 +34,7 @@ SELECT (SELECT string_agg(int8send(author) || int8send(id), '')
                WHERE pulled AND shard_of(author) NOT IN (TABLE foreign_shards) ORDER BY id DESC LIMIT $1)
               UNION ALL
               (SELECT source, id FROM source_posts
-               WHERE shard_of(author) NOT IN (TABLE foreign_shards) ORDER BY id DESC LIMIT $1)
+               WHERE source <> 0 AND shard_of(author) NOT IN (TABLE foreign_shards) ORDER BY id DESC LIMIT $1)
               ORDER BY id DESC LIMIT $1) AS newest),
        (SELECT string_agg(int8send(number) || int8send(state::int8), '')
         FROM users WHERE state IN (:USER_SUSPENDED, :USER_ERASING)

@@ -17,6 +17,10 @@ ALTER TABLE author_posts ADD unlisted bool NOT NULL DEFAULT false,
 -- Packed as further entries: kind, source, post ...
 ALTER TABLE changes ADD sources bytea;
 
+-- A statement is planned once, perhaps while its table is so small that any index would do. So each
+-- partial index below spells its condition in a way of its own, and fits only the statements that
+-- spell it so.
+
 -- The posts of each topic and group, in their authors' shards. A deleted post has no row.
 CREATE TABLE source_posts (
     source int8 NOT NULL,
@@ -26,7 +30,7 @@ CREATE TABLE source_posts (
     PRIMARY KEY (shard, id, source)
 );
 CREATE INDEX source_posts_of_source ON source_posts (source, id) INCLUDE (author);
-CREATE INDEX source_posts_newest ON source_posts (id) INCLUDE (source, author);
+CREATE INDEX source_posts_newest ON source_posts (id) INCLUDE (source, author) WHERE source <> 0;
 
 -- See feed/entry.h. `since` is the id at which an entry began, or 0 once it has ended.
 CREATE TABLE entries (
@@ -41,9 +45,9 @@ CREATE TABLE entries (
     PRIMARY KEY (shard, owner, collection, tag, target)
 );
 CREATE INDEX entries_newest ON entries (shard, owner, collection, tag, since, target) WHERE since > 0;
-CREATE INDEX entries_of_target ON entries (target, collection, tag, since, owner) WHERE since > 0;
+CREATE INDEX entries_of_target ON entries (target, collection, tag, since, owner) WHERE -since < 0;
 CREATE INDEX entries_on_posts ON entries (shard, owner, target)
-    WHERE since > 0 AND collection >= :COLLECTION_BOOKMARKS;
+    WHERE since + 0 > 0 AND collection + 0 >= :COLLECTION_BOOKMARKS;
 CREATE INDEX entries_lapsing ON entries (until_ms) WHERE until_ms IS NOT NULL;
 
 -- As `counts`, for reactions and votes.

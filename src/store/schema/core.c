@@ -57,6 +57,7 @@ static const struct migration_task orphan_tasks[] = {
     {0},
 };
 
+/* 009_feeds.sql says why some conditions are spelled oddly. */
 static const struct migration_task feed_indexes[] = {
     {"author_posts_listed", .index = "author_posts (shard, author, id) WHERE NOT unlisted"},
     {"author_posts_public", .index = "author_posts (id) INCLUDE (author) "
@@ -68,7 +69,7 @@ static const struct migration_task feed_indexes[] = {
      .index = "posts (reply_to, id) WHERE reply_to IS NOT NULL AND author_name IS NULL"},
     {"posts_mentions", .index = "posts USING gin ((traits -> 'mentions')) WITH (fastupdate = off) "
                                 "WHERE traits ? 'mentions'"},
-    {"likes_newest", .index = "likes (liker, since, post) WHERE since > 0"},
+    {"likes_newest", .index = "likes (liker, since, post) WHERE -since < 0"},
     {"relations_lapsing", .index = "relations (mute_until_ms) WHERE mute_until_ms IS NOT NULL"},
     {0},
 };

@@ -1,12 +1,15 @@
-"""Users beside those of a History: one listens to a stream, one is erased, two are moderated."""
+"""Users beside those of a History: one listens to a stream, one is erased, and so on."""
 
 import contextlib
 import itertools
 import random
 import threading
 import time
+from collections.abc import Callable, Container
 
-from .client import CONNECTION_ERRORS
+import httpx
+
+from .client import CONNECTION_ERRORS, Client
 from .events import Listener, Unavailable
 from .history import NEVER, History
 from .routes import find_text
@@ -98,7 +101,8 @@ class Moderation:
 
     def assert_counts_equal_lists(self) -> None:
         api = self.stack.api
-        assert api.show("stranger", self.post)["counts"] == {
+        counts = api.show("stranger", self.post)["counts"]
+        assert counts.pop("reactions", {}) == {} and counts == {
             "likes": len(api.users(f"/post/{self.post}/likes", "stranger")),
             "replies": len(api.walk("stranger", f"/post/{self.post}/replies", limit=100)),
             "reposts": 0,
@@ -111,3 +115,97 @@ class Moderation:
                 "stranger", f"/users/{name}/posts", limit=100
             )
             assert api.profile(name)["posts"] == len(listed or [])
+
+
+class Community:
+    """Two users who join and leave, post in a group and a topic, react, vote and keep a list.
+
+    Each write is repeated until it is answered. Every feed and count must then agree with them.
+    """
+
+    def __init__(self, stack: Stack, history: History) -> None:
+        api, self.name = stack.api, f"community-of-{history.users[0]}"
+        self.stack, self.random = stack, random.Random(self.name)
+        self.members = [f"member{n}-of-{history.users[0]}" for n in range(2)]
+        self.reader = f"reader-of-{history.users[0]}"
+        api.make_group(self.name, *self.members)
+        api.put(self.reader, f"/lists/l/members/{self.reader}")
+        self.poll = api.post(self.name, poll={"options": ["a", "b"]})["id"]
+        self.posts: dict[str, list[tuple[str, str]]] = {"group": [], "topics": [], "reply_to": []}
+        self.chosen: dict[str, bool] = {}
+        self.votes: dict[str, int] = {}
+        self.unanswered: Callable[[Client], bool] | None = None
+
+    def _post(self) -> Callable[[Client], bool]:
+        author, field = self.random.choice(self.members), self.random.choice(list(self.posts))
+        value = {"group": self.name, "topics": [self.name], "reply_to": self.poll}[field]
+        body = {"text": "hello", "key": self.random.getrandbits(60), field: value}
+        body |= {"comment": True} if field == "reply_to" else {}
+
+        def send(api: Client) -> bool:
+            answer = api.request("POST", "/post", author, json=body)
+            if answer.is_success:
+                self.posts[field].append((answer.json()["id"], author))
+            return is_answered(answer)
+
+        return send
+
+    def _choose(self) -> Callable[[Client], bool]:
+        path = self.random.choice(
+            [
+                f"/groups/{self.name}/members/{self.reader}",
+                f"/topics/{self.name}/follow",
+                f"/post/{self.poll}/reactions/heart",
+                *(f"/lists/l/members/{member}" for member in self.members),
+            ]
+        )
+        wanted = self.chosen[path] = not self.chosen.get(path)
+        return lambda api: is_answered(api.request("PUT" if wanted else "DELETE", path, self.reader))
+
+    def _vote(self) -> Callable[[Client], bool]:
+        voter, option = self.random.choice(self.members), self.random.randrange(2)
+        self.votes[voter] = option
+        path, body = f"/post/{self.poll}/vote", {"option": option}
+        return lambda api: is_answered(api.request("PUT", path, voter, json=body))
+
+    def _try(self) -> bool:
+        with contextlib.suppress(*CONNECTION_ERRORS), self.random.choice(self.stack.apis).clone() as api:
+            if self.unanswered is None or self.unanswered(api):
+                self.unanswered = None
+        return self.unanswered is None
+
+    def act(self) -> None:
+        time.sleep(0.1)
+        self.unanswered = self.unanswered or self.random.choice([self._post, self._choose, self._vote])()
+        self._try()
+
+    def finish(self) -> None:
+        eventually(self._try)
+
+    def assert_all_holds(self) -> None:
+        api, name, reader = self.stack.api, self.name, self.reader
+
+        def newest(*fields: str, by: Container[str] = self.members) -> list[str]:
+            found = [id for field in fields for id, author in self.posts[field] if author in by]
+            return sorted(found, key=int, reverse=True)
+
+        # An attempt that seemed to fail may land after a later write, so the lists say what holds.
+        is_member = reader in api.users(f"/groups/{name}/members")
+        follows = name in api.page(reader, "/topics")["topics"]
+        listed = api.users("/lists/l/members", reader)
+        assert api.walk(reader, f"/groups/{name}/posts", 100) == newest("group")
+        assert api.walk(reader, f"/topics/{name}/posts", 100) == newest("topics")
+        assert api.walk(reader, "/lists/l/posts", 100) == newest("topics", by=listed)
+        assert api.walk(reader, limit=100) == newest(*["group"] * is_member, *["topics"] * follows)
+        assert api.walk(reader, f"/post/{self.poll}/replies", 100) == newest("reply_to")
+
+        poll = api.show(reader, self.poll)
+        hearts = api.users(f"/post/{self.poll}/reactions/heart")
+        assert poll["counts"]["reactions"].get("heart", 0) == len(hearts)
+        votes = [api.show(voter, self.poll, **{"with": "vote"})["vote"] for voter in self.votes]
+        assert None not in votes and poll["poll"]["votes"] == [votes.count(0), votes.count(1)]
+
+
+def is_answered(answer: httpx.Response) -> bool:
+    assert answer.is_success or answer.status_code == 503, answer.text
+    return answer.is_success

@@ -26,7 +26,7 @@ class Route(NamedTuple):
     @property
     def parameters(self) -> set[str]:
         text = self.parameters_in_c
-        while macro := re.search(r"[A-Z_]+", text):
+        while macro := re.search(r"[A-Z][A-Z_]+", text):
             text = text.replace(macro[0], MACROS.get(macro[0], ""), 1)
         return set(re.findall(r"\w+", text))
 

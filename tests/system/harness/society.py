@@ -26,12 +26,13 @@ class Post:
         return self.repost_of if self.repost_of and not self.text else self
 
     @property
+    def root(self) -> "Post":
+        return self.reply_to.root if self.reply_to else self
+
+    @property
     def owners(self) -> set[str]:
         """The authors of a reply's parent, and of the first post of its thread."""
-        root = self
-        while root.reply_to:
-            root = root.reply_to
-        return {self.reply_to.author, root.author} if self.reply_to else set()
+        return {self.reply_to.author, self.root.author} if self.reply_to else set()
 
 
 def without_repeats(posts: list[Post]) -> list[Post]:
@@ -64,6 +65,9 @@ class Society:
         user = self.users[name]
         admitted = not user.private or viewer == name or name in self.users[viewer].following
         return admitted and not user.suspended and not self.blocked(viewer, name)
+
+    def is_public(self, post: Post) -> bool:
+        return not any(self.users[each.author].private for each in (post, post.root))
 
     def _is_admitted(self, viewer: str, name: str) -> bool:
         user = self.users[name]

@@ -7,11 +7,13 @@ import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-from .guests import Audience, Leaver, Moderation
+from .guests import Audience, Community, Leaver, Moderation
 from .history import History, Span
 from .outcome import assert_exact, resolve_doubts
 from .people import Person
 from .stack import Stack, eventually
+
+Actor = Person | Moderation | Community
 
 
 def gather_people(stack: Stack, history: History) -> Iterator[Person]:
@@ -22,11 +24,11 @@ def gather_people(stack: Stack, history: History) -> Iterator[Person]:
 
 
 def act_during(
-    events: Callable[[], object], people: list[Person | Moderation], leaver: Leaver
+    events: Callable[[], object], people: list[Actor], leaver: Leaver
 ) -> None:
     over = threading.Event()
 
-    def live(person: Person | Moderation) -> None:
+    def live(person: Actor) -> None:
         while not over.wait(0.04):
             person.act()
 
@@ -70,7 +72,9 @@ def run_round(stack: Stack, history: History, events: Callable[[], object]) -> f
             person.arrive(follows=4)
         audience = cleanup.enter_context(contextlib.closing(Audience(stack, history)))
         moderation = Moderation(stack, history)
-        act_during(events, [*people, moderation], leaver := Leaver(stack, history))
+        has_reactions = stack.feedctl_json("config", "show")["settings"]["reactions.kinds"]
+        communities = [Community(stack, history)] if has_reactions else []
+        act_during(events, [*people, moderation, *communities], leaver := Leaver(stack, history))
 
         back = time.monotonic()
         wait_for_parts(stack)
@@ -85,6 +89,9 @@ def run_round(stack: Stack, history: History, events: Callable[[], object]) -> f
         history.owed["streamed posts"] += audience.assert_heard_all()
         leaver.assert_gone()
         within_ten_seconds(moderation.assert_counts_equal_lists)
+        for community in communities:
+            community.finish()
+            within_ten_seconds(community.assert_all_holds)
         for person in people:
             eventually(person.poll)
     history.check_pages()

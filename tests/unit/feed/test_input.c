@@ -86,7 +86,7 @@ TEST(a_post_is_rendered_as_it_was_given)
                         "\"data\":{\"z\":1,\"a\":[0.5]},\"key\":\"k\","
                         "\"created_at\":\"2000-01-01T00:00:01.678Z\","
                         "\"counts\":{\"likes\":9223372036854775807,\"replies\":0,"
-                        "\"reposts\":10,\"partial\":true}");
+                        "\"reposts\":10,\"partial\":true");
     buf_fini(&json);
     content_fini(&content);
 }

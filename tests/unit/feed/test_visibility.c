@@ -47,6 +47,30 @@ TEST(a_block_takes_replies_out_of_the_thread_for_all_but_their_writer)
     assert_int_equal(judge_in(PLACE_THREAD, facts), VERDICT_SHOWN);
 }
 
+TEST(a_groups_privacy_takes_the_place_of_all_other)
+{
+    struct post_facts facts = {.author = closed, .root_author = closed, .group.exists = true};
+    assert_int_equal(judge_in(PLACE_FEED, facts), VERDICT_SHOWN);
+    facts.group.account_status.is_private = facts.reach.is_mentioned = true;
+    assert_int_equal(judge_in(PLACE_FEED, facts), VERDICT_PRIVATE_GROUP);
+    facts.group.is_member = true;
+    assert_int_equal(judge_in(PLACE_FEED, facts), VERDICT_SHOWN);
+    facts.group.account_status.state = USER_ERASING;
+    assert_int_equal(judge_in(PLACE_ALONE, facts), VERDICT_DELETED);
+}
+
+TEST(a_comment_needs_only_its_threads_first_post)
+{
+    struct post_facts facts = {.author = closed, .parent_author = closed, .is_comment = true};
+    assert_int_equal(judge_in(PLACE_THREAD, facts), VERDICT_SHOWN);
+    facts.root_reach.audience = AUDIENCE_FOLLOWERS;
+    assert_int_equal(judge_in(PLACE_THREAD, facts), VERDICT_THREAD_AUDIENCE);
+    facts.root_author = followed;
+    assert_int_equal(judge_in(PLACE_THREAD, facts), VERDICT_SHOWN);
+    facts.root_reach.audience = AUDIENCE_MENTIONED;
+    assert_int_equal(judge_in(PLACE_THREAD, facts), VERDICT_THREAD_AUDIENCE);
+}
+
 TEST(every_verdict_has_its_words)
 {
     for (enum verdict verdict = VERDICT_SHOWN; verdict <= VERDICT_REPLY_TO_MUTED; verdict++)
@@ -60,6 +84,8 @@ int main(void)
         cmocka_unit_test(a_reply_under_a_private_account_is_for_its_followers_and_its_writer),
         cmocka_unit_test(a_reply_to_a_muted_or_blocked_account_stays_out_of_the_home_feed_alone),
         cmocka_unit_test(a_block_takes_replies_out_of_the_thread_for_all_but_their_writer),
+        cmocka_unit_test(a_groups_privacy_takes_the_place_of_all_other),
+        cmocka_unit_test(a_comment_needs_only_its_threads_first_post),
         cmocka_unit_test(every_verdict_has_its_words),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -62,7 +62,7 @@ LANGUAGE plpgsql AS $$
 BEGIN
     UPDATE entries SET since = 0
     WHERE (shard, owner, collection, tag, target) = (shard_of(whose), whose, in_collection, 0, on_target)
-      AND since + 0 > 0; -- spelled so that only the primary key fits
+      AND since <> 0;
     RETURN FOUND;
 END $$;
 
@@ -110,8 +110,8 @@ BEGIN
             relation := load_relation(was.owner, was.target);
         ELSIF was.collection = :COLLECTION_VOTES THEN
             SELECT * INTO whole FROM entries
-            WHERE (shard, owner, target) = (was.shard, was.owner, was.target) AND since > 0
-              AND collection >= :COLLECTION_BOOKMARKS AND collection + 0 = :COLLECTION_VOTES
+            WHERE (shard, owner, target) = (was.shard, was.owner, was.target) AND since + 0 > 0
+              AND collection + 0 >= :COLLECTION_BOOKMARKS AND collection + 0 = :COLLECTION_VOTES
               AND tag <> was.tag;
         END IF;
 

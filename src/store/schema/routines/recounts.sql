@@ -51,7 +51,7 @@ BEGIN
             (SELECT id FROM author_posts WHERE (shard, author) = (home, whose) AND id > boundary
              ORDER BY id OFFSET 250 LIMIT 1),
             (SELECT target FROM entries WHERE (shard, owner) = (home, whose) AND target > boundary
-               AND since > 0 AND collection >= :COLLECTION_BOOKMARKS ORDER BY target OFFSET 250 LIMIT 1),
+               AND since + 0 > 0 AND collection + 0 >= :COLLECTION_BOOKMARKS ORDER BY target OFFSET 250 LIMIT 1),
             (SELECT other FROM relations WHERE (shard, owner) = (home, whose) AND other > boundary
              ORDER BY other OFFSET 250 LIMIT 1));
     END IF;
@@ -61,7 +61,7 @@ BEGIN
         (SELECT id FROM author_posts WHERE (shard, author) = (home, whose) AND id <= boundary
          ORDER BY id DESC OFFSET 250 LIMIT 1),
         (SELECT target FROM entries WHERE (shard, owner) = (home, whose) AND target <= boundary
-           AND since > 0 AND collection >= :COLLECTION_BOOKMARKS ORDER BY target DESC OFFSET 250 LIMIT 1),
+           AND since + 0 > 0 AND collection + 0 >= :COLLECTION_BOOKMARKS ORDER BY target DESC OFFSET 250 LIMIT 1),
         (SELECT other FROM relations WHERE (shard, owner) = (home, whose) AND other <= boundary
          ORDER BY other DESC OFFSET 250 LIMIT 1));
 END $$;
@@ -75,7 +75,7 @@ BEGIN
     WHERE (shard, liker) = (shard_of(whose), whose) AND post > low AND post <= high AND since > 0;
     PERFORM count_entries(array_agg(stored), step) FROM entries AS stored
     WHERE (shard, owner) = (shard_of(whose), whose) AND target > low AND target <= high
-      AND since > 0 AND collection >= :COLLECTION_BOOKMARKS;
+      AND since + 0 > 0 AND collection + 0 >= :COLLECTION_BOOKMARKS;
     PERFORM count_links(array_agg(stored), step), queue_originals(array_agg(shard), array_agg(id))
     FROM author_posts AS stored
     WHERE (shard, author) = (shard_of(whose), whose) AND id > low AND id <= high;

@@ -1,0 +1,51 @@
+"""Uses each route of the feeds besides the home feed, for the tests of statements' plans."""
+
+from .client import Client, expect
+from .events import Listener
+from .social import EVERYTHING, in_seconds, thread
+from .stack import Stack, eventually
+
+
+def read_on(api: Client, user: str, path: str, **query: str) -> None:
+    if cursor := api.page(user, path, **query)["next"]:
+        api.page(user, path, cursor=cursor)
+
+
+def tour_feeds(stack: Stack, name: str, other: str, hit: str) -> None:
+    """`name` is also that of a topic, a group and a list. `hit` is a public post of theirs."""
+    api = stack.api
+    api.make_group(name, name)
+    for path in f"topics/{name}/follow", f"lists/{name}/members/{other}", f"post/{hit}/pin":
+        api.put(name, f"/{path}")
+    for path in "bookmark", "reactions/heart":
+        api.put(name, f"/post/{hit}/{path}")
+    api.put(name, "/muted-words/soon", until=in_seconds(1))
+    api.put(name, f"/mutes/{name}-soon", until=in_seconds(1))
+    api.set_user(f"{name}-shy", private=True)
+    api.put(name, f"/follow-requests/{name}-shy")
+    api.put(f"{name}-shy", f"/followers/{name}")
+    api.post(other, mentions=[name], expires_at=in_seconds(3600))
+    poll = api.post(name, group=name, poll={"options": ["a", "b"]})["id"]
+    api.put(name, f"/post/{poll}/vote", option=1)
+    api.remove(name, f"/post/{hit}/replies/{api.post(other, reply_to=hit, comment=True)['id']}")
+
+    feeds = [f"/{kind}/{name}/posts" for kind in ("topics", "groups", "lists")]
+    for path in *feeds, "/feed/public", f"/post/{hit}/quotes":
+        since = api.page(name, path)["newer"]
+        fields = {"group": name} if "groups" in path else {"topics": [name], "repost_of": hit}
+        newest = [api.post(name if "groups" in path else other, **fields) for _ in range(34)][-1]
+        with Listener(api, name, since, feed=path) as stream:
+            stream.until(newest["id"])
+        read_on(api, name, path, **EVERYTHING)
+    for path in "/bookmarks", f"/users/{name}/likes", f"/users/{name}/pins":
+        read_on(api, name, path, **EVERYTHING)
+    lists = [f"/groups/{name}/members", f"/lists/{name}/members", f"/post/{hit}/reactions/heart"]
+    for path in *lists, "/topics", "/groups", "/lists", "/follow-requests":
+        read_on(api, name, path)
+    read_on(api, other, f"/post/{hit}/thread")
+    thread(api, name, poll)
+    expect(api.get("/users", name, id=other), 200)
+    eventually(lambda: not api.page(name, "/muted-words")["muted_words"])
+    api.remove(name, f"/lists/{name}")
+    api.remove(None, f"/groups/{name}")
+    stack.feedctl("drain", "--timeout", "5m")
