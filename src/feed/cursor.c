@@ -211,8 +211,11 @@ bool walk_from_ranked(struct walk *walk, struct numbers *left, const char *curso
         !resume_walk(walk, parts, polling))
         return false;
     left->count = 0;
-    for (size_t i = WALK_NUMBERS; i < parts.count; i++)
+    for (size_t i = WALK_NUMBERS; i < parts.count; i++) {
+        if (numbers[i] <= 0)
+            return false;
         numbers_add(left, numbers[i]);
+    }
     return true;
 }
 

@@ -30,7 +30,7 @@ struct thread thread_under(int64_t id, int64_t author, const struct outline *out
 {
     struct thread thread = outline->thread;
     if (thread.root_author == 0)
-        return (struct thread){author, author, id, traits_restrict(&outline->traits)};
+        return (struct thread){author, author, id, traits_restrict(&outline->traits), false};
     thread.parent_author = author;
     return thread;
 }

@@ -35,6 +35,7 @@ struct thread {
     int64_t root_author; /* of the thread's first post */
     int64_t root;        /* that post; 0 if it was missing from an import */
     bool is_restricted;  /* by that post's audience or group */
+    bool is_cut;         /* a post above it is missing, so this is a guess, and is not stored */
 };
 
 /* What the rules need to know of a post besides its author. A copy may be cut as its traits may. */

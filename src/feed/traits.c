@@ -214,7 +214,8 @@ bool traits_read(char **stored, const json_t *object, const uint8_t *hash_key, s
     json_object_set_new(reading.stored, "shown", reading.shown);
     bool valid = read_topics(&reading) && read_mentions(&reading) && read_audience(&reading) &&
                  read_flag(&reading, "comment") && read_flag(&reading, "detached") &&
-                 read_group(&reading) && read_reply_policy(&reading) &&
+                 read_flag(&reading, "restricted_thread") && read_group(&reading) &&
+                 read_reply_policy(&reading) &&
                  read_time(&reading, object, "expires_at", reading.shown, "expires_ms") &&
                  read_poll(&reading) && add_sources(&reading);
     bool has_any = valid && json_object_size(reading.shown) > 0;
@@ -260,6 +261,7 @@ void traits_decode(struct traits *traits, const char *stored)
     traits->option_count = (uint8_t)json_integer_value(json_object_get(all, "options"));
     traits->is_comment = json_is_true(json_object_get(all, "comment"));
     traits->is_detached = json_is_true(json_object_get(all, "detached"));
+    traits->has_restricted_thread = json_is_true(json_object_get(all, "restricted_thread"));
     traits->source_count =
         copy_numbers(json_object_get(all, "sources"), traits->numbers, TOPICS_MAX);
     traits->mention_count = copy_numbers(json_object_get(all, "mentions"),

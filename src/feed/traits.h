@@ -44,14 +44,16 @@ struct traits {
     uint8_t source_count;
     uint8_t mention_count;
     bool is_comment;
-    bool is_detached;                           /* from its thread */
+    bool is_detached;           /* from its thread */
+    bool has_restricted_thread; /* as an export says, for a reply whose first post may be missing */
     int64_t numbers[TOPICS_MAX + MENTIONS_MAX]; /* its sources, and then the mentioned users */
 };
 
 #define TRAIT_FIELDS \
     "topics", "mentions", "audience", "comment", "group", "reply_policy", "expires_at", "poll"
 
-/* Takes those fields, and "detached". `*stored` is NULL or for the caller to free. */
+/* Takes those fields, "detached" and "restricted_thread". `*stored` is NULL or for the caller to
+ * free. */
 bool traits_read(char **stored, const json_t *object, const uint8_t *hash_key, struct error *error);
 
 /* For a reply, which stays in the group of its parent. It replaces `*stored`. */

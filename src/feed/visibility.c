@@ -71,6 +71,24 @@ enum verdict judge_post(const struct post_facts *facts)
     return verdict != VERDICT_SHOWN ? verdict : judge_wishes(facts);
 }
 
+static bool is_never_reached(struct reach reach, const struct access *author)
+{
+    return reach.audience == AUDIENCE_MENTIONED && !is_reached(reach, author);
+}
+
+bool post_is_withheld(const struct post_facts *facts, bool heeds_privacy)
+{
+    if (facts->author.is_self)
+        return false;
+    if (is_never_reached(facts->reach, &facts->author) ||
+        is_never_reached(facts->root_reach, &facts->root_author) ||
+        !may_see_profile(&facts->author) || facts->author.relation.muting)
+        return true;
+    enum verdict verdict = judge_privacy(facts);
+    return verdict == VERDICT_PRIVATE_GROUP || verdict == VERDICT_AUDIENCE ||
+           (verdict == VERDICT_PRIVATE && heeds_privacy);
+}
+
 bool post_is_public(const struct post_facts *facts)
 {
     return !facts->group.exists && facts->reach.audience == AUDIENCE_PUBLIC &&

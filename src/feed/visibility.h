@@ -81,6 +81,13 @@ enum verdict {
 /* The one rule for posts. A plain repost also needs its original to be shown. */
 enum verdict judge_post(const struct post_facts *facts);
 
+/*
+ * Whether a stream need not, and so must not, say what becomes of a post: the viewer could never
+ * see it, or has lost it with its author or group. Not all streams hear of an author who turns
+ * private.
+ */
+bool post_is_withheld(const struct post_facts *facts, bool heeds_privacy);
+
 /* Only such a post reaches topics and the public feed, or can be reposted. */
 bool post_is_public(const struct post_facts *facts);
 

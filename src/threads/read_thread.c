@@ -125,6 +125,8 @@ static void start_walk(void *context)
     add_slot(op, op->top_id, 0);
     if (op->page->is_first)
         tree_walk_start(&op->page->walk, op->top_id);
+    if (op->page->walk.top != op->top_id || (op->top.stored->plain && op->top.visible.post == NULL))
+        steps_fail(&op->steps, no_such_post());
 }
 
 static void list_gaps(void *context)
@@ -161,7 +163,7 @@ static void learn_gaps(void *context)
     struct tree_item *last = &walk->items[walk->count - 1];
     if (last->kind == TREE_CLIMB && last->wanted > 0 && loaded_parent(op) != 0)
         numbers_add(&last->found, loaded_parent(op));
-    tree_walk_learn(walk, op->top_id);
+    tree_walk_learn(walk);
     steps_jump(&op->steps, list_gaps);
 }
 
@@ -193,7 +195,8 @@ static void keep_replies(void *context)
     op->at = slot_count(op) - 1;
     if (walk->count > 0 && op->shown < op->page->limit && op->listings < LISTINGS_MAX)
         steps_jump(&op->steps, list_gaps);
-    else if (op->top.visible.post == NULL && op->shown == 0 && op->page->is_first)
+    else if (op->top.visible.post == NULL && op->shown == 0 && op->page->is_first &&
+             walk->count == 0)
         steps_fail(&op->steps, no_such_post());
 }
 
@@ -206,7 +209,8 @@ static void load_parent(void *context)
     while (op->at > 0 && slots[op->at - 1].id != 0)
         op->at--;
     if (op->at > 0) {
-        hydrate(op->service, &op->hydration, &slots[op->at].id, 1, AWAIT(&op->steps));
+        if (!steps_fail(&op->steps, requester_check(op->page->requester)))
+            hydrate(op->service, &op->hydration, &slots[op->at].id, 1, AWAIT(&op->steps));
         return;
     }
     op->more_ancestors = slots[0].depth < 0;

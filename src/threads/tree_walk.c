@@ -8,7 +8,8 @@
 
 enum {
     FRAME_NUMBERS = 3,
-    FRAMES_MAX = (CURSOR_NUMBERS_MAX - 1) / FRAME_NUMBERS - 1,
+    HEAD_NUMBERS = 2,
+    FRAMES_MAX = (CURSOR_NUMBERS_MAX - HEAD_NUMBERS) / FRAME_NUMBERS - 1,
 };
 
 static void add_item(struct buf *items, enum tree_item_kind kind, int64_t parent, int64_t id,
@@ -30,6 +31,7 @@ void tree_walk_start(struct tree_walk *walk, int64_t post)
     struct buf items = {0};
     add_item(&items, TREE_GAP, post, 0, 1);
     replace_items(walk, &items);
+    walk->top = post;
 }
 
 /* Turns the items from `first` on into one for each level. The first at a level covers the others.
@@ -87,14 +89,14 @@ static void add_level_above(struct buf *items, const struct tree_item *climb)
         add_item(items, TREE_CLIMB, 0, climb->found.items[0], climb->depth - 1);
 }
 
-void tree_walk_learn(struct tree_walk *walk, int64_t top)
+void tree_walk_learn(struct tree_walk *walk)
 {
     struct buf items = {0};
     for (struct tree_item *item = walk->items; item < walk->items + walk->count; item++) {
         if (item->wanted == 0)
             buf_add(&items, item, sizeof *item);
         else if (item->kind == TREE_GAP)
-            add_children(&items, item, top);
+            add_children(&items, item, walk->top);
         else
             add_level_above(&items, item);
     }
@@ -130,6 +132,7 @@ void tree_walk_to_next(struct tree_walk *walk, struct buf *cursor)
         walk->count = FRAMES_MAX + 1;
     }
     struct numbers numbers = {0};
+    numbers_add(&numbers, walk->top);
     numbers_add(&numbers, walk->shown_depth);
     for (size_t i = 0; i < walk->count; i++) {
         numbers_add(&numbers, walk->items[i].parent);
@@ -140,20 +143,29 @@ void tree_walk_to_next(struct tree_walk *walk, struct buf *cursor)
     numbers_fini(&numbers);
 }
 
+/* As fold() leaves them, each is less deep than the last, and only the last can be a climb. */
+static bool is_valid_frame(const int64_t *frame, int64_t below_depth, bool is_last)
+{
+    return (frame[0] > 0 || (frame[0] == 0 && is_last)) && frame[1] >= 0 && frame[1] < INT64_MAX &&
+           frame[2] > 0 && frame[2] < below_depth;
+}
+
 bool tree_walk_from_next(struct tree_walk *walk, const char *cursor)
 {
     struct numbers numbers = {0};
     struct buf items = {0};
     bool valid = thread_position_from_next(&numbers, cursor) &&
-                 numbers.count % FRAME_NUMBERS == 1 && numbers.items[0] >= 0;
-    for (size_t i = 1; valid && i < numbers.count; i += FRAME_NUMBERS) {
+                 numbers.count % FRAME_NUMBERS == HEAD_NUMBERS && numbers.items[1] >= 0;
+    for (size_t i = HEAD_NUMBERS; valid && i < numbers.count; i += FRAME_NUMBERS) {
         const int64_t *frame = &numbers.items[i];
-        valid = frame[1] >= 0 && frame[1] < INT64_MAX && frame[2] > 0 && frame[2] < INT32_MAX;
+        valid = is_valid_frame(frame, i > HEAD_NUMBERS ? frame[-1] : INT32_MAX,
+                               i + FRAME_NUMBERS == numbers.count);
         add_item(&items, frame[0] != 0 ? TREE_GAP : TREE_CLIMB, frame[0], frame[1], frame[2]);
     }
     if (valid) {
         replace_items(walk, &items);
-        walk->shown_depth = numbers.items[0];
+        walk->top = numbers.items[0];
+        walk->shown_depth = numbers.items[1];
     } else {
         buf_fini(&items);
     }

@@ -39,6 +39,7 @@ struct tree_item {
 struct tree_walk {
     struct tree_item *items;
     size_t count;
+    int64_t top;         /* the first post, which imports can put below itself */
     int64_t shown_depth; /* the client has every post down to here, above the next reply */
 };
 
@@ -48,8 +49,8 @@ void tree_walk_start(struct tree_walk *walk, int64_t post);
  * none. */
 bool tree_walk_ask(struct tree_walk *walk, size_t replies);
 
-/* Takes in what was found. `top` is the first post, which imports can put below itself. */
-void tree_walk_learn(struct tree_walk *walk, int64_t top);
+/* Takes in what was found. */
+void tree_walk_learn(struct tree_walk *walk);
 
 /* Moves up to `most` replies to `replies`, as far as they are known with no gap. Returns how many.
  */

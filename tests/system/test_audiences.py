@@ -91,6 +91,7 @@ def test_a_stream_is_not_told_of_posts_that_were_never_its_readers(stack, api, c
     post = api.post(ann)["id"]
     unseen = [
         api.post(ann, audience="mentioned"),
+        api.post(ann, reply_to=api.post(user(), audience="mentioned", mentions=[ann])["id"]),
         api.post(ann, reply_to=post, comment=True),
         api.post(ann, group=api.make_group(user(), ann, private=True)),
     ]
@@ -101,6 +102,71 @@ def test_a_stream_is_not_told_of_posts_that_were_never_its_readers(stack, api, c
             api.delete(ann, each["id"])
         api.delete(ann, post)
         assert stream.next() == ("delete", {"id": post})
+
+
+@pytest.mark.parametrize("path", ["/lists/l/posts", "/post/{}/quotes", "/feed/public"])
+def test_a_stream_of_strangers_is_not_told_of_what_they_withhold(stack, api, user, path):
+    reader, ann, shy, rude = (user() for _ in range(4))
+    quoted = api.post(user())["id"]
+    api.set_user(shy, private=True)
+    api.block(rude, reader)
+    for member in ann, shy, rude:
+        api.put(reader, f"/lists/l/members/{member}")
+    group = api.make_group(user(), ann, private=True)
+    drafts = [(shy, {}), (rude, {}), (ann, {"audience": "followers"}), (ann, {"group": group})]
+    unseen = [api.post(author, repost_of=quoted, **fields) for author, fields in drafts]
+    seen = api.post(ann, repost_of=quoted)["id"]
+    stack.drain()
+    with Listener(api, reader, feed=path.format(quoted)) as stream:
+        api.make_group(user(), private=True)
+        for each in unseen:
+            api.edit(each["author"], each["id"], text="edited")
+            api.delete(each["author"], each["id"])
+        api.delete(ann, seen)
+        assert stream.next() == ("delete", {"id": seen})
+
+
+def test_a_post_for_some_is_in_no_count(stack, api, cast):
+    ann, post = cast["ann"], api.post(cast["stranger"])["id"]
+    made = {
+        audience: [
+            api.post(ann, audience=audience, **{link: post})["id"]
+            for link in ("reply_to", "repost_of")
+        ]
+        for audience in ("followers", "mentioned", "public")
+    }
+    for deleted in [], made["followers"]:
+        for each in deleted:
+            api.delete(ann, each)
+        stack.drain()
+        assert api.profile(ann)["posts"] == 2
+        eventually(lambda: api.show(ann, post)["counts"]["replies"] == 1)
+        assert api.show(ann, post)["counts"]["reposts"] == 1
+
+
+@pytest.mark.parametrize("audience", ["followers", "public"])
+def test_an_exported_reply_stays_closed_until_its_thread_is_there(api, cast, new_stack, audience):
+    ann, fan, stranger = cast["ann"], cast["fan"], cast["stranger"]
+    api.set_user(ann, private=audience == "public")
+    reply = api.post(fan, reply_to=api.post(ann, audience=audience)["id"])["id"]
+    deeper = api.post(fan, reply_to=reply)["id"]
+    copy = new_stack()
+    for name, seen_by in (fan, "fan"), (ann, "ann fan"):
+        copy.feedctl("import", "records", "-", input=api.export(name))
+        copy.drain()
+        assert [who_sees(copy.api, cast, each) for each in (reply, deeper)] == [seen_by] * 2
+        assert copy.api.export(fan).count('"restricted_thread":true') == 2
+    assert copy.api.walk(stranger, f"/users/{fan}/posts") == []
+
+
+def test_an_unfollow_takes_back_what_has_become_an_outside_reply(stack, api, cast):
+    ann, fan, named = cast["ann"], cast["fan"], cast["named"]
+    api.follow(fan, named)
+    api.post(ann, reply_to=api.post(named)["id"])
+    stack.drain()
+    with Listener(api, fan, exclude="outside_replies") as stream:
+        api.unfollow(fan, named)
+        assert [stream.next(), stream.next()] == [("retract", {"user": named}), ("refresh", {})]
 
 
 def test_an_unfollow_takes_back_others_replies_in_a_thread_for_followers(stack, api, cast):

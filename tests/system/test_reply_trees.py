@@ -7,7 +7,7 @@ import pytest
 
 from harness import eventually, expect, ids, invalid, not_found, problem
 from harness.proxy import Proxy, statement_text
-from harness.social import sees, shape, thread
+from harness.social import sees, shape, thread, try_post
 
 
 @pytest.fixture
@@ -44,6 +44,26 @@ def test_a_thread_keeps_its_shape_around_what_is_gone_or_unseen(stack, api, user
     assert thread(api, reader, deleted)[0]["post"] == {"id": deleted, "unavailable": True}
     not_found(api.get(f"/post/{gone_leaf}/thread", reader))
     invalid(api.get(f"/post/{root}/thread", cursor=api.page(bob)["newer"]), "cursor")
+
+
+def test_a_thread_says_nothing_of_a_post_that_is_unseen(api, user):
+    ann, stranger = user(), user()
+    root = api.post(user())["id"]
+    for _ in range(2):
+        api.post(ann, reply_to=root)
+    repost = expect(try_post(api, ann, text=None, repost_of=root, audience="followers"), 201)
+    not_found(api.get(f"/post/{repost['id']}/thread", stranger))
+
+    api.post(ann, key="secret", audience="mentioned")
+    cursor = thread(api, stranger, root, 1)[0]["next"]
+    not_found(api.get(f"/users/{ann}/posts/secret/thread", stranger, cursor=cursor))
+
+
+def test_a_deletion_that_is_cut_short_leaves_the_replies_below_in_place(new_stack):
+    stack = new_stack()
+    posts = import_tree(stack, "ann", [0, 1])
+    stack.sql_all(f"DELETE FROM author_posts WHERE id = {posts[1]}")
+    assert [id for id, *_ in shape(thread(stack.api, "bob", posts[0]))] == posts[1:]
 
 
 def import_tree(stack, author, parents):

@@ -15,8 +15,9 @@
 #include "store/data/threads.h"
 #include "store/data/users.h"
 
-static step_fn list_rows, load_details, find_links, write_lines;
-static step_fn *const steps[] = {list_rows, load_details, find_links, write_lines, NULL};
+static step_fn list_rows, load_details, find_links, load_owners, write_lines;
+static step_fn *const steps[] = {list_rows,   load_details, find_links,
+                                 load_owners, write_lines,  NULL};
 
 struct operation {
     struct steps steps;
@@ -105,12 +106,33 @@ static void find_links(void *context)
             threads_find_links(op->batch->store, &op->posts[i], AWAIT(&op->steps));
 }
 
-static void add_post(struct buf *out, const struct post *post)
+static void load_owners(void *context)
+{
+    struct operation *op = context;
+    for (size_t i = 0; i < op->rows.count; i++)
+        if (op->posts[i].thread.root_author != 0)
+            users_load_profile(op->batch->store, op->posts[i].thread.root_author, &op->others[i],
+                               AWAIT(&op->steps));
+}
+
+/* The first post of a thread may be deleted, or in an export that is imported later or never. */
+static bool has_restricted_thread(const struct post *post, const struct profile *owner)
+{
+    struct traits traits;
+    traits_decode(&traits, post->content.traits);
+    if (post->thread.root_author == 0 || post->thread.is_cut)
+        return traits.has_restricted_thread;
+    return traits.group == 0 && (post->thread.is_restricted || owner->account_status.is_private);
+}
+
+static void add_post(struct buf *out, const struct post *post, const struct profile *owner)
 {
     if (post_is_deleted(post))
         return;
     buf_add_string(out, "{\"type\":\"post\",");
     post_render_stored(post, out);
+    if (has_restricted_thread(post, owner))
+        buf_add_string(out, ",\"restricted_thread\":true");
     buf_add_string(out, "}\n");
 }
 
@@ -139,7 +161,7 @@ static void add_row(struct operation *op, size_t index)
     const char *name = op->batch->user.name;
     struct buf *out = op->batch->out;
     if (op->kind == EXPORT_POSTS) {
-        add_post(out, &op->posts[index]);
+        add_post(out, &op->posts[index], &op->others[index]);
     } else if (op->kind == EXPORT_RELATIONS) {
         add_relations(out, name, op->others[index].name, row->values);
     } else if (op->kind == EXPORT_LIKES && row->values[0] > 0) {

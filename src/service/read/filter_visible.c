@@ -282,6 +282,10 @@ static bool learn_of_links(const struct visibility_filter *filter, const struct 
     facts->is_comment = traits->is_comment && links->thread.root_author != 0;
     facts->is_detached = traits->is_detached;
     int64_t group = traits->group;
+    if (traits->has_restricted_thread && (links->thread.root_author == 0 || links->thread.is_cut)) {
+        facts->root_reach = (struct reach){AUDIENCE_MENTIONED, false};
+        return true;
+    }
     if (links->thread.is_restricted) {
         if (root == NULL)
             return false;
@@ -415,8 +419,8 @@ bool filter_is_foreign(const struct visibility_filter *filter, size_t index)
     struct post_facts facts;
     if (!learn_of_index(filter, index, &facts))
         return false;
-    if (facts.reach.audience == AUDIENCE_MENTIONED && !facts.reach.is_mentioned &&
-        !facts.author.is_self)
+    if (post_is_withheld(&facts,
+                         filter->feed->kind == FEED_LIST || filter->feed->kind == FEED_QUOTES))
         return true;
     if (filter->feed->kind == FEED_PUBLIC)
         return !is_in_feed(filter, post, &facts);

@@ -14,6 +14,7 @@
 #include <sodium.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <xxhash.h>
 
 #include "base/crash_point.h"
 #include "base/mem.h"
@@ -252,7 +253,7 @@ static int64_t range_key(const struct operation *op)
     if (name == NULL)
         return build;
     int64_t own = name->kind == FEED_LIST ? build ^ name->subject.number : op->page->feed.only;
-    return own ^ op->view.restarts << 8;
+    return (int64_t)XXH3_64bits_withSeed(&own, sizeof own, (uint64_t)op->view.restarts);
 }
 
 static enum place place_of(enum feed_kind kind)

@@ -320,15 +320,20 @@ static void retract(struct stream *stream, int64_t author, const struct profile 
 {
     const char *name = profile->name;
     bool is_group = author != user_number(stream->service->process->hash_key, name, strlen(name));
-    enum retraction retraction =
-        name[0] == '\0' ? RETRACT_UNKNOWN
-                        : judge_loss(&stream->reading, author, is_group, profile->account_status);
+    enum retraction retraction = name[0] == '\0'
+                                     ? RETRACT_UNKNOWN
+                                     : judge_loss(&stream->revisions, &stream->reading, author,
+                                                  is_group, profile->account_status);
     if (is_group && author == stream->reading.feed.only) {
         wake(stream); /* a poll finds out whether it can still be read */
         return;
     }
-    if (!is_group && !follow_set_relation(stream->reading.follows, author).following)
+    if (!is_group && !follow_set_relation(stream->reading.follows, author).following) {
         numbers_add(&stream->revisions.causes, dependency_on_follow_of(author));
+        /* Replies to them may have become outside replies. */
+        stream->revisions.must_refresh |= (stream->request.exclude & EXCLUDE_OUTSIDE_REPLIES) &&
+                                          !numbers_contain(&stream->revisions.restricted, author);
+    }
     if (retraction == RETRACT_UNKNOWN)
         stream->revisions.must_refresh = true;
     if (retraction != RETRACT_ALL)
@@ -346,6 +351,8 @@ static void on_lost_authors_read(void *context, const struct error *error)
         retract(batch->stream, lost->items[i], &batch->lost_authors[i]);
     if (error == NULL)
         numbers_drop_first(lost, batch->picked);
+    if (lost->count == 0)
+        numbers_fini(&batch->stream->revisions.restricted);
     end_batch(batch, error);
 }
 

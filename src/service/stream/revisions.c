@@ -20,6 +20,7 @@ void revisions_clear(struct revisions *revisions)
 {
     revisions->must_refresh = false;
     numbers_fini(&revisions->lost_authors);
+    numbers_fini(&revisions->restricted);
     numbers_fini(&revisions->causes);
     numbers_fini(&revisions->posts);
 }
@@ -42,9 +43,13 @@ static void add_post(struct revisions *revisions, int64_t author, int64_t post)
 }
 
 /* The posts of a topic or a group depend on their authors, so those are found as dependents. */
-static bool hears_of(const struct feed *feed, int64_t restricted)
+static void add_restricted(struct revisions *revisions, const struct feed *feed, int64_t user)
 {
-    return feed->kind == FEED_QUOTES || feed_draws_on(feed, restricted);
+    if (feed->kind != FEED_QUOTES && !feed_draws_on(feed, user))
+        return;
+    add_lost_author(revisions, user);
+    if (!revisions->must_refresh)
+        numbers_insert(&revisions->restricted, user);
 }
 
 void revisions_notice(struct revisions *revisions, const struct change_summary *summary,
@@ -54,8 +59,7 @@ void revisions_notice(struct revisions *revisions, const struct change_summary *
     const struct feed *feed = &reading->feed;
     revisions->must_refresh |= summary->lacks_changes;
     for (size_t i = 0; i < summary->restricted.count; i++)
-        if (hears_of(feed, summary->restricted.items[i]))
-            add_lost_author(revisions, summary->restricted.items[i]);
+        add_restricted(revisions, feed, summary->restricted.items[i]);
     if (feed_draws_on_any(feed, &summary->changed_authors))
         for (size_t i = 0; i < changes->count; i += 2)
             if (feed_draws_on(feed, changes->items[i]))
@@ -83,8 +87,7 @@ static void replay_change(struct revisions *revisions, struct change change,
             add_post(revisions, change.user, change.post);
         numbers_add(&revisions->causes, change.post);
     } else if (change.kind == CHANGE_RESTRICTED) {
-        if (hears_of(&reading->feed, change.user))
-            add_lost_author(revisions, change.user);
+        add_restricted(revisions, &reading->feed, change.user);
         numbers_add(&revisions->causes, change.user);
     } else {
         struct relation relation = follow_set_relation(reading->follows, change.post);
@@ -174,12 +177,16 @@ static enum retraction judge_lost_group(const struct reading *reading, int64_t g
                                         struct account_status status)
 {
     bool is_member = numbers_contain(&reading->follows->sources, group);
+    if (reading->feed.kind == FEED_PUBLIC)
+        return RETRACT_NOTHING;
+    if (reading->feed.kind == FEED_QUOTES && status.state != USER_ACTIVE && !is_member)
+        return RETRACT_UNKNOWN; /* the reader may never have known its name */
     return retract_if(status.state != USER_ACTIVE ||
                       (!is_member && (status.is_private || reading->feed.kind == FEED_HOME)));
 }
 
-enum retraction judge_loss(const struct reading *reading, int64_t author, bool is_group,
-                           struct account_status status)
+enum retraction judge_loss(const struct revisions *revisions, const struct reading *reading,
+                           int64_t author, bool is_group, struct account_status status)
 {
     const struct feed *feed = &reading->feed;
     if (is_group)
@@ -191,6 +198,9 @@ enum retraction judge_loss(const struct reading *reading, int64_t author, bool i
     /* What is left is a change of their privacy, of the reader's follow, or of a list. */
     switch (feed->kind) {
     case FEED_PUBLIC:
+        if (!status.is_private && numbers_contain(&revisions->restricted, author))
+            return RETRACT_UNKNOWN; /* what they deleted meanwhile was not told */
+        return retract_if(status.is_private);
     case FEED_TOPIC:
         return retract_if(status.is_private);
     case FEED_GROUP:

@@ -32,6 +32,7 @@ struct revisions {
     bool must_replay; /* some changes were missed, which the change logs may have */
     bool must_refresh;
     struct numbers lost_authors;
+    struct numbers restricted; /* those of them whose own account has changed, sorted */
     struct numbers causes;
     struct numbers posts; /* author or source, post ... */
 };
@@ -60,8 +61,8 @@ enum retraction {
 };
 
 /* What the loss of an author means by now. */
-enum retraction judge_loss(const struct reading *reading, int64_t author, bool is_group,
-                           struct account_status status);
+enum retraction judge_loss(const struct revisions *revisions, const struct reading *reading,
+                           int64_t author, bool is_group, struct account_status status);
 
 /* Adds the posts that depend on the summary's causes to its changes. It has some causes. */
 void summary_add_dependents(struct store *store, struct change_summary *summary, done_fn *done,

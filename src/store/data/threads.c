@@ -43,6 +43,7 @@ static void take_parent(void *context)
     const struct post *parent = &op->parent;
     if (parent->id == 0) {
         *op->is_whole = false;
+        op->thread.is_cut = true;
         return;
     }
     bool is_circle = parent->id == op->milestone;

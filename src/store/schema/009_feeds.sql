@@ -12,7 +12,8 @@ ALTER TABLE posts ADD traits jsonb,     -- see feed/traits.h
 
 -- A comment and a post in a group are unlisted. A reply that is detached loses its reply_to here.
 ALTER TABLE author_posts ADD unlisted bool NOT NULL DEFAULT false,
-                         ADD expires_ms int8;
+                         ADD expires_ms int8,
+                         ADD limited bool NOT NULL DEFAULT false; -- by its audience, and so in no count
 
 -- Packed as further entries: kind, source, post ...
 ALTER TABLE changes ADD sources bytea;

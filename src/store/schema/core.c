@@ -65,8 +65,7 @@ static const struct migration_task feed_indexes[] = {
     {"author_posts_quotes", .index = "author_posts (repost_of, id) INCLUDE (author) "
                                      "WHERE repost_of IS NOT NULL AND NOT plain"},
     {"author_posts_expiring", .index = "author_posts (expires_ms) WHERE expires_ms IS NOT NULL"},
-    {"posts_deleted_replies",
-     .index = "posts (reply_to, id) WHERE reply_to IS NOT NULL AND author_name IS NULL"},
+    {"posts_replies", .index = "posts (reply_to, id) WHERE reply_to IS NOT NULL"},
     {"posts_mentions", .index = "posts USING gin ((traits -> 'mentions')) WITH (fastupdate = off) "
                                 "WHERE traits ? 'mentions'"},
     {"likes_newest", .index = "likes (liker, since, post) WHERE -since < 0"},

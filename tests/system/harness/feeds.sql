@@ -134,7 +134,8 @@ SELECT NOT EXISTS (
            OR ((id, :viewer) NOT IN mentions AND NOT (policy = 'followers' AND (:viewer, author) IN follows))))
 
 -- name: counts
-WITH counted AS (SELECT posts.* FROM posts JOIN users ON name = author WHERE NOT (deleted OR hidden OR suspended))
+WITH counted AS (SELECT posts.* FROM posts JOIN users ON name = author
+                 WHERE audience = 'public' AND NOT (deleted OR hidden OR suspended))
 SELECT (SELECT count(*) FROM counted WHERE reply_to = :name AND NOT detached),
        (SELECT count(*) FROM counted WHERE repost_of = :name),
        (SELECT count(*) FROM hearts JOIN users ON name = user WHERE target = :name AND NOT suspended)

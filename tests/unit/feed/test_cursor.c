@@ -118,6 +118,11 @@ TEST(a_ranked_cursor_carries_the_rest_of_its_window)
     assert_int_equal(next.exclude, EXCLUDE_REPOSTS);
     assert_int_equal(read.count, left.count);
     assert_memory_equal(read.items, left.items, left.count * sizeof *left.items);
+
+    buf_fini(&cursor);
+    left.items[50] = -left.items[50];
+    walk_to_ranked(&walk, &left, &cursor);
+    assert_false(walk_from_ranked(&next, &read, cursor.data));
     numbers_fini(&left);
     numbers_fini(&read);
     buf_fini(&cursor);

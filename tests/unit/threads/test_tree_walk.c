@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "feed/cursor.h"
 #include "threads/tree_walk.h"
 
 enum {
@@ -39,7 +40,7 @@ static size_t read_page(struct tree_walk *walk, size_t limit, struct numbers *gi
         for (size_t i = 0; i < walk->count; i++)
             if (walk->items[i].wanted > 0)
                 fill_in(&walk->items[i]);
-        tree_walk_learn(walk, 1);
+        tree_walk_learn(walk);
     }
     struct tree_item replies[LIMIT_MAX];
     size_t count = tree_walk_take(walk, replies, limit);
@@ -103,12 +104,33 @@ TEST(a_page_takes_no_more_rounds_than_it_has_levels)
     assert_int_equal(check_walk(20), 21);
 }
 
+static bool is_cursor(int64_t *items, size_t count)
+{
+    struct buf cursor = {0};
+    struct tree_walk walk = {0};
+    thread_position_to_next(&(struct numbers){.items = items, .count = count}, &cursor);
+    bool is_valid = tree_walk_from_next(&walk, cursor.data);
+    tree_walk_fini(&walk);
+    buf_fini(&cursor);
+    return is_valid;
+}
+
+TEST(a_cursor_that_no_walk_could_leave_is_refused)
+{
+    assert_true(is_cursor((int64_t[]){1, 0, 5, 6, 3, 0, 4, 2}, 8));
+    assert_false(is_cursor((int64_t[]){1, 0, 0, 6, 3, 0, 4, 2}, 8));
+    assert_false(is_cursor((int64_t[]){1, 0, 5, 6, 3, 4, 5, 3}, 8));
+    assert_false(is_cursor((int64_t[]){1, 0, -5, 6, 3}, 5));
+    assert_false(is_cursor((int64_t[]){1, 0, 0, -6, 3}, 5));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pages_of_any_size_give_a_random_tree_in_reading_order),
         cmocka_unit_test(more_open_levels_than_a_cursor_holds_are_climbed),
         cmocka_unit_test(a_page_takes_no_more_rounds_than_it_has_levels),
+        cmocka_unit_test(a_cursor_that_no_walk_could_leave_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -34,6 +34,7 @@
     {"audience", FIELD_OTHER, " audience "}, \
     {"comment", FIELD_FLAG, " iscomment comment "}, \
     {"detached", FIELD_FLAG, " detached "}, \
+    {"restricted_thread", FIELD_FLAG, " restrictedthread "}, \
     {"group", FIELD_NAME, " group "}, \
     {"reply_policy", FIELD_OTHER, " replypolicy "}, \
     {"expires_at", FIELD_OTHER, " expiresat "}, \

@@ -35,7 +35,7 @@ BEGIN
                           array_agg(repost * weight))
     FROM unnest(linked),
     LATERAL (VALUES (reply_to, step, NULL), (repost_of, NULL, step)) AS link(post, reply, repost),
-    LATERAL (SELECT (coalesce(hiding, 0) <= 0 AND is_counted(author, id))::int4) AS shown(weight)
+    LATERAL (SELECT (coalesce(hiding, 0) <= 0 AND NOT limited AND is_counted(author, id))::int4) AS shown(weight)
     WHERE post > 0;
     PERFORM queue_originals(array_agg(shard), array_agg(repost_of)) FROM unnest(linked)
     WHERE plain AND step > 0 HAVING count(*) > 0;

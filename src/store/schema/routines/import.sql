@@ -174,9 +174,10 @@ BEGIN
         SELECT home, author, key, id FROM given WHERE holder IS NULL AND NOT erased
     ), indexed AS (
         INSERT INTO author_posts AS stored (shard, author, id, reply_to, repost_of, plain, hiding, unlisted,
-                                            expires_ms)
+                                            expires_ms, limited)
         SELECT home, author, id, CASE WHEN traits -> 'detached' IS NULL THEN reply_to END, repost_of, plain,
-               CASE WHEN hidden THEN 1 END, is_unlisted(traits), (traits -> 'expires_ms')::int8
+               CASE WHEN hidden THEN 1 END, is_unlisted(traits), (traits -> 'expires_ms')::int8,
+               traits -> 'audience' IS NOT NULL
         FROM given WHERE holder IS NULL AND NOT erased ORDER BY author, id
         ON CONFLICT DO NOTHING
         RETURNING stored
@@ -200,7 +201,7 @@ BEGIN
     PERFORM import_users(
         (SELECT jsonb_object_agg(author, name) FROM jsonb_to_recordset(entries) AS q(author int8, name text)),
         array_agg(author), more_posts => array_agg(total), more_hidden => array_agg(hidden))
-    FROM (SELECT author, count(*), count(*) FILTER (WHERE hiding > 0 OR unlisted) FROM unnest(added) GROUP BY author)
+    FROM (SELECT author, count(*), sum(omission(entry)) FROM unnest(added) AS entry GROUP BY author)
         AS gained(author, total, hidden);
     PERFORM count_links(added || linked, 1);
     INSERT INTO changes (position, kind, post, author) VALUES (first_id, :CHANGE_IMPORTED, 0, 0);

@@ -9,7 +9,7 @@
 
 -- What a post adds to its author's `hidden_posts`.
 CREATE OR REPLACE FUNCTION omission(entry author_posts) RETURNS int4 LANGUAGE sql IMMUTABLE AS $$
-    SELECT (coalesce(entry.hiding, 0) > 0 OR entry.orphaned OR entry.unlisted)::int4
+    SELECT (coalesce(entry.hiding, 0) > 0 OR entry.orphaned OR entry.unlisted OR entry.limited)::int4
 $$;
 
 -- The caller has taken ids, so no worker has these rows in hand yet.
@@ -49,7 +49,7 @@ BEGIN
     )
     UPDATE users SET hidden_posts = hidden_posts + more
     FROM (SELECT shard, author, sum(CASE WHEN orphaned THEN 1 ELSE -1 END) FROM marked
-          WHERE coalesce(hiding, 0) <= 0 GROUP BY 1, 2) AS gained(home, author, more)
+          WHERE coalesce(hiding, 0) <= 0 AND NOT limited GROUP BY 1, 2) AS gained(home, author, more)
     WHERE shard = ANY (ARRAY[home]) AND number = author;
 
     -- If the limit has cut the search short, it is not known which originals have more.

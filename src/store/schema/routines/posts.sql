@@ -105,6 +105,7 @@ BEGIN
 
     WITH fresh AS (
         SELECT id, author, name, key, text, data, traits, request_id, followers IS NULL AS unlisted,
+               traits::jsonb -> 'audience' IS NOT NULL AS limited,
                coalesce(followers >= threshold, false) AS pulled,
                coalesce(followers > 0 AND followers < threshold, false) AS push,
                text IS NULL AND data IS NULL AS plain,
@@ -116,8 +117,8 @@ BEGIN
         WHERE id IS NOT NULL
     ), indexed AS (
         INSERT INTO author_posts AS stored
-            (shard, author, id, pulled, plain, reply_to, repost_of, unlisted, expires_ms)
-        SELECT shard_of(author), author, id, pulled, plain, reply_to, repost_of, unlisted,
+            (shard, author, id, pulled, plain, reply_to, repost_of, unlisted, limited, expires_ms)
+        SELECT shard_of(author), author, id, pulled, plain, reply_to, repost_of, unlisted, limited,
                (traits::jsonb -> 'expires_ms')::int8
         FROM fresh
         RETURNING CASE WHEN num_nonnulls(reply_to, repost_of) > 0 THEN stored END AS link
@@ -130,7 +131,8 @@ BEGIN
         FROM fresh
     ), counted AS (
         INSERT INTO users (shard, number, name, posts, hidden_posts)
-        SELECT shard_of(author), author, min(name), count(*), sum(unlisted::int4) FROM fresh GROUP BY author
+        SELECT shard_of(author), author, min(name), count(*), sum((unlisted OR limited)::int4)
+        FROM fresh GROUP BY author
         ON CONFLICT (shard, number) DO UPDATE
         SET posts = users.posts + excluded.posts, hidden_posts = users.hidden_posts + excluded.hidden_posts,
             name = excluded.name

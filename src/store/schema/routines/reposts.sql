@@ -36,7 +36,8 @@ BEGIN
     WITH moved AS (
         UPDATE author_posts SET reply_to = targets[array_position(repost_ids, reply_to)]
         WHERE reply_to = ANY (repost_ids) AND shard::int8 = ANY (shards)
-        RETURNING author, id, shard, pulled, plain, reply_to, NULL::int8, hiding, orphaned, unlisted, expires_ms
+        RETURNING author, id, shard, pulled, plain, reply_to, NULL::int8, hiding, orphaned, unlisted, expires_ms,
+                  limited
     )
     SELECT array_agg(ROW(moved.*)::author_posts) INTO replies FROM moved;
     PERFORM count_links(replies, 1);

@@ -59,7 +59,8 @@ BEGIN
             RETURNING * INTO account;
             INSERT INTO changes (position, kind, post, author)
             VALUES (nth_id(first_id, n),
-                    CASE WHEN new_state <> :USER_ACTIVE OR (new_private AND was.private IS NOT TRUE)
+                    CASE WHEN is_new THEN :CHANGE_ACCOUNT_STATUS -- nobody holds a post of theirs
+                         WHEN new_state <> :USER_ACTIVE OR (new_private AND was.private IS NOT TRUE)
                          THEN :CHANGE_RESTRICTED ELSE :CHANGE_ACCOUNT_STATUS END,
                     coalesce(account.state, :USER_ACTIVE), account.number);
             IF new_state IS NOT NULL AND :USER_SUSPENDED IN (was.state, new_state) THEN
