@@ -1,4 +1,4 @@
-"""What the other feeds cost beside the home feed, and a large group or thread beside a small one."""
+"""What other feeds cost beside the home feed, and a large group or thread beside a small one."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -81,7 +81,8 @@ def feeds(session: Session) -> Iterator[Figure]:
         bare, *others = zip(*session.repeat(lambda _: list(map(cost, ["/feed", *paths.values()]))))
         for number, (name, costs) in enumerate(zip(paths, others)):
             target = at_most(2, 1.2) if number < 4 else NO_TARGET
-            yield cpu_ratio(f"Warm page of {name} ÷ a bare home page", target, other=costs, bare=bare)
+            title = f"Warm page of {name} ÷ a bare home page"
+            yield cpu_ratio(title, target, other=costs, bare=bare)
 
 
 def groups(session: Session) -> Iterator[Figure]:
@@ -138,8 +139,8 @@ def threads(session: Session) -> Iterator[Figure]:
             return feedd.send(Pace(clients=4), len(lines), delivers=False).page_cost
 
         large, small, deep, shallow = zip(*session.repeat(lambda _: list(map(cost, shapes))))
-        about_equal = at_most(2, 1)
+        alike = at_most(2, 1)
         name = "A page of a thread"
-        yield cpu_ratio(f"{name} of {many:,} replies ÷ of 100", about_equal, large=large, small=small)
-        yield cpu_ratio(f"{name} 1,000 deep ÷ 100 deep", about_equal, deep=deep, shallow=shallow)
-        yield cpu_ratio(f"{name} 1,000 deep ÷ of 100 replies, 2 deep", about_equal, deep=deep, small=small)
+        yield cpu_ratio(f"{name} of {many:,} replies ÷ of 100", alike, large=large, small=small)
+        yield cpu_ratio(f"{name} 1,000 deep ÷ 100 deep", alike, deep=deep, shallow=shallow)
+        yield cpu_ratio(f"{name} 1,000 deep ÷ of 100, 2 deep", alike, deep=deep, small=small)

@@ -74,7 +74,8 @@ def test_a_user_has_one_vote_until_the_poll_closes(stack, api, other_api, user):
     eventually(lambda: other_api.show(bob, created["id"])["poll"]["votes"] == [1, 0, 1])
     for option in 3, -1, "1", None:
         invalid(api.request("PUT", path, bob, json={"option": option}), "option")
-    invalid(api.request("PUT", f"/post/{api.post(ann)['id']}/vote", bob, json={"option": 0}), "poll")
+    plain = api.post(ann)["id"]
+    invalid(api.request("PUT", f"/post/{plain}/vote", bob, json={"option": 0}), "poll")
 
     closing = api.post(ann, poll={"options": ["a", "b"], "closes_at": in_seconds(1.5)})["id"]
     vote = {"method": "PUT", "path": f"/post/{closing}/vote", "user": bob, "json": {"option": 1}}
@@ -166,7 +167,8 @@ def test_one_request_has_all_that_a_screen_shows(stack, api, user):
     [item] = page["posts"]
     assert item["parent"]["id"] == parent
     replies = item["previews"]["replies"]
-    assert [(each["id"], each["liked"]) for each in replies] == [(comments[2], True), (comments[1], False)]
+    assert ids(replies) == [comments[2], comments[1]]
+    assert [each["liked"] for each in replies] == [True, False]
     assert item["previews"]["likers"] == fans[:0:-1]
     assert page["profiles"].keys() == {ann, bob, *fans}
     assert page["profiles"][ann] == {"data": {"name": "Ann"}, "private": False}
@@ -199,7 +201,8 @@ def test_the_app_merges_into_meta_without_editing(api, user):
     post = api.post(ann)["id"]
     api.edit(None, post, meta={"label": "spam", "score": 1e300})
     edited = api.edit(None, post, meta={"label": None, "preview": {"title": "x"}})
-    assert edited["meta"] == {"score": 1e300, "preview": {"title": "x"}} and "edited_at" not in edited
+    assert edited["meta"] == {"score": 1e300, "preview": {"title": "x"}}
+    assert "edited_at" not in edited
     problem(api.request("PATCH", f"/post/{post}", ann, json={"meta": {}}), 403, "forbidden")
     api.edit(None, post, meta={"a": "x" * 10_000})
     more = {"meta": {"b": "x" * 10_000}}

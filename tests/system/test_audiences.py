@@ -177,7 +177,8 @@ def test_an_unfollow_takes_back_others_replies_in_a_thread_for_followers(stack, 
     stack.drain()
     with Listener(api, fan) as stream:
         api.unfollow(fan, ann)
-        assert [stream.next(), stream.next()] == [("retract", {"user": ann}), ("delete", {"id": reply})]
+        assert stream.next() == ("retract", {"user": ann})
+        assert stream.next() == ("delete", {"id": reply})
 
 
 def test_a_request_to_follow_is_accepted_rejected_or_withdrawn(api, user):
@@ -207,7 +208,8 @@ def test_a_request_to_follow_is_accepted_rejected_or_withdrawn(api, user):
 def test_a_request_to_follow_a_public_user_is_a_follow(api, user):
     ann, bob = user(), user()
     api.put(bob, f"/follow-requests/{ann}")
-    assert api.users(f"/users/{ann}/followers") == [bob] and api.users("/follow-requests", ann) == []
+    assert api.users(f"/users/{ann}/followers") == [bob]
+    assert api.users("/follow-requests", ann) == []
 
 
 def test_an_expired_post_counts_as_deleted(stack, api, cast):

@@ -16,7 +16,8 @@ from harness import expect
 from harness.events import Listener
 from harness.social import shape, thread
 
-PARTS = re.split(r"^-- name: (\w+)\n", (Path(__file__).parent / "harness/feeds.sql").read_text(), flags=re.M)
+SQL_FILE = Path(__file__).parent / "harness/feeds.sql"
+PARTS = re.split(r"^-- name: (\w+)\n", SQL_FILE.read_text(), flags=re.M)
 SQL = dict(zip(PARTS[1::2], PARTS[2::2]))
 NAMES, TOPICS, TEXTS = list("abcdef"), ["c", "go"], ["one", "two", "three", "four"]
 LINKS = {"reply_to", "repost_of"}
@@ -115,7 +116,7 @@ class Run:
         return self.db.execute(statement, values).fetchall()
 
     def ask(self, statement, viewer, name=None):
-        return [tuple(row) for row in self.db.execute(SQL[statement], dict(viewer=viewer, name=name))]
+        return list(map(tuple, self.db.execute(SQL[statement], dict(viewer=viewer, name=name))))
 
     def expected(self, viewer, kind, name=None):
         return [str(id) for id, in self.ask(kind, viewer, name)]
@@ -152,7 +153,8 @@ class Run:
         id = self.new_post = int(expect(response, 201)["id"])
         self.sql(
             "INSERT INTO posts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0, 0)",
-            *(id, name, body.get("text", ""), parent and parent["id"], parent["root"] if parent else id),
+            *(id, name, body.get("text", "")),
+            *((parent["id"], parent["root"]) if parent else (None, id)),
             *(original and original["id"], body.get("audience", "public"), "comment" in body),
             *(parent["grp"] if parent else body.get("group"), body.get("reply_policy", "everyone")),
         )
@@ -218,7 +220,8 @@ class Run:
     def change_choice(self, name):
         table = self.chance.choice(["follows", *CHOICES])
         others = [other for other in NAMES if other != name]
-        targets = {"topic_follows": TOPICS, "muted_words": TEXTS[:2] + TOPICS[1:]}.get(table, others)
+        phrases = {"topic_follows": TOPICS, "muted_words": TEXTS[:2] + TOPICS[1:]}
+        targets = phrases.get(table, others)
         wanted = self.chance.random() < CHOICES[table][1]
         self.choose(table, name, self.chance.choice(targets), wanted)
 
@@ -248,7 +251,8 @@ class Run:
 
     def change_group(self, _):
         name = self.chance.choice(self.groups[1:])
-        if self.sql("UPDATE groups SET private = 1 WHERE name = ? AND NOT private RETURNING 1", name):
+        if self.sql("SELECT 1 FROM groups WHERE name = ? AND NOT private", name):
+            self.sql("UPDATE groups SET private = 1 WHERE name = ?", name)
             self.api.make_group(name, private=True)
             return
         self.api.remove(None, f"/groups/{name}")
@@ -260,7 +264,7 @@ class Run:
     def change_status(self, name):
         private, suspended = self.chance.random() < 0.3, self.chance.random() < 0.1
         self.api.set_user(name, private=private, state="suspended" if suspended else "active")
-        self.sql("UPDATE users SET (private, suspended) = (?, ?) WHERE name = ?", private, suspended, name)
+        self.sql("REPLACE INTO users VALUES (?, ?, ?)", name, private, suspended)
 
     def reconnect(self, _):
         self.chance.choice(self.clients).connect()
@@ -270,7 +274,8 @@ class Run:
         weights |= {self.change_choice: 8, self.keep_post: 3, self.change_membership: 2}
         weights |= {self.change_status: 1.5, self.change_group: 0.3, self.reconnect: 0.7}
         self.new_post = None
-        (action or self.chance.choices(list(weights), list(weights.values()))[0])(self.chance.choice(NAMES))
+        action = action or self.chance.choices(list(weights), list(weights.values()))[0]
+        action(self.chance.choice(NAMES))
         for client in self.clients:
             client.note_feed(str(self.new_post))
 

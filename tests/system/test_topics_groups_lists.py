@@ -91,7 +91,8 @@ def test_a_users_own_post_shows_at_once_on_a_process_that_has_not_heard_of_it(ne
     with stack.stopped("nats0"):  # no hint wakes the other process
         for _ in range(10):
             post = api.post("ann", topics=["c"])["id"]
-            assert [ids(other.page("ann", path, limit=1)["posts"]) for path in paths] == [[post]] * 3
+            for path in paths:
+                assert ids(other.page("ann", path, limit=1)["posts"]) == [post]
             post = api.post("ann", group="g")["id"]
             for path in "/feed", "/groups/g/posts":
                 assert ids(other.page("ann", path, limit=1)["posts"]) == [post]

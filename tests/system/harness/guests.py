@@ -160,7 +160,8 @@ class Community:
             ]
         )
         wanted = self.chosen[path] = not self.chosen.get(path)
-        return lambda api: is_answered(api.request("PUT" if wanted else "DELETE", path, self.reader))
+        method = "PUT" if wanted else "DELETE"
+        return lambda api: is_answered(api.request(method, path, self.reader))
 
     def _vote(self) -> Callable[[Client], bool]:
         voter, option = self.random.choice(self.members), self.random.randrange(2)
@@ -169,14 +170,16 @@ class Community:
         return lambda api: is_answered(api.request("PUT", path, voter, json=body))
 
     def _try(self) -> bool:
-        with contextlib.suppress(*CONNECTION_ERRORS), self.random.choice(self.stack.apis).clone() as api:
+        chosen = self.random.choice(self.stack.apis)
+        with contextlib.suppress(*CONNECTION_ERRORS), chosen.clone() as api:
             if self.unanswered is None or self.unanswered(api):
                 self.unanswered = None
         return self.unanswered is None
 
     def act(self) -> None:
         time.sleep(0.1)
-        self.unanswered = self.unanswered or self.random.choice([self._post, self._choose, self._vote])()
+        actions = [self._post, self._choose, self._vote]
+        self.unanswered = self.unanswered or self.random.choice(actions)()
         self._try()
 
     def finish(self) -> None:

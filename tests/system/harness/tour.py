@@ -1,6 +1,6 @@
 """Uses each route of the feeds besides the home feed, for the tests of statements' plans."""
 
-from .client import Client, expect
+from .client import Client, Json, expect
 from .events import Listener
 from .social import EVERYTHING, in_seconds, thread
 from .stack import Stack, eventually
@@ -32,7 +32,7 @@ def tour_feeds(stack: Stack, name: str, other: str, hit: str) -> None:
     feeds = [f"/{kind}/{name}/posts" for kind in ("topics", "groups", "lists")]
     for path in *feeds, "/feed/public", f"/post/{hit}/quotes":
         since = api.page(name, path)["newer"]
-        fields = {"group": name} if "groups" in path else {"topics": [name], "repost_of": hit}
+        fields: Json = {"group": name} if "groups" in path else {"topics": [name], "repost_of": hit}
         newest = [api.post(name if "groups" in path else other, **fields) for _ in range(34)][-1]
         with Listener(api, name, since, feed=path) as stream:
             stream.until(newest["id"])
