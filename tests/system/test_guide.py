@@ -1,21 +1,23 @@
-"""Runs the examples of docs/integration.md as they stand."""
+"""Runs the examples of docs/integration.md and docs/apps.md as they stand."""
 
 import http.server
 import re
 import threading
 
+import pytest
+
 from harness import ROOT, run
 from harness.browser import chromium
 
-GUIDE = (ROOT / "docs/integration.md").read_text()
+
+def examples(language, page="integration"):
+    guide = (ROOT / f"docs/{page}.md").read_text()
+    return "\n".join(re.findall(rf"^```{language}\n(.*?)^```", guide, re.MULTILINE | re.DOTALL))
 
 
-def examples(language):
-    return "\n".join(re.findall(rf"^```{language}\n(.*?)^```", GUIDE, re.MULTILINE | re.DOTALL))
-
-
-def test_the_shell_examples_print_what_their_comments_say(new_stack):
-    stack, script = new_stack(), examples("sh")
+@pytest.mark.parametrize("page", ["integration", "apps"])
+def test_the_shell_examples_print_what_their_comments_say(new_stack, page):
+    stack, script = new_stack(), examples("sh", page)
     env = {**stack.env, "no_proxy": "*"}
     printed = run("bash", "-euo", "pipefail", "-c", script, env=env).stdout
     expected = re.findall(r"# → (.*)", script)

@@ -3,8 +3,10 @@
 
 #include "feed/content.h"
 #include "feed/cursor.h"
+#include "feed/entry.h"
 #include "feed/id.h"
 #include "feed/shard.h"
+#include "feed/source.h"
 #include "feed/timeline.h"
 #include "feed/user.h"
 
@@ -22,6 +24,15 @@ TEST(a_users_number_is_siphash_2_4)
     int64_t number = user_number(counting, (const char *)counting, 15);
     assert_int_equal(number, UINT64_C(0xa129ca6149be45e5)); /* the algorithm's own test vector */
     assert_int_equal(shard_of_user(number), 0xe5);
+}
+
+TEST(a_sources_number_is_that_of_its_kind_and_name)
+{
+    const uint8_t key[16] = {1};
+    assert_int_equal(topic_number(key, "Straße"), user_number(key, "topic/strasse", 13));
+    assert_int_equal(group_number(key, "Choir"), user_number(key, "group/Choir", 11));
+    assert_int_equal(list_number(key, "Work"), user_number(key, "list/Work", 9));
+    assert_int_equal(reaction_tag((struct word){"heart", 5}), UINT64_C(0xdc10b93e85bb952f));
 }
 
 TEST(shards_of_posts)
@@ -85,9 +96,13 @@ TEST(the_layout_of_a_timeline)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_users_number_is_siphash_2_4), cmocka_unit_test(shards_of_posts),
-        cmocka_unit_test(the_layout_of_an_id),           cmocka_unit_test(cursors),
-        cmocka_unit_test(the_fingerprint_of_a_request),  cmocka_unit_test(the_layout_of_a_timeline),
+        cmocka_unit_test(a_users_number_is_siphash_2_4),
+        cmocka_unit_test(a_sources_number_is_that_of_its_kind_and_name),
+        cmocka_unit_test(shards_of_posts),
+        cmocka_unit_test(the_layout_of_an_id),
+        cmocka_unit_test(cursors),
+        cmocka_unit_test(the_fingerprint_of_a_request),
+        cmocka_unit_test(the_layout_of_a_timeline),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
