@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <stdio.h>
+#include <string.h>
 #include <time.h>
 
 struct timestamp timestamp_format(int64_t unix_ms)
@@ -18,8 +19,9 @@ struct timestamp timestamp_format(int64_t unix_ms)
 bool timestamp_parse(const char *text, int64_t *unix_ms)
 {
     struct tm given = {0};
-    const char *rest = strptime(text, "%Y-%m-%dT%H:%M:%S", &given);
-    if (rest == NULL)
+    const char *rest = strptime(text, "%Y-%m-%d", &given);
+    if (rest == NULL || strspn(rest, "Tt ") != 1 ||
+        (rest = strptime(rest + 1, "%H:%M:%S", &given)) == NULL)
         return false;
     int64_t ms = 0;
     if (rest[0] == '.' && isdigit((unsigned char)rest[1]))

@@ -1,6 +1,7 @@
 #include "feed/traits.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 #include "base/mem.h"
 #include "base/timestamp.h"
@@ -16,7 +17,7 @@ static size_t index_of(const json_t *value, const char *const *names)
 {
     size_t index = 0;
     while (value != NULL && names[index] != NULL &&
-           !(json_is_string(value) && strcmp(json_string_value(value), names[index]) == 0))
+           !(json_is_string(value) && strcasecmp(json_string_value(value), names[index]) == 0))
         index++;
     return index;
 }

@@ -230,6 +230,19 @@ def test_an_expired_post_counts_as_deleted(stack, api, cast):
     problem(try_post(api, ann, key="k"), 410, "gone")
 
 
+def test_a_table_as_psql_writes_it_gives_audiences_and_times(stack, api, user):
+    ann = user()
+    table = f"""author,key,comment,audience,expires_at,topics
+{ann},1,one,Followers,2099-01-02 03:04:05.5+01,"[""c""]"
+{ann},2,two,,NULL,
+"""
+    stack.feedctl("import", "posts", "-", "--map", "text=comment", input=table)
+    one, two = (expect(api.get(f"/users/{ann}/posts/{key}"), 200) for key in (1, 2))
+    assert (one["text"], one["audience"], one["topics"]) == ("one", "followers", ["c"])
+    assert one["expires_at"] == "2099-01-02T02:04:05.500Z"
+    assert two.keys() == one.keys() - {"audience", "expires_at", "topics"}
+
+
 def test_outside_replies_can_be_left_out_of_every_page(stack, api, cast):
     ann, fan, named, stranger = cast.values()
     api.follow(fan, named)
