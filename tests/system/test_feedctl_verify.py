@@ -108,6 +108,28 @@ def test_verify_samples_timelines_and_fails_on_what_repair_cannot_mend(new_stack
         assert "no API process is running" in stack.feedctl(*command, check=False).stderr
 
 
+def test_verify_and_explain_take_any_feed(new_stack):
+    stack = new_stack()
+    api = stack.api
+    api.put("ann", "/lists/l/members/ann")
+    listed = api.post("ann", topics=["C/C++"])["id"]
+    grouped = api.post("ann", group=api.make_group("g", "ann"))["id"]
+    feeds = dict.fromkeys(["/feed/public", "/topics/#c/c++/posts", "/lists/l/posts"], listed)
+    feeds["/groups/g/posts"] = grouped
+    stack.drain()
+    for path in feeds:
+        assert verify(stack, "ann", "--feed", path)[1]["exact"] == 1
+    said = stack.feedctl("explain", "ann", "--feed", "/feed/public", "--post", grouped).stdout
+    assert "in that feed" in said and "not_in_feed" in said
+
+    stack.sql_all("DELETE FROM posts")
+    stack.restart("api0")
+    for path, post in feeds.items():
+        assert verify(stack, "ann", "--feed", path)[1]["feeds"][0]["missing"] == [post]
+    for arguments in ["ann", "--feed", "/topics/posts"], ["--feed", "/feed/public"]:
+        assert "--feed" in stack.feedctl("verify", *arguments, check=False).stderr
+
+
 def test_verify_raises_no_alarm_while_writes_go_on(stack, api, user, celebrity):
     steady, fickle, author = user("steady"), user("fickle"), user("author")
     api.follow(steady, author, celebrity)

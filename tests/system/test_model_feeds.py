@@ -342,7 +342,8 @@ def test_every_feed_agrees_with_its_sql(new_stack, pytestconfig, rounds, seed):
         if number == rounds // 2:
             stack.feedctl("shard", "move", "0-127", "pg1")
         run.check()
-    stack.feedctl("verify", *NAMES)
+    for path in "/feed", "/feed/public", "/topics/c/posts", "/groups/g0/posts", "/lists/l/posts":
+        stack.feedctl("verify", *NAMES, "--feed", path)
     stack.feedctl("shard", "verify")
     for client in run.clients:
         client.stream.close()

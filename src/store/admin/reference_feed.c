@@ -63,8 +63,10 @@ static PGresult *ask_with_two(struct store *store, int node, const char *sql, in
 struct reader {
     struct store *store;
     int64_t user;
-    struct numbers authors;
+    enum feed_kind kind;
+    struct numbers authors; /* these two are what the feed draws on */
     struct numbers sources;
+    struct numbers joined; /* the reader's topics and groups */
     struct buf muted_words;
 };
 
@@ -170,21 +172,23 @@ static bool may_see(const struct reader *reader, const struct facts *facts)
     if (post->author == reader->user)
         return true;
     if (facts->parent_author.is_shunned || (traits->is_comment && traits->is_detached) ||
+        (traits->has_restricted_thread && (post->thread.root_author == 0 || post->thread.is_cut)) ||
         (reader->muted_words.size > 0 && is_muted_by_words(reader, &post->content)))
         return false;
     if (traits->group != 0)
-        return !facts->group.is_private || numbers_contain(&reader->sources, traits->group);
+        return !facts->group.is_private || numbers_contain(&reader->joined, traits->group);
     return admits(reader, post->thread.root_author, &facts->root_author, &facts->root_traits) &&
            (traits->is_comment ||
             (admits(reader, post->author, &facts->author, traits) &&
              (!facts->parent_author.is_private || facts->parent_author.is_followed)));
 }
 
-/* For a post that an index has listed for the reader. Only one that came by a topic can fail. */
+/* For a post that an index has listed for the reader. A stranger's must be public. */
 static bool belongs(const struct reader *reader, const struct facts *facts)
 {
     return facts->traits.group != 0 || numbers_contain(&reader->authors, facts->post.author) ||
            (!facts->author.is_private && !facts->root_author.is_private &&
+            facts->traits.audience == AUDIENCE_PUBLIC &&
             facts->root_traits.audience == AUDIENCE_PUBLIC);
 }
 
@@ -215,7 +219,7 @@ static bool find_barred(const struct reader *reader, int node, const struct numb
             lio_pg_push_int(ids, posts->items[i]);
         }
     }
-    lio_pg_add_bool(&params, reader->muted_words.size > 0);
+    lio_pg_add_bool(&params, reader->muted_words.size > 0 || reader->kind != FEED_HOME);
     PGresult *rows = store_wait_by_map(store, node, SQL_REFERENCE_SPECIAL_POSTS, &params, error);
     bool read = rows != NULL;
     for (int i = 0; read && i < PQntuples(rows); i++) {
@@ -249,6 +253,9 @@ static bool read_newest(const struct reader *reader, int64_t highest, int64_t de
         lio_pg_add_int(&params, depth);
         read =
             take_numbers(store_wait_by_map(store, node, SQL_REFERENCE_POSTS, &params, error), ids);
+        if (read && reader->kind == FEED_PUBLIC)
+            read = take_numbers(
+                ask_with_two(store, node, SQL_REFERENCE_PUBLIC_POSTS, highest, depth, error), ids);
         if (!read || reader->sources.count == 0)
             continue;
         rows_add_numbers(&params, &reader->sources);
@@ -263,14 +270,30 @@ static bool read_newest(const struct reader *reader, int64_t highest, int64_t de
     return read;
 }
 
-static bool read_reader(struct reader *reader, struct error *error)
+static bool read_sources(struct reader *reader, int64_t number, struct error *error)
 {
     struct store *store = reader->store;
-    if (!take_numbers(ask_about(store, reader->user, SQL_REFERENCE_AUTHORS, error),
-                      &reader->authors) ||
+    if (reader->kind == FEED_TOPIC || reader->kind == FEED_GROUP)
+        numbers_add(&reader->sources, number);
+    if (reader->kind == FEED_LIST)
+        return take_numbers(ask_with_two(store, store_node_of_user(store, reader->user),
+                                         SQL_REFERENCE_MEMBERS, reader->user, number, error),
+                            &reader->authors);
+    return reader->kind != FEED_HOME ||
+           (take_numbers(ask_about(store, reader->user, SQL_REFERENCE_AUTHORS, error),
+                         &reader->authors) &&
+            take_numbers(ask_about(store, reader->user, SQL_REFERENCE_SOURCES, error),
+                         &reader->sources));
+}
+
+static bool read_reader(struct reader *reader, int64_t number, struct error *error)
+{
+    struct store *store = reader->store;
+    if (!read_sources(reader, number, error) ||
         !take_numbers(ask_about(store, reader->user, SQL_REFERENCE_SOURCES, error),
-                      &reader->sources))
+                      &reader->joined))
         return false;
+    numbers_sort(&reader->joined);
     numbers_sort(&reader->authors);
     numbers_sort(&reader->sources);
     PGresult *rows = ask_about(store, reader->user, SQL_REFERENCE_MUTED_WORDS, error);
@@ -284,11 +307,11 @@ static bool read_reader(struct reader *reader, struct error *error)
     return read;
 }
 
-bool reference_read_feed(struct store *store, int64_t user, int64_t highest, int64_t depth,
-                         struct numbers *ids, struct error *error)
+bool reference_read_feed(struct store *store, const struct reference_feed *feed, int64_t highest,
+                         int64_t depth, struct numbers *ids, struct error *error)
 {
-    struct reader reader = {store, .user = user};
-    bool read = read_reader(&reader, error);
+    struct reader reader = {store, feed->reader, .kind = feed->kind};
+    bool read = read_reader(&reader, feed->number, error);
     for (bool more = true; read && more && ids->count < (size_t)depth;) {
         struct numbers posts = {0};
         struct numbers barred = {0};
@@ -305,6 +328,7 @@ bool reference_read_feed(struct store *store, int64_t user, int64_t highest, int
     }
     numbers_fini(&reader.authors);
     numbers_fini(&reader.sources);
+    numbers_fini(&reader.joined);
     buf_fini(&reader.muted_words);
     numbers_sort(ids);
     return read;

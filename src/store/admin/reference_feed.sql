@@ -12,6 +12,15 @@ WHERE (shard, owner) = (shard_of($1), $1) AND following > 0
 SELECT target FROM entries
 WHERE (shard, owner) = (shard_of($1), $1) AND collection IN (:COLLECTION_TOPICS, :COLLECTION_GROUPS) AND since > 0
 
+-- name: reference_members
+SELECT target FROM entries
+WHERE (shard, owner, tag) = (shard_of($1), $1, $2) AND collection = :COLLECTION_LIST_MEMBERS AND since > 0
+
+-- name: reference_public_posts
+SELECT id FROM author_posts
+WHERE reply_to IS NULL AND NOT plain AND NOT unlisted AND id <= $1 AND shard NOT IN (TABLE foreign_shards)
+ORDER BY id DESC LIMIT $2
+
 -- name: reference_muted_words
 SELECT name FROM entries
 WHERE (shard, owner) = (shard_of($1), $1) AND collection = :COLLECTION_MUTED_WORDS AND since > 0

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
+#include "feedctl/check/feed_option.h"
 #include "feedctl/cli/member.h"
 
 enum {
@@ -89,13 +90,20 @@ static void add_parameter(CURL *curl, struct buf *url, const char *name, const c
 static void set_url(CURL *curl, const struct page_request *request)
 {
     struct buf url = {0};
-    buf_printf(&url, "%s/feed?limit=%" PRId64, request->url, request->limit);
+    const struct feed_option *feed = request->feed;
+    char *name = mem_check(curl_easy_escape(curl, feed->name, 0));
+    if (feed->folder != NULL)
+        buf_printf(&url, "%s/%s/%s/posts", request->url, feed->folder, name);
+    else
+        buf_printf(&url, "%s/feed%s", request->url, feed->kind == FEED_PUBLIC ? "/public" : "");
+    curl_free(name);
+    buf_printf(&url, "?limit=%" PRId64, request->limit);
     add_parameter(curl, &url, "user", request->user);
     if (request->cursor != NULL)
         add_parameter(curl, &url, "cursor", request->cursor);
     if (request->explain)
         add_parameter(curl, &url, "explain", "true");
-    if (request->keeps_repeats)
+    if (request->keeps_repeats && feed->kind == FEED_HOME)
         add_parameter(curl, &url, "repeats", "true");
     if (request->post != 0)
         buf_printf(&url, "&post=%" PRId64, request->post);

@@ -11,9 +11,12 @@ struct api;
 struct api *api_new(const struct settings *settings, struct error *error);
 void api_free(struct api *api);
 
+struct feed_option;
+
 struct page_request {
     const char *url; /* of the process */
     const char *user;
+    const struct feed_option *feed;
     int64_t limit;
     const char *cursor; /* may be NULL */
     bool keeps_repeats;

@@ -3,6 +3,7 @@
 #include "feed/id.h"
 #include "feed/merge.h"
 #include "feedctl/check/explain_post.h"
+#include "feedctl/check/feed_option.h"
 #include "feedctl/cli/commands.h"
 #include "feedctl/cli/ctl.h"
 #include "feedctl/cli/member.h"
@@ -143,10 +144,12 @@ static bool find_post(struct ctl *ctl, int64_t *id, struct error *error)
 static bool run(struct ctl *ctl, struct error *error)
 {
     const char *user = ctl->line.operands[0];
-    struct page_request request = {.user = user, .limit = PAGE_LIMIT_DEFAULT, .explain = true};
+    struct feed_option feed;
+    struct page_request request = {
+        .user = user, .feed = &feed, .limit = PAGE_LIMIT_DEFAULT, .explain = true};
     if (!name_check("the user id", user, strlen(user), USER_NAME_MAX, error) ||
         !command_line_quantity(&ctl->line, "limit", limit_range, &request.limit, error) ||
-        !find_post(ctl, &request.post, error))
+        !feed_option_read(ctl, &feed, error) || !find_post(ctl, &request.post, error))
         return false;
     json_t *report = fetch_report(ctl, request, error);
     if (report == NULL)
@@ -154,7 +157,7 @@ static bool run(struct ctl *ctl, struct error *error)
     if (ctl->line.json)
         terminal_json(json_incref(report));
     else if (request.post != 0)
-        explain_post_print(report);
+        explain_post_print(report, feed.kind == FEED_HOME);
     else
         print_text(report);
     json_decref(report);
@@ -168,7 +171,8 @@ const struct command explain_command = {
     .min_operands = 1,
     .max_operands = 1,
     .options = {{"limit", "N", "posts on the page; 20 unless given"},
-                {"post", "ID", "name the rule that shows or hides this post; or AUTHOR/KEY"}},
+                {"post", "ID", "name the rule that shows or hides this post; or AUTHOR/KEY"},
+                FEED_OPTION},
     .follows_moves = true,
     .uses = "auth.server_keys api.timeout api.tls_certificate",
     .run = run,

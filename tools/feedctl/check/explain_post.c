@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "feed/merge.h"
+#include "feedctl/check/feed_option.h"
 #include "feedctl/cli/member.h"
 #include "feedctl/cli/terminal.h"
 
@@ -22,7 +23,8 @@ static bool find_if_repeat(struct api *api, struct page_request request, bool *i
                            struct error *error)
 {
     int64_t wanted = request.post;
-    request = (struct page_request){request.url, request.user, .limit = PAGE_LIMIT_MAX};
+    request =
+        (struct page_request){request.url, request.user, request.feed, .limit = PAGE_LIMIT_MAX};
     json_t *page = NULL;
     int64_t reached = INT64_MAX;
     for (int pages = 0; reached > wanted && pages < PAGES_MAX; pages++) {
@@ -55,7 +57,8 @@ json_t *explain_post(struct api *api, struct page_request request, struct error 
     const json_t *explanation = json_object_get(page, "explain");
     bool is_repeat = false;
     json_t *report = NULL;
-    if (page != NULL && (!is_plain_repost(post) || find_if_repeat(api, request, &is_repeat, error)))
+    if (page != NULL && (request.feed->kind != FEED_HOME || !is_plain_repost(post) ||
+                         find_if_repeat(api, request, &is_repeat, error)))
         report =
             json_pack("{s:s, s:o, s:b, s:s, s:s, s:b}", "user", request.user, "post",
                       json_sprintf("%" PRId64, request.post), "shown", post != NULL && !is_repeat,
@@ -67,11 +70,11 @@ json_t *explain_post(struct api *api, struct page_request request, struct error 
     return report;
 }
 
-void explain_post_print(const json_t *report)
+void explain_post_print(const json_t *report, bool is_home)
 {
-    terminal_line(stdout, "%s %s post %s in their home feed", member_text(report, "user"),
+    terminal_line(stdout, "%s %s post %s in %s feed", member_text(report, "user"),
                   member_is_true(report, "shown") ? "gets" : "does not get",
-                  member_text(report, "post"));
+                  member_text(report, "post"), is_home ? "their home" : "that");
     terminal_line(stdout, "rule \"%s\"%s: %s", member_text(report, "rule"),
                   member_is_true(report, "on_original") ? ", on the post that it reposts" : "",
                   member_text(report, "reason"));

@@ -6,4 +6,4 @@
 /* Asks the process of the request about its post. NULL on failure; else the caller owns it. */
 json_t *explain_post(struct api *api, struct page_request request, struct error *error);
 
-void explain_post_print(const json_t *report);
+void explain_post_print(const json_t *report, bool is_home);

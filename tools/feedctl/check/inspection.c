@@ -69,8 +69,11 @@ static bool walk_feed(const struct pass *pass, const char *url, const struct use
                       struct numbers *served, struct error *error)
 {
     int64_t depth = pass->inspection->depth;
-    struct page_request request = {
-        .url = url, .user = user->name, .limit = PAGE_LIMIT_MAX, .keeps_repeats = true};
+    struct page_request request = {.url = url,
+                                   .user = user->name,
+                                   .feed = &pass->inspection->feed,
+                                   .limit = PAGE_LIMIT_MAX,
+                                   .keeps_repeats = true};
     json_t *page = NULL; /* holds the cursor */
     bool read;
     do {
@@ -88,6 +91,8 @@ static bool compare(const struct pass *pass, const struct user *user, struct dif
                     struct error *error)
 {
     int64_t depth = pass->inspection->depth;
+    const struct feed_option *option = &pass->inspection->feed;
+    struct reference_feed feed = {user->number, option->kind, option->number};
     bool read = true;
     for (size_t i = 0; read && i < pass->live.count; i++) {
         const char *url = pass->live.processes[i].url;
@@ -96,8 +101,8 @@ static bool compare(const struct pass *pass, const struct user *user, struct dif
         struct numbers served = {0};
         struct numbers expected = {0};
         read = walk_feed(pass, url, user, &served, error) &&
-               reference_read_feed(pass->ctl->ops.store, user->number, pass->settled, depth,
-                                   &expected, error);
+               reference_read_feed(pass->ctl->ops.store, &feed, pass->settled, depth, &expected,
+                                   error);
         if (read)
             difference_find(difference, &served, &expected, (size_t)depth);
         numbers_fini(&served);

@@ -3,7 +3,7 @@
 
 #include "feedctl/check/api.h"
 #include "feedctl/check/difference.h"
-#include "feedctl/cli/ctl.h"
+#include "feedctl/check/feed_option.h"
 
 enum verdict {
     VERDICT_OPEN, /* to be checked */
@@ -21,6 +21,7 @@ struct checked_feed {
 
 struct inspection {
     struct api *api;
+    struct feed_option feed;
     int64_t depth;
     struct checked_feed *feeds;
     size_t count;

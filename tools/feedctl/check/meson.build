@@ -4,6 +4,7 @@ feedctl_sources += files(
   'drain.c',
   'explain.c',
   'explain_post.c',
+  'feed_option.c',
   'inspection.c',
   'status.c',
   'verify.c',

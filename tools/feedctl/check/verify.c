@@ -162,7 +162,10 @@ static bool verify(struct ctl *ctl, struct inspection *inspection, struct error 
 {
     bool repairs = command_line_option(&ctl->line, "repair") != NULL;
     bool named = ctl->line.operand_count > 0;
-    if (!command_line_quantity(&ctl->line, "depth", count_range, &inspection->depth, error) ||
+    if (!named && command_line_option(&ctl->line, "feed") != NULL)
+        return error_set(error, STATUS_INVALID, "--feed needs the users who read it");
+    if (!feed_option_read(ctl, &inspection->feed, error) ||
+        !command_line_quantity(&ctl->line, "depth", count_range, &inspection->depth, error) ||
         !(named ? choose_named : choose_sample)(ctl, inspection, error) ||
         !inspection_run(ctl, inspection, error) || (repairs && !repair(ctl, inspection, error)))
         return false;
@@ -199,7 +202,8 @@ const struct command verify_command = {
     .options = {{"sample", "N",
                  "without USER, check N users who have a timeline; 1000 unless given"},
                 {"depth", "N", "check the newest N posts of each feed; 1000 unless given"},
-                {"repair", NULL, "delete the timeline of a feed that differs, and check again"}},
+                {"repair", NULL, "delete the timeline of a feed that differs, and check again"},
+                FEED_OPTION},
     .query_timeout_ms = QUERY_TIMEOUT_MS,
     .follows_moves = true,
     .uses = "redis nats auth.server_keys api.timeout api.tls_certificate",
