@@ -120,6 +120,14 @@ static bool read_feed_name(const struct request *request, struct feed_name *name
     return valid;
 }
 
+static bool check_reader(const struct actor *actor, enum feed_kind kind, struct error *error)
+{
+    return actor_is_user(actor) || (!actor->is_app && kind != FEED_HOME && kind != FEED_LIST) ||
+           error_set(error, STATUS_INVALID,
+                     "user is missing: a server key needs ?user=ID here, or viewer=anonymous with "
+                     "a feed that strangers can read");
+}
+
 bool get_stream(struct request *request, struct error *error)
 {
     struct event_stream *events = mem_new(sizeof *events);
@@ -133,6 +141,7 @@ bool get_stream(struct request *request, struct error *error)
         .context = events,
     };
     if (read_position(request, &stream, error) && read_feed_name(request, &stream.feed, error) &&
+        check_reader(&request->actor, stream.feed.kind, error) &&
         request_exclusions(request, &stream.exclude, error) &&
         request_flag(request, "repeats", &stream.keeps_repeats, error))
         events->subscription = stream_hub_subscribe(request->streams, &stream, on_batch, error);

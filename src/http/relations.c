@@ -2,11 +2,13 @@
 #include "base/join.h"
 #include "http/handlers.h"
 #include "service/write/change_relation.h"
+#include "store/data/entries.h"
 
 struct relationships {
     size_t count;
     struct user users[PAGE_LIMIT_MAX];
     struct relation relations[PAGE_LIMIT_MAX];
+    bool requested[PAGE_LIMIT_MAX];
     struct join loads;
 };
 
@@ -15,10 +17,11 @@ static json_t *render_relationships(const struct relationships *all)
     json_t *list = json_array();
     for (size_t i = 0; i < all->count; i++) {
         const struct relation *relation = &all->relations[i];
-        json_array_append_new(list, json_pack("{s:s, s:b, s:b, s:b, s:b}", "id", all->users[i].name,
-                                              "following", relation->following, "followed_by",
-                                              relation->followed_by, "muting", relation->muting,
-                                              "blocking", relation->blocking));
+        json_array_append_new(list, json_pack("{s:s, s:b, s:b, s:b, s:b, s:o*}", "id",
+                                              all->users[i].name, "following", relation->following,
+                                              "followed_by", relation->followed_by, "muting",
+                                              relation->muting, "blocking", relation->blocking,
+                                              "requested", all->requested[i] ? json_true() : NULL));
     }
     return json_pack("{s:o}", "relationships", list);
 }
@@ -36,9 +39,14 @@ bool get_relationships(struct request *request, struct error *error)
     if (!request_users(request, all->users, &all->count, error))
         return false;
     join_init(&all->loads, send_relationships, request->exchange);
-    for (size_t i = 0; i < all->count; i++)
-        relations_load(request->service->store, request->actor.user.number, all->users[i].number,
-                       &all->relations[i], join_done, join_add(&all->loads));
+    struct store *store = request->service->store;
+    int64_t caller = request->actor.user.number;
+    for (size_t i = 0; i < all->count; i++) {
+        relations_load(store, caller, all->users[i].number, &all->relations[i], join_done,
+                       join_add(&all->loads));
+        entries_check(store, caller, COLLECTION_FOLLOW_REQUESTS, all->users[i].number,
+                      &all->requested[i], join_done, join_add(&all->loads));
+    }
     return true;
 }
 

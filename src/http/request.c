@@ -204,7 +204,8 @@ bool request_with(const struct request *request, unsigned *with, struct error *e
     if (!read_flags(request, "with", &words, with, error))
         return false;
     return !(*with & WITH_OWN) || actor_is_user(&request->actor) ||
-           error_set(error, STATUS_INVALID, "with needs a user: a server key needs ?user=ID here");
+           error_set(error, STATUS_INVALID,
+                     "without ?user=ID, with takes only parent, previews and profiles");
 }
 
 bool request_list_with(const struct request *request, struct visible_posts *list,

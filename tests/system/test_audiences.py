@@ -190,6 +190,8 @@ def test_a_request_to_follow_is_accepted_rejected_or_withdrawn(api, user):
         api.put(asker, f"/follow-requests/{shy}")
     assert api.users("/follow-requests", shy, limit=2) == askers[::-1]
     assert not sees(api, accepted, post)
+    standing = api.page(accepted, "/relationships", id=[shy, waiting])["relationships"]
+    assert [each.get("requested") for each in standing] == [True, None]
 
     for _ in range(2):
         api.put(shy, f"/followers/{accepted}")
@@ -203,6 +205,35 @@ def test_a_request_to_follow_is_accepted_rejected_or_withdrawn(api, user):
     for asker in rejected, withdrawn, blocked, user():
         not_found(api.request("PUT", f"/followers/{asker}", shy))
     assert api.walk(accepted) == [post] and api.users(f"/users/{shy}/followers") == [accepted]
+
+
+def test_only_open_requests_and_present_members_are_imported(stack, api, user):
+    shy, ann, bob, cy = (user() for _ in range(4))
+    api.set_user(shy, private=True)
+    group = api.make_group(user(), private=True)
+    tables = {
+        "follow_request": ["user,target,status", f"{ann},{shy},Pending", f"{bob},{shy},accepted"],
+        "membership": ["user,group_name,left_at", f"{bob},{group},2024-01-01", f"{cy},{group},"],
+    }
+    for type, rows in tables.items():
+        stack.feedctl("import", "records", "-", "--type", type, input="\n".join(rows))
+    assert api.users("/follow-requests", shy) == [ann]
+    assert api.users(f"/groups/{group}/members") == [cy]
+
+
+def test_a_visitor_can_stream_what_strangers_see(stack, api, user):
+    ann, name = user(), user()
+    path = f"/topics/{name}/posts"
+    stack.drain()
+    with Listener(api, None, feed=path, viewer="anonymous") as stream:
+        api.post(ann, topics=[name], audience="followers")
+        post = api.post(ann, topics=[name])["id"]
+        assert stream.posts_until(post) == []
+        api.set_user(ann, private=True)
+        assert stream.next() == ("delete", {"id": post})
+    for feed in "/feed", "/lists/l/posts":
+        invalid(api.get("/feed/stream", feed=feed, viewer="anonymous"), "user is missing")
+    invalid(api.get("/feed/stream", feed=path), "viewer=anonymous")
 
 
 def test_a_request_to_follow_a_public_user_is_a_follow(api, user):

@@ -34,6 +34,15 @@ def like(scene, old):
     scene.stack.api.like(scene.reader, old)
 
 
+def mute_word(scene, old):
+    scene.stack.api.put(scene.reader, "/muted-words/old")
+
+
+def detach(scene, old):
+    reply = scene.stack.apis[1].post(scene.ann, "new", reply_to=old)["id"]
+    scene.stack.api.remove(scene.ann, f"/post/{old}/replies/{reply}")
+
+
 def rebuild(scene, old):
     scene.evict()
     scene.stack.api.page(scene.reader)
@@ -48,6 +57,8 @@ REQUESTS = {
     "deletion": (delete, []),
     "relation": (block, []),
     "like": (like, ["old"]),
+    "entry": (mute_word, []),
+    "detachment": (detach, ["new", "old"]),
     "rebuild": (rebuild, ["old"]),
 }
 
@@ -83,6 +94,7 @@ def test_an_api_dies_at_each_point(new_stack):
         assert stack.api.users(f"/users/{scene.ann}/followers") == followers
         assert stack.api.profile(scene.ann)["followers"] == len(followers)
     assert stack.apis[1].show(None, old["like.committed"])["counts"]["likes"] == 1
+    assert stack.apis[1].page(scenes["detachment.committed"].reader)["posts"][0]["detached"]
 
 
 def test_a_worker_dies_at_each_point(new_stack):

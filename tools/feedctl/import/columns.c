@@ -35,7 +35,7 @@
     {"comment", FIELD_FLAG, " iscomment comment "}, \
     {"detached", FIELD_FLAG, " detached "}, \
     {"restricted_thread", FIELD_FLAG, " restrictedthread "}, \
-    {"group", FIELD_NAME, " group "}, \
+    {"group", FIELD_NAME, " group groupname "}, \
     {"reply_policy", FIELD_OTHER, " replypolicy "}, \
     {"expires_at", FIELD_OTHER, " expiresat "}, \
     {"poll", FIELD_JSON, " poll "}, \
@@ -74,7 +74,7 @@ static const struct row_type record_types[] = {
     {"like", FIELDS({"user", FIELD_NAME, " user liker "}, ON_POST), 1},
     {"group", FIELDS({"name", FIELD_NAME, " name group "}, PRIVATE, DATA, TYPE), 1},
     {"topic_follow", FIELDS(USER, {"topic", FIELD_TEXT, " topic "}, CREATED_AT, TYPE), 2},
-    {"membership", FIELDS(USER, {"group", FIELD_NAME, " group "}, CREATED_AT, TYPE), 2},
+    {"membership", FIELDS(USER, {"group", FIELD_NAME, " group groupname "}, CREATED_AT, TYPE), 2},
     {"muted_word", FIELDS(USER, {"words", FIELD_TEXT, " words "}, UNTIL, CREATED_AT, TYPE), 2},
     {"list", FIELDS(USER, LIST, CREATED_AT, TYPE), 2},
     {"list_member", FIELDS(USER, LIST, TARGET, CREATED_AT, TYPE), 3},
@@ -88,7 +88,7 @@ static const struct row_type record_types[] = {
 static const struct field common_fields[] = {
     {"deleted", FIELD_ENDED,
      " deleted isdeleted deletedat deletedon softdeleted removed isremoved removedat discardedat "
-     "unfollowed unfollowedat endedat revokedat "},
+     "unfollowed unfollowedat endedat revokedat leftat bannedat "},
     {"pending", FIELD_ENDED, " pending ispending draft isdraft "},
     {"active", FIELD_LIVE, " active isactive accepted isaccepted approved isapproved ispublished "},
     {"status", FIELD_STATUS, " status state visibility "},

@@ -22,6 +22,7 @@ enum {
     " active accepted approved confirmed following published public unlisted visible live "
 #define DELETED " deleted removed "
 #define NOT_IN_FORCE DELETED "ended inactive unfollowed pending requested rejected declined draft "
+#define ASKED " pending requested "
 
 struct reader {
     const struct dialect *dialect;
@@ -72,6 +73,11 @@ static bool take_liveness(struct reader_row *row, const struct field *field, con
 {
     const char *text = json_is_string(value) ? json_string_value(value) : NULL;
     bool is_zero_date = text != NULL && (text[0] == '\0' || strncmp(text, "000", 3) == 0);
+    if (strcmp(row->type->name, "follow_request") == 0 &&
+        (strcmp(field->name, "pending") == 0 || field->kind == FIELD_STATUS)) {
+        row->has_ended |= !is_among(value, ASKED) && !is_among(value, YES);
+        return true;
+    }
     bool has_ended = field->kind == FIELD_ENDED
                          ? !is_among(value, NO) && !is_zero_date
                          : is_among(value, field->kind == FIELD_LIVE ? NO : NOT_IN_FORCE);
@@ -80,8 +86,8 @@ static bool take_liveness(struct reader_row *row, const struct field *field, con
     return has_ended || field->kind == FIELD_ENDED ||
            is_among(value, field->kind == FIELD_LIVE ? YES : IN_FORCE) ||
            error_set(cause, STATUS_INVALID,
-                     "%.60s is \"%.60s\", which leaves open whether everyone may see the row. To "
-                     "leave the column out, add --map ignore=%.60s",
+                     "%.60s is \"%.60s\", which leaves open whether everyone may see the row. If "
+                     "everyone may, add --map ignore=%.60s",
                      column, text != NULL ? text : "not a word", column);
 }
 
