@@ -18,6 +18,7 @@ from harness.link import Link
 from harness.nkeys import ACCOUNT, OPERATOR, USER, Nkey
 from harness.proxy import in_thread
 from harness.scene import Scene
+from harness.stack import REDIS_SERVER
 
 
 def free_port():
@@ -91,7 +92,7 @@ def test_redis_takes_tls_both_ways(new_stack, tmp_path, nodes):
 
 def test_redis_fails_over_behind_one_name_and_no_script_asks_about_the_server(new_stack, tmp_path):
     stack, port = new_stack(), free_port()
-    command = "redis-server", "--bind", "127.0.0.1", "--port", port, "--dir", tmp_path, "--save", ""
+    command = REDIS_SERVER, "--bind", "127.0.0.1", "--port", port, "--dir", tmp_path, "--save", ""
     with serving(port, *command), contextlib.closing(Link(stack.port("redis0"))) as name:
         old, new = stack.redis(), redis.Redis("127.0.0.1", port)
         old.config_set("repl-diskless-sync-delay", 0)

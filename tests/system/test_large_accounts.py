@@ -10,13 +10,13 @@ from harness import eventually, ids, problem, run
 from harness.events import Listener
 from harness.proxy import Proxy, statement_text
 from harness.scene import Scene
-from harness.stack import SETTINGS, stack_in
+from harness.stack import SETTINGS, stack_in, waiting_for
 from harness.wire import Http1, Http2
 
 PATIENT = {"api.timeout": "60s", "postgres.timeout": "60s"}
 SCAN = "read_author_index"
 HEAVY_FOLLOWS = 2000  # a scan of so many fills a connection
-BLOCKED = "SELECT 1 FROM pg_locks WHERE NOT granted AND relation = 'author_posts'::regclass"
+BLOCKED = waiting_for("author_posts")
 
 
 @pytest.fixture(scope="module")

@@ -16,6 +16,7 @@ import pytest
 from harness import at_once, eventually, expect, ids, problem
 from harness.faults import kill_in_commit
 from harness.scene import Scene, newest_first
+from harness.stack import waiting_for
 
 PATIENT = {"api.timeout": "60s", "postgres.timeout": "60s"}
 
@@ -23,10 +24,9 @@ PATIENT = {"api.timeout": "60s", "postgres.timeout": "60s"}
 @contextlib.contextmanager
 def locked(stack, table):
     """On pg0. Gives a function that counts the queries which wait for it."""
-    waiting = f"SELECT 1 FROM pg_locks WHERE NOT granted AND relation = '{table}'::regclass"
     with contextlib.closing(stack.connect()) as connection:
         connection.cursor().execute(f"LOCK TABLE {table}")
-        yield lambda: len(stack.sql("pg0", waiting))
+        yield lambda: len(stack.sql("pg0", waiting_for(table)))
 
 
 def backlog(stack):

@@ -35,6 +35,14 @@ def release(request):
     return Path(run(ROOT / "tools/build-release", request.param, timeout=1200).stdout.strip())
 
 
+@pytest.fixture(autouse=True)
+def debians_postgresql(monkeypatch):
+    """The tools of release 0.1.0 can start no other."""
+    if "STACK_PG_BIN" in ENVIRONMENT:
+        monkeypatch.delitem(ENVIRONMENT, "STACK_PG_BIN")
+        monkeypatch.delitem(ENVIRONMENT, "STACK_PG_CACHE")
+
+
 @pytest.fixture
 def old_stack(tmp_path_factory):
     """old_stack(build) starts a stack with that build's own tools, and then hands it to today's."""

@@ -27,7 +27,7 @@ WHERE (shard, owner) = (shard_of($1), $1) AND collection = :COLLECTION_MUTED_WOR
 
 -- name: reference_source_posts
 SELECT DISTINCT id FROM source_posts
-WHERE source = ANY ($1) AND id <= $2 AND shard NOT IN (TABLE foreign_shards)
+WHERE source = ANY ($1) AND source + 0 <> 0 AND id <= $2 AND shard NOT IN (TABLE foreign_shards)
 ORDER BY id DESC LIMIT $3
 
 -- name: reference_posts

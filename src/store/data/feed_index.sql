@@ -62,7 +62,8 @@ FROM (SELECT id FROM author_posts
 SELECT string_agg(int8send(id), '')
 FROM (SELECT DISTINCT id FROM unnest($1) AS q(source),
       LATERAL (SELECT id FROM source_posts
-               WHERE source = q.source AND id > $2 AND id < $3 AND shard_of(author) NOT IN (TABLE foreign_shards)
+               WHERE source = q.source AND source + 0 <> 0 AND id > $2 AND id < $3
+                 AND shard_of(author) NOT IN (TABLE foreign_shards)
                ORDER BY id DESC LIMIT $4) AS listed
       ORDER BY id DESC LIMIT $4) AS found
 
@@ -70,7 +71,8 @@ FROM (SELECT DISTINCT id FROM unnest($1) AS q(source),
 SELECT string_agg(int8send(id), '')
 FROM (SELECT DISTINCT id FROM unnest($1) AS q(source),
       LATERAL (SELECT id FROM source_posts
-               WHERE source = q.source AND id > $2 AND id < $3 AND shard_of(author) NOT IN (TABLE foreign_shards)
+               WHERE source = q.source AND source + 0 <> 0 AND id > $2 AND id < $3
+                 AND shard_of(author) NOT IN (TABLE foreign_shards)
                ORDER BY id LIMIT $4) AS listed
       ORDER BY id LIMIT $4) AS found
 
@@ -106,7 +108,8 @@ FROM unnest($1, $2, $3) WITH ORDINALITY AS q(posts, comments, most, ordinal),
 LATERAL (
     SELECT string_agg(int8send(author) || int8send(id), '')
     FROM (SELECT author, id FROM source_posts
-          WHERE source IN (q.posts, q.comments) AND shard_of(author) NOT IN (TABLE foreign_shards)
+          WHERE source IN (q.posts, q.comments) AND source + 0 <> 0
+            AND shard_of(author) NOT IN (TABLE foreign_shards)
           ORDER BY source, id LIMIT q.most) AS some_of_them
 ) AS list
 

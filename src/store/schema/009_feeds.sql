@@ -30,7 +30,7 @@ CREATE TABLE source_posts (
     shard  int2 NOT NULL,
     PRIMARY KEY (shard, id, source)
 );
-CREATE INDEX source_posts_of_source ON source_posts (source, id) INCLUDE (author);
+CREATE INDEX source_posts_of_source ON source_posts (source, id) INCLUDE (author) WHERE source + 0 <> 0;
 CREATE INDEX source_posts_newest ON source_posts (id) INCLUDE (source, author) WHERE source <> 0;
 
 -- See feed/entry.h. `since` is the id at which an entry began, or 0 once it has ended.

@@ -51,6 +51,7 @@ def assert_counts(api: Client, history: History, live: list[Post], now: Span) ->
                 flag = history.likes.get((name, id), Flag.at_first(False))
                 assert (name in likers) in flag.values(now), f"{name}'s like of {id}: {flag}"
             counts = {count: links[count, id] for count in ("replies", "reposts")}
+            assert post["counts"].pop("reactions", {}) == {}
             assert post["counts"] == {"likes": len(likers), **counts}, post
         marker = api.page(user, "/feed/marker")["last_read"]
         assert int(marker or 0) >= history.markers.get(user, 0)

@@ -22,6 +22,7 @@ from .client import Client
 ROOT = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("FEEDD_TEST_BUILD", ROOT / "build")).resolve()
 PG_BIN = os.environ.get("STACK_PG_BIN", "/usr/lib/postgresql/15/bin")
+REDIS_SERVER = os.environ.get("STACK_REDIS_SERVER", "redis-server")
 
 # The sanitizers' own exit status is 1, which a program may also use for a plain failure.
 SANITIZER_STATUS = 86
@@ -49,6 +50,12 @@ def eventually(condition: Callable[[], T], timeout: float = 20) -> T:
         assert time.monotonic() < deadline, f"still {value!r} after {timeout} seconds"
         time.sleep(0.05)
     return value
+
+
+def waiting_for(table: str) -> str:
+    """Lists the queries that wait for a lock on it, but for a worker's search for what is due."""
+    return f"""SELECT 1 FROM pg_locks JOIN pg_stat_activity USING (pid)
+               WHERE NOT granted AND relation = '{table}'::regclass AND query !~ 'mute_until_ms'"""
 
 
 def run(

@@ -37,6 +37,8 @@ def tour_feeds(stack: Stack, name: str, other: str, hit: str) -> None:
         with Listener(api, name, since, feed=path) as stream:
             stream.until(newest["id"])
         read_on(api, name, path, **EVERYTHING)
+    for path in "/feed/public", f"/post/{hit}/quotes":
+        api.page(None, path)  # the app's pages always come from the index
     for path in "/bookmarks", f"/users/{name}/likes", f"/users/{name}/pins":
         read_on(api, name, path, **EVERYTHING)
     lists = [f"/groups/{name}/members", f"/lists/{name}/members", f"/post/{hit}/reactions/heart"]

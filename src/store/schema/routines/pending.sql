@@ -15,7 +15,7 @@ CREATE OR REPLACE FUNCTION log_pending_changes() RETURNS void LANGUAGE plpgsql A
 DECLARE
     logged_at int8;
 BEGIN
-    IF (SELECT min(serial) FROM pending_changes) IS NULL THEN
+    IF (SELECT min(serial) FROM pending_changes WHERE serial > 0) IS NULL THEN
         RETURN;
     END IF;
     logged_at := take_ids(1);
