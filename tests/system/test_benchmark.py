@@ -18,7 +18,7 @@ ROWS = "app app-low app-scale app-peak app-overload warm h2load gzip tokens feed
 ROWS += " textbook scale celebrities processes mixed cold floor posts delivery bytes"
 ROWS += " audience skew cluster likes streams latency reload memory overload limits import"
 ROWS += " upgrade sweep reshard"
-SOME_ROWS = "app warm textbook mixed cold posts delivery likes streams sweep"
+SOME_ROWS = "app warm posts streams sweep"
 
 
 @pytest.mark.parametrize(

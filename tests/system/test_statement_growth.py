@@ -4,6 +4,8 @@ import json
 import re
 from collections import defaultdict
 
+import pytest
+
 from harness import ROOT, eventually, expect, ids
 from harness.events import Listener
 from harness.plans import log_plans, logged_plans, nodes
@@ -50,8 +52,9 @@ def end_most_likes(stack, name):
 
 def use_account(stack, name):
     api, other = stack.api, f"{name}-fan0"
-    since = api.page(name)["newer"]
     hit = expect(api.get(f"/users/{name}/posts/0", name), 200)["id"]
+    tour_feeds(stack, name, other, hit)
+    since = api.page(name)["newer"]
     post = api.post(name, key="new")["id"]
     once = {"json": {"text": "once"}, "headers": {"Idempotency-Key": "k"}}
     expect(api.request("POST", "/post", name, **once), 201)
@@ -64,7 +67,6 @@ def use_account(stack, name):
     expect(api.request("DELETE", f"/users/{name}/posts/1", name), 204)
     for relate in api.follow, api.mute, api.block:
         relate(name, f"{name}-stranger")
-    tour_feeds(stack, name, other, hit)
     api.set_user(name, private=True)
     newest = api.post_many(f"{name}-followee0", 40)[0]
     stack.drain()
@@ -126,6 +128,7 @@ def statement_names():
         yield from re.findall(r"^-- name: (?!routines_)(\w+)", path.read_text(), re.MULTILINE)
 
 
+@pytest.mark.long
 def test_ten_times_the_account_is_no_more_work_for_each_row(new_stack):
     settings = {"api.timeout": "60s", "postgres.timeout": "60s", "reactions.kinds": "heart"}
     stack = new_stack(settings, pg=1).without_fsync()

@@ -19,7 +19,7 @@ WITH = {"with": "liked,reposted"}
 PATIENT = {"api.timeout": "60s", "postgres.timeout": "60s"}
 # What a process sends whether or not anybody reads.
 UPKEEP = ["read_tick", "report_process", "raise_clock_of_server", "log_pending_changes"]
-CONNECTING = b"set_config('search_path'"
+CONNECTING = [b"SELECT pg_backend_pid()", b"AS wanted(name, value)"]
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +55,7 @@ def scene(stack):
 def no_statements(proxy):
     with proxy.recording() as sent:
         yield
-    upkeep = [statement_text(name) for name in UPKEEP] + [CONNECTING]
+    upkeep = [statement_text(name) for name in UPKEEP] + CONNECTING
     assert [query.text for query in sent if not any(text in query.text for text in upkeep)] == []
 
 

@@ -34,6 +34,7 @@ def tour_feeds(stack: Stack, name: str, other: str, hit: str) -> None:
         since = api.page(name, path)["newer"]
         fields: Json = {"group": name} if "groups" in path else {"topics": [name], "repost_of": hit}
         newest = [api.post(name if "groups" in path else other, **fields) for _ in range(34)][-1]
+        stack.drain()
         with Listener(api, name, since, feed=path) as stream:
             stream.until(newest["id"])
         read_on(api, name, path, **EVERYTHING)
