@@ -17,9 +17,9 @@ static const struct collection_rules rules[] = {
     [COLLECTION_LIST_MEMBERS] = {"list_member", "list", "members in a list", 5000},
     [COLLECTION_FOLLOW_REQUESTS] = {"follow_request", NULL, "open requests to follow", 1000},
     [COLLECTION_PINS] = {"pin", NULL, "pins", 5},
-    [COLLECTION_BOOKMARKS] = {"bookmark"},
-    [COLLECTION_REACTIONS] = {"reaction", "kind"},
-    [COLLECTION_VOTES] = {"vote"},
+    [COLLECTION_BOOKMARKS] = {.record = "bookmark"},
+    [COLLECTION_REACTIONS] = {"reaction", .name_field = "kind"},
+    [COLLECTION_VOTES] = {.record = "vote"},
 };
 
 const struct collection_rules *collection_rules(enum collection collection)

@@ -60,7 +60,10 @@ def use_account(stack, name):
     expect(api.request("POST", "/post", name, **once), 201)
     api.post(other, reply_to=hit)
     api.like(name, post)
+    # Logged alone, the hit's counters are not averaged with those of other posts.
+    eventually(lambda: not stack.sql_all("TABLE pending_changes"))
     api.unlike(other, hit)
+    eventually(lambda: not stack.sql_all("TABLE pending_changes"))
     api.edit(name, post, text="edited")
     api.edit(None, post, hidden=True)
     api.delete(name, api.repost(name, hit)["id"])

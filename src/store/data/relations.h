@@ -78,7 +78,7 @@ void relations_list(struct store *store, int64_t owner, enum relation_kind kind,
                     done_fn *done, void *context);
 
 /* A store_read_fn for the columns limit, packed users, and the last one's time. */
-void relations_read_list(struct lio_pg_row *row, void *related);
+void relations_read_list(struct lio_pg_row *row, void *result);
 
 /*
  * For a list that every server has a part of. The statement has a column of packed times and users,

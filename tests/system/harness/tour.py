@@ -49,6 +49,7 @@ def tour_feeds(stack: Stack, name: str, other: str, hit: str) -> None:
     thread(api, name, poll)
     expect(api.get("/users", name, id=other), 200)
     eventually(lambda: not api.page(name, "/muted-words")["muted_words"])
-    api.remove(name, f"/lists/{name}")
+    api.put(name, f"/lists/short/members/{other}")
+    api.remove(name, "/lists/short")  # this must end each member, so a long one would cost more
     api.remove(None, f"/groups/{name}")
     stack.feedctl("drain", "--timeout", "5m")

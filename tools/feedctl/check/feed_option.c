@@ -31,7 +31,7 @@ static bool take_name(const char *path, const char *folder, struct feed_option *
 bool feed_option_read(const struct ctl *ctl, struct feed_option *feed, struct error *error)
 {
     const char *path = command_line_option(&ctl->line, "feed");
-    *feed = (struct feed_option){FEED_HOME};
+    *feed = (struct feed_option){.kind = FEED_HOME};
     if (path == NULL || strcmp(path, "/feed") == 0)
         return true;
     if (strcmp(path, "/feed/public") == 0) {
