@@ -19,7 +19,7 @@ TABLES += ["source_posts", "entries", "tallies"]
 # Only feedctl, the console and an upgrade send these.
 NOT_THE_SERVERS = {"import_likes", "load_pulled", "move_reactions"}
 # A step of an erasure passes over the index entries of the rows that earlier steps deleted.
-ERASURE = re.compile(r"\bwhose\b|DELETE FROM \w+ WHERE ctid")
+ERASURE = re.compile(r"\bwhose\b|DELETE FROM \w+ WHERE ctid|q\.comments")
 
 
 def records_of(name, size):
