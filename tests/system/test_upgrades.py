@@ -22,6 +22,7 @@ import pytest
 from harness import BUILD, ROOT, eventually, expect, ids, openapi, problem, run
 from harness.crash_points import MIGRATE_POINTS
 from harness.events import Listener
+from harness.social import shape, thread
 from harness.stack import ENVIRONMENT, PG_BIN, SETTINGS, stack_in
 
 LATER = BUILD / "tests/parts"
@@ -295,6 +296,7 @@ def test_a_releases_reactions_to_reposts_and_its_counts_are_put_right(old_stack,
             for liked in [*reposts, post][: 1 + n % 3]:
                 api.like(fan, liked)
         replies = [api.post(fan, reply_to=reposts[0])["id"] for fan in fans[:3]]
+        below = api.post("ann", reply_to=replies[2])["id"]
         api.follow(fans[1], "ann")
         api.edit(None, replies[0], hidden=True)
         api.set_user(fans[1], state="suspended")
@@ -309,6 +311,8 @@ def test_a_releases_reactions_to_reposts_and_its_counts_are_put_right(old_stack,
     assert api.show("zoe", post)["counts"] == {"likes": 11, "replies": 1, "reposts": 1}
     assert set(api.users(f"/post/{post}/likes")) == set(fans) - {fans[1]}
     assert api.walk("zoe", f"/post/{post}/replies") == [replies[2]]
+    assert shape(thread(api, "zoe", post)) == [(replies[2], 1, True), (below, 2, True)]
+    assert ids(thread(api, "zoe", below)[0]["ancestors"]) == [post, replies[2]]
     assert api.show("zoe", replies[2])["reply_to"] == post
     assert api.show(fans[0], post, **{"with": "liked"})["liked"]
     assert api.profile("ann")["followers"] == 0
