@@ -152,7 +152,7 @@ def test_postgres_fails_over_with_no_restart(new_stack, server, fate):
         time.sleep(1.5)
         getattr(stack, fate)(server)
         stack.replaced.add(server)
-        stack.sql(standby, "SELECT pg_promote()")
+        stack.promote(standby)
         eventually(lambda: stack.readiness() == "ready")
         time.sleep(1.5)
 

@@ -301,8 +301,9 @@ def test_a_row_that_postgresql_refuses_fails_alone(new_stack):
 
     refused = scene.undelivered(scene.ann)
     stack.sql("pg0", "ALTER TABLE posts DROP CONSTRAINT picky")
-    stack.hurry_relay()
     assert len(refused) == 1
+    # By now the row may have been set aside, and then `drain` would not wait for it.
+    eventually(lambda: stack.hurry_relay() or not scene.undelivered(scene.ann))
     scene.assert_exact(posts, refused)
 
 

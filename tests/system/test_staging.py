@@ -24,7 +24,7 @@ def copy_by_files(original, copy):
     settings = {}
     for name in original.pg_names:
         standby, settings[f"servers.{name}"] = original.add_pg(name)
-        original.sql(standby, "SELECT pg_promote()")
+        original.promote(standby)
     original.replaced |= set(original.pg_names[2:])
     return settings
 

@@ -343,6 +343,11 @@ class Stack:
         name = f"pg{len(self.pg_names)}"
         return name, self.tool("add-pg", *standby_of).stdout.strip()
 
+    def promote(self, standby: str) -> None:
+        """A statement that waited would hold a snapshot, which can block the last of the replay."""
+        self.sql(standby, "SELECT pg_promote(wait => false)")
+        eventually(lambda: self.sql(standby, "SELECT NOT pg_is_in_recovery()") == [(True,)])
+
     @property
     def redis_names(self) -> list[str]:
         return [f"redis{n}" for n in range(len(self.env["FEEDD_REDIS_PORTS"].split()))]
