@@ -78,6 +78,14 @@ groups:
           summary: PostgreSQL refuses to finish a write.
           action: Read the cause in the worker's log, and remove it; the write is then finished.
 
+      - alert: FeeddWebhookLate
+        expr: max(feedd_webhook_lag_seconds) > 60
+        for: 5m
+        labels: {severity: ticket}
+        annotations:
+          summary: The webhook is over a minute behind.
+          action: Run `feedctl status`, which gives the receiver's last error; if it is only slow, raise `webhook.concurrency`.
+
       - alert: FeeddProviderUnreachable
         expr: sum(increase(feedd_key_fetches_total{result="failed"}[5m])) > 0
         for: 15m

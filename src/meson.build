@@ -22,11 +22,13 @@ subdir('core')
 
 # The parts.
 subdir('bookmarks')
+subdir('events')
 subdir('follow_requests')
 subdir('groups')
 subdir('lists')
 subdir('markers')
 subdir('muted_words')
+subdir('notifications')
 subdir('reactions')
 subdir('threads')
 subdir('topics')

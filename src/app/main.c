@@ -104,6 +104,7 @@ static int run(const struct arguments *arguments)
     bool ok = settings_load(&settings, arguments->config, &arguments->overrides, &mistakes);
     ok &= conninfo_check_all(&settings, arguments->config, &mistakes);
     ok &= token_settings_check(&settings, arguments->config, &mistakes);
+    ok &= parts_check_settings(&settings, arguments->config, &mistakes);
     if (!ok) {
         fputs(mistakes.data, stderr);
     } else if (!arguments->check_only) {

@@ -43,10 +43,7 @@ static void serve(const struct loop_thread *thread, struct service *service)
 struct duties {
     struct relay *relay;
     struct eraser *eraser;
-    struct chore *recounts;
-    struct chore *orphans;
-    struct chore *lapses;
-    struct chore *imports;
+    struct chores *chores;
 };
 
 /* Has each server of `cluster` attended to, and no other. Stopping turns the loop. */
@@ -59,16 +56,10 @@ static void assign_duties(struct service *service, const struct cluster *cluster
             duties[node] = (struct duties){
                 relay_start(service, node),
                 eraser_start(service, node),
-                chore_start(service, node, "recounts", recount_users),
-                chore_start(service, node, "counts of reposts", recount_reposts),
-                chore_start(service, node, "expiries", end_lapsed),
-                node == STORE_HOME ? chore_start(service, node, "an import", resume_import) : NULL,
+                chores_start(service, node),
             };
         } else if (!wanted && duties[node].relay != NULL) {
-            chore_stop(duties[node].imports);
-            chore_stop(duties[node].lapses);
-            chore_stop(duties[node].orphans);
-            chore_stop(duties[node].recounts);
+            chores_stop(duties[node].chores);
             eraser_stop(duties[node].eraser);
             relay_stop(duties[node].relay);
             duties[node] = (struct duties){0};

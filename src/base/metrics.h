@@ -38,6 +38,9 @@
     X(METRIC_TIMELINE_WRITES, "timeline_writes_total", "", "Appends to timelines that existed.")   \
     X(METRIC_RELAYED, "relayed_total", "", "Overdue outbox rows that the relay took over.")        \
     X(METRIC_SET_ASIDE, "set_aside_total", "", "Writes set aside, since they cannot be finished.") \
+    X(METRIC_NOTIFICATIONS, "notifications_total", "", "Deliveries of news to a notification.")    \
+    X(METRIC_WEBHOOKS, "webhooks_total", "{result=\"ok\"}", "Events sent to webhook.url.")         \
+    X(METRIC_FAILED_WEBHOOKS, "webhooks_total", "{result=\"failed\"}", "")                         \
     X(METRIC_TICKS, "ticks_total", "", "Reads of a server's clock and change log.")
 
 enum metric {

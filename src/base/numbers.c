@@ -88,6 +88,14 @@ bool numbers_insert(struct numbers *sorted, int64_t value)
     return true;
 }
 
+struct numbers numbers_copy_into(const struct numbers *numbers, int64_t **storage)
+{
+    struct numbers copy = {.items = *storage, .count = numbers->count};
+    for (size_t i = 0; i < numbers->count; i++)
+        *(*storage)++ = numbers->items[i];
+    return copy;
+}
+
 void numbers_drop_first(struct numbers *numbers, size_t count)
 {
     if (count == 0)

@@ -29,6 +29,9 @@ bool numbers_intersect(const struct numbers *sorted, const struct numbers *also_
 /* Adds `value` to sorted numbers, in its place. False if it was there already. */
 bool numbers_insert(struct numbers *sorted, int64_t value);
 
+/* Copies them to `*storage`, and moves that on. The result borrows from there, and cannot grow. */
+struct numbers numbers_copy_into(const struct numbers *numbers, int64_t **storage);
+
 /* Removes the first `count`, and gives back memory that is no longer needed. */
 void numbers_drop_first(struct numbers *numbers, size_t count);
 

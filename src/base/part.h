@@ -10,6 +10,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+struct buf;
 struct settings;
 
 struct part {
@@ -21,6 +22,12 @@ struct part {
      */
     bool (*is_on)(const struct settings *settings);
 
+    /* Calls settings_add_mistake() for what the table of settings cannot check. */
+    void (*check_settings)(struct settings *settings, const char *path, struct buf *mistakes);
+
+    /* Adds its gauges to /metrics. */
+    void (*write_metrics)(struct buf *out);
+
     const struct route *routes;           /* http/route.h */
     const char *openapi;                  /* JSON: the paths and components of those routes */
     const struct schema *schema;          /* store/schema/schema.h */
@@ -29,6 +36,7 @@ struct part {
     const struct export_section *exports; /* service/read/export.h */
     const struct user_field *user_fields; /* store/data/user_field.h */
     const struct erasure_task *erasures;  /* service/worker/eraser.h */
+    const struct chore_kind *chores;      /* service/worker/chore.h */
 };
 
 /* Those that the build has put into the program. Only main() names this. */
@@ -41,6 +49,9 @@ void parts_register(const struct part *const *parts);
 const struct part *part_after(const struct part *part);
 
 bool part_is_on(const struct part *part, const struct settings *settings);
+
+/* False if some part has added to `mistakes`. */
+bool parts_check_settings(struct settings *settings, const char *path, struct buf *mistakes);
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): these declare their variables */
 #define PARTS_FOREACH(each) \

@@ -140,6 +140,21 @@ struct settings {
         int64_t backlog;
     } limits;
     struct {
+        int64_t enabled;
+        int64_t keep_ms;
+    } notifications;
+    struct {
+        char *types;
+        int64_t keep_ms;
+    } events;
+    struct {
+        char *url;
+        struct string_list secrets;
+        char *tls_ca;
+        int64_t timeout_ms;
+        int64_t concurrency;
+    } webhook;
+    struct {
         int64_t level; /* an enum log_level */
     } log;
     struct live_settings live;

@@ -131,3 +131,13 @@ void settings_confine(struct settings *settings, const char *selection)
         if (!selects(selection, setting))
             ASAN_POISON_MEMORY_REGION((char *)settings + setting->offset, setting_size(setting));
 }
+
+void settings_add_mistake(struct settings *settings, const char *path, struct buf *mistakes,
+                          const char *key, const char *cause)
+{
+    if (settings_line(settings, key) > 0)
+        buf_printf(mistakes, "%s:%d: ", ERROR(STATUS_INVALID, "%s", path)->detail,
+                   settings_line(settings, key));
+    buf_printf(mistakes, "%s %s\n", key, cause);
+    settings_doubt(settings, key);
+}

@@ -11,6 +11,10 @@
 
 void settings_doubt(struct settings *settings, const char *selection);
 
+/* Adds a line to `mistakes`, in which `cause` follows the key, and doubts that setting. */
+void settings_add_mistake(struct settings *settings, const char *path, struct buf *mistakes,
+                          const char *key, const char *cause);
+
 /* For an entry that was refused. `key` is as it was typed, in lower case, and may be unknown. */
 void settings_doubt_entry(struct settings *settings, const char *key, const char *value);
 

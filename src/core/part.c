@@ -4,6 +4,7 @@
 #include "http/routes.h"
 #include "service/read/export_records.h"
 #include "service/stream/feed_events.h"
+#include "service/worker/core_chores.h"
 #include "service/worker/erase_records.h"
 #include "service/write/core_jobs.h"
 #include "store/schema/schema.h"
@@ -17,4 +18,5 @@ const struct part core_part = {
     .events = core_events,
     .exports = core_exports,
     .erasures = core_erasures,
+    .chores = core_chores,
 };

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Parts number their own from 16. */
+/* Parts number their own from CHANGE_OF_PARTS. Those are about a user; see key_of_part(). */
 enum change_kind {
     CHANGE_PULLED = 1,         /* a post that readers are to pull */
     CHANGE_BODY = 2,           /* an edit, a deletion or a hiding */
@@ -22,6 +22,10 @@ enum change_kind {
     CHANGE_SOURCE_POST = 11, /* a topic or a group */
     CHANGE_QUOTE = 12,
     CHANGE_SOURCE_BODY = 13,
+};
+
+enum {
+    CHANGE_OF_PARTS = 16
 };
 
 struct change {

@@ -120,8 +120,12 @@ static bool read_feed_name(const struct request *request, struct feed_name *name
     return valid;
 }
 
-static bool check_reader(const struct actor *actor, enum feed_kind kind, struct error *error)
+static bool check_reader(const struct actor *actor, const struct stream_request *stream,
+                         struct error *error)
 {
+    enum feed_kind kind = stream->feed.kind;
+    if (stream->also != NULL && !actor_is_user(actor))
+        return error_set(error, STATUS_INVALID, "also needs a user: a JWT, or ?user=ID");
     return actor_is_user(actor) || (!actor->is_app && kind != FEED_HOME && kind != FEED_LIST) ||
            error_set(error, STATUS_INVALID,
                      "user is missing: a server key needs ?user=ID here, or viewer=anonymous with "
@@ -141,7 +145,7 @@ bool get_stream(struct request *request, struct error *error)
         .context = events,
     };
     if (read_position(request, &stream, error) && read_feed_name(request, &stream.feed, error) &&
-        check_reader(&request->actor, stream.feed.kind, error) &&
+        check_reader(&request->actor, &stream, error) &&
         request_exclusions(request, &stream.exclude, error) &&
         request_flag(request, "repeats", &stream.keeps_repeats, error))
         events->subscription = stream_hub_subscribe(request->streams, &stream, on_batch, error);

@@ -1,6 +1,7 @@
 /* What load balancers and Prometheus ask. */
 #include "base/clock.h"
 #include "base/metrics.h"
+#include "base/part.h"
 #include "feed/id.h"
 #include "http/handlers.h"
 
@@ -68,6 +69,9 @@ bool get_metrics(struct request *request, struct error *error)
                         (double)view.backlog);
     metrics_write_gauge(&body, "cache_bytes", "Memory that holds posts, readers and tokens.",
                         (double)cached);
+    PARTS_FOREACH (part)
+        if (part->write_metrics != NULL)
+            part->write_metrics(&body);
     exchange_send(request->exchange, 200, "text/plain; version=0.0.4", &body);
     return true;
 }

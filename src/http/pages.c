@@ -13,21 +13,12 @@ static bool is_chosen(const struct page *page)
 }
 
 /* A cursor carries the order and what is left out, so they need not be repeated. */
-static bool read_walk(const struct target *target, struct page *page, struct error *error)
+static bool read_walk(const struct request *request, struct page *page, struct error *error)
 {
-    const char *cursor = target_value(target, "cursor");
-    const char *since = target_value(target, "since");
-    page->walk = walk_from_top();
-    if (cursor != NULL && since != NULL)
-        return error_set(error, STATUS_INVALID,
-                         "cursor and since cannot be combined; pass cursor alone");
-    if (since != NULL && !walk_from_newer(&page->walk, since))
-        return error_set(error, STATUS_INVALID, "since is not the \"newer\" of a page");
-    if (cursor == NULL || walk_from_next(&page->walk, cursor))
-        return true;
-    page->ranked = walk_from_ranked(&page->walk, &page->picked, cursor);
-    return page->ranked ||
-           error_set(error, STATUS_INVALID, "cursor is not the \"next\" of a page of posts");
+    const char *cursor = target_value(&request->target, "cursor");
+    page->ranked = cursor != NULL && target_value(&request->target, "since") == NULL &&
+                   walk_from_ranked(&page->walk, &page->picked, cursor);
+    return page->ranked || request_walk(request, &page->walk, error);
 }
 
 static bool read_order(const struct target *target, struct page *page, struct error *error)
@@ -76,7 +67,7 @@ static bool read_parameters(const struct request *request, struct page *page, st
 {
     return request_limit(request, &page->limit, error) &&
            (is_chosen(page) ? request_position(request, &page->position, error)
-                            : read_walk(&request->target, page, error)) &&
+                            : read_walk(request, page, error)) &&
            read_order(&request->target, page, error) &&
            request_exclusions(request, &page->walk.exclude, error) &&
            request_flag(request, "repeats", &page->walk.keeps_repeats, error) &&

@@ -20,19 +20,6 @@ static void send_post(struct exchange *exchange, int status, struct visible_post
     exchange_send_result(exchange, status, &body, error);
 }
 
-static bool read_retry_key(struct bytes header, char key[RETRY_KEY_MAX + 1], struct error *error)
-{
-    if (header.size == 0 || header.size > RETRY_KEY_MAX)
-        return error_set(error, STATUS_INVALID, "Idempotency-Key must have 1 to %d characters",
-                         RETRY_KEY_MAX);
-    for (size_t i = 0; i < header.size; i++)
-        if ((unsigned char)header.data[i] < ' ' || (unsigned char)header.data[i] > '~')
-            return error_set(error, STATUS_INVALID, "Idempotency-Key must be printable ASCII");
-    memcpy(key, header.data, header.size);
-    key[header.size] = '\0';
-    return true;
-}
-
 struct posting {
     bool by_server_key;
     struct publication publication;
@@ -64,17 +51,14 @@ static bool read_new_post(const struct request *request, struct draft *draft, st
 bool create_post(struct request *request, struct error *error)
 {
     char retry_key[RETRY_KEY_MAX + 1];
-    struct bytes header = request->headers[HEADER_IDEMPOTENCY_KEY];
-    bool has_retry_key = header.data != NULL;
     struct draft draft = {0};
-    if ((has_retry_key && !read_retry_key(header, retry_key, error)) ||
-        !read_new_post(request, &draft, error)) {
+    if (!request_retry_key(request, retry_key, error) || !read_new_post(request, &draft, error)) {
         content_fini(&draft.content);
         return false;
     }
     struct posting *posting = exchange_new_state(request->exchange, sizeof *posting);
     posting->by_server_key = request->credential.is_server_key;
-    publish(request->service, &request->actor.user, &draft, has_retry_key ? retry_key : NULL,
+    publish(request->service, &request->actor.user, &draft, retry_key[0] != '\0' ? retry_key : NULL,
             exchange_id(request->exchange), &posting->publication, send_publication,
             request->exchange);
     return true;

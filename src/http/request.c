@@ -129,6 +129,24 @@ bool request_has_no_fields(const struct request *request, struct error *error)
     return valid;
 }
 
+bool request_retry_key(const struct request *request, char key[RETRY_KEY_MAX + 1],
+                       struct error *error)
+{
+    struct bytes header = request->headers[HEADER_IDEMPOTENCY_KEY];
+    key[0] = '\0';
+    if (header.data == NULL)
+        return true;
+    if (header.size == 0 || header.size > RETRY_KEY_MAX)
+        return error_set(error, STATUS_INVALID, "Idempotency-Key must have 1 to %d characters",
+                         RETRY_KEY_MAX);
+    for (size_t i = 0; i < header.size; i++)
+        if ((unsigned char)header.data[i] < ' ' || (unsigned char)header.data[i] > '~')
+            return error_set(error, STATUS_INVALID, "Idempotency-Key must be printable ASCII");
+    memcpy(key, header.data, header.size);
+    key[header.size] = '\0';
+    return true;
+}
+
 bool request_until(const struct request *request, int64_t *until_ms, struct error *error)
 {
     static const char *const fields[] = {"until", NULL};
@@ -140,6 +158,20 @@ bool request_until(const struct request *request, int64_t *until_ms, struct erro
     json_decref(object);
     return valid && (*until_ms == 0 || *until_ms > process_time_ms(request->service->process) ||
                      error_set(error, STATUS_INVALID, "until is in the past"));
+}
+
+bool request_walk(const struct request *request, struct walk *walk, struct error *error)
+{
+    const char *cursor = target_value(&request->target, "cursor");
+    const char *since = target_value(&request->target, "since");
+    *walk = walk_from_top();
+    if (cursor != NULL && since != NULL)
+        return error_set(error, STATUS_INVALID,
+                         "cursor and since cannot be combined; pass cursor alone");
+    if (since != NULL && !walk_from_newer(walk, since))
+        return error_set(error, STATUS_INVALID, "since is not the \"newer\" of a page");
+    return cursor == NULL || walk_from_next(walk, cursor) ||
+           error_set(error, STATUS_INVALID, "cursor is not the \"next\" of a page of this kind");
 }
 
 bool request_position(const struct request *request, struct list_position *position,
@@ -206,6 +238,14 @@ bool request_with(const struct request *request, unsigned *with, struct error *e
     return !(*with & WITH_OWN) || actor_is_user(&request->actor) ||
            error_set(error, STATUS_INVALID,
                      "without ?user=ID, with takes only parent, previews and profiles");
+}
+
+bool request_with_profiles(const struct request *request, bool *wanted, struct error *error)
+{
+    const char *with = target_value(&request->target, "with");
+    *wanted = with != NULL;
+    return with == NULL || strcmp(with, "profiles") == 0 ||
+           error_set(error, STATUS_INVALID, "with must be profiles here");
 }
 
 bool request_list_with(const struct request *request, struct visible_posts *list,

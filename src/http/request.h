@@ -1,6 +1,7 @@
 /* A request as handlers see it. It lives only until the handler returns. */
 #pragma once
 
+#include "feed/cursor.h"
 #include "feed/entry.h"
 #include "feed/feed.h"
 #include "feed/relation.h"
@@ -12,7 +13,8 @@
 #include "service/stream/hub.h"
 
 enum {
-    REQUEST_BODY_MAX = 64 * 1024
+    REQUEST_BODY_MAX = 64 * 1024,
+    RETRY_KEY_MAX = 255,
 };
 
 /* `data` is NULL where there is none. */
@@ -93,8 +95,15 @@ json_t *request_object(const struct request *request, const char *const *fields,
 /* For a write that takes no fields: the body is empty, or an empty object. */
 bool request_has_no_fields(const struct request *request, struct error *error);
 
+/* The header Idempotency-Key. `key` is empty without one. */
+bool request_retry_key(const struct request *request, char key[RETRY_KEY_MAX + 1],
+                       struct error *error);
+
 /* For a write that can end by itself: the body is empty, or has a time to come as "until". */
 bool request_until(const struct request *request, int64_t *until_ms, struct error *error);
+
+/* The parameters `cursor` and `since` of a list that is ordered by id. */
+bool request_walk(const struct request *request, struct walk *walk, struct error *error);
 
 /* The `cursor` parameter of a list that is ordered by when each item was added. */
 bool request_position(const struct request *request, struct list_position *position,
@@ -107,6 +116,9 @@ bool request_limit(const struct request *request, size_t *limit, struct error *e
 bool request_flag(const struct request *request, const char *name, bool *flag, struct error *error);
 bool request_exclusions(const struct request *request, unsigned *exclude, struct error *error);
 bool request_with(const struct request *request, unsigned *with, struct error *error);
+
+/* The parameter `with` of a list of users. */
+bool request_with_profiles(const struct request *request, bool *wanted, struct error *error);
 
 /* Sets what the list is to have with its posts. */
 bool request_list_with(const struct request *request, struct visible_posts *list,

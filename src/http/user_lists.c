@@ -40,13 +40,10 @@ static struct user_list *new_list(struct request *request, const char *field, st
 {
     struct list_answer *answer = exchange_new_state(request->exchange, sizeof *answer);
     struct user_list *list = &answer->list;
-    const char *with = target_value(&request->target, "with");
     answer->field = field;
-    list->with_profiles = with != NULL;
     bool valid = request_position(request, &list->position, error) &&
                  request_limit(request, &list->limit, error) &&
-                 (with == NULL || strcmp(with, "profiles") == 0 ||
-                  error_set(error, STATUS_INVALID, "with must be profiles here"));
+                 request_with_profiles(request, &list->with_profiles, error);
     return valid ? list : NULL;
 }
 

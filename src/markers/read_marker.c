@@ -45,7 +45,7 @@ void read_marker(struct service *service, const struct marker_request *request,
         .service = service,
         .request = *request,
         .move_to = request->last_read.id,
-        .page = {.limit = PAGE_LIMIT_MAX, .wants_own_state = true, .requester = request->requester},
+        .page = {.wants_own_state = true, .requester = request->requester},
         .marker = marker,
         .done = done,
         .context = context,
@@ -86,7 +86,6 @@ static void announce(void *context)
                         (struct reader_change){READER_MARKER, op->move_to}, AWAIT(&op->steps));
 }
 
-/* A page of an empty window has no posts, but brings the reader's state. */
 static void open_state(void *context)
 {
     struct operation *op = context;
@@ -110,6 +109,7 @@ static void keep(void *context)
         own_state_learn(&op->page.own, &op->stored, 1);
     page_clear(&op->page);
     op->page.wants_own_state = false;
+    op->page.limit = PAGE_LIMIT_MAX;
     op->page.walk = walk_from_top();
     op->page.walk.keeps_repeats = op->request.keeps_repeats;
     op->page.walk.window.after = op->marker->last_read = op->stored.value;

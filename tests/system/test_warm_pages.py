@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from harness import eventually, expect, ids, run
+from harness.bell import badge, choose, notify, see_all
 from harness.crash_points import Trap, allow_crashes
 from harness.proxy import Proxy, statement_text
 from harness.scene import Scene, newest_first
@@ -391,3 +392,29 @@ def test_every_cached_feed_draws_its_whole_screen_without_postgresql(stack, prox
     assert [len(posts) for posts in first[1:]] == [8, 16, 32, 5, 8]
     with no_statements(proxy):
         assert screens() == first
+
+
+def test_a_badge(stack, proxy, scene):
+    writer, api = stack.apis
+    post = writer.post(scene.reader)["id"]
+    for name in scene.ann, scene.bob, *(scene.user("fan") for _ in range(5)):
+        writer.like(name, post)
+    writer.follow(scene.ann, scene.reader)
+    reply = writer.post(scene.bob, reply_to=post)["id"]
+    notify(writer, scene.reader, "prize")
+    stack.drain()
+    assert badge(api, scene.reader) == 4
+    for _ in range(5):
+        writer.like(scene.reader, writer.post(scene.ann)["id"])
+        with no_statements(proxy):
+            assert badge(api, scene.reader) == 4
+    writer.delete(scene.bob, reply)
+    stack.drain()
+    assert badge(api, scene.reader) == 3
+    with no_statements(proxy):
+        assert badge(api, scene.reader) == 3
+
+    choose(writer, scene.reader, prize="nobody")
+    assert badge(api, scene.reader) == 2
+    see_all(writer, scene.reader)
+    assert badge(api, scene.reader) == 0

@@ -34,6 +34,7 @@ static const struct command *const commands[] = {
     &tune_command,
     &explain_command,
     &verify_command,
+    &webhook_replay_command,
     &backup_command,
     &restore_command,
     &restrictions_command,

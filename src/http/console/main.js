@@ -71,6 +71,19 @@ async function showVitals() {
   });
 }
 
+// The webhook.
+
+async function showWebhook() {
+  const {webhook} = await ask("webhook");
+  $("#webhook").hidden = !webhook;
+  if (!webhook) return;
+  $("#webhook-lag").className = `badge ${webhook.failures > 0 ? "bad" : "pushed"}`;
+  $("#webhook-lag").textContent = webhook.lag_ms > 0 ? `${duration(webhook.lag_ms)} behind` : "up to date";
+  $("#webhook-note").textContent = webhook.failures > 0
+    ? `Failures in a row: ${exact(webhook.failures)}. The last: ${webhook.last_error}.`
+    : "The receiver has taken all that it was sent.";
+}
+
 // The tuner.
 
 const EFFECTS = [
@@ -224,7 +237,9 @@ async function post() {
 // Signing in.
 
 async function poll() {
-  if (!document.hidden) await Promise.all([attempt("#vitals", showVitals), attempt("#feed", showFeed)]);
+  if (!document.hidden) {
+    await Promise.all([attempt("#vitals", showVitals), attempt("#webhook", showWebhook), attempt("#feed", showFeed)]);
+  }
   setTimeout(poll, POLL_MS);
 }
 

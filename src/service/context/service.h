@@ -26,7 +26,7 @@ struct process {
     uint8_t hash_key[USER_HASH_KEY_SIZE]; /* set before the view is ready */
     _Atomic int64_t namespace;            /* likewise; of its keys in Redis and its jobs in NATS */
     struct view *view;
-    struct cache *posts;   /* and their previews */
+    struct cache *posts;   /* their previews, and what parts keep on users */
     struct cache *readers; /* follow sets, lists, ranges of the index, and folded texts */
     struct cache *reader_states;
     struct cache *accounts; /* and whom they block */
@@ -118,6 +118,12 @@ static inline int64_t key_of_blocks(int64_t user)
 static inline int64_t key_of_preview(int64_t post)
 {
     return -post;
+}
+
+/* For what a part keeps on a user, until it logs a change of that kind. No post has such an id. */
+static inline int64_t key_of_part(int change_kind, int64_t user)
+{
+    return (user ^ change_kind) | INT64_MIN;
 }
 
 static inline bool actor_acts_for(const struct actor *actor, int64_t user)

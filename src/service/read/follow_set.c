@@ -9,10 +9,7 @@
 static struct numbers copy_sorted(struct numbers *numbers, int64_t **storage)
 {
     numbers_sort(numbers);
-    struct numbers copy = {.items = *storage, .count = numbers->count};
-    for (size_t i = 0; i < numbers->count; i++)
-        *(*storage)++ = numbers->items[i];
-    return copy;
+    return numbers_copy_into(numbers, storage);
 }
 
 static struct buf fold_lines(char *lines)

@@ -26,7 +26,7 @@ struct page {
     struct list_position position; /* in a feed of chosen posts; on return, zero at its end */
     struct walk walk;              /* on return, what is left of it */
     struct numbers picked; /* ids to show, in this order, before the walk goes on; likewise */
-    size_t limit;
+    size_t limit;          /* 0 asks only for the reader's follow set and state */
     bool ranked;
     bool wants_own_state; /* even without `posts.with` */
     bool explain;         /* asks for `origins` */

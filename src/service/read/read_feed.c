@@ -267,6 +267,10 @@ static void assemble(void *context)
 {
     struct operation *op = context;
     struct page_assembly *assembly = &op->assembly;
+    if (op->page->limit == 0) {
+        op->page->partial = op->view.stale;
+        return;
+    }
     if (op->page->name != NULL)
         keep_only_unsettled(op);
     assembly->service = op->service;
@@ -287,7 +291,7 @@ static void end(void *context, const struct error *error)
     op->page->follows = op->follows.result; /* even if the load beside it has failed */
     op->page->cost.redis_round_trips += op->cached.round_trips;
     op->page->cost.relation_loads = (int64_t)op->follows.lookup.misses;
-    if (error == NULL && op->page->name == NULL)
+    if (error == NULL && op->page->name == NULL && op->page->limit > 0)
         metrics_add(METRIC_FEED_PAGES, 1);
     op->done(op->context, error);
     timeline_fini(&op->cached.timeline);

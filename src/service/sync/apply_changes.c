@@ -19,6 +19,8 @@ void apply_changes(struct process *process, const struct cluster *cluster, const
     struct numbers recent = {0};
     for (size_t i = 0; i < tick->changes.count; i++) {
         const struct change *change = &tick->changes.items[i];
+        if ((int)change->kind >= CHANGE_OF_PARTS)
+            cache_invalidate(process->posts, key_of_part((int)change->kind, change->user));
         switch (change->kind) {
         case CHANGE_PULLED:
         case CHANGE_PUSHED:

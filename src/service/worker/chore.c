@@ -1,85 +1,84 @@
 #include "service/worker/chore.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/log.h"
 #include "base/mem.h"
-#include "imports/apply.h"
-#include "store/data/orphans.h"
-#include "store/data/users.h"
+#include "base/part.h"
 
 enum {
-    INTERVAL_MS = 1000
+    USUAL_PAUSE_MS = 1000
 };
 
-struct chore {
-    struct service *service;
-    int node;
-    const char *name;
-    chore_fn *run;
+/* A list. */
+struct chores {
+    struct chores *next;
+    struct chore chore;
+    const struct chore_kind *kind;
+    int64_t pause_ms;
     struct lio_timer timer;
-    bool more;
     bool busy;
     bool stopping;
     bool failing;
 };
 
-void recount_users(struct service *service, int node, bool *more, done_fn *done, void *context)
-{
-    users_advance_recounts(service->store, node, more, done, context);
-}
-
-void recount_reposts(struct service *service, int node, bool *more, done_fn *done, void *context)
-{
-    orphans_check(service->store, node, more, done, context);
-}
-
-void resume_import(struct service *service, int node, bool *more, done_fn *done, void *context)
-{
-    (void)node;
-    *more = false;
-    import_resume(service->store, service->timelines, &service->process->stopping, done, context);
-}
-
 static void begin(void *context);
+
+static void begin_after(struct chores *each, int64_t pause_ms)
+{
+    lio_timer_start(each->chore.service->loop, &each->timer, (uint64_t)pause_ms, begin, each);
+}
 
 static void end(void *context, const struct error *error)
 {
-    struct chore *chore = context;
-    if (error != NULL && error->status != STATUS_MOVED && !chore->failing)
-        log_warn("background work failed, and will go on later", "work", chore->name, "cause",
+    struct chores *each = context;
+    if (error != NULL && error->status != STATUS_MOVED && !each->failing)
+        log_warn("background work failed, and will go on later", "work", each->kind->name, "cause",
                  error->detail);
-    chore->failing = error != NULL;
-    chore->busy = false;
-    lio_timer_start(chore->service->loop, &chore->timer,
-                    chore->more && error == NULL ? 0 : INTERVAL_MS, begin, chore);
+    each->failing = error != NULL;
+    each->busy = false;
+    begin_after(each, each->chore.more && error == NULL ? 0 : each->pause_ms);
 }
 
 static void begin(void *context)
 {
-    struct chore *chore = context;
-    if (chore->stopping)
+    struct chores *each = context;
+    if (each->stopping)
         return;
-    chore->busy = true;
-    chore->run(chore->service, chore->node, &chore->more, end, chore);
+    each->busy = true;
+    each->chore.more = false;
+    each->kind->run(&each->chore, end, each);
 }
 
-struct chore *chore_start(struct service *service, int node, const char *name, chore_fn *run)
+struct chores *chores_start(struct service *service, int node)
 {
-    struct chore *chore = mem_new(sizeof *chore);
-    *chore = (struct chore){.service = service, .node = node, .name = name, .run = run};
-    lio_timer_start(service->loop, &chore->timer, INTERVAL_MS, begin, chore);
-    return chore;
+    struct chores *first = NULL;
+    PARTS_FOREACH_ROW (struct chore_kind, kind, chores) {
+        int64_t pause_ms =
+            kind->pause_ms != NULL ? kind->pause_ms(service->process->settings) : USUAL_PAUSE_MS;
+        if (pause_ms == 0 || (kind->is_for_home && node != STORE_HOME))
+            continue;
+        struct chores *each = mem_new(sizeof *each);
+        *each = (struct chores){first, {service, .node = node}, kind, .pause_ms = pause_ms};
+        begin_after(each, MIN(pause_ms, USUAL_PAUSE_MS));
+        first = each;
+    }
+    return first;
 }
 
-void chore_stop(struct chore *chore)
+void chores_stop(struct chores *chores)
 {
-    if (chore == NULL)
-        return;
-    struct lio_loop *loop = chore->service->loop;
-    chore->stopping = true;
-    while (chore->busy)
-        lio_loop_turn(loop, 100);
-    lio_timer_stop(loop, &chore->timer);
-    free(chore);
+    for (struct chores *each = chores; each != NULL; each = each->next)
+        each->stopping = true;
+    for (struct chores *each = chores, *next; each != NULL; each = next) {
+        struct lio_loop *loop = each->chore.service->loop;
+        next = each->next;
+        while (each->busy)
+            lio_loop_turn(loop, 100);
+        lio_timer_stop(loop, &each->timer);
+        if (each->chore.state != NULL)
+            each->kind->free_state(each->chore.state);
+        free(each);
+    }
 }

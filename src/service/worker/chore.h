@@ -3,25 +3,33 @@
 
 #include "service/context/service.h"
 
-/* Does a bounded amount on one server, and sets `*more` if it should run again at once. */
-typedef void chore_fn(struct service *service, int node, bool *more, done_fn *done, void *context);
+/* One kind of chore, for one server, on one thread. */
+struct chore {
+    struct service *service;
+    int node;
+    bool more;   /* a run sets it to be run again at once */
+    void *state; /* what its runs share; NULL at first */
+};
 
-/* Takes suspended users out of the counts, and back in, where one commit was not enough. */
-chore_fn recount_users;
+/* Does a bounded amount. */
+typedef void chore_fn(struct chore *chore, done_fn *done, void *context);
 
-/* Takes plain reposts out of the counts, and back in, as their originals go and come. */
-chore_fn recount_reposts;
+struct chore_kind {
+    const char *name; /* for the log */
+    chore_fn *run;
+    bool is_for_home; /* only, and not for each server */
 
-/* Deletes expired posts, and ends the mutes whose time has run out. */
-chore_fn end_lapsed;
+    /* Between runs, or 0 for no runs at all. Without this function, it is a second. */
+    int64_t (*pause_ms)(const struct settings *settings);
+    void (*free_state)(void *state);
+};
 
-/* Finishes an import whose feedctl has gone. It is for the home server. */
-chore_fn resume_import;
+enum {
+    CHORE_RARELY_MS = 30 * 1000, /* for what a part that is off has left behind */
+};
 
-struct chore;
+/* Every part's chores for one server. */
+struct chores *chores_start(struct service *service, int node);
 
-/* `name` is for the log. */
-struct chore *chore_start(struct service *service, int node, const char *name, chore_fn *run);
-
-/* Turns the loop until the work under way has ended, and frees it. It takes NULL too. */
-void chore_stop(struct chore *chore);
+/* Turns the loop until the work under way has ended, and frees them. */
+void chores_stop(struct chores *chores);

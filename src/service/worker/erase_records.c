@@ -28,18 +28,19 @@ struct operation {
     int64_t user;
     struct remains remains;
     struct catch_up wait;
-    bool *finished;
+    bool *unfinished;
     done_fn *done;
     void *context;
 };
 
 static done_fn end;
 
-static void run(struct service *service, int64_t user, bool *finished, done_fn *done, void *context)
+static void run(struct service *service, int64_t user, bool *unfinished, done_fn *done,
+                void *context)
 {
     struct operation *op = mem_new(sizeof *op);
     *op = (struct operation){.service = service, .user = user, .done = done, .context = context};
-    op->finished = finished;
+    op->unfinished = unfinished;
     steps_run(&op->steps, steps, end, op);
 }
 
@@ -78,7 +79,7 @@ static void wait_for_outbox(void *context)
 static void end(void *context, const struct error *error)
 {
     struct operation *op = context;
-    *op->finished = op->wait.reached;
+    *op->unfinished = !op->wait.reached;
     op->done(op->context, error);
     numbers_fini(&op->remains.posts);
     numbers_fini(&op->remains.related_users);

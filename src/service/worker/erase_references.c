@@ -23,7 +23,7 @@ struct operation {
     struct numbers entries;
     struct numbers posts;
     bool had_mentions;
-    bool *finished;
+    bool *unfinished;
     done_fn *done;
     void *context;
 };
@@ -58,19 +58,19 @@ static void remove_references(void *context)
 static void end(void *context, const struct error *error)
 {
     struct operation *op = context;
-    *op->finished = op->entries.count + op->posts.count == 0 && !op->had_mentions;
+    *op->unfinished = op->entries.count + op->posts.count > 0 || op->had_mentions;
     op->done(op->context, error);
     numbers_fini(&op->entries);
     numbers_fini(&op->posts);
     free(op);
 }
 
-void erase_references(struct service *service, int64_t account, bool *finished, done_fn *done,
+void erase_references(struct service *service, int64_t account, bool *unfinished, done_fn *done,
                       void *context)
 {
     struct operation *op = mem_new(sizeof *op);
     *op = (struct operation){
         .service = service, .account = account, .done = done, .context = context};
-    op->finished = finished;
+    op->unfinished = unfinished;
     steps_run(&op->steps, steps, end, op);
 }

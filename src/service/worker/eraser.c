@@ -41,7 +41,7 @@ struct round {
     struct service *service;
     int64_t user;
     size_t task_count;
-    bool finished[TASKS_MAX];
+    bool unfinished[TASKS_MAX];
     struct join *pass;
 };
 
@@ -50,7 +50,7 @@ static void run_tasks(void *context)
     struct round *round = context;
     PARTS_FOREACH_ROW (struct erasure_task, task, erasures) {
         assert(round->task_count < TASKS_MAX);
-        task->run(round->service, round->user, &round->finished[round->task_count++],
+        task->run(round->service, round->user, &round->unfinished[round->task_count++],
                   AWAIT(&round->steps));
     }
 }
@@ -61,7 +61,7 @@ static void delete_rows(void *context)
     crash_point("erasure.step_done");
     bool finished = true;
     for (size_t i = 0; i < round->task_count; i++)
-        finished &= round->finished[i];
+        finished &= !round->unfinished[i];
     erasure_end_step(round->service->store, round->user, finished, AWAIT(&round->steps));
 }
 

@@ -5,12 +5,12 @@
 
 /*
  * For what a user leaves that takes more than deleting rows; a table's `erased_by` does that. A
- * task removes a bounded amount, and runs again until it sets `*finished`. It keeps no record of
- * progress but what is left, so any worker can go on after a crash.
+ * task removes a bounded amount, and runs again for as long as it sets `*unfinished`. It keeps no
+ * record of progress but what is left, so any worker can go on after a crash.
  */
 struct erasure_task {
     const char *name;
-    void (*run)(struct service *service, int64_t user, bool *finished, done_fn *done,
+    void (*run)(struct service *service, int64_t user, bool *unfinished, done_fn *done,
                 void *context);
 };
 

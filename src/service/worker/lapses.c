@@ -1,10 +1,11 @@
 /* Each ends as an ordinary write does, and only if it is still due, so any number of workers can
  * try. */
+#include "service/worker/lapses.h"
+
 #include <stdlib.h>
 
 #include "base/mem.h"
 #include "base/steps.h"
-#include "service/worker/chore.h"
 #include "service/write/change_entry.h"
 #include "service/write/change_post.h"
 #include "service/write/change_relation.h"
@@ -20,9 +21,8 @@ static step_fn *const steps[] = {list_due, end_due, NULL};
 struct operation {
     struct steps steps;
     struct service *service;
-    int node;
+    struct chore *chore;
     struct numbers due;
-    bool *more;
     done_fn *done;
     void *context;
 };
@@ -30,7 +30,7 @@ struct operation {
 static void list_due(void *context)
 {
     struct operation *op = context;
-    lapses_list(op->service->store, op->node, BATCH_SIZE, &op->due, AWAIT(&op->steps));
+    lapses_list(op->service->store, op->chore->node, BATCH_SIZE, &op->due, AWAIT(&op->steps));
 }
 
 static void end_due(void *context)
@@ -53,16 +53,16 @@ static void end_due(void *context)
 static void end(void *context, const struct error *error)
 {
     struct operation *op = context;
-    *op->more = op->due.count / 3 >= BATCH_SIZE;
+    op->chore->more = op->due.count / 3 >= BATCH_SIZE;
     op->done(op->context, error);
     numbers_fini(&op->due);
     free(op);
 }
 
-void end_lapsed(struct service *service, int node, bool *more, done_fn *done, void *context)
+void end_lapsed(struct chore *chore, done_fn *done, void *context)
 {
     struct operation *op = mem_new(sizeof *op);
-    *op = (struct operation){.service = service, .node = node, .done = done, .context = context};
-    op->more = more;
+    *op = (struct operation){
+        .service = chore->service, .chore = chore, .done = done, .context = context};
     steps_run(&op->steps, steps, end, op);
 }

@@ -2,6 +2,7 @@ service_worker = declare_dependency(
   link_with: static_library(
     'service_worker',
     'chore.c',
+    'core_chores.c',
     'erase_records.c',
     'erase_references.c',
     'eraser.c',

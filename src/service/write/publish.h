@@ -3,10 +3,6 @@
 #include "base/request_id.h"
 #include "service/read/visible_posts.h"
 
-enum {
-    RETRY_KEY_MAX = 255
-};
-
 struct publication {
     bool created;                /* by this request, or by the one that it repeats */
     struct visible_post visible; /* the caller ends with visible_post_fini() */

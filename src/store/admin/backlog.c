@@ -19,6 +19,7 @@ static void read_backlog(struct lio_pg_row *row, void *result)
     backlog->clock = lio_pg_next_int(row);
     backlog->upgrade_tasks = lio_pg_next_int(row);
     backlog->set_aside = lio_pg_next_int(row);
+    backlog->queued = lio_pg_next_int(row);
     backlog->clock_lead_ms = MAX(id_time_ms(backlog->clock) - now_ms, 0);
 }
 

@@ -14,6 +14,7 @@ struct backlog {
     int64_t retried;       /* rows that the relay has tried BACKLOG_MANY_ATTEMPTS times or more */
     int64_t marked;        /* rows whose users are read from PostgreSQL for now */
     int64_t set_aside;     /* which are not among the others */
+    int64_t queued;        /* rows in the queues of parts, which are not either */
     int64_t shards;        /* that the server owns */
     int64_t clock;
     int64_t clock_lead_ms; /* how far the ids are ahead of the server's wall clock, if at all */

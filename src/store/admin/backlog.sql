@@ -3,7 +3,8 @@
 SELECT count(*) FILTER (WHERE NOT set_aside), min(id) FILTER (WHERE NOT set_aside), now_ms(),
        count(*) FILTER (WHERE attempts >= $2), count(*) FILTER (WHERE marked_stale),
        (SELECT count(*) FROM local_shards), (SELECT last_id FROM clock),
-       (SELECT count(*) FROM migration_tasks), count(*) FILTER (WHERE set_aside)
+       (SELECT count(*) FROM migration_tasks), count(*) FILTER (WHERE set_aside),
+       (SELECT count(*) FROM queued_work() AS since WHERE since <= $1)
 FROM (SELECT id, attempts, marked_stale, set_aside FROM outbox
       UNION ALL SELECT erased_at, 0, false, false FROM users
       WHERE state = :USER_ERASING AND shard NOT IN (TABLE foreign_shards)

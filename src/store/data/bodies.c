@@ -7,6 +7,7 @@
 #include "base/mem.h"
 #include "bodies.sql.h"
 #include "store/pg/batch.h"
+#include "store/pg/routed.h"
 #include "store/pg/rows.h"
 #include "store/pg/shard_calls.h"
 
@@ -173,11 +174,5 @@ void bodies_forget_mentions(struct store *store, int64_t user, bool *had_any, do
                             void *context)
 {
     static const struct statement statement = {SQL_FORGET_MENTIONS, STORE_WRITE, rows_read_flag};
-    struct join *join = join_new(done, context);
-    STORE_FOREACH_NODE (node, store) {
-        struct lio_pg_params params = {0};
-        rows_add_shards(&params, store_cluster(store), node);
-        lio_pg_add_int(&params, user);
-        store_call(store, node, &statement, &params, had_any, join_done, join_add(join));
-    }
+    routed_write_everywhere(store, &statement, user, had_any, done, context);
 }

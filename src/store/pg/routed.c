@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
+#include "store/pg/rows.h"
 #include "store/pg/shard_calls.h"
 
 static void on_new_map(void *context, const struct error *error)
@@ -71,4 +72,16 @@ void routed_call(struct store *store, int64_t user, const struct statement *stat
     *params = (struct lio_pg_params){0};
     shard_calls_add(shard_of_user(user));
     routed_start(&call->routed);
+}
+
+void routed_write_everywhere(struct store *store, const struct statement *statement, int64_t number,
+                             void *result, done_fn *done, void *context)
+{
+    struct join *join = join_new(done, context);
+    STORE_FOREACH_NODE (node, store) {
+        struct lio_pg_params params = {0};
+        rows_add_shards(&params, store_cluster(store), node);
+        lio_pg_add_int(&params, number);
+        store_call(store, node, statement, &params, result, join_done, join_add(join));
+    }
 }

@@ -21,3 +21,7 @@ void routed_start(struct routed *routed);
 /* store_call() on a user's server, wherever that is. */
 void routed_call(struct store *store, int64_t user, const struct statement *statement,
                  struct lio_pg_params *params, void *result, done_fn *done, void *context);
+
+/* A write to every server, which takes the server's shards and then `number`. A move fails it. */
+void routed_write_everywhere(struct store *store, const struct statement *statement, int64_t number,
+                             void *result, done_fn *done, void *context);

@@ -71,7 +71,13 @@ static struct server *open_server(struct store *store, const struct cluster_serv
     server->name = mem_copy_string(mapped->name);
     server->conninfo = mem_copy_string(mapped->conninfo);
     struct buf setup = {0};
-    buf_printf(&setup, SQL_SETUP, schema_version(), store->user == STORE_FOR_SERVICE);
+    struct buf listeners = {0};
+    buf_add_string(&listeners, "");
+    if (store->user == STORE_FOR_SERVICE)
+        schema_write_listeners(store->settings, &listeners);
+    buf_printf(&setup, SQL_SETUP, schema_version(), store->user == STORE_FOR_SERVICE,
+               listeners.data);
+    buf_fini(&listeners);
     for (int lane = 0; lane < STORE_LANES; lane++) {
         struct lio_pg_options options = {
             .conninfo = server->conninfo,

@@ -17,7 +17,8 @@ enum store_lane {
     STORE_LANES,
 };
 
-/* A service witnesses the time, so its writes pass over a jump of a server's clock. */
+/* A service witnesses the time, so its writes pass over a jump of a server's clock. Only a
+ * service's writes report acts. */
 enum store_user {
     STORE_FOR_SERVICE,
     STORE_FOR_TOOL,

@@ -6,8 +6,8 @@
 -- first column of the index with ANY of one value, which leaves the index no use but as a lookup.
 
 -- name: setup
--- A format that takes the program's schema version, and whether it witnesses the time. Behind a
--- pooler $1 is 1, and the settings last for one transaction.
+-- A format that takes the program's schema version, whether it witnesses the time, and further rows.
+-- Behind a pooler $1 is 1, and the settings last for one transaction.
 SELECT count(set_config(name, value, $1 = 1)) FROM (VALUES
     ('search_path', 'feedd'),
     ('feedd.schema_version', '%d'),
@@ -26,7 +26,7 @@ SELECT count(set_config(name, value, $1 = 1)) FROM (VALUES
     ('max_parallel_workers_per_gather', '0'),
     ('jit', 'off'),
     -- Ends a query whose client has timed out or abandoned it, so that such queries cannot pile up.
-    ('client_connection_check_interval', '250ms')
+    ('client_connection_check_interval', '250ms')%s
 ) AS wanted(name, value)
 
 -- name: by_map

@@ -7,6 +7,8 @@
 #include "007_orphans.sql.h"
 #include "008_safe_defaults.sql.h"
 #include "009_feeds.sql.h"
+#include "010_acts.sql.h"
+#include "routines/acts.sql.h"
 #include "routines/backfill.sql.h"
 #include "routines/bodies.sql.h"
 #include "routines/clock.sql.h"
@@ -84,6 +86,7 @@ static const struct migration migrations[] = {
     {8, "guard against wrong clocks, stuck writes and copies", SQL_MIGRATION_8, NULL},
     {9, "add topics, groups, lists, audiences, threads and reactions", SQL_MIGRATION_9,
      feed_indexes},
+    {10, "report acts to the parts", SQL_MIGRATION_10, NULL},
     {0},
 };
 
@@ -113,6 +116,7 @@ static const char routines[] =
     SQL_ROUTINES_BACKFILL
     SQL_ROUTINES_SHARDS
     SQL_ROUTINES_CLOCK
+    SQL_ROUTINES_ACTS
     SQL_ROUTINES_NAMESPACE
     SQL_ROUTINES_RECOUNTS
     SQL_ROUTINES_USERS
@@ -135,4 +139,4 @@ static const char routines[] =
     SQL_ROUTINES_REPAIR;
 /* clang-format on */
 
-const struct schema core_schema = {migrations, tables, routines};
+const struct schema core_schema = {migrations, tables, routines, NULL};

@@ -7,6 +7,8 @@ schema_sql = embed.process(
   '007_orphans.sql',
   '008_safe_defaults.sql',
   '009_feeds.sql',
+  '010_acts.sql',
+  'routines/acts.sql',
   'routines/backfill.sql',
   'routines/bodies.sql',
   'routines/clock.sql',

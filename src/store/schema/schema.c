@@ -1,6 +1,7 @@
 #include "store/schema/schema.h"
 
 #include <assert.h>
+#include <inttypes.h>
 
 #include "base/part.h"
 
@@ -26,17 +27,23 @@ int schema_version(void)
     return version;
 }
 
-/* The routines that move and erase rows read the tables from these two. */
+/* The routines that move, erase and await rows know the tables from these. */
 static void write_table_lists(struct buf *script)
 {
     struct buf sharded = {0};
     struct buf erased = {0};
+    struct buf queued = {0};
+    buf_add_string(&queued, "SELECT 0::int8 WHERE false");
     PARTS_FOREACH (part) {
         const struct sharded_table *table = part->schema != NULL ? part->schema->tables : NULL;
         for (; table != NULL && table->name != NULL; table++) {
             buf_printf(&sharded, ", '%s'", table->name);
             if (table->erased_by != NULL)
                 buf_printf(&erased, ", ('%s', '%s')", table->name, table->erased_by);
+            if (table->queued_at != NULL)
+                buf_printf(&queued,
+                           " UNION ALL SELECT %s FROM %s WHERE shard NOT IN (TABLE foreign_shards)",
+                           table->queued_at, table->name);
         }
     }
     buf_printf(
@@ -44,16 +51,63 @@ static void write_table_lists(struct buf *script)
         "CREATE OR REPLACE FUNCTION sharded_tables() RETURNS text[] "
         "LANGUAGE sql IMMUTABLE AS $$ SELECT ARRAY[%s] $$;\n"
         "CREATE OR REPLACE FUNCTION erased_tables() RETURNS TABLE (name text, user_column text) "
-        "LANGUAGE sql IMMUTABLE AS $$ VALUES %s $$;\n",
-        sharded.data + 1, erased.data + 1);
+        "LANGUAGE sql IMMUTABLE AS $$ VALUES %s $$;\n"
+        "CREATE OR REPLACE FUNCTION queued_work() RETURNS SETOF int8 "
+        "LANGUAGE sql STABLE AS $$ %s $$;\n",
+        sharded.data + 1, erased.data + 1, queued.data);
     buf_fini(&sharded);
     buf_fini(&erased);
+    buf_fini(&queued);
+}
+
+static const struct act_listener *listener_of(const struct part *part)
+{
+    return part->schema != NULL ? part->schema->listener : NULL;
+}
+
+/* Each listener gets the kinds that it wants. The result is always true. */
+static void write_reporter(struct buf *script)
+{
+    buf_add_string(script, "CREATE OR REPLACE FUNCTION report_acts(acts act[]) RETURNS bool "
+                           "LANGUAGE plpgsql AS $$ DECLARE kinds int8; BEGIN\n");
+    PARTS_FOREACH (part)
+        if (listener_of(part) != NULL)
+            buf_printf(script,
+                       "kinds := kinds_in('feedd.acts_for_%s');\n"
+                       "IF kinds <> 0 THEN PERFORM %s(array_agg(done)) FROM unnest(acts) AS done "
+                       "WHERE (kinds >> kind) & 1 = 1 HAVING count(*) > 0; END IF;\n",
+                       part->name, listener_of(part)->routine);
+    buf_add_string(script, "RETURN true; END $$;\n");
 }
 
 void schema_write_routines(struct buf *script)
 {
     write_table_lists(script);
+    write_reporter(script);
     PARTS_FOREACH (part)
         if (part->schema != NULL && part->schema->routines != NULL)
             buf_printf(script, "%s\n", part->schema->routines);
+}
+
+int64_t schema_heard_acts(const struct settings *settings)
+{
+    int64_t kinds = 0;
+    PARTS_FOREACH (part)
+        kinds |= listener_of(part) != NULL ? listener_of(part)->kinds(settings) : 0;
+    return kinds;
+}
+
+void schema_write_listeners(const struct settings *settings, struct buf *rows)
+{
+    int64_t with_ids = 0;
+    PARTS_FOREACH (part) {
+        const struct act_listener *listener = listener_of(part);
+        if (listener == NULL)
+            continue;
+        int64_t kinds = listener->kinds(settings);
+        with_ids |= listener->takes_ids ? kinds : 0;
+        buf_printf(rows, ", ('feedd.acts_for_%s', '%" PRId64 "')", part->name, kinds);
+    }
+    buf_printf(rows, ", ('feedd.acts', '%" PRId64 "'), ('feedd.acts_with_ids', '%" PRId64 "')",
+               schema_heard_acts(settings), with_ids);
 }

@@ -1,12 +1,15 @@
 /* What a part keeps in PostgreSQL, and how that has changed from version to version. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "base/buf.h"
 
 /* A table whose first key is `shard`. Its rows move with their shard. */
 struct sharded_table {
     const char *name;
     const char *erased_by; /* the column whose user's erasure deletes the row, or NULL */
+    const char *queued_at; /* for a queue of work, the column with an id of when a row came */
 };
 
 /*
@@ -42,10 +45,20 @@ struct migration {
     const struct migration_task *tasks; /* may be NULL */
 };
 
+struct settings;
+
+/* How a part hears of acts; see feed/act.h. */
+struct act_listener {
+    const char *routine; /* it takes an act[], in the commit that reports them */
+    bool takes_ids;
+    int64_t (*kinds)(const struct settings *settings); /* none while the part is off */
+};
+
 struct schema {
     const struct migration *migrations;
     const struct sharded_table *tables;
     const char *routines;
+    const struct act_listener *listener; /* may be NULL */
 };
 
 extern const struct schema core_schema;
@@ -68,3 +81,9 @@ const struct migration *schema_migration_after(int64_t version);
 
 /* Adds the statements that create the routines of every part. */
 void schema_write_routines(struct buf *script);
+
+/* The kinds of acts that some part listens to. */
+int64_t schema_heard_acts(const struct settings *settings);
+
+/* Adds a comma and a row of SQL, with a name and a value, for each setting that acts.sql reads. */
+void schema_write_listeners(const struct settings *settings, struct buf *rows);

@@ -14,6 +14,6 @@ static const struct migration migrations[] = {
     {0},
 };
 static const struct sharded_table tables[] = {{.name = "visits"}, {0}};
-static const struct schema schema = {migrations, tables, SQL_VISITS_ROUTINES};
+static const struct schema schema = {migrations, tables, SQL_VISITS_ROUTINES, NULL};
 
 const struct part backfill_part = {.name = "backfill", .schema = &schema};

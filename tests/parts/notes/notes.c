@@ -169,7 +169,7 @@ static const struct route routes[] = {
 };
 static const struct migration migrations[] = {{1000, "add notes", SQL_NOTES_MIGRATION, NULL}, {0}};
 static const struct sharded_table tables[] = {{"notes", .erased_by = "recipient"}, {0}};
-static const struct schema schema = {migrations, tables, SQL_NOTES_ROUTINES};
+static const struct schema schema = {migrations, tables, SQL_NOTES_ROUTINES, NULL};
 static const struct outbox_job jobs[] = {{"note", OUTBOX_NOTE, deliver}, {0}};
 static const struct event_source events[] = {
     {"notes", true, open_notes, notice, has_work, work, free}, {0}};

@@ -10,6 +10,7 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "feed/id.h"
 #include "feedctl/cli/commands.h"
 #include "store/admin/backlog.h"
 #include "store/cluster/process_list.h"
@@ -36,6 +37,7 @@ static bool read_backlog(struct ctl *ctl, int64_t line, struct backlog *total, s
     *total = (struct backlog){0};
     STORE_FOREACH_NODE (node, ctl->ops.store) {
         total->rows += backlogs[node].rows;
+        total->queued += backlogs[node].queued;
         total->retried += backlogs[node].retried;
         total->clock = MAX(total->clock, backlogs[node].clock);
     }
@@ -123,13 +125,44 @@ static bool check_orphans(struct ctl *ctl, int64_t timeout_ms, struct error *err
     return true;
 }
 
+static bool find_worker(struct ctl *ctl, bool *found, struct error *error)
+{
+    struct process_list live;
+    bool listed = WAIT_FOR(ctl->ops.loop, error, process_list_read, ctl->ops.store, &live);
+    *found = listed && has_worker(&live);
+    process_list_fini(&live);
+    return listed;
+}
+
+/* The jobs of the outbox add to these queues, so they need a later line. Only a worker empties
+ * them. */
+static bool drain_queues(struct ctl *ctl, int64_t timeout_ms, struct error *error)
+{
+    struct backoff backoff = backoff_start(timeout_ms);
+    struct backlog left;
+    bool is_worked_on = false;
+    if (!read_backlog(ctl, ID_MAX, &left, error) ||
+        (left.queued > 0 && !find_worker(ctl, &is_worked_on, error)))
+        return false;
+    for (int64_t line = left.clock; is_worked_on && left.queued > 0;) {
+        terminal_progress("%" PRId64 " batches of notifications to deliver", left.queued);
+        if (!wait_to_retry(&ctl->ops, &backoff))
+            return error_set(error, STATUS_OVERLOADED,
+                             "notifications are not delivered after %s; see a worker's log",
+                             quantity_format(QUANTITY_DURATION, timeout_ms).text);
+        if (!read_backlog(ctl, line, &left, error))
+            return false;
+    }
+    return raise_clocks(ctl, left.clock, error); /* so that their events settle */
+}
+
 static bool run(struct ctl *ctl, struct error *error)
 {
     int64_t started_us = clock_steady_us();
     int64_t timeout_ms = DEFAULT_TIMEOUT_MS;
     if (!command_line_quantity(&ctl->line, "timeout", timeout_range, &timeout_ms, error) ||
         !drain_backlog(ctl, timeout_ms, error) || !check_orphans(ctl, timeout_ms, error) ||
-        !wait_for_catch_up(&ctl->ops, error))
+        !drain_queues(ctl, timeout_ms, error) || !wait_for_catch_up(&ctl->ops, error))
         return false;
 
     int64_t waited_ms = (clock_steady_us() - started_us) / 1000;

@@ -8,6 +8,7 @@
 #include "cache/timeline_keys.h"
 #include "feedctl/cli/commands.h"
 #include "feedctl/cli/ctl.h"
+#include "feedctl/webhook/report.h"
 #include "store/admin/backlog.h"
 #include "store/cluster/process_list.h"
 #include "store/cluster/settings_history.h"
@@ -26,6 +27,7 @@ struct status_report {
     struct call redis;
     struct redis_usage redis_usage;
     struct error nats;
+    json_t *webhook;
     struct error first_failure;
 };
 
@@ -55,6 +57,7 @@ static void wait_for_server(struct ctl *ctl, struct status_report *report, int n
     report->backlog.rows += server->backlog.rows;
     report->backlog.retried += server->backlog.retried;
     report->backlog.set_aside += server->backlog.set_aside;
+    report->backlog.queued += server->backlog.queued;
     report->backlog.marked += server->backlog.marked;
     report->backlog.oldest_age_ms =
         MAX(report->backlog.oldest_age_ms, server->backlog.oldest_age_ms);
@@ -73,6 +76,8 @@ static void gather(struct ctl *ctl, struct status_report *report)
     wait_for_nats(&ctl->ops, &report->nats);
     STORE_FOREACH_NODE (node, ctl->ops.store)
         wait_for_server(ctl, report, node);
+    if (report->first_failure.status == STATUS_OK)
+        report->webhook = webhook_report_read(ctl);
     struct error error;
     if (!call_wait(ctl->ops.loop, &report->redis, &error))
         error_keep_first(&report->first_failure, &error);
@@ -126,11 +131,13 @@ static void print_json(const struct cluster *cluster, const struct status_report
     json_t *redis = json_pack("{s:I, s:I, s:I}", "keys", usage->keys, "used_bytes",
                               usage->used_bytes, "max_bytes", usage->max_bytes);
     json_t *version = report->settings_version > 0 ? json_integer(report->settings_version) : NULL;
-    terminal_json(json_pack("{s:o?, s:s?, s:o, s:o, s:o, s:o, s:o}", "settings_version", version,
-                            "settings_not_in_force", report->not_in_force.data, "processes",
-                            processes, "backlog", backlog_to_json(&report->backlog), "servers",
-                            servers, "redis", part_to_json(NULL, &report->redis.error, redis),
-                            "nats", part_to_json(NULL, &report->nats, NULL)));
+    terminal_json(json_pack("{s:o?, s:s?, s:o, s:o, s:o, s:o, s:o, s:I, s:O?}", "settings_version",
+                            version, "settings_not_in_force", report->not_in_force.data,
+                            "processes", processes, "backlog", backlog_to_json(&report->backlog),
+                            "servers", servers, "redis",
+                            part_to_json(NULL, &report->redis.error, redis), "nats",
+                            part_to_json(NULL, &report->nats, NULL), "notifications_waiting",
+                            report->backlog.queued, "webhook", report->webhook));
 }
 
 static void print_processes(const struct status_report *report)
@@ -194,6 +201,9 @@ static void print_text(const struct cluster *cluster, const struct status_report
 {
     print_processes(report);
     print_backlog(&report->backlog);
+    if (report->backlog.queued > 0)
+        terminal_line(stdout, "notifications: %" PRId64 " batches wait", report->backlog.queued);
+    webhook_report_print(report->webhook);
     terminal_line(stdout, "servers:");
     CLUSTER_FOREACH_NODE (node, cluster) {
         const char *name = cluster->servers[node].name;
@@ -219,6 +229,7 @@ static bool run(struct ctl *ctl, struct error *error)
     *error = report->first_failure;
     process_list_fini(&report->live);
     buf_fini(&report->not_in_force);
+    json_decref(report->webhook);
     free(report);
     return error->status == STATUS_OK;
 }
@@ -227,6 +238,6 @@ const struct command status_command = {
     .name = "status",
     .summary = "show the processes, settings version, backlog and servers",
     .needs = NEEDS_STORE,
-    .uses = "redis nats",
+    .uses = "redis nats webhook.url",
     .run = run,
 };

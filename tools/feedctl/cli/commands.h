@@ -31,3 +31,4 @@ extern const struct command status_command;
 extern const struct command token_command;
 extern const struct command tune_command;
 extern const struct command verify_command;
+extern const struct command webhook_replay_command;

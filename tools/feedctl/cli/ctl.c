@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/part.h"
 #include "base/settings_doubt.h"
 #include "base/settings_load.h"
 #include "store/pg/conninfo.h"
@@ -52,6 +53,7 @@ static bool load_settings(struct ctl *ctl, const char *uses, struct error *error
     }
     check_servers(ctl, &mistakes);
     token_settings_check(&ctl->settings, ctl->config_path, &mistakes);
+    parts_check_settings(&ctl->settings, ctl->config_path, &mistakes);
     const char *in_doubt = settings_first_in_doubt(&ctl->settings, uses);
     print_mistakes(&mistakes, in_doubt != NULL ? "" : "feedctl: warning: ");
     buf_fini(&mistakes);

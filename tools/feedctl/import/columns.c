@@ -83,6 +83,7 @@ static const struct row_type record_types[] = {
     {"bookmark", FIELDS(USER, ON_POST), 1},
     {"reaction", FIELDS(USER, {"kind", FIELD_NAME, " kind reaction "}, ON_POST), 2},
     {"vote", FIELDS(USER, {"option", FIELD_JSON, " option "}, ON_POST), 2},
+    {"notification", FIELDS(USER, TYPE), 1},
 };
 
 static const struct field common_fields[] = {

@@ -66,8 +66,10 @@ static bool stage(void *context, const struct reader_row *row, struct error *cau
                      "first with DELETE /users/{id}, and take this line out");
         return true;
     }
-    importer->ended += row->has_ended && (!is_deleted_key || row->type == &post_type);
-    if (row->has_ended && !is_deleted_key)
+    /* An export has the app's own notifications, but an import notifies nobody. */
+    bool is_left_out = row->has_ended || strcmp(row->type->name, "notification") == 0;
+    importer->ended += is_left_out && (!is_deleted_key || row->type == &post_type);
+    if (is_left_out && !is_deleted_key)
         return true;
     json_object_set_new(row->fields, "type", json_string(row->type->name));
     if (is_deleted_key)

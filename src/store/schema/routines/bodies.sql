@@ -25,18 +25,35 @@ CREATE OR REPLACE FUNCTION write_bodies(
     shards int8[], ids int8[], authors int8[], times int8[], reply_tos int8[], repost_ofs int8[],
     names text[], keys text[], texts text[], datas text[], links text[], all_traits text[])
 RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    acts act[];
 BEGIN
+    IF needs_clock(:ACT_POST_CREATED) THEN
+        PERFORM take_ids(1);
+    END IF;
     PERFORM require_shards(shards);
-    INSERT INTO posts (shard, id, author, created_ms, reply_to, repost_of, author_name, key, text, data,
-                       traits, parent_author, root_author, is_restricted, root, depends_on)
-    SELECT shard, id, author, created_ms, nullif(reply_to, 0), nullif(repost_of, 0), name, key, text, data,
-           traits, nullif(link[1], 0), nullif(link[2], 0), link[6] <> 0, nullif(link[7], 0),
-           dependencies(author, traits, nullif(reply_to, 0), nullif(repost_of, 0), link)
-    FROM unnest(shards, ids, authors, times, reply_tos, repost_ofs, names, keys, texts, datas, links, all_traits)
-        AS q(shard, id, author, created_ms, reply_to, repost_of, name, key, text, data, link_text, traits_text),
-    LATERAL (SELECT link_text::int8[], traits_text::jsonb OFFSET 0) AS parsed(link, traits)
-    ORDER BY id
-    ON CONFLICT DO NOTHING;
+    WITH written AS (
+        INSERT INTO posts (shard, id, author, created_ms, reply_to, repost_of, author_name, key, text, data,
+                           traits, parent_author, root_author, is_restricted, root, depends_on)
+        SELECT shard, id, author, created_ms, nullif(reply_to, 0), nullif(repost_of, 0), name, key, text, data,
+               traits, nullif(link[1], 0), nullif(link[2], 0), link[6] <> 0, nullif(link[7], 0),
+               dependencies(author, traits, nullif(reply_to, 0), nullif(repost_of, 0), link)
+        FROM unnest(shards, ids, authors, times, reply_tos, repost_ofs, names, keys, texts, datas, links,
+                    all_traits)
+            AS q(shard, id, author, created_ms, reply_to, repost_of, name, key, text, data, link_text,
+                 traits_text),
+        LATERAL (SELECT link_text::int8[], traits_text::jsonb OFFSET 0) AS parsed(link, traits)
+        ORDER BY id
+        ON CONFLICT DO NOTHING
+        RETURNING shard, id, author, num_nonnulls(reply_to, repost_of, traits -> 'mentions') > 0 AS names_others
+    )
+    SELECT array_agg(new_act(shard, kind, author, post => id, since => id)) INTO acts
+    FROM written, LATERAL (VALUES (:ACT_POST_CREATED), (CASE WHEN names_others THEN :ACT_POST_LINKED END))
+        AS both_kinds(kind)
+    WHERE is_heard(kind) AND NOT is_imported(id);
+    IF acts IS NOT NULL THEN
+        PERFORM report_acts(acts);
+    END IF;
 END $$;
 
 -- Stores what a reader has found out about a post's links. If a crash loses it, it is found again.
@@ -76,6 +93,7 @@ CREATE OR REPLACE FUNCTION tombstone_bodies(shards int8[], ids int8[], authors i
 RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     first_id int8 := take_ids(cardinality(ids));
+    acts act[];
 BEGIN
     PERFORM require_shards(shards);
     WITH tombstoned AS (
@@ -86,14 +104,17 @@ BEGIN
             edited_ms = NULL, depends_on = NULL, meta = NULL, traits = posts.traits - 'shown',
             repost_of = CASE WHEN posts.text IS NULL AND posts.data IS NULL THEN posts.repost_of END
         WHERE posts.author_name IS NOT NULL
-        RETURNING shard, id, author
+        RETURNING shard, id, author, repost_of
+    ), logged AS (
+        INSERT INTO changes (position, kind, post, author, sources)
+        SELECT nth_id(first_id, row_number() OVER ()), :CHANGE_BODY, id, author,
+               (SELECT logged_sources(false, id, traits, quoted_by(was)) FROM posts AS was
+                WHERE (shard, id) = (tombstoned.shard, tombstoned.id))
+        FROM tombstoned
     )
-    INSERT INTO changes (position, kind, post, author, sources)
-    SELECT nth_id(first_id, row_number() OVER ()), :CHANGE_BODY, id, author,
-           (SELECT logged_sources(false, id, traits, quoted_by(was)) FROM posts AS was
-            WHERE (shard, id) = (tombstoned.shard, tombstoned.id))
-    FROM tombstoned;
-    PERFORM queue_originals(shards, ids);
+    SELECT array_agg(new_act(shard, :ACT_POST_DELETED, author, post => id, original => repost_of))
+    INTO acts FROM tombstoned;
+    PERFORM queue_originals(shards, ids), report_acts(acts);
 END $$;
 
 -- Replaces the members that `patch` has, and drops those that it sets to null. As json, and not jsonb,
@@ -148,6 +169,8 @@ BEGIN
                 = (body.text, body.data, body.edited_ms, body.hidden, body.meta, body.traits)
             WHERE shard = shards[n] AND id = ids[n];
             PERFORM log_body(nth_id(first_id, n), body);
+            PERFORM report_act(new_act(body.shard, :ACT_POST_EDITED, body.author, post => body.id))
+            WHERE (body.text, body.data) IS DISTINCT FROM (was.text, was.data);
         END IF;
         IF body.hidden <> was.hidden THEN
             outbox_id := nth_id(first_id, n);

@@ -75,6 +75,21 @@ BEGIN
               AND since > 0 LIMIT most) AS held);
 END $$;
 
+CREATE OR REPLACE FUNCTION report_entry(was entries, becomes entries) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    IF was.collection = :COLLECTION_REACTIONS THEN
+        PERFORM report_act(new_act(
+            was.shard, CASE WHEN becomes.since > 0 THEN :ACT_REACTION_CREATED ELSE :ACT_REACTION_DELETED END,
+            was.owner, post => was.target, since => nullif(becomes.since, 0),
+            details => json_build_object('kind', coalesce(becomes.name, was.name))::text));
+    ELSIF was.collection = :COLLECTION_FOLLOW_REQUESTS THEN
+        PERFORM report_act(new_act(
+            was.shard,
+            CASE WHEN becomes.since > 0 THEN :ACT_FOLLOW_REQUEST_CREATED ELSE :ACT_FOLLOW_REQUEST_DELETED END,
+            was.owner, was.target, since => nullif(becomes.since, 0)));
+    END IF;
+END $$;
+
 -- The commit point of an entry, or of its end. An import gives the id at which its entry began, and
 -- sets only what was never set. A list begins with its first member, and its end is that of all its
 -- members. A vote takes the place of the one before.
@@ -145,6 +160,9 @@ BEGIN
         becomes.until_ms := CASE WHEN wanted THEN nullif(untils[n], 0) END;
         becomes.name := CASE WHEN wanted THEN nullif(names[n], '') END;
         PERFORM save_entry(becomes);
+        IF sinces[n] = 0 AND flip(was.since, becomes.since) <> 0 THEN
+            PERFORM report_entry(was, becomes);
+        END IF;
 
         IF whole.collection = :COLLECTION_LISTS AND coalesce(whole.since, 0) = 0 THEN
             whole.since := becomes.since;

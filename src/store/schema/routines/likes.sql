@@ -13,6 +13,7 @@ DECLARE
     refusals int4[];
     has_new_users bool;
     has_uncounted_users bool;
+    reports bool := sinces IS NULL AND (is_heard(:ACT_LIKE_CREATED) OR is_heard(:ACT_LIKE_DELETED));
 BEGIN
     PERFORM require_users(likers), pg_advisory_xact_lock_shared(likes_lock());
     SELECT array_agg(CASE WHEN is_erased(state) THEN :WRITE_ERASED
@@ -22,11 +23,11 @@ BEGIN
     FROM unnest(likers, names) AS q(liker, name)
     LEFT JOIN LATERAL (SELECT number, name, state, uncounted_through FROM users
                        WHERE (shard, number) = (shard_of(liker), liker) OFFSET 0) AS users ON true;
-    IF has_new_users THEN
+    IF has_new_users OR needs_clock(:ACT_LIKE_CREATED) OR needs_clock(:ACT_LIKE_DELETED) THEN
         PERFORM take_ids(1);
         INSERT INTO users (shard, number, name)
         SELECT shard_of(liker), liker, name FROM unnest(likers, names) AS q(liker, name)
-        ON CONFLICT DO NOTHING;
+        WHERE has_new_users ON CONFLICT DO NOTHING;
     END IF;
 
     -- The end of a like that never began is stored as 0, so a sign is what the count gains.
@@ -52,7 +53,11 @@ BEGIN
     ), noted AS (
         INSERT INTO pending_changes (posts, reader_changes)
         SELECT array_agg(post), string_agg(reader_change(liker, post, since), '') FROM written
-        WHERE since <> 0 HAVING count(*) > 0
+        WHERE since <> 0
+        HAVING CASE WHEN count(*) = 0 OR NOT reports THEN count(*) > 0 ELSE report_acts(
+            array_agg(new_act(shard, CASE WHEN since > 0 THEN :ACT_LIKE_CREATED ELSE :ACT_LIKE_DELETED END,
+                              liker, post => post, since => CASE WHEN since > 0 THEN since END))
+            FILTER (WHERE reports)) END
     )
     -- Grouping pairs each call with its row, where a join would compare all with all.
     SELECT n, coalesce(refusal, CASE WHEN sinces IS NULL OR (stored > 0 AND is_first)

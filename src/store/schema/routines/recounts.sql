@@ -153,6 +153,8 @@ BEGIN
         WHERE (shard, author, id) = (was.shard, was.author, was.id) RETURNING * INTO becomes;
         UPDATE users SET hidden_posts = hidden_posts + omission(becomes) - omission(was)
         WHERE shard = was.shard AND number = was.author;
+        PERFORM report_act(new_act(was.shard, CASE WHEN hidings[n] > 0 THEN :ACT_POST_HIDDEN ELSE :ACT_POST_SHOWN END,
+                                   was.author, post => was.id, original => CASE WHEN was.plain THEN was.repost_of END));
         before := before || was;
         after := after || becomes;
     END LOOP;

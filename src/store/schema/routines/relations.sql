@@ -65,6 +65,16 @@ BEGIN
             becomes.other, becomes.owner);
 END $$;
 
+CREATE OR REPLACE FUNCTION end_follow_request(asker relations, is_accepted bool) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    IF end_entry(asker.owner, :COLLECTION_FOLLOW_REQUESTS, asker.other) THEN
+        PERFORM report_act(CASE WHEN is_accepted
+            THEN new_act(asker.shard, :ACT_FOLLOW_REQUEST_ACCEPTED, asker.other, asker.owner, since => asker.version)
+            ELSE new_act(asker.shard, :ACT_FOLLOW_REQUEST_DELETED, asker.owner, asker.other) END);
+    END IF;
+END $$;
+
 -- A flag after a request. One that was already set keeps its place in the list.
 CREATE OR REPLACE FUNCTION next_flag(flag int8, wanted bool, at_id int8) RETURNS int8
 LANGUAGE sql IMMUTABLE AS $$
@@ -144,7 +154,7 @@ BEGIN
         IF outcome = :WRITE_COMMITTED THEN
             PERFORM save_relation(was, side, owner_names[n]), log_relation(was, side, side.version);
             IF kinds[n] = :RELATION_FOLLOWING OR side.last_block = side.version THEN
-                PERFORM end_entry(side.owner, :COLLECTION_FOLLOW_REQUESTS, side.other);
+                PERFORM end_follow_request(side, actions[n] = :ACTION_ACCEPT);
             END IF;
             INSERT INTO outbox (id, kind, actor, actor_name, subject, subject_name, following,
                                 blocking, last_block)
@@ -179,11 +189,18 @@ BEGIN
                 side.mirror_last_block := last_blocks[n];
                 side.following := 0;
                 side.version := nth_id(first_id, n);
-                PERFORM end_entry(side.owner, :COLLECTION_FOLLOW_REQUESTS, side.other);
+                PERFORM end_follow_request(side, false);
             END IF;
             PERFORM save_relation(was, side, owner_names[n]);
             IF flip(was.following, side.following) <> 0 OR flip(was.blocked, side.blocked) <> 0 THEN
                 PERFORM log_relation(was, side, nth_id(first_id, n));
+            END IF;
+            IF flip(was.followed, side.followed) = -1 THEN
+                PERFORM report_act(new_act(side.shard, :ACT_FOLLOW_DELETED, side.other, side.owner));
+            ELSIF side.followed > 0 AND side.followed IS DISTINCT FROM was.followed
+                  AND NOT is_imported(side.followed) THEN
+                PERFORM report_act(new_act(side.shard, :ACT_FOLLOW_CREATED, side.other, side.owner,
+                                           since => side.followed));
             END IF;
         END IF;
         RETURN NEXT;

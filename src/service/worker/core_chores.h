@@ -1,0 +1,5 @@
+#pragma once
+
+#include "service/worker/chore.h"
+
+extern const struct chore_kind core_chores[];

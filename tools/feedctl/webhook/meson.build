@@ -1,0 +1,1 @@
+feedctl_sources += files('replay.c', 'report.c')
