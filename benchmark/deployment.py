@@ -20,7 +20,7 @@ from typing import Any
 
 import jwt
 
-from . import require, traffic
+from . import ROOT, require, traffic
 from .figures import Cost
 from .model import LIVE_TEXT, Model, Post, Read
 from .stack import Cpu, Stack
@@ -72,6 +72,8 @@ class Deployment:
         self.model = Model(workload.graph, workload.imported.tolist())
         self.readers = range(workload.readers)
         self._settings = {"cache.size": f"{round(cache_mb * 1024)}KB"}
+        if stack.source == ROOT:  # the baselines have none, and nor has a past release
+            self._settings["notifications.enabled"] = "false"
         self._random = random.Random(0)
         self._is_warm = False
         self._imported = stack.folder / "imported.pickle"

@@ -167,19 +167,6 @@ static bool make_room_for_write(const struct route *route, const struct request 
     return true;
 }
 
-static bool check_parameters(const struct route *route, const struct request *request,
-                             struct error *error)
-{
-    if (!(route->flags & ROUTE_STREAMS) ||
-        !event_sources_are_optional(request->service->process->settings))
-        return target_check_parameters(&request->target, route->parameters, error);
-    struct buf names = {0};
-    buf_printf(&names, "%s also", route->parameters);
-    bool valid = target_check_parameters(&request->target, names.data, error);
-    buf_fini(&names);
-    return valid;
-}
-
 /* In a flood, what a refusal costs is taken from the pages, so it comes before all other work. */
 static bool make_room_for_page(const struct route *route, struct service *service,
                                struct error *error)
@@ -206,7 +193,7 @@ static bool admit(const struct route *route, struct request *request, struct err
     if (request->body.size > REQUEST_BODY_MAX)
         return error_set(error, STATUS_TOO_LARGE, "the body has %zu bytes; the limit is %d",
                          request->body.size, REQUEST_BODY_MAX);
-    return check_parameters(route, request, error) &&
+    return target_check_parameters(&request->target, route->parameters, error) &&
            (strcmp(route->method, "GET") == 0 || make_room_for_write(route, request, error));
 }
 

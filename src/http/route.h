@@ -17,7 +17,7 @@ enum callers {
 };
 
 enum route_flag {
-    ROUTE_STREAMS = 1 << 0, /* it takes ?access_token=, and ?also= if some part has events */
+    ROUTE_STREAMS = 1 << 0, /* it takes ?access_token= */
     ROUTE_POSTS = 1 << 1,   /* it is refused while delivery is too far behind */
     ROUTE_SHEDS = 1 << 2,   /* it reads a timeline, and is refused while too many do */
 };

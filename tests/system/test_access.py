@@ -9,10 +9,12 @@ import time
 import pytest
 
 from harness import invalid, problem
+from harness.bell import notify
 from harness.routes import GUARDED_ROUTES, PUBLIC, ROUTES, is_the_apps, stored
 from harness.tokens import SCOPES, sign
 
 BLANKS = dict(post="1", reply="1", key="k", user="a", name="a", phrase="a", kind="heart")
+BLANKS["notification"] = "1"
 EVERY_SCOPE = " ".join(SCOPES)
 every_route = pytest.mark.parametrize("route", GUARDED_ROUTES, ids=str)
 
@@ -26,7 +28,9 @@ def scope_for(route):
     if route.method == "GET":
         return "read"
     last = route.pattern.removesuffix("/{}").rpartition("/")[2]
-    if last in ("like", "marker", "bookmark", "pin", "reactions", "vote"):
+    if last in ("like", "marker", "bookmark", "pin", "reactions", "vote", "mute"):
+        return "react"
+    if route.pattern.startswith("notifications"):
         return "react"
     return "post" if route.pattern.startswith(("post", "users")) else "graph"
 
@@ -47,12 +51,13 @@ def needs_a_user(route):
 
 def takes_only_profiles(route):
     return "limit" in route.parameters and not (
-        "exclude" in route.parameters or route.pattern.endswith("/thread")
+        "exclude" in route.parameters or route.pattern.endswith(("/thread", "notifications"))
     )
 
 
 def is_for_the_owner_alone(route):
     own = "lists/{}/posts", "lists/{}/members", "users/{}/likes"
+    own += "notifications/{}/users", "notifications/{}/read"
     is_own = route.pattern in own or (route.method, route.pattern) == ("PUT", "followers/{}")
     return is_own or changes_a_post(route) or names_a_member(route)
 
@@ -66,6 +71,7 @@ class Scene:
         self.owner, self.other, self.name = user("owner"), user("other"), user("name")
         self.post = api.post(self.owner, key="k", poll={"options": ["yes", "no"]})["id"]
         self.reply = "reply" in route.blanks() and api.post(self.other, reply_to=self.post)["id"]
+        self.notification = "notification" in route.blanks() and notify(api, self.owner, "prize")
         if route.pattern.startswith("groups/"):
             api.make_group(self.name)
         if route.pattern.startswith("lists/"):
@@ -80,7 +86,7 @@ class Scene:
     def call(self, token, user=None):
         route = self.route
         named = self.owner if route.pattern.startswith(("users/", "groups/")) else self.other
-        posts = {"post": self.post, "reply": self.reply}
+        posts = {"post": self.post, "reply": self.reply, "notification": self.notification}
         response = self.client.request(
             route.method,
             route.path(**BLANKS | {"user": named, "name": self.name, **posts}),
@@ -147,7 +153,7 @@ def test_who_may_is_served(stack, new_scene, route, user):
         "naming oneself": lambda scene: scene.call(scene.jwt(EVERY_SCOPE), scene.owner),
         "the key for a user": lambda scene: scene.call(stack.key, scene.owner),
     }
-    if not needs_a_user(route):
+    if is_the_apps(route) or not needs_a_user(route):
         callers["the app"] = lambda scene: scene.call(stack.key)
     if not is_for_the_owner_alone(route):
         callers["another user"] = lambda scene: scene.call(stranger)
@@ -196,7 +202,7 @@ def test_no_route_gives_a_stranger_any_of_a_restricted_thread(stack, api, user, 
     fields |= RESTRICTIONS[restriction](api, owner, name)
     post = api.post(owner, SECRET, key="k", repost_of=quoted, **fields)["id"]
     reply = api.post(friend, SECRET, reply_to=post, topics=[name])["id"]
-    comment = api.post(friend, SECRET, reply_to=reply, comment=True)["id"]
+    comment = api.post(friend, SECRET, reply_to=reply, comment=True, mentions=[stranger])["id"]
     api.put(owner, f"/post/{post}/pin")
     api.put(friend, f"/post/{reply}/pin")
     for kept in ("like", "bookmark") * (restriction != "mentioned"):

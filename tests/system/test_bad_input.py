@@ -27,6 +27,7 @@ BAD_PARAMETERS = {
     "order": ["", "TOP"],
     "viewer": ["", "bob"],
     "feed": ["", "feed", "/bookmarks", "/feed?limit=1", "/topics/%2500/posts"],
+    "types": ["", "like,"],
     "colour": ["red"],
 }
 BAD_BODIES = {b"hello": "JSON", b"[]": "object", b'{"colour": 1}': "colour", b"{\xff}": "JSON"}
@@ -53,7 +54,7 @@ def post(api, user):
 def test_every_part_of_a_request_is_checked(api, user, post, route):
     named = post["author"] if route.pattern.startswith("users/") else user()
     blanks = {"post": post["id"], "key": "k", "user": named, "reply": post["id"]}
-    blanks |= {"name": "a", "phrase": "a", "kind": "heart"}
+    blanks |= {"name": "a", "phrase": "a", "kind": "heart", "notification": "1"}
     query = {} if is_the_apps(route) else {"user": post["author"]}
     query |= route.query(post["id"], named)
 

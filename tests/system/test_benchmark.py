@@ -15,9 +15,10 @@ from benchmark import Failure, app_rows, figures, traffic, upgrade_rows, visits 
 from benchmark.window import Window  # noqa: E402
 
 ROWS = "app app-low app-scale app-peak app-overload warm h2load gzip tokens feeds groups threads"
+ROWS += " app-notifications badge"
 ROWS += " textbook scale celebrities processes mixed cold floor posts delivery bytes"
 ROWS += " audience skew cluster likes streams latency reload memory overload limits import"
-ROWS += " upgrade sweep reshard"
+ROWS += " upgrade celebrity-bell sweep reshard"
 SOME_ROWS = "app warm posts streams sweep"
 
 

@@ -4,6 +4,7 @@ import httpx
 import pytest
 
 from harness import BUILD, ROOT, eventually, run
+from harness.bell import bell, notify
 from harness.crash_points import API_POINTS, POINTS, WORKER_POINTS, Trap, allow_crashes
 from harness.routes import find_text
 from harness.scene import Scene
@@ -57,6 +58,7 @@ REQUESTS = {
     "deletion": (delete, []),
     "relation": (block, []),
     "like": (like, ["old"]),
+    "notification": (lambda scene, old: notify(scene.stack.api, scene.ann, "prize"), ["old"]),
     "entry": (mute_word, []),
     "detachment": (detach, ["new", "old"]),
     "rebuild": (rebuild, ["old"]),
@@ -95,6 +97,8 @@ def test_an_api_dies_at_each_point(new_stack):
         assert stack.api.profile(scene.ann)["followers"] == len(followers)
     assert stack.apis[1].show(None, old["like.committed"])["counts"]["likes"] == 1
     assert stack.apis[1].page(scenes["detachment.committed"].reader)["posts"][0]["detached"]
+    for point, type in ("like.committed", "like"), ("notification.committed", "prize"):
+        assert [found for found, *_ in bell(stack, scenes[point].ann)] == [type, "follow"]
 
 
 def test_a_worker_dies_at_each_point(new_stack):
@@ -105,6 +109,7 @@ def test_a_worker_dies_at_each_point(new_stack):
     stack.stop("worker0", "nats0")
     for point in WORKER_POINTS:
         posts += scene.post(scene.ann)
+        stack.api.like(scene.reader, posts[-1])
         if point.startswith("erasure."):
             scene.post(scene.bob, 3)
             stack.api.erase(scene.bob)
@@ -116,6 +121,9 @@ def test_a_worker_dies_at_each_point(new_stack):
     stack.hurry_relay()
     stack.start("worker0")
     scene.assert_exact(posts)
+    liked = [("like", [scene.reader], 1)] * len(posts)
+    assert bell(stack, scene.ann, types="like") == liked
+    assert len(stack.sql_all("SELECT 1 FROM notices WHERE type = 1")) == len(posts)
     assert stack.api.profile(scene.bob)["state"] == "erased" and not find_text(stack, scene.bob)
 
 

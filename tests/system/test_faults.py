@@ -10,6 +10,7 @@ from collections import Counter
 
 import pytest
 
+from harness.bell import events
 from harness.clocks import Clocks
 from harness.crash_points import allow_crashes
 from harness.disks import own_disks
@@ -18,7 +19,7 @@ from harness.faults import NATS_NODES, REDIS_NODES, Injector, schedule
 from harness.history import History
 from harness.network import CLIENT, PEERS, Network
 from harness.under_load import run_round, within_ten_seconds
-from harness.outcome import assert_exact
+from harness.outcome import assert_exact, assert_logged_once
 from harness.stack import SETTINGS, stack_in
 
 PEOPLE = 8
@@ -39,6 +40,7 @@ def injector(tmp_path, request):
         stack.set_environment("api1", FEEDD_CACHE_SIZE="32KB")
         settings = {**SETTINGS, "fanout.threshold": 5, "api.timeout": f"{DEADLINE}s"}
         settings |= {"api.heartbeat": "500ms", "reactions.kinds": "heart"}
+        settings |= {"events.types": "post.created"}
         servers = {"redis": 6, "nats": 3} if clustered else {}
         stack.up(settings, api=0, workers=0, **servers)
         if is_long and os.geteuid() == 0:
@@ -70,6 +72,7 @@ def longest_request(history, absences):
 
 def run_schedule(injector, seed, checks, faults_each):
     histories, recoveries, requests = [], [], []
+    cursor = events(injector.stack.api)[1]
     for number, waves in enumerate(schedule(seed, checks, faults_each, injector.kinds)):
         print(f"FAULT_SEED={seed}, before check {number}:", *waves, sep="\n  ", flush=True)
         history = History([f"user{seed}-{number}-{n}" for n in range(PEOPLE)])
@@ -77,6 +80,7 @@ def run_schedule(injector, seed, checks, faults_each):
         requests.append(longest_request(history, injector.out_of_reach))
         assert requests[-1] < DEADLINE + LATENESS
         histories.append(history)
+        cursor = assert_logged_once(injector.stack, history, cursor)
         print(f"  exact after {recoveries[-1]:.1f} s; longest request {requests[-1]:.2f} s")
     for history in histories[:-1]:  # later faults have taken nothing back
         within_ten_seconds(assert_exact, injector.stack, history)

@@ -2,17 +2,19 @@
 
 All writes go to one API, where each holds at once. After a drain, every feed of either API must be
 what its SQL statement gives. Each user also has a stream of one feed, which must have brought what
-stayed in that feed, and taken back all that did not.
+stayed in that feed, and taken back all that did not. Notifications and badges are compared too.
 """
 
 import random
 import re
 import sqlite3
+import time
 from pathlib import Path
 
 import pytest
 
 from harness import expect
+from harness.bell import badge, choose, notifications, see_all
 from harness.events import Listener
 from harness.social import shape, thread
 
@@ -104,6 +106,7 @@ class Run:
         self.db.row_factory = sqlite3.Row
         self.db.executescript(SQL["tables"])
         self.groups, self.streamed, self.taken_back, self.new_post = [], 0, 0, None
+        self.steps = self.notified = 0
         for name in NAMES:
             self.sql("INSERT INTO users (name) VALUES (?)", name)
             self.choose("list_members", name, name, True)
@@ -158,6 +161,7 @@ class Run:
             *(original and original["id"], body.get("audience", "public"), "comment" in body),
             *(parent["grp"] if parent else body.get("group"), body.get("reply_policy", "everyone")),
         )
+        self.note_start("posts", name, id)
         for table in "topics", "mentions":
             for value in body.get(table, []):
                 self.sql(f"INSERT INTO {table} VALUES (?, ?)", id, value)
@@ -202,7 +206,15 @@ class Run:
 
     # What users choose.
 
+    def note_start(self, *what):
+        day = time.strftime("%Y-%m-%d", time.gmtime())
+        self.sql("REPLACE INTO began VALUES (?, ?, ?, ?, ?)", *what, self.steps, day)
+
     def note_choice(self, table, name, target, wanted):
+        if not wanted:
+            self.sql("DELETE FROM began WHERE (kind, user, target) = (?, ?, ?)", table, name, target)
+        elif not self.has(table, name, target):
+            self.note_start(table, name, target)
         begin, end = f"INSERT OR IGNORE INTO {table} VALUES (?, ?)", f"DELETE FROM {table}"
         self.sql(begin if wanted else f"{end} WHERE (user, target) = (?, ?)", name, target)
 
@@ -227,13 +239,30 @@ class Run:
 
     def keep_post(self, name):
         (named, post), wanted = self.some_post(), self.chance.random() < 0.7
-        table, end = self.chance.choice([("bookmarks", "bookmark"), ("hearts", "reactions/heart")])
+        ends = {"bookmarks": "bookmark", "hearts": "reactions/heart", "likes": "like"}
+        table, end = self.chance.choice(list(ends.items()))
         seen = self.has("sees", name, named)
         response = self.api.request("PUT" if wanted else "DELETE", f"/post/{named}/{end}", name)
         expect(response, 204 if seen else 404)
         is_gone = self.sql("SELECT deleted FROM posts WHERE id = ?", named)[0][0]
         if seen or not wanted:
             self.note_choice(table, name, named if is_gone else post["id"], wanted)
+
+    def use_bell(self, name):
+        roll, post = self.chance.random(), self.some_post()[1]
+        if roll < 0.3:
+            self.stack.drain()
+            see_all(self.api, name)
+            self.sql("REPLACE INTO seen VALUES (?, ?)", name, self.steps)
+        elif roll < 0.7:
+            type = self.chance.choice("like reaction repost reply quote mention follow".split())
+            senders = self.chance.choice(["everyone", "following", "nobody"])
+            choose(self.api, name, **{type: senders})
+            self.sql("REPLACE INTO senders VALUES (?, ?, ?)", name, type, senders)
+        elif self.has("sees", name, post["id"]):
+            wanted = not self.has("muted_threads", name, post["root"])
+            (self.api.put if wanted else self.api.remove)(name, f"/post/{post['id']}/mute")
+            self.note_choice("muted_threads", name, post["root"], wanted)
 
     def change_membership(self, name):
         group, wanted = self.chance.choice(self.groups), self.chance.random() < 0.75
@@ -271,9 +300,10 @@ class Run:
 
     def step(self, action=None):
         weights = {self.post: 6, self.reply: 7, self.repost: 3, self.change_post: 2}
-        weights |= {self.change_choice: 8, self.keep_post: 3, self.change_membership: 2}
+        weights |= {self.change_choice: 8, self.keep_post: 6, self.change_membership: 2}
+        weights |= {self.use_bell: 2}
         weights |= {self.change_status: 1.5, self.change_group: 0.3, self.reconnect: 0.7}
-        self.new_post = None
+        self.new_post, self.steps = None, self.steps + 1
         action = action or self.chance.choices(list(weights), list(weights.values()))[0]
         action(self.chance.choice(NAMES))
         for client in self.clients:
@@ -313,9 +343,26 @@ class Run:
         else:
             expect(api.get(f"/post/{post['id']}", viewer), 404)
 
+    def check_bell(self, viewer):
+        groups = {}
+        for type, subject, actor, is_seen in self.ask("notifications", viewer):
+            groups.setdefault((type, str(subject)), ([], bool(is_seen)))[0].append(actor)
+        unseen = sum(not is_seen for _, is_seen in groups.values())
+        assert [badge(api, viewer) for api in self.stack.apis] == [min(unseen, 100)] * 2
+        api = self.chance.choice(self.stack.apis)
+        served = {
+            (n["type"], n["post"]["id"] if "post" in n else n["updated_at"][:10]): (
+                (n["users"], n["count"], n["seen"])
+            )
+            for n in notifications(api, viewer, self.chance.choice([3, 40]))
+        }
+        assert served == {key: (all[:3], len(all), seen) for key, (all, seen) in groups.items()}
+        self.notified += len(served)
+
     def check(self):
         self.stack.drain()
         for name in NAMES:
+            self.check_bell(name)
             self.check_viewer(self.chance.choice(self.stack.apis), name)
         for client in self.clients:
             client.check()
@@ -347,4 +394,4 @@ def test_every_feed_agrees_with_its_sql(new_stack, pytestconfig, rounds, seed):
     stack.feedctl("shard", "verify")
     for client in run.clients:
         client.stream.close()
-    assert run.streamed > 5 * rounds and run.taken_back > rounds
+    assert run.streamed > 5 * rounds and run.taken_back > rounds and run.notified > 20 * rounds

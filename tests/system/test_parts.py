@@ -51,7 +51,7 @@ def test_a_part_that_is_off_has_no_routes_or_events_but_still_exports(stack, use
     ann, bob, off = user(), user(), stack.apis[1]
     expect(send(stack.api, ann, bob, "kept"), 204)
     not_found(send(off, ann, bob, "refused"))
-    invalid(off.get("/feed/stream", bob, also="notes"), "unknown parameter")
+    invalid(off.get("/feed/stream", bob, also="notes"), "no events called")
     assert exported_notes(off, bob) == ["kept"]
 
 

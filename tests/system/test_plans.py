@@ -12,6 +12,7 @@ from harness.tour import tour_feeds
 GROWING = {
     *"outbox changes pending_changes users relations author_posts post_keys idempotency".split(),
     *"likes counts markers posts pending_originals source_posts entries tallies".split(),
+    *"pending_notifications notices inboxes app_notifications events".split(),
 }
 SMALL_INDEXES = {"outbox_marked", "users_hidden", "author_posts_pulled"}
 NEWEST_FIRST = {"source_posts_newest"}  # only the snapshot can use it, which reads up to a limit
@@ -20,6 +21,7 @@ MEANT_TO_SWEEP = [
     "due_at NOT BETWEEN",
     "pending_changes ORDER BY serial LIMIT 1",
     "ORDER BY shard, since, post LIMIT",
+    "queued_work()",
     "TABLE outbox",
     "outbox SET due_at",
 ]
@@ -79,7 +81,7 @@ def reads_everything(scan, first_columns):
 
 @pytest.mark.parametrize("earlier_uses", [0, 1])
 def test_no_statement_reads_a_whole_table_that_was_small_when_analyzed(new_stack, earlier_uses):
-    stack = new_stack({"reactions.kinds": "heart"}).without_fsync()
+    stack = new_stack({"reactions.kinds": "heart", "events.types": "all"}).without_fsync()
     for _ in range(earlier_uses):
         use_every_feature(stack)
     stack.sql_all("VACUUM ANALYZE")

@@ -15,7 +15,7 @@ from harness.tour import tour_feeds
 USUAL = 150  # enough to fill every page and batch
 LARGE = 10 * USUAL
 TABLES = "users relations author_posts post_keys idempotency likes counts markers posts".split()
-TABLES += ["source_posts", "entries", "tallies"]
+TABLES += ["source_posts", "entries", "tallies", "notices", "app_notifications"]
 # Only feedctl, the console and an upgrade send these.
 NOT_THE_SERVERS = {"import_likes", "load_pulled", "move_reactions"}
 # A step of an erasure passes over the index entries of the rows that earlier steps deleted.

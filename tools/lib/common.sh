@@ -77,7 +77,7 @@ changed_since() {
 
 # The system tests spend much of their time waiting, so more of them run than there are cores.
 test_processes() {
-    echo $(($(nproc) < 6 ? $(nproc) + 1 : 6))
+    echo $(($(nproc) < 5 ? $(nproc) + 2 : 6))
 }
 
 # The build that tools/test, tools/check and tools/lint use.

@@ -4,14 +4,6 @@
 
 #include "base/part.h"
 
-bool event_sources_are_optional(const struct settings *settings)
-{
-    PARTS_FOREACH_ROW (struct event_source, source, events)
-        if (source->is_optional && part_is_on(source_part, settings))
-            return true;
-    return false;
-}
-
 static const struct event_source *find_optional(const struct settings *settings, const char *name,
                                                 size_t size)
 {

@@ -61,9 +61,6 @@ enum {
     STREAM_SOURCES_MAX = 8
 };
 
-/* Whether some part that is on has a source for `also` to name. */
-bool event_sources_are_optional(const struct settings *settings);
-
 /* Lists the sources of a stream, and a NULL after them. False if `also` has an unknown name. */
 bool event_sources_choose(const struct settings *settings, const char *also,
                           const struct event_source *sources[STREAM_SOURCES_MAX + 1],

@@ -14,8 +14,9 @@ ALL_POINTS = sorted(
 MOVE_POINTS = [name for name in ALL_POINTS if name.startswith("move.")]
 MIGRATE_POINTS = [name for name in ALL_POINTS if name.startswith("migrate.")]
 POINTS = [name for name in ALL_POINTS if name not in MOVE_POINTS + MIGRATE_POINTS]
-WORKER_POINTS = [name for name in POINTS if name.startswith(("fan_out.", "relay.", "erasure."))]
-API_POINTS = [name for name in POINTS if name not in WORKER_POINTS]
+WORKERS_OWN = "fan_out.", "relay.", "erasure.", "notifications."
+WORKER_POINTS = [name for name in POINTS if name.startswith(WORKERS_OWN)]
+API_POINTS = [name for name in POINTS if not name.startswith((*WORKERS_OWN, "webhook."))]
 
 
 def allow_crashes(stack: Stack, *processes: str) -> None:

@@ -18,6 +18,13 @@ CREATE TABLE list_members (user, target, UNIQUE (user, target));
 CREATE TABLE muted_words (user, target, UNIQUE (user, target));
 CREATE TABLE bookmarks (user, target, UNIQUE (user, target));
 CREATE TABLE hearts (user, target, UNIQUE (user, target));
+CREATE TABLE likes (user, target, UNIQUE (user, target));
+CREATE TABLE muted_threads (user, target, UNIQUE (user, target));
+
+-- For notifications. Times are the numbers of steps.
+CREATE TABLE began (kind, user, target, step, day, UNIQUE (kind, user, target)); -- a post, or a choice
+CREATE TABLE seen (user PRIMARY KEY, step);
+CREATE TABLE senders (user, type, senders, UNIQUE (user, type));
 
 CREATE VIEW apart AS SELECT user, target FROM blocks UNION SELECT target, user FROM blocks;
 CREATE VIEW shuns AS SELECT * FROM apart UNION SELECT * FROM mutes;
@@ -72,12 +79,14 @@ SELECT post.id FROM posts AS post
 WHERE NOT EXISTS (SELECT 1 FROM posts JOIN users ON name = author
                   WHERE id IN (post.id, post.root) AND (private OR audience <> 'public' OR grp IS NOT NULL));
 
-CREATE VIEW in_thread AS
+CREATE VIEW welcome AS
 SELECT viewer, post.id FROM sees JOIN posts AS post USING (id)
-WHERE (viewer, post.id) IN unmuted AND NOT post.detached
+WHERE (viewer, post.id) IN unmuted
   AND (viewer = post.author
        OR NOT EXISTS (SELECT 1 FROM posts WHERE id IN (post.reply_to, post.root)
                         AND (author, post.author) IN blocks));
+
+CREATE VIEW in_thread AS SELECT viewer, id FROM welcome JOIN posts USING (id) WHERE NOT detached;
 
 -- name: home
 SELECT id FROM offered
@@ -139,3 +148,34 @@ WITH counted AS (SELECT posts.* FROM posts JOIN users ON name = author
 SELECT (SELECT count(*) FROM counted WHERE reply_to = :name AND NOT detached),
        (SELECT count(*) FROM counted WHERE repost_of = :name),
        (SELECT count(*) FROM hearts JOIN users ON name = user WHERE target = :name AND NOT suspended)
+
+-- name: notifications
+-- The members of each, latest first.
+WITH written AS (
+    SELECT post.*, step, parent.author AS answered, original.author AS reposted
+    FROM began JOIN posts AS post ON kind = 'posts' AND post.id = target
+    LEFT JOIN posts AS parent ON parent.id = post.reply_to
+    LEFT JOIN posts AS original ON original.id = post.repost_of
+), members (type, subject, actor, step) AS (
+    SELECT iif(kind = 'likes', 'like', 'reaction'), id, user, step FROM began JOIN posts ON id = target
+    WHERE kind IN ('likes', 'hearts') AND author = :viewer
+    UNION ALL
+    SELECT 'repost', repost_of, author, step FROM written
+    WHERE text = '' AND reposted = :viewer AND NOT (deleted OR hidden) AND (:viewer, author) IN admitted
+    UNION ALL
+    SELECT CASE :viewer WHEN answered THEN 'reply' WHEN reposted THEN 'quote' ELSE 'mention' END, id, author, step
+    FROM written WHERE text <> '' AND (:viewer IN (answered, reposted) OR (id, :viewer) IN mentions)
+    UNION ALL
+    SELECT 'follow', day, user, step FROM began WHERE kind = 'follows' AND target = :viewer AND (user, target) IN follows
+), heard AS MATERIALIZED (
+    SELECT id FROM welcome JOIN posts AS post USING (id)
+    WHERE viewer = :viewer AND (viewer, root) NOT IN muted_threads AND NOT EXISTS (
+        SELECT 1 FROM posts WHERE id = post.repost_of AND (viewer, root) IN muted_threads
+          AND (viewer, id) IN sees_alone AND (viewer, id) IN unmuted)
+)
+SELECT type, subject, actor, members.step <= coalesce((SELECT step FROM seen WHERE user = :viewer), 0)
+FROM members JOIN users ON name = actor
+WHERE actor <> :viewer AND NOT suspended AND (:viewer, actor) NOT IN shuns AND (type = 'follow' OR subject IN heard)
+  AND CASE (SELECT senders FROM senders WHERE (user, senders.type) = (:viewer, members.type))
+      WHEN 'nobody' THEN 0 WHEN 'following' THEN (:viewer, actor) IN follows ELSE 1 END
+ORDER BY step DESC

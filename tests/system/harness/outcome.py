@@ -4,6 +4,7 @@ import math
 import time
 from collections import Counter
 
+from .bell import badge, events, notifications
 from .client import Client, Json, ids
 from .history import NEVER, Flag, History, Post, Span
 from .stack import Stack
@@ -57,16 +58,44 @@ def assert_counts(api: Client, history: History, live: list[Post], now: Span) ->
         assert int(marker or 0) >= history.markers.get(user, 0)
 
 
+def assert_notified(stack: Stack, user: str, followers: set[str], unwanted: set[str]) -> None:
+    """Users like each other's posts and follow each other, but link only to their own posts."""
+    api, badges = stack.api, {badge(each, user) for each in stack.apis}
+    found = notifications(api, user, limit=100)
+    assert badges == {min(len(found), 100)}
+    expected = Counter(("", follower) for follower in followers - unwanted)
+    for post in all_posts(api, None, f"/users/{user}/posts"):
+        likers = api.users(f"/post/{post['id']}/likes", limit=100) if post["counts"]["likes"] else []
+        expected.update((post["id"], liker) for liker in set(likers) - unwanted)
+    served = Counter[tuple[str, str]]()
+    for each in found:
+        users = api.users(f"/notifications/{each['id']}/users", user, 100)
+        assert (each["users"], each["count"]) == (users[:3], len(users))
+        served.update((each.get("post", {}).get("id", ""), name) for name in users)
+    assert served == expected, f"{user}'s notifications"
+
+
+def assert_logged_once(stack: Stack, history: History, cursor: str) -> str:
+    """The log must keep post.created. Returns the cursor after these events."""
+    found, cursor = events(stack.api, cursor)
+    logged = Counter(int(event["data"]["id"]) for event in found)
+    assert set(logged.values()) == {1}
+    assert {post.id for post in history.posts.values() if post.deleted == NEVER} <= logged.keys()
+    return cursor
+
+
 def assert_exact(stack: Stack, history: History) -> None:
     """No write is lost or doubled, both sides of each relation agree, and every feed is exact."""
     api, now = stack.api, Span(time.monotonic(), time.monotonic())
     following = {user: related(api, history, "following", user, now) for user in history.users}
     live = [post for post in history.posts.values() if post.deleted == NEVER]
     assert_counts(stack.apis[-1], history, live, now)
+    blocks = {user: related(api, history, "blocks", user, now) for user in history.users}
     for user in history.users:
-        for blocked in related(api, history, "blocks", user, now):
+        for blocked in blocks[user]:
             assert blocked not in following[user] and user not in following[blocked]
-        authors = {user} | following[user] - related(api, history, "mutes", user, now)
+        muted = related(api, history, "mutes", user, now)
+        authors = {user} | following[user] - muted
         feed = sorted((post.id for post in live if post.author in authors), reverse=True)
         for each in stack.apis:
             shown = all_posts(each, user, "/feed")
@@ -77,6 +106,8 @@ def assert_exact(stack: Stack, history: History) -> None:
         followers = {other for other in history.users if user in following[other]}
         followers |= history.guests
         assert set(api.users(f"/users/{user}/followers")) == followers
+        blockers = {other for other in history.users if user in blocks[other]}
+        assert_notified(stack, user, followers, {user} | muted | blocks[user] | blockers)
         profile = api.profile(user)
         assert (profile["following"], profile["followers"], profile["posts"]) == (
             len(following[user]),

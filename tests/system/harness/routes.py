@@ -10,11 +10,15 @@ MACROS = dict(re.findall(r"#define (\w+) (.*)", (ROOT / "src/http/route.h").read
 # What a {} stands for, by the segment before it. Any other is a user.
 BLANKS = {"post": "post", "posts": "key", "replies": "reply", "reactions": "kind"}
 BLANKS |= {"topics": "phrase", "words": "phrase", "lists": "name", "groups": "name"}
+BLANKS |= {"notifications": "notification"}
 ROW = re.compile(r'\{"([A-Z]+)",\s*"([^"]*)",\s*([A-Z_| ]+),\s*\w+,\s*\w+,\s*([^,]+),')
+
+START = "AQAAAAAAAAAAgG6Z"  # the `newer` of a page before all ids
 
 # Whatever a caller can leave behind for good.
 TABLES = ["users", "relations", "author_posts", "post_keys", "idempotency", "posts"]
 TABLES += ["likes", "counts", "markers", "source_posts", "entries", "tallies"]
+TABLES += ["inboxes", "app_notifications"]
 
 
 class Route(NamedTuple):
@@ -47,6 +51,12 @@ class Route(NamedTuple):
     def body(self, post: str) -> dict[str, object] | None:
         if (self.method, self.pattern) == ("PUT", "feed/marker"):
             return {"last_read": post}
+        if self.pattern == "notifications/seen":
+            return {"until": START}
+        if (self.method, self.pattern) == ("PATCH", "notifications/settings"):
+            return {"like": "nobody"}
+        if (self.method, self.pattern) == ("POST", "notifications"):
+            return {"user": f"reader-of-{post}", "type": "prize"}
         if self.pattern.endswith("/vote"):
             return {"option": 0}
         if (self.method, self.pattern) == ("PATCH", "users/{}"):
@@ -68,7 +78,8 @@ GUARDED_ROUTES = [r for r in ROUTES if "PORT_API" in r.ports and r.pattern not i
 
 def is_the_apps(route: Route) -> bool:
     changes_an_account = route.pattern in ("users/{}", "groups/{}") and route.method != "GET"
-    return changes_an_account or route.pattern.endswith("/export")
+    notifies = (route.method, route.pattern) == ("POST", "notifications")
+    return changes_an_account or notifies or route.pattern.endswith(("/export", "events"))
 
 
 def find_text(stack: Stack, text: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Uses each route of the feeds besides the home feed, for the tests of statements' plans."""
 
+from .bell import badge, choose, events, notify, see_all
 from .client import Client, Json, expect
 from .events import Listener
 from .social import EVERYTHING, in_seconds, thread
@@ -9,6 +10,28 @@ from .stack import Stack, eventually
 def read_on(api: Client, user: str, path: str, **query: str) -> None:
     if cursor := api.page(user, path, **query)["next"]:
         api.page(user, path, cursor=cursor)
+
+
+def tour_bell(stack: Stack, name: str, other: str, hit: str) -> None:
+    api, fan = stack.api, f"{name}-admirer"
+    api.follow(fan, name)
+    for path in "like", "reactions/heart":
+        api.put(fan, f"/post/{hit}/{path}")
+    api.repost(fan, hit)
+    api.set_user(f"{name}-coy", private=True)
+    api.put(name, f"/follow-requests/{name}-coy")
+    for actor in other, fan:
+        notify(api, name, "prize", actor=actor, group="g", key=actor)
+    stack.drain()
+    badge(api, f"{name}-coy")
+    for each in api.page(name, "/notifications", types="like,follow,prize")["notifications"]:
+        read_on(api, name, f"/notifications/{each['id']}/users")
+        api.put(name, f"/notifications/{each['id']}/read")
+    read_on(api, name, "/notifications")
+    see_all(api, name)
+    choose(api, name, quote="following")
+    api.put(name, f"/post/{hit}/mute")
+    events(api)
 
 
 def tour_feeds(stack: Stack, name: str, other: str, hit: str) -> None:
@@ -46,6 +69,7 @@ def tour_feeds(stack: Stack, name: str, other: str, hit: str) -> None:
     for path in *lists, "/topics", "/groups", "/lists", "/follow-requests":
         read_on(api, name, path)
     read_on(api, other, f"/post/{hit}/thread")
+    tour_bell(stack, name, other, hit)
     thread(api, name, poll)
     expect(api.get("/users", name, id=other), 200)
     eventually(lambda: not api.page(name, "/muted-words")["muted_words"])

@@ -26,8 +26,14 @@ BEGIN
         (SELECT other FROM relations WHERE shard = shard_of(whose) AND owner = whose AND followed > 0
          ORDER BY followed DESC LIMIT most)
         UNION
-        (SELECT other FROM relations WHERE shard = shard_of(whose) AND owner = whose
-           AND (following > 0 OR muting > 0 OR blocking > 0) LIMIT most));
+        (SELECT other FROM relations WHERE shard = shard_of(whose) AND owner = whose AND following > 0
+         ORDER BY following DESC LIMIT most)
+        UNION
+        (SELECT other FROM relations WHERE shard = shard_of(whose) AND owner = whose AND muting > 0
+         ORDER BY muting DESC LIMIT most)
+        UNION
+        (SELECT other FROM relations WHERE shard = shard_of(whose) AND owner = whose AND blocking > 0
+         ORDER BY blocking DESC LIMIT most));
 END $$;
 
 -- Deletes some of the rows that need no outbox job. If nothing at all is left, and the parts' tasks
