@@ -11,8 +11,8 @@
 #include "feed/id.h"
 #include "service/read/filter_visible.h"
 
-static step_fn list_events, load_posts, load_users, render;
-static step_fn *const steps[] = {list_events, load_posts, load_users, render, NULL};
+static step_fn find_start, list_events, load_posts, load_users, render;
+static step_fn *const steps[] = {find_start, list_events, load_posts, load_users, render, NULL};
 
 struct operation {
     struct steps steps;
@@ -27,6 +27,14 @@ struct operation {
     done_fn *done;
     void *context;
 };
+
+/* Some servers may still have events below the floor, but a cursor there would be refused. */
+static void find_start(void *context)
+{
+    struct operation *op = context;
+    if (op->page->position == 0)
+        events_read_floor(op->service->store, &op->page->position, AWAIT(&op->steps));
+}
 
 static void list_events(void *context)
 {

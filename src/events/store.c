@@ -61,12 +61,18 @@ void events_read_floor(struct store *store, int64_t *floor, done_fn *done, void 
     store_call(store, STORE_HOME, &statement, NULL, floor, done, context);
 }
 
-void events_find_expired(struct store *store, int node, int64_t keep_ms, int64_t *last,
-                         done_fn *done, void *context)
+static void read_batch(struct lio_pg_row *row, void *result)
 {
-    static const struct statement statement = {SQL_FIND_EXPIRED_EVENTS, STORE_LOOKUP,
-                                               rows_read_number};
-    store_call_with(store, node, &statement, keep_ms, last, done, context);
+    struct expired_batch *batch = result;
+    batch->last = lio_pg_next_int(row);
+    batch->is_full = lio_pg_next_bool(row);
+}
+
+void events_find_expired(struct store *store, int node, int64_t keep_ms,
+                         struct expired_batch *batch, done_fn *done, void *context)
+{
+    static const struct statement statement = {SQL_FIND_EXPIRED_EVENTS, STORE_LOOKUP, read_batch};
+    store_call_with(store, node, &statement, keep_ms, batch, done, context);
 }
 
 void events_raise_floor(struct store *store, int64_t wanted, bool spares_undelivered,

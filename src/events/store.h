@@ -34,9 +34,14 @@ void event_rows_fini(void *rows);
 /* Events up to the floor may have been removed. */
 void events_read_floor(struct store *store, int64_t *floor, done_fn *done, void *context);
 
-/* The three steps of a sweep. The first gives the last id of a server's oldest batch, or 0. */
-void events_find_expired(struct store *store, int node, int64_t keep_ms, int64_t *last,
-                         done_fn *done, void *context);
+struct expired_batch {
+    int64_t last; /* 0 if it is empty */
+    bool is_full;
+};
+
+/* The three steps of a sweep. */
+void events_find_expired(struct store *store, int node, int64_t keep_ms,
+                         struct expired_batch *batch, done_fn *done, void *context);
 void events_raise_floor(struct store *store, int64_t wanted, bool spares_undelivered,
                         int64_t *floor, done_fn *done, void *context);
 void events_remove(struct store *store, int node, int64_t through, done_fn *done, void *context);

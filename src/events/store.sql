@@ -6,7 +6,7 @@ LATERAL (SELECT id, kind, actor, other, post, details FROM events
          ORDER BY id LIMIT q.most) AS found
 
 -- name: find_expired_events
-SELECT max(id) FROM (
+SELECT max(id), count(*) = :EVENTS_IN_A_SWEEP FROM (
     SELECT id FROM events
     WHERE kind > 0 AND id < (SELECT id_at(trusted_now_ms() - $1)) AND shard NOT IN (TABLE foreign_shards)
     ORDER BY id LIMIT :EVENTS_IN_A_SWEEP) AS oldest

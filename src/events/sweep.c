@@ -16,7 +16,7 @@ struct operation {
     struct steps steps;
     struct chore *chore;
     struct store *store;
-    int64_t last_expired;
+    struct expired_batch expired;
     int64_t floor;
     done_fn *done;
     void *context;
@@ -26,16 +26,16 @@ static void find_expired(void *context)
 {
     struct operation *op = context;
     events_find_expired(op->store, op->chore->node, store_settings(op->store)->events.keep_ms,
-                        &op->last_expired, AWAIT(&op->steps));
+                        &op->expired, AWAIT(&op->steps));
 }
 
 static void raise_floor(void *context)
 {
     struct operation *op = context;
-    if (op->last_expired == 0)
+    if (op->expired.last == 0)
         steps_finish(&op->steps);
     else
-        events_raise_floor(op->store, op->last_expired,
+        events_raise_floor(op->store, op->expired.last,
                            store_settings(op->store)->webhook.url != NULL, &op->floor,
                            AWAIT(&op->steps));
 }
@@ -43,8 +43,8 @@ static void raise_floor(void *context)
 static void remove_events(void *context)
 {
     struct operation *op = context;
-    op->chore->more = op->floor >= op->last_expired;
-    events_remove(op->store, op->chore->node, MIN(op->floor, op->last_expired), AWAIT(&op->steps));
+    op->chore->more = op->expired.is_full && op->floor >= op->expired.last;
+    events_remove(op->store, op->chore->node, MIN(op->floor, op->expired.last), AWAIT(&op->steps));
 }
 
 static void end(void *context, const struct error *error)

@@ -20,7 +20,8 @@
 enum {
     RENEWAL_MS = 1000,
     LEASE_MS = 5000,
-    FIRST_PAUSE_MS = 500, /* after a failure; it doubles with each further one */
+    PAGE_LIFE_US = 1000 * 1000, /* so that nothing is sent long after it was deleted */
+    FIRST_PAUSE_MS = 500,       /* after a failure; it doubles with each further one */
     PAUSE_MAX_MS = 60 * 1000,
 };
 
@@ -41,6 +42,7 @@ struct operation {
     struct service *service;
     struct webhook_status status;
     struct event_page page;
+    int64_t read_us;
     struct webhook_progress progress;
     bool holds_lease;
     bool renewed;
@@ -76,6 +78,7 @@ static void read_page(void *context)
 static void claim(void *context)
 {
     struct operation *op = context;
+    op->read_us = clock_steady_us();
     op->progress = (struct webhook_progress){
         .delivered = op->status.delivered, .due_in_ms = LEASE_MS, .failures = op->status.failures};
     if (op->page.position > op->status.delivered)
@@ -132,6 +135,7 @@ static void send_more(struct operation *op)
 {
     const struct process *process = op->service->process;
     while (op->holds_lease && op->failure.status == STATUS_OK && !process->stopping &&
+           (op->started == 0 || clock_steady_us() - op->read_us < PAGE_LIFE_US) &&
            op->started < json_array_size(op->page.events) &&
            op->under_way < (size_t)process->settings->webhook.concurrency) {
         size_t index = op->started++;
@@ -166,10 +170,10 @@ static void record(void *context)
     lio_timer_stop(op->service->loop, &op->renewal);
     crash_point("webhook.sent");
     progress->due_in_ms = 0;
+    op->chore->more = op->failure.status == STATUS_OK;
     if (op->taken == json_array_size(op->page.events)) {
         progress->delivered = op->page.position;
         progress->failures = 0;
-        op->chore->more = true;
     } else if (op->failure.status != STATUS_OK && !op->service->process->stopping) {
         if (op->status.failures == 0)
             log_warn("the webhook fails, and will be tried again", "cause", op->failure.detail);
@@ -183,6 +187,8 @@ static void record(void *context)
 static void end(void *context, const struct error *error)
 {
     struct operation *op = context;
+    if (error != NULL && oldest_ms == 0)
+        oldest_ms = clock_wall_ms(); /* what cannot be read is not delivered either */
     lio_timer_stop(op->service->loop, &op->renewal);
     op->done(op->context, error);
     json_decref(op->page.events);

@@ -43,6 +43,7 @@ static void add_member(struct news *news, const struct cause *cause)
 {
     struct group *group = &news->group;
     news->since = cause->since;
+    news->is_repeat &= cause->is_repeat;
     news->noted_us = MAX(news->noted_us, cause->noted_us);
     for (size_t i = 0; i < group->member_count; i++)
         if (group->members[i].user == cause->actor)
@@ -69,7 +70,9 @@ struct news *causes_gather(struct cause *causes, size_t count, size_t *news_coun
             continue;
         if (made == 0 || all[made - 1].group.id != cause->group)
             all[made++] = (struct news){
-                cause->recipient, .group = {cause->group, cause->type, .subject = cause->subject}};
+                cause->recipient, .group = {cause->group, cause->type, .subject = cause->subject},
+                .is_repeat = true, .causes = cause};
+        all[made - 1].cause_count = (size_t)(cause + 1 - all[made - 1].causes);
         if (cause->since != 0)
             add_member(&all[made - 1], cause);
     }

@@ -11,6 +11,7 @@ struct cause {
     int64_t actor;
     int64_t since;    /* 0 where something has ended, or has come back */
     int64_t noted_us; /* by the clock of its server */
+    bool is_repeat;   /* it may have been delivered already */
     int64_t group;    /* causes_gather() sets it */
 };
 
@@ -20,6 +21,9 @@ struct news {
     struct group group; /* its members are the latest of those who have come */
     int64_t since;      /* of the earliest of all those */
     int64_t noted_us;
+    bool is_repeat; /* all of its causes are */
+    const struct cause *causes;
+    size_t cause_count;
 };
 
 /*

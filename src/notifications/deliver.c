@@ -25,8 +25,8 @@ enum {
 
 /* Who would show of one piece of news. --------------------------------------------------------- */
 
-static step_fn load_inbox, filter;
-static step_fn *const filtered_steps[] = {load_inbox, filter, NULL};
+static step_fn load_inbox, choose_among_many, filter;
+static step_fn *const filtered_steps[] = {load_inbox, choose_among_many, filter, NULL};
 
 struct shown {
     struct group group;
@@ -38,28 +38,59 @@ struct filtered {
     struct service *service;
     const struct news *news;
     struct stored_inbox stored;
+    struct follow_lists lists;
+    struct follow_set *follows;
     struct recipient recipient;
     struct shown *shown;
     struct steps *delivery;
 };
 
+static bool is_of_many(const struct news *news)
+{
+    return news->cause_count > MEMBERS_HELD;
+}
+
 static void load_inbox(void *context)
 {
     struct filtered *op = context;
-    inbox_load(op->service->store, op->news->recipient, &op->stored, AWAIT(&op->steps));
+    struct store *store = op->service->store;
+    inbox_load(store, op->news->recipient, &op->stored, AWAIT(&op->steps));
+    if (is_of_many(op->news))
+        users_load_follow_lists(store, op->news->recipient, true, &op->lists, AWAIT(&op->steps));
+}
+
+/* The latest few may all be strangers, while the recipient wants to hear only of friends. */
+static void choose_among_many(void *context)
+{
+    struct filtered *op = context;
+    const struct news *news = op->news;
+    struct group *shown = &op->shown->group;
+    inbox_add_choices(&op->stored.inbox, op->stored.choices, op->service->process->hash_key);
+    *shown = news->group;
+    if (!is_of_many(news))
+        return;
+    op->follows = follow_set_new(news->recipient, &op->lists);
+    shown->member_count = 0;
+    for (size_t i = 0; i < news->cause_count && shown->member_count < MEMBERS_HELD; i++) {
+        struct member member = {news->causes[i].since, .user = news->causes[i].actor};
+        struct access access = {.relation = follow_set_relation(op->follows, member.user)};
+        if (member.since != 0 &&
+            member_is_shown(shown->type, inbox_senders(&op->stored.inbox, shown->type), &member,
+                            &access))
+            shown->members[shown->member_count++] = member;
+    }
 }
 
 static void filter(void *context)
 {
     struct filtered *op = context;
-    struct process *process = op->service->process;
-    inbox_add_choices(&op->stored.inbox, op->stored.choices, process->hash_key);
+    int64_t user = op->news->recipient;
     op->recipient =
-        (struct recipient){recipient_viewer(op->news->recipient, NULL), .inbox = &op->stored.inbox};
-    if (view_user_state(process->view, op->news->recipient) != USER_ACTIVE)
-        return;
-    op->shown->group = op->news->group;
-    filter_groups(op->service, &op->recipient, &op->shown->group, 1, NULL, AWAIT(&op->steps));
+        (struct recipient){recipient_viewer(user, op->follows), .inbox = &op->stored.inbox};
+    if (view_user_state(op->service->process->view, user) == USER_ACTIVE)
+        filter_groups(op->service, &op->recipient, &op->shown->group, 1, NULL, AWAIT(&op->steps));
+    else
+        op->shown->group.member_count = 0;
 }
 
 static void end_filtered(void *context, const struct error *error)
@@ -68,6 +99,8 @@ static void end_filtered(void *context, const struct error *error)
     op->shown->has_failed = error != NULL;
     steps_resume(op->delivery, error);
     stored_inbox_fini(&op->stored);
+    follow_lists_fini(&op->lists);
+    cached_release(op->follows);
     free(op);
 }
 

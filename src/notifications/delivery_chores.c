@@ -1,6 +1,7 @@
 /*
  * A round takes the queues of all servers together, so that what happened to a user on several
- * comes in its order. Rows are removed only once all their causes are delivered.
+ * comes in its order. Rows are removed only once all their causes are delivered. While a server is
+ * down, each row is tried once, which serves the users of the others, and then waits for it.
  */
 #include "notifications/delivery_chores.h"
 
@@ -32,6 +33,14 @@ struct round {
     void *context;
 };
 
+/* Whether some server did not answer the last claim. */
+static bool *lacks_server(struct chore *chore)
+{
+    if (chore->state == NULL)
+        chore->state = mem_new(sizeof(bool));
+    return chore->state;
+}
+
 static void claim(void *context)
 {
     struct round *op = context;
@@ -40,14 +49,16 @@ static void claim(void *context)
     op->claims = mem_new_array((size_t)op->node_count, sizeof *op->claims);
     steps_tolerate(&op->steps, &op->failure);
     STORE_FOREACH_NODE (node, store)
-        causes_claim(store, node, ROWS_IN_A_CLAIM, &op->claims[node], AWAIT(&op->steps));
+        causes_claim(store, node, ROWS_IN_A_CLAIM, !*lacks_server(op->chore), &op->claims[node],
+                     AWAIT(&op->steps));
 }
 
 static void deliver(void *context)
 {
     struct round *op = context;
+    *lacks_server(op->chore) = op->failure.status != STATUS_OK;
     for (const struct claim *each = op->claims; each < op->claims + op->node_count; each++) {
-        op->chore->more |= each->rows.count == 3 * (size_t)ROWS_IN_A_CLAIM;
+        op->chore->more |= each->rows.count >= 3 * (size_t)ROWS_IN_A_CLAIM;
         if (each->causes.size > 0)
             buf_add(&op->causes, each->causes.data, each->causes.size);
     }
@@ -107,7 +118,8 @@ static int64_t between_sweeps(const struct settings *settings)
 }
 
 const struct chore_kind notification_chores[] = {
-    {"notifications", empty_queues, .is_for_home = true, .pause_ms = between_rounds},
+    {"notifications", empty_queues, .is_for_home = true, .pause_ms = between_rounds,
+     .free_state = free},
     {"old notifications", sweep, .pause_ms = between_sweeps},
     {0},
 };

@@ -25,7 +25,7 @@ enum notification_type {
 };
 
 enum {
-    NOTICES_MAX = 8, /* a group keeps its first, and the latest of the others */
+    NOTICES_MAX = 8, /* beyond these, a group's earlier ones are merged */
     MEMBERS_HELD = 4,
     MEMBERS_NAMED = 3,
     UNSEEN_MAX = 100,

@@ -27,6 +27,7 @@ struct cached_badge {
     struct cached cached;
     struct inbox inbox;
     int64_t expired; /* it lacks notices up to here, which matters if the clock is set back */
+    int64_t follows; /* the key of the follow set that it holds for, or 0 for any */
     bool has_all_unseen;
     size_t count;
     struct group groups[]; /* the inbox's numbers follow them */
@@ -120,7 +121,8 @@ static void find_cached(void *context)
     if (op->cached != NULL)
         bell_begin_walk(op->service, bell, &op->cached->inbox);
     if (op->cached == NULL || op->cached->inbox.version < own.value ||
-        op->cached->expired > bell->groups.query.kept.after)
+        op->cached->expired > bell->groups.query.kept.after ||
+        (op->cached->follows != 0 && op->cached->follows != bell->reader.follows->cached.key))
         steps_jump(&op->steps, load_inbox);
 }
 
@@ -212,6 +214,7 @@ static void keep_badge(void *context)
     } else {
         struct cached_badge *copy = cached_badge_new(walk->recipient.inbox, &walk->loaded);
         copy->expired = walk->query.kept.after;
+        copy->follows = walk->is_for_follows ? op->bell->reader.follows->cached.key : 0;
         copy->has_all_unseen = window_is_empty(&walk->query.window);
         cache_replace_unless_invalidated(cache, cache_key(op), copy, op->invalidations);
         cached_release(copy);

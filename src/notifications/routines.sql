@@ -9,10 +9,11 @@ RETURNS bytea LANGUAGE sql IMMUTABLE AS $$
            || int8send(coalesce(subject, 0)) || int8send(actor) || int8send(coalesce(since, 0))
 $$;
 
-CREATE OR REPLACE FUNCTION queue_causes(in_shard int2, packed bytea) RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION queue_causes(in_shard int2, packed bytea, may_repeat bool DEFAULT false)
+RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-    INSERT INTO pending_notifications (shard, since, noted_us, causes)
-    SELECT in_shard, last_id, (date_part('epoch', clock_timestamp()) * 1000000)::int8, packed
+    INSERT INTO pending_notifications (shard, since, noted_us, is_repeat, causes)
+    SELECT in_shard, last_id, (date_part('epoch', clock_timestamp()) * 1000000)::int8, may_repeat, packed
     FROM clock WHERE packed IS NOT NULL;
 END $$;
 
@@ -25,8 +26,10 @@ BEGIN
         LATERAL (SELECT * FROM posts WHERE (shard, id) = (done.shard, done.post) OFFSET 0) AS body,
         LATERAL (
             SELECT :NOTIFY_REPLY, NULL::int8, reply_to WHERE reply_to IS NOT NULL
-            UNION ALL SELECT CASE WHEN quoted_by(ROW(body.*)::posts) > 0 THEN :NOTIFY_QUOTE ELSE :NOTIFY_REPOST END,
-                             NULL, repost_of WHERE repost_of IS NOT NULL
+            UNION ALL SELECT :NOTIFY_QUOTE, NULL, repost_of WHERE repost_of > 0 AND num_nonnulls(text, data) > 0
+            UNION ALL SELECT :NOTIFY_REPOST, NULL, repost_of
+                      WHERE repost_of > 0 AND num_nonnulls(text, data, traits -> 'audience') = 0
+                        AND NOT is_unlisted(traits)
             UNION ALL SELECT :NOTIFY_MENTION, jsonb_array_elements_text(traits -> 'mentions')::int8, NULL
         ) AS cause(type, recipient, about);
     ELSE
@@ -43,18 +46,19 @@ BEGIN
 END $$;
 
 -- A row that is due far ahead was claimed before the wall clock was set back.
-CREATE OR REPLACE FUNCTION claim_causes(most int8) RETURNS SETOF pending_notifications
+CREATE OR REPLACE FUNCTION claim_causes(most int8, takes_repeats bool) RETURNS SETOF pending_notifications
 LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM pg_advisory_xact_lock_shared(fence()), require_version(), commit_lazily();
     RETURN QUERY
-    UPDATE pending_notifications SET due_at = now() + interval '3 seconds'
-    WHERE ctid = ANY (ARRAY(
-        SELECT ctid FROM pending_notifications
-        WHERE noted_us > 0 AND due_at NOT BETWEEN now() AND now() + interval '8 seconds'
-          AND shard NOT IN (TABLE foreign_shards)
-        ORDER BY due_at LIMIT most FOR UPDATE SKIP LOCKED))
-    RETURNING *;
+    UPDATE pending_notifications AS stored SET due_at = now() + interval '3 seconds', is_repeat = true
+    FROM (VALUES (false), (true)) AS kind(repeats),
+    LATERAL (SELECT ctid FROM pending_notifications
+             WHERE noted_us > 0 AND is_repeat = repeats AND (takes_repeats OR NOT repeats)
+               AND due_at NOT BETWEEN now() AND now() + interval '8 seconds' AND shard NOT IN (TABLE foreign_shards)
+             ORDER BY due_at LIMIT most FOR UPDATE SKIP LOCKED) AS due
+    WHERE stored.ctid = due.ctid
+    RETURNING since, serial, noted_us, due_at, shard, repeats, causes;
 END $$;
 
 -- A row whose shard has left meanwhile is delivered again from its new server.
@@ -75,12 +79,33 @@ BEGIN
     FROM unnest(owners) AS owner WHERE owner <> owners[1];
 END $$;
 
--- Adds a notice, unless the group has had that news, so it is safe to repeat. `all_actors` are arrays,
--- and NULL for news without members. `all_shown` are those of them who would show; the first whom the
--- group has not had yet makes an act, so that liking again and again makes only one.
+-- Makes room for one more notice. Two that are alike in being seen and read become the later of them,
+-- so whichever member shows, the group stays as seen and as read as it was.
+CREATE OR REPLACE FUNCTION merge_notices(whose int8, in_group int8) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    last_seen int8 := coalesce((SELECT seen FROM inboxes WHERE (shard, owner) = (shard_of(whose), whose)), 0);
+    pair record;
+    gone notices;
+BEGIN
+    SELECT position AS earlier, lead(position) OVER rising AS later INTO pair
+    FROM notices WHERE group_id = in_group WINDOW rising AS (ORDER BY position)
+    ORDER BY (lead(position) OVER rising > last_seen) = (position > last_seen)
+             AND lead(is_read) OVER rising = is_read DESC NULLS LAST, position
+    LIMIT 1;
+    DELETE FROM notices WHERE (group_id, position) = (in_group, pair.earlier) RETURNING * INTO gone;
+    UPDATE notices
+    SET since = least(since, gone.since), until = greatest(until, gone.until),
+        actors = (actors || gone.actors)[:4 * :MEMBERS_HELD]
+    WHERE (group_id, position) = (in_group, pair.later);
+END $$;
+
+-- Adds a notice, unless the group has had that news, so it is safe to repeat. A busy group does not
+-- remember all its actors, and there a repeat is known by its times. `all_actors` are arrays, and NULL for
+-- news without members. `all_shown` are members who would show; the first whom the group has not had yet
+-- makes an act, so that liking again and again makes only one.
 CREATE OR REPLACE FUNCTION deliver_news(
     recipients int8[], group_ids int8[], types int8[], subjects int8[], sinces int8[], untils int8[],
-    all_actors text[], all_shown text[], type_names text[])
+    are_repeats int8[], all_actors text[], all_shown text[], type_names text[])
 RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     first_id int8 := take_ids(cardinality(recipients));
@@ -91,25 +116,32 @@ BEGIN
     PERFORM require_local(recipients), log_inboxes(first_id, recipients);
     FOR news IN
         SELECT q.*, listed::int8[] AS actors
-        FROM unnest(recipients, group_ids, types, subjects, sinces, untils, all_actors, all_shown, type_names)
-            WITH ORDINALITY AS q(recipient, group_id, type, subject, since, until, listed, shown, type_name, n)
+        FROM unnest(recipients, group_ids, types, subjects, sinces, untils, are_repeats, all_actors, all_shown,
+                    type_names)
+            WITH ORDINALITY AS q(recipient, group_id, type, subject, since, until, is_repeat, listed, shown,
+                                 type_name, n)
         WHERE listed IS NOT NULL
           AND NOT is_erased((SELECT state FROM users WHERE (shard, number) = (shard_of(recipient), recipient)))
         ORDER BY n
     LOOP
-        SELECT max(until) AS until, min(position) AS first, coalesce(array_agg(actor), '{}') AS actors INTO had
-        FROM notices, unnest(actors) AS actor WHERE group_id = news.group_id;
-        CONTINUE WHEN had.until >= news.until AND news.actors <@ had.actors;
-
+        SELECT min(since) AS since, max(until) AS until, min(position) AS first,
+               count(*) FILTER (WHERE n = 1) AS notices, coalesce(array_agg(actor), '{}') AS actors INTO had
+        FROM notices, unnest(actors) WITH ORDINALITY AS member(actor, n) WHERE group_id = news.group_id;
         IF had.first IS NOT NULL THEN
+            CONTINUE WHEN had.until >= news.until AND (news.actors <@ had.actors OR (
+                news.is_repeat > 0 AND had.since <= news.since AND cardinality(had.actors) >= :MEMBERS_HELD));
+            -- One who comes again takes the place of their own notice.
             DELETE FROM notices
-            WHERE group_id = news.group_id AND position > had.first AND position NOT IN (
-                SELECT position FROM notices WHERE group_id = news.group_id AND NOT actors <@ news.actors
-                ORDER BY position DESC LIMIT :NOTICES_MAX - 2);
+            WHERE group_id = news.group_id AND position > had.first AND actors = news.actors[1:1] AND actors <> '{0}';
+            IF NOT FOUND AND had.notices >= :NOTICES_MAX THEN
+                PERFORM merge_notices(news.recipient, news.group_id);
+            END IF;
         END IF;
         INSERT INTO notices (shard, recipient, position, group_id, type, subject, since, until, actors)
         VALUES (shard_of(news.recipient), news.recipient, nth_id(first_id, news.n), news.group_id, news.type,
-                news.subject, news.since, news.until, news.actors);
+                news.subject, news.since, news.until,
+                CASE WHEN (news.shown::int8[] <@ news.actors) IS FALSE THEN news.actors || news.shown::int8[]
+                     ELSE news.actors END);
 
         CONTINUE WHEN news.shown IS NULL;
         acts := acts || ARRAY(
@@ -209,7 +241,7 @@ BEGIN
                     keys[n], datas[n])
             RETURNING * INTO stored;
             PERFORM queue_causes(home, pack_cause(stored.type, stored.recipient, NULL, stored.subject, stored.actor,
-                                                  stored.id));
+                                                  stored.id), may_repeat => true);
         END IF;
         IF outcome IN (:COMMIT_CREATED, :COMMIT_KEY_KNOWN) AND retry_keys[n] IS NOT NULL THEN
             INSERT INTO idempotency (shard, author, key, fingerprint, post, created)
@@ -220,30 +252,35 @@ BEGIN
     END LOOP;
 END $$;
 
--- Each of these two removes a small batch, and says whether there was any.
+-- Each of these two removes a small batch, and says whether there may be more.
 CREATE OR REPLACE FUNCTION sweep_notifications(keep_ms int8) RETURNS bool LANGUAGE plpgsql AS $$
 DECLARE
     oldest_kept int8 := id_at(trusted_now_ms() - keep_ms);
-    had_notices bool;
+    notices_gone int8;
+    others_gone int8;
 BEGIN
     PERFORM pg_advisory_xact_lock_shared(fence()), require_version(), commit_lazily();
     DELETE FROM notices WHERE ctid = ANY (ARRAY(
         SELECT ctid FROM notices
         WHERE type + 0 > 0 AND position < oldest_kept AND shard NOT IN (TABLE foreign_shards)
         ORDER BY position LIMIT 1000 FOR UPDATE SKIP LOCKED));
-    had_notices := FOUND;
+    GET DIAGNOSTICS notices_gone = ROW_COUNT;
     DELETE FROM app_notifications WHERE ctid = ANY (ARRAY(
         SELECT ctid FROM app_notifications
         WHERE type + 0 > 0 AND id < oldest_kept AND shard NOT IN (TABLE foreign_shards)
         ORDER BY id LIMIT 1000 FOR UPDATE SKIP LOCKED));
-    RETURN had_notices OR FOUND;
+    GET DIAGNOSTICS others_gone = ROW_COUNT;
+    RETURN 1000 IN (notices_gone, others_gone);
 END $$;
 
 CREATE OR REPLACE FUNCTION forget_app_actor(shards int8[], whose int8) RETURNS bool LANGUAGE plpgsql AS $$
 DECLARE
     recipients int8[];
 BEGIN
-    PERFORM require_shards(shards);
+    PERFORM require_shards(shards), take_ids(1) FROM app_notifications WHERE actor + 0 <> 0 AND actor = whose LIMIT 1;
+    IF NOT FOUND THEN
+        RETURN false;
+    END IF;
     WITH gone AS (
         DELETE FROM app_notifications WHERE ctid = ANY (ARRAY(
             SELECT ctid FROM app_notifications

@@ -51,7 +51,10 @@ static bool is_shown(const struct operation *op, const struct member *member)
         .account_status = {view_user_state(op->service->process->view, member->user),
                            member->is_private},
     };
-    return member_is_shown(op->group->type, op->senders, member, &access);
+    bool shown = member_is_shown(op->group->type, op->senders, member, &access);
+    op->scan->is_passing |=
+        !shown && (access.account_status.state != USER_ACTIVE || member->is_private);
+    return shown;
 }
 
 static void take_rows(struct operation *op)
@@ -113,7 +116,10 @@ static void take_probed(void *context)
         take_rows(op);
         return;
     }
-    op->scan->count = op->rows.total - (int64_t)member_rows_sort(&op->rows);
+    const struct member *hidden = (void *)op->rows.members.data;
+    op->scan->count = op->rows.total;
+    for (size_t i = 0; i < op->rows.members.size / sizeof *hidden; i++)
+        op->scan->count -= !hidden[i].is_private;
     op->is_counting = false;
     if (wants_more(op))
         steps_jump(&op->steps, read_chunk);

@@ -14,6 +14,7 @@ struct member_scan {
 
     size_t found;
     int64_t count;
+    bool is_passing; /* it has left out somebody for their account's status, which may change */
 };
 
 /* For a group that is not single, and a recipient who has a follow set. */

@@ -43,8 +43,9 @@ void members_list(struct store *store, int64_t recipient, const struct group *gr
 size_t member_rows_sort(struct member_rows *rows);
 
 /*
- * Lists those of `users`, who must live until `done`, whose like of a post is counted, and sets the
- * total to that count.
+ * Lists those of `users`, who must live until `done`, who like a post, and sets the total to its
+ * count.
+ * Here a member is private if that count leaves them out.
  */
 void likers_probe(struct store *store, const struct requester *requester, int64_t post,
                   const struct numbers *users, struct member_rows *rows, done_fn *done,

@@ -74,10 +74,10 @@ ORDER BY id DESC, actor DESC
 
 -- name: probe_likers
 SELECT (SELECT sum(likes)::int8 FROM counts WHERE post = $1 AND shard NOT IN (TABLE foreign_shards)),
-       string_agg(int8send(since) || int8send(liker) || boolsend(false), '')
+       string_agg(int8send(since) || int8send(liker) || boolsend(NOT is_counted(liker, post)), '')
 FROM unnest($2) AS q(wanted),
 LATERAL (SELECT * FROM likes WHERE (shard, liker, post) = (shard_of(wanted), wanted, $1) OFFSET 0) AS found
-WHERE since > 0 AND shard NOT IN (TABLE foreign_shards) AND is_counted(liker, post)
+WHERE since > 0 AND shard NOT IN (TABLE foreign_shards)
 
 -- name: load_app_rows
 SELECT ordinal, found.*

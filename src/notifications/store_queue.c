@@ -18,21 +18,25 @@ static void read_claimed(struct lio_pg_row *row, void *result)
     for (int i = 0; i < KEY_COLUMNS; i++)
         numbers_add(&claim->rows, lio_pg_next_int(row));
     int64_t noted_us = lio_pg_next_int(row);
+    bool is_repeat = lio_pg_next_bool(row);
     size_t size;
     const char *packed = lio_pg_next_bytes(row, &size);
     for (const char *at = packed; at < packed + size; at += PACKED_CAUSE_SIZE) {
-        struct cause cause = {be64_load(at),       be64_load(at + 8),  be64_load(at + 16),
-                              be64_load(at + 24),  be64_load(at + 32), be64_load(at + 40),
-                              .noted_us = noted_us};
+        struct cause cause = {be64_load(at),        be64_load(at + 8),     be64_load(at + 16),
+                              be64_load(at + 24),   be64_load(at + 32),    be64_load(at + 40),
+                              .noted_us = noted_us, .is_repeat = is_repeat};
         buf_add(&claim->causes, &cause, sizeof cause);
     }
 }
 
-void causes_claim(struct store *store, int node, size_t limit, struct claim *claim, done_fn *done,
-                  void *context)
+void causes_claim(struct store *store, int node, size_t limit, bool takes_repeats,
+                  struct claim *claim, done_fn *done, void *context)
 {
     static const struct statement statement = {SQL_CLAIM_CAUSES, STORE_WRITE, read_claimed};
-    store_call_with(store, node, &statement, (int64_t)limit, claim, done, context);
+    struct lio_pg_params params = {0};
+    lio_pg_add_int(&params, (int64_t)limit);
+    lio_pg_add_bool(&params, takes_repeats);
+    store_call(store, node, &statement, &params, claim, done, context);
 }
 
 void causes_complete(struct store *store, int node, const struct claim *claim, done_fn *done,
@@ -70,12 +74,12 @@ void news_deliver(struct store *store, const struct news *news, const struct gro
                   done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_DELIVER_NEWS, STORE_WRITE, NULL}, 6, 3, NO_GAP};
+        {SQL_DELIVER_NEWS, STORE_WRITE, NULL}, 7, 3, NO_GAP};
     const struct group *group = &news->group;
     struct buf lists[2] = {0};
     struct batch_arguments arguments = {
         {news->recipient, group->id, group->type, group->subject, news->since,
-         group->members[0].since},
+         group->members[0].since, news->is_repeat},
         {spell_members(&lists[0], group), spell_members(&lists[1], shown),
          shown != NULL ? notification_type_name(group->type) : NULL},
     };
@@ -108,12 +112,12 @@ void app_notification_commit(struct store *store, const struct app_notification 
     batch_call_for_user(store, &statement, &arguments, commit, done, context);
 }
 
-void notifications_sweep(struct store *store, int node, int64_t keep_ms, bool *had_any,
+void notifications_sweep(struct store *store, int node, int64_t keep_ms, bool *has_more,
                          done_fn *done, void *context)
 {
     static const struct statement statement = {SQL_SWEEP_NOTIFICATIONS, STORE_WRITE,
                                                rows_read_flag};
-    store_call_with(store, node, &statement, keep_ms, had_any, done, context);
+    store_call_with(store, node, &statement, keep_ms, has_more, done, context);
 }
 
 void notifications_forget_actor(struct store *store, int64_t user, bool *had_any, done_fn *done,

@@ -12,9 +12,12 @@ struct claim {
     struct numbers rows; /* the key of each: shard, since, serial ... */
 };
 
-/* Takes up to `limit` rows of a server's queue, which other workers then leave alone for 3 s. */
-void causes_claim(struct store *store, int node, size_t limit, struct claim *claim, done_fn *done,
-                  void *context);
+/*
+ * Takes up to `limit` new rows of a server's queue, and as many repeats. Others then leave them
+ * alone for 3 s.
+ */
+void causes_claim(struct store *store, int node, size_t limit, bool takes_repeats,
+                  struct claim *claim, done_fn *done, void *context);
 void causes_complete(struct store *store, int node, const struct claim *claim, done_fn *done,
                      void *context);
 
@@ -46,7 +49,7 @@ void app_notification_commit(struct store *store, const struct app_notification 
                              struct app_commit *commit, done_fn *done, void *context);
 
 /* Removes some of a server's notifications that are older than `keep_ms`. */
-void notifications_sweep(struct store *store, int node, int64_t keep_ms, bool *had_any,
+void notifications_sweep(struct store *store, int node, int64_t keep_ms, bool *has_more,
                          done_fn *done, void *context);
 
 /* Removes some of the app's notifications whose actor is `user`. It sets `*had_any`, or leaves it.

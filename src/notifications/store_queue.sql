@@ -1,5 +1,5 @@
 -- name: claim_causes
-SELECT shard, since, serial, noted_us, causes FROM claim_causes($1)
+SELECT shard, since, serial, noted_us, is_repeat, causes FROM claim_causes($1, $2)
 
 -- name: complete_causes
 SELECT complete_causes($1, $2, $3)
@@ -10,7 +10,7 @@ FROM unnest($1, $2) WITH ORDINALITY AS q(shard, post, ordinal),
 LATERAL (SELECT author FROM posts WHERE (shard, id) = (q.shard, q.post) OFFSET 0) AS body
 
 -- name: deliver_news
-SELECT deliver_news($1, $2, $3, $4, $5, $6, $7, $8, $9)
+SELECT deliver_news($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
 
 -- name: commit_app_notifications
 SELECT ordinal, outcome, (stored).type, (stored).recipient, (stored).subject, (stored).actor, (stored).id

@@ -108,12 +108,27 @@ static void search(void *context)
     }
 }
 
+/* So that a replay need not search again. */
+static void note_search(struct round *op, size_t index)
+{
+    struct buf *all = &op->walk->loaded;
+    struct group *loaded = (struct group *)(void *)(all->data + all->size) - op->count + index;
+    op->walk->is_for_follows = true;
+    loaded->has_more_members = op->scans[index].found > 0;
+    if (op->scans[index].found > 0)
+        loaded->members[MEMBERS_HELD - 1] = op->groups[index].members[0];
+}
+
 static void keep_shown(void *context)
 {
     struct round *op = context;
     for (size_t i = 0; i < op->count; i++) {
         struct group *group = &op->groups[i];
-        group->member_count += op->scans != NULL ? op->scans[i].found : 0;
+        if (op->scans != NULL && op->scans[i].wanted > 0) {
+            group->member_count = op->scans[i].found;
+            if (op->rows != NULL && !op->scans[i].is_passing)
+                note_search(op, i);
+        }
         const struct notice *notice = group_current_notice(group);
         if (notice == NULL || notice->position <= op->walk->query.kept.after)
             continue;

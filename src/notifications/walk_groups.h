@@ -20,6 +20,7 @@ struct group_walk {
 
     struct buf found;     /* of struct notification, in no order; some lie outside the window */
     struct buf loaded;    /* each struct group that PostgreSQL has given, before the filter */
+    bool is_for_follows;  /* some of those hold only for the recipient's present follow set */
     struct numbers known; /* the ids of those, sorted */
 };
 

@@ -8,6 +8,7 @@ from selenium.webdriver import ActionChains, Keys
 
 from harness import Client, eventually, expect, invalid, problem, run
 from harness.browser import chromium, set_viewport
+from harness.receiver import SECRETS, Receiver
 from harness.routes import ROUTES
 from harness.scene import Scene
 
@@ -183,3 +184,19 @@ def test_an_operator_tunes_watches_and_posts_by_keyboard(new_stack):
             browser.execute_script("document.body.innerHTML = '<i>'")
     policy = stack.admin("/").headers["content-security-policy"]
     assert "default-src 'none'" in policy and "unsafe" not in policy
+
+
+def test_the_webhook_shows_its_lag_and_its_last_error(new_stack):
+    with Receiver() as receiver, chromium() as browser:
+        receiver.answer = 500
+        settings = {"webhook.url": receiver.url, "webhook.secret": SECRETS[0]}
+        stack = new_stack(settings | {"events.types": "all"}, pg=1)
+        stack.api.post("ann")
+        browser.get(f"http://127.0.0.1:{stack.port('api0-admin')}")
+        page = Page(browser)
+        page.tab_to("#key")
+        page.press(stack.key, Keys.ENTER)
+        page.wait_for("#webhook-lag", "behind")
+        page.wait_for("#webhook-note", "status 500")
+        receiver.answer = 204
+        page.wait_for("#webhook-lag", "up to date")

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from harness import BUILD, eventually, expect, invalid, problem, run
-from harness.bell import choose, events, notify
+from harness.bell import badge, bell, choose, events, notify, see_all
 from harness.crash_points import Trap, allow_crashes
 from harness.receiver import SECRETS, Receiver, library_folder
 from harness.social import in_seconds
@@ -55,13 +55,11 @@ def test_each_act_is_one_event_in_its_order(api, user, news):
         end(ann, f"/followers/{bob}")
     api.delete(ann, post)
     like, pair = {"user": bob, "post": post, "author": ann}, {"follower": bob, "followee": ann}
+    undone = [("like", like), ("reaction", like | {"kind": "heart"}), ("follow", pair)]
+    asked = "created", "deleted", "created", "accepted"
     assert news("post", "like", "reaction", "follow") == [
-        *(
-            (f"{kind}.{what}", data)
-            for kind, data in [("like", like), ("reaction", like | {"kind": "heart"}), ("follow", pair)]
-            for what in ("created", "deleted")
-        ),
-        *((f"follow_request.{what}", pair) for what in ("created", "deleted", "created", "accepted")),
+        *((f"{kind}.{what}", data) for kind, data in undone for what in ("created", "deleted")),
+        *((f"follow_request.{what}", pair) for what in asked),
         ("follow.created", pair),
         ("post.deleted", {"id": post, "author": ann, "deleted": True}),
     ]
@@ -81,6 +79,7 @@ def test_a_push_is_once_and_only_for_what_the_user_would_be_shown(stack, api, us
     api.like(muted, post)
     api.follow(bob, ann)
     api.post(bob, reply_to=post, audience="mentioned")
+    api.post(bob, None, repost_of=post, audience="followers")
     mention = api.post(bob, mentions=[unknown])["id"]
     stack.drain()
     prize = notify(api, ann, "prize")
@@ -93,6 +92,44 @@ def test_a_push_is_once_and_only_for_what_the_user_would_be_shown(stack, api, us
         {"id": mentioned, "type": "mention", "post": mention, "actor": bob, "user": unknown},
         {"id": prize, "type": "prize", "user": ann},
     ]
+
+
+def test_a_busy_group_pushes_for_a_friend_and_not_for_what_is_delivered_again(new_stack):
+    stack = new_stack({"events.types": "notification.created"}, pg=1, workers=0).without_fsync()
+    api, post = stack.api, stack.api.post("ann")["id"]
+    api.follow("ann", "friend")
+    choose(api, "ann", like="following")
+    for name in "friend", *"abcdefgh":
+        api.like(name, post)
+    stack.sql("pg0", "CREATE TABLE public.again AS TABLE pending_notifications")
+    stack.up(pg=1, workers=1).drain()
+    see_all(stack.api, "ann")
+    choose(stack.api, "ann", like="everyone")
+    for serial, in stack.sql("pg0", "UPDATE public.again SET is_repeat = true RETURNING serial"):
+        again = "INSERT INTO pending_notifications SELECT * FROM public.again WHERE serial = %s"
+        stack.sql("pg0", again, serial)
+        stack.drain()
+    assert [e["data"]["actor"] for e in events(stack.api)[0]] == ["ann", "friend"]
+    assert badge(stack.api, "ann") == 0
+
+
+def test_a_server_that_is_down_delays_only_its_own_users_notifications(new_stack):
+    stack = new_stack().without_fsync()
+    for n in range(40):
+        stack.api.set_user(f"user{n}", private=False)
+    names = "SELECT name FROM users"
+    near, far = ([name for name, in stack.sql(pg, names)] for pg in stack.pg_names)
+    stack.drain()
+    with stack.frozen("worker0"):
+        while not stack.sql("pg0", "TABLE pending_notifications"):
+            post = stack.api.post(near[0], mentions=[near[1], far[0]])["id"]
+        stack.stop("pg1")
+    delivered = "SELECT 1 FROM notices WHERE subject = %s"
+    eventually(lambda: stack.sql("pg0", delivered, int(post)))
+    stack.start("pg1")
+    eventually(lambda: stack.readiness() == "ready")
+    assert bell(stack, near[1]) == bell(stack, far[0])
+    assert len(stack.sql_all(delivered, int(post))) == 2
 
 
 def test_an_import_makes_no_event_and_an_erasure_leaves_only_deletions(stack, api, user, news):
@@ -238,7 +275,8 @@ def test_the_webhook_gets_every_event_through_every_failure(new_stack, tmp_path)
         eventually(lambda: sorted(receiver.posts()[taken:]) == sorted(2 * later))
         assert "removed" in stack.feedctl("webhook", "replay", "--from=2020-01-01T00:00:00Z").stdout
         for time in "yesterday", in_seconds(3600):
-            assert "--from" in stack.feedctl("webhook", "replay", "--from", time, check=False).stderr
+            refused = stack.feedctl("webhook", "replay", "--from", time, check=False)
+            assert "--from" in refused.stderr
         logged = {event["id"]: event for event in events(stack.api)[0]}
         last = receiver.requests[-1]
         assert json.loads(last["body"]) == logged[last["headers"]["webhook-id"]]

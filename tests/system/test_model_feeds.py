@@ -212,7 +212,8 @@ class Run:
 
     def note_choice(self, table, name, target, wanted):
         if not wanted:
-            self.sql("DELETE FROM began WHERE (kind, user, target) = (?, ?, ?)", table, name, target)
+            forget = "DELETE FROM began WHERE (kind, user, target) = (?, ?, ?)"
+            self.sql(forget, table, name, target)
         elif not self.has(table, name, target):
             self.note_start(table, name, target)
         begin, end = f"INSERT OR IGNORE INTO {table} VALUES (?, ?)", f"DELETE FROM {table}"

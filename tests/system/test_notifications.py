@@ -218,6 +218,43 @@ def test_liking_a_hundred_times_is_one_notification_that_crowds_out_no_other(sta
     assert stack.sql_all("SELECT 1 FROM notices WHERE subject = %s", int(post)) == [(1,)] * 3
 
 
+def test_strangers_neither_hide_a_friends_like_nor_bring_it_back(stack, api, user):
+    ann, al, cy = user("ann"), user("al"), user("cy")
+    api.follow(ann, al, cy)
+    choose(api, ann, like="following")
+    post = api.post(ann)["id"]
+
+    def after_strangers():
+        for _ in range(9):
+            api.like(user("stranger"), post)
+            stack.drain()
+        [group] = settled(stack, ann)
+        return group["id"], (group["users"], group["seen"], group["read"])
+
+    api.like(al, post)
+    stack.drain()
+    see_all(api, ann)
+    api.like(cy, post)
+    id, state = after_strangers()
+    assert state == ([cy, al], False, False)
+    see_all(api, ann)
+    api.put(ann, f"/notifications/{id}/read")
+    assert after_strangers() == (id, ([cy, al], True, True))
+    assert len(stack.sql_all("SELECT 1 FROM notices WHERE subject = %s", int(post))) == 8
+
+
+def test_an_erased_users_like_stays_gone_when_their_id_is_used_again(stack, api, user):
+    ann, al = user("ann"), user("al")
+    post = api.post(ann)["id"]
+    api.like(al, post)
+    api.put(al, f"/post/{post}/reactions/heart")
+    assert len(bell(stack, ann)) == 2
+    api.erase(al)
+    stack.drain()
+    api.set_user(al, state="active")
+    assert bell(stack, ann) == []
+
+
 def test_the_badge_stops_at_a_hundred_and_pages_go_on(stack, api, user):
     ann, bob, spammer = user("ann"), user("bob"), user("spammer")
     mentions = [api.post(bob, mentions=[ann])["id"] for _ in range(105)]
@@ -402,7 +439,8 @@ def test_a_burst_is_one_write_and_old_notifications_go(new_stack):
     stack.up({"notifications.keep": "1s"})
     time.sleep(1)
     assert bell(stack, "ann") == bell(stack, "bob") == []
-    eventually(lambda: not stack.sql_all("SELECT 1 FROM notices UNION SELECT 1 FROM app_notifications"))
+    stored = "SELECT 1 FROM notices UNION SELECT 1 FROM app_notifications"
+    eventually(lambda: not stack.sql_all(stored))
 
     stack.up({"notifications.enabled": "false"})
     with stack.stopped("worker0"):

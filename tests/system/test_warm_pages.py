@@ -414,7 +414,15 @@ def test_a_badge(stack, proxy, scene):
     with no_statements(proxy):
         assert badge(api, scene.reader) == 3
 
-    choose(writer, scene.reader, prize="nobody")
+    choose(writer, scene.reader, prize="nobody", like="following")
+    assert badge(api, scene.reader) == 2
+    stack.drain()
+    assert badge(api, scene.reader) == 2
+    with no_statements(proxy):  # although none of the latest likes shows
+        assert badge(api, scene.reader) == 2
+    writer.unfollow(scene.reader, scene.ann, scene.bob)
+    assert badge(api, scene.reader) == 1
+    writer.follow(scene.reader, scene.ann)
     assert badge(api, scene.reader) == 2
     see_all(writer, scene.reader)
     assert badge(api, scene.reader) == 0

@@ -9,6 +9,10 @@ suites = {
   'cache': [cache, ['cache']],
   'http': [http, ['compression', 'frame_budget', 'target']],
   'threads': [declare_dependency(link_with: parts['threads'], dependencies: feed), ['tree_walk']],
+  'notifications': [
+    declare_dependency(link_with: parts['notifications'], dependencies: feed),
+    ['groups'],
+  ],
 }
 
 foreach suite, parts : suites

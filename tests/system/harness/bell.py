@@ -44,7 +44,8 @@ def see_all(api: Client, user: str) -> None:
 
 
 def choose(api: Client, user: str, **choices: str) -> Json:
-    all_choices: Json = expect(api.request("PATCH", "/notifications/settings", user, json=choices), 200)
+    reply = api.request("PATCH", "/notifications/settings", user, json=choices)
+    all_choices: Json = expect(reply, 200)
     return all_choices
 
 

@@ -65,8 +65,9 @@ def assert_notified(stack: Stack, user: str, followers: set[str], unwanted: set[
     assert badges == {min(len(found), 100)}
     expected = Counter(("", follower) for follower in followers - unwanted)
     for post in all_posts(api, None, f"/users/{user}/posts"):
-        likers = api.users(f"/post/{post['id']}/likes", limit=100) if post["counts"]["likes"] else []
-        expected.update((post["id"], liker) for liker in set(likers) - unwanted)
+        if post["counts"]["likes"]:
+            likers = api.users(f"/post/{post['id']}/likes", limit=100)
+            expected.update((post["id"], liker) for liker in set(likers) - unwanted)
     served = Counter[tuple[str, str]]()
     for each in found:
         users = api.users(f"/notifications/{each['id']}/users", user, 100)

@@ -46,6 +46,7 @@ DECLARE
     unliked int8[];
     steps int8[];
     chosen entries[];
+    acts act[];
     removed int8;
     owned record;
     more int8;
@@ -61,12 +62,14 @@ BEGIN
             SELECT ctid FROM likes WHERE shard = home AND liker = whose LIMIT 500))
         RETURNING post, since
     )
-    SELECT array_agg(post) FILTER (WHERE counted), array_agg(-1) FILTER (WHERE counted), count(*)
-    INTO unliked, steps, removed
+    SELECT array_agg(post) FILTER (WHERE counted), array_agg(-1) FILTER (WHERE counted), count(*),
+           array_agg(new_act(home, :ACT_LIKE_DELETED, whose, post => post)) FILTER (WHERE since > 0)
+    INTO unliked, steps, removed, acts
     FROM gone, LATERAL (SELECT since > 0 AND is_counted(whose, post)) AS was(counted);
     IF unliked IS NOT NULL THEN
         PERFORM add_to_counts(array_fill(whose, ARRAY[cardinality(unliked)]), unliked, steps, NULL, NULL);
     END IF;
+    PERFORM report_acts(acts);
 
     WITH gone AS (
         DELETE FROM entries AS stored WHERE ctid = ANY (ARRAY(
@@ -75,6 +78,7 @@ BEGIN
     )
     SELECT array_agg(stored) FILTER (WHERE (stored).since > 0), removed + count(*) INTO chosen, removed FROM gone;
     PERFORM count_entries(chosen, -1);
+    PERFORM report_entry(ended, NULL) FROM unnest(chosen) AS ended;
 
     FOR owned IN SELECT * FROM erased_tables() LOOP
         EXECUTE format('DELETE FROM %1$I WHERE ctid = ANY (ARRAY(
