@@ -63,7 +63,8 @@ def notify_readers(feedd: Deployment, readers: range) -> None:
     """Those who act are not among the readers."""
     pace, tag = Pace(clients=64, post_share=1), f"bell-{time.time_ns()}"
     own = list(itertools.product(readers, range(3)))
-    posts = [(f"/post?user={user}", {"text": "own", "key": f"{tag}-{n}"}) for user, n in own]
+    posts: list[tuple[str, object]] = []
+    posts += [(f"/post?user={user}", {"text": "own", "key": f"{tag}-{n}"}) for user, n in own]
     posts += [(f"/post?user=fan{user}-0", {"text": "hi", "mentions": [user]}) for user in readers]
     write(feedd, posts, pace)
     paths = [f"/following/{user}?user=fan{user}-{n}" for user, n in own]
@@ -111,7 +112,7 @@ def celebrity(session: Session) -> Iterator[Figure]:
         return (time.monotonic() - start) * 1000
 
     def burst(what: str, star: str, path: str, clients: int) -> Iterator[Figure]:
-        requests = ((f"{path}?user={user}", {}) for user in crowd)
+        requests: list[tuple[str, object]] = [(f"{path}?user={user}", {}) for user in crowd]
         with ThreadPoolExecutor(1) as pool:
             sending = pool.submit(write, feedd, requests, Pace(clients=clients, post_share=1))
             delays = [delay_ms()]
@@ -131,11 +132,10 @@ def celebrity(session: Session) -> Iterator[Figure]:
         name = "A bystander's notification meanwhile"
         yield Figure(name, " ms", [statistics.median(delays)], NO_TARGET, basis)
 
-    session.feedd.reset()
-    with notifying(session.feedd) as feedd:
-        stack, crowd = feedd.stack, range(feedd.workload.graph.users)
+    with session.another_feedd("celebrity", session.tenth) as feedd, notifying(feedd):
+        stack, crowd = feedd.stack, range(session.size.users)
         idle = statistics.median(delay_ms() for _ in range(9))
         stars = [f"star{n}-{time.time_ns()}" for n in range(2)]
         post = stack.post("api0", f"/post?user={stars[0]}", feedd.key, {"text": "hi"}).json()["id"]
-        yield from burst("likes", stars[0], f"/post/{post}/like", CROWD)
+        yield from burst("likes", stars[0], f"/post/{post}/like", CROWD - 1)  # and the friend
         yield from burst("follows", stars[1], f"/following/{stars[1]}", 64)
