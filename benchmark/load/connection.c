@@ -130,7 +130,7 @@ static nghttp2_nv header(const char *name, const char *value)
 
 static bool is_put(const struct call *call)
 {
-    return strcmp(call->path, "/post") != 0 && strncmp(call->path, "/post?", strlen("/post?")) != 0;
+    return strchr(call->path + 1, '/') != NULL; /* and so neither /post nor /reports */
 }
 
 bool connection_is_full(const struct connection *connection)

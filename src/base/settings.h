@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "base/buf.h"
+#include "base/right.h"
 #include "base/status.h"
 #include "base/words.h"
 
@@ -38,6 +39,7 @@ struct live_settings {
     int64_t user_rate; /* requests a minute; 0 for no limit */
     struct rank_weights ranking;
     struct words reaction_kinds;
+    int64_t holds_posts;
 };
 
 struct address {
@@ -59,6 +61,13 @@ struct string_list {
 struct server_setting {
     char *name;
     char *conninfo;
+};
+
+/* One line of [keys]. */
+struct named_key {
+    char *name;
+    char *secret;
+    unsigned rights;
 };
 
 /* Owns its strings, which are NULL where nothing is set. Nothing changes it once it is loaded. */
@@ -92,6 +101,10 @@ struct settings {
         char *default_scope;
         int64_t leeway_ms;
     } auth;
+    struct {
+        struct named_key *items;
+        size_t count;
+    } keys;
     struct {
         struct server_setting *items; /* the first is the home server */
         size_t count;
@@ -143,6 +156,10 @@ struct settings {
         int64_t enabled;
         int64_t keep_ms;
     } notifications;
+    struct {
+        int64_t daily_reports;
+        int64_t keep_ms;
+    } moderation;
     struct {
         char *types;
         int64_t keep_ms;

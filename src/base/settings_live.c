@@ -32,6 +32,8 @@ json_t *live_setting_to_json(const struct setting *setting, const struct live_se
 {
     if (setting->type == SETTING_WORDS && number_of(setting, live) != LIVE_IN_DOUBT)
         return json_string((const char *)live + live_offset(setting));
+    if (setting->type == SETTING_CHOICE && number_of(setting, live) != LIVE_IN_DOUBT)
+        return json_string(setting->choices[number_of(setting, live)]);
     return json_integer(number_of(setting, live));
 }
 
@@ -58,6 +60,8 @@ bool live_setting_parse(const struct setting *setting, struct live_settings *liv
     void *value = (char *)live + live_offset(setting);
     if (setting->type == SETTING_WORDS)
         return words_parse(setting->key, text, value, error);
+    if (setting->type == SETTING_CHOICE)
+        return setting_parse_choice(setting, text, value, error);
     return quantity_parse(setting->key, text, setting->range, value, error);
 }
 
@@ -89,7 +93,7 @@ char *live_settings_to_json(const struct live_settings *live)
 static bool read_value(const struct setting *setting, struct live_settings *live,
                        const json_t *member)
 {
-    if (setting->type == SETTING_WORDS)
+    if (setting->type != SETTING_QUANTITY)
         return json_is_string(member) &&
                live_setting_parse(setting, live, json_string_value(member), &(struct error){0});
     int64_t value = json_integer_value(member);

@@ -8,11 +8,13 @@
 
 #include "base/ini_file.h"
 #include "base/mem.h"
+#include "base/named_key.h"
 #include "base/settings_doubt.h"
 #include "base/settings_table.h"
 
 #define ENVIRONMENT_PREFIX "FEEDD_"
 #define SERVER_PREFIX "servers."
+#define KEY_PREFIX "keys."
 
 enum {
     MISTAKES_MAX = 50,
@@ -68,6 +70,28 @@ static bool set_server(struct settings *settings, const char *name, const char *
     return true;
 }
 
+static bool names_key(const char *key)
+{
+    return strncmp(key, KEY_PREFIX, strlen(KEY_PREFIX)) == 0;
+}
+
+static bool set_key(struct settings *settings, const char *name, const char *text,
+                    struct error *error)
+{
+    struct named_key key;
+    if (!named_key_init(&key, name, text, error))
+        return false;
+    size_t at = 0;
+    while (at < settings->keys.count && strcmp(settings->keys.items[at].name, name) != 0)
+        at++;
+    if (at < settings->keys.count)
+        named_key_fini(&settings->keys.items[at]);
+    else
+        settings->keys.items = mem_resize(settings->keys.items, ++settings->keys.count, sizeof key);
+    settings->keys.items[at] = key;
+    return true;
+}
+
 static bool parse_entry(struct settings *settings, const char *key, const char *value,
                         struct error *error)
 {
@@ -75,6 +99,8 @@ static bool parse_entry(struct settings *settings, const char *key, const char *
         return error_set(error, STATUS_INVALID, "the value is not valid UTF-8");
     if (names_server(key))
         return set_server(settings, key + strlen(SERVER_PREFIX), value, error);
+    if (names_key(key))
+        return set_key(settings, key + strlen(KEY_PREFIX), value, error);
 
     /* A secret that has slipped onto a line of its own looks like a name if it ends with "=". */
     if (strlen(key) >= SETTING_KEY_MIN_SIZE)
@@ -88,7 +114,9 @@ static bool parse_entry(struct settings *settings, const char *key, const char *
 static bool set(struct settings *settings, const char *key, const char *value, struct error *error)
 {
     bool valid = parse_entry(settings, key, value, error);
-    if (!valid)
+    if (!valid && names_key(key))
+        settings_doubt(settings, "auth.server_keys");
+    else if (!valid)
         settings_doubt_entry(settings, key, value);
     return valid;
 }
@@ -129,6 +157,14 @@ static bool load_file(struct load *load)
     return false;
 }
 
+static void remember(struct settings *settings, const char *prefix, const char *name, json_t *value)
+{
+    struct buf key = {0};
+    buf_printf(&key, "%s%s", prefix, name);
+    json_object_set_new(settings->file_values, key.data, value);
+    buf_fini(&key);
+}
+
 static void remember_file_values(struct settings *settings)
 {
     SETTINGS_FOREACH (setting) {
@@ -140,10 +176,11 @@ static void remember_file_values(struct settings *settings)
     }
     for (size_t i = 0; i < settings->servers.count; i++) {
         const struct server_setting *server = &settings->servers.items[i];
-        struct buf key = {0};
-        buf_printf(&key, SERVER_PREFIX "%s", server->name);
-        json_object_set_new(settings->file_values, key.data, json_string(server->conninfo));
-        buf_fini(&key);
+        remember(settings, SERVER_PREFIX, server->name, json_string(server->conninfo));
+    }
+    for (size_t i = 0; i < settings->keys.count; i++) {
+        const struct named_key *key = &settings->keys.items[i];
+        remember(settings, KEY_PREFIX, key->name, json_sprintf("%u %s", key->rights, key->secret));
     }
 }
 
@@ -169,7 +206,8 @@ static void load_variable(struct load *load, const char *assignment)
     size_t distance;
     setting_nearest(key, &distance);
     struct error error;
-    bool meant = value[0] != '\0' && (distance <= SETTING_TYPO_DISTANCE || names_server(key));
+    bool meant = value[0] != '\0' &&
+                 (distance <= SETTING_TYPO_DISTANCE || names_server(key) || names_key(key));
     if (meant && !set(load->settings, key, value, &error))
         add_mistake(load, name, 0, &error);
     free(key);
@@ -240,6 +278,20 @@ static void add_gap(struct load *load, const char *key, const char *in_doubt,
     settings_doubt(load->settings, in_doubt);
 }
 
+/* Such a key would have the rights of whichever line is found first. */
+static bool is_repeated(const struct settings *settings, size_t index)
+{
+    const char *secret = settings->keys.items[index].secret;
+    bool found = false;
+    for (size_t i = 0; i < settings->auth.server_keys.count; i++)
+        found |= strcmp(settings->auth.server_keys.items[i], secret) == 0;
+    for (size_t i = 0; i < settings->auth.jwt_secrets.count; i++)
+        found |= strcmp(settings->auth.jwt_secrets.items[i], secret) == 0;
+    for (size_t i = 0; i < index; i++)
+        found |= strcmp(settings->keys.items[i].secret, secret) == 0;
+    return found;
+}
+
 static void check_whole(struct load *load)
 {
     const struct settings *settings = load->settings;
@@ -259,6 +311,12 @@ static void check_whole(struct load *load)
         add_gap(load, SERVER_PREFIX, "servers",
                 ERROR(STATUS_INVALID, "[servers] needs a PostgreSQL server, such as "
                                       "pg0 = host=127.0.0.1 dbname=feedd"));
+
+    for (size_t i = 0; i < settings->keys.count; i++)
+        if (is_repeated(settings, i))
+            add_gap(load, KEY_PREFIX, "auth.server_keys",
+                    ERROR(STATUS_INVALID, "keys.%s is the same as another key or secret",
+                          settings->keys.items[i].name));
 
     const char *lone = settings->api.tls_key != NULL ? "api.tls_key" : "api.tls_certificate";
     if ((settings->api.tls_key == NULL) != (settings->api.tls_certificate == NULL))
@@ -298,6 +356,9 @@ void settings_fini(struct settings *settings)
         free(settings->servers.items[i].conninfo);
     }
     free(settings->servers.items);
+    for (size_t i = 0; i < settings->keys.count; i++)
+        named_key_fini(&settings->keys.items[i]);
+    free(settings->keys.items);
     json_decref(settings->file_lines);
     json_decref(settings->file_values);
     json_decref(settings->in_doubt);

@@ -210,6 +210,16 @@ const struct setting setting_table[] = {
      .range = {QUANTITY_DURATION, SECOND, 3650 * DAY},
      .help = "A notification is removed this long after its latest activity."},
 
+    {"moderation.hold", SETTING_CHOICE, AT(live.holds_posts), "false",
+     .choices = setting_flags, .live = true,
+     .help = "Whether all that users write with their own tokens is held until it is released."},
+    {"moderation.daily_reports", SETTING_QUANTITY, AT(moderation.daily_reports), "100",
+     .range = {QUANTITY_COUNT, 1, 10000},
+     .help = "How many posts and users one user may report in a day."},
+    {"moderation.keep", SETTING_QUANTITY, AT(moderation.keep_ms), "90d",
+     .range = {QUANTITY_DURATION, SECOND, 3650 * DAY},
+     .help = "Reports, and their copies of a post, are removed this long after they are closed."},
+
     {"events.types", SETTING_TEXT, AT(events.types), "",
      .help = "The events to keep for the app's back end, with commas between them, or all."},
     {"events.keep", SETTING_QUANTITY, AT(events.keep_ms), "7d",

@@ -1,4 +1,4 @@
-/* Every setting but the lines of [servers]: its type, default, range and meaning. */
+/* Every setting but the lines of [servers] and [keys]: its type, default, range and meaning. */
 #pragma once
 
 #include <jansson.h>
@@ -23,10 +23,13 @@ enum {
     SETTING_TYPO_DISTANCE = 2, /* a name this many edits from a known one was meant to be it */
 };
 
+/* An item of a list holds no space, comma or quote, so any of those ends one. */
+#define SETTING_SEPARATORS ", \t\r\n\"'"
+
 struct setting {
     const char *key; /* "section.name" */
     enum setting_type type;
-    bool live;            /* a quantity or words, in struct live_settings */
+    bool live;            /* a quantity, a choice or words, in struct live_settings */
     bool secret;          /* never shown */
     bool required;        /* may not be empty */
     size_t offset;        /* in struct settings */
@@ -68,10 +71,13 @@ void setting_clear(const struct setting *setting, struct settings *settings);
 /* Of its member of struct settings. */
 size_t setting_size(const struct setting *setting);
 
+bool setting_parse_choice(const struct setting *setting, const char *text, int64_t *choice,
+                          struct error *error);
+
 /* The same check as for SETTING_NAME. */
 bool setting_is_name(const char *text);
 
-/* For a live setting. Its JSON is a number, or the text of its words. */
+/* For a live setting. Its JSON is a number, or the text of its choice or words. */
 json_t *live_setting_to_json(const struct setting *setting, const struct live_settings *live);
 struct words live_value_format(const struct setting *setting, const json_t *value);
 struct words live_setting_format(const struct setting *setting, const struct live_settings *live);

@@ -13,9 +13,6 @@ enum {
 
 #define LETTERS_AND_DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
-/* An item of a list holds no space, comma or quote, so any of those ends one. */
-#define LIST_SEPARATORS ", \t\r\n\"'"
-
 /* Each member starts where the setting's own does. */
 union value {
     int64_t number;
@@ -68,15 +65,18 @@ static void value_free(const struct setting *setting, union value *value)
     }
 }
 
-static bool parse_choice(const struct setting *setting, const char *text, int64_t *choice,
-                         struct error *error)
+bool setting_parse_choice(const struct setting *setting, const char *text, int64_t *choice,
+                          struct error *error)
 {
     static const char *const other_flags[] = {"no", "yes", "off", "on", "0", "1"};
     for (size_t i = 0; setting->choices == setting_flags && i < ARRAY_SIZE(other_flags); i++)
         text = strcasecmp(text, other_flags[i]) == 0 ? setting_flags[i % 2] : text;
-    for (*choice = 0; setting->choices[*choice] != NULL; ++*choice)
-        if (strcasecmp(setting->choices[*choice], text) == 0)
+    for (int64_t i = 0; setting->choices[i] != NULL; i++) {
+        if (strcasecmp(setting->choices[i], text) == 0) {
+            *choice = i;
             return true;
+        }
+    }
 
     struct buf choices = {0};
     for (size_t i = 0; setting->choices[i] != NULL; i++)
@@ -120,8 +120,8 @@ static bool parse_addresses(const struct setting *setting, const char *text,
                             struct address_list *list, struct error *error)
 {
     bool valid = true;
-    for (size_t size; valid && *(text += strspn(text, LIST_SEPARATORS)) != '\0'; text += size) {
-        size = strcspn(text, LIST_SEPARATORS);
+    for (size_t size; valid && *(text += strspn(text, SETTING_SEPARATORS)) != '\0'; text += size) {
+        size = strcspn(text, SETTING_SEPARATORS);
         char *item = mem_copy(text, size);
         list->items = mem_resize(list->items, list->count + 1, sizeof *list->items);
         valid = parse_address(setting, item, &list->items[list->count], error);
@@ -160,8 +160,8 @@ static bool check_origin(const struct setting *setting, char *origin, struct err
 static bool parse_list(const struct setting *setting, const char *text, struct string_list *list,
                        struct error *error)
 {
-    for (size_t size; *(text += strspn(text, LIST_SEPARATORS)) != '\0'; text += size) {
-        size = strcspn(text, LIST_SEPARATORS);
+    for (size_t size; *(text += strspn(text, SETTING_SEPARATORS)) != '\0'; text += size) {
+        size = strcspn(text, SETTING_SEPARATORS);
         list->items = mem_resize(list->items, list->count + 1, sizeof *list->items);
         char *item = list->items[list->count++] = mem_copy(text, size);
         if (setting->type == SETTING_KEYS ? !check_key(setting, item, list->count, error)
@@ -178,7 +178,7 @@ static bool parse_value(const struct setting *setting, const char *text, union v
     case SETTING_QUANTITY:
         return quantity_parse(setting->key, text, setting->range, &value->number, error);
     case SETTING_CHOICE:
-        return parse_choice(setting, text, &value->number, error);
+        return setting_parse_choice(setting, text, &value->number, error);
     case SETTING_ADDRESS:
         return parse_address(setting, text, &value->address, error);
     case SETTING_ADDRESSES:

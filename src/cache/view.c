@@ -21,6 +21,7 @@ struct view {
     struct pulled_index pulled;
     struct pulled_index recent;
     int64_t restarts;
+    int64_t last_release;
     struct map user_states;
     atomic_bool has_user_states; /* spares the lock where all are active */
     _Atomic int64_t other_schema;
@@ -49,6 +50,7 @@ struct view_state view_read_for(struct view *view, int64_t user, bool *marked)
     pthread_rwlock_rdlock(&view->lock);
     struct view_state state = view->state;
     state.restarts = view->restarts;
+    state.last_release = view->last_release;
     *marked = state.all_marked || numbers_contain(&view->marked_users, user);
     pthread_rwlock_unlock(&view->lock);
     state.stale = !state.ready || view->other_schema != 0 ||
@@ -109,6 +111,13 @@ void view_restart_recent(struct view *view, int64_t floor)
     pthread_rwlock_wrlock(&view->lock);
     pulled_raise_floor(&view->recent, floor);
     view->restarts++;
+    pthread_rwlock_unlock(&view->lock);
+}
+
+void view_note_release(struct view *view, int64_t id)
+{
+    pthread_rwlock_wrlock(&view->lock);
+    view->last_release = MAX(view->last_release, id);
     pthread_rwlock_unlock(&view->lock);
 }
 

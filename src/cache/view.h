@@ -29,9 +29,10 @@ struct view_state {
     int64_t epoch;
     int64_t settings_version;
     struct live_settings live;
-    /* These two are as of when it was read. */
-    bool stale;       /* see VIEW_STALE_US */
-    int64_t restarts; /* see view_restart_recent() */
+    /* These three are as of when it was read. */
+    bool stale;           /* see VIEW_STALE_US */
+    int64_t restarts;     /* see view_restart_recent() */
+    int64_t last_release; /* no held post was released between this id and the settled point */
 };
 
 struct view;
@@ -64,6 +65,9 @@ void view_add_recent(struct view *view, const struct numbers *recent);
 /* Says that posts up to `floor` may have been missed, so that what was read of those feeds is void.
  */
 void view_restart_recent(struct view *view, int64_t floor);
+
+/* Says that a held post was released, at this id or before. */
+void view_note_release(struct view *view, int64_t id);
 
 /* Of both indexes. */
 size_t view_index_bytes(struct view *view);

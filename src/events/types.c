@@ -26,6 +26,10 @@ static const struct event_type types[ACT_KINDS] = {
     [ACT_FOLLOW_REQUEST_ACCEPTED] = {"follow_request.accepted", SHAPE_ON_USER, "followee",
                                      "follower"},
     [ACT_NOTIFICATION_CREATED] = {"notification.created", SHAPE_ON_USER, "actor", "user"},
+    [ACT_POST_HELD] = {"post.held", SHAPE_POST, "author", NULL},
+    [ACT_REPORT_CREATED] = {"report.created", SHAPE_ON_USER, "reporter", "user"},
+    [ACT_JOIN_REQUEST_CREATED] = {"join_request.created", SHAPE_ON_USER, "user", NULL},
+    [ACT_RULING] = {"moderation.logged", SHAPE_ON_USER, "by", "user"},
 };
 
 const struct event_type *event_type_of(int64_t kind)

@@ -24,6 +24,10 @@ enum act_kind {
     ACT_FOLLOW_REQUEST_ACCEPTED = 14,
     ACT_NOTIFICATION_CREATED = 15,
     ACT_POST_LINKED = 16, /* also for a new post, if it replies, reposts or mentions */
+    ACT_POST_HELD = 17,   /* in place of those two, which wait for its release */
+    ACT_REPORT_CREATED = 18,
+    ACT_JOIN_REQUEST_CREATED = 19,
+    ACT_RULING = 20, /* see feed/ruling.h */
     ACT_KINDS,
 };
 

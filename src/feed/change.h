@@ -22,6 +22,8 @@ enum change_kind {
     CHANGE_SOURCE_POST = 11, /* a topic or a group */
     CHANGE_QUOTE = 12,
     CHANGE_SOURCE_BODY = 13,
+
+    CHANGE_RELEASED = 14, /* a held post; it is repeated for each of its sources */
 };
 
 enum {

@@ -16,7 +16,8 @@ void change_summary_add_post(struct change_summary *summary, int64_t author, int
 void change_summary_add(struct change_summary *summary, const struct change *change)
 {
     if (change->kind == CHANGE_PULLED || change->kind == CHANGE_PUSHED ||
-        change->kind == CHANGE_SOURCE_POST || change->kind == CHANGE_QUOTE) {
+        change->kind == CHANGE_SOURCE_POST || change->kind == CHANGE_QUOTE ||
+        change->kind == CHANGE_RELEASED) {
         numbers_add(&summary->posters, change->user);
     } else if (change->kind == CHANGE_SOURCE_BODY) {
         change_summary_add_post(summary, change->user, change->post);

@@ -159,7 +159,7 @@ bool draft_init(struct draft *draft, const json_t *object, const uint8_t *hash_k
 /* A plain repost stands for its original, so it has little of its own. */
 static bool check_plain_repost(const struct draft *draft, struct error *error)
 {
-    static const char *const fields[] = {"audience", "expires_at", NULL};
+    static const char *const fields[] = {"audience", "expires_at", "hidden_reason", NULL};
     if (post_name_is_given(&draft->reply_to))
         return error_set(error, STATUS_INVALID, "a post with reply_to needs text or data");
     json_t *shown = traits_shown(draft->content.traits);

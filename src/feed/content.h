@@ -53,6 +53,7 @@ struct draft {
     struct content content;
     struct post_name reply_to;
     struct post_name repost_of;
+    bool must_be_held; /* by moderation.hold, which is no part of its fingerprint */
 };
 
 /* Takes the content, the traits and the links. A failure leaves nothing; else end with

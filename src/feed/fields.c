@@ -65,6 +65,20 @@ bool field_read_user(const json_t *object, const char *field, const uint8_t *has
     return true;
 }
 
+bool field_read_text(const json_t *object, const char *field, char *text, size_t max_size,
+                     struct error *error)
+{
+    const json_t *value = field_get(object, field);
+    size_t size = json_string_length(value);
+    if (value != NULL && !json_is_string(value))
+        return error_set(error, STATUS_INVALID, "%s must be a string", field);
+    if (size > max_size)
+        return error_set(error, STATUS_TOO_LARGE, "%s has %zu bytes; the limit is %zu", field, size,
+                         max_size);
+    memcpy(text, value != NULL ? json_string_value(value) : "", size + 1);
+    return true;
+}
+
 bool field_read_id(const json_t *object, const char *field, int64_t *id, struct error *error)
 {
     const json_t *value = field_get(object, field);

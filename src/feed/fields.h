@@ -21,6 +21,10 @@ bool value_read_name(const json_t *value, const char *field, char *name, size_t 
 bool field_read_user(const json_t *object, const char *field, const uint8_t *hash_key,
                      struct user *user, struct error *error);
 
+/* A string of up to `max_size` bytes. It is empty if the field is absent. */
+bool field_read_text(const json_t *object, const char *field, char *text, size_t max_size,
+                     struct error *error);
+
 /* A post id, as a string or an integer. 0 if it is absent. */
 bool field_read_id(const json_t *object, const char *field, int64_t *id, struct error *error);
 bool field_read_choice(const json_t *object, const char *field, enum choice *choice,

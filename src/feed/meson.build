@@ -21,6 +21,8 @@ feed = declare_dependency(
     'quota.c',
     'rank.c',
     'reader_state.c',
+    'role.c',
+    'ruling.c',
     'scope.c',
     'shard.c',
     'shard_plan.c',

@@ -30,9 +30,11 @@ bool phrase_check(const char *field, const char *phrase, struct error *error)
 const char *phrase_without_hash(const char *topic)
 {
     static const char *const hashes[] = {"#", "\uff03", "\ufe5f"};
-    for (size_t i = 0; i < ARRAY_SIZE(hashes); i++)
-        if (strncmp(topic, hashes[i], strlen(hashes[i])) == 0)
-            return topic + strlen(hashes[i]);
+    for (size_t i = 0; i < ARRAY_SIZE(hashes);) {
+        bool leads = strncmp(topic, hashes[i], strlen(hashes[i])) == 0;
+        topic += leads ? strlen(hashes[i]) : 0;
+        i = leads ? 0 : i + 1;
+    }
     return topic;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/buf.h"
 #include "feed/content.h"
+#include "feed/ruling.h"
 #include "feed/traits.h"
 #include "feed/user.h"
 
@@ -82,6 +83,7 @@ struct post_edit {
     char *meta;
     const char *reply_policy;
     enum choice hidden;
+    struct ruling ruling;
 };
 
 static inline bool post_is_deleted(const struct post *post)

@@ -5,7 +5,7 @@
 
 #include "base/mem.h"
 
-static const char *const names[] = {"read", "react", "graph", "post"};
+static const char *const names[] = {"read", "react", "graph", "post", "moderate"};
 
 static unsigned scope_of(const char *word, size_t size)
 {

@@ -8,10 +8,11 @@ enum scope {
     SCOPE_REACT = 1 << 1,
     SCOPE_GRAPH = 1 << 2,
     SCOPE_POST = 1 << 3,
-    SCOPE_ALL = (1 << 4) - 1,
+    SCOPE_MODERATE = 1 << 4,
+    SCOPE_ALL = (1 << 5) - 1,
 };
 
-#define SCOPE_NAMES "read, react, graph and post"
+#define SCOPE_NAMES "read, react, graph, post and moderate"
 
 /* Reads words between spaces or commas. False if one is unknown; `scopes` then holds the known
  * ones. */

@@ -15,7 +15,7 @@ int64_t group_number(const uint8_t *hash_key, const char *name);
 int64_t list_number(const uint8_t *hash_key, const char *name);
 
 enum {
-    SOURCE_PUBLIC = 1
+    SOURCE_PUBLIC = 1,
 };
 
 /* No feed draws on these, but the group's deletion must find them. */

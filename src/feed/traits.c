@@ -7,6 +7,7 @@
 #include "base/timestamp.h"
 #include "feed/fields.h"
 #include "feed/phrase.h"
+#include "feed/ruling.h"
 #include "feed/source.h"
 
 static const char *const audiences[] = {"public", "followers", "mentioned", NULL};
@@ -139,6 +140,16 @@ static bool read_flag(struct reading *reading, const char *field)
     return true;
 }
 
+static bool read_hidden_reason(struct reading *reading)
+{
+    char reason[REASON_MAX + 1];
+    if (!field_read_text(reading->given, "hidden_reason", reason, REASON_MAX, reading->error))
+        return false;
+    if (reason[0] != '\0' && json_is_true(field_get(reading->given, "hidden")))
+        json_object_set_new(reading->shown, "hidden_reason", json_string(reason));
+    return true;
+}
+
 static bool read_group(struct reading *reading)
 {
     char name[USER_NAME_MAX + 1];
@@ -216,6 +227,7 @@ bool traits_read(char **stored, const json_t *object, const uint8_t *hash_key, s
     bool valid = read_topics(&reading) && read_mentions(&reading) && read_audience(&reading) &&
                  read_flag(&reading, "comment") && read_flag(&reading, "detached") &&
                  read_flag(&reading, "restricted_thread") && read_group(&reading) &&
+                 read_flag(&reading, "held") && read_hidden_reason(&reading) &&
                  read_reply_policy(&reading) &&
                  read_time(&reading, object, "expires_at", reading.shown, "expires_ms") &&
                  read_poll(&reading) && add_sources(&reading);
@@ -235,6 +247,16 @@ bool traits_set_group(char **stored, const char *group, const uint8_t *hash_key,
     bool valid = traits_read(stored, shown, hash_key, error);
     json_decref(shown);
     return valid;
+}
+
+void traits_set_held(char **stored)
+{
+    json_t *all = mem_check(json_loads(*stored != NULL ? *stored : "{\"shown\":{}}", 0, NULL));
+    json_object_set_new(all, "held", json_true());
+    json_object_set_new(json_object_get(all, "shown"), "held", json_true());
+    free(*stored);
+    *stored = mem_check(json_dumps(all, JSON_COMPACT));
+    json_decref(all);
 }
 
 /* Using what is stored. ------------------------------------------------------------------------ */
@@ -257,10 +279,12 @@ void traits_decode(struct traits *traits, const char *stored)
     traits->group = json_integer_value(json_object_get(all, "group"));
     traits->expires_ms = json_integer_value(json_object_get(all, "expires_ms"));
     traits->closes_ms = json_integer_value(json_object_get(all, "closes_ms"));
+    traits->released = json_integer_value(json_object_get(all, "released"));
     traits->audience = (uint8_t)json_integer_value(json_object_get(all, "audience"));
     traits->reply_policy = (uint8_t)index_of(policy, reply_policies);
     traits->option_count = (uint8_t)json_integer_value(json_object_get(all, "options"));
     traits->is_comment = json_is_true(json_object_get(all, "comment"));
+    traits->is_unreleased = json_is_true(json_object_get(all, "held"));
     traits->is_detached = json_is_true(json_object_get(all, "detached"));
     traits->has_restricted_thread = json_is_true(json_object_get(all, "restricted_thread"));
     traits->source_count =
@@ -280,7 +304,7 @@ json_t *traits_shown(const char *stored)
 
 void traits_render(const char *stored, struct buf *out)
 {
-    static const char *const fields[] = {"detached", TRAIT_FIELDS};
+    static const char *const fields[] = {"held", "hidden_reason", "detached", TRAIT_FIELDS};
     json_t *shown = traits_shown(stored);
     for (size_t i = 0; shown != NULL && i < ARRAY_SIZE(fields); i++) {
         const json_t *value = json_object_get(shown, fields[i]);

@@ -38,12 +38,14 @@ struct traits {
     int64_t group;
     int64_t expires_ms;
     int64_t closes_ms; /* of its poll */
+    int64_t released;  /* the id at which it was, if it was held */
     uint8_t audience;
     uint8_t reply_policy;
     uint8_t option_count;
     uint8_t source_count;
     uint8_t mention_count;
     bool is_comment;
+    bool is_unreleased;         /* it was held from its start, and has not shown yet */
     bool is_detached;           /* from its thread */
     bool has_restricted_thread; /* as an export says, for a reply whose first post may be missing */
     int64_t numbers[TOPICS_MAX + MENTIONS_MAX]; /* its sources, and then the mentioned users */
@@ -52,13 +54,18 @@ struct traits {
 #define TRAIT_FIELDS \
     "topics", "mentions", "audience", "comment", "group", "reply_policy", "expires_at", "poll"
 
-/* Takes those fields, "detached" and "restricted_thread". `*stored` is NULL or for the caller to
- * free. */
+/*
+ * Takes those fields, "held", and the three that only an export has. `*stored` is NULL or for the
+ * caller to free.
+ */
 bool traits_read(char **stored, const json_t *object, const uint8_t *hash_key, struct error *error);
 
 /* For a reply, which stays in the group of its parent. It replaces `*stored`. */
 bool traits_set_group(char **stored, const char *group, const uint8_t *hash_key,
                       struct error *error);
+
+/* As if the post had come with "held". It replaces `*stored`. */
+void traits_set_held(char **stored);
 
 /* Sets `*policy` to a static name, or to NULL if the field is absent. */
 bool traits_read_reply_policy(const json_t *object, const char **policy, struct error *error);

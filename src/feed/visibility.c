@@ -62,7 +62,7 @@ enum verdict judge_post(const struct post_facts *facts)
         return VERDICT_EXPIRED;
     if (author->is_app)
         return VERDICT_SHOWN;
-    if (facts->hidden)
+    if (facts->hidden && !(author->is_self && facts->wants_own_hidden))
         return VERDICT_HIDDEN;
     enum verdict verdict = judge_author(author, facts->place);
     if (verdict != VERDICT_SHOWN || author->is_self)
@@ -80,7 +80,7 @@ bool post_is_withheld(const struct post_facts *facts, bool heeds_privacy)
 {
     if (facts->author.is_self)
         return false;
-    if (is_never_reached(facts->reach, &facts->author) ||
+    if (facts->is_unreleased || is_never_reached(facts->reach, &facts->author) ||
         is_never_reached(facts->root_reach, &facts->root_author) ||
         !may_see_profile(&facts->author) || facts->author.relation.muting)
         return true;
@@ -112,7 +112,7 @@ struct verdict_text verdict_describe(enum verdict verdict)
         [VERDICT_UNKNOWN] = {"unknown", "there is no such post"},
         [VERDICT_DELETED] = {"deleted", "it or its group is deleted, or its author is erased"},
         [VERDICT_EXPIRED] = {"expired", "its time has run out"},
-        [VERDICT_HIDDEN] = {"hidden", "the app has hidden it"},
+        [VERDICT_HIDDEN] = {"hidden", "a moderator has hidden it, or it is held"},
         [VERDICT_SUSPENDED] = {"suspended", "its author is suspended"},
         [VERDICT_BLOCKED] = {"blocked", "there is a block between the user and its author"},
         [VERDICT_MUTED] = {"muted", "the user mutes its author"},

@@ -40,6 +40,8 @@ struct post_facts {
     bool deleted;
     bool expired;
     bool hidden;
+    bool is_unreleased;    /* and so was never seen */
+    bool wants_own_hidden; /* the viewer does */
     bool has_muted_words;
     struct access author;
     struct reach reach;

@@ -1,6 +1,8 @@
 parts += {
   'groups': static_library(
     'groups',
+    'members.c',
+    'records.c',
     'routes.c',
     embed.process('openapi.json'),
     dependencies: core,

@@ -4,19 +4,18 @@
 #include "base/part.h"
 #include "base/steps.h"
 #include "feed/fields.h"
+#include "groups/members.h"
+#include "groups/records.h"
 #include "http/handlers.h"
 #include "http/route.h"
 #include "openapi.json.h"
 #include "service/read/read_user.h"
-#include "service/write/change_entry.h"
 #include "service/write/change_user.h"
 
-static step_fn load, check_stands, check_known, write_account, change_member;
+static step_fn load, check_stands, check_known, write_account;
 static step_fn *const steps_to_read[] = {load, check_stands, NULL};
 static step_fn *const steps_to_put[] = {write_account, load, NULL};
 static step_fn *const steps_to_delete[] = {load, check_known, write_account, NULL};
-static step_fn *const steps_to_join[] = {load, check_stands, change_member, NULL};
-static step_fn *const steps_to_leave[] = {change_member, NULL};
 
 struct operation {
     struct steps steps;
@@ -26,8 +25,6 @@ struct operation {
     struct user_change change; /* its user is the group */
     char *data;
     struct profile changed;
-    struct entry_change membership;
-    bool by_app;
 };
 
 static void load(void *context)
@@ -58,14 +55,6 @@ static void write_account(void *context)
     op->change.is_group = true;
     op->change.data = op->data;
     change_user(exchange_service(op->exchange), &op->change, &op->changed, AWAIT(&op->steps));
-}
-
-static void change_member(void *context)
-{
-    struct operation *op = context;
-    if (op->account.status.is_private && !op->by_app)
-        op->membership.action = ACTION_KEEP;
-    change_entry(exchange_service(op->exchange), &op->membership, AWAIT(&op->steps));
 }
 
 static json_t *render_group(const struct account *group)
@@ -110,8 +99,7 @@ static bool get_group(struct request *request, struct error *error)
 static bool read_group(const struct request *request, struct operation *op, struct error *error)
 {
     static const char *const fields[] = {"private", "data", NULL};
-    json_t *object =
-        request->body.size > 0 ? request_object(request, fields, error) : json_object();
+    json_t *object = request_optional_object(request, fields, error);
     bool valid = object != NULL &&
                  field_read_choice(object, "private", &op->change.is_private, error) &&
                  content_read_data(object, "data", ACCOUNT_DATA_MAX, &op->data, error);
@@ -135,32 +123,16 @@ static bool remove_group(struct request *request, struct error *error)
     return run(op, steps_to_delete);
 }
 
-/* The variant is an enum relation_action. */
-static bool set_member(struct request *request, struct error *error)
-{
-    struct operation *op = operation_new(request, error);
-    if (op == NULL)
-        return false;
-    struct entry_change *change = &op->membership;
-    change->entry.collection = COLLECTION_GROUPS;
-    change->action = (enum relation_action)request->variant;
-    op->by_app = request->actor.is_app;
-    return request_path_entry(request, 1, &change->entry, error) &&
-           request_user(request, "the user id in the path", request->target.segments[3],
-                        &change->owner, error) &&
-           request_has_no_fields(request, error) &&
-           (actor_acts_for(&request->actor, change->owner.number) ||
-            error_set(error, STATUS_FORBIDDEN, "only the app may add or remove another user")) &&
-           run(op, change->action == ACTION_BEGIN ? steps_to_join : steps_to_leave);
-}
-
 static bool get_members(struct request *request, struct error *error)
 {
     struct user group;
-    return request_path_group(request, &group, error) &&
-           answer_with_entry_users(request, "users",
-                                   &(struct entry_query){COLLECTION_GROUPS, .target = group.number},
-                                   NULL, error);
+    struct entry_query query = {.collection = COLLECTION_GROUPS};
+    const char *role = target_value(&request->target, "role");
+    if (!request_path_group(request, &group, error) ||
+        (role != NULL && !role_parse(role, ROLE_REQUESTED, &query.role, error)))
+        return false;
+    query.target = group.number;
+    return answer_with_entry_users(request, "users", &query, NULL, error);
 }
 
 static bool get_groups(struct request *request, struct error *error)
@@ -175,13 +147,18 @@ static const struct route groups_routes[] = {
     {"GET",    "groups",                PORT_API, USER,        SCOPE_READ,  "user limit cursor", .handle = get_groups},
     {"GET",    "groups/{}",             PORT_API, USER_OR_APP, SCOPE_READ,  READS, .handle = get_group},
     {"PUT",    "groups/{}",             PORT_API, APP,         0,           "user", .handle = put_group},
-    {"DELETE", "groups/{}",             PORT_API, APP,         0,           "user", .handle = remove_group},
-    {"GET",    "groups/{}/members",     PORT_API, USER_OR_APP, SCOPE_READ,  LISTS, .handle = get_members},
-    {"PUT",    "groups/{}/members/{}",  PORT_API, USER_OR_APP, SCOPE_GRAPH, "user", .handle = set_member, .variant = ACTION_BEGIN},
-    {"DELETE", "groups/{}/members/{}",  PORT_API, USER_OR_APP, SCOPE_GRAPH, "user", .handle = set_member, .variant = ACTION_END},
+    {"DELETE", "groups/{}",             PORT_API, APP,         0,           "user", .handle = remove_group, .flags = ROUTE_ERASES},
+    {"GET",    "groups/{}/members",     PORT_API, USER_OR_APP, SCOPE_READ,  LISTS " role", .handle = get_members, .flags = ROUTE_ALSO_MODERATES},
+    {"PUT",    "groups/{}/members/{}",  PORT_API, USER_OR_APP, SCOPE_GRAPH, "user", .handle = set_member, .variant = ROLE_UNSTATED, .flags = ROUTE_ALSO_MODERATES},
+    {"DELETE", "groups/{}/members/{}",  PORT_API, USER_OR_APP, SCOPE_GRAPH, "user", .handle = set_member, .variant = ROLE_NONE, .flags = ROUTE_ALSO_MODERATES},
     {0},
 };
 /* clang-format on */
 
 const struct part groups_part = {
-    .name = "groups", .routes = groups_routes, .openapi = JSON_OPENAPI};
+    .name = "groups",
+    .routes = groups_routes,
+    .openapi = JSON_OPENAPI,
+    .user_fields = group_user_fields,
+    .erasures = group_erasures,
+};

@@ -5,6 +5,7 @@
 #include "console/icon.svg.h"
 #include "console/index.html.h"
 #include "console/main.js.h"
+#include "console/session.js.h"
 #include "console/style.css.h"
 #include "http/handlers.h"
 
@@ -12,10 +13,11 @@ static const struct {
     const char *type;
     const char *text;
 } assets[] = {
-    [ASSET_PAGE] = {"text/html; charset=utf-8", HTML_INDEX},
+    [ASSET_PAGE] = {CONTENT_TYPE_HTML, HTML_INDEX},
     [ASSET_STYLE] = {"text/css; charset=utf-8", CSS_STYLE},
-    [ASSET_MAIN] = {"text/javascript; charset=utf-8", JS_MAIN},
-    [ASSET_DRAW] = {"text/javascript; charset=utf-8", JS_DRAW},
+    [ASSET_MAIN] = {CONTENT_TYPE_SCRIPT, JS_MAIN},
+    [ASSET_DRAW] = {CONTENT_TYPE_SCRIPT, JS_DRAW},
+    [ASSET_SESSION] = {CONTENT_TYPE_SCRIPT, JS_SESSION},
     [ASSET_ICON] = {"image/svg+xml", SVG_ICON},
 };
 
@@ -23,20 +25,20 @@ static const char policy[] =
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
 
-static void add_headers(struct exchange *exchange)
+void send_asset(struct exchange *exchange, const char *type, const char *text)
 {
+    struct buf body = {0};
+    buf_add_string(&body, text);
     exchange_add_header(exchange, "content-security-policy", policy);
     exchange_add_header(exchange, "x-content-type-options", "nosniff");
     exchange_add_header(exchange, "cache-control", "no-cache");
+    exchange_send(exchange, 200, type, &body);
 }
 
 bool get_asset(struct request *request, struct error *error)
 {
     (void)error;
-    struct buf body = {0};
-    buf_add_string(&body, assets[request->variant].text);
-    add_headers(request->exchange);
-    exchange_send(request->exchange, 200, assets[request->variant].type, &body);
+    send_asset(request->exchange, assets[request->variant].type, assets[request->variant].text);
     return true;
 }
 
@@ -59,9 +61,6 @@ void assets_init(const struct settings *settings)
 bool get_openapi(struct request *request, struct error *error)
 {
     (void)error;
-    struct buf body = {0};
-    buf_add_string(&body, openapi);
-    add_headers(request->exchange);
-    exchange_send(request->exchange, 200, CONTENT_TYPE_JSON, &body);
+    send_asset(request->exchange, CONTENT_TYPE_JSON, openapi);
     return true;
 }

@@ -5,18 +5,28 @@
  */
 #include "http/auth.h"
 
+#include <inttypes.h>
 #include <sodium.h>
+#include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/mem.h"
-#include "feed/scope.h"
+#include "base/metrics.h"
 #include "tokens/user_token.h"
 
 struct token_digest {
     uint8_t bytes[crypto_shorthash_siphashx24_BYTES];
+};
+
+struct server_key {
+    struct token_digest digest;
+    unsigned rights;
+    char name[64];
+    _Atomic uint64_t uses;
 };
 
 struct auth {
@@ -24,7 +34,8 @@ struct auth {
     struct cache *tokens;
     struct key_watch *keys; /* or NULL */
     uint8_t digest_key[crypto_shorthash_siphashx24_KEYBYTES];
-    struct token_digest server_keys[];
+    struct server_key *server_keys;
+    size_t key_count;
 };
 
 struct known_token {
@@ -45,17 +56,39 @@ static bool digests_match(const struct token_digest *a, const struct token_diges
     return crypto_verify_16(a->bytes, b->bytes) == 0;
 }
 
+static struct server_key *add_key(struct auth *auth, const char *secret, unsigned rights)
+{
+    struct server_key *key = &auth->server_keys[auth->key_count++];
+    key->digest = digest_of(auth, secret, strlen(secret));
+    key->rights = rights;
+    return key;
+}
+
+static void add_keys(struct auth *auth, const struct settings *settings)
+{
+    const struct string_list *unnamed = &settings->auth.server_keys;
+    struct server_key *key;
+    auth->server_keys = mem_new_array(unnamed->count + settings->keys.count, sizeof *key);
+    for (size_t i = 0; i < unnamed->count; i++) {
+        key = add_key(auth, unnamed->items[i], RIGHT_ALL);
+        snprintf(key->name, sizeof key->name, "server_keys.%zu", i + 1);
+    }
+    for (size_t i = 0; i < settings->keys.count; i++) {
+        const struct named_key *named = &settings->keys.items[i];
+        key = add_key(auth, named->secret, named->rights);
+        snprintf(key->name, sizeof key->name, "%s", named->name);
+    }
+}
+
 struct auth *auth_new(const struct settings *settings, struct cache *tokens, bool serves_users)
 {
-    const struct string_list *keys = &settings->auth.server_keys;
-    struct auth *auth = mem_new(sizeof *auth + keys->count * sizeof(struct token_digest));
+    struct auth *auth = mem_new(sizeof *auth);
     auth->settings = settings;
     auth->tokens = tokens;
     if (serves_users && settings->auth.jwks_url != NULL)
         auth->keys = key_watch_start(settings);
     randombytes_buf(auth->digest_key, sizeof auth->digest_key);
-    for (size_t i = 0; i < keys->count; i++)
-        auth->server_keys[i] = digest_of(auth, keys->items[i], strlen(keys->items[i]));
+    add_keys(auth, settings);
     return auth;
 }
 
@@ -63,15 +96,25 @@ void auth_free(struct auth *auth)
 {
     if (auth->keys != NULL)
         key_watch_stop(auth->keys);
+    free(auth->server_keys);
     free(auth);
 }
 
-static bool is_server_key(const struct auth *auth, const struct token_digest *digest)
+void auth_write_metrics(const struct auth *auth, struct buf *out)
 {
-    bool found = false;
-    for (size_t i = 0; i < auth->settings->auth.server_keys.count; i++)
-        found |= digests_match(&auth->server_keys[i], digest);
-    return found;
+    metrics_write_heading(out, "key_uses_total", "Requests that came with each server key.",
+                          "counter");
+    for (size_t i = 0; i < auth->key_count; i++)
+        buf_printf(out, "feedd_key_uses_total{key=\"%s\"} %" PRIu64 "\n", auth->server_keys[i].name,
+                   atomic_load(&auth->server_keys[i].uses));
+}
+
+static struct server_key *find_key(const struct auth *auth, const struct token_digest *digest)
+{
+    for (size_t i = 0; i < auth->key_count; i++)
+        if (digests_match(&auth->server_keys[i].digest, digest))
+            return &auth->server_keys[i];
+    return NULL;
 }
 
 /* The caller releases the result. NULL if the token is not genuine. */
@@ -125,9 +168,12 @@ bool auth_check(const struct auth *auth, const char *header, size_t size,
         start++;
 
     struct token_digest digest = digest_of(auth, header + start, size - start);
-    if (!is_server_key(auth, &digest))
+    struct server_key *key = find_key(auth, &digest);
+    if (key == NULL)
         return check_user_token(auth, &digest, header + start, size - start, credential, error);
-    *credential = (struct credential){.is_server_key = true, .scopes = SCOPE_ALL};
+    atomic_fetch_add_explicit(&key->uses, 1, memory_order_relaxed);
+    *credential =
+        (struct credential){.is_server_key = true, .key_name = key->name, .rights = key->rights};
     return true;
 }
 
@@ -135,7 +181,7 @@ bool auth_check_access_token(const struct auth *auth, const char *token,
                              struct credential *credential, struct error *error)
 {
     struct token_digest digest = digest_of(auth, token, strlen(token));
-    if (is_server_key(auth, &digest))
+    if (find_key(auth, &digest) != NULL)
         return error_set(error, STATUS_UNAUTHORIZED,
                          "access_token takes only a user's JWT: a server key goes in the header");
     if (check_user_token(auth, &digest, token, strlen(token), credential, error))

@@ -7,7 +7,9 @@
 
 struct credential {
     bool is_server_key;
-    unsigned scopes;
+    const char *key_name;         /* it lives as long as the process serves */
+    unsigned rights;              /* a server key's */
+    unsigned scopes;              /* a JWT's */
     char user[USER_NAME_MAX + 1]; /* a JWT's subject */
     uint64_t valid_ms;            /* and for how long it still holds, up to a year */
 };
@@ -17,6 +19,9 @@ struct auth;
 
 struct auth *auth_new(const struct settings *settings, struct cache *tokens, bool serves_users);
 void auth_free(struct auth *auth);
+
+/* Adds how often each server key was used. */
+void auth_write_metrics(const struct auth *auth, struct buf *out);
 
 /* `header` is the value of Authorization, or NULL. After STATUS_PENDING, ask again soon. */
 bool auth_check(const struct auth *auth, const char *header, size_t size,

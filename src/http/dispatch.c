@@ -102,18 +102,42 @@ static bool authenticate(const struct route *route, struct request *request, str
     return auth_check(request->auth, header->data, header->size, &request->credential, error);
 }
 
-static bool choose_actor(const struct route *route, struct request *request, struct error *error)
+static unsigned rights_for(const struct route *route, bool names_user)
+{
+    enum right usual = strcmp(route->method, "GET") == 0 ? RIGHT_READ : RIGHT_WRITE;
+    if (route->ports == PORT_ADMIN || (route->flags & ROUTE_ERASES))
+        return RIGHT_ADMINISTER | (names_user ? usual : 0);
+    return route->callers == MODERATOR && !names_user ? RIGHT_MODERATE : usual;
+}
+
+static bool check_permission(const struct route *route, struct request *request, bool names_user,
+                             struct error *error)
+{
+    const struct credential *credential = &request->credential;
+    request->unusual.status = STATUS_OK;
+    if (!credential->is_server_key && !(credential->scopes & route->scope))
+        error_format(&request->unusual, STATUS_FORBIDDEN, "the token lacks the scope \"%s\"",
+                     scope_name(route->scope));
+    unsigned lacking =
+        credential->is_server_key ? rights_for(route, names_user) & ~credential->rights : 0;
+    if (lacking != 0)
+        error_format(&request->unusual, STATUS_FORBIDDEN, "the key lacks the right \"%s\"",
+                     right_name(lacking));
+    return (request->actor.moderates &&
+            (route->callers == MODERATOR || (route->flags & ROUTE_ALSO_MODERATES))) ||
+           request_check_usual(request, error);
+}
+
+static bool choose_actor(enum port port, const struct route *route, struct request *request,
+                         struct error *error)
 {
     const struct credential *credential = &request->credential;
     const char *named = target_value(&request->target, "user");
     if (route->callers == APP && (!credential->is_server_key || named != NULL))
         return error_set(error, STATUS_FORBIDDEN,
                          "only the app may do this: a server key, with no user");
-    if (route->ports == PORT_ADMIN && !credential->is_server_key)
+    if (port == PORT_ADMIN && !credential->is_server_key)
         return error_set(error, STATUS_FORBIDDEN, "the console needs a server key");
-    if (route->callers != APP && !(credential->scopes & route->scope))
-        return error_set(error, STATUS_FORBIDDEN, "the token lacks the scope \"%s\"",
-                         scope_name(route->scope));
     if (!credential->is_server_key && named != NULL && strcmp(named, credential->user) != 0)
         return error_set(error, STATUS_FORBIDDEN,
                          "user names someone other than the token's subject");
@@ -123,7 +147,16 @@ static bool choose_actor(const struct route *route, struct request *request, str
     if (viewer != NULL && (strcmp(viewer, "anonymous") != 0 || name != NULL))
         return error_set(error, STATUS_INVALID,
                          "viewer must be anonymous, and needs a server key with no user");
-    request->actor = (struct actor){.is_app = name == NULL && viewer == NULL};
+    const char *with = target_value(&request->target, "with");
+    bool is_app = name == NULL && viewer == NULL;
+    request->actor = (struct actor){
+        .is_app = is_app,
+        .moderates =
+            is_app ? credential->rights & RIGHT_MODERATE : credential->scopes & SCOPE_MODERATE,
+        .wants_own_hidden = with != NULL && strstr(with, "hidden") != NULL,
+    };
+    if (!check_permission(route, request, named != NULL, error))
+        return false;
     if (name == NULL && route->callers == USER)
         return error_set(error, STATUS_INVALID,
                          "user is missing: a server key needs ?user=ID here");
@@ -180,14 +213,15 @@ static bool make_room_for_page(const struct route *route, struct service *servic
     return false;
 }
 
-static bool admit(const struct route *route, struct request *request, struct error *error)
+static bool admit(enum port port, const struct route *route, struct request *request,
+                  struct error *error)
 {
     if (!make_room_for_page(route, request->service, error) ||
         !authenticate(route, request, error) || !service_check_schema(request->service, error))
         return false;
     if (!service_is_ready(request->service))
         return error_set(error, STATUS_UNAVAILABLE, "feedd has not reached PostgreSQL yet");
-    if (!choose_actor(route, request, error) || !check_account_status(request, error) ||
+    if (!choose_actor(port, route, request, error) || !check_account_status(request, error) ||
         !spend_quota(request, error))
         return false;
     if (request->body.size > REQUEST_BODY_MAX)
@@ -197,16 +231,30 @@ static bool admit(const struct route *route, struct request *request, struct err
            (strcmp(route->method, "GET") == 0 || make_room_for_write(route, request, error));
 }
 
+/* The console's pages reach the API on their own port, under /console/api. */
+static enum port strip_console_prefix(struct target *target)
+{
+    if (target->segment_count <= 2 || strcmp(target->segments[0], "console") != 0 ||
+        strcmp(target->segments[1], "api") != 0)
+        return PORT_ADMIN;
+    target->segment_count -= 2;
+    memmove(target->segments, target->segments + 2, target->segment_count * sizeof(char *));
+    return PORT_API;
+}
+
 bool dispatch(enum port port, struct request *request, struct error *error)
 {
     char methods[METHODS_SIZE] = "";
-    size_t index = find_route(port, request, methods);
+    size_t index = find_route(port == PORT_ADMIN ? strip_console_prefix(&request->target) : port,
+                              request, methods);
     if (index == route_count)
         return answer_without_route(port, request, methods, error);
     const struct route *route = routes[index];
+    if (port == PORT_ADMIN && (route->flags & ROUTE_STREAMS))
+        return error_set(error, STATUS_NOT_FOUND, "the console has no streams");
     exchange_set_route(request->exchange,
                        (struct route_label){route->method, route->path, index + 1});
-    if (route->callers != ANYONE && !admit(route, request, error))
+    if (route->callers != ANYONE && !admit(port, route, request, error))
         return false;
     request->variant = route->variant;
     return route->handle(request, error);

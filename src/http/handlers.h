@@ -56,11 +56,18 @@ enum asset {
     ASSET_STYLE,
     ASSET_MAIN,
     ASSET_DRAW,
+    ASSET_SESSION,
     ASSET_ICON,
 };
 
 handler_fn get_asset;
 handler_fn get_openapi;
+
+#define CONTENT_TYPE_HTML "text/html; charset=utf-8"
+#define CONTENT_TYPE_SCRIPT "text/javascript; charset=utf-8"
+
+/* Answers with a file that is built in, under the console's content security policy. */
+void send_asset(struct exchange *exchange, const char *type, const char *text);
 
 /* Once, before any thread starts: merges the OpenAPI documents of the parts that are on. */
 void assets_init(const struct settings *settings);

@@ -51,6 +51,7 @@ bool get_metrics(struct request *request, struct error *error)
     struct buf body = {0};
     metrics_write_counters(&body);
     route_metrics_write(&body);
+    auth_write_metrics(request->auth, &body);
     metrics_write_gauge(&body, "ready",
                         "Whether every PostgreSQL server was heard within a second.", !view.stale);
     metrics_write_gauge(&body, "nats_connected", "Whether NATS can be reached.",

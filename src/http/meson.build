@@ -5,6 +5,7 @@ assets = embed.process(
   'console/icon.svg',
   'console/index.html',
   'console/main.js',
+  'console/session.js',
   'console/style.css',
   'openapi.json',
   preserve_path_from: meson.current_source_dir(),

@@ -101,7 +101,7 @@ static void add_explanation(struct buf *out, const struct page *page)
 static void add_next(struct buf *out, const struct page *page)
 {
     if (is_chosen(page) ? page->position.since == 0
-                        : window_is_empty(&page->walk.window) && page->picked.count == 0) {
+                        : page_ends_walk(page) && page->picked.count == 0) {
         buf_add_string(out, "null");
         return;
     }

@@ -25,21 +25,28 @@ struct posting {
     struct publication publication;
 };
 
-/* Only the app's back end gets a hidden post by repeating its key. */
+/* Only the app's back end gets a post that has been taken down by repeating its key. */
 static void send_publication(void *exchange, const struct error *error)
 {
     static const struct error hidden = {STATUS_NOT_FOUND, "this repeats a post that is hidden"};
     struct posting *posting = exchange_state(exchange);
     struct publication *publication = &posting->publication;
-    if (error == NULL && publication->visible.post->hidden && !posting->by_server_key)
+    if (error == NULL && publication->visible.post->hidden &&
+        !publication->visible.post->links->traits.is_unreleased && !posting->by_server_key)
         error = &hidden;
     send_post(exchange, publication->created ? 201 : 200, &publication->visible, error);
 }
 
+static bool must_be_held(const struct request *request)
+{
+    return !request->credential.is_server_key &&
+           view_read(request->service->process->view).live.holds_posts;
+}
+
 static bool read_new_post(const struct request *request, struct draft *draft, struct error *error)
 {
-    static const char *const fields[] = {"text",      "data",       "key", "reply_to",
-                                         "repost_of", TRAIT_FIELDS, NULL};
+    static const char *const fields[] = {"text",      "data", "key",        "reply_to",
+                                         "repost_of", "held", TRAIT_FIELDS, NULL};
     json_t *object = request_object(request, fields, error);
     bool valid = object != NULL &&
                  draft_init(draft, object, request->service->process->hash_key, error) &&
@@ -56,6 +63,7 @@ bool create_post(struct request *request, struct error *error)
         content_fini(&draft.content);
         return false;
     }
+    draft.must_be_held = must_be_held(request);
     struct posting *posting = exchange_new_state(request->exchange, sizeof *posting);
     posting->by_server_key = request->credential.is_server_key;
     publish(request->service, &request->actor.user, &draft, retry_key[0] != '\0' ? retry_key : NULL,
@@ -95,16 +103,30 @@ bool get_post(struct request *request, struct error *error)
     return true;
 }
 
+static bool check_edit_rights(const struct request *request, const json_t *object,
+                              struct error *error)
+{
+    bool moderates = field_get(object, "hidden") != NULL;
+    bool has_reason = field_get(object, "reason") != NULL;
+    if ((moderates || field_get(object, "meta") != NULL) && !request->actor.is_app)
+        return error_set(error, STATUS_FORBIDDEN,
+                         "only the app may set hidden or meta: a server key, with no user");
+    if (has_reason && !moderates)
+        return error_set(error, STATUS_INVALID, "reason needs hidden");
+    return (!moderates || request_check_moderates(request, error)) &&
+           ((moderates && json_object_size(object) == 1U + has_reason) ||
+            request_check_usual(request, error));
+}
+
 static bool read_edit(const struct request *request, const json_t *object, struct post_edit *edit,
                       struct error *error)
 {
     if (!field_read_choice(object, "hidden", &edit->hidden, error) ||
-        !traits_read_reply_policy(object, &edit->reply_policy, error))
+        !traits_read_reply_policy(object, &edit->reply_policy, error) ||
+        !check_edit_rights(request, object, error) ||
+        !request_ruling(request, object, &edit->ruling, error))
         return false;
-    if ((edit->hidden != CHOICE_UNCHANGED || field_get(object, "meta") != NULL) &&
-        !request->actor.is_app)
-        return error_set(error, STATUS_FORBIDDEN,
-                         "only the app may set hidden or meta: a server key, with no user");
+    edit->ruling.holds_a_change = must_be_held(request);
     if (!content_read_data(object, "meta", META_MAX, &edit->meta, error))
         return false;
     if (!content_init(&edit->content, object, error)) {
@@ -123,7 +145,8 @@ static void send_edited_post(void *exchange, const struct error *error)
 
 bool patch_post(struct request *request, struct error *error)
 {
-    static const char *const fields[] = {"text", "data", "reply_policy", "hidden", "meta", NULL};
+    static const char *const fields[] = {"text", "data", "reply_policy", "hidden", "reason",
+                                         "meta", NULL};
     struct post_name name;
     struct post_edit edit;
     json_t *object =

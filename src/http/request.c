@@ -7,6 +7,28 @@
 #include "feed/source.h"
 #include "store/data/relations.h"
 
+bool request_check_usual(const struct request *request, struct error *error)
+{
+    return request->unusual.status == STATUS_OK ||
+           error_set(error, request->unusual.status, "%s", request->unusual.detail);
+}
+
+bool request_check_moderates(const struct request *request, struct error *error)
+{
+    return request->actor.moderates ||
+           error_set(error, STATUS_FORBIDDEN,
+                     request->actor.is_app ? "the key lacks the right \"moderate\""
+                                           : "only the app, or a token with the scope "
+                                             "\"moderate\", may do this");
+}
+
+bool request_ruling(const struct request *request, const json_t *object, struct ruling *ruling,
+                    struct error *error)
+{
+    *ruling = (struct ruling){request->actor.user, .key = request->credential.key_name};
+    return field_read_text(object, "reason", ruling->reason, REASON_MAX, error);
+}
+
 bool request_user(const struct request *request, const char *field, const char *name,
                   struct user *user, struct error *error)
 {
@@ -118,12 +140,18 @@ json_t *request_object(const struct request *request, const char *const *fields,
     return NULL;
 }
 
+json_t *request_optional_object(const struct request *request, const char *const *fields,
+                                struct error *error)
+{
+    return request->body.size > 0 ? request_object(request, fields, error) : json_object();
+}
+
 bool request_has_no_fields(const struct request *request, struct error *error)
 {
     static const char *const none[] = {NULL};
     if (request->body.size == 0)
         return true;
-    json_t *object = content_parse_object(request->body.data, request->body.size, none, error);
+    json_t *object = request_object(request, none, error);
     bool valid = object != NULL;
     json_decref(object);
     return valid;
@@ -147,17 +175,21 @@ bool request_retry_key(const struct request *request, char key[RETRY_KEY_MAX + 1
     return true;
 }
 
+bool request_until_in(const struct request *request, const json_t *object, int64_t *until_ms,
+                      struct error *error)
+{
+    return field_read_time(object, "until", until_ms, error) &&
+           (*until_ms == 0 || *until_ms > process_time_ms(request->service->process) ||
+            error_set(error, STATUS_INVALID, "until is in the past"));
+}
+
 bool request_until(const struct request *request, int64_t *until_ms, struct error *error)
 {
     static const char *const fields[] = {"until", NULL};
-    *until_ms = 0;
-    if (request->body.size == 0)
-        return true;
-    json_t *object = request_object(request, fields, error);
-    bool valid = object != NULL && field_read_time(object, "until", until_ms, error);
+    json_t *object = request_optional_object(request, fields, error);
+    bool valid = object != NULL && request_until_in(request, object, until_ms, error);
     json_decref(object);
-    return valid && (*until_ms == 0 || *until_ms > process_time_ms(request->service->process) ||
-                     error_set(error, STATUS_INVALID, "until is in the past"));
+    return valid;
 }
 
 bool request_walk(const struct request *request, struct walk *walk, struct error *error)
@@ -232,7 +264,7 @@ bool request_exclusions(const struct request *request, unsigned *exclude, struct
 bool request_with(const struct request *request, unsigned *with, struct error *error)
 {
     static const struct words words = {
-        "liked,reposted,bookmarked,reactions,vote,parent,previews,profiles"};
+        "liked,reposted,bookmarked,reactions,vote,parent,previews,profiles,hidden"};
     if (!read_flags(request, "with", &words, with, error))
         return false;
     return !(*with & WITH_OWN) || actor_is_user(&request->actor) ||

@@ -5,6 +5,7 @@
 #include "feed/entry.h"
 #include "feed/feed.h"
 #include "feed/relation.h"
+#include "feed/ruling.h"
 #include "http/auth.h"
 #include "http/exchange.h"
 #include "http/target.h"
@@ -55,10 +56,19 @@ struct request {
     int variant; /* the route's, where several share a handler */
     struct credential credential;
     struct actor actor;
+    struct error unusual; /* what would have refused a caller who only moderates */
 };
 
 /* Either answers the exchange, now or later, or returns false for the caller to send `error`. */
 typedef bool handler_fn(struct request *request, struct error *error);
+
+/* On a route that also moderates: for what is no moderation, and for what is. */
+bool request_check_usual(const struct request *request, struct error *error);
+bool request_check_moderates(const struct request *request, struct error *error);
+
+/* Who the caller is, and the field "reason" of `object`, which may be NULL. */
+bool request_ruling(const struct request *request, const json_t *object, struct ruling *ruling,
+                    struct error *error);
 
 /* Makes a user of a name in the request, which `field` names in an error. */
 bool request_user(const struct request *request, const char *field, const char *name,
@@ -95,12 +105,20 @@ json_t *request_object(const struct request *request, const char *const *fields,
 /* For a write that takes no fields: the body is empty, or an empty object. */
 bool request_has_no_fields(const struct request *request, struct error *error);
 
+/* As request_object(), where an empty body stands for an empty object. */
+json_t *request_optional_object(const struct request *request, const char *const *fields,
+                                struct error *error);
+
 /* The header Idempotency-Key. `key` is empty without one. */
 bool request_retry_key(const struct request *request, char key[RETRY_KEY_MAX + 1],
                        struct error *error);
 
 /* For a write that can end by itself: the body is empty, or has a time to come as "until". */
 bool request_until(const struct request *request, int64_t *until_ms, struct error *error);
+
+/* The same from a body that has other fields too. */
+bool request_until_in(const struct request *request, const json_t *object, int64_t *until_ms,
+                      struct error *error);
 
 /* The parameters `cursor` and `since` of a list that is ordered by id. */
 bool request_walk(const struct request *request, struct walk *walk, struct error *error);

@@ -14,12 +14,16 @@ enum callers {
     USER_OR_APP, /* a JWT, or a server key with or without ?user= */
     USER,        /* a JWT, or a server key with ?user= */
     APP,         /* a server key without ?user= */
+    MODERATOR,   /* one who moderates all, or a user whose role in a group the handler checks */
 };
 
 enum route_flag {
     ROUTE_STREAMS = 1 << 0, /* it takes ?access_token= */
     ROUTE_POSTS = 1 << 1,   /* it is refused while delivery is too far behind */
     ROUTE_SHEDS = 1 << 2,   /* it reads a timeline, and is refused while too many do */
+    ROUTE_ERASES = 1 << 3,  /* a key needs the right to administer */
+    ROUTE_ALSO_MODERATES =
+        1 << 4, /* one who only moderates gets in too; see request_check_usual() */
 };
 
 struct route {

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/steps.h"
+#include "base/timestamp.h"
 #include "feed/fields.h"
 #include "http/handlers.h"
 #include "service/read/read_user.h"
@@ -26,6 +27,7 @@ struct user_answer {
     bool is_list;
     int status;
     struct user_change change;
+    struct ruling ruling;
     char *data;
     size_t count;
     struct shown_user users[];
@@ -36,6 +38,7 @@ static void change(void *context)
     struct user_answer *answer = context;
     answer->change.user = answer->users->user;
     answer->change.data = answer->data;
+    answer->change.ruling = &answer->ruling;
     answer->users->seen.access.is_app = true;
     change_user(exchange_service(answer->exchange), &answer->change, &answer->users->seen.profile,
                 AWAIT(&answer->steps));
@@ -86,13 +89,16 @@ static json_t *render_user(const struct user_answer *answer, const struct shown_
     const struct shown_counts *counts = &user->counts;
     struct account_status status = profile->account_status;
     const char *data = user->account.data;
-    return json_pack(
-        "{s:s, s:I, s:I, s:I, s:b, s:s, s:o*, s:s*, s:o*}", "id", user->user.name, "followers",
-        (json_int_t)counts->followers, "following", (json_int_t)counts->following, "posts",
-        (json_int_t)counts->posts, "private", status.is_private && status.state != USER_ERASED,
-        "state", user_state_name(status.state), "data",
-        data != NULL ? json_loads(data, 0, NULL) : NULL, "delivery",
-        answer->with_delivery ? delivery : NULL, "partial", counts->partial ? json_true() : NULL);
+    bool has_end = user->account.suspended_until_ms != 0 && answer->actor.is_app;
+    struct timestamp until = timestamp_format(user->account.suspended_until_ms);
+    return json_pack("{s:s, s:I, s:I, s:I, s:b, s:s, s:s*, s:o*, s:s*, s:o*}", "id",
+                     user->user.name, "followers", (json_int_t)counts->followers, "following",
+                     (json_int_t)counts->following, "posts", (json_int_t)counts->posts, "private",
+                     status.is_private && status.state != USER_ERASED, "state",
+                     user_state_name(status.state), "until", has_end ? until.text : NULL, "data",
+                     data != NULL ? json_loads(data, 0, NULL) : NULL, "delivery",
+                     answer->with_delivery ? delivery : NULL, "partial",
+                     counts->partial ? json_true() : NULL);
 }
 
 static json_t *render_answer(const struct user_answer *answer)
@@ -157,15 +163,34 @@ bool get_users(struct request *request, struct error *error)
     return true;
 }
 
+static bool read_ruling(const struct request *request, const json_t *object,
+                        struct user_answer *answer, struct error *error)
+{
+    const struct user_change *wanted = &answer->change;
+    struct ruling *ruling = &answer->ruling;
+    bool is_usual = !wanted->sets_state || wanted->is_private != CHOICE_UNCHANGED ||
+                    field_get(object, "data") != NULL;
+    if (!request_ruling(request, object, ruling, error) ||
+        !request_until_in(request, object, &ruling->until_ms, error))
+        return false;
+    if (ruling->until_ms != 0 && !(wanted->sets_state && wanted->state == USER_SUSPENDED))
+        return error_set(error, STATUS_INVALID, "until needs the state suspended");
+    if (ruling->reason[0] != '\0' && !wanted->sets_state)
+        return error_set(error, STATUS_INVALID, "reason needs state");
+    return (!wanted->sets_state || request_check_moderates(request, error)) &&
+           (!is_usual || request_check_usual(request, error));
+}
+
 bool patch_user(struct request *request, struct error *error)
 {
-    static const char *const fields[] = {"private", "state", "data", NULL};
+    static const char *const fields[] = {"private", "state", "until", "reason", "data", NULL};
     struct user_answer *answer = new_answer(request, 1, 200);
     struct user_change *wanted = &answer->change;
     json_t *object = request_object(request, fields, error);
     bool valid = object != NULL &&
                  field_read_choice(object, "private", &wanted->is_private, error) &&
                  field_read_state(object, &wanted->sets_state, &wanted->state, error) &&
+                 read_ruling(request, object, answer, error) &&
                  content_read_data(object, "data", ACCOUNT_DATA_MAX, &answer->data, error);
     json_decref(object);
     if (valid && wanted->is_private == CHOICE_UNCHANGED && !wanted->sets_state &&
@@ -180,5 +205,6 @@ bool erase_user(struct request *request, struct error *error)
     answer->change = (struct user_change){
         .is_private = CHOICE_UNCHANGED, .sets_state = true, .state = USER_ERASING};
     return request_has_no_fields(request, error) &&
+           request_ruling(request, NULL, &answer->ruling, error) &&
            answer_for_path(request, answer, steps_to_change, error);
 }

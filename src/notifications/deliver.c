@@ -81,9 +81,20 @@ static void choose_among_many(void *context)
     }
 }
 
+/* A post that was held may have been released since the last tick. */
+static void forget_if_hidden(struct cache *posts, const struct group *group)
+{
+    bool is_of_post = group->type >= NOTIFY_REPLY && group->type <= NOTIFY_MENTION;
+    struct rendered_post *post = is_of_post ? cache_find(posts, group->subject) : NULL;
+    if (post != NULL && post->hidden)
+        cache_invalidate(posts, group->subject);
+    cached_release(post);
+}
+
 static void filter(void *context)
 {
     struct filtered *op = context;
+    forget_if_hidden(op->service->process->posts, &op->shown->group);
     int64_t user = op->news->recipient;
     op->recipient =
         (struct recipient){recipient_viewer(user, op->follows), .inbox = &op->stored.inbox};

@@ -8,6 +8,7 @@
 static const struct migration_task indexes[] = {
     {"entries_reactors", .index = SQL_INDEX_OF_REACTORS},
     {"author_posts_reposters", .index = SQL_INDEX_OF_REPOSTERS},
+    {"relations_new_followers", .index = SQL_INDEX_OF_NEW_FOLLOWERS}, /* without imported ones */
     {0},
 };
 

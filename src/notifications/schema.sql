@@ -66,3 +66,6 @@ entries (target, since, owner) WHERE collection - :COLLECTION_REACTIONS = 0 AND 
 
 -- name: index_of_reposters
 author_posts (repost_of, id, author) WHERE -plain::int4 < 0
+
+-- name: index_of_new_followers
+relations (shard, owner, followed, other) WHERE followed + 0 > 0 AND followed % :ID_NODES < :ID_FIRST_IMPORT_NODE

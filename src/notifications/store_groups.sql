@@ -54,7 +54,8 @@ ORDER BY id DESC, author DESC
 
 -- name: followers_of_day
 SELECT followed, other, false FROM relations
-WHERE (shard, owner) = (shard_of(q.owner), q.owner) AND followed > 0 AND NOT is_imported(followed)
+WHERE (shard, owner) = (shard_of(q.owner), q.owner)
+  AND followed + 0 > 0 AND followed % :ID_NODES < :ID_FIRST_IMPORT_NODE
   AND followed >= id_at(q.subject * :DAY_MS)
   AND (followed, other) <= (least(q.since, id_at((q.subject + 1) * :DAY_MS) - 1), q.actor)
 ORDER BY followed DESC, other DESC

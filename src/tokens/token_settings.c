@@ -16,9 +16,10 @@ bool token_settings_check(struct settings *settings, const char *path, struct bu
             settings, path, mistakes, "auth.jwks_url",
             "needs auth.jwt_issuer and auth.jwt_audience, since a provider signs the "
             "tokens of other apps too");
+    unsigned scopes;
     if (settings->auth.default_scope != NULL &&
-        !scope_parse(settings->auth.default_scope, &(unsigned){0}))
+        (!scope_parse(settings->auth.default_scope, &scopes) || (scopes & SCOPE_MODERATE)))
         settings_add_mistake(settings, path, mistakes, "auth.default_scope",
-                             "must be a list of " SCOPE_NAMES);
+                             "must be a list of read, react, graph and post");
     return mistakes->size == before;
 }

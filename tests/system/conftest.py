@@ -13,6 +13,7 @@ import uuid
 import pytest
 
 from harness.stack import ENVIRONMENT, SETTINGS, stack_in
+from harness.tokens import KEY_SETTINGS
 from lib import reaper
 
 
@@ -49,9 +50,10 @@ def shared_stack(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def social_stack(tmp_path_factory):
-    """Like the shared stack, with kinds of reactions, which add a member to every post's counts."""
+    """Like the shared stack, with named keys and kinds of reactions, which show in all counts."""
+    settings = {**SETTINGS, **KEY_SETTINGS, "reactions.kinds": "heart, wow 🎉"}
     with stack_in(tmp_path_factory.mktemp("social")) as stack:
-        yield stack.up({**SETTINGS, "reactions.kinds": "heart, wow 🎉"}, api=2).without_fsync()
+        yield stack.up(settings, api=2).without_fsync()
 
 
 @pytest.fixture(scope="session")

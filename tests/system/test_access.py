@@ -10,12 +10,15 @@ import pytest
 
 from harness import invalid, problem
 from harness.bell import notify
-from harness.routes import GUARDED_ROUTES, PUBLIC, ROUTES, is_the_apps, stored
-from harness.tokens import SCOPES, sign
+from harness.moderation import report
+from harness.routes import GUARDED_ROUTES, PUBLIC, ROUTES, is_the_apps, is_the_moderators, stored
+from harness.tokens import KEYS, SCOPES, sign
 
 BLANKS = dict(post="1", reply="1", key="k", user="a", name="a", phrase="a", kind="heart")
-BLANKS["notification"] = "1"
+BLANKS |= {"notification": "1", "report": "1"}
 EVERY_SCOPE = " ".join(SCOPES)
+MODERATORS_ROUTES = list(filter(is_the_moderators, GUARDED_ROUTES))
+OTHER_ROUTES = [route for route in GUARDED_ROUTES if route not in MODERATORS_ROUTES]
 every_route = pytest.mark.parametrize("route", GUARDED_ROUTES, ids=str)
 
 
@@ -30,9 +33,17 @@ def scope_for(route):
     last = route.pattern.removesuffix("/{}").rpartition("/")[2]
     if last in ("like", "marker", "bookmark", "pin", "reactions", "vote", "mute"):
         return "react"
-    if route.pattern.startswith("notifications"):
+    if route.pattern.startswith(("notifications", "reports")):
         return "react"
     return "post" if route.pattern.startswith(("post", "users")) else "graph"
+
+
+def right_for(route):
+    if is_the_moderators(route):
+        return "moderate"
+    if route.method == "DELETE" and is_the_apps(route):
+        return "administer"
+    return "read" if route.method == "GET" else "write"
 
 
 def changes_a_post(route):
@@ -69,7 +80,11 @@ class Scene:
         self.client, self.route, api = client, route, stack.api
         self.secret = stack.setting("auth.jwt_secrets")
         self.owner, self.other, self.name = user("owner"), user("other"), user("name")
-        self.post = api.post(self.owner, key="k", poll={"options": ["yes", "no"]})["id"]
+        self.api, fields = api, {"key": "k", "poll": {"options": ["yes", "no"]}}
+        if is_the_moderators(route):
+            fields["group"] = api.make_group(self.name, self.owner)
+        self.post = api.post(self.owner, **fields)["id"]
+        self.report = "report" in route.blanks() and report(api, self.other, post=self.post)
         self.reply = "reply" in route.blanks() and api.post(self.other, reply_to=self.post)["id"]
         self.notification = "notification" in route.blanks() and notify(api, self.owner, "prize")
         if route.pattern.startswith("groups/"):
@@ -87,6 +102,7 @@ class Scene:
         route = self.route
         named = self.owner if route.pattern.startswith(("users/", "groups/")) else self.other
         posts = {"post": self.post, "reply": self.reply, "notification": self.notification}
+        posts["report"] = self.report
         response = self.client.request(
             route.method,
             route.path(**BLANKS | {"user": named, "name": self.name, **posts}),
@@ -124,8 +140,17 @@ def test_who_may_not_is_refused_and_changes_nothing(stack, new_scene, route):
         for user in [None, owner]:
             problem(scene.call(token, user), 401, "unauthorized")
 
+    right = right_for(route)
+    named = None if is_the_apps(route) or is_the_moderators(route) else owner
+    problem(scene.call(KEYS[f"no_{right}"], named), 403, "forbidden", right)
+    if is_the_moderators(route):
+        problem(scene.call(scene.jwt(EVERY_SCOPE)), 403, "forbidden", "moderat")
+        problem(scene.call(stack.key, owner), 403, "forbidden", "moderat")
+        assert stored(stack) == before
+        return
+
     if is_the_apps(route):
-        problem(scene.call(scene.jwt(EVERY_SCOPE)), 403, "forbidden", "the app")
+        problem(scene.call(scene.jwt(f"{EVERY_SCOPE} moderate")), 403, "forbidden", "the app")
         problem(scene.call(stack.key, owner), 403, "forbidden", "the app")
         assert stored(stack) == before
         return
@@ -134,6 +159,9 @@ def test_who_may_not_is_refused_and_changes_nothing(stack, new_scene, route):
     lacking = [scope for scope in SCOPES if scope != needed]
     for scope in [*lacking, " ".join(lacking), *([None] if needed != "read" else [])]:
         problem(scene.call(scene.jwt(scope)), 403, "forbidden", needed)
+
+    if route.pattern != "groups/{}/members":
+        problem(scene.call(scene.jwt("moderate")), 403, "forbidden", needed)
 
     stranger = sign(secret, "stranger", scope=EVERY_SCOPE)
     problem(scene.call(stranger, owner), 403, "forbidden", "user")
@@ -145,16 +173,17 @@ def test_who_may_not_is_refused_and_changes_nothing(stack, new_scene, route):
     assert stored(stack) == before
 
 
-@every_route
+@pytest.mark.parametrize("route", OTHER_ROUTES, ids=str)
 def test_who_may_is_served(stack, new_scene, route, user):
     stranger = sign(stack.setting("auth.jwt_secrets"), user("stranger"), scope=EVERY_SCOPE)
+    key = KEYS[f"only_{right_for(route)}"]
     callers = {
         "the scope": lambda scene: scene.call(scene.jwt(scope_for(route))),
         "naming oneself": lambda scene: scene.call(scene.jwt(EVERY_SCOPE), scene.owner),
-        "the key for a user": lambda scene: scene.call(stack.key, scene.owner),
+        "the key for a user": lambda scene: scene.call(key, scene.owner),
     }
     if is_the_apps(route) or not needs_a_user(route):
-        callers["the app"] = lambda scene: scene.call(stack.key)
+        callers["the app"] = lambda scene: scene.call(key)
     if not is_for_the_owner_alone(route):
         callers["another user"] = lambda scene: scene.call(stranger)
     for caller in ["the app"] if is_the_apps(route) else callers:
@@ -164,12 +193,39 @@ def test_who_may_is_served(stack, new_scene, route, user):
         stack.drain()  # or an erasure would change the tables under the next test
 
 
+@pytest.mark.parametrize("route", MODERATORS_ROUTES, ids=str)
+def test_a_moderator_is_served_and_a_groups_own_only_inside_it(stack, new_scene, route, user):
+    scene, name, elsewhere = new_scene(), user("moderator"), user("group")
+    assert scene.call(KEYS["only_moderate"]).is_success
+    assert scene.call(sign(scene.secret, name, scope="moderate")).is_success
+
+    scene, token = new_scene(), sign(scene.secret, name, scope="read graph")
+    scene.api.put(None, f"/post/{scene.api.post(scene.owner, group=scene.name)['id']}/hidden")
+    scene.api.post(scene.owner, group=scene.name, held=True)
+    report(scene.api, scene.other, post=scene.post)
+    scene.api.make_group(elsewhere)
+    scene.api.put(None, f"/groups/{elsewhere}/members/{name}", role="moderator")
+    before, is_a_list = stored(stack), not route.blanks()
+    is_beyond_groups = route.pattern.endswith(("users", "suspended"))
+    for outside in scene.call(token), scene.call(stack.key, name):
+        assert outside.is_success == (is_a_list and not is_beyond_groups)
+        assert scene.owner not in outside.text
+    assert stored(stack) == before
+
+    scene.api.put(None, f"/groups/{scene.name}/members/{name}", role="moderator")
+    problem(scene.call(sign(scene.secret, name, scope="react post")), 403, "forbidden", "scope")
+    for inside in scene.call(token), scene.call(KEYS["no_moderate"], name):
+        assert inside.is_success != is_beyond_groups
+        assert (scene.owner in inside.text) == (not is_beyond_groups) or not is_a_list
+    stack.drain()
+
+
 @every_route
 def test_a_suspended_users_token_is_refused(stack, new_scene, route):
     scene = new_scene()
     stack.api.set_user(scene.owner, state="suspended")
     code = "forbidden" if is_the_apps(route) else "suspended"
-    problem(scene.call(scene.jwt(EVERY_SCOPE)), 403, code)
+    problem(scene.call(scene.jwt(f"{EVERY_SCOPE} moderate")), 403, code)
 
 
 def test_each_port_serves_only_its_own_routes(stack, api):
@@ -216,7 +272,7 @@ def test_no_route_gives_a_stranger_any_of_a_restricted_thread(stack, api, user, 
     stack.drain()
     assert SECRET in api.get(f"/post/{post}/thread", friend).text
 
-    everything = "liked,reposted,bookmarked,reactions,vote,parent,previews,profiles"
+    everything = "liked,reposted,bookmarked,reactions,vote,parent,previews,profiles,hidden"
     for route, target in itertools.product(GUARDED_ROUTES, [post, reply, comment, quoted]):
         names_a_post = bool({"post", "key"} & set(route.blanks()))
         is_read = route.method == "GET" and route.pattern != "feed/stream"

@@ -10,7 +10,7 @@ import struct
 import pytest
 
 from harness import eventually, expect, invalid, problem
-from harness.routes import GUARDED_ROUTES, is_the_apps, stored
+from harness.routes import GUARDED_ROUTES, is_the_apps, is_the_moderators, stored
 from harness.wire import Http1, Http2
 
 # These are as they stand in a URL.
@@ -28,6 +28,10 @@ BAD_PARAMETERS = {
     "viewer": ["", "bob"],
     "feed": ["", "feed", "/bookmarks", "/feed?limit=1", "/topics/%2500/posts"],
     "types": ["", "like,"],
+    "state": ["", "shut"],
+    "role": ["", "king"],
+    "group": [""],
+    "about": [""],
     "colour": ["red"],
 }
 BAD_BODIES = {b"hello": "JSON", b"[]": "object", b'{"colour": 1}': "colour", b"{\xff}": "JSON"}
@@ -54,8 +58,8 @@ def post(api, user):
 def test_every_part_of_a_request_is_checked(api, user, post, route):
     named = post["author"] if route.pattern.startswith("users/") else user()
     blanks = {"post": post["id"], "key": "k", "user": named, "reply": post["id"]}
-    blanks |= {"name": "a", "phrase": "a", "kind": "heart", "notification": "1"}
-    query = {} if is_the_apps(route) else {"user": post["author"]}
+    blanks |= {"name": "a", "phrase": "a", "kind": "heart", "notification": "1", "report": "1"}
+    query = {} if is_the_apps(route) or is_the_moderators(route) else {"user": post["author"]}
     query |= route.query(post["id"], named)
 
     def send(path=route.path(**blanks), tail="", content=None, **changes):
@@ -72,7 +76,7 @@ def test_every_part_of_a_request_is_checked(api, user, post, route):
         for value in [*values, *NEVER_VALID[2:4], NEVER_VALID[-1], "a%00"]:
             invalid(send(**{name: value}), name)
     if not is_the_apps(route):
-        invalid(send(tail="&user=b"), "more than once")
+        invalid(send(tail="&user=b", user=post["author"]), "more than once")
     invalid(send(tail="&id=a" * 129), "parameters")
     invalid(send(tail="&" * 49 * 1024), "URL")
 

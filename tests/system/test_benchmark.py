@@ -15,11 +15,11 @@ from benchmark import Failure, app_rows, figures, traffic, upgrade_rows, visits 
 from benchmark.window import Window  # noqa: E402
 
 ROWS = "app app-low app-scale app-peak app-overload warm h2load gzip tokens feeds groups threads"
-ROWS += " app-notifications badge"
+ROWS += " app-notifications badge reports"
 ROWS += " textbook scale celebrities processes mixed cold floor posts delivery bytes"
 ROWS += " audience skew cluster likes streams latency reload memory overload limits import"
 ROWS += " upgrade celebrity-bell sweep reshard"
-SOME_ROWS = "app warm posts streams sweep"
+SOME_ROWS = "warm posts"
 
 
 @pytest.mark.parametrize(
@@ -35,6 +35,8 @@ def test_the_rows_give_figures_and_the_sweep_a_curve(tmp_path, rows):
     assert list(report["rows"]) == rows.split()
     for row in report["rows"].values():
         assert row and all(each["values"] and each["name"] in table for each in row)
+    if "sweep" not in rows:
+        return
     deliveries = {point["threshold"]: point["deliveries_per_second"] for point in report["sweep"]}
     assert deliveries[0] == 0 < deliveries[max(deliveries)]
     assert ElementTree.parse(tmp_path / "curve.svg").findall(".//{*}polyline")

@@ -6,19 +6,16 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from selenium.webdriver import ActionChains, Keys
 
-from harness import Client, eventually, expect, invalid, problem, run
+from harness import eventually, expect, invalid, problem, run
 from harness.browser import chromium, set_viewport
+from harness.moderation import actions, queue, report
 from harness.receiver import SECRETS, Receiver
 from harness.routes import ROUTES
 from harness.scene import Scene
+from harness.tokens import KEY_SETTINGS, KEYS
 
 DATA_ROUTES = [r for r in ROUTES if r.pattern.startswith("console/") and "." not in r.pattern]
 MARKUP = "<img src=x onerror=\"document.title='run'\"></p><script>document.title='run'</script>"
-
-
-def console(stack, token, process="api0"):
-    url = f"http://127.0.0.1:{stack.port(f'{process}-admin')}"
-    return Client(url, token, http1=True, http2=False)
 
 
 def test_data_and_actions_need_the_server_key(stack, user):
@@ -26,11 +23,11 @@ def test_data_and_actions_need_the_server_key(stack, user):
     jwt = stack.token(name, "read post graph react")
     assert len(DATA_ROUTES) >= 8
     for token, status, code in (None, 401, "unauthorized"), (jwt, 403, "forbidden"):
-        with console(stack, token) as stranger:
+        with stack.console(token) as stranger:
             for route in DATA_ROUTES:
                 body = {"text": "hello", "threshold": 1} if route.method == "POST" else None
                 problem(stranger.request(route.method, route.path(), json=body), status, code)
-    with console(stack, stack.key) as operator:
+    with stack.console(stack.key) as operator:
         for body in {}, {"threshold": -1}, {"threshold": "1"}, {"threshold": 1, "cap": 1}:
             invalid(operator.request("POST", "/console/threshold", json=body))
         missing = operator.request("POST", "/console/rollback", json={"version": 999})
@@ -44,7 +41,7 @@ def test_a_worker_has_the_console_too_and_its_data_is_feedctls(new_stack):
     posts = scene.post(scene.ann) + scene.post(scene.star)
     stack.drain()
     scene.evict()  # a rebuilt timeline has the pulled posts too
-    with console(stack, stack.key, "worker0") as operator:
+    with stack.console(stack.key, "worker0") as operator:
         feed = expect(operator.get("/console/feed", scene.reader), 200)
         marks = {post["id"]: how for post, how in zip(feed["page"]["posts"], feed["deliveries"])}
         assert marks == dict(zip(posts, ["pushed", "pulled"]))
@@ -63,7 +60,7 @@ def test_long_queries_are_bounded_and_hold_up_neither_ticks_nor_a_clean_stop(new
     waiting = "SELECT pid FROM pg_locks WHERE NOT granted AND relation = 'posts'::regclass"
 
     def ask():
-        with console(stack, stack.key) as operator:
+        with stack.console(stack.key) as operator:
             return operator.get("/console/shards")
 
     def start_six(pool, blocker):
@@ -200,3 +197,58 @@ def test_the_webhook_shows_its_lag_and_its_last_error(new_stack):
         page.wait_for("#webhook-note", "status 500")
         receiver.answer = 204
         page.wait_for("#webhook-lag", "up to date")
+
+
+def test_a_moderator_works_the_queue_and_looks_into_a_user_by_keyboard(new_stack):
+    stack = new_stack(KEY_SETTINGS, pg=1)
+    api, rude = stack.api, "<i>rude?#"
+    api.follow("ann", rude)
+    first = api.post("ann", "a kind question")["id"]
+    post = api.post(rude, MARKUP + "w" * 300, reply_to=first)["id"]
+    api.post("cy", "calm down", reply_to=post)
+    held = api.post("cy", "waiting", held=True)["id"]
+    report(api, "ann", "<b>abuse", text=MARKUP, post=post)
+    report(api, "ann", user="cy")
+    stack.drain()
+    with chromium() as browser:
+        page = Page(browser)
+        set_viewport(browser, 360, 740)
+        browser.get(f"{stack.env['FEEDD_ADMIN_URL']}/moderation")
+        page.tab_to("#key")
+        page.press(KEYS["no_write"], Keys.ENTER)
+        page.wait_for(".chosen .acts", "Dismiss")
+        page.press("j")
+        page.wait_for(".chosen .acts", "Hide")
+        assert page.texts(".thread p") == ["a kind question", MARKUP + "w" * 300, "calm down"]
+        assert page.texts(".reports p") == [MARKUP] and "<b>abuse 1" in page.texts(".chosen .badge")
+        page.press("u")
+        page.wait_for("[aria-label=Followers]", "ann")
+        page.wait_for("[aria-label=Notifications]", "reply: cy")
+        page.wait_for("[aria-label='Home feed']", MARKUP)
+        assert browser.execute_script("return document.documentElement.scrollWidth") == 360
+        assert browser.title == "feedd: moderation"
+        assert not page.texts("main img, main script, main i, main b b, .badge b")
+
+        page.press("w", "just shouting", Keys.ENTER, "h")
+        page.wait_for("#queue-note", "Hide")
+        assert api.show(None, post)["hidden_reason"] == "just shouting" and len(queue(api)) == 1
+        page.tab_to("#name")
+        page.press(Keys.END, Keys.BACKSPACE * len(rude), "ann", Keys.ENTER)
+        page.wait_for("[aria-label=Posts]", "a kind question")
+        page.tab_to("#why-post")
+        page.press(post, Keys.ENTER)
+        page.wait_for("#verdict", "has hidden it")
+        page.press(Keys.ESCAPE, "z")
+        page.wait_for("#queue-note", "undone")
+        done, undone = ["post.hidden", "report.resolved"], ["post.shown", "report.reopened"]
+        assert actions(api, rude) == done + undone
+
+        page.tab_to("#list")
+        page.press(Keys.ARROW_DOWN)
+        page.wait_for(".case", "waiting")
+        page.tab_to(".case")
+        page.wait_for(".chosen .acts", "Release")
+        page.press("a")
+        page.wait_for("#queue-note", "Release")
+        assert "hidden" not in api.show("ann", held)
+        assert not any(page.texts("main .problem")) and browser.get_log("browser") == []

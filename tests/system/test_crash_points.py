@@ -127,6 +127,7 @@ def test_a_worker_dies_at_each_point(new_stack):
     assert stack.api.profile(scene.bob)["state"] == "erased" and not find_text(stack, scene.bob)
 
 
+@pytest.mark.long
 def test_a_release_build_has_no_crash_points(tmp_path):
     def points_in(build):
         code = b"".join(path.read_bytes() for path in build.glob("src/**/*.p/*.o"))

@@ -43,7 +43,15 @@ def test_each_act_is_one_event_in_its_order(api, user, news):
     for hidden in True, False:
         api.edit(None, post, hidden=hidden)
     shown = api.show(None, post)
-    assert news() == [(f"post.{what}", shown) for what in ("created", "edited", "hidden", "shown")]
+    ruling = {"key": "server_keys.1", "post": post, "user": ann}
+    assert news() == [
+        ("post.created", shown),
+        ("post.edited", shown),
+        ("moderation.logged", ruling | {"action": "post.hidden"}),
+        ("post.hidden", shown),
+        ("moderation.logged", ruling | {"action": "post.shown"}),
+        ("post.shown", shown),
+    ]
 
     paths = [f"/post/{post}/like", f"/post/{post}/reactions/heart", f"/following/{ann}"]
     for path in paths:

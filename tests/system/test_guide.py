@@ -1,4 +1,4 @@
-"""Runs the examples of docs/integration.md and docs/apps.md as they stand."""
+"""Runs the examples of the guides as they stand."""
 
 import http.server
 import os
@@ -19,7 +19,7 @@ def examples(language, page="integration"):
     return "\n".join(re.findall(rf"^```{language}\n(.*?)^```", guide, re.MULTILINE | re.DOTALL))
 
 
-@pytest.mark.parametrize("page", ["integration", "apps"])
+@pytest.mark.parametrize("page", ["integration", "apps", "moderation"])
 def test_the_shell_examples_print_what_their_comments_say(new_stack, page):
     stack, script = new_stack(), examples("sh", page)
     env = {**stack.env, "no_proxy": "*"}

@@ -1,8 +1,9 @@
 """Seeded random steps through every kind of feed and rule, compared with harness/feeds.sql.
 
 All writes go to one API, where each holds at once. After a drain, every feed of either API must be
-what its SQL statement gives. Each user also has a stream of one feed, which must have brought what
-stayed in that feed, and taken back all that did not. Notifications and badges are compared too.
+what its SQL statement gives. Each user also streams and polls one feed. Both must have brought what
+was posted or released and stayed in that feed, and the stream must have taken back all that did
+not. Notifications and badges are compared too.
 """
 
 import random
@@ -16,6 +17,7 @@ import pytest
 from harness import expect
 from harness.bell import badge, choose, notifications, see_all
 from harness.events import Listener
+from harness.moderation import release
 from harness.social import shape, thread
 
 SQL_FILE = Path(__file__).parent / "harness/feeds.sql"
@@ -53,6 +55,7 @@ class Client:
         self.stream = None
         self.connect()
         self.stream.read()
+        self.arrived, self.newer = set(), run.api.page(viewer, PATHS[kind].format(name))["newer"]
 
     def connect(self):
         viewer, kind, name = self.feed
@@ -65,6 +68,7 @@ class Client:
     def note_feed(self, new=None):
         feed = set(self.run.expected(*self.feed))
         self.owed = (self.owed | {new}) & feed
+        self.arrived = (self.arrived | {new}) & feed
         self.allowed |= feed
         return feed
 
@@ -89,8 +93,18 @@ class Client:
             self.held = {post["id"]: post for page in pages for post in page["posts"]}
         self.run.taken_back += max(before - len(self.held), 0)
 
+    def check_poll(self, feed):
+        viewer, kind, name = self.feed
+        api = self.run.chance.choice(self.run.stack.apis)
+        query = {"repeats": True} if kind == "home" else {}
+        pages = api.pages(viewer, PATHS[kind].format(name), 4, since=self.newer, **query)
+        polled = [post["id"] for page in pages for post in page["posts"]]
+        assert self.arrived <= set(polled) <= feed and len(set(polled)) == len(polled), self.feed
+        self.arrived, self.newer = set(), pages[0]["newer"]
+
     def check(self):
         feed = self.note_feed()
+        self.check_poll(feed)
         while self.owed or self.held.keys() - feed:
             try:
                 self.apply(self.stream.next())
@@ -106,7 +120,7 @@ class Run:
         self.db.row_factory = sqlite3.Row
         self.db.executescript(SQL["tables"])
         self.groups, self.streamed, self.taken_back, self.new_post = [], 0, 0, None
-        self.steps = self.notified = 0
+        self.steps = self.notified = self.released = 0
         for name in NAMES:
             self.sql("INSERT INTO users (name) VALUES (?)", name)
             self.choose("list_members", name, name, True)
@@ -155,13 +169,14 @@ class Run:
             return None
         id = self.new_post = int(expect(response, 201)["id"])
         self.sql(
-            "INSERT INTO posts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0, 0)",
+            "INSERT INTO posts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, 0)",
             *(id, name, body.get("text", "")),
             *((parent["id"], parent["root"]) if parent else (None, id)),
             *(original and original["id"], body.get("audience", "public"), "comment" in body),
             *(parent["grp"] if parent else body.get("group"), body.get("reply_policy", "everyone")),
+            body.get("held", False),
         )
-        self.note_start("posts", name, id)
+        self.note_start("held" if body.get("held") else "posts", name, id)
         for table in "topics", "mentions":
             for value in body.get(table, []):
                 self.sql(f"INSERT INTO {table} VALUES (?, ?)", id, value)
@@ -173,6 +188,7 @@ class Run:
             body[field] = [value for value in values if roll() < 0.3]
         if roll() < 0.2:
             body["reply_policy"] = choose(["followers", "mentioned", "nobody"])
+        body["held"] = roll() < 0.15
         one_of["audience"] = choose(["followers", "mentioned"])
         return body | (dict([choose(list(one_of.items()))]) if roll() < 0.5 else {})
 
@@ -194,6 +210,9 @@ class Run:
         above = self.chance.choice([post["reply_to"], post["root"]])
         if post["deleted"] or (how == "detached" and not post["reply_to"]):
             return
+        is_held = self.sql("SELECT 1 FROM began WHERE kind = 'held' AND target = ?", id)
+        if how == "hidden" and is_held:
+            return
         if how == "deleted":
             self.api.delete(post["author"], id)
         elif how == "hidden":
@@ -203,6 +222,16 @@ class Run:
         else:
             return
         self.sql(f"UPDATE posts SET {how} = ? WHERE id = ?", value, id)
+
+    def release(self, _):
+        held = "began JOIN posts ON kind = 'held' AND id = target WHERE NOT deleted"
+        if posts := self.sql(f"SELECT id, author FROM {held}"):
+            self.new_post, author = self.chance.choice(posts)
+            release(self.api, self.new_post)
+            self.released += 1
+            self.sql("UPDATE posts SET hidden = 0 WHERE id = ?", self.new_post)
+            self.sql("DELETE FROM began WHERE kind = 'held' AND target = ?", self.new_post)
+            self.note_start("posts", author, self.new_post)
 
     # What users choose.
 
@@ -302,7 +331,7 @@ class Run:
     def step(self, action=None):
         weights = {self.post: 6, self.reply: 7, self.repost: 3, self.change_post: 2}
         weights |= {self.change_choice: 8, self.keep_post: 6, self.change_membership: 2}
-        weights |= {self.use_bell: 2}
+        weights |= {self.use_bell: 2, self.release: 1.5}
         weights |= {self.change_status: 1.5, self.change_group: 0.3, self.reconnect: 0.7}
         self.new_post, self.steps = None, self.steps + 1
         action = action or self.chance.choices(list(weights), list(weights.values()))[0]
@@ -396,3 +425,4 @@ def test_every_feed_agrees_with_its_sql(new_stack, pytestconfig, rounds, seed):
     for client in run.clients:
         client.stream.close()
     assert run.streamed > 5 * rounds and run.taken_back > rounds and run.notified > 20 * rounds
+    assert run.released > rounds // 2

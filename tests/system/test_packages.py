@@ -83,6 +83,7 @@ def assert_serves(launcher, env, command):
     assert feedd.returncode == 0
 
 
+@pytest.mark.long
 def test_the_image_holds_only_feedd_and_serves_without_root(image, new_stack):
     root, config = image
     programs = {path.name for path in root.glob("**/*bin/*")}
@@ -92,6 +93,7 @@ def test_the_image_holds_only_feedd_and_serves_without_root(image, new_stack):
     assert_serves(inside(root, env, config["User"]), env, config["Cmd"])
 
 
+@pytest.mark.long
 def test_the_tarball_loads_only_glibc_from_its_host(packages, tmp_path):
     run("tar", "-xf", packages[0], "-C", tmp_path, "--strip-components=1")
     loaded = re.findall(r"=> (\S+)", run("ldd", *tmp_path.glob("bin/*")).stdout)
@@ -99,6 +101,7 @@ def test_the_tarball_loads_only_glibc_from_its_host(packages, tmp_path):
     assert loaded and hosts <= {"libc.so.6", "libm.so.6", "libresolv.so.2"}
 
 
+@pytest.mark.long
 def test_the_deployments_name_this_version(packages):
     for file in COMPOSE, KUBERNETES:
         assert set(re.findall(r"image: feedd:(\S+)", file.read_text())) == {version(packages)}

@@ -13,9 +13,11 @@ GROWING = {
     *"outbox changes pending_changes users relations author_posts post_keys idempotency".split(),
     *"likes counts markers posts pending_originals source_posts entries tallies".split(),
     *"pending_notifications notices inboxes app_notifications events".split(),
+    *"releases roles report_items reports report_quotas moderation_log".split(),
 }
 SMALL_INDEXES = {"outbox_marked", "users_hidden", "author_posts_pulled"}
-NEWEST_FIRST = {"source_posts_newest"}  # only the snapshot can use it, which reads up to a limit
+# Only the snapshot can use these, which reads up to a limit.
+NEWEST_FIRST = {"source_posts_newest", "releases_newest"}
 # The relay's search for overdue rows, looks at the heads of queues, and this test's own statements.
 MEANT_TO_SWEEP = [
     "due_at NOT BETWEEN",
@@ -26,8 +28,8 @@ MEANT_TO_SWEEP = [
     "outbox SET due_at",
 ]
 FIRST_COLUMNS = """
-    SELECT relname, attname FROM pg_class JOIN pg_attribute ON attrelid = oid
-    WHERE relkind = 'i' AND attnum = 1"""
+    SELECT relname, btrim(pg_get_indexdef(oid, 1, false), '()"') FROM pg_class
+    WHERE relkind = 'i'"""
 
 
 def use_every_feature(stack):
@@ -75,7 +77,7 @@ def reads_everything(scan, first_columns):
     index = scan.get("Index Name")
     if not index:
         return "TID Cond" not in scan and "Recheck Cond" not in scan
-    narrowed = re.search(rf"\b{first_columns[index]}\b", scan.get("Index Cond", ""))
+    narrowed = re.search(rf"\b{re.escape(first_columns[index])}\b", scan.get("Index Cond", ""))
     return not narrowed and index not in SMALL_INDEXES | NEWEST_FIRST
 
 

@@ -125,6 +125,26 @@ def test_a_poll_goes_on_at_a_process_that_has_not_ticked(stack, proxies):
     behind_by_two_posts(stack, proxies, read_second_page)
 
 
+@pytest.mark.parametrize("is_cached", [False, True])
+def test_a_poll_loses_no_release_at_a_process_that_has_not_ticked(stack, proxies, scene, is_cached):
+    fresh, behind = stack.apis
+    held = fresh.post(scene.reader, held=True)["id"]
+    stack.drain()
+    since = fresh.page(scene.reader)["newer"]
+    if is_cached:
+        assert behind.page(scene.reader)["posts"] == []
+    with proxies[1].holding("read_tick", scene.server_of_body(held)) as tick:
+        tick.wait()
+        fresh.remove(None, f"/post/{held}/hidden")
+        new = fresh.post(scene.reader)["id"]
+        eventually(lambda: fresh.poll(scene.reader, since)[0] == [new, held])
+        cursor = fresh.page(scene.reader, since=since, limit=1)["next"]
+        answer = behind.get("/feed", scene.reader, cursor=cursor)
+        assert answer.status_code == 503 or ids(expect(answer, 200)["posts"]) == [held]
+    stack.drain()
+    assert ids(behind.page(scene.reader, cursor=cursor)["posts"]) == [held]
+
+
 def test_newer_does_not_go_back_at_a_process_that_is_behind_it(stack, proxies):
     def poll_again(scene, posts, first):
         second = expect(stack.apis[1].get("/feed", scene.reader, since=first["newer"]), 200)

@@ -81,7 +81,7 @@ def test_erasure_leaves_no_text_and_an_export_brings_all_back(new_stack):
     bobs, own = live_a_little(stack)
     export, profile, feed = api.export("ann"), api.profile("ann"), api.page("bob", limit=100)
     assert stack.apis[1].page("bob", limit=100)["posts"] == feed["posts"]
-    assert len(find_text(stack, "ann")) == 4
+    assert len(find_text(stack, "ann")) == 5
 
     with stack.stopped("worker0"):
         assert expect(api.request("DELETE", "/users/ann"), 202)["state"] == "erasing"

@@ -38,7 +38,7 @@ def test_every_mistake_is_named_with_its_line_and_no_secret(program, tmp_path):
 
 
 STORE = "servers postgres limits.rebuilds"
-LIVE = "fanout timeline ranking reactions limits.user_rate"
+LIVE = "fanout timeline ranking reactions limits.user_rate moderation.hold"
 API = "auth.server_keys api.timeout api.tls_certificate"
 # Each command, in an order in which they can run: its operands, and what it uses (None for all).
 COMMANDS = {

@@ -17,7 +17,9 @@ LARGE = 10 * USUAL
 TABLES = "users relations author_posts post_keys idempotency likes counts markers posts".split()
 TABLES += ["source_posts", "entries", "tallies", "notices", "app_notifications"]
 # Only feedctl, the console and an upgrade send these.
-NOT_THE_SERVERS = {"import_likes", "load_pulled", "move_reactions"}
+NOT_THE_SERVERS = {"import_likes", "import_roles", "load_pulled", "move_reactions"}
+# These concern no account, and run only now and then.
+SWEEPS = {"find_expired_events", "raise_event_floor", "remove_events", "sweep_reports"}
 # A step of an erasure passes over the index entries of the rows that earlier steps deleted.
 ERASURE = re.compile(r"\bwhose\b|DELETE FROM \w+ WHERE ctid|q\.comments")
 
@@ -153,7 +155,7 @@ def test_ten_times_the_account_is_no_more_work_for_each_row(new_stack):
     assert NOT_THE_SERVERS == {
         name
         for name in statement_names()
-        if not any(statement_text(name) in text for text in compared)
+        if name not in SWEEPS and not any(statement_text(name) in text for text in compared)
     }
     # The margin is for what varies from run to run, such as old versions of a row.
     assert not {

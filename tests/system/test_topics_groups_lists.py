@@ -133,7 +133,7 @@ def test_a_private_group_is_for_its_present_members(stack, api, user):
     assert expect(api.request("PUT", path, json={"private": True}), 200) == wanted
     assert expect(api.get(path, stranger), 200) == wanted
     problem(api.request("PUT", path, json={"private": False}), 409, "conflict", "private")
-    problem(api.request("PUT", f"{path}/members/{stranger}", stranger), 403, "private")
+    expect(api.request("PUT", f"{path}/members/{stranger}", stranger), 202)
     api.put(member, f"{path}/members/{member}")
     assert sees(api, member, post) and not sees(api, stranger, post)
     for end in "posts", "members":

@@ -1,43 +1,7 @@
 import {brief, drawCurve, drawSeries, duration, exact, html, moment, percent} from "./draw.js";
+import {$, ask, attempt, onSubmit, signIn} from "./session.js";
 
 const POLL_MS = 1000;
-const $ = (selector) => document.querySelector(selector);
-
-// Requests.
-
-async function ask(path, body) {
-  const response = await fetch(`console/${path}`, {
-    method: body ? "POST" : "GET",
-    headers: {Authorization: `Bearer ${sessionStorage.getItem("key")}`},
-    body: body && JSON.stringify(body),
-    cache: "no-store",
-  });
-  const answer = await response.json();
-  if (!response.ok) throw new Error(answer.detail);
-  return answer;
-}
-
-/** Runs `work`, and shows its failure, or none, in the part of the page that it is for. */
-async function attempt(part, work) {
-  const problem = $(`${part} > .problem`);
-  try {
-    await work();
-    problem.textContent = "";
-  } catch (error) {
-    if (problem.textContent !== error.message) problem.textContent = error.message;
-  }
-}
-
-function onSubmit(form, part, work) {
-  let busy = false;
-  $(form).addEventListener("submit", async (event) => {
-    event.preventDefault();
-    if (busy) return;
-    busy = true;
-    await attempt(part, work);
-    busy = false;
-  });
-}
 
 // Rates, latency and lag.
 
@@ -234,7 +198,7 @@ async function post() {
   $("#text").value = "";
 }
 
-// Signing in.
+// The start.
 
 async function poll() {
   if (!document.hidden) {
@@ -243,38 +207,17 @@ async function poll() {
   setTimeout(poll, POLL_MS);
 }
 
-async function open() {
-  await ask("vitals").catch((error) => {
-    sessionStorage.removeItem("key");
-    $("#sign-in").hidden = false;
-    throw error;
-  });
-  $("#sign-in").hidden = true;
-  $("main").hidden = $("#health").hidden = $("#sign-out").hidden = false;
-  poll();
-  attempt("#tuner", measure);
-  attempt("#shards", showShards);
-}
-
-onSubmit("#sign-in", "#sign-in", () => {
-  sessionStorage.setItem("key", $("#key").value.trim());
-  return open();
-});
 onSubmit("#watch", "#feed", watch);
 onSubmit("#compose", "#compose", post);
-$("#sign-out").addEventListener("click", () => {
-  sessionStorage.removeItem("key");
-  location.reload();
-});
 $("#measure").addEventListener("click", () => attempt("#tuner", measure));
 $("#apply").addEventListener("click", () => attempt("#tuner", apply));
 $("#count").addEventListener("click", () => attempt("#shards", showShards));
 $("#slider").addEventListener("input", preview);
 addEventListener("resize", () => tuning && preview());
 
-if (sessionStorage.getItem("key")) {
-  attempt("#sign-in", open);
-} else {
-  $("#sign-in").hidden = false;
-  $("#key").focus();
-}
+signIn("vitals", () => {
+  $("#health").hidden = false;
+  poll();
+  attempt("#tuner", measure);
+  attempt("#shards", showShards);
+});

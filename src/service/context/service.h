@@ -101,7 +101,9 @@ void service_ignore(void *context, const struct error *error);
 /* Who an operation is for: one user, or the app itself, which may see and change everything. */
 struct actor {
     bool is_app;
-    struct user user; /* zero for the app, and for an anonymous reader */
+    bool moderates;        /* everywhere, and not just in some groups */
+    bool wants_own_hidden; /* posts too */
+    struct user user;      /* zero for the app, and for an anonymous reader */
 };
 
 static inline bool actor_is_user(const struct actor *actor)

@@ -4,6 +4,9 @@
  * at its floor, and after ROUNDS_MAX the page goes out short, with a cursor at the last id
  * examined.
  *
+ * A poll then goes on below its window, with the posts that were held when its cursor was made.
+ * The window's upper bound keeps falling meanwhile, and is 1 once there are no more.
+ *
  * If a server fails, the page is what the others had, and is partial. With nothing to show, or
  * where a client could not make up for the loss, it is an error instead.
  */
@@ -15,6 +18,7 @@
 #include "feed/id.h"
 #include "service/read/complete_posts.h"
 #include "store/data/feed_index.h"
+#include "store/data/releases.h"
 
 enum {
     ROUNDS_MAX = 8,
@@ -23,12 +27,13 @@ enum {
 };
 
 static step_fn load_picked, keep_picked, load_newest, keep_newest, find_range, read_index,
-    keep_range, check_whole, rank, complete;
+    keep_range, list_released, load_released, keep_released, check_whole, rank, complete;
 static step_fn *const steps[] = {
     load_picked,              /* these two, where the cursor or a stream has listed the ids */
     keep_picked, load_newest, /* or else these two, in rounds */
     keep_newest, find_range,  /* between rounds, where the list has ended */
-    read_index,  keep_range,  check_whole, rank, complete, NULL,
+    read_index,  keep_range,  list_released, load_released, keep_released,
+    check_whole, rank,        complete,      NULL,
 };
 
 static done_fn end;
@@ -61,11 +66,21 @@ static enum origin origin_of(const struct page_assembly *op, int64_t id)
     return ORIGIN_PULLED;
 }
 
+/* A post that is released later is left to the next poll, which would bring it in any case. */
+static int64_t last_release_to_give(const struct page_assembly *op)
+{
+    const struct page *page = op->page;
+    int64_t newer = page->walk.begun ? page->walk.newer : MAX(page->walk.newer, op->view->settled);
+    return page->ceiling != 0 ? MIN(page->ceiling, newer) : newer;
+}
+
 static bool is_excluded(const struct page_assembly *op, size_t index)
 {
     const struct rendered_post *post = filter_stored_post(&op->filter, index);
     unsigned exclude = op->page->walk.exclude;
-    return (post->links->reply_to != 0 && (exclude & EXCLUDE_REPLIES)) ||
+    return (op->page->walk.window.polling &&
+            post->links->traits.released > last_release_to_give(op)) ||
+           (post->links->reply_to != 0 && (exclude & EXCLUDE_REPLIES)) ||
            (post->plain && (exclude & EXCLUDE_REPOSTS)) ||
            ((exclude & EXCLUDE_OUTSIDE_REPLIES) && filter_is_outside_reply(&op->filter, index));
 }
@@ -89,6 +104,7 @@ static size_t keep_visible(struct page_assembly *op)
     size_t examined = 0;
     for (; examined < lookup->count && posts->count < depth; examined++) {
         const struct rendered_post *post = filter_stored_post(&op->filter, examined);
+        op->saw_held |= post != NULL && post->hidden && post->links->traits.is_unreleased;
         if (page->explains_post)
             page->decision = filter_decide(&op->filter, examined);
         if (page->finds_foreign && filter_is_foreign(&op->filter, examined))
@@ -186,7 +202,7 @@ static void keep_newest(void *context)
     page->walk.window = merge_rest(&op->merge, keep_visible(op));
     if (++op->rounds == ROUNDS_MAX || page->posts.count == page_depth(page) ||
         window_is_empty(&page->walk.window) || op->failure.status != STATUS_OK) {
-        steps_jump(&op->steps, check_whole);
+        steps_jump(&op->steps, list_released);
         return;
     }
     if (op->rounds == 1 && !op->filter.viewer.is_app)
@@ -241,6 +257,58 @@ static void keep_range(void *context)
     steps_jump(&op->steps, load_newest);
 }
 
+/* Posts that were released. -------------------------------------------------------------------- */
+
+/* An earlier page of this walk has vouched for releases that this process may not have heard of. */
+static bool is_behind(const struct page_assembly *op)
+{
+    return op->page->walk.begun && op->view->settled < op->page->walk.newer;
+}
+
+static bool may_have_released(const struct page_assembly *op)
+{
+    const struct window *window = &op->page->walk.window;
+    return window->polling && window->before > 1 &&
+           (op->view->last_release > window->after || is_behind(op));
+}
+
+static void list_released(void *context)
+{
+    struct page_assembly *op = context;
+    struct page *page = op->page;
+    const struct walk *walk = &page->walk;
+    if (!may_have_released(op) || !window_is_empty(&walk->window) ||
+        op->failure.status != STATUS_OK) {
+        steps_jump(&op->steps, check_whole);
+        return;
+    }
+    if (steps_fail(&op->steps, page_admit_as_cold(op->service, page)))
+        return;
+    struct release_query query = {page->requester,          &page->feed,         walk->window.after,
+                                  last_release_to_give(op), walk->window.before, MERGE_MAX};
+    steps_tolerate(&op->steps, &op->failure);
+    releases_list(op->service->store, &query, &op->released, AWAIT(&op->steps));
+}
+
+static void load_released(void *context)
+{
+    struct page_assembly *op = context;
+    if (op->failure.status == STATUS_OK)
+        load_posts(op, op->released.items, MIN(op->released.count, PAGE_LIMIT_MAX));
+    else
+        steps_jump(&op->steps, check_whole);
+}
+
+static void keep_released(void *context)
+{
+    struct page_assembly *op = context;
+    size_t examined = keep_visible(op);
+    if (examined == op->released.count)
+        op->page->walk.window.before = 1;
+    else if (examined > 0)
+        op->page->walk.window.before = op->released.items[examined - 1];
+}
+
 /* The end of the page. ------------------------------------------------------------------------- */
 
 static bool has_partial_counts(const struct visible_posts *posts)
@@ -257,10 +325,12 @@ static void check_whole(void *context)
     struct page_assembly *op = context;
     struct page *page = op->page;
     const struct error *error = error_if_any(&op->failure);
+    page->awaits_released = may_have_released(op);
     page->partial = error != NULL || op->view->stale || has_partial_counts(&page->posts);
 
     /* The first page of this poll has moved `newer` on, so what this one lacks would be lost. */
-    if (page->partial && page->walk.begun && page->walk.window.polling) {
+    if ((page->partial || (op->saw_held && is_behind(op))) && page->walk.begun &&
+        page->walk.window.polling) {
         steps_fail(&op->steps, error != NULL ? error : &stale);
     } else if (error != NULL && (error->status == STATUS_OVERLOADED || page->posts.count == 0)) {
         steps_fail(&op->steps, error);
@@ -292,5 +362,6 @@ static void end(void *context, const struct error *error)
     filter_fini(&op->filter);
     cached_release(op->range);
     numbers_fini(&op->unsuspended.authors);
+    numbers_fini(&op->released);
     op->done(op->context, error);
 }

@@ -19,10 +19,12 @@ struct page_assembly {
 
     struct steps steps;
     int rounds;
+    bool saw_held;
     struct cached_range *range; /* in place of the list, while the walk is in it */
     int64_t suspended_hash;     /* of the authors who are suspended, or 0 */
     struct feed unsuspended;    /* the feed without them, if there are any */
     struct merge merge;
+    struct numbers released;
     struct visibility_filter filter;
     done_fn *done;
     void *context;

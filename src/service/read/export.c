@@ -6,6 +6,7 @@
 #include "base/mem.h"
 #include "base/part.h"
 #include "base/steps.h"
+#include "base/timestamp.h"
 #include "store/data/user_field.h"
 #include "store/data/users.h"
 
@@ -84,6 +85,9 @@ static void load_user_fields(void *context)
         return;
     op->record = json_pack("{s:s, s:s, s:b, s:s}", "type", "user", "id", user->name, "private",
                            status->is_private, "state", user_state_name(status->state));
+    if (op->account.suspended_until_ms != 0)
+        json_object_set_new(op->record, "until",
+                            json_string(timestamp_format(op->account.suspended_until_ms).text));
     if (op->account.data != NULL)
         json_object_set_new(op->record, "data", json_loads(op->account.data, 0, NULL));
     PARTS_FOREACH_ROW (struct user_field, field, user_fields)

@@ -280,6 +280,7 @@ static bool learn_of_links(const struct visibility_filter *filter, const struct 
     facts->expired = traits->expires_ms != 0 && traits->expires_ms <= filter->now_ms;
     facts->reach = reach_of(filter, traits);
     facts->is_comment = traits->is_comment && links->thread.root_author != 0;
+    facts->is_unreleased = traits->is_unreleased;
     facts->is_detached = traits->is_detached;
     int64_t group = traits->group;
     if (traits->has_restricted_thread && (links->thread.root_author == 0 || links->thread.is_cut)) {
@@ -320,6 +321,7 @@ static bool learn_of_post(const struct visibility_filter *filter, const struct r
         .in_feed = filter->viewer.place == PLACE_FEED,
         .deleted = post->deleted,
         .hidden = post->hidden,
+        .wants_own_hidden = filter->viewer.wants_own_hidden,
         .author.account_status.state =
             view_user_state(filter->service->process->view, post->author),
     };

@@ -5,6 +5,7 @@
 #include "base/mem.h"
 #include "service/read/read_posts.h"
 #include "store/data/reactions.h"
+#include "store/data/roles.h"
 
 struct listing {
     struct service *service;
@@ -14,6 +15,7 @@ struct listing {
     enum relation_kind kind;
     struct entry_query query;
     bool stands; /* the list, or the actor's membership of the group */
+    struct user_roles roles;
     struct user_lookup owner_lookup;
     struct post_lookup post;
     done_fn *done;
@@ -33,6 +35,7 @@ static void end(void *context, const struct error *error)
     struct listing *op = context;
     op->done(op->context, error);
     post_lookup_fini(&op->post);
+    user_roles_fini(&op->roles);
     free(op);
 }
 
@@ -130,6 +133,9 @@ static void list_entries_unless(struct listing *op, const struct error *error)
     struct user_list *list = op->list;
     if (error != NULL)
         end(op, error);
+    else if (op->query.role > ROLE_MEMBER)
+        roles_list(op->service->store, op->query.target, op->query.role, list->position,
+                   list->limit, &list->related, on_listed, op);
     else
         entries_list(op->service->store, &op->query, list->position, list->limit, &list->related,
                      on_listed, op);
@@ -143,11 +149,17 @@ static void on_list(void *context, const struct error *error)
 
 static void on_group(void *context, const struct error *error)
 {
+    static const struct error not_theirs = {STATUS_FORBIDDEN,
+                                            "only a moderator of this group may list that role"};
     struct listing *op = context;
     const struct profile *profile = &op->owner_lookup.profile;
-    struct group_access group = {true, op->stands || op->actor.is_app, profile->account_status};
+    bool moderates = op->actor.moderates || user_roles_moderate(&op->roles, op->query.target);
+    struct group_access group = {true, op->stands || moderates || op->actor.is_app,
+                                 profile->account_status};
     if (error == NULL && (!profile_stands(profile) || !may_see_group(&group)))
         error = no_such_group();
+    if (error == NULL && op->query.role > ROLE_MODERATOR && !moderates)
+        error = &not_theirs;
     list_entries_unless(op, error);
 }
 
@@ -157,6 +169,8 @@ static void load_group(struct listing *op)
     struct join *join = join_new(on_group, op);
     users_load_profile(store, op->query.target, &op->owner_lookup.profile, join_done,
                        join_add(join));
+    if (op->query.role > ROLE_MODERATOR)
+        roles_load(store, op->actor.user.number, &op->roles, join_done, join_add(join));
     entries_check(store, op->actor.user.number, COLLECTION_GROUPS, op->query.target, &op->stands,
                   join_done, join_add(join));
 }

@@ -32,9 +32,11 @@ struct page {
     bool explain;         /* asks for `origins` */
     bool explains_post;   /* and for `decision`, on the one that is picked */
     bool finds_foreign;
+    int64_t ceiling; /* if not 0, later releases are left to the next poll */
     const struct requester *requester;
 
     bool partial;
+    bool awaits_released;           /* a poll goes on past its window; see assemble_page.c */
     struct follow_set *follows;     /* of the reader of a cached feed */
     struct cached_numbers *members; /* of a list */
     struct feed feed;               /* it borrows from those two */
@@ -51,6 +53,11 @@ struct page {
  */
 void page_clear(struct page *page);
 void page_fini(struct page *page);
+
+static inline bool page_ends_walk(const struct page *page)
+{
+    return window_is_empty(&page->walk.window) && !page->awaits_released;
+}
 
 /* How many posts the page will read from its walk. */
 size_t page_depth(const struct page *page);

@@ -11,11 +11,14 @@ struct viewer {
     int64_t user;
     enum place place;
     const struct follow_set *follows; /* if it is at hand */
+    bool wants_own_hidden;
 };
 
 static inline struct viewer viewer_of(const struct actor *actor)
 {
-    return (struct viewer){.is_app = actor->is_app, .user = actor->user.number};
+    return (struct viewer){.is_app = actor->is_app,
+                           .user = actor->user.number,
+                           .wants_own_hidden = actor->wants_own_hidden};
 }
 
 struct cached_account {

@@ -97,18 +97,17 @@ static void take_view(void *context)
     bool marked;
     op->view = view_read_for(process->view, op->actor.user.number, &marked);
     op->page->posts.kinds = op->view.live.reaction_kinds;
-    if (!is_cached(op)) {
-        op->cached.state = TIMELINE_READY;
-        op->cached.timeline.list.floor = ID_MAX;
-        pause_before(op, open_named, 0);
-        return;
-    }
 
     /* An earlier page, perhaps from another process, has vouched for more than this one knows. */
     bool behind = walk->begun && op->view.settled < walk->newer;
-    if ((behind || op->view.stale) && !op->view.failing && op->paused_ms < TICK_WAIT_MS) {
+    bool needs_tick = is_cached(op) ? behind || op->view.stale : behind && walk->window.polling;
+    if (needs_tick && !op->view.failing && op->paused_ms < TICK_WAIT_MS) {
         process->ask_for_tick(process->ticker);
         begin_again_soon(op);
+    } else if (!is_cached(op)) {
+        op->cached.state = TIMELINE_READY;
+        op->cached.timeline.list.floor = ID_MAX;
+        pause_before(op, open_named, 0);
     } else if (behind || marked) {
         op->distrusts_timeline = true;
         pause_before(op, check_timeline, 0); /* a refusal must not end the read within its call */
@@ -278,8 +277,9 @@ static void assemble(void *context)
     assembly->view = &op->view;
     assembly->timeline = &op->cached.timeline;
     assembly->range_key = op->has_timeline ? range_key(op) : 0;
-    assembly->filter.viewer = (struct viewer){op->actor.is_app, op->actor.user.number,
-                                              place_of(op->page->feed.kind), op->page->follows};
+    assembly->filter.viewer =
+        (struct viewer){op->actor.is_app, op->actor.user.number, place_of(op->page->feed.kind),
+                        op->page->follows, op->actor.wants_own_hidden};
     assemble_page(assembly, AWAIT(&op->steps));
 }
 

@@ -4,6 +4,7 @@
  *     open      learn whose posts belong, and where to start
  *     revise    take back or correct what the client may hold; see revisions.h
  *     backlog   send some of the posts that the last poll or slice found
+ *     released  list the posts that were held at the position, before the slices begin
  *     slice     list the next oldest posts from the indexes, where a poll was too far behind
  *     poll      walk through what has come since the position
  *
@@ -28,6 +29,7 @@
 #include "service/read/read_feed.h"
 #include "service/stream/revisions.h"
 #include "store/data/feed_index.h"
+#include "store/data/releases.h"
 
 enum {
     BATCH_SIZE = BUILD_DEPTH,
@@ -45,10 +47,11 @@ struct stream {
     bool is_gone;           /* the reader may no longer read the feed, and has been told */
 
     int64_t position;
-    int64_t due;     /* there may be posts up to here */
-    bool woken;      /* by a change that came after the last poll began */
-    int64_t ceiling; /* the position once all that the poll finds is sent */
-    int64_t listed;  /* slices have come this far; ID_MAX if none is due */
+    int64_t due;             /* there may be posts up to here */
+    bool woken;              /* by a change that came after the last poll began */
+    int64_t ceiling;         /* the position once all that the poll finds is sent */
+    int64_t listed;          /* slices have come this far; ID_MAX if none is due */
+    int64_t released_before; /* those below this are still to be listed; 0 if none are */
     struct numbers sent;
     struct numbers backlog; /* newest first */
     struct given_posts given;
@@ -199,6 +202,13 @@ static void advance_position(struct stream *stream)
     numbers_drop_through(&stream->sent, stream->position);
 }
 
+static void begin_slices(struct stream *stream)
+{
+    bool has_releases = view_read(stream->service->process->view).last_release > stream->position;
+    stream->listed = stream->position;
+    stream->released_before = has_releases ? ID_MAX : 0;
+}
+
 /* Batches. ------------------------------------------------------------------------------------- */
 
 static void end_batch(struct batch *batch, const struct error *error)
@@ -282,14 +292,14 @@ static void on_opened(void *context, const struct error *error)
     for (size_t i = 0; !stream->request.resumes && i < posts->count; i++)
         numbers_insert(&stream->sent, posts->items[i].post->id);
     if (stream->request.resumes && !window_is_empty(&batch->page.walk.window))
-        stream->listed = stream->position;
+        begin_slices(stream);
     end_batch(batch, NULL);
 }
 
 /* This page also begins a poll, for a stream that has missed more than it holds. */
 static void read_first_page(struct batch *batch)
 {
-    batch->stream->ceiling = batch->stream->time->settled;
+    batch->page.ceiling = batch->stream->ceiling = batch->stream->time->settled;
     read_page(batch, on_opened);
 }
 
@@ -414,6 +424,7 @@ static void read_changed_posts(struct batch *batch)
     batch->picked = MIN(changed->count / 2, BATCH_SIZE);
     batch->page.finds_foreign = true;
     batch->page.walk.exclude = 0; /* a post that is left out would pass for a deleted one */
+    batch->page.walk.window.polling = false;
     for (size_t i = 0; i < batch->picked; i++)
         numbers_add(&batch->page.picked, changed->items[2 * i + 1]);
     read_page(batch, on_changed_posts_read);
@@ -475,6 +486,26 @@ static void add_to_backlog(struct stream *stream, int64_t post)
         numbers_add(&stream->backlog, post);
 }
 
+static void on_released_read(void *context, const struct error *error)
+{
+    struct batch *batch = context;
+    const struct numbers *ids = &batch->slice.ids;
+    for (size_t i = 0; error == NULL && i < ids->count; i++)
+        add_to_backlog(batch->stream, ids->items[i]);
+    if (error == NULL)
+        batch->stream->released_before = ids->count == SLICE_SIZE ? ids->items[SLICE_SIZE - 1] : 0;
+    end_batch(batch, error);
+}
+
+static void read_released(struct batch *batch)
+{
+    const struct stream *stream = batch->stream;
+    struct release_query query = {stream->request.requester, &stream->reading.feed,
+                                  stream->position,          stream->ceiling,
+                                  stream->released_before,   SLICE_SIZE};
+    releases_list(stream->service->store, &query, &batch->slice.ids, on_released_read, batch);
+}
+
 static void on_slice_read(void *context, const struct error *error)
 {
     struct batch *batch = context;
@@ -509,7 +540,7 @@ static void on_polled(void *context, const struct error *error)
     if (!accept_page(batch, error))
         return;
     stream->ceiling = MIN(stream->ceiling, page->walk.newer);
-    if (window_is_empty(&page->walk.window)) {
+    if (page_ends_walk(page)) {
         for (size_t i = page->posts.count; i-- > 0;)
             send_new_post(stream, &page->posts.items[i]);
         advance_position(stream);
@@ -518,7 +549,7 @@ static void on_polled(void *context, const struct error *error)
     }
     if (++batch->pages == POLL_PAGES_MAX || page->cost.index_reads > 0) {
         numbers_fini(&stream->backlog);
-        stream->listed = stream->position;
+        begin_slices(stream);
         end_batch(batch, NULL);
         return;
     }
@@ -533,7 +564,7 @@ static void poll_for_posts(struct batch *batch)
     struct stream *stream = batch->stream;
     stream->woken = false;
     stream->polled_us = stream->time->now_us;
-    stream->ceiling = stream->time->settled;
+    batch->page.ceiling = stream->ceiling = stream->time->settled;
     read_page(batch, on_polled);
 }
 
@@ -549,6 +580,7 @@ static void work(void *state, done_fn *done, void *context)
     batch->page.name = stream->request.feed.kind != FEED_HOME ? &stream->request.feed : NULL;
     batch->page.requester = stream->request.requester;
     batch->page.limit = BATCH_SIZE;
+    batch->page.ceiling = stream->ceiling;
     batch->page.walk = walk_since(stream->position);
     batch->page.walk.exclude = stream->request.exclude;
     batch->page.walk.keeps_repeats = true; /* a stream leaves out the later ones, as it sends */
@@ -560,6 +592,8 @@ static void work(void *state, done_fn *done, void *context)
         revise(batch);
     else if (stream->backlog.count > 0)
         read_backlog(batch);
+    else if (stream->released_before != 0)
+        read_released(batch);
     else if (stream->listed != ID_MAX)
         read_slice(batch);
     else

@@ -46,6 +46,10 @@ void apply_changes(struct process *process, const struct cluster *cluster, const
         case CHANGE_BODY:
             cache_invalidate(process->posts, change->post);
             break;
+        case CHANGE_RELEASED:
+            cache_invalidate(process->posts, change->post);
+            view_note_release(process->view, tick->clock);
+            break;
         case CHANGE_ACCOUNT_STATUS:
         case CHANGE_RESTRICTED:
             /* The log of a shard's last server may be read after the snapshot of its new one. */
@@ -124,6 +128,8 @@ void apply_snapshot(struct process *process, const struct cluster *cluster, cons
     const struct numbers *pulled = &snapshot->pulled;
     bool whole = pulled->count / 2 < snapshot_size(process, cluster);
     view_add_pulled(process->view, pulled, whole ? 0 : pulled->items[pulled->count - 1]);
+
+    view_note_release(process->view, snapshot->last_release);
 
     bool shards[SHARD_COUNT];
     for (int shard = 0; shard < SHARD_COUNT; shard++)

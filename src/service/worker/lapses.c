@@ -10,6 +10,7 @@
 #include "service/write/change_post.h"
 #include "service/write/change_relation.h"
 #include "store/data/lapses.h"
+#include "store/data/users.h"
 
 enum {
     BATCH_SIZE = 128
@@ -45,6 +46,8 @@ static void end_due(void *context)
             delete_stored_post(op->service, due[1], due[2], AWAIT(&op->steps));
         else if (due[0] == LAPSE_MUTE)
             end_mute_if_due(op->service, due[1], due[2], AWAIT(&op->steps));
+        else if (due[0] == LAPSE_SUSPENSION)
+            users_lift_suspension(op->service->store, due[1], AWAIT(&op->steps));
         else
             change_entry(op->service, &words, AWAIT(&op->steps));
     }

@@ -8,6 +8,7 @@
 #include "service/write/announce.h"
 #include "service/write/finish_write.h"
 #include "store/data/bodies.h"
+#include "store/data/entries.h"
 #include "store/data/posts.h"
 
 struct post_change {
@@ -21,6 +22,7 @@ struct post_change {
     void *context;
 
     struct post_edit edit;
+    bool may_write; /* in the post's group, if it has one */
     struct edit_commit edited;
     struct visible_post *result; /* NULL for a deletion */
 
@@ -105,6 +107,8 @@ static void on_counted(void *change, const struct error *error)
 static void on_edited(void *context, const struct error *error)
 {
     static const struct error too_large = {STATUS_TOO_LARGE, "meta would have over 16384 bytes"};
+    static const struct error not_theirs = {
+        STATUS_FORBIDDEN, "this post was hidden from outside its group, which cannot change that"};
     struct post_change *change = context;
     crash_point("edit.committed");
     cache_invalidate(change->service->process->posts, change->found.id);
@@ -114,6 +118,8 @@ static void on_edited(void *context, const struct error *error)
         error = no_such_post();
     if (error == NULL && change->edited.is_too_large)
         error = &too_large;
+    if (error == NULL && change->edited.is_refused)
+        error = change->actor.is_app ? &not_theirs : no_such_post();
     if (error == NULL)
         *change->result = (struct visible_post){
             rendered_post_new(post, rendered_post_subtotals(change->found.stored)),
@@ -131,6 +137,30 @@ static void on_edited(void *context, const struct error *error)
     finish_write(change->service, &change->finish, on_counted, change);
 }
 
+static void commit_edit(void *context, const struct error *error)
+{
+    static const struct error outsider = {STATUS_FORBIDDEN,
+                                          "only its members can edit a post in this group"};
+    struct post_change *change = context;
+    if (error != NULL || !change->may_write)
+        end(change, error != NULL ? error : &outsider);
+    else
+        bodies_edit(change->service->store, change->found.id, &change->edit, &change->edited,
+                    on_edited, change);
+}
+
+/* Or one who is banned could go on writing there. */
+static void check_membership(struct post_change *change)
+{
+    int64_t group = change->found.stored->links->traits.group;
+    change->may_write = group == 0 || change->actor.is_app;
+    if (change->may_write)
+        commit_edit(change, NULL);
+    else
+        entries_check(change->service->store, change->actor.user.number, COLLECTION_GROUPS, group,
+                      &change->may_write, commit_edit, change);
+}
+
 static void on_found_to_edit(void *context, const struct error *error)
 {
     struct post_change *change = context;
@@ -143,8 +173,7 @@ static void on_found_to_edit(void *context, const struct error *error)
         end(change,
             ERROR(STATUS_INVALID, "a plain repost has no text or data to edit, and no replies"));
     else
-        bodies_edit(change->service->store, change->found.id, &change->edit, &change->edited,
-                    on_edited, change);
+        check_membership(change);
 }
 
 static void find_to_edit(void *context)

@@ -82,6 +82,9 @@ static void check(void *context)
 static void commit(void *context)
 {
     struct operation *op = context;
+    if (op->draft.must_be_held && op->check.refusal.status == STATUS_OK &&
+        !content_is_plain_repost(&op->draft.content))
+        traits_set_held(&op->draft.content.traits);
     struct post_request request = {
         .id = op->request_id.text,
         .author = &op->author,
@@ -176,6 +179,9 @@ static struct rendered_post *render_as_published(struct operation *op)
         op->draft.content.repost_of = earlier->links->repost_of;
     }
     struct post post = post_as_published(op->commit.id, &op->author, &op->draft.content);
+    struct traits traits;
+    traits_decode(&traits, post.content.traits);
+    post.hidden = traits.is_unreleased;
     post.thread = op->check.links.thread;
     struct rendered_post *rendered = rendered_post_new(
         &post, (struct subtotals){.map_version = store_cluster(op->service->store)->map_version});

@@ -148,6 +148,7 @@ static void read_edit(struct lio_pg_row *row, void *result)
     struct edit_commit *commit = result;
     commit->outbox_id = lio_pg_next_int(row);
     commit->is_too_large = lio_pg_next_bool(row);
+    commit->is_refused = lio_pg_next_bool(row);
     read_post(row, &commit->post);
 }
 
@@ -155,11 +156,13 @@ void bodies_edit(struct store *store, int64_t id, const struct post_edit *edit,
                  struct edit_commit *commit, done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_EDIT_BODIES, STORE_WRITE, read_edit}, 3, 4, WRITE_GAP_MS};
+        {SQL_EDIT_BODIES, STORE_WRITE, read_edit}, 3, 5, WRITE_GAP_MS};
+    char *ruling = ruling_to_json(&edit->ruling);
     struct batch_arguments arguments = {
         {shard_of_post(id), id, edit->hidden},
-        {edit->content.text, edit->content.data, edit->meta, edit->reply_policy}};
+        {edit->content.text, edit->content.data, edit->meta, edit->reply_policy, ruling}};
     batch_call_for_shard(store, &statement, &arguments, commit, done, context);
+    free(ruling);
 }
 
 void bodies_detach(struct store *store, int64_t id, done_fn *done, void *context)

@@ -31,6 +31,7 @@ void bodies_tombstone(struct store *store, int64_t id, int64_t author, done_fn *
 struct edit_commit {
     int64_t outbox_id; /* 0 unless it has hidden or shown the post */
     bool is_too_large; /* its meta would be, so nothing has changed */
+    bool is_refused;   /* it is hidden, and not this user's to change */
     struct post post;  /* as it then is */
 };
 

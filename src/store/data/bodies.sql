@@ -30,11 +30,11 @@ SELECT list_dependents($1, $2)
 SELECT tombstone_bodies($1, $2, $3)
 
 -- name: edit_bodies
-SELECT ordinal, outbox_id, is_too_large, (body).id, (body).author, (body).created_ms, (body).edited_ms,
-       (body).hidden, (body).author_name, (body).key, (body).text, (body).data, (body).reply_to,
-       (body).repost_of, (body).traits::text, (body).meta, (body).parent_author, (body).root_author,
-       (body).root, (body).is_restricted, (body).depends_on IS NOT NULL
-FROM edit_bodies($1, $2, $3, $4, $5, $6, $7)
+SELECT ordinal, outbox_id, is_too_large, is_refused, (body).id, (body).author, (body).created_ms,
+       (body).edited_ms, (body).hidden, (body).author_name, (body).key, (body).text, (body).data,
+       (body).reply_to, (body).repost_of, (body).traits::text, (body).meta, (body).parent_author,
+       (body).root_author, (body).root, (body).is_restricted, (body).depends_on IS NOT NULL
+FROM edit_bodies($1, $2, $3, $4, $5, $6, $7, $8)
 
 -- name: detach_bodies
 SELECT detach_bodies($1, $2)

@@ -40,9 +40,6 @@ const struct error *entries_refusal(const struct entry_change *change, enum writ
     case WRITE_TOO_MANY_LISTS:
         return error_format(error, STATUS_LIMIT, "a user can have at most %" PRId64 " %s",
                             rules->most, rules->plural);
-    case WRITE_PRIVATE:
-        return error_format(error, STATUS_PRIVATE,
-                            "this group is private, so only the app can add a member");
     default:
         return outcome_refusal(outcome, &change->owner, error);
     }

@@ -3,6 +3,7 @@
 
 #include "feed/entry.h"
 #include "feed/merge.h"
+#include "feed/role.h"
 #include "store/data/relations.h"
 
 struct entry_change {
@@ -34,6 +35,7 @@ struct entry_query {
     int64_t tag;
     int64_t owner;
     int64_t target;
+    enum role role; /* in place of a group's members, those who have this role */
 };
 
 /* As relations_list(), with the targets or the owners. */

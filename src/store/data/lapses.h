@@ -8,6 +8,7 @@ enum lapse_kind {
     LAPSE_POST = 1,
     LAPSE_MUTE = 2,
     LAPSE_MUTED_WORDS = 3,
+    LAPSE_SUSPENSION = 4,
 };
 
 /* Adds kind, user, target ... for up to `limit` of each kind on one server. */

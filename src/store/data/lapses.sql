@@ -10,4 +10,8 @@ LATERAL (
     UNION ALL
     (SELECT :LAPSE_MUTED_WORDS, owner, target FROM entries
      WHERE until_ms <= ms AND shard_of(owner) NOT IN (TABLE foreign_shards) ORDER BY until_ms LIMIT $1)
+    UNION ALL
+    (SELECT :LAPSE_SUSPENSION, number, 0 FROM users
+     WHERE suspended_until_ms <= ms AND shard_of(number) NOT IN (TABLE foreign_shards)
+     ORDER BY suspended_until_ms LIMIT $1)
 ) AS due(kind, owner, target)

@@ -11,6 +11,8 @@ store_data = declare_dependency(
     'posts.c',
     'reactions.c',
     'relations.c',
+    'releases.c',
+    'roles.c',
     'threads.c',
     'users.c',
     embed.process(
@@ -24,6 +26,8 @@ store_data = declare_dependency(
       'posts.sql',
       'reactions.sql',
       'relations.sql',
+      'releases.sql',
+      'roles.sql',
       'users.sql',
     ),
     dependencies: store_pg,

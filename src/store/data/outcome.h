@@ -15,6 +15,8 @@ enum write_outcome {
     WRITE_PRIVATE = 6,
     WRITE_NEEDLESS = 7, /* it was set before, and stays as it was */
     WRITE_TOO_MANY_LISTS = 8,
+    WRITE_BANNED = 9,
+    WRITE_UNASKED = 10, /* the user has not asked to join */
 };
 
 /* A store_read_fn. */

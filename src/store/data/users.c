@@ -36,6 +36,7 @@ static void read_account(struct lio_pg_row *row, void *result)
     account->status.state = (enum user_state)lio_pg_next_int(row);
     account->status.is_private = lio_pg_next_bool(row);
     account->data = mem_copy_string(lio_pg_next_text(row));
+    account->suspended_until_ms = lio_pg_next_int(row);
 }
 
 void users_load_account(struct store *store, int64_t number, struct account *account, done_fn *done,
@@ -134,12 +135,22 @@ void users_change(struct store *store, const struct user_change *change, struct 
                   done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_CHANGE_USERS, STORE_WRITE, read_commit}, 5, 2, WRITE_GAP_MS};
+        {SQL_CHANGE_USERS, STORE_WRITE, read_commit}, 5, 3, WRITE_GAP_MS};
+    char *ruling = ruling_to_json(change->ruling);
     struct batch_arguments arguments = {
         {change->user.number, change->is_private,
          change->sets_state ? (int64_t)change->state : USER_STATE_UNCHANGED, change->imported,
          change->is_group},
-        {change->user.name, change->data},
+        {change->user.name, change->data, ruling},
     };
     batch_call_for_user(store, &statement, &arguments, commit, done, context);
+    free(ruling);
+}
+
+void users_lift_suspension(struct store *store, int64_t user, done_fn *done, void *context)
+{
+    static const struct batch_statement statement = {
+        {SQL_LIFT_SUSPENSIONS, STORE_WRITE, NULL}, 1, 0, NO_GAP};
+    batch_call_for_user(store, &statement, &(struct batch_arguments){.numbers = {user}}, NULL, done,
+                        context);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/numbers.h"
+#include "feed/ruling.h"
 #include "store/data/outcome.h"
 #include "store/pg/store.h"
 
@@ -29,6 +30,7 @@ struct account {
     char name[USER_NAME_MAX + 1]; /* empty once it is erased */
     struct account_status status;
     char *data; /* for the caller to free */
+    int64_t suspended_until_ms;
 };
 
 void users_load_account(struct store *store, int64_t number, struct account *account, done_fn *done,
@@ -83,7 +85,8 @@ struct user_change {
     enum user_state state; /* USER_ERASING begins an erasure */
     bool imported;         /* it sets only what was never set */
     bool is_group;
-    const char *data; /* NULL leaves it */
+    const char *data;            /* NULL leaves it */
+    const struct ruling *ruling; /* for a user's state; NULL for a group, or a repair */
 };
 
 struct user_commit {
@@ -93,3 +96,6 @@ struct user_commit {
 
 void users_change(struct store *store, const struct user_change *change, struct user_commit *commit,
                   done_fn *done, void *context);
+
+/* Only if its end has come. */
+void users_lift_suspension(struct store *store, int64_t user, done_fn *done, void *context);

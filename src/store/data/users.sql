@@ -5,7 +5,7 @@ FROM unnest($1) WITH ORDINALITY AS q(number, ordinal),
 LATERAL (SELECT * FROM users WHERE (shard, number) = (shard_of(q.number), q.number) OFFSET 0) AS users
 
 -- name: load_accounts
-SELECT ordinal, name, state, private, data
+SELECT ordinal, name, state, private, data, suspended_until_ms
 FROM unnest($1) WITH ORDINALITY AS q(number, ordinal),
 LATERAL (SELECT * FROM users WHERE (shard, number) = (shard_of(q.number), q.number) OFFSET 0) AS users
 
@@ -38,7 +38,10 @@ LATERAL (
 SELECT ordinal, outcome, (account).name, (account).followers, (account).following,
        (account).posts - (account).hidden_posts, (account).state, (account).private, (account).erased_at,
        (account).uncounted_through
-FROM change_users($1, $2, $3, $4, $6, $5, $7)
+FROM change_users($1, $2, $3, $4, $6, $5, $7, $8)
+
+-- name: lift_suspensions
+SELECT ordinal, lift_suspension(whose) FROM unnest($1) WITH ORDINALITY AS q(whose, ordinal)
 
 -- name: load_uncounted_follows
 SELECT ordinal, total.*

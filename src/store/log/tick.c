@@ -79,6 +79,7 @@ static void read_snapshot(struct lio_pg_row *row, void *result)
     struct tick_snapshot *snapshot = result;
     rows_next_numbers(row, &snapshot->pulled);
     rows_next_numbers(row, &snapshot->user_states);
+    snapshot->last_release = lio_pg_next_int(row);
 }
 
 void tick_read_snapshot(struct store *store, int node, size_t limit, struct tick_snapshot *snapshot,

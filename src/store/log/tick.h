@@ -54,6 +54,7 @@ void tick_read_schema_version(struct store *store, int node, int64_t *version, d
 struct tick_snapshot {
     struct numbers pulled;      /* author or source, id ..., newest first */
     struct numbers user_states; /* user, state, user, state ... */
+    int64_t last_release;       /* of a held post */
 };
 
 /* `limit` is for the pulled posts. */

@@ -38,7 +38,8 @@ SELECT (SELECT string_agg(int8send(author) || int8send(id), '')
               ORDER BY id DESC LIMIT $1) AS newest),
        (SELECT string_agg(int8send(number) || int8send(state::int8), '')
         FROM users WHERE state IN (:USER_SUSPENDED, :USER_ERASING)
-          AND shard NOT IN (TABLE foreign_shards))
+          AND shard NOT IN (TABLE foreign_shards)),
+       (SELECT position FROM releases WHERE position > 0 ORDER BY position DESC LIMIT 1)
 
 -- name: replay_changes
 SELECT log_floor > $1,

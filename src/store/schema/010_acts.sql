@@ -8,5 +8,6 @@ CREATE TYPE act AS (
     post     int8,
     since    int8, -- of what has begun, as its own row has it
     original int8, -- of a plain repost
-    details  text  -- a JSON object
+    details  text, -- a JSON object
+    in_group int8
 );

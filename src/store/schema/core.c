@@ -8,6 +8,7 @@
 #include "008_safe_defaults.sql.h"
 #include "009_feeds.sql.h"
 #include "010_acts.sql.h"
+#include "013_holding_and_roles.sql.h"
 #include "routines/acts.sql.h"
 #include "routines/backfill.sql.h"
 #include "routines/bodies.sql.h"
@@ -16,6 +17,7 @@
 #include "routines/dates.sql.h"
 #include "routines/entries.sql.h"
 #include "routines/erasure.sql.h"
+#include "routines/hiding.sql.h"
 #include "routines/import.sql.h"
 #include "routines/likes.sql.h"
 #include "routines/moves.sql.h"
@@ -28,6 +30,7 @@
 #include "routines/relations.sql.h"
 #include "routines/repair.sql.h"
 #include "routines/reposts.sql.h"
+#include "routines/roles.sql.h"
 #include "routines/shards.sql.h"
 #include "routines/sources.sql.h"
 #include "routines/sweep.sql.h"
@@ -75,6 +78,11 @@ static const struct migration_task feed_indexes[] = {
     {0},
 };
 
+static const struct migration_task suspension_indexes[] = {
+    {"users_lapsing", .index = "users (suspended_until_ms) WHERE suspended_until_ms IS NOT NULL"},
+    {0},
+};
+
 static const struct migration migrations[] = {
     {1, "create the tables", SQL_MIGRATION_1, NULL},
     {2, "give tables plain names, and keep track of upgrades", SQL_MIGRATION_2, NULL},
@@ -87,6 +95,8 @@ static const struct migration migrations[] = {
     {9, "add topics, groups, lists, audiences, threads and reactions", SQL_MIGRATION_9,
      feed_indexes},
     {10, "report acts to the parts", SQL_MIGRATION_10, NULL},
+    {13, "hold posts, end suspensions, and add roles in groups", SQL_MIGRATION_13,
+     suspension_indexes},
     {0},
 };
 
@@ -102,6 +112,8 @@ static const struct sharded_table tables[] = {
     {.name = "source_posts"},
     {.name = "entries"},
     {.name = "tallies"},
+    {.name = "releases"},
+    {.name = "roles", .erased_by = "owner"},
     {.name = "users"},
     {.name = "pending_recounts"},
     {.name = "pending_originals"},
@@ -123,9 +135,11 @@ static const char routines[] =
     SQL_ROUTINES_RELATIONS
     SQL_ROUTINES_PENDING
     SQL_ROUTINES_ENTRIES
+    SQL_ROUTINES_ROLES
     SQL_ROUTINES_SOURCES
     SQL_ROUTINES_POSTS
     SQL_ROUTINES_BODIES
+    SQL_ROUTINES_HIDING
     SQL_ROUTINES_LIKES
     SQL_ROUTINES_COUNTS
     SQL_ROUTINES_REPOSTS

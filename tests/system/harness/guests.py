@@ -5,13 +5,16 @@ import itertools
 import random
 import threading
 import time
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterator
+from typing import Any
 
 import httpx
 
-from .client import CONNECTION_ERRORS, Client
+from .bell import notifications
+from .client import CONNECTION_ERRORS, Client, ids
 from .events import Listener, Unavailable
 from .history import NEVER, History
+from .moderation import log
 from .routes import find_text
 from .stack import Stack, eventually
 
@@ -207,6 +210,71 @@ class Community:
         assert poll["counts"]["reactions"].get("heart", 0) == len(hearts)
         votes = [api.show(voter, self.poll, **{"with": "vote"})["vote"] for voter in self.votes]
         assert None not in votes and poll["poll"]["votes"] == [votes.count(0), votes.count(1)]
+
+
+class Gate:
+    """Holds one user's posts and releases them, while a follower of theirs polls.
+
+    Each write is repeated until it is answered.
+    """
+
+    def __init__(self, stack: Stack, history: History) -> None:
+        self.stack, self.random = stack, random.Random(history.users[0])
+        self.author, self.reader = (f"{role}-of-{history.users[0]}" for role in ("held", "poller"))
+        stack.api.follow(self.reader, self.author)
+        self.newer = stack.api.page(self.reader)["newer"]
+        self.held: list[str] = []
+        self.released: list[str] = []
+        self.polled: set[str] = set()
+        self.steps = self._write()
+
+    def _ask(self, method: str, path: str, user: str | None, **options: Any) -> Any:
+        chosen = self.random.choice(self.stack.apis)
+        with contextlib.suppress(*CONNECTION_ERRORS), chosen.clone() as api:
+            answer = api.request(method, path, user, **options)
+            if is_answered(answer):
+                return answer.json() if answer.content else {}
+        return None
+
+    def _write(self) -> Iterator[bool]:
+        """Says after each attempt whether a write is still owed."""
+        for key in itertools.count():
+            body = {"text": "hello", "key": key, "held": True, "mentions": [self.reader]}
+            while (post := self._ask("POST", "/post", self.author, json=body)) is None:
+                yield True
+            self.held.append(post["id"])
+            yield False
+            if len(self.held) > 2:
+                self.released.append(self.held.pop(0))
+                while self._ask("DELETE", f"/post/{self.released[-1]}/hidden", None) is None:
+                    yield True
+
+    def _poll(self) -> bool:
+        query, newer = {"since": self.newer, "limit": 2}, None
+        while page := self._ask("GET", "/feed", self.reader, params=query):
+            self.polled.update(ids(page["posts"]))
+            assert self.polled <= set(self.released), "a held post has shown"
+            newer, query = newer or page["newer"], {"cursor": page["next"]}
+            if page["next"] is None:
+                self.newer = newer
+                return True
+        return False
+
+    def act(self) -> None:
+        time.sleep(0.2)
+        next(self.steps)
+        self._poll()
+
+    def finish(self) -> None:
+        eventually(lambda: not next(self.steps))
+
+    def assert_all_holds(self) -> None:
+        api = self.stack.api
+        assert self._poll() and self.polled == set(self.released)
+        assert [entry["post"] for entry in log(api, about=self.author)] == self.released
+        notified = [each["post"]["id"] for each in notifications(api, self.reader, 100)]
+        assert sorted(notified) == self.released
+        assert api.profile(self.author)["posts"] == len(self.released)
 
 
 def is_answered(answer: httpx.Response) -> bool:

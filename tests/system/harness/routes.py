@@ -10,7 +10,7 @@ MACROS = dict(re.findall(r"#define (\w+) (.*)", (ROOT / "src/http/route.h").read
 # What a {} stands for, by the segment before it. Any other is a user.
 BLANKS = {"post": "post", "posts": "key", "replies": "reply", "reactions": "kind"}
 BLANKS |= {"topics": "phrase", "words": "phrase", "lists": "name", "groups": "name"}
-BLANKS |= {"notifications": "notification"}
+BLANKS |= {"notifications": "notification", "reports": "report"}
 ROW = re.compile(r'\{"([A-Z]+)",\s*"([^"]*)",\s*([A-Z_| ]+),\s*\w+,\s*\w+,\s*([^,]+),')
 
 START = "AQAAAAAAAAAAgG6Z"  # the `newer` of a page before all ids
@@ -18,7 +18,8 @@ START = "AQAAAAAAAAAAgG6Z"  # the `newer` of a page before all ids
 # Whatever a caller can leave behind for good.
 TABLES = ["users", "relations", "author_posts", "post_keys", "idempotency", "posts"]
 TABLES += ["likes", "counts", "markers", "source_posts", "entries", "tallies"]
-TABLES += ["inboxes", "app_notifications"]
+TABLES += ["inboxes", "app_notifications", "releases", "roles", "moderation_log"]
+TABLES += ["report_items", "reports", "report_quotas"]
 
 
 class Route(NamedTuple):
@@ -57,6 +58,9 @@ class Route(NamedTuple):
             return {"like": "nobody"}
         if (self.method, self.pattern) == ("POST", "notifications"):
             return {"user": f"reader-of-{post}", "type": "prize"}
+        if self.pattern.startswith("reports") and self.method != "GET":
+            report = {"user": f"target-of-{post}", "reason": "spam"}
+            return {"state": "resolved"} if self.method == "PATCH" else dict(report)
         if self.pattern.endswith("/vote"):
             return {"option": 0}
         if (self.method, self.pattern) == ("PATCH", "users/{}"):
@@ -80,6 +84,11 @@ def is_the_apps(route: Route) -> bool:
     changes_an_account = route.pattern in ("users/{}", "groups/{}") and route.method != "GET"
     notifies = (route.method, route.pattern) == ("POST", "notifications")
     return changes_an_account or notifies or route.pattern.endswith(("/export", "events"))
+
+
+def is_the_moderators(route: Route) -> bool:
+    named = route.pattern.startswith(("reports", "moderation/")) and route.method != "POST"
+    return named or route.pattern.endswith(("/hidden", "/suspended"))
 
 
 def find_text(stack: Stack, text: str) -> list[str]:

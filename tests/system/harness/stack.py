@@ -280,6 +280,10 @@ class Stack:
 
     # feedctl.
 
+    def console(self, token: str | None, process: str = "api0") -> Client:
+        url = f"http://127.0.0.1:{self.port(f'{process}-admin')}"
+        return Client(url, token, http1=True, http2=False)
+
     def feedctl(self, *arguments: object, **options: Any) -> "subprocess.CompletedProcess[Any]":
         """Takes the options of `run`, such as check=False and input=."""
         options["env"] = {"FEEDD_CONFIG": str(self.config), **options.get("env", {})}

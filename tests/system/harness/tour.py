@@ -3,11 +3,12 @@
 from .bell import badge, choose, events, notify, see_all
 from .client import Client, Json, expect
 from .events import Listener
+from .moderation import release, report, set_state
 from .social import EVERYTHING, in_seconds, thread
 from .stack import Stack, eventually
 
 
-def read_on(api: Client, user: str, path: str, **query: str) -> None:
+def read_on(api: Client, user: str | None, path: str, **query: str) -> None:
     if cursor := api.page(user, path, **query)["next"]:
         api.page(user, path, cursor=cursor)
 
@@ -32,6 +33,36 @@ def tour_bell(stack: Stack, name: str, other: str, hit: str) -> None:
     choose(api, name, quote="following")
     api.put(name, f"/post/{hit}/mute")
     events(api)
+
+
+def tour_moderation(stack: Stack, name: str, other: str) -> None:
+    api, asker = stack.api, f"{name}-asker"
+    api.put(None, f"/groups/{name}/members/{other}", role="moderator")
+    api.put(other, f"/groups/{name}/members/{asker}", role="banned")
+    held = api.post(name, group=name, held=True)["id"]
+    stack.drain()
+    since = api.page(name)["newer"]
+    for user in None, other:
+        for state in "held", "all":
+            api.page(user, "/moderation/posts", state=state)
+    release(api, held)
+    item = report(api, asker, post=held)
+    report(api, asker, user=other)
+    set_state(api, other, item, "resolved")
+    api.set_user(f"{name}-brief", state="suspended", until=in_seconds(1))
+    for state in "suspended", "erased":
+        api.page(None, "/moderation/users", state=state)
+    for path in "/reports", f"/reports/{item}", "/moderation/log":
+        read_on(api, None, path)
+        read_on(api, other, path)
+    api.page(None, "/moderation/log", about=name)
+    api.page(other, f"/groups/{name}/members", role="banned")
+    api.export(asker)
+    stack.drain()
+    assert api.poll(name, since)[0] == [held]
+    api.delete(name, held)
+    eventually(lambda: str(api.profile(f"{name}-brief")["state"]) == "active")
+    api.erase(asker)
 
 
 def tour_feeds(stack: Stack, name: str, other: str, hit: str) -> None:
@@ -70,6 +101,7 @@ def tour_feeds(stack: Stack, name: str, other: str, hit: str) -> None:
         read_on(api, name, path)
     read_on(api, other, f"/post/{hit}/thread")
     tour_bell(stack, name, other, hit)
+    tour_moderation(stack, name, other)
     thread(api, name, poll)
     expect(api.get("/users", name, id=other), 200)
     eventually(lambda: not api.page(name, "/muted-words")["muted_words"])

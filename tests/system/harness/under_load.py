@@ -7,13 +7,13 @@ import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-from .guests import Audience, Community, Leaver, Moderation
+from .guests import Audience, Community, Gate, Leaver, Moderation
 from .history import History, Span
 from .outcome import assert_exact, resolve_doubts
 from .people import Person
 from .stack import Stack, eventually
 
-Actor = Person | Moderation | Community
+Actor = Person | Moderation | Community | Gate
 
 
 def gather_people(stack: Stack, history: History) -> Iterator[Person]:
@@ -73,7 +73,9 @@ def run_round(stack: Stack, history: History, events: Callable[[], object]) -> f
         audience = cleanup.enter_context(contextlib.closing(Audience(stack, history)))
         moderation = Moderation(stack, history)
         has_reactions = stack.feedctl_json("config", "show")["settings"]["reactions.kinds"]
-        communities = [Community(stack, history)] if has_reactions else []
+        communities: list[Community | Gate] = []
+        if has_reactions:
+            communities = [Community(stack, history), Gate(stack, history)]
         act_during(events, [*people, moderation, *communities], leaver := Leaver(stack, history))
 
         back = time.monotonic()

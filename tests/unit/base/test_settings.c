@@ -280,10 +280,44 @@ static void fingerprints_follow_what_needs_a_restart(void **state)
     assert_same_fingerprints(REQUIRED "pg1 = a\n", REQUIRED "pg1 = b\n", false);
 }
 
+static void a_named_key_has_its_rights_however_they_are_written(void **state)
+{
+    (void)state;
+    assert_loads(REQUIRED "[Keys]\nWeb = Read,\"" OTHER_KEY "\"  moderate ; a comment\n");
+    assert_int_equal(settings.keys.count, 1);
+    assert_string_equal(settings.keys.items[0].name, "web");
+    assert_string_equal(settings.keys.items[0].secret, OTHER_KEY);
+    assert_int_equal(settings.keys.items[0].rights, RIGHT_READ | RIGHT_MODERATE);
+
+    setenv("FEEDD_KEYS_WEB", OTHER_KEY "0 write", 1);
+    assert_loads(REQUIRED "[keys]\nweb = " OTHER_KEY " read\n");
+    assert_int_equal(settings.keys.count, 1);
+    assert_int_equal(settings.keys.items[0].rights, RIGHT_WRITE);
+}
+
+static void a_bad_named_key_is_refused_and_never_quoted(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {REQUIRED "[keys]\nweb = " OTHER_KEY "\n", "some of the rights"},
+        {REQUIRED "[keys]\nweb = " OTHER_KEY " read wirte\n", "some of the rights"},
+        {REQUIRED "[keys]\nweb = read\n", "must be one key"},
+        {REQUIRED "[keys]\nweb = short read\n", "needs at least 32"},
+        {REQUIRED "[keys]\nweb = " KEY " read\n", "the same as another"},
+        {REQUIRED "[keys]\n" OTHER_KEY "= read\n", "NAME = KEY RIGHTS"},
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+        assert_false(load(cases[i][0]));
+        assert_mistake(cases[i][1]);
+        assert_null(strstr(mistakes.data, KEY));
+        assert_null(strstr(mistakes.data, OTHER_KEY));
+    }
+}
+
 static void live_settings_pass_through_json(void **state)
 {
     (void)state;
-    struct live_settings written = {INT64_MAX, 1, 2000, 0, {1, 2, 3, 4}, {"heart,+1"}};
+    struct live_settings written = {INT64_MAX, 1, 2000, 0, {1, 2, 3, 4}, {"heart,+1"}, 1};
     struct live_settings read = {0};
     struct error error;
     char *json = live_settings_to_json(&written);
@@ -336,6 +370,8 @@ int main(void)
         cmocka_unit_test_teardown(tells_a_misspelt_variable_from_one_that_is_no_setting, forget),
         cmocka_unit_test_teardown(fingerprints_follow_what_needs_a_restart, forget),
         cmocka_unit_test_teardown(only_the_selected_settings_may_be_read, forget),
+        cmocka_unit_test_teardown(a_named_key_has_its_rights_however_they_are_written, forget),
+        cmocka_unit_test_teardown(a_bad_named_key_is_refused_and_never_quoted, forget),
         cmocka_unit_test(live_settings_pass_through_json),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -23,6 +23,8 @@
     CREATED_AT, \
     {"edited_at", FIELD_DATE, " editedat "}, \
     {"hidden", FIELD_FLAG, " hidden ishidden "}, \
+    {"held", FIELD_FLAG, " held "}, \
+    {"hidden_reason", FIELD_TEXT, " hiddenreason "}, \
     {"reply_to", FIELD_OTHER, " replyto "}, \
     {"reply_to_author", FIELD_NAME, " replytoauthor inreplytoaccount parentauthor "}, \
     {"reply_to_key", FIELD_NAME, " replytokey inreplyto inreplytostatus parent "}, \
@@ -59,7 +61,7 @@ const struct row_type any_record = {"record", FIELDS(TYPE), 1};
 static const struct row_type record_types[] = {
     {"user",
      FIELDS({"id", FIELD_NAME, " id user "}, PRIVATE, DATA, {"state", FIELD_OTHER, " state "},
-            TYPE),
+            UNTIL, TYPE),
      1},
     {"post", FIELDS(POST_FIELDS, {"id", FIELD_OTHER, " id "}, TYPE), 1},
     {"follow", FIELDS(FOLLOWER, FOLLOWEE, CREATED_AT, TYPE), 2},
@@ -84,6 +86,7 @@ static const struct row_type record_types[] = {
     {"reaction", FIELDS(USER, {"kind", FIELD_NAME, " kind reaction "}, ON_POST), 2},
     {"vote", FIELDS(USER, {"option", FIELD_JSON, " option "}, ON_POST), 2},
     {"notification", FIELDS(USER, TYPE), 1},
+    {"report", FIELDS(TYPE), 1},
 };
 
 static const struct field common_fields[] = {

@@ -21,6 +21,7 @@ static bool take_user(struct record *record, json_t *fields, const uint8_t *hash
     return field_read_user(fields, "id", hash_key, &record->user, error) &&
            field_read_choice(fields, "private", &record->is_private, error) &&
            field_read_state(fields, &record->sets_state, &record->state, error) &&
+           field_read_time(fields, "until", &record->entry.until_ms, error) &&
            content_read_data(fields, "data", ACCOUNT_DATA_MAX, &record->data, error);
 }
 
@@ -96,7 +97,7 @@ static bool take_post(struct record *post, json_t *fields, const uint8_t *hash_k
                  take_id(post, fields, error) &&
                  content_read_data(fields, "meta", META_MAX, &post->data, error) &&
                  field_read_choice(fields, "hidden", &hidden, error);
-    post->hidden = hidden == CHOICE_YES;
+    post->hidden = hidden == CHOICE_YES || json_is_true(field_get(fields, "held"));
 
     /* An export's edited post is no plain repost, even if the edit has left it empty. */
     bool was_edited = post->id != 0 && post->edited_ms != 0 && draft->content.data != NULL;

@@ -30,7 +30,7 @@ struct record {
     struct post_name post; /* a like's, or the deleted key */
     struct user target;
     enum relation_kind kind;
-    struct entry entry; /* of a mute, just the end */
+    struct entry entry; /* of a mute or a suspension, just the end */
 
     /* A user, or a group. */
     bool is_group;

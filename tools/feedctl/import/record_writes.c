@@ -87,9 +87,10 @@ static void change_user(void *context)
 {
     struct write *write = context;
     const struct record *record = &write->record;
+    struct ruling ruling = {.until_ms = record->entry.until_ms};
     struct user_change change = {
         record->user, record->is_private, record->sets_state, record->state,
-        true,         record->is_group,   record->data};
+        true,         record->is_group,   record->data,       &ruling};
     users_change(write->store, &change, &write->user_commit, AWAIT(&write->steps));
 }
 

@@ -66,8 +66,9 @@ static bool stage(void *context, const struct reader_row *row, struct error *cau
                      "first with DELETE /users/{id}, and take this line out");
         return true;
     }
-    /* An export has the app's own notifications, but an import notifies nobody. */
-    bool is_left_out = row->has_ended || strcmp(row->type->name, "notification") == 0;
+    /* An export has these two, but an import notifies nobody, and reports nobody. */
+    bool is_left_out = row->has_ended || strcmp(row->type->name, "notification") == 0 ||
+                       strcmp(row->type->name, "report") == 0;
     importer->ended += is_left_out && (!is_deleted_key || row->type == &post_type);
     if (is_left_out && !is_deleted_key)
         return true;

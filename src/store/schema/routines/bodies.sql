@@ -28,16 +28,17 @@ RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     acts act[];
 BEGIN
-    IF needs_clock(:ACT_POST_CREATED) THEN
+    IF needs_clock(:ACT_POST_CREATED) OR needs_clock(:ACT_POST_HELD) THEN
         PERFORM take_ids(1);
     END IF;
     PERFORM require_shards(shards);
     WITH written AS (
         INSERT INTO posts (shard, id, author, created_ms, reply_to, repost_of, author_name, key, text, data,
-                           traits, parent_author, root_author, is_restricted, root, depends_on)
+                           traits, parent_author, root_author, is_restricted, root, depends_on, hidden)
         SELECT shard, id, author, created_ms, nullif(reply_to, 0), nullif(repost_of, 0), name, key, text, data,
                traits, nullif(link[1], 0), nullif(link[2], 0), link[6] <> 0, nullif(link[7], 0),
-               dependencies(author, traits, nullif(reply_to, 0), nullif(repost_of, 0), link)
+               dependencies(author, traits, nullif(reply_to, 0), nullif(repost_of, 0), link),
+               is_unreleased(traits)
         FROM unnest(shards, ids, authors, times, reply_tos, repost_ofs, names, keys, texts, datas, links,
                     all_traits)
             AS q(shard, id, author, created_ms, reply_to, repost_of, name, key, text, data, link_text,
@@ -45,11 +46,12 @@ BEGIN
         LATERAL (SELECT link_text::int8[], traits_text::jsonb OFFSET 0) AS parsed(link, traits)
         ORDER BY id
         ON CONFLICT DO NOTHING
-        RETURNING shard, id, author, num_nonnulls(reply_to, repost_of, traits -> 'mentions') > 0 AS names_others
+        RETURNING shard, id, author, hidden,
+                  num_nonnulls(reply_to, repost_of, traits -> 'mentions') > 0 AND NOT hidden AS names_others
     )
     SELECT array_agg(new_act(shard, kind, author, post => id, since => id)) INTO acts
-    FROM written, LATERAL (VALUES (:ACT_POST_CREATED), (CASE WHEN names_others THEN :ACT_POST_LINKED END))
-        AS both_kinds(kind)
+    FROM written, LATERAL (VALUES (CASE WHEN hidden THEN :ACT_POST_HELD ELSE :ACT_POST_CREATED END),
+                                  (CASE WHEN names_others THEN :ACT_POST_LINKED END)) AS both_kinds(kind)
     WHERE is_heard(kind) AND NOT is_imported(id);
     IF acts IS NOT NULL THEN
         PERFORM report_acts(acts);
@@ -105,6 +107,9 @@ BEGIN
             repost_of = CASE WHEN posts.text IS NULL AND posts.data IS NULL THEN posts.repost_of END
         WHERE posts.author_name IS NOT NULL
         RETURNING shard, id, author, repost_of
+    ), unlisted AS (
+        DELETE FROM releases USING tombstoned
+        WHERE releases.shard = ANY (ARRAY[tombstoned.shard]) AND releases.post = tombstoned.id
     ), logged AS (
         INSERT INTO changes (position, kind, post, author, sources)
         SELECT nth_id(first_id, row_number() OVER ()), :CHANGE_BODY, id, author,
@@ -135,15 +140,19 @@ $$;
 -- An edit that changes nothing leaves the time of editing alone, which makes it safe to repeat.
 -- Only a hiding or a showing needs an outbox row, which takes it to the counts.
 CREATE OR REPLACE FUNCTION edit_bodies(
-    shards int8[], ids int8[], hides int8[], texts text[], datas text[], metas text[], policies text[])
-RETURNS TABLE (ordinal int8, outbox_id int8, is_too_large bool, body posts) LANGUAGE plpgsql AS $$
+    shards int8[], ids int8[], hides int8[], texts text[], datas text[], metas text[], policies text[],
+    rulings text[])
+RETURNS TABLE (ordinal int8, outbox_id int8, is_too_large bool, is_refused bool, body posts)
+LANGUAGE plpgsql AS $$
 DECLARE
     first_id int8 := take_ids(cardinality(ids));
     was posts;
+    ruling jsonb;
 BEGIN
     PERFORM require_shards(shards);
     FOR n IN 1 .. cardinality(ids) LOOP
         ordinal := n;
+        ruling := rulings[n]::jsonb;
         outbox_id := NULL;
         SELECT * INTO was FROM posts WHERE shard = shards[n] AND id = ids[n];
         body := was;
@@ -151,26 +160,46 @@ BEGIN
             body.text := coalesce(texts[n], was.text);
             body.data := coalesce(datas[n], was.data);
             body.edited_ms := trusted_now_ms();
+            IF (ruling -> 'holds')::bool AND NOT was.hidden THEN
+                body.hidden := true;
+                body.traits := with_shown(body.traits, 'held', 'true');
+            END IF;
         END IF;
-        body.hidden := coalesce(nullif(hides[n], :CHOICE_UNCHANGED) = :CHOICE_YES, was.hidden);
+        IF hides[n] = :CHOICE_YES OR (hides[n] = :CHOICE_NO AND was.hidden) THEN
+            body.hidden := hides[n] = :CHOICE_YES;
+            body.traits := traits_after(body.traits, body.hidden, ruling, nth_id(first_id, n));
+        END IF;
+        is_refused := CASE hides[n] WHEN :CHOICE_UNCHANGED THEN was.hidden AND (ruling -> 'by')::int8 <> 0
+                                    ELSE is_beyond(ruling, was) IS TRUE END;
         IF metas[n] IS NOT NULL THEN
             body.meta := merge_json(was.meta::json, metas[n]::json);
         END IF;
         IF policies[n] IS NOT NULL THEN
-            body.traits := with_shown(was.traits, 'reply_policy', to_jsonb(nullif(policies[n], 'everyone')));
+            body.traits := with_shown(body.traits, 'reply_policy', to_jsonb(nullif(policies[n], 'everyone')));
         END IF;
         is_too_large := metas[n] IS NOT NULL AND octet_length(body.meta) > :META_MAX;
 
-        IF was.author_name IS NULL OR is_too_large THEN
+        IF was.author_name IS NULL OR is_too_large OR is_refused THEN
             body := was;
         ELSIF body IS DISTINCT FROM was THEN
             UPDATE posts
             SET (text, data, edited_ms, hidden, meta, traits)
                 = (body.text, body.data, body.edited_ms, body.hidden, body.meta, body.traits)
             WHERE shard = shards[n] AND id = ids[n];
-            PERFORM log_body(nth_id(first_id, n), body);
+            IF is_unreleased(was.traits) AND NOT body.hidden THEN
+                PERFORM release_body(nth_id(first_id, n), body);
+            ELSE
+                PERFORM log_body(nth_id(first_id, n), body);
+            END IF;
             PERFORM report_act(new_act(body.shard, :ACT_POST_EDITED, body.author, post => body.id))
             WHERE (body.text, body.data) IS DISTINCT FROM (was.text, was.data);
+            IF hides[n] = :CHOICE_UNCHANGED AND body.hidden <> was.hidden THEN
+                PERFORM report_act(new_act(body.shard, :ACT_POST_HELD, body.author, post => body.id));
+            ELSIF (body.hidden, body.traits #- '{shown, reply_policy}')
+                  IS DISTINCT FROM (was.hidden, was.traits #- '{shown, reply_policy}')
+                  AND hides[n] <> :CHOICE_UNCHANGED THEN
+                PERFORM report_hiding(was, body, ruling);
+            END IF;
         END IF;
         IF body.hidden <> was.hidden THEN
             outbox_id := nth_id(first_id, n);

@@ -114,7 +114,7 @@ BEGIN
         ordinal := n;
         outbox_id := NULL;
         at_id := nth_id(first_id, n);
-        wanted := actions[n] IN (:ACTION_BEGIN, :ACTION_KEEP);
+        wanted := actions[n] = :ACTION_BEGIN;
         SELECT * INTO actor FROM users WHERE shard = shard_of(owners[n]) AND number = owners[n];
         was := load_entry(owners[n], collections[n], tags[n], targets[n]);
         whole := NULL;
@@ -140,7 +140,6 @@ BEGIN
             WHEN NOT wanted OR was.since > 0 THEN :WRITE_COMMITTED
             WHEN greatest(relation.blocking, relation.blocked) > 0 THEN :WRITE_BLOCKED
             WHEN relation.following > 0 THEN :WRITE_NEEDLESS
-            WHEN actions[n] = :ACTION_KEEP THEN :WRITE_PRIVATE
             WHEN lacks_room(was, limits[n]) THEN :WRITE_OVER_LIMIT
             WHEN whole.collection = :COLLECTION_LISTS AND lacks_room(whole, :LISTS_MAX)
                 THEN :WRITE_TOO_MANY_LISTS

@@ -105,7 +105,7 @@ BEGIN
 
     WITH fresh AS (
         SELECT id, author, name, key, text, data, traits, request_id, followers IS NULL AS unlisted,
-               traits::jsonb -> 'audience' IS NOT NULL AS limited,
+               traits::jsonb -> 'audience' IS NOT NULL AS limited, is_unreleased(traits::jsonb) AS held,
                coalesce(followers >= threshold, false) AS pulled,
                coalesce(followers > 0 AND followers < threshold, false) AS push,
                text IS NULL AND data IS NULL AS plain,
@@ -117,9 +117,9 @@ BEGIN
         WHERE id IS NOT NULL
     ), indexed AS (
         INSERT INTO author_posts AS stored
-            (shard, author, id, pulled, plain, reply_to, repost_of, unlisted, limited, expires_ms)
+            (shard, author, id, pulled, plain, reply_to, repost_of, unlisted, limited, expires_ms, hiding)
         SELECT shard_of(author), author, id, pulled, plain, reply_to, repost_of, unlisted, limited,
-               (traits::jsonb -> 'expires_ms')::int8
+               (traits::jsonb -> 'expires_ms')::int8, nullif(held::int4, 0)
         FROM fresh
         RETURNING CASE WHEN num_nonnulls(reply_to, repost_of) > 0 THEN stored END AS link
     ), logged AS (
@@ -131,7 +131,7 @@ BEGIN
         FROM fresh
     ), counted AS (
         INSERT INTO users (shard, number, name, posts, hidden_posts)
-        SELECT shard_of(author), author, min(name), count(*), sum((unlisted OR limited)::int4)
+        SELECT shard_of(author), author, min(name), count(*), sum((unlisted OR limited OR held)::int4)
         FROM fresh GROUP BY author
         ON CONFLICT (shard, number) DO UPDATE
         SET posts = users.posts + excluded.posts, hidden_posts = users.hidden_posts + excluded.hidden_posts,

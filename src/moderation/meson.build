@@ -1,0 +1,25 @@
+parts += {
+  'moderation': static_library(
+    'moderation',
+    'file_report.c',
+    'jurisdiction.c',
+    'lists.c',
+    'part.c',
+    'records.c',
+    'report.c',
+    'routes.c',
+    'rulings.c',
+    'store.c',
+    'store_lists.c',
+    embed.process(
+      'desk.html',
+      'desk.js',
+      'openapi.json',
+      'routines.sql',
+      'schema.sql',
+      'store.sql',
+      'store_lists.sql',
+    ),
+    dependencies: core,
+  ),
+}
