@@ -45,11 +45,11 @@ def started(*command, **env):
     "target, name",
     [
         ("group", "SIGINT"),
-        ("group", "SIGHUP"),
         ("group", "SIGKILL"),
-        ("script", "SIGTERM"),
-        ("pytest", "SIGKILL"),
-        ("worker", "SIGKILL"),
+        pytest.param("group", "SIGHUP", marks=pytest.mark.long),
+        pytest.param("script", "SIGTERM", marks=pytest.mark.long),
+        pytest.param("pytest", "SIGKILL", marks=pytest.mark.long),
+        pytest.param("worker", "SIGKILL", marks=pytest.mark.long),
     ],
 )
 def test_an_interrupted_test_run_leaves_only_logs(tmp_path, target, name):

@@ -412,7 +412,7 @@ class Enough(KeyboardInterrupt):
     "steps, seed, servers",
     [
         pytest.param(2000, 1, {}, id="short"),
-        pytest.param(600, 1, CLUSTERS, id="short-clustered"),
+        pytest.param(600, 1, CLUSTERS, id="short-clustered", marks=pytest.mark.long),
         pytest.param(100_000, None, {}, id="long", marks=pytest.mark.long),
         pytest.param(100_000, None, CLUSTERS, id="long-clustered", marks=pytest.mark.long),
     ],

@@ -275,6 +275,7 @@ def test_redis_comes_back_with_an_old_snapshot(stack, scene):
     scene.assert_exact(kept, later, scene.post(scene.ann))
 
 
+@pytest.mark.long
 def test_a_small_post_passes_a_large_backlog(new_stack):
     patient = {"api.timeout": "60s", "postgres.timeout": "60s", "redis.timeout": "60s"}
     stack = new_stack({"fanout.threshold": 10_000, **patient}).without_fsync()
