@@ -31,7 +31,6 @@ enum {
     WITH_PARENT = 1 << 5,
     WITH_PREVIEWS = 1 << 6,
     WITH_PROFILES = 1 << 7,
-    WITH_HIDDEN = 1 << 8,       /* see struct actor */
     WITH_OWN = WITH_PARENT - 1, /* the viewer's own reactions */
 };
 
