@@ -15,9 +15,10 @@ enum {
 };
 
 struct view_state {
-    bool ready;      /* every server has been heard once; nothing else holds before that */
-    bool failing;    /* the last tick of some server failed */
-    bool all_marked; /* there are too many marked users to list */
+    bool ready;         /* every server has been heard once; nothing else holds before that */
+    bool failing;       /* the last tick of some server failed */
+    bool listeners_lag; /* some part has not yet dealt with an act that is most of a second old */
+    bool all_marked;    /* there are too many marked users to list */
     int64_t
         synced_us;    /* all that was committed before this moment, on the steady clock, is known */
     int64_t heard_us; /* the same for the server that was heard last */

@@ -3,7 +3,6 @@
 
 #include "http/routes.h"
 #include "service/read/export_records.h"
-#include "service/stream/feed_events.h"
 #include "service/worker/core_chores.h"
 #include "service/worker/erase_records.h"
 #include "service/write/core_jobs.h"
@@ -15,7 +14,6 @@ const struct part core_part = {
     .openapi = core_openapi,
     .schema = &core_schema,
     .jobs = core_jobs,
-    .events = core_events,
     .exports = core_exports,
     .erasures = core_erasures,
     .chores = core_chores,

@@ -24,6 +24,7 @@ enum change_kind {
     CHANGE_SOURCE_BODY = 13,
 
     CHANGE_RELEASED = 14, /* a held post; it is repeated for each of its sources */
+    CHANGE_COUNTS = 15,   /* of the post, or of all if that is 0; only the change ring has these */
 };
 
 enum {

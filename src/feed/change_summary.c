@@ -24,6 +24,9 @@ void change_summary_add(struct change_summary *summary, const struct change *cha
     } else if (change->kind == CHANGE_BODY) {
         change_summary_add_post(summary, change->user, change->post);
         numbers_add(&summary->causes, change->post);
+    } else if (change->kind == CHANGE_COUNTS) {
+        numbers_add(&summary->recounted, change->post);
+        summary->recounts_all |= change->post == 0;
     } else if (change->kind == CHANGE_RESTRICTED) {
         numbers_add(&summary->restricted, change->user);
         numbers_add(&summary->causes, change->user);
@@ -39,6 +42,7 @@ void change_summary_sort(struct change_summary *summary)
     numbers_sort(&summary->other_changes);
     numbers_sort(&summary->restricted);
     numbers_sort(&summary->causes);
+    numbers_sort(&summary->recounted);
     numbers_sort(&summary->changed_authors);
 }
 
@@ -62,5 +66,6 @@ void change_summary_fini(struct change_summary *summary)
     numbers_fini(&summary->restricted);
     numbers_fini(&summary->causes);
     numbers_fini(&summary->changes);
-    summary->lacks_changes = false;
+    numbers_fini(&summary->recounted);
+    summary->lacks_changes = summary->recounts_all = false;
 }

@@ -13,7 +13,9 @@ struct change_summary {
     struct numbers causes;        /* those, and the changed posts: other posts may depend on them */
     struct numbers changes;       /* posts to look at again: author, post, author, post ... */
     struct numbers changed_authors; /* of those */
-    bool lacks_changes;             /* there were too many to list */
+    struct numbers recounted;       /* posts whose counts have changed */
+    bool recounts_all;
+    bool lacks_changes; /* there were too many to list */
 };
 
 void change_summary_add(struct change_summary *summary, const struct change *change);

@@ -24,6 +24,7 @@ feed = declare_dependency(
     'role.c',
     'ruling.c',
     'scope.c',
+    'send_order.c',
     'shard.c',
     'shard_plan.c',
     'source.c',

@@ -132,11 +132,29 @@ static bool check_reader(const struct actor *actor, const struct stream_request 
                      "a feed that strangers can read");
 }
 
+static bool read_options(const struct request *request, struct stream_request *stream,
+                         struct numbers *watched, struct error *error)
+{
+    struct post_ids posts;
+    if (!request_exclusions(request, &stream->exclude, error) ||
+        !request_flag(request, "repeats", &stream->keeps_repeats, error) ||
+        !request_flag(request, "earlier", &stream->wants_earlier, error) ||
+        !request_with(request, &stream->with, error) ||
+        !request_post_ids(request, "watch", &posts, error))
+        return false;
+    for (size_t i = 0; i < posts.count; i++)
+        numbers_insert(watched, posts.ids[i]);
+    return !(stream->with & WITH_HIDDEN) ||
+           error_set(error, STATUS_INVALID, "with: a stream has no hidden posts");
+}
+
 bool get_stream(struct request *request, struct error *error)
 {
     struct event_stream *events = mem_new(sizeof *events);
     events->requester = (struct requester){request->actor.user.number, has_left};
+    struct numbers watched = {0};
     struct stream_request stream = {
+        .watched = &watched,
         .requester = &events->requester,
         .user = request->actor.user,
         .by_user_token = !request->credential.is_server_key,
@@ -146,9 +164,9 @@ bool get_stream(struct request *request, struct error *error)
     };
     if (read_position(request, &stream, error) && read_feed_name(request, &stream.feed, error) &&
         check_reader(&request->actor, &stream, error) &&
-        request_exclusions(request, &stream.exclude, error) &&
-        request_flag(request, "repeats", &stream.keeps_repeats, error))
+        read_options(request, &stream, &watched, error))
         events->subscription = stream_hub_subscribe(request->streams, &stream, on_batch, error);
+    numbers_fini(&watched);
     if (events->subscription == NULL) {
         if (error->status == STATUS_RATE_LIMITED)
             exchange_add_header(request->exchange, "retry-after", "15");

@@ -181,37 +181,9 @@ bool set_like(struct request *request, struct error *error)
 }
 
 struct several_posts {
-    size_t count;
-    int64_t ids[PAGE_LIMIT_MAX];
+    struct post_ids asked;
     struct visible_posts posts;
 };
-
-static void add_id_once(struct several_posts *several, int64_t id)
-{
-    for (size_t i = 0; i < several->count; i++)
-        if (several->ids[i] == id)
-            return;
-    several->ids[several->count++] = id;
-}
-
-static bool read_ids(const char *list, struct several_posts *several, struct error *error)
-{
-    if (list == NULL)
-        return error_set(error, STATUS_INVALID,
-                         "ids is missing: give post ids with commas between them");
-    for (size_t given = 1;; given++) {
-        size_t size = strcspn(list, ",");
-        int64_t id;
-        if (given > PAGE_LIMIT_MAX)
-            return error_set(error, STATUS_INVALID, "ids has more than %d", PAGE_LIMIT_MAX);
-        if (!id_parse(list, size, &id))
-            return error_set(error, STATUS_INVALID, "ids: number %zu is not a post id", given);
-        add_id_once(several, id);
-        if (list[size] == '\0')
-            return true;
-        list += size + 1;
-    }
-}
 
 static void send_several_posts(void *exchange, const struct error *error)
 {
@@ -229,10 +201,13 @@ static void send_several_posts(void *exchange, const struct error *error)
 bool get_posts(struct request *request, struct error *error)
 {
     struct several_posts *several = exchange_new_state(request->exchange, sizeof *several);
-    if (!read_ids(target_value(&request->target, "ids"), several, error) ||
+    if (target_value(&request->target, "ids") == NULL)
+        return error_set(error, STATUS_INVALID,
+                         "ids is missing: give post ids with commas between them");
+    if (!request_post_ids(request, "ids", &several->asked, error) ||
         !request_list_with(request, &several->posts, error))
         return false;
-    read_posts(request->service, &request->actor, several->ids, several->count, &several->posts,
-               send_several_posts, request->exchange);
+    read_posts(request->service, &request->actor, several->asked.ids, several->asked.count,
+               &several->posts, send_several_posts, request->exchange);
     return true;
 }

@@ -52,6 +52,32 @@ bool request_users(const struct request *request, struct user users[PAGE_LIMIT_M
            error_set(error, STATUS_INVALID, "id is missing: give it once for each user");
 }
 
+static void add_id_once(struct post_ids *posts, int64_t id)
+{
+    for (size_t i = 0; i < posts->count; i++)
+        if (posts->ids[i] == id)
+            return;
+    posts->ids[posts->count++] = id;
+}
+
+bool request_post_ids(const struct request *request, const char *name, struct post_ids *posts,
+                      struct error *error)
+{
+    const char *list = target_value(&request->target, name);
+    posts->count = 0;
+    for (size_t given = 1; list != NULL; given++) {
+        size_t size = strcspn(list, ",");
+        int64_t id;
+        if (given > PAGE_LIMIT_MAX)
+            return error_set(error, STATUS_INVALID, "%s has more than %d", name, PAGE_LIMIT_MAX);
+        if (!id_parse(list, size, &id))
+            return error_set(error, STATUS_INVALID, "%s: number %zu is not a post id", name, given);
+        add_id_once(posts, id);
+        list = list[size] == ',' ? list + size + 1 : NULL;
+    }
+    return true;
+}
+
 bool request_path_user(const struct request *request, struct user *user, struct error *error)
 {
     return request_user(request, "the user id in the path", request->target.segments[1], user,

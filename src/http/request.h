@@ -78,6 +78,15 @@ bool request_user(const struct request *request, const char *field, const char *
 bool request_users(const struct request *request, struct user users[PAGE_LIMIT_MAX], size_t *count,
                    struct error *error);
 
+struct post_ids {
+    size_t count;
+    int64_t ids[PAGE_LIMIT_MAX];
+};
+
+/* Those in a parameter, if it is given, with commas between them. It keeps the first of each. */
+bool request_post_ids(const struct request *request, const char *name, struct post_ids *posts,
+                      struct error *error);
+
 /* The user whose id is the second segment of the path. */
 bool request_path_user(const struct request *request, struct user *user, struct error *error);
 

@@ -29,6 +29,7 @@ enum {
     MEMBERS_HELD = 4,
     MEMBERS_NAMED = 3,
     UNSEEN_MAX = 100,
+    LATE_MS = 700, /* a cause that has waited so long may have outdated a cached badge */
     DAY_MS = 86400000,
 };
 

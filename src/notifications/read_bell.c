@@ -4,6 +4,7 @@
  *
  * The process keeps the unseen groups as they were loaded, and a warm badge puts those through the
  * filter again. So only a change of notices or members outdates them, which the change log reports.
+ * That report comes with a delivery, so no cached group is trusted while delivery lags.
  * The user's own changes are also in their journal, and so show at once on any process.
  */
 #include "notifications/read_bell.h"
@@ -122,6 +123,7 @@ static void find_cached(void *context)
         bell_begin_walk(op->service, bell, &op->cached->inbox);
     if (op->cached == NULL || op->cached->inbox.version < own.value ||
         op->cached->expired > bell->groups.query.kept.after ||
+        (op->cached->count > 0 && view_read(op->service->process->view).listeners_lag) ||
         (op->cached->follows != 0 && op->cached->follows != bell->reader.follows->cached.key))
         steps_jump(&op->steps, load_inbox);
 }

@@ -1,5 +1,12 @@
 -- The clock row is the lock of a server's notices and inboxes, so positions are in commit order.
 
+-- name: late_causes
+SELECT FROM (VALUES (false), (true)) AS kind(repeats),
+LATERAL (SELECT noted_us FROM pending_notifications
+         WHERE noted_us > 0 AND is_repeat = repeats AND shard NOT IN (TABLE foreign_shards)
+         ORDER BY due_at LIMIT 1) AS first
+WHERE abs(date_part('epoch', now()) * 1000 - noted_us / 1000) > :LATE_MS
+
 -- name: notifications_routines
 
 CREATE OR REPLACE FUNCTION pack_cause(

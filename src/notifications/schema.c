@@ -33,7 +33,8 @@ static int64_t heard_kinds(const struct settings *settings)
     return settings->notifications.enabled ? kinds : 0;
 }
 
-static const struct act_listener listener = {"queue_notifications", .kinds = heard_kinds};
+static const struct act_listener listener = {"queue_notifications", .kinds = heard_kinds,
+                                             .lag = SQL_LATE_CAUSES};
 
 const struct schema notifications_schema = {migrations, tables, SQL_NOTIFICATIONS_ROUTINES,
                                             &listener};

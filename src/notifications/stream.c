@@ -12,6 +12,10 @@
 #include "feed/id.h"
 #include "notifications/render.h"
 
+enum {
+    LAGGING_GAP_US = 1000 * 1000
+};
+
 struct sent {
     int64_t id;
     int64_t position;
@@ -29,6 +33,7 @@ struct stream {
 
     /* Of the last read. */
     bool has_read;
+    int64_t read_us;
     int64_t unseen;
     int64_t newest;
     int64_t lowest;         /* its page had all notifications down to this position */
@@ -90,20 +95,17 @@ static void notice(void *state, const struct change_summary *changes)
         numbers_add(&stream->meanwhile, changes->causes.items[i]);
 }
 
+/* While delivery lags, nothing tells of a like that was taken back. */
 static bool has_work(const void *state)
 {
     const struct stream *stream = state;
-    return stream->is_due || stream->time->settled >= stream->due_at;
+    const struct stream_time *time = stream->time;
+    return stream->is_due || time->settled >= stream->due_at ||
+           (time->listeners_lag && stream->unseen > 0 &&
+            time->now_us - stream->read_us >= LAGGING_GAP_US);
 }
 
 /* Sending. ------------------------------------------------------------------------------------- */
-
-static void send_event(const struct stream *stream, const char *name, struct buf *data)
-{
-    stream->request.on_event(stream->request.context,
-                             &(struct stream_event){.name = name, .data = data->data});
-    buf_fini(data);
-}
 
 /* Being seen is left out, since the event `unseen` tells of that. */
 static uint64_t digest_of(const struct bell *bell, size_t index)
@@ -134,15 +136,17 @@ static bool is_news(const struct stream *stream, const struct sent *now)
     return before != NULL ? before->digest != now->digest : now->position >= stream->lowest;
 }
 
-static void send_differences(struct stream *stream, const struct bell *bell)
+static void send_differences(struct stream *stream, struct bell *bell)
 {
     struct buf page = {0};
     struct buf data = {0};
     for (size_t i = bell->count; i-- > 0;) {
         struct sent now = {bell->items[i].group.id, bell->items[i].notice.position,
                            digest_of(bell, i)};
-        if (is_news(stream, &now) && notification_render(bell, i, &data))
-            send_event(stream, "notification", &data);
+        if (is_news(stream, &now) && notification_render(bell, i, &data)) {
+            stream_send_profiles(&stream->request, &bell->reader.posts.profiles);
+            stream_send(&stream->request, "notification", &data);
+        }
         buf_add(&page, &now, sizeof now);
     }
     const struct sent *before = (void *)stream->sent.data;
@@ -151,11 +155,11 @@ static void send_differences(struct stream *stream, const struct bell *bell)
         if (before[i].position < stream->lowest || find_sent(&page, before[i].id) != NULL)
             continue;
         buf_printf(&data, "{\"id\":\"%" PRId64 "\"}", before[i].id);
-        send_event(stream, "withdraw", &data);
+        stream_send(&stream->request, "withdraw", &data);
     }
     if (!stream->has_read || stream->unseen != bell->unseen) {
         buf_printf(&data, "{\"unseen\":%" PRId64 "}", bell->unseen);
-        send_event(stream, "unseen", &data);
+        stream_send(&stream->request, "unseen", &data);
     }
     buf_fini(&stream->sent);
     stream->sent = page;
@@ -219,6 +223,7 @@ static void read_page(struct batch *batch, size_t limit)
 {
     const struct stream_request *request = &batch->stream->request;
     batch->bell = (struct bell){request->user, request->requester, limit, .walk = walk_from_top()};
+    batch->bell.reader.posts.with = request->with;
     read_bell(batch->stream->service, &batch->bell, on_read, batch);
 }
 
@@ -227,6 +232,7 @@ static void work(void *state, done_fn *done, void *context)
     struct stream *stream = state;
     stream->is_due = false;
     stream->is_reading = true;
+    stream->read_us = stream->time->now_us;
     if (stream->time->settled >= stream->due_at)
         stream->due_at = ID_MAX;
     struct batch *batch = mem_new(sizeof *batch);

@@ -102,6 +102,35 @@ def test_a_stream_gets_a_released_post_once_and_nothing_of_it_before(stack, api,
         ]
 
 
+@pytest.mark.parametrize("between", [2, 40])
+def test_a_stream_resumes_from_any_event_with_no_released_post_twice(stack, api, user, between):
+    author, reader = user("author"), user("reader")
+    api.follow(reader, author)
+    first, second = (api.post(author, held=True)["id"] for _ in range(2))
+    stack.drain()
+    since = api.page(reader)["newer"]
+    third = api.post(author, held=True)["id"]
+    expected = []
+    for held in second, third, first:
+        expected += [*api.post_many(author, between)[::-1], held]
+        stack.drain()
+        release(api, held)
+        stack.drain()
+    last = api.post(author)["id"]
+    stack.drain()
+
+    resumptions = []
+    with Listener(api, reader, since) as stream:
+        while len(resumptions) < len(expected):
+            if (event := stream.next()).name == "post":
+                resumptions.append((event.post, stream.last_id))
+    assert [post for post, _ in resumptions] == expected
+    for n, (_, last_id) in enumerate(resumptions):
+        if n % (between + 1) in (0, between - 1, between):
+            with Listener(stack.apis[1], reader, last_id) as resumed:
+                assert resumed.posts_until(last) == expected[n + 1 :]
+
+
 def test_a_post_that_is_released_at_once_still_comes_once(stack, api, user):
     author, reader = user("author"), user("reader")
     api.follow(reader, author)

@@ -424,6 +424,26 @@ def test_a_large_group_is_counted_exactly(stack, api, user):
         assert set(listed) == {latest[0], fans[4], fans[600]}
 
 
+def test_without_a_worker_the_badge_and_its_stream_still_equal_the_list(new_stack):
+    stack = new_stack({"reactions.kinds": "wow"}, api=2)
+    api, post = stack.api, stack.api.post("me")["id"]
+    repost = api.repost("fan", post)["id"]
+    undone = [f"/post/{post}/like", f"/post/{post}/reactions/wow", "/following/me"]
+    for path in undone:
+        api.put("fan", path)
+    assert len(settled(stack, "me")) == 4
+    with Listener(api, "me", also="notifications") as stream, stack.stopped("worker0"):
+        for left, path in zip((3, 2, 1, 0), [*undone, f"/post/{repost}"]):
+            api.remove("fan", path)
+            eventually(lambda: badge(stack.apis[1], "me") == left)
+            while stream.next() != ("unseen", {"unseen": left}):
+                pass
+            assert len(notifications(api, "me")) == left
+        api.like("fan", post)
+        eventually(lambda: badge(stack.apis[1], "me") == 1)
+        assert len(notifications(api, "me")) == 1
+
+
 def test_a_burst_is_one_write_and_old_notifications_go(new_stack):
     stack = new_stack(workers=0).without_fsync()
     post = stack.api.post("ann")["id"]

@@ -56,6 +56,7 @@ static struct rendered_post *with_counts(const struct rendered_post *like, const
     post->author = like->author;
     post->deleted = like->deleted;
     post->hidden = like->hidden;
+    post->revised = like->revised;
     post->plain = like->plain;
     post->links = has_links ? memcpy((char *)post + links_at, like->links, links_size) : &no_links;
     post->size = like->size;
@@ -85,6 +86,8 @@ struct rendered_post *rendered_post_new(const struct post *post, struct subtotal
         .author = post->author,
         .deleted = post_is_deleted(post),
         .hidden = post->hidden,
+        .revised = post->edited_ms != 0 || post->meta != NULL || links.traits.is_detached ||
+                   links.traits.reply_policy != REPLIES_FROM_EVERYONE,
     };
     if (!like.deleted) {
         post_render_stored(post, &json);

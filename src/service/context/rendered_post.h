@@ -16,6 +16,7 @@ struct rendered_post {
     uint16_t tally_count;
     bool deleted;
     bool hidden;
+    bool revised; /* since it was published */
     bool plain;   /* a repost that is no quote */
     bool partial; /* its counts lack some server's share */
     char json[];  /* up to its counts or its poll's votes; the subtotals and its links follow it */

@@ -27,7 +27,7 @@ static void add_votes(struct buf *out, const struct rendered_post *post)
     for (int option = 0; option < post->links->traits.option_count; option++)
         buf_printf(out, "%s%" PRId64, option == 0 ? ",\"votes\":[" : ",",
                    rendered_post_tally(post, option));
-    buf_add_string(out, "]}");
+    buf_add_string(out, "]");
 }
 
 static void add_reaction_counts(struct buf *out, const struct rendered_post *post,
@@ -79,18 +79,26 @@ static void add_own(struct buf *out, unsigned with, const struct reader_entry *o
         buf_add_string(out, ",\"vote\":null");
 }
 
-/* All but the viewer's own reactions and the closing brace. */
-static void open_post(struct buf *out, const struct rendered_post *post,
-                      const struct rendered_post *subject, const struct words *kinds)
+static void add_counts(struct buf *out, const struct rendered_post *subject,
+                       const struct words *kinds)
 {
     struct counts counts = rendered_post_counts(subject);
-    buf_add(out, post->json, post->size);
-    if (post->links->traits.option_count > 0)
-        add_votes(out, post);
     post_render_counts(&counts, subject->partial, out);
     if (kinds->text[0] != '\0')
         add_reaction_counts(out, subject, kinds);
     buf_add(out, "}", 1);
+}
+
+/* All but the viewer's own reactions and the closing brace. */
+static void open_post(struct buf *out, const struct rendered_post *post,
+                      const struct rendered_post *subject, const struct words *kinds)
+{
+    buf_add(out, post->json, post->size);
+    if (post->links->traits.option_count > 0) {
+        add_votes(out, post);
+        buf_add(out, "}", 1);
+    }
+    add_counts(out, subject, kinds);
 }
 
 /* `own` is NULL unless `with` asks for it. */
@@ -210,6 +218,18 @@ void visible_posts_open(const struct visible_posts *list, size_t index, struct b
     open_visible(out, &list->items[index], list->with, own, &list->kinds);
     if (list->embeds != NULL && list->embeds[index].size > 0)
         buf_add(out, list->embeds[index].data, list->embeds[index].size);
+}
+
+void visible_posts_render_counts(const struct visible_posts *list, size_t index, struct buf *out)
+{
+    const struct rendered_post *subject = visible_post_subject(&list->items[index]);
+    buf_printf(out, "{\"id\":\"%" PRId64 "\"", subject->id);
+    add_counts(out, subject, &list->kinds);
+    if (subject->links->traits.option_count > 0)
+        add_votes(out, subject);
+    if (list->reactions != NULL)
+        add_own(out, list->with, &list->reactions[2 * index], &list->kinds);
+    buf_add(out, "}", 1);
 }
 
 void visible_posts_render(const struct visible_posts *list, struct buf *out)

@@ -31,6 +31,7 @@ enum {
     WITH_PARENT = 1 << 5,
     WITH_PREVIEWS = 1 << 6,
     WITH_PROFILES = 1 << 7,
+    WITH_HIDDEN = 1 << 8,
     WITH_OWN = WITH_PARENT - 1, /* the viewer's own reactions */
 };
 
@@ -60,6 +61,9 @@ void visible_posts_render(const struct visible_posts *list, struct buf *out);
 
 /* One post's JSON, without its closing brace. */
 void visible_posts_open(const struct visible_posts *list, size_t index, struct buf *out);
+
+/* An object with the id of the post's subject, and all of that which changes without an edit. */
+void visible_posts_render_counts(const struct visible_posts *list, size_t index, struct buf *out);
 
 /* Empties it. */
 void visible_posts_fini(struct visible_posts *list);

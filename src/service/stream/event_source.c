@@ -1,45 +1,16 @@
 #include "service/stream/event_source.h"
 
-#include <assert.h>
-
-#include "base/part.h"
-
-static const struct event_source *find_optional(const struct settings *settings, const char *name,
-                                                size_t size)
+void stream_send(const struct stream_request *request, const char *name, struct buf *data)
 {
-    PARTS_FOREACH_ROW (struct event_source, source, events)
-        if (source->is_optional && part_is_on(source_part, settings) &&
-            strlen(source->name) == size && memcmp(source->name, name, size) == 0)
-            return source;
-    return NULL;
+    request->on_event(request->context, &(struct stream_event){.name = name, .data = data->data});
+    buf_fini(data);
 }
 
-static void add_once(const struct event_source **sources, const struct event_source *source)
+void stream_send_profiles(const struct stream_request *request, struct buf *profiles)
 {
-    size_t at = 0;
-    while (sources[at] != NULL && sources[at] != source)
-        at++;
-    assert(at < STREAM_SOURCES_MAX);
-    sources[at] = source;
-}
-
-bool event_sources_choose(const struct settings *settings, const char *also,
-                          const struct event_source *sources[STREAM_SOURCES_MAX + 1],
-                          struct error *error)
-{
-    for (size_t i = 0; i <= STREAM_SOURCES_MAX; i++)
-        sources[i] = NULL;
-    PARTS_FOREACH_ROW (struct event_source, source, events)
-        if (!source->is_optional && part_is_on(source_part, settings))
-            add_once(sources, source);
-
-    for (size_t size; also != NULL; also = also[size] == ',' ? also + size + 1 : NULL) {
-        size = strcspn(also, ",");
-        const struct event_source *source = find_optional(settings, also, size);
-        if (source == NULL)
-            return error_set(error, STATUS_INVALID, "also: there are no events called \"%.*s\"",
-                             (int)size, also);
-        add_once(sources, source);
-    }
-    return true;
+    if (profiles->size == 0)
+        return;
+    profiles->data[0] = '{'; /* in place of its comma */
+    buf_add_string(profiles, "}");
+    stream_send(request, "profiles", profiles);
 }

@@ -20,7 +20,10 @@ struct stream_event {
 struct stream_request {
     struct user user;
     bool by_user_token;
-    const char *also; /* names of further sources, with commas between them, or NULL */
+    const char *also;              /* names of further sources, with commas between them, or NULL */
+    const struct numbers *watched; /* the ids of posts, sorted */
+    unsigned with;
+    bool wants_earlier;
     struct feed_name feed;
     unsigned exclude;
     bool keeps_repeats;
@@ -36,13 +39,15 @@ struct stream_time {
     int64_t settled;
     int64_t horizon; /* no change so far has a higher id */
     int64_t now_us;
+    bool listeners_lag; /* as in the view */
 };
 
 struct event_source {
     const char *name;
     bool is_optional; /* a stream has it only with also=NAME */
 
-    /* Returns the state that the others get. `time` outlives that; `request->also` does not. */
+    /* Returns the state that the others get. `time` outlives that, but not the lists in
+     * `request`. */
     void *(*open)(struct service *service, const struct stream_request *request,
                   const struct stream_time *time);
 
@@ -57,11 +62,8 @@ struct event_source {
     void (*close)(void *state);
 };
 
-enum {
-    STREAM_SOURCES_MAX = 8
-};
+/* Sends an event that has no position, and empties `data`. */
+void stream_send(const struct stream_request *request, const char *name, struct buf *data);
 
-/* Lists the sources of a stream, and a NULL after them. False if `also` has an unknown name. */
-bool event_sources_choose(const struct settings *settings, const char *also,
-                          const struct event_source *sources[STREAM_SOURCES_MAX + 1],
-                          struct error *error);
+/* The same for the member that `with=profiles` adds to an answer, if there is one. */
+void stream_send_profiles(const struct stream_request *request, struct buf *profiles);

@@ -3,4 +3,4 @@
 
 #include "service/stream/event_source.h"
 
-extern const struct event_source core_events[];
+extern const struct event_source feed_events;

@@ -7,6 +7,7 @@
 #include "base/map.h"
 #include "base/mem.h"
 #include "base/metrics.h"
+#include "service/stream/choose_sources.h"
 #include "service/stream/revisions.h"
 
 enum {
@@ -46,7 +47,7 @@ struct stream_hub {
     struct ring_position position;
     struct stream_time time;
     bool in_round;
-    int64_t round_settled;
+    struct stream_time round_time;
     struct change_summary summary;
     struct lio_timer round;
     struct lio_task dispatching;
@@ -176,7 +177,9 @@ static void end_round(void *context, const struct error *error)
 {
     struct stream_hub *hub = context;
     hub->in_round = false;
-    hub->time = (struct stream_time){hub->round_settled, hub->position.horizon, clock_steady_us()};
+    hub->time = hub->round_time;
+    hub->time.horizon = hub->position.horizon;
+    hub->time.now_us = clock_steady_us();
     for (struct subscription *each = TAILQ_FIRST(&hub->all); each != NULL;
          each = TAILQ_NEXT(each, link)) {
         for (size_t i = 0; i < each->source_count; i++)
@@ -194,7 +197,8 @@ static void run_round(void *context)
     struct stream_hub *hub = context;
     struct process *process = hub->service->process;
     hub->in_round = true;
-    hub->round_settled = view_read(process->view).settled;
+    struct view_state view = view_read(process->view);
+    hub->round_time = (struct stream_time){view.settled, .listeners_lag = view.listeners_lag};
     if (!change_ring_read(process->change_ring, &hub->position, &hub->summary))
         end_round(hub, ERROR(STATUS_OVERLOADED, "the change ring has run over"));
     else if (hub->summary.causes.count > 0)
@@ -239,7 +243,7 @@ struct subscription *stream_hub_subscribe(struct stream_hub *hub,
                                           struct error *error)
 {
     const struct event_source *sources[STREAM_SOURCES_MAX + 1];
-    if (!event_sources_choose(hub->service->process->settings, request->also, sources, error) ||
+    if (!event_sources_choose(hub->service->process->settings, request, sources, error) ||
         !count_in(hub, request, error))
         return NULL;
     if (hub->count == 1 && !hub->in_round) {

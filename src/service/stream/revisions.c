@@ -13,12 +13,12 @@ enum {
 bool revisions_are_due(const struct revisions *revisions)
 {
     return revisions->must_replay || revisions->must_refresh || revisions->lost_authors.count > 0 ||
-           revisions->causes.count > 0 || revisions->posts.count > 0;
+           revisions->causes.count > 0 || revisions->posts.count > 0 || revisions->has_earlier;
 }
 
 void revisions_clear(struct revisions *revisions)
 {
-    revisions->must_refresh = false;
+    revisions->must_refresh = revisions->has_earlier = false;
     numbers_fini(&revisions->lost_authors);
     numbers_fini(&revisions->restricted);
     numbers_fini(&revisions->causes);
@@ -93,6 +93,7 @@ static void replay_change(struct revisions *revisions, struct change change,
         struct relation relation = follow_set_relation(reading->follows, change.post);
         if (change.kind == CHANGE_AUTHOR_LOST)
             add_lost_author(revisions, change.post);
+        revisions->has_earlier = revisions->wants_earlier;
         if (relation.muting || relation.blocking)
             add_shunned(revisions, &reading->feed, change.post);
     }
@@ -153,6 +154,7 @@ bool revisions_compare(struct revisions *revisions, const struct reading *old,
     if (are_same_sets(before, now) &&
         (old->members == new->members || are_equal(&old->feed.authors, &new->feed.authors)))
         return false;
+    revisions->has_earlier = revisions->wants_earlier;
     add_lost(revisions, &before->authors, &now->authors);
     for (size_t i = 0; i < before->muted_followees.count; i++)
         if (!follow_set_relation(now, before->muted_followees.items[i]).following)

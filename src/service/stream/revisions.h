@@ -29,6 +29,8 @@ struct reading {
 
 /* Zero has nothing to tell. */
 struct revisions {
+    bool wants_earlier;
+    bool has_earlier; /* the reader has changed whom they follow or shun, and wants to know */
     bool must_replay; /* some changes were missed, which the change logs may have */
     bool must_refresh;
     struct numbers lost_authors;
@@ -39,7 +41,7 @@ struct revisions {
 
 bool revisions_are_due(const struct revisions *revisions);
 
-/* Forgets all but `must_replay`. */
+/* Forgets all that a refresh makes needless. */
 void revisions_clear(struct revisions *revisions);
 
 /* Takes what concerns the reader. The summary has the dependents of its causes. */

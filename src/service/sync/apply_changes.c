@@ -7,6 +7,10 @@
 #include "service/context/cached_state.h"
 #include "service/context/rendered_post.h"
 
+enum {
+    RECOUNTS_MAX = 2048 /* from one tick, so that they leave room in the change ring */
+};
+
 static void add_post(struct numbers *posts, int64_t source, int64_t id)
 {
     numbers_add(posts, source);
@@ -59,6 +63,7 @@ void apply_changes(struct process *process, const struct cluster *cluster, const
             cache_invalidate(process->reader_states, change->user); /* an erasure empties it */
             break;
         case CHANGE_PENDING: /* see apply_pending() */
+        case CHANGE_COUNTS:
         case CHANGE_UNLISTED:
         case CHANGE_SOURCE_BODY:
             break; /* these are only for streams */
@@ -95,8 +100,19 @@ static const int64_t *apply_share(struct process *process, const int64_t *number
 void apply_pending(struct process *process, const struct tick *tick, int64_t map_version)
 {
     const struct numbers *subtotals = &tick->subtotals;
-    for (const int64_t *at = subtotals->items; (size_t)(at - subtotals->items) < subtotals->count;)
+    struct change recounts[RECOUNTS_MAX];
+    size_t count = 0;
+    for (const int64_t *at = subtotals->items;
+         (size_t)(at - subtotals->items) < subtotals->count;) {
+        if (count < RECOUNTS_MAX) {
+            recounts[count] =
+                (struct change){CHANGE_COUNTS, .post = count + 1 < RECOUNTS_MAX ? at[0] : 0};
+            count++;
+        }
         at = apply_share(process, at, tick->node, map_version);
+    }
+    if (count > 0)
+        change_ring_add(process->change_ring, &(struct changes){recounts, count}, 0, false);
     const int64_t *changes = tick->reader_changes.items;
     for (size_t i = 0; i < tick->reader_changes.count; i += 3)
         cached_state_update(process->reader_states, changes[i],

@@ -52,6 +52,7 @@ struct server {
     bool synced;      /* under the present map */
     bool follows_log; /* from `clock` on */
     bool failing;
+    bool listeners_lag;
     int64_t synced_us;
     int64_t clock;
     int64_t clock_moved_us;
@@ -130,6 +131,7 @@ static void publish_view(void *context)
 
     struct numbers marked_users = {0};
     state->failing = false;
+    state->listeners_lag = false;
     state->all_marked = false;
     state->synced_us = INT64_MAX;
     int64_t last_heard_us = state->heard_us;
@@ -139,6 +141,7 @@ static void publish_view(void *context)
     CLUSTER_FOREACH_NODE (node, ticker->cluster) {
         const struct server *server = &ticker->servers[node];
         state->failing = state->failing || server->failing;
+        state->listeners_lag = state->listeners_lag || server->listeners_lag;
         state->all_marked = state->all_marked || server->marked_users.count / 2 == TICK_MARKS_MAX;
         state->synced_us = MIN(state->synced_us, server->synced_us);
         state->heard_us = MAX(state->heard_us, server->synced_us);
@@ -252,6 +255,7 @@ static void record_tick(struct server *server)
         server->clock_moved_us = server->sent_us;
     server->was_raised = false;
     server->clock = tick->clock;
+    server->listeners_lag = tick->listeners_lag;
     server->own_map_version = tick->own_map_version;
     server->settled = id_settled_point(tick->clock, tick->oldest_open);
     server->backlog = tick->oldest_open != 0 ? tick->outbox_rows : 0;

@@ -37,6 +37,7 @@ static void read_tick(struct lio_pg_row *row, void *result)
     tick->pending_due = lio_pg_next_bool(row);
     rows_next_numbers(row, &tick->marked_users);
     tick->has_fsync = lio_pg_next_bool(row);
+    tick->listeners_lag = lio_pg_next_bool(row);
     tick->namespace = lio_pg_next_int(row);
     tick->epoch = lio_pg_next_int(row);
     tick->catch_up_request = lio_pg_next_int(row);

@@ -27,6 +27,7 @@ struct tick {
     bool pending_due;              /* some changes have waited long enough for tick_log_pending() */
     struct numbers marked_users;   /* two for each marked row, of TICK_MARKS_MAX rows at most */
     bool has_fsync;
+    bool listeners_lag;
 
     /* Only the home server has these. */
     int64_t namespace; /* 0 until it has been claimed for this instance of the server */

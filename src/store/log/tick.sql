@@ -9,7 +9,7 @@ SELECT server.cluster, server.node, server.schema_version,
         FROM pending_changes ORDER BY serial LIMIT 1),
        (SELECT string_agg(int8send(actor) || int8send(coalesce(subject, actor)), '')
         FROM (SELECT actor, subject FROM outbox WHERE marked_stale LIMIT $4) AS marked),
-       current_setting('fsync')::bool,
+       current_setting('fsync')::bool, EXISTS (SELECT FROM lagging_listeners()),
        CASE WHEN cluster.home_instance = this_instance() THEN cluster.namespace END,
        cluster.epoch, cluster.catch_up_request, newest.version, newest.live::text
 FROM server

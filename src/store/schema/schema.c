@@ -80,6 +80,20 @@ static void write_reporter(struct buf *script)
     buf_add_string(script, "RETURN true; END $$;\n");
 }
 
+/* It is plain SQL, so that it becomes part of the tick's plan. */
+static void write_lag_check(struct buf *script)
+{
+    buf_add_string(script, "CREATE OR REPLACE FUNCTION lagging_listeners() RETURNS SETOF bool "
+                           "LANGUAGE sql STABLE AS $$ SELECT true WHERE false\n");
+    PARTS_FOREACH (part)
+        if (listener_of(part) != NULL && listener_of(part)->lag != NULL)
+            buf_printf(
+                script,
+                "UNION ALL SELECT true FROM (%s) AS lag WHERE kinds_in('feedd.acts_for_%s') <> 0\n",
+                listener_of(part)->lag, part->name);
+    buf_add_string(script, "$$;\n");
+}
+
 void schema_write_routines(struct buf *script)
 {
     write_table_lists(script);
@@ -87,6 +101,7 @@ void schema_write_routines(struct buf *script)
     PARTS_FOREACH (part)
         if (part->schema != NULL && part->schema->routines != NULL)
             buf_printf(script, "%s\n", part->schema->routines);
+    write_lag_check(script);
 }
 
 int64_t schema_heard_acts(const struct settings *settings)

@@ -52,6 +52,7 @@ struct act_listener {
     const char *routine; /* it takes an act[], in the commit that reports them */
     bool takes_ids;
     int64_t (*kinds)(const struct settings *settings); /* none while the part is off */
+    const char *lag; /* NULL, or a query that gives a row while it has fallen behind the acts */
 };
 
 struct schema {

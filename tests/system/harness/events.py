@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from .client import Client, Json, expect
 
 PATIENCE = 30
-FEED_EVENTS = ("post", "edit", "delete", "retract", "refresh")
+FEED_EVENTS = ("post", "edit", "delete", "retract", "refresh", "earlier")
 
 
 class Unavailable(Exception):
@@ -72,6 +72,11 @@ class Listener:
         deadline = time.monotonic() + PATIENCE
         while (event := self.read()) is None:
             assert time.monotonic() < deadline, "no event has come"
+        return event
+
+    def next_of(self, *names: str) -> Event:
+        while (event := self.next()).name not in names:
+            pass
         return event
 
     def until(self, post: str) -> list[Event]:
