@@ -5,6 +5,8 @@
 #include "console/icon.svg.h"
 #include "console/index.html.h"
 #include "console/main.js.h"
+#include "console/reference.html.h"
+#include "console/reference.js.h"
 #include "console/session.js.h"
 #include "console/style.css.h"
 #include "http/handlers.h"
@@ -18,6 +20,8 @@ static const struct {
     [ASSET_MAIN] = {CONTENT_TYPE_SCRIPT, JS_MAIN},
     [ASSET_DRAW] = {CONTENT_TYPE_SCRIPT, JS_DRAW},
     [ASSET_SESSION] = {CONTENT_TYPE_SCRIPT, JS_SESSION},
+    [ASSET_REFERENCE] = {CONTENT_TYPE_HTML, HTML_REFERENCE},
+    [ASSET_REFERENCE_SCRIPT] = {CONTENT_TYPE_SCRIPT, JS_REFERENCE},
     [ASSET_ICON] = {"image/svg+xml", SVG_ICON},
 };
 

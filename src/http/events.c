@@ -1,11 +1,17 @@
 /* A live feed, as Server-Sent Events. */
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/mem.h"
 #include "feed/cursor.h"
+#include "feed/id.h"
 #include "http/dispatch.h"
 #include "http/handlers.h"
 #include "http/streaming_response.h"
+
+enum {
+    SECONDS_MAX = 3600
+};
 
 struct event_stream {
     struct requester requester;
@@ -46,7 +52,7 @@ static void end(struct event_stream *events, const struct error *error)
 
 static void on_expired(void *events)
 {
-    end(events, ERROR(STATUS_UNAUTHORIZED, "the token has expired"));
+    end(events, ERROR(STATUS_UNAVAILABLE, "the stream's time has passed before it could open"));
 }
 
 static void on_ready(void *context)
@@ -148,11 +154,28 @@ static bool read_options(const struct request *request, struct stream_request *s
            error_set(error, STATUS_INVALID, "with: a stream has no hidden posts");
 }
 
+/* How long the stream may stay open, or 0 for ever. */
+static bool read_lifetime(const struct request *request, int64_t *ms, struct error *error)
+{
+    const char *text = target_value(&request->target, "seconds");
+    int64_t seconds = 0;
+    if (text != NULL &&
+        (!id_parse(text, strlen(text), &seconds) || seconds < 1 || seconds > SECONDS_MAX))
+        return error_set(error, STATUS_INVALID, "seconds must be a whole number from 1 to %d",
+                         SECONDS_MAX);
+    *ms = 1000 * seconds;
+    int64_t valid_ms = MAX((int64_t)request->credential.valid_ms, 1);
+    if (!request->credential.is_server_key && (*ms == 0 || valid_ms < *ms))
+        *ms = valid_ms;
+    return true;
+}
+
 bool get_stream(struct request *request, struct error *error)
 {
     struct event_stream *events = mem_new(sizeof *events);
     events->requester = (struct requester){request->actor.user.number, has_left};
     struct numbers watched = {0};
+    int64_t lifetime_ms = 0;
     struct stream_request stream = {
         .watched = &watched,
         .requester = &events->requester,
@@ -164,7 +187,8 @@ bool get_stream(struct request *request, struct error *error)
     };
     if (read_position(request, &stream, error) && read_feed_name(request, &stream.feed, error) &&
         check_reader(&request->actor, &stream, error) &&
-        read_options(request, &stream, &watched, error))
+        read_options(request, &stream, &watched, error) &&
+        read_lifetime(request, &lifetime_ms, error))
         events->subscription = stream_hub_subscribe(request->streams, &stream, on_batch, error);
     numbers_fini(&watched);
     if (events->subscription == NULL) {
@@ -175,8 +199,7 @@ bool get_stream(struct request *request, struct error *error)
     }
     events->loop = request->service->loop;
     events->exchange = request->exchange;
-    if (stream.by_user_token)
-        lio_timer_start(events->loop, &events->expiry, request->credential.valid_ms, on_expired,
-                        events);
+    if (lifetime_ms > 0)
+        lio_timer_start(events->loop, &events->expiry, (uint64_t)lifetime_ms, on_expired, events);
     return true;
 }

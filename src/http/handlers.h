@@ -57,6 +57,8 @@ enum asset {
     ASSET_MAIN,
     ASSET_DRAW,
     ASSET_SESSION,
+    ASSET_REFERENCE,
+    ASSET_REFERENCE_SCRIPT,
     ASSET_ICON,
 };
 

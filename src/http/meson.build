@@ -5,6 +5,8 @@ assets = embed.process(
   'console/icon.svg',
   'console/index.html',
   'console/main.js',
+  'console/reference.html',
+  'console/reference.js',
   'console/session.js',
   'console/style.css',
   'openapi.json',

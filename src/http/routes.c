@@ -9,7 +9,7 @@ const char core_openapi[] = JSON_OPENAPI;
 /* clang-format off */
 const struct route core_routes[] = {
     {"GET",    "feed",               PORT_API, USER,        SCOPE_READ,  OWN_PAGES " repeats explain post", .handle = get_page, .variant = FEED_HOME, .flags = ROUTE_SHEDS},
-    {"GET",    "feed/stream",        PORT_API, USER_OR_APP, SCOPE_READ,  READS " feed since exclude repeats with earlier watch also access_token", .handle = get_stream, .flags = ROUTE_STREAMS},
+    {"GET",    "feed/stream",        PORT_API, USER_OR_APP, SCOPE_READ,  READS " feed since exclude repeats with earlier watch seconds also access_token", .handle = get_stream, .flags = ROUTE_STREAMS},
     {"GET",    "feed/public",        PORT_API, USER_OR_APP, SCOPE_READ,  PAGES " explain post", .handle = get_page, .variant = FEED_PUBLIC, .flags = ROUTE_SHEDS},
     {"GET",    "post/{}/replies",    PORT_API, USER_OR_APP, SCOPE_READ,  PAGES,  .handle = get_page, .variant = FEED_REPLIES},
     {"GET",    "post/{}/quotes",     PORT_API, USER_OR_APP, SCOPE_READ,  PAGES,  .handle = get_page, .variant = FEED_QUOTES},
@@ -64,6 +64,8 @@ const struct route core_routes[] = {
     {"GET",    "console/draw.js",   PORT_ADMIN, ANYONE, 0,          NULL,         .handle = get_asset, .variant = ASSET_DRAW},
     {"GET",    "console/session.js", PORT_ADMIN, ANYONE, 0,         NULL,         .handle = get_asset, .variant = ASSET_SESSION},
     {"GET",    "console/icon.svg",  PORT_ADMIN, ANYONE, 0,          NULL,         .handle = get_asset, .variant = ASSET_ICON},
+    {"GET",    "reference",         PORT_ADMIN, ANYONE, 0,          NULL,         .handle = get_asset, .variant = ASSET_REFERENCE},
+    {"GET",    "console/reference.js", PORT_ADMIN, ANYONE, 0,       NULL,         .handle = get_asset, .variant = ASSET_REFERENCE_SCRIPT},
     {"GET",    "console/vitals",    PORT_ADMIN, APP,    0,          "",           .handle = get_vitals},
     {"GET",    "console/tuning",    PORT_ADMIN, APP,    0,          "",           .handle = get_tuning},
     {"GET",    "console/history",   PORT_ADMIN, APP,    0,          "",           .handle = get_history},

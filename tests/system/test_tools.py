@@ -1,4 +1,4 @@
-"""tools/stack, tools/run, tools/check-graph and the choice of files in tools/lint."""
+"""tools/stack, tools/check-graph and the choice of files in tools/lint."""
 
 import gzip
 import os
@@ -127,39 +127,6 @@ def test_stack_names_a_bad_argument(unstarted, arguments, naming):
     assert not unstarted.dir.exists()
 
 
-def run_demo(stack, then):
-    """Runs tools/run, calls `then` with its output, and presses Ctrl-C."""
-    command = ["env", "--default-signal", ROOT / "tools/run", "--dir", stack.dir, "--build", BUILD]
-    options = {"env": {**ENVIRONMENT, "STACK_PG_CACHE": ""}, "process_group": 0}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as demo:
-        try:
-            output = ""
-            while "Ctrl-C" not in output:
-                line = demo.stdout.readline()
-                assert line, f"tools/run ended after: {output}"
-                output += line
-            then(output)
-        finally:
-            os.killpg(demo.pid, signal.SIGINT)
-    assert demo.returncode == 0
-    eventually(lambda: not running(stack))
-
-
-def test_run_shows_a_feed_and_lines_that_work_and_keeps_its_data(unstarted):
-    def paste(output):
-        assert output.count("  captain-comet: ") == 2 and "dave:" not in output
-        lines = [line for line in output.splitlines() if line.startswith(("  . ", "  curl "))]
-        pasted = run("bash", "-ec", "\n".join(lines), env={"no_proxy": "*"}).stdout
-        assert '"delivery":"pull"' in pasted and '"code"' not in pasted
-
-    def find_changes(output):
-        assert output.count("  captain-comet: ") == 2
-        assert 'bob: "Hello"' in output and "dave:" in output
-
-    run_demo(unstarted, paste)
-    run_demo(unstarted, find_changes)
-
-
 def test_check_graph_passes_on_a_generated_graph(tmp_path):
     draw = random.Random(1)
     edges = [(draw.randrange(60), int(draw.paretovariate(0.5)) % 60) for _ in range(400)]
@@ -193,7 +160,7 @@ def test_lint_since_a_commit_checks_the_changed_files_alone(tmp_path):
     for name in "tools/lint", "tools/lib/common.sh", ".clang-format":
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(ROOT / name, tmp_path / name)
-    for name in ".ci", "benchmark", "config", "src", "subprojects", "tests":
+    for name in ".ci", "benchmark", "clients", "config", "src", "subprojects", "tests":
         (tmp_path / name).mkdir()
     for name in "kept", "edited", "deleted":
         (tmp_path / f"src/{name}.c").write_text("int  badly_spaced;\n")

@@ -90,8 +90,11 @@ struct rendered_post *rendered_post_new(const struct post *post, struct subtotal
                    links.traits.reply_policy != REPLIES_FROM_EVERYONE,
     };
     if (!like.deleted) {
-        post_render_stored(post, &json);
         like.plain = content_is_plain_repost(content);
+        if (content->repost_of != 0 && !like.plain &&
+            (content->text == NULL || content->text[0] == '\0'))
+            buf_add_string(&json, "\"quote\":true,");
+        post_render_stored(post, &json);
         json.size -= links.traits.option_count > 0;
     }
     like.size = (uint32_t)json.size;

@@ -1,0 +1,13 @@
+export { type Arguments, Feedd, type Paged, type Result, type RouteName } from "./client.js";
+export { type ErrorCode, FeeddError } from "./errors.js";
+export type { Badge, Bell, BellState, LiveNotification } from "./live/bell.js";
+export type { Feed, FeedOptions, FeedState } from "./live/feed.js";
+export type { FeedName } from "./live/feed_name.js";
+export { Live } from "./live/live.js";
+export type { Person, PersonState } from "./live/person.js";
+export { isPlainRepost, type LivePost } from "./live/posts.js";
+export type { Status } from "./live/stream.js";
+export type { Thread, ThreadEntry, ThreadState } from "./live/thread.js";
+export type { Loading, Observable } from "./live/view.js";
+export type { CallOptions, Options } from "./transport.js";
+export type * from "./types.js";

@@ -1,0 +1,15 @@
+import type { components } from "./generated/schema.js";
+
+/** Every type of the API, by its name in the OpenAPI document. */
+export type Schemas = components["schemas"];
+
+export type Post = Schemas["Post"];
+export type NewPost = Schemas["NewPost"];
+export type Page = Schemas["Page"];
+export type Profile = Schemas["Profile"];
+export type Relationship = Schemas["Relationships"]["relationships"][number];
+export type Notification = Schemas["Notification"];
+export type FeeddEvent = Schemas["Event"];
+
+/** What `with=profiles` tells of a user. */
+export type BriefProfile = Schemas["Named"][string];
