@@ -30,6 +30,7 @@ from . import (
     like_rows,
     limit_rows,
     load_rows,
+    message_rows,
     moderation_rows,
     notification_rows,
     overload_rows,
@@ -87,6 +88,7 @@ ROWS: dict[str, Callable[[Session], Iterator[Figure]]] = {
     "import": import_rows.follows,
     "upgrade": upgrade_rows.upgrade,
     "celebrity-bell": notification_rows.celebrity,
+    "messages": message_rows.messages,
     "soak": overload_rows.soak,
     "reshard": growth_rows.reshard,
 }

@@ -31,11 +31,13 @@ def notifying(feedd: Deployment) -> Iterator[Deployment]:
         feedd.stack.sql("TRUNCATE feedd.notices, feedd.pending_notifications")
 
 
-def write(feedd: Deployment, requests: Iterable[tuple[str, object]], pace: Pace) -> Round:
+def write(
+    feedd: Deployment, requests: Iterable[tuple[str, object]], pace: Pace, delivers: bool = False
+) -> Round:
     lines = [(path, feedd.key, json.dumps(body)) for path, body in requests]
     traffic.write_script(feedd.stack.folder / "pages", [])
     traffic.write_script(feedd.stack.folder / "posts", lines)
-    return feedd.send(pace, len(lines), delivers=False)
+    return feedd.send(pace, len(lines), delivers=delivers)
 
 
 def app_traffic(session: Session) -> Iterator[Figure]:

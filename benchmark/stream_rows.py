@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 
 from . import require
+from .deployment import Deployment
 from .figures import Figure, at_most, number
 from .session import Session
 from .traffic import Pace
@@ -33,14 +34,33 @@ def wait_for(text: bytes, connections: list[socket.socket]) -> None:
                     selector.unregister(key.data)
 
 
-def streams(session: Session) -> Iterator[Figure]:
-    """Each has an HTTP/1.1 connection of its own, which costs the most. All follow one author."""
+@contextlib.contextmanager
+def open_streams(
+    feedd: Deployment, tokens: list[str], query: str = ""
+) -> Iterator[list[socket.socket]]:
+    """Each has an HTTP/1.1 connection of its own, which costs the most."""
 
-    def connect(user: int) -> socket.socket:
+    def connect(token: str) -> socket.socket:
         connection = held.enter_context(socket.create_connection(("127.0.0.1", port)))
-        head = f"GET /feed/stream HTTP/1.1\r\nAuthorization: {feedd.token(user)}\r\n\r\n"
+        head = f"GET /feed/stream?{query} HTTP/1.1\r\nAuthorization: {token}\r\n\r\n"
         connection.sendall(head.encode())
         return connection
+
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    feedd.stack.tool("stop", "api0")  # so that the memory is the streams' alone
+    feedd.stack.tool("start", "api0")
+    port, connections = feedd.stack.port("api0"), list[socket.socket]()
+    with contextlib.ExitStack() as held:
+        for start in range(0, len(tokens), OPENING_AT_ONCE):
+            opened = [connect(token) for token in tokens[start:][:OPENING_AT_ONCE]]
+            wait_for(b"\nid: ", opened)
+            connections += opened
+        yield connections
+
+
+def streams(session: Session) -> Iterator[Figure]:
+    """All follow one author."""
 
     def post_to_all(_: int) -> float:
         start = time.monotonic()
@@ -52,18 +72,9 @@ def streams(session: Session) -> Iterator[Figure]:
     author = int(graph.follower_counts.argmax())
     followers, count = graph.followers(author).tolist(), session.scaled(STREAMS)
     users = [followers[n % len(followers)] for n in range(count)]
-    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     feedd.reset()
     feedd.run(feedd.pages(set(users)), pace=Pace(clients=32))
-    feedd.stack.tool("stop", "api0")  # so that the memory is the streams' alone
-    feedd.stack.tool("start", "api0")
-    port, connections = feedd.stack.port("api0"), list[socket.socket]()
-    with contextlib.ExitStack() as held:
-        for start in range(0, count, OPENING_AT_ONCE):
-            opened = [connect(user) for user in users[start:][:OPENING_AT_ONCE]]
-            wait_for(b"\nid: ", opened)
-            connections += opened
+    with open_streams(feedd, [feedd.token(user) for user in users]) as connections:
         times = session.repeat(post_to_all)
         peak = feedd.stack.megabytes("api0", "VmHWM")
     basis = f"{number(peak * 1024 / count)} KB each"

@@ -130,7 +130,8 @@ static nghttp2_nv header(const char *name, const char *value)
 
 static bool is_put(const struct call *call)
 {
-    return strchr(call->path + 1, '/') != NULL; /* and so neither /post nor /reports */
+    /* And so neither /post nor /reports. */
+    return strchr(call->path + 1, '/') != NULL && strstr(call->path, "/messages") == NULL;
 }
 
 bool connection_is_full(const struct connection *connection)

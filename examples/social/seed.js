@@ -46,3 +46,6 @@ for (const [n, fan] of [bob, carol, comet].entries()) {
   await fan.react({ postId: n ? loaf : rings, kind: n ? "🎉" : "👀" });
 }
 for (let n = 1; n <= 38; n++) await app.asUser(`fan-${n}`).like({ postId: n % 4 ? rings : hello });
+
+const { id: conversationId } = await carol.startConversation({ members: ["alice"] });
+await carol.sendMessage({ conversationId, text: "Would you like some tomatoes?", key: "demo" });

@@ -10,6 +10,7 @@ import { people } from "./demo.js";
 const { FEEDD_URL: url, JWT_SECRET: secret, PORT: port } = process.env;
 if (!url || !secret || !port) throw new Error("set FEEDD_URL, JWT_SECRET and PORT");
 
+const scopes = ["read", "post", "graph", "react", "message", "files", "links"];
 const files = new Map([
   ["/", ["index.html", "text/html; charset=utf-8"]],
   ["/main.js", ["dist/main.js", "text/javascript"]],
@@ -24,7 +25,7 @@ createServer(async (request, response) => {
     // Another site can point a name of its own at this address.
     response.writeHead(421).end(`Open http://127.0.0.1:${port}`);
   } else if (request.method === "POST" && path === "/session" && Object.hasOwn(people, user)) {
-    const token = mintToken(secret, { user, seconds: 900 });
+    const token = mintToken(secret, { user, scopes, seconds: 900 });
     response.writeHead(200, { "content-type": "application/json" });
     response.end(JSON.stringify({ url, token }));
   } else if (file) {

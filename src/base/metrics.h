@@ -39,6 +39,7 @@
     X(METRIC_RELAYED, "relayed_total", "", "Overdue outbox rows that the relay took over.")        \
     X(METRIC_SET_ASIDE, "set_aside_total", "", "Writes set aside, since they cannot be finished.") \
     X(METRIC_NOTIFICATIONS, "notifications_total", "", "Deliveries of news to a notification.")    \
+    X(METRIC_MESSAGES, "messages_total", "", "Direct messages committed.")                         \
     X(METRIC_WEBHOOKS, "webhooks_total", "{result=\"ok\"}", "Events sent to webhook.url.")         \
     X(METRIC_FAILED_WEBHOOKS, "webhooks_total", "{result=\"failed\"}", "")                         \
     X(METRIC_TICKS, "ticks_total", "", "Reads of a server's clock and change log.")

@@ -28,15 +28,17 @@ struct part {
     /* Adds its gauges to /metrics. */
     void (*write_metrics)(struct buf *out);
 
-    const struct route *routes;           /* http/route.h */
-    const char *openapi;                  /* JSON: the paths and components of those routes */
-    const struct schema *schema;          /* store/schema/schema.h */
-    const struct outbox_job *jobs;        /* service/write/outbox_jobs.h */
-    const struct event_source *events;    /* service/stream/event_source.h */
-    const struct export_section *exports; /* service/read/export.h */
-    const struct user_field *user_fields; /* store/data/user_field.h */
-    const struct erasure_task *erasures;  /* service/worker/eraser.h */
-    const struct chore_kind *chores;      /* service/worker/chore.h */
+    const struct route *routes;               /* http/route.h */
+    const char *openapi;                      /* JSON: the paths and components of those routes */
+    const struct schema *schema;              /* store/schema/schema.h */
+    const struct outbox_job *jobs;            /* service/write/outbox_jobs.h */
+    const struct event_source *const *events; /* service/stream/event_source.h; ends with NULL */
+    const struct export_section *exports;     /* service/read/export.h */
+    const struct user_field *user_fields;     /* store/data/user_field.h */
+    const struct erasure_task *erasures;      /* service/worker/eraser.h */
+    const struct chore_kind *chores;          /* service/worker/chore.h */
+    const struct record_kind *records;        /* store/data/record_kind.h */
+    const struct reportable *reportables;     /* service/read/reportable.h */
 };
 
 /* Those that the build has put into the program. Only main() names this. */

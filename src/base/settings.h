@@ -172,6 +172,11 @@ struct settings {
         int64_t concurrency;
     } webhook;
     struct {
+        int64_t enabled;
+        int64_t daily_conversations;
+        int64_t presence_ms;
+    } messages;
+    struct {
         int64_t level; /* an enum log_level */
     } log;
     struct live_settings live;

@@ -14,6 +14,7 @@
     X(STATUS_SUSPENDED, "suspended", 403, "Forbidden")                           \
     X(STATUS_BANNED, "banned", 403, "Forbidden")                                 \
     X(STATUS_REPLIES_CLOSED, "replies_closed", 403, "Forbidden")                 \
+    X(STATUS_MESSAGES_CLOSED, "messages_closed", 403, "Forbidden")               \
     X(STATUS_NOT_FOUND, "not_found", 404, "Not Found")                           \
     X(STATUS_BAD_METHOD, "method_not_allowed", 405, "Method Not Allowed")        \
     X(STATUS_CONFLICT, "conflict", 409, "Conflict")                              \

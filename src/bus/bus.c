@@ -23,6 +23,7 @@ struct bus {
     struct buf hint_for_all;
     struct buf hint_for_apis;
     struct buf any_hint;
+    struct buf signal;
     const char *stream;
     const _Atomic int64_t *namespace;
     pthread_mutex_t lock; /* for `trouble` */
@@ -92,6 +93,7 @@ struct bus *bus_new(const struct settings *settings, const _Atomic int64_t *name
     buf_printf(&bus->hint_for_all, "%s.hint.all", settings->nats.stream);
     buf_printf(&bus->hint_for_apis, "%s.hint.apis", settings->nats.stream);
     buf_printf(&bus->any_hint, "%s.hint.*", settings->nats.stream);
+    buf_printf(&bus->signal, "%s.signal", settings->nats.stream);
     bus->stream = settings->nats.stream;
     bus->namespace = namespace;
     return bus;
@@ -103,6 +105,7 @@ void bus_free(struct bus *bus)
     buf_fini(&bus->hint_for_all);
     buf_fini(&bus->hint_for_apis);
     buf_fini(&bus->any_hint);
+    buf_fini(&bus->signal);
     free(bus);
 }
 
@@ -129,6 +132,17 @@ struct lio_nats_listener *bus_listen_for_hints(struct bus *bus, struct lio_loop 
 {
     const struct buf *subject = is_api ? &bus->any_hint : &bus->hint_for_all;
     return lio_nats_listen(bus->nats, loop, subject->data, on_hint, context);
+}
+
+void bus_signal(struct bus *bus, const struct buf *signals)
+{
+    lio_nats_publish(bus->nats, bus->signal.data, signals->data, signals->size);
+}
+
+struct lio_nats_listener *bus_listen_for_signals(struct bus *bus, struct lio_loop *loop,
+                                                 lio_fn *on_ready, void *context)
+{
+    return lio_nats_receive(bus->nats, loop, bus->signal.data, on_ready, context);
 }
 
 static struct queue_name name_queue(const struct bus *bus, int queue)

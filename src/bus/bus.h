@@ -6,6 +6,7 @@
 
 #include <loopio/nats.h>
 
+#include "base/buf.h"
 #include "base/settings.h"
 #include "bus/job.h"
 
@@ -25,6 +26,11 @@ bool bus_explain(struct bus *bus, struct error *error);
 void bus_hint(struct bus *bus);
 struct lio_nats_listener *bus_listen_for_hints(struct bus *bus, struct lio_loop *loop, bool is_api,
                                                lio_fn *on_hint, void *context);
+
+/* For a part's own hints, which have content. They reach those who listen now, or nobody. */
+void bus_signal(struct bus *bus, const struct buf *signals);
+struct lio_nats_listener *bus_listen_for_signals(struct bus *bus, struct lio_loop *loop,
+                                                 lio_fn *on_ready, void *context);
 
 /* Large fan-outs have a queue of their own, so that a small one never waits behind them. */
 enum job_queue {

@@ -30,6 +30,7 @@ static const struct event_type types[ACT_KINDS] = {
     [ACT_REPORT_CREATED] = {"report.created", SHAPE_ON_USER, "reporter", "user"},
     [ACT_JOIN_REQUEST_CREATED] = {"join_request.created", SHAPE_ON_USER, "user", NULL},
     [ACT_RULING] = {"moderation.logged", SHAPE_ON_USER, "by", "user"},
+    [ACT_MESSAGE_CREATED] = {"message.created", SHAPE_ON_USER, "author", "to"},
 };
 
 const struct event_type *event_type_of(int64_t kind)

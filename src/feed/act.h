@@ -28,6 +28,7 @@ enum act_kind {
     ACT_REPORT_CREATED = 18,
     ACT_JOIN_REQUEST_CREATED = 19,
     ACT_RULING = 20, /* see feed/ruling.h */
+    ACT_MESSAGE_CREATED = 21,
     ACT_KINDS,
 };
 

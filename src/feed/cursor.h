@@ -57,6 +57,7 @@ enum {
     CURSOR_NUMBERS_MAX = 103
 };
 
-/* The `next` cursor of a thread. Reading adds to `numbers`. */
+/* The `next` cursor of a thread, or of any walk that needs several numbers. Reading adds to
+ * `numbers`. */
 void thread_position_to_next(const struct numbers *numbers, struct buf *cursor);
 bool thread_position_from_next(struct numbers *numbers, const char *cursor);

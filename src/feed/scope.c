@@ -5,7 +5,8 @@
 
 #include "base/mem.h"
 
-static const char *const names[] = {"read", "react", "graph", "post", "moderate"};
+static const char *const names[] = {"read",     "react",   "graph", "post",
+                                    "moderate", "message", "files", "links"};
 
 static unsigned scope_of(const char *word, size_t size)
 {

@@ -9,10 +9,13 @@ enum scope {
     SCOPE_GRAPH = 1 << 2,
     SCOPE_POST = 1 << 3,
     SCOPE_MODERATE = 1 << 4,
-    SCOPE_ALL = (1 << 5) - 1,
+    SCOPE_MESSAGE = 1 << 5,
+    SCOPE_FILES = 1 << 6,
+    SCOPE_LINKS = 1 << 7,
+    SCOPE_ALL = (1 << 8) - 1,
 };
 
-#define SCOPE_NAMES "read, react, graph, post and moderate"
+#define SCOPE_NAMES "read, react, graph, post, message, files, links and moderate"
 
 /* Reads words between spaces or commas. False if one is unknown; `scopes` then holds the known
  * ones. */

@@ -12,6 +12,8 @@
  */
 #include "http/connections.h"
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/queue.h>
 #include <sys/socket.h>
@@ -290,4 +292,12 @@ void connection_cut_for_time(struct connection *connection)
 {
     if (!connection->cut)
         cut(connection, METRIC_CUT_FOR_TIME);
+}
+
+bool connection_is_unanswered(const struct connection *connection)
+{
+    struct tcp_info info;
+    socklen_t size = sizeof info;
+    return getsockopt(connection->fd, IPPROTO_TCP, TCP_INFO, &info, &size) == 0 &&
+           info.tcpi_retransmits > 1;
 }

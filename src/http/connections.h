@@ -51,3 +51,6 @@ bool connection_has_hung_up(const struct connection *connection);
 void connection_hold(struct connection *connection, size_t bytes);
 void connection_release(struct connection *connection, size_t bytes);
 void connection_cut_for_time(struct connection *connection);
+
+/* Whether the kernel keeps sending the same bytes again, as it does to a phone that is gone. */
+bool connection_is_unanswered(const struct connection *connection);

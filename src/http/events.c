@@ -21,15 +21,24 @@ struct event_stream {
     struct streaming_response *response;
     struct buf batch;
     struct lio_timer expiry;
+    struct cursor_text positions[2]; /* of the feed, and of a part if it has one */
 };
 
 static void add_event(void *context, const struct stream_event *event)
 {
-    struct buf *out = &((struct event_stream *)context)->batch;
+    struct event_stream *events = context;
+    struct buf *out = &events->batch;
+    const char *of_feed = events->positions[0].text;
+    const char *of_part = events->positions[1].text;
+    if (event->has_position)
+        events->positions[event->is_of_part] =
+            walk_to_newer(&(struct walk){.newer = event->position});
+    if (event->has_position && of_feed[0] == '\0')
+        return; /* a part has opened before the feed */
     if (event->name == NULL)
         buf_add_string(out, ":\n");
     if (event->has_position)
-        buf_printf(out, "id: %s\n", walk_to_newer(&(struct walk){.newer = event->position}).text);
+        buf_printf(out, "id: %s%s%s\n", of_feed, of_part[0] != '\0' ? "." : "", of_part);
     if (event->name != NULL) {
         buf_printf(out, "event: %s\ndata: ", event->name);
         buf_add_string(out, event->data);
@@ -86,21 +95,40 @@ static bool has_left(const struct requester *requester)
     return events->response == NULL && exchange_is_abandoned(events->exchange);
 }
 
+static bool has_fallen_silent(void *context)
+{
+    const struct event_stream *events = context;
+    return events->response != NULL && streaming_response_is_unanswered(events->response);
+}
+
+/* A cursor, which serves the feed and a part alike, or one for each with a dot between them. */
+static bool parse_position(struct bytes given, struct stream_request *stream)
+{
+    char *text = mem_copy(given.data, given.size);
+    char *of_part = strchr(text, '.');
+    if (of_part != NULL)
+        *of_part++ = '\0';
+    struct walk feed = {0};
+    struct walk part = {0};
+    bool valid =
+        walk_from_newer(&feed, text) && walk_from_newer(&part, of_part != NULL ? of_part : text);
+    free(text);
+    stream->resumes = true;
+    stream->position = feed.newer;
+    stream->part_position = part.newer;
+    return valid;
+}
+
 /* A browser that reconnects sends the header, and also the URL that it began with. */
 static bool read_position(const struct request *request, struct stream_request *stream,
                           struct error *error)
 {
     struct bytes header = request->headers[HEADER_LAST_EVENT_ID];
     const char *since = target_value(&request->target, "since");
-    struct walk walk = {0};
-    if (since != NULL && !walk_from_newer(&walk, since))
+    if (since != NULL && !parse_position((struct bytes){since, strlen(since)}, stream))
         return error_set(error, STATUS_INVALID, "since is not the \"newer\" of a page");
-    char *id = mem_copy(header.data, header.size);
-    bool valid = header.size == 0 || walk_from_newer(&walk, id);
-    free(id);
-    stream->resumes = since != NULL || header.size > 0;
-    stream->position = walk.newer;
-    return valid || error_set(error, STATUS_INVALID, "Last-Event-ID is not the id of an event");
+    return header.size == 0 || parse_position(header, stream) ||
+           error_set(error, STATUS_INVALID, "Last-Event-ID is not the id of an event");
 }
 
 /* The parameter is the path of a page, which is read as that page's route would read it. */
@@ -154,6 +182,19 @@ static bool read_options(const struct request *request, struct stream_request *s
            error_set(error, STATUS_INVALID, "with: a stream has no hidden posts");
 }
 
+static bool read_looked_at(const struct request *request, struct numbers *numbers,
+                           struct error *error)
+{
+    struct user users[PAGE_LIMIT_MAX];
+    size_t count = 0;
+    if (target_value(&request->target, "presence") != NULL &&
+        !request_users(request, "presence", users, &count, error))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        numbers_insert(numbers, users[i].number);
+    return true;
+}
+
 /* How long the stream may stay open, or 0 for ever. */
 static bool read_lifetime(const struct request *request, int64_t *ms, struct error *error)
 {
@@ -175,6 +216,7 @@ bool get_stream(struct request *request, struct error *error)
     struct event_stream *events = mem_new(sizeof *events);
     events->requester = (struct requester){request->actor.user.number, has_left};
     struct numbers watched = {0};
+    struct numbers looked_at = {0};
     int64_t lifetime_ms = 0;
     struct stream_request stream = {
         .watched = &watched,
@@ -182,15 +224,19 @@ bool get_stream(struct request *request, struct error *error)
         .user = request->actor.user,
         .by_user_token = !request->credential.is_server_key,
         .also = target_value(&request->target, "also"),
+        .looked_at = &looked_at,
+        .scopes = request->credential.scopes,
         .on_event = add_event,
+        .has_fallen_silent = has_fallen_silent,
         .context = events,
     };
     if (read_position(request, &stream, error) && read_feed_name(request, &stream.feed, error) &&
         check_reader(&request->actor, &stream, error) &&
         read_options(request, &stream, &watched, error) &&
-        read_lifetime(request, &lifetime_ms, error))
+        read_looked_at(request, &looked_at, error) && read_lifetime(request, &lifetime_ms, error))
         events->subscription = stream_hub_subscribe(request->streams, &stream, on_batch, error);
     numbers_fini(&watched);
+    numbers_fini(&looked_at);
     if (events->subscription == NULL) {
         if (error->status == STATUS_RATE_LIMITED)
             exchange_add_header(request->exchange, "retry-after", "15");

@@ -1,5 +1,7 @@
 #include "http/exchange.h"
 
+#include <inttypes.h>
+
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/mem.h"
@@ -54,6 +56,15 @@ void exchange_add_header(struct exchange *exchange, const char *name, const char
     h2o_iovec_t copy = h2o_strdup(&request->pool, value, SIZE_MAX);
     h2o_add_header_by_str(&request->pool, &request->res.headers, name, strlen(name), 1, NULL,
                           copy.base, copy.len);
+}
+
+void exchange_retry_tomorrow(struct exchange *exchange)
+{
+    static const int64_t day = 86400;
+    char seconds[24];
+    snprintf(seconds, sizeof seconds, "%" PRId64,
+             day - process_time_ms(exchange_service(exchange)->process) / 1000 % day);
+    exchange_add_header(exchange, "retry-after", seconds);
 }
 
 static const char *reason_for(int status)
@@ -354,6 +365,19 @@ struct handed_over exchange_hand_over(struct exchange *exchange, const char *con
     guard->exchange = NULL;
     exchange_free(exchange);
     return handed;
+}
+
+struct buf *exchange_new_body(struct exchange *exchange)
+{
+    return exchange_new_state(exchange, sizeof(struct buf));
+}
+
+void exchange_send_body(void *exchange, const struct error *error)
+{
+    struct buf body = *(struct buf *)exchange_state(exchange);
+    if (error != NULL)
+        buf_fini(&body);
+    exchange_send_result(exchange, 200, &body, error);
 }
 
 void exchange_send_nothing(void *exchange, const struct error *error)

@@ -72,6 +72,9 @@ bool exchange_acquire_permit(struct exchange *exchange, struct limiter *limiter)
 /* `name` is static and in lower case. Call it before the answer. */
 void exchange_add_header(struct exchange *exchange, const char *name, const char *value);
 
+/* Adds a Retry-After for a quota that begins again at midnight in UTC. */
+void exchange_retry_tomorrow(struct exchange *exchange);
+
 /* Each of these answers and frees the exchange. They take over `body`. */
 void exchange_send(struct exchange *exchange, int status, const char *content_type,
                    struct buf *body);
@@ -98,6 +101,10 @@ bool handed_over_is_abandoned(const struct handed_over *handed);
 
 /* Frees the exchange. A HEAD request is answered here. */
 struct handed_over exchange_hand_over(struct exchange *exchange, const char *content_type);
+
+/* For work that only writes JSON: the exchange's state, and a done_fn that sends it with 200. */
+struct buf *exchange_new_body(struct exchange *exchange);
+void exchange_send_body(void *exchange, const struct error *error);
 
 /* A done_fn for an exchange: 204, or the error. */
 void exchange_send_nothing(void *exchange, const struct error *error);

@@ -36,7 +36,7 @@ static void send_relationships(void *exchange, const struct error *error)
 bool get_relationships(struct request *request, struct error *error)
 {
     struct relationships *all = exchange_new_state(request->exchange, sizeof *all);
-    if (!request_users(request, all->users, &all->count, error))
+    if (!request_users(request, "id", all->users, &all->count, error))
         return false;
     join_init(&all->loads, send_relationships, request->exchange);
     struct store *store = request->service->store;

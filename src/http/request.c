@@ -35,21 +35,21 @@ bool request_user(const struct request *request, const char *field, const char *
     return user_init(user, request->service->process->hash_key, field, name, strlen(name), error);
 }
 
-bool request_users(const struct request *request, struct user users[PAGE_LIMIT_MAX], size_t *count,
-                   struct error *error)
+bool request_users(const struct request *request, const char *name,
+                   struct user users[PAGE_LIMIT_MAX], size_t *count, struct error *error)
 {
     for (size_t i = 0; i < request->target.parameter_count; i++) {
         const struct parameter *parameter = &request->target.parameters[i];
-        if (strcmp(parameter->name, "id") != 0)
+        if (strcmp(parameter->name, name) != 0)
             continue;
         if (*count == PAGE_LIMIT_MAX)
-            return error_set(error, STATUS_INVALID, "id is given more than %d times",
+            return error_set(error, STATUS_INVALID, "%s is given more than %d times", name,
                              PAGE_LIMIT_MAX);
-        if (!request_user(request, "id", parameter->value, &users[(*count)++], error))
+        if (!request_user(request, name, parameter->value, &users[(*count)++], error))
             return false;
     }
     return *count > 0 ||
-           error_set(error, STATUS_INVALID, "id is missing: give it once for each user");
+           error_set(error, STATUS_INVALID, "%s is missing: give it once for each user", name);
 }
 
 static void add_id_once(struct post_ids *posts, int64_t id)

@@ -74,9 +74,9 @@ bool request_ruling(const struct request *request, const json_t *object, struct 
 bool request_user(const struct request *request, const char *field, const char *name,
                   struct user *user, struct error *error);
 
-/* Those that the parameter `id` names. `*count` starts as zero. */
-bool request_users(const struct request *request, struct user users[PAGE_LIMIT_MAX], size_t *count,
-                   struct error *error);
+/* Those that a repeated parameter names. `*count` starts as zero. */
+bool request_users(const struct request *request, const char *name,
+                   struct user users[PAGE_LIMIT_MAX], size_t *count, struct error *error);
 
 struct post_ids {
     size_t count;

@@ -9,7 +9,7 @@ const char core_openapi[] = JSON_OPENAPI;
 /* clang-format off */
 const struct route core_routes[] = {
     {"GET",    "feed",               PORT_API, USER,        SCOPE_READ,  OWN_PAGES " repeats explain post", .handle = get_page, .variant = FEED_HOME, .flags = ROUTE_SHEDS},
-    {"GET",    "feed/stream",        PORT_API, USER_OR_APP, SCOPE_READ,  READS " feed since exclude repeats with earlier watch seconds also access_token", .handle = get_stream, .flags = ROUTE_STREAMS},
+    {"GET",    "feed/stream",        PORT_API, USER_OR_APP, SCOPE_READ,  READS " feed since exclude repeats with earlier watch seconds presence* also access_token", .handle = get_stream, .flags = ROUTE_STREAMS},
     {"GET",    "feed/public",        PORT_API, USER_OR_APP, SCOPE_READ,  PAGES " explain post", .handle = get_page, .variant = FEED_PUBLIC, .flags = ROUTE_SHEDS},
     {"GET",    "post/{}/replies",    PORT_API, USER_OR_APP, SCOPE_READ,  PAGES,  .handle = get_page, .variant = FEED_REPLIES},
     {"GET",    "post/{}/quotes",     PORT_API, USER_OR_APP, SCOPE_READ,  PAGES,  .handle = get_page, .variant = FEED_QUOTES},

@@ -124,6 +124,12 @@ bool streaming_response_is_abandoned(const struct streaming_response *response)
     return handed_over_is_abandoned(&response->handed);
 }
 
+bool streaming_response_is_unanswered(const struct streaming_response *response)
+{
+    return !streaming_response_has_client(response) ||
+           connection_is_unanswered(response->handed.connection);
+}
+
 void streaming_response_send(struct streaming_response *response, struct buf *piece)
 {
     if (!streaming_response_has_client(response)) {

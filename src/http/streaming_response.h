@@ -18,6 +18,9 @@ bool streaming_response_has_client(const struct streaming_response *response);
 /* As exchange_is_abandoned(). */
 bool streaming_response_is_abandoned(const struct streaming_response *response);
 
+/* Whether the network has stopped acknowledging what is sent. */
+bool streaming_response_is_unanswered(const struct streaming_response *response);
+
 /* Takes over a piece that is not empty. The next may follow after `on_ready`. */
 void streaming_response_send(struct streaming_response *response, struct buf *piece);
 

@@ -154,7 +154,7 @@ bool get_users(struct request *request, struct error *error)
 {
     struct user_answer *answer = new_answer(request, PAGE_LIMIT_MAX, 200);
     struct user users[PAGE_LIMIT_MAX];
-    if (!request_users(request, users, &answer->count, error))
+    if (!request_users(request, "id", users, &answer->count, error))
         return false;
     for (size_t i = 0; i < answer->count; i++)
         answer->users[i].user = users[i];

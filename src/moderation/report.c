@@ -5,12 +5,12 @@
 #include "base/mem.h"
 #include "feed/fields.h"
 
-bool report_init(struct report *report, const json_t *object, const uint8_t *hash_key,
-                 struct error *error)
+bool report_init(struct report *report, const json_t *object, bool names_other,
+                 const uint8_t *hash_key, struct error *error)
 {
     bool names_user = field_get(object, "user") != NULL;
-    if (names_user == (field_get(object, "post") != NULL))
-        return error_set(error, STATUS_INVALID, "a report needs either post or user");
+    if (names_user + (field_get(object, "post") != NULL) + names_other != 1)
+        return error_set(error, STATUS_INVALID, "a report needs either post or user, or a message");
     return (names_user ? field_read_user(object, "user", hash_key, &report->user, error)
                        : post_name_read(&report->post, object, "post", hash_key, error)) &&
            field_read_text(object, "text", report->text, REPORT_TEXT_MAX, error) &&

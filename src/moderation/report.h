@@ -28,8 +28,8 @@ struct report {
     char text[REPORT_TEXT_MAX + 1];
 };
 
-bool report_init(struct report *report, const json_t *object, const uint8_t *hash_key,
-                 struct error *error);
+bool report_init(struct report *report, const json_t *object, bool names_other,
+                 const uint8_t *hash_key, struct error *error);
 
 /* `name` may be NULL, which is an error. */
 bool item_state_parse(const char *name, enum item_state *state, struct error *error);

@@ -1,13 +1,6 @@
 -- The clock row is the lock of a server's reports.
 
 -- name: moderation_routines
-CREATE OR REPLACE FUNCTION time_of(unix_ms int8) RETURNS text LANGUAGE sql STABLE AS $$
-    SELECT to_char(to_timestamp(unix_ms / 1000.0) AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')
-$$;
-
-CREATE OR REPLACE FUNCTION time_of_id(id int8) RETURNS text LANGUAGE sql STABLE AS $$
-    SELECT time_of((id >> :ID_TIME_SHIFT) + :ID_EPOCH_MS)
-$$;
 
 -- A copy is added as text, since jsonb would respell its numbers and drop its nulls.
 CREATE OR REPLACE FUNCTION with_copy(shown jsonb, copy text) RETURNS text LANGUAGE sql IMMUTABLE AS $$
@@ -20,7 +13,7 @@ $$;
 
 CREATE OR REPLACE FUNCTION show_item(item report_items) RETURNS text LANGUAGE sql STABLE AS $$
     SELECT with_copy(
-        CASE WHEN item.post = 0 THEN item.about
+        CASE WHEN item.post <= 0 THEN item.about
              ELSE item.about - 'user' || jsonb_build_object('author', item.about -> 'user') END
         || jsonb_build_object('id', item.id::text, 'count', item.count, 'reasons', item.reasons,
                               'state', state_name(item.state), 'created_at', time_of_id(item.id)),
@@ -74,7 +67,7 @@ $$;
 -- closed item again.
 CREATE OR REPLACE FUNCTION file_report(
     home int2, on_post int8, on_user int8, by_user int8, user_name text, by_name text, why text, remarks text,
-    seen text, request_key text, OUT outcome int4, OUT item_id int8)
+    seen text, request_key text, more jsonb, OUT outcome int4, OUT item_id int8)
 LANGUAGE plpgsql AS $$
 DECLARE
     at_id int8 := take_ids(1);
@@ -82,7 +75,7 @@ DECLARE
     stored report_items;
 BEGIN
     PERFORM require_local(ARRAY[home]);
-    IF on_post = 0 THEN
+    IF on_post <= 0 THEN
         outcome := refusal_of(know_user(on_user, user_name), user_name);
     ELSE
         SELECT * INTO body FROM posts WHERE (shard, id) = (home, on_post);
@@ -109,7 +102,7 @@ BEGIN
     VALUES (home, on_user, on_post, at_id, at_id, (body.traits -> 'group')::int8, :ITEM_OPEN, 1,
             hashtextextended(seen, 0),
             jsonb_strip_nulls(jsonb_build_object('post', body.id::text, 'user', user_name,
-                                                 'group', body.traits -> 'shown' -> 'group')),
+                                                 'group', body.traits -> 'shown' -> 'group')) || coalesce(more, '{}'),
             count_reason('{}', why), seen)
     ON CONFLICT (shard, subject, post) DO UPDATE
     SET state = :ITEM_OPEN, position = CASE item.state WHEN :ITEM_OPEN THEN item.position ELSE at_id END,
@@ -134,7 +127,7 @@ BEGIN
         WHERE (shard, subject, post) = (item.shard, item.subject, item.post) RETURNING * INTO item;
         PERFORM report_ruling(
             home, ruling, 'report.' || CASE wanted WHEN :ITEM_OPEN THEN 'reopened' ELSE state_name(wanted) END,
-            item.subject, nullif(item.post, 0), item.in_group,
+            item.subject, CASE WHEN item.post > 0 THEN item.post END, item.in_group,
             item.about || jsonb_build_object('report', item_id::text));
     END IF;
     RETURN CASE WHEN item.id IS NOT NULL THEN show_item(item) END;

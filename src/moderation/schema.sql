@@ -5,7 +5,7 @@
 -- These two are in the shard of the reported post or user.
 CREATE TABLE report_items (
     subject   int8 NOT NULL, -- the user, or the post's author
-    post      int8 NOT NULL, -- 0 for a user
+    post      int8 NOT NULL, -- 0 for a user, and below that the key of a part's own thing
     id        int8 NOT NULL,
     position  int8 NOT NULL, -- the id at which it was last opened or closed
     in_group  int8,

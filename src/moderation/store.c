@@ -63,14 +63,14 @@ static void read_filing(struct lio_pg_row *row, void *result)
 void reports_file(struct store *store, struct filing *filing, done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_FILE_REPORTS, STORE_WRITE, read_filing}, 4, 6, WRITE_GAP_MS};
+        {SQL_FILE_REPORTS, STORE_WRITE, read_filing}, 4, 7, WRITE_GAP_MS};
     const struct report *report = &filing->report;
     int64_t post = report->post.id;
     struct batch_arguments arguments = {
-        {post != 0 ? shard_of_post(post) : shard_of_user(report->user.number), post,
-         report->user.number, filing->reporter.number},
+        {post != 0 ? shard_of_post(post) : shard_of_user(report->user.number),
+         post != 0 ? post : filing->key, report->user.number, filing->reporter.number},
         {report->user.name, filing->reporter.name, report->reason, report->text, filing->copy,
-         filing->retry_key},
+         filing->retry_key, filing->about},
     };
     batch_call_for_shard(store, &statement, &arguments, filing, done, context);
 }

@@ -18,6 +18,8 @@ struct filing {
     struct report report; /* for a post, it has the id, and the author's number as its user */
     char *copy;           /* of that post */
     const char *retry_key;
+    int64_t key; /* these two are for something of a part's own, which is filed under its author */
+    char *about;
 
     enum write_outcome outcome; /* WRITE_NEEDLESS for a repeat; 0 if the post is deleted */
     int64_t item;

@@ -4,9 +4,9 @@ FROM unnest($1, $2, $3, $4) WITH ORDINALITY AS q(whose, target, most, name, ordi
 
 -- name: file_reports
 SELECT ordinal, filed.*
-FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
-    WITH ORDINALITY AS q(shard, post, subject, reporter, name, reporter_name, reason, text, copy, key, ordinal),
-file_report(shard::int2, post, subject, reporter, name, reporter_name, reason, text, copy, key) AS filed
+FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+    WITH ORDINALITY AS q(shard, post, subject, reporter, name, reporter_name, reason, text, copy, key, about, ordinal),
+file_report(shard::int2, post, subject, reporter, name, reporter_name, reason, text, copy, key, about::jsonb) AS filed
 
 -- name: find_items
 SELECT ordinal, found.*

@@ -29,7 +29,7 @@ WHERE found.id = $5 AND count > 0 AND found.shard NOT IN (TABLE foreign_shards)
 SELECT item, jsonb_strip_nulls(jsonb_build_object(
            'type', 'report', 'reporter', reporter_name, 'reason', reason, 'text', text,
            'created_at', time_of_id(id))
-       || (SELECT about - CASE WHEN post = 0 THEN '{}' ELSE '{user, group}' END::text[] FROM report_items
+       || (SELECT about - CASE WHEN post <= 0 THEN '{}' ELSE '{user, group}' END::text[] FROM report_items
            WHERE id = reports.item AND count > 0))::text
 FROM reports WHERE reporter = $4 AND reporter + 0 <> 0 AND item <= $1 AND shard NOT IN (TABLE foreign_shards)
 ORDER BY item DESC LIMIT $2

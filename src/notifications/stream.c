@@ -242,7 +242,5 @@ static void work(void *state, done_fn *done, void *context)
     read_page(batch, PAGE_LIMIT_DEFAULT);
 }
 
-const struct event_source notification_events[] = {
-    {"notifications", true, open_stream, notice, has_work, work, close_stream},
-    {0},
-};
+const struct event_source notification_source = {
+    "notifications", true, open_stream, notice, has_work, work, .close = close_stream};

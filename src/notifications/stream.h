@@ -2,4 +2,4 @@
 
 #include "service/stream/event_source.h"
 
-extern const struct event_source notification_events[];
+extern const struct event_source notification_source;

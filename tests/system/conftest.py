@@ -12,7 +12,7 @@ import uuid
 
 import pytest
 
-from harness.stack import ENVIRONMENT, SETTINGS, stack_in
+from harness.stack import ENVIRONMENT, PARTS, SETTINGS, stack_in
 from harness.tokens import KEY_SETTINGS
 from lib import reaper
 
@@ -50,8 +50,8 @@ def shared_stack(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def social_stack(tmp_path_factory):
-    """Like the shared stack, with named keys and kinds of reactions, which show in all counts."""
-    settings = {**SETTINGS, **KEY_SETTINGS, "reactions.kinds": "heart, wow 🎉"}
+    """Like the shared stack, with named keys, kinds of reactions, and every part switched on."""
+    settings = {**SETTINGS, **KEY_SETTINGS, **PARTS, "reactions.kinds": "heart, wow 🎉"}
     with stack_in(tmp_path_factory.mktemp("social")) as stack:
         yield stack.up(settings, api=2).without_fsync()
 

@@ -10,12 +10,13 @@ import pytest
 
 from harness import invalid, problem
 from harness.bell import notify
+from harness.messages import send, start
 from harness.moderation import report
 from harness.routes import GUARDED_ROUTES, PUBLIC, ROUTES, is_the_apps, is_the_moderators, stored
 from harness.tokens import KEYS, SCOPES, sign
 
 BLANKS = dict(post="1", reply="1", key="k", user="a", name="a", phrase="a", kind="heart")
-BLANKS |= {"notification": "1", "report": "1"}
+BLANKS |= {"notification": "1", "report": "1", "conversation": "1", "seq": "1"}
 EVERY_SCOPE = " ".join(SCOPES)
 MODERATORS_ROUTES = list(filter(is_the_moderators, GUARDED_ROUTES))
 OTHER_ROUTES = [route for route in GUARDED_ROUTES if route not in MODERATORS_ROUTES]
@@ -28,6 +29,8 @@ def stack(social_stack):
 
 
 def scope_for(route):
+    if route.pattern.startswith(("conversations", "presence")):
+        return "message"
     if route.method == "GET":
         return "read"
     last = route.pattern.removesuffix("/{}").rpartition("/")[2]
@@ -57,6 +60,10 @@ def names_a_member(route):
 
 def needs_a_user(route):
     for_anyone = "users", "post/", "posts", "groups/", "feed/public", "topics/{}/posts"
+    if "conversation" in route.blanks():
+        is_about_members = "user" in route.blanks() or route.pattern == "conversations/{}"
+        is_removal = route.method == "DELETE" and "seq" in route.blanks()
+        return not (is_about_members or is_removal or route.method == "GET")
     return scope_for(route) == "react" or not route.pattern.startswith(for_anyone)
 
 
@@ -70,6 +77,7 @@ def is_for_the_owner_alone(route):
     own = "lists/{}/posts", "lists/{}/members", "users/{}/likes"
     own += "notifications/{}/users", "notifications/{}/read"
     is_own = route.pattern in own or (route.method, route.pattern) == ("PUT", "followers/{}")
+    is_own |= "conversation" in route.blanks()
     return is_own or changes_a_post(route) or names_a_member(route)
 
 
@@ -87,6 +95,10 @@ class Scene:
         self.report = "report" in route.blanks() and report(api, self.other, post=self.post)
         self.reply = "reply" in route.blanks() and api.post(self.other, reply_to=self.post)["id"]
         self.notification = "notification" in route.blanks() and notify(api, self.owner, "prize")
+        self.conversation = None
+        if "conversation" in route.blanks():
+            self.conversation = start(api, self.owner, self.other, user("third"))
+            send(api, self.owner, self.conversation)
         if route.pattern.startswith("groups/"):
             api.make_group(self.name)
         if route.pattern.startswith("lists/"):
@@ -102,7 +114,7 @@ class Scene:
         route = self.route
         named = self.owner if route.pattern.startswith(("users/", "groups/")) else self.other
         posts = {"post": self.post, "reply": self.reply, "notification": self.notification}
-        posts["report"] = self.report
+        posts |= {"report": self.report, "conversation": self.conversation}
         response = self.client.request(
             route.method,
             route.path(**BLANKS | {"user": named, "name": self.name, **posts}),
@@ -168,6 +180,8 @@ def test_who_may_not_is_refused_and_changes_nothing(stack, new_scene, route):
     if changes_a_post(route) or names_a_member(route):
         problem(scene.call(stranger), 403, "forbidden")
         problem(scene.call(stack.key, "stranger"), 403, "forbidden")
+    if "conversation" in route.blanks():
+        problem(scene.call(stranger), 404, "not_found")
     if needs_a_user(route):
         invalid(scene.call(stack.key), "user")
     assert stored(stack) == before

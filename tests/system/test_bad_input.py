@@ -32,6 +32,10 @@ BAD_PARAMETERS = {
     "role": ["", "king"],
     "group": [""],
     "about": [""],
+    "after": ["", "-1"],
+    "presence": [""],
+    "watch": ["", "1,"],
+    "seconds": ["", "0"],
     "colour": ["red"],
 }
 BAD_BODIES = {b"hello": "JSON", b"[]": "object", b'{"colour": 1}': "colour", b"{\xff}": "JSON"}
@@ -59,6 +63,7 @@ def test_every_part_of_a_request_is_checked(api, user, post, route):
     named = post["author"] if route.pattern.startswith("users/") else user()
     blanks = {"post": post["id"], "key": "k", "user": named, "reply": post["id"]}
     blanks |= {"name": "a", "phrase": "a", "kind": "heart", "notification": "1", "report": "1"}
+    blanks |= {"conversation": "1", "seq": "1"}
     query = {} if is_the_apps(route) or is_the_moderators(route) else {"user": post["author"]}
     query |= route.query(post["id"], named)
 

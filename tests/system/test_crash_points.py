@@ -6,8 +6,10 @@ import pytest
 from harness import BUILD, ROOT, eventually, run
 from harness.bell import bell, notify
 from harness.crash_points import API_POINTS, POINTS, WORKER_POINTS, Trap, allow_crashes
+from harness.messages import inbox, send, start
 from harness.routes import find_text
 from harness.scene import Scene
+from harness.stack import PARTS
 
 
 def post(scene, old):
@@ -44,6 +46,10 @@ def detach(scene, old):
     scene.stack.api.remove(scene.ann, f"/post/{old}/replies/{reply}")
 
 
+def write_message(scene, old):
+    send(scene.stack.api, scene.ann, start(scene.stack.apis[1], scene.ann, scene.reader))
+
+
 def rebuild(scene, old):
     scene.evict()
     scene.stack.api.page(scene.reader)
@@ -61,6 +67,7 @@ REQUESTS = {
     "notification": (lambda scene, old: notify(scene.stack.api, scene.ann, "prize"), ["old"]),
     "entry": (mute_word, []),
     "detachment": (detach, ["new", "old"]),
+    "message": (write_message, ["old"]),
     "rebuild": (rebuild, ["old"]),
 }
 
@@ -71,7 +78,7 @@ def texts(api, reader):
 
 def test_an_api_dies_at_each_point(new_stack):
     """api1 lives through it all, with the old state in its caches."""
-    stack = new_stack(api=2)
+    stack = new_stack(PARTS, api=2)
     allow_crashes(stack, "api0")
     scenes = {point: Scene(stack) for point in API_POINTS}
     old = {point: stack.api.post(scene.ann, "old")["id"] for point, scene in scenes.items()}
@@ -97,6 +104,7 @@ def test_an_api_dies_at_each_point(new_stack):
         assert stack.api.profile(scene.ann)["followers"] == len(followers)
     assert stack.apis[1].show(None, old["like.committed"])["counts"]["likes"] == 1
     assert stack.apis[1].page(scenes["detachment.committed"].reader)["posts"][0]["detached"]
+    assert inbox(stack.api, scenes["message.committed"].reader)[0]["unread"] == 1
     for point, type in ("like.committed", "like"), ("notification.committed", "prize"):
         assert [found for found, *_ in bell(stack, scenes[point].ann)] == [type, "follow"]
 

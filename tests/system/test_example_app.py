@@ -60,11 +60,21 @@ class Visitor:
     def text(self):
         return self.run("return document.body.innerText")
 
+    @contextlib.contextmanager
+    def showing_the_page(self):
+        try:
+            yield
+        except AssertionError:
+            print(self.text())
+            raise
+
     def sees(self, text):
-        eventually(lambda: text in self.text())
+        with self.showing_the_page():
+            eventually(lambda: text in self.text())
 
     def lacks(self, text):
-        eventually(lambda: text not in self.text())
+        with self.showing_the_page():
+            eventually(lambda: text not in self.text())
 
     def open(self, page):
         self.run("location.hash = arguments[0]", page)
@@ -75,7 +85,8 @@ class Visitor:
               (each) => (each.ariaLabel ?? each.innerText).includes(label) && each.checkVisibility()
                 && !each.closest("[inert]")
                 && (each.closest("article")?.innerText ?? "").includes(post));"""
-        return eventually(lambda: self.run(script, label, post))
+        with self.showing_the_page():
+            return eventually(lambda: self.run(script, label, post))
 
     def press(self, label, post="", keys=Keys.ENTER):
         """With the keyboard alone."""
@@ -147,10 +158,31 @@ def go_offline(alice, bob):
     bob.press("more", MARKUP)
     bob.press("Delete", MARKUP)
     alice.set_offline(False)
-    alice.press("1 new post")
-    alice.sees("while you were out")
     alice.lacks(MARKUP)
     alice.lacks("You are offline")
+    alice.press("new post")
+    alice.sees("while you were out")
+
+
+def chat(alice, bob):
+    alice.open("messages")
+    alice.press("with Bob", keys=" ")
+    alice.press("Write")
+    alice.sees("Say hello")
+    alice.set_offline(True)
+    alice.press("Message…", keys=f"{MARKUP}\n")
+    alice.sees("Waiting to be sent")
+    alice.set_offline(False)
+    alice.sees("Delivered")
+    bob.open("messages")
+    bob.press("1 unread")
+    bob.sees("online")
+    alice.sees("Read")
+    bob.press("Message…", keys="hm")
+    alice.sees("Bob is typing")
+    bob.press("Send")
+    alice.sees("\nhm")
+    alice.open("home")
 
 
 def keep_safe(alice, other):
@@ -234,7 +266,7 @@ def test_the_first_minutes(unstarted):
         browser.execute_cdp_cmd("Emulation.setEmulatedMedia", dark)
         colour = "return getComputedStyle(document.body).backgroundColor"
         assert (alice.run(colour), bob.run(colour)) == ("rgb(246, 245, 250)", "rgb(17, 16, 24)")
-        for scene in post_and_react, go_offline, keep_safe:
+        for scene in post_and_react, go_offline, chat, keep_safe:
             scene(alice, bob)
         logged = browser.get_log("browser")
         assert [each for each in logged if each["source"] != "network"] == []

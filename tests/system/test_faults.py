@@ -40,7 +40,7 @@ def injector(tmp_path, request):
         stack.set_environment("api1", FEEDD_CACHE_SIZE="32KB")
         settings = {**SETTINGS, "fanout.threshold": 5, "api.timeout": f"{DEADLINE}s"}
         settings |= {"api.heartbeat": "500ms", "reactions.kinds": "heart"}
-        settings |= {"events.types": "post.created"}
+        settings |= {"events.types": "post.created", "messages.enabled": "true"}
         servers = {"redis": 6, "nats": 3} if clustered else {}
         stack.up(settings, api=0, workers=0, **servers)
         if is_long and os.geteuid() == 0:

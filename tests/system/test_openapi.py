@@ -19,7 +19,8 @@ OPERATIONS = {
 }
 
 
-def test_it_is_served_without_a_token_and_is_valid(stack):
+def test_it_is_served_without_a_token_and_is_valid(social_stack):
+    stack = social_stack
     served = expect(stack.client(None).get("/openapi.json"), 200)
     assert served == openapi.DOCUMENT
     jsonschema.validate(served, json.loads(STANDARD.read_text()))

@@ -7,6 +7,7 @@ import pytest
 from harness import eventually, expect
 from harness.plans import log_plans, logged_plans, nodes
 from harness.scene import Scene
+from harness.stack import PARTS
 from harness.tour import tour_feeds
 
 GROWING = {
@@ -14,6 +15,7 @@ GROWING = {
     *"likes counts markers posts pending_originals source_posts entries tallies".split(),
     *"pending_notifications notices inboxes app_notifications events".split(),
     *"releases roles report_items reports report_quotas moderation_log".split(),
+    *"conversations conversation_members messages inbox_conversations message_settings".split(),
 }
 SMALL_INDEXES = {"outbox_marked", "users_hidden", "author_posts_pulled"}
 # Only the snapshot can use these, which reads up to a limit.
@@ -83,7 +85,8 @@ def reads_everything(scan, first_columns):
 
 @pytest.mark.parametrize("earlier_uses", [0, 1])
 def test_no_statement_reads_a_whole_table_that_was_small_when_analyzed(new_stack, earlier_uses):
-    stack = new_stack({"reactions.kinds": "heart", "events.types": "all"}).without_fsync()
+    stack = new_stack({"reactions.kinds": "heart", "events.types": "all", **PARTS})
+    stack.without_fsync()
     for _ in range(earlier_uses):
         use_every_feature(stack)
     stack.sql_all("VACUUM ANALYZE")

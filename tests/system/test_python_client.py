@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 
 from harness import ROOT, eventually, run
 from harness.receiver import SECRETS, Receiver
+from harness.stack import PARTS
 
 CLIENT = ROOT / "clients/python"
 
@@ -24,7 +25,7 @@ def test_it_works_as_installed(new_stack, tmp_path):
 
     with Receiver() as receiver:
         webhook = {"webhook.url": receiver.url, "webhook.secret": SECRETS[0]}
-        stack = new_stack(webhook | {"events.types": "post.created"}, pg=1)
+        stack = new_stack(webhook | PARTS | {"events.types": "post.created"}, pg=1)
         env = {**stack.env, "JWT_SECRET": stack.setting("auth.jwt_secrets"), "no_proxy": "*"}
         printed = run(python, "example.py", cwd=app, env=env).stdout
         assert printed.splitlines() == re.findall(r"# → (.*)", example[0])

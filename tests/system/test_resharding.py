@@ -13,7 +13,7 @@ from harness import BUILD, eventually, expect
 from harness.crash_points import MOVE_POINTS
 from harness.history import History
 from harness.under_load import assert_unnoticed, run_round
-from harness.stack import ENVIRONMENT
+from harness.stack import ENVIRONMENT, PARTS
 
 NAMES = [f"user{n}" for n in range(24)]
 
@@ -78,7 +78,8 @@ def resume(process):
 
 
 def test_growing_and_shrinking_go_unnoticed(new_stack):
-    stack = new_stack({"api.heartbeat": "500ms", "fanout.threshold": 4}, api=2).without_fsync()
+    stack = new_stack({"api.heartbeat": "500ms", "fanout.threshold": 4, **PARTS}, api=2)
+    stack.without_fsync()
     feed = populate(stack)
     name, conninfo = stack.add_pg()
 

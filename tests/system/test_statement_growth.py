@@ -10,6 +10,7 @@ from harness import ROOT, eventually, expect, ids
 from harness.events import Listener
 from harness.plans import log_plans, logged_plans, nodes
 from harness.proxy import statement_text
+from harness.stack import PARTS
 from harness.tour import tour_feeds
 
 USUAL = 150  # enough to fill every page and batch
@@ -43,6 +44,8 @@ def records_of(name, size):
         yield {"type": "reaction", "user": fan, "author": name, "key": 0, "kind": "heart"}
         yield {"type": "membership", "user": fan, "group": name}
         yield {"type": "list_member", "user": name, "list": name, "target": followee}
+        yield {"type": "message", "author": fan, "to": name, "text": "one of many conversations"}
+        yield {"type": "message", "author": f"{name}-fan0", "to": name, "text": f"a long one: {n}"}
 
 
 def end_most_likes(stack, name):
@@ -136,7 +139,7 @@ def statement_names():
 @pytest.mark.long
 def test_ten_times_the_account_is_no_more_work_for_each_row(new_stack):
     settings = {"api.timeout": "60s", "postgres.timeout": "60s", "reactions.kinds": "heart"}
-    stack = new_stack(settings, pg=1).without_fsync()
+    stack = new_stack(settings | PARTS, pg=1).without_fsync()
     records = [*records_of("usual", USUAL), *records_of("large", LARGE)]
     stack.feedctl("import", "records", "-", input="\n".join(map(json.dumps, records)))
     stack.drain()

@@ -13,7 +13,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from harness import BUILD, ROOT, Stack, eventually, run
-from harness.stack import ENVIRONMENT
 
 
 def running(stack):

@@ -37,7 +37,7 @@ def test_it_works_as_installed(app, social_stack, name):
 
 @pytest.mark.parametrize("rounds", [1, pytest.param(20, marks=pytest.mark.long)])
 def test_the_store_outlasts_faults(app, new_stack, rounds):
-    stack = new_stack({"events.types": "post.created"}, api=2)
+    stack = new_stack({"events.types": "post.created", "messages.enabled": "true"}, api=2)
     tool = {"STACK": str(ROOT / "tools/stack"), "STACK_DIR": str(stack.dir)}
     run_tests(app, stack, "faults", ROUNDS=str(rounds), **tool)
 

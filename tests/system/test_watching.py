@@ -65,6 +65,16 @@ def test_it_begins_with_what_has_happened_and_tells_nothing_of_the_unseen(stack,
         assert stream.next() == ("gone", {"id": repost})
 
 
+def test_a_post_that_is_gone_at_the_start_can_come_back(api, user):
+    author = user("author")
+    post = api.post(author)["id"]
+    api.set_user(author, private=True)
+    with Listener(api, user(), watch=post) as stream:
+        assert stream.next() == ("gone", {"id": post})
+        api.set_user(author, private=False)
+        assert stream.next() == ("update", api.show(None, post))
+
+
 def test_new_posts_and_notifications_come_with_what_a_screen_needs(stack, api, user):
     author, reader = user("author"), user("reader")
     api.set_user(author, data={"name": "Al"})

@@ -48,7 +48,8 @@ def _given(values: Mapping[str, object]) -> dict[str, object]:
 
 def _spelled(name: str, value: object) -> object:
     """A user id may have a comma, so those are repeated, and other lists are joined."""
-    return ",".join(value) if isinstance(value, list) and name != "id" else value
+    is_of_users = name in ("id", "presence")
+    return ",".join(value) if isinstance(value, list) and not is_of_users else value
 
 
 def _segment(name: str) -> str:

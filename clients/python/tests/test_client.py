@@ -109,6 +109,32 @@ def test_events_are_followed_from_a_cursor(app, name):
     assert asyncio.run(first())["events"][-1] == page["events"][-1]
 
 
+def test_an_outbox_outlasts_an_outage_and_a_stream_brings_its_messages(app, name, tmp_path):
+    ada, ben = app.as_user(name), app.as_user(f"{name}2")
+    chat = ada.start_conversation(members=[f"{name}2"])["id"]
+    since = ben.get_conversations()["newer"]
+    outbox = feedd.Outbox(tmp_path / "outbox")
+    for conversation, text in (chat, "a"), ("1", "lost"), (chat, "b\u2028"):
+        outbox.add(conversation, text=text)
+    offline = feedd.Client(URL, KEY, retries=0, http=httpx.Client(transport=Flaky()))
+    assert outbox.flush(offline.as_user(name)) == []
+    outbox.close()
+
+    async def send_and_hear():
+        async with feedd.AsyncClient(URL, KEY) as other:
+            assert len(await outbox.async_flush(other.as_user(name))) == 2
+            ben.mark_conversation(chat, read=2)
+            async for event in feedd.async_listen(other.as_user(name), since, also="messages"):
+                if event.name == "receipt":
+                    return event.data["read"]
+
+    outbox = feedd.Outbox(tmp_path / "outbox")
+    assert asyncio.run(send_and_hear()) == 2 and outbox.flush(ada) == []
+    assert [fields["text"] for _, fields, _ in outbox.take_refused()] == ["lost"]
+    heard = (e.data["text"] for e in feedd.listen(ben, since, also="messages") if e.name == "message")
+    assert (next(heard), next(heard)) == ("a", "b\u2028")
+
+
 def test_a_webhook_that_feedd_has_sent_is_verified(monkeypatch):
     secret, body = os.environ["WEBHOOK_SECRET"], os.environ["WEBHOOK_BODY"].encode()
     headers = httpx.QueryParams(os.environ["WEBHOOK_HEADERS"])

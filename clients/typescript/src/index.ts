@@ -1,9 +1,12 @@
 export { type Arguments, Feedd, type Paged, type Result, type RouteName } from "./client.js";
 export { type ErrorCode, FeeddError } from "./errors.js";
 export type { Badge, Bell, BellState, LiveNotification } from "./live/bell.js";
+export type { Chat, ChatState } from "./live/conversation.js";
 export type { Feed, FeedOptions, FeedState } from "./live/feed.js";
 export type { FeedName } from "./live/feed_name.js";
-export { Live } from "./live/live.js";
+export type { Inbox, InboxState } from "./live/inbox.js";
+export { Live, type LiveOptions } from "./live/live.js";
+export type { Storage, UnsentMessage } from "./live/outbox.js";
 export type { Person, PersonState } from "./live/person.js";
 export { isPlainRepost, type LivePost } from "./live/posts.js";
 export type { Status } from "./live/stream.js";

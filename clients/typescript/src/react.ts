@@ -42,5 +42,16 @@ export function usePerson(userId: string) {
   return { ...useView(person), follow, mute, block, reload };
 }
 
+export function useInbox() {
+  const inbox = useLive().inbox();
+  return { ...useView(inbox), loadMore: inbox.loadMore, reload: inbox.reload };
+}
+
+export function useConversation(id: string) {
+  const chat = useLive().conversation(id);
+  const { loadMore, reload, send, discard, markRead, type } = chat;
+  return { ...useView(chat), loadMore, reload, send, discard, markRead, type };
+}
+
 export const useUnseen = () => useView(useLive().badge()).unseen;
 export const useStatus = () => useView(useLive().connection()).status;

@@ -1,6 +1,8 @@
 import { asFeeddError, errorOf, FeeddError } from "./errors.js";
 import { newKey, PAUSE_MAX_MS, pauseAfter, sleep } from "./time.js";
 
+const TIMEOUT_MS = 30_000;
+
 export interface Options {
   url: string;
   /** A JWT or a server key, or a function that gives a fresh JWT whenever one is needed. */
@@ -46,7 +48,7 @@ function spell(query: Query): string {
   const pairs = Object.entries(query)
     .filter(([, value]) => value !== undefined && value !== null && String(value) !== "")
     .flatMap(([name, value]) =>
-      (name === "id" ? [value].flat() : [value]).map(
+      (name === "id" || name === "presence" ? [value].flat() : [value]).map(
         (each) => `${name}=${encodeURIComponent(String(each))}`,
       ),
     );
@@ -90,7 +92,14 @@ export class Transport {
 
   private async fetchToken(): Promise<string> {
     const { token } = this.options;
-    return typeof token === "function" ? token() : token;
+    if (typeof token === "string") return token;
+    const waiting = new AbortController();
+    const tooLate = sleep(this.options.timeoutMs ?? TIMEOUT_MS, waiting.signal);
+    try {
+      return await Promise.race([token(), tooLate.then(() => Promise.reject("it took too long"))]);
+    } finally {
+      waiting.abort();
+    }
   }
 
   private async keepIfGiven(token: Promise<string>): Promise<string> {
@@ -106,7 +115,7 @@ export class Transport {
   private async attempt(call: Call, url: string, init: RequestInit): Promise<unknown> {
     const attempt = new AbortController();
     const abort = () => attempt.abort();
-    const timer = setTimeout(abort, this.options.timeoutMs ?? 30_000);
+    const timer = setTimeout(abort, this.options.timeoutMs ?? TIMEOUT_MS);
     call.signal?.addEventListener("abort", abort);
     if (call.signal?.aborted) abort();
     let isHandedOver = false;

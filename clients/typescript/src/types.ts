@@ -9,6 +9,10 @@ export type Page = Schemas["Page"];
 export type Profile = Schemas["Profile"];
 export type Relationship = Schemas["Relationships"]["relationships"][number];
 export type Notification = Schemas["Notification"];
+export type Conversation = Schemas["Conversation"];
+export type Message = Schemas["Message"];
+export type NewMessage = Schemas["NewMessage"];
+export type Presence = Schemas["Presence"];
 export type FeeddEvent = Schemas["Event"];
 
 /** What `with=profiles` tells of a user. */

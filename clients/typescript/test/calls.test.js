@@ -75,6 +75,13 @@ test("calls share one fresh token, and a bad one is not tried for ever", async (
   await assert.rejects(new Feedd({ url, token: () => "bad" }).getFeed(), { code: "unauthorized" });
 });
 
+test("a token that never comes fails the call, and the next one asks again", async () => {
+  const tokens = [new Promise(() => {}), mintToken(secret, { user: "u" })];
+  const feedd = new Feedd({ url, token: () => tokens.shift(), timeoutMs: 3000, retries: 0 });
+  await assert.rejects(feedd.getFeed(), /cannot get a token/);
+  await feedd.getFeed();
+});
+
 test("a webhook is checked as the scheme's own library signs it", () => {
   const key = `whsec_${createHmac("sha256", "").digest("base64")}`;
   const body = '{"type":"é"}';

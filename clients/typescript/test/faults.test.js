@@ -55,6 +55,14 @@ test("through kills and cuts the store ends equal to a fresh walk, with no post 
   });
   const [thread, bell] = [watch(t, live.thread(root.id)), watch(t, live.bell())];
 
+  const [friend] = authors;
+  const { id: conversationId } = await me.startConversation({
+    members: [authors[1].id, friend.id],
+  });
+  const chatView = live.conversation(conversationId);
+  const chat = watch(t, chatView);
+  const written = [];
+
   let serial = 0;
   const post = async (by, fields) => posts.push({ by, id: (await by.createPost(fields)).id });
   const acts = [
@@ -71,6 +79,9 @@ test("through kills and cuts the store ends equal to a fresh walk, with no post 
       me[pick(["follow", "follow", "unfollow", "mute", "unmute", "unmute"])]({ userId: id }),
     (_, { id }) => live.like(id, pick([true, true, false])),
     () => live.publish({ text: `${serial++}` }),
+    () => chatView.send({ text: `mine ${written.push(0)}` }),
+    () => friend.sendMessage({ conversationId, text: `${serial++}` }),
+    () => friend.deleteMessage({ conversationId, seq: pick([1, 2, 3, 4, 5, 6]) }),
     () => pick([view.showNew, view.loadMore])(),
   ];
   const pause = () => sleep(300 + 900 * Math.random());
@@ -129,6 +140,15 @@ test("through kills and cuts the store ends equal to a fresh walk, with no post 
       async () =>
         (await whole(live.bell(), bell)).notifications.map(({ id, count }) => [id, count]),
       async () => (await all(me.getNotifications())).map(({ id, count }) => [id, count]),
+    );
+    await becomes(
+      async () => [(await whole(chatView, chat)).messages, chat().unsent],
+      async () => [await all(me.getMessages({ conversationId, after: 0 })), []],
+    );
+    const mine = chat().messages.filter(({ author }) => author === me.id);
+    assert.deepEqual(
+      mine.map(({ text }) => text),
+      written.map((_, n) => `mine ${n + 1}`),
     );
   }
   assert.deepEqual(doubled, []);

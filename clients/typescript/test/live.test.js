@@ -151,6 +151,64 @@ describe("live state", { concurrency: true }, () => {
     await becomes(() => feed().posts.at(-1).counts.likes, 1);
   });
 
+  test("a failed read loses nothing, and reading again does not make a list longer", async (t) => {
+    const me = newUser();
+    for (const text of "abcde") await me.createPost({ text });
+    let isFailing = false;
+    const failing = (url, init) =>
+      isFailing && url.includes("/feed?") ? new Response("", { status: 500 }) : fetch(url, init);
+    const live = liveFor(me, { fetch: failing });
+    const view = live.feed("home", { limit: 2 });
+    const feed = watch(t, view);
+    const shown = () => [texts(feed().posts).join(""), feed().error?.status];
+    await becomes(shown, ["ed", undefined]);
+    isFailing = true;
+    await live.publish({ text: "f" });
+    await becomes(shown, ["fed", 500]);
+    isFailing = false;
+    await becomes(shown, ["fed", undefined]);
+    await view.loadMore();
+    assert.deepEqual(shown(), ["fedcb", undefined]);
+  });
+
+  test("messages wait in an outbox that outlasts its page, and arrive once with receipts", async (t) => {
+    const [ann, bob] = [newUser(), newUser()];
+    const { id } = await ann.startConversation({ members: [bob.id] });
+    const stored = new Map();
+    const storage = {
+      getItem: (key) => stored.get(key),
+      setItem: (key, text) => stored.set(key, text),
+    };
+    const unanswered = (...request) => fetch(...request).then(() => new Promise(() => {}));
+    const offline = liveFor(ann, { fetch: unanswered }, { storage }).conversation(id);
+    for (const text of "ab") await offline.send({ text });
+    assert.deepEqual(texts(offline.getState().unsent), ["a", "b"]);
+
+    const [anns, bobs] = [liveFor(ann, {}, { storage }), liveFor(bob)];
+    const [sent, inbox] = [watch(t, anns.conversation(id)), watch(t, bobs.inbox())];
+    await becomes(() => [texts(sent().messages), sent().unsent], [["a", "b"], []]);
+    await becomes(
+      () => [inbox().unread, sent().conversation.markers[bob.id]],
+      [2, { delivered: 2, read: 0 }],
+    );
+    const got = watch(t, bobs.conversation(id));
+    await becomes(
+      () => [texts(got().messages), got().presence[ann.id]?.online],
+      [["a", "b"], true],
+    );
+    await bobs.conversation(id).markRead();
+    await becomes(() => [inbox().unread, sent().conversation.markers[bob.id].read], [0, 2]);
+    await becomes(() => anns.conversation(id).type() ?? got().typing, [ann.id]);
+    await ann.deleteMessage({ conversationId: id, seq: 1 });
+    await becomes(() => texts(got().messages), [undefined, "b"]);
+
+    await bob.block({ userId: ann.id });
+    await anns.conversation(id).send({ text: "refused" });
+    await becomes(() => sent().unsent.map(({ failure }) => failure?.code), ["blocked"]);
+    await anns.conversation(id).discard(sent().unsent[0].key);
+    assert.deepEqual([...stored.values()], ["[]"]);
+  });
+
   test("a group that is lost ends as an error, with nothing of it kept", async (t) => {
     const [me, group] = [newUser(), newName()];
     await app.putGroup({ group, private: true });

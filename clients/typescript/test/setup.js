@@ -11,7 +11,9 @@ export const [url] = urls;
 export const secret = process.env.JWT_SECRET;
 export const app = new Feedd({ url, token: process.env.FEEDD_KEY });
 
-export const newName = () => `a é&?#,+-${randomUUID().slice(0, 8)}`.replace(" ", "");
+const scopes = ["read", "post", "graph", "react", "message", "files", "links"];
+
+export const newName = () => `é&?#,+-${randomUUID().slice(0, 8)}`;
 
 /** A client that acts for a new user, whose id is its `id`. */
 export function newUser() {
@@ -19,8 +21,9 @@ export function newUser() {
   return Object.assign(app.asUser(id), { id });
 }
 
-export function liveFor({ id }, options) {
-  return new Live(new Feedd({ url, token: () => mintToken(secret, { user: id }), ...options }), id);
+export function liveFor({ id }, options, liveOptions) {
+  const token = () => mintToken(secret, { user: id, scopes });
+  return new Live(new Feedd({ url, token, ...options }), id, liveOptions);
 }
 
 /** Subscribes until the test ends, and gives a function that reads the state. */

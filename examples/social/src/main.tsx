@@ -14,7 +14,8 @@ async function session(user: string): Promise<{ url: string; token: string }> {
 async function signIn(user: string): Promise<Live> {
   const { url } = await session(user);
   sessionStorage.setItem("user", user);
-  return new Live(new Feedd({ url, token: async () => (await session(user)).token }), user);
+  const feedd = new Feedd({ url, token: async () => (await session(user)).token });
+  return new Live(feedd, user, { storage: localStorage });
 }
 
 function Site({ resumed }: { resumed?: Live }) {

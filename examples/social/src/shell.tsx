@@ -1,6 +1,7 @@
-import { useLive, useStatus, useUnseen } from "feedd/react";
+import { useInbox, useLive, useStatus, useUnseen } from "feedd/react";
 import { type ReactNode, useEffect, useState, useSyncExternalStore } from "react";
 import { BellPage } from "./bell";
+import { ChatPage, InboxPage } from "./messages";
 import { ExplorePage, GroupPage, HomePage, SavedPage, ThreadPage, TopicPage } from "./pages";
 import { ProfilePage } from "./profile";
 import { Icon, type IconName, to } from "./widgets";
@@ -8,6 +9,8 @@ import { Icon, type IconName, to } from "./widgets";
 const PAGES = new Map<string, (name: string) => ReactNode>([
   ["explore", () => <ExplorePage />],
   ["bell", () => <BellPage />],
+  ["messages", () => <InboxPage />],
+  ["chat", (name) => <ChatPage id={name} />],
   ["saved", () => <SavedPage />],
   ["topic", (name) => <TopicPage topic={name} />],
   ["group", (name) => <GroupPage group={name} />],
@@ -47,6 +50,7 @@ export function Shell({ onSignOut }: { onSignOut: () => void }) {
     ["home", "Home", to("home")],
     ["explore", "Explore", to("explore")],
     ["bell", "Notifications", to("bell"), useUnseen()],
+    ["mail", "Messages", to("messages"), useInbox().unread],
     ["bookmark", "Saved", to("saved")],
     ["user", "Profile", to("user", user)],
   ];

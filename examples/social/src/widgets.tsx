@@ -10,6 +10,7 @@ const ICONS = {
   home: "M4 20V10l8-6 8 6v10h-5v-6H9v6z",
   explore: "M12 3a9 9 0 1 0 .01 0M15.5 8.5l-2 5-5 2 2-5z",
   bell: "M5 17h14l-1.5-2.5V10a5.5 5.5 0 0 0-11 0v4.5zM10 20h4",
+  mail: "M4 6h16v12H4zM4 7l8 6 8-6",
   bookmark: "M7 4h10v16l-5-4-5 4z",
   user: "M12 4a4 4 0 1 0 .01 0M4.5 20a7.5 5.5 0 0 1 15 0",
   leave: "M10 4H5v16h5M10 12h10m-4-4 4 4-4 4",

@@ -1,11 +1,13 @@
 #include "service/context/service.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/mem.h"
 #include "feed/pulled.h"
 
 enum {
@@ -140,12 +142,37 @@ void service_init(struct service *service, struct process *process, struct lio_l
     check_map(service);
 }
 
+struct local {
+    struct local *next;
+    const struct local_kind *kind;
+    max_align_t state[];
+};
+
+void *service_local(struct service *service, const struct local_kind *kind)
+{
+    for (struct local *each = service->locals; each != NULL; each = each->next)
+        if (each->kind == kind)
+            return each->state;
+    struct local *local = mem_new(sizeof *local + kind->size);
+    *local = (struct local){service->locals, kind};
+    service->locals = local;
+    return local->state;
+}
+
 void service_fini(struct service *service)
 {
+    for (struct local *each = service->locals; each != NULL; each = each->next)
+        if (each->kind->stop != NULL)
+            each->kind->stop(each->state);
     lio_timer_stop(service->loop, &service->map_timer);
     lio_loop_turn(service->loop, 0);
     store_free(service->store);
     timelines_free(service->timelines);
+    for (struct local *each = service->locals, *next; each != NULL; each = next) {
+        next = each->next;
+        each->kind->fini(each->state);
+        free(each);
+    }
     bus_sender_free(service->sender);
 }
 

@@ -78,6 +78,7 @@ struct service {
     struct shedder pages;
     struct limiter cold_pages;
     struct lio_timer map_timer;
+    struct local *locals;
     bool ready;
 };
 
@@ -85,6 +86,15 @@ void service_init(struct service *service, struct process *process, struct lio_l
 
 /* Every operation must have ended. It lets the writes that they left behind finish. */
 void service_fini(struct service *service);
+
+/* What a part keeps for each thread. It starts as zero, at its first use. */
+struct local_kind {
+    size_t size;
+    void (*stop)(void *state); /* first, for work that needs the store to end; may be NULL */
+    void (*fini)(void *state); /* once the store has ended all its work */
+};
+
+void *service_local(struct service *service, const struct local_kind *kind);
 
 /* No operation may start before this has been true once. */
 bool service_is_ready(struct service *service);

@@ -4,7 +4,7 @@
 #include "service/stream/event_source.h"
 
 enum {
-    STREAM_SOURCES_MAX = 8
+    STREAM_SOURCES_MAX = 10
 };
 
 /* Lists the sources of a stream, and a NULL after them. False if `also` has an unknown name. */

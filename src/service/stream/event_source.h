@@ -12,9 +12,11 @@ struct stream_event {
     const char *name; /* NULL for a heartbeat */
     const char *data; /* JSON, on one line */
 
-    /* Only the feed's events have these: a stream that resumes here misses no later post. */
+    /* A stream that resumes here misses nothing later. The feed has one position, and one part
+     * may have another. */
     bool has_position;
     int64_t position;
+    bool is_of_part;
 };
 
 struct stream_request {
@@ -24,13 +26,18 @@ struct stream_request {
     const struct numbers *watched; /* the ids of posts, sorted */
     unsigned with;
     bool wants_earlier;
+    const struct numbers *looked_at; /* users, sorted */
+    unsigned scopes;
     struct feed_name feed;
     unsigned exclude;
     bool keeps_repeats;
     bool resumes;
     int64_t position;
+    int64_t part_position;
     const struct requester *requester; /* for reads; the subscriber's must live until it cancels */
     void (*on_event)(void *context, const struct stream_event *event);
+    bool (*has_fallen_silent)(void *context); /* the client, with no word to us */
+    void (*wake)(void *context); /* a source calls it when it gains work between two rounds */
     void *context;
 };
 
@@ -44,7 +51,7 @@ struct stream_time {
 
 struct event_source {
     const char *name;
-    bool is_optional; /* a stream has it only with also=NAME */
+    bool is_optional; /* a stream has it only with also=NAME, which may name several */
 
     /* Returns the state that the others get. `time` outlives that, but not the lists in
      * `request`. */
@@ -60,6 +67,8 @@ struct event_source {
 
     /* Never during `work`. */
     void (*close)(void *state);
+
+    unsigned scope; /* that a user's token needs for it, besides that for reading */
 };
 
 /* Sends an event that has no position, and empties `data`. */

@@ -74,5 +74,5 @@ static void work(void *state, done_fn *done, void *context)
         send_posts(batch_new(stream, done, context));
 }
 
-const struct event_source feed_events = {"feed",   false, open_stream, notice,
-                                         has_work, work,  close_stream};
+const struct event_source feed_events = {"feed",   false, open_stream,          notice,
+                                         has_work, work,  .close = close_stream};

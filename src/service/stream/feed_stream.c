@@ -27,7 +27,7 @@ static void send_event(struct feed_stream *stream, const char *name, const char 
 {
     stream->sent_position = stream->position;
     stream->sent_us = stream->time->now_us;
-    struct stream_event event = {name, data, true, stream->position};
+    struct stream_event event = {name, data, true, .position = stream->position};
     stream->request.on_event(stream->request.context, &event);
 }
 

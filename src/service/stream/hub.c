@@ -126,6 +126,18 @@ static void on_event(void *context, const struct stream_event *event)
         each->request.on_event(each->request.context, event);
 }
 
+static bool has_fallen_silent(void *context)
+{
+    const struct subscription *each = context;
+    return each->cancelled || each->request.has_fallen_silent(each->request.context);
+}
+
+static void wake(void *each)
+{
+    if (!((struct subscription *)each)->cancelled)
+        enqueue_if_due(each);
+}
+
 static bool has_left(const struct requester *requester)
 {
     const struct subscription *each = CONTAINER_OF(requester, struct subscription, requester);
@@ -257,6 +269,8 @@ struct subscription *stream_hub_subscribe(struct stream_hub *hub,
     struct stream_request own = *request;
     own.requester = &each->requester;
     own.on_event = on_event;
+    own.has_fallen_silent = has_fallen_silent;
+    own.wake = wake;
     own.context = each;
     for (size_t i = 0; sources[i] != NULL; i = ++each->source_count) {
         each->sources[i] = sources[i];

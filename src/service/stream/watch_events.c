@@ -33,6 +33,7 @@ struct watch {
     struct numbers counted; /* those, and the originals of plain reposts */
     struct numbers causes;  /* the posts, users and groups that decide how they show */
     bool is_due;
+    bool has_lost_some;
     int64_t due_at; /* a settled point at which all are due, or ID_MAX */
     int64_t next_us;
     bool is_reading;
@@ -81,6 +82,14 @@ static void mark_recounted(struct watch *watch, const struct numbers *recounted)
                                   numbers_contain(recounted, watch->posts[i].original);
 }
 
+static bool may_bring_back(const struct watch *watch, const struct change_summary *changes)
+{
+    for (size_t i = 0; watch->has_lost_some && i < watch->causes.count; i++)
+        if (change_summary_has(changes, CHANGE_ACCOUNT_STATUS, watch->causes.items[i]))
+            return true;
+    return false;
+}
+
 /* A follow set is replaced only by an outbox job, so all are read again once that has run. */
 static void notice(void *state, const struct change_summary *changes)
 {
@@ -91,7 +100,8 @@ static void notice(void *state, const struct change_summary *changes)
         mark_all(watch);
         return;
     }
-    if (changes->recounts_all || numbers_intersect(&changes->causes, &watch->causes))
+    if (changes->recounts_all || numbers_intersect(&changes->causes, &watch->causes) ||
+        may_bring_back(watch, changes))
         mark_all(watch);
     else if (numbers_intersect(&changes->recounted, &watch->counted))
         mark_recounted(watch, &changes->recounted);
@@ -163,10 +173,20 @@ static void filter(void *context)
                    AWAIT(&op->steps));
 }
 
+/* A post that does not show has causes too, by which it may come back. */
+static void learn_from_stored(struct reading_op *op)
+{
+    numbers_sort(&op->watch->meanwhile);
+    for (size_t i = 0; i < op->ids.count; i++)
+        if (filter_stored_post(&op->filter, i) != NULL)
+            add_causes(op->watch, filter_stored_post(&op->filter, i));
+}
+
 static void complete(void *context)
 {
     struct reading_op *op = context;
     struct visible_posts *posts = &op->reader.posts;
+    learn_from_stored(op);
     for (size_t i = 0; i < op->ids.count; i++)
         posts->count += filter_take_visible(&op->filter, i, &posts->items[posts->count]);
     complete_posts(op->watch->service, &op->filter.viewer, &op->reader.own, posts,
@@ -211,7 +231,6 @@ static void send_post(struct reading_op *op, struct watched *watched, size_t ind
 static void learn_from(struct watch *watch, struct watched *watched,
                        const struct visible_post *visible)
 {
-    add_causes(watch, visible->post);
     if (visible->original != NULL)
         add_causes(watch, visible->original);
     if (visible->post->plain) {
@@ -238,7 +257,8 @@ static void send_differences(void *context)
             struct buf json = {0};
             buf_printf(&json, "{\"id\":\"%" PRId64 "\"}", id);
             stream_send(&watch->request, "gone", &json);
-            watched->is_gone = true;
+            watched->is_gone = watch->has_lost_some = true;
+            watched->is_due = watch->is_due = true; /* it may have come back meanwhile */
         }
     }
 }
@@ -281,5 +301,5 @@ static void work(void *state, done_fn *done, void *context)
     steps_run(&op->steps, steps, end, op);
 }
 
-const struct event_source watch_events = {"watch",  true, open_watch, notice,
-                                          has_work, work, close_watch};
+const struct event_source watch_events = {"watch",  true, open_watch,          notice,
+                                          has_work, work, .close = close_watch};

@@ -57,6 +57,7 @@ SELECT :IMPORT_READERS AS stage, owner FROM staged_users WHERE follows > 0 LIMIT
 
 -- name: stage_records
 -- `digest` says which post a line is, and `links` what it names. A deleted key has only the first.
+-- The record of a part has its time as its `serial`.
 SET work_mem = '64MB';
 CREATE TEMP TABLE staged_records (serial int8, line int8, pass int8, digest text, links text, record text);
 CREATE TEMP TABLE staged_ids (serial int8, author int8, key text, id int8, is_new int8);
@@ -65,7 +66,7 @@ COPY staged_records FROM STDIN (FORMAT binary)
 
 -- name: list_staged_records
 DECLARE staged CURSOR WITH HOLD FOR
-SELECT serial, line, record FROM staged_records WHERE pass = $1 ORDER BY serial
+SELECT serial, line, record FROM staged_records WHERE pass = $1 ORDER BY serial, line
 
 -- name: list_staged_posts
 -- With how many lines before it are the same post, the first of those, and whether its links differ.

@@ -171,8 +171,9 @@ static const struct migration migrations[] = {{1000, "add notes", SQL_NOTES_MIGR
 static const struct sharded_table tables[] = {{"notes", .erased_by = "recipient"}, {0}};
 static const struct schema schema = {migrations, tables, SQL_NOTES_ROUTINES, NULL};
 static const struct outbox_job jobs[] = {{"note", OUTBOX_NOTE, deliver}, {0}};
-static const struct event_source events[] = {
-    {"notes", true, open_notes, notice, has_work, work, free}, {0}};
+static const struct event_source source = {"notes",  true, open_notes,   notice,
+                                           has_work, work, .close = free};
+static const struct event_source *const events[] = {&source, NULL};
 static const struct export_section exports[] = {{"notes", export_notes}, {0}};
 
 const struct part notes_part = {

@@ -19,7 +19,9 @@ def strict(node: Any) -> Any:
     if not isinstance(node, dict):
         return node
     node = {key: strict(value) for key, value in node.items()}
-    if node.get("nullable") is True:
+    if node.get("nullable") is True and "allOf" in node:
+        node = {"anyOf": [*node["allOf"], {"type": "null"}]}
+    elif node.get("nullable") is True:
         node["type"] = [node["type"], "null"]
     if node.get("type") == "object" and "properties" in node:
         node["additionalProperties"] = False

@@ -11,15 +11,23 @@ MACROS = dict(re.findall(r"#define (\w+) (.*)", (ROOT / "src/http/route.h").read
 BLANKS = {"post": "post", "posts": "key", "replies": "reply", "reactions": "kind"}
 BLANKS |= {"topics": "phrase", "words": "phrase", "lists": "name", "groups": "name"}
 BLANKS |= {"notifications": "notification", "reports": "report"}
+BLANKS |= {"conversations": "conversation", "messages": "seq"}
 ROW = re.compile(r'\{"([A-Z]+)",\s*"([^"]*)",\s*([A-Z_| ]+),\s*\w+,\s*\w+,\s*([^,]+),')
 
 START = "AQAAAAAAAAAAgG6Z"  # the `newer` of a page before all ids
+BODIES: dict[str, dict[str, object]] = {
+    "conversations": {"members": ["pen-friend"]},
+    "conversations/settings": {"presence": False},
+    "conversations/{}": {"data": {"name": "ours"}},
+    "conversations/{}/marker": {"read": 1},
+}
 
 # Whatever a caller can leave behind for good.
 TABLES = ["users", "relations", "author_posts", "post_keys", "idempotency", "posts"]
 TABLES += ["likes", "counts", "markers", "source_posts", "entries", "tallies"]
 TABLES += ["inboxes", "app_notifications", "releases", "roles", "moderation_log"]
 TABLES += ["report_items", "reports", "report_quotas"]
+TABLES += ["conversations", "conversation_members", "messages", "message_settings"]
 
 
 class Route(NamedTuple):
@@ -47,6 +55,7 @@ class Route(NamedTuple):
     def query(self, post: str, user: str) -> dict[str, str]:
         """The parameters without which the route refuses a request."""
         needs = {"posts": {"ids": post}, "relationships": {"id": user}, "users": {"id": user}}
+        needs["presence"] = {"id": user}
         return needs.get(self.pattern, {})
 
     def body(self, post: str) -> dict[str, object] | None:
@@ -61,6 +70,8 @@ class Route(NamedTuple):
         if self.pattern.startswith("reports") and self.method != "GET":
             report = {"user": f"target-of-{post}", "reason": "spam"}
             return {"state": "resolved"} if self.method == "PATCH" else dict(report)
+        if self.method != "GET" and self.pattern in BODIES:
+            return BODIES[self.pattern]
         if self.pattern.endswith("/vote"):
             return {"option": 0}
         if (self.method, self.pattern) == ("PATCH", "users/{}"):

@@ -29,6 +29,8 @@ SANITIZER_STATUS = 86
 SANITIZER_REPORT = re.compile(r"^.*(Sanitizer|: runtime error: ).*(\n.*){0,60}", re.MULTILINE)
 # Small enough that a few requests cross the cap and the threshold.
 SETTINGS = {"timeline.cap": 20, "fanout.threshold": 3}
+# For the parts that are off unless they are set up.
+PARTS = {"messages.enabled": "true", "messages.presence": "2s"}
 
 ENVIRONMENT = {
     **{name: value for name, value in os.environ.items() if not name.startswith("FEEDD_")},

@@ -3,6 +3,7 @@
 from .bell import badge, choose, events, notify, see_all
 from .client import Client, Json, expect
 from .events import Listener
+from .messages import send, set_settings, start
 from .moderation import release, report, set_state
 from .social import EVERYTHING, in_seconds, thread
 from .stack import Stack, eventually
@@ -65,6 +66,30 @@ def tour_moderation(stack: Stack, name: str, other: str) -> None:
     api.erase(asker)
 
 
+def tour_messages(stack: Stack, name: str, other: str) -> None:
+    api, guest = stack.api, f"{name}-guest"
+    since = api.page(name, "/conversations")["newer"]
+    set_settings(api, name, presence=True)
+    chats = start(api, guest, name), start(api, name, other, f"{name}-third")
+    api.put(name, f"/conversations/{chats[1]}/members/{guest}")
+    for chat in chats:
+        path = f"/conversations/{chat}"
+        seq = [send(api, guest, chat, key=key)["seq"] for key in "ab"][0]
+        expect(api.request("PATCH", f"{path}/messages/{seq}", guest, json={"text": "new"}), 200)
+        report(api, name, message={"conversation": chat, "seq": seq})
+        api.remove(guest, f"{path}/messages/{seq}")
+        api.put(name, f"{path}/marker", read=seq)
+        api.put(name, f"{path}/typing")
+        api.page(name, path)
+        read_on(api, name, f"{path}/messages")
+    api.remove(guest, f"/conversations/{chats[1]}/members/{guest}")
+    read_on(api, name, "/conversations")
+    read_on(api, name, "/conversations/changes", since=since)
+    api.page(name, "/presence", id=guest)
+    api.export(guest)
+    api.erase(guest)
+
+
 def tour_feeds(stack: Stack, name: str, other: str, hit: str) -> None:
     """`name` is also that of a topic, a group and a list. `hit` is a public post of theirs."""
     api = stack.api
@@ -102,6 +127,7 @@ def tour_feeds(stack: Stack, name: str, other: str, hit: str) -> None:
     read_on(api, other, f"/post/{hit}/thread")
     tour_bell(stack, name, other, hit)
     tour_moderation(stack, name, other)
+    tour_messages(stack, name, other)
     thread(api, name, poll)
     expect(api.get("/users", name, id=other), 200)
     eventually(lambda: not api.page(name, "/muted-words")["muted_words"])

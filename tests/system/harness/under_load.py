@@ -9,11 +9,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 from .guests import Audience, Community, Gate, Leaver, Moderation
 from .history import History, Span
+from .messages import Chatters
 from .outcome import assert_exact, resolve_doubts
 from .people import Person
 from .stack import Stack, eventually
 
-Actor = Person | Moderation | Community | Gate
+Actor = Person | Moderation | Community | Gate | Chatters
 
 
 def gather_people(stack: Stack, history: History) -> Iterator[Person]:
@@ -73,9 +74,11 @@ def run_round(stack: Stack, history: History, events: Callable[[], object]) -> f
         audience = cleanup.enter_context(contextlib.closing(Audience(stack, history)))
         moderation = Moderation(stack, history)
         has_reactions = stack.feedctl_json("config", "show")["settings"]["reactions.kinds"]
-        communities: list[Community | Gate] = []
+        communities: list[Community | Gate | Chatters] = []
         if has_reactions:
             communities = [Community(stack, history), Gate(stack, history)]
+        if stack.api.get("/conversations", history.users[0]).status_code != 404:
+            communities.append(Chatters(stack, history))
         act_during(events, [*people, moderation, *communities], leaver := Leaver(stack, history))
 
         back = time.monotonic()

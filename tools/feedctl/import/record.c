@@ -9,6 +9,7 @@
 #include "feed/fields.h"
 #include "feed/id.h"
 #include "feed/source.h"
+#include "store/data/record_kind.h"
 #include "store/data/user_field.h"
 
 static bool take_user(struct record *record, json_t *fields, const uint8_t *hash_key,
@@ -169,6 +170,14 @@ bool record_init(struct record *record, json_t *fields, const uint8_t *hash_key,
 {
     const char *type = json_string_value(json_object_get(fields, "type"));
     *record = (struct record){.created_ms = json_integer_value(field_get(fields, "created_at"))};
+    PARTS_FOREACH_ROW (struct record_kind, kind, records) {
+        if (strcmp(kind->name, type) != 0)
+            continue;
+        record->type = RECORD_OF_PART;
+        record->of_part = kind;
+        record->fields = json_incref(fields);
+        return kind->check(fields, hash_key, error);
+    }
     record->entry.collection = collection_of_record(type);
     return (record->entry.collection != 0 ? take_entry
             : strcmp(type, "group") == 0  ? take_group

@@ -11,6 +11,7 @@ enum record_type {
     RECORD_DELETED_KEY,
     RECORD_RELATION,
     RECORD_ENTRY,
+    RECORD_OF_PART,
     RECORD_LIKE, /* this and the next name a post */
     RECORD_ENTRY_ON_POST,
 };
@@ -38,6 +39,7 @@ struct record {
     bool sets_state;
     enum user_state state;
     json_t *fields; /* all of them, for those that parts add */
+    const struct record_kind *of_part;
 };
 
 static inline bool record_is_plain_repost(const struct record *record)

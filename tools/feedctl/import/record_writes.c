@@ -16,6 +16,7 @@
 #include "store/admin/import.h"
 #include "store/data/entries.h"
 #include "store/data/reactions.h"
+#include "store/data/record_kind.h"
 #include "store/data/user_field.h"
 #include "store/data/users.h"
 #include "store/log/outbox.h"
@@ -34,6 +35,7 @@ struct write {
     /* Each of the commits starts with its outcome. */
     union {
         enum write_outcome outcome;
+        int of_part;
         struct user_commit user_commit;
         struct like_commit like_commit;
         struct relation_commit commit;
@@ -47,13 +49,14 @@ struct write {
     struct user_commit target_commit;
 };
 
-static step_fn change_user, save_fields_of_parts, add_deleted_key, commit_like;
+static step_fn change_user, save_fields_of_parts, save_for_part, add_deleted_key, commit_like;
 static step_fn load_other, commit_relation, mirror, mirror_back, void_timelines, complete;
 static step_fn load_target, store_target, commit_entry, void_timeline, complete_entry;
 
 static step_fn *const *const steps_by_type[] = {
     [RECORD_USER] = (step_fn *const[]){change_user, save_fields_of_parts, NULL},
     [RECORD_DELETED_KEY] = (step_fn *const[]){add_deleted_key, NULL},
+    [RECORD_OF_PART] = (step_fn *const[]){save_for_part, NULL},
     [RECORD_LIKE] = (step_fn *const[]){commit_like, NULL},
     [RECORD_ENTRY] = (step_fn *const[]){load_target, store_target, commit_entry, void_timeline,
                                         complete_entry, NULL},
@@ -101,6 +104,13 @@ static void save_fields_of_parts(void *context)
     PARTS_FOREACH_ROW (struct user_field, field, user_fields)
         if (field_get(record->fields, field->name) != NULL)
             field->save(write->store, record->user.number, record->fields, AWAIT(&write->steps));
+}
+
+static void save_for_part(void *context)
+{
+    struct write *write = context;
+    const struct record *record = &write->record;
+    record->of_part->save(write->store, record->fields, &write->of_part, AWAIT(&write->steps));
 }
 
 static void add_deleted_key(void *context)

@@ -6,6 +6,7 @@
 #include "feedctl/cli/commands.h"
 #include "feedctl/import/posts.h"
 #include "feedctl/import/record_writes.h"
+#include "store/data/record_kind.h"
 
 /* Whatever the order of the file, privacy and blocks are in place before any post shows. */
 enum pass {
@@ -13,6 +14,7 @@ enum pass {
     PASS_RELATIONS,
     PASS_POSTS,
     PASS_LIKES,
+    PASS_OF_PARTS, /* and those after it */
 };
 
 struct records {
@@ -45,7 +47,10 @@ static bool stage_record(struct importer *importer, const struct reader_row *row
     if (record->type == RECORD_POST)
         digests[1] = record_links_digest(record);
     char *json = mem_check(json_dumps(row->fields, JSON_COMPACT));
-    const int64_t numbers[] = {importer->lines, row->line, passes[record->type]};
+    bool is_of_part = record->type == RECORD_OF_PART;
+    const int64_t numbers[] = {is_of_part ? record->created_ms : importer->lines, row->line,
+                               is_of_part ? PASS_OF_PARTS + record->of_part->pass
+                                          : (int)passes[record->type]};
     const char *const texts[] = {digests[0].hex, digests[1].hex, json};
     bool staged = staging_add(&importer->staging, numbers, ARRAY_SIZE(numbers), texts,
                               ARRAY_SIZE(texts), error);
@@ -83,6 +88,14 @@ static bool stage(void *context, const struct reader_row *row, struct error *cau
     return going;
 }
 
+static bool write_for_parts(struct records *records, struct error *error)
+{
+    for (int pass = 0; pass < RECORD_KIND_PASSES; pass++)
+        if (!record_writes_run(&records->importer, PASS_OF_PARTS + pass, &records->others, error))
+            return false;
+    return true;
+}
+
 static bool write_all(struct records *records, struct error *error)
 {
     struct importer *importer = &records->importer;
@@ -90,6 +103,7 @@ static bool write_all(struct records *records, struct error *error)
            record_writes_run(importer, PASS_RELATIONS, &records->others, error) &&
            importer_write(importer, error) &&
            record_writes_run(importer, PASS_LIKES, &records->others, error) &&
+           write_for_parts(records, error) &&
            importer_finish(importer, records->posts.added + records->others.added, error);
 }
 

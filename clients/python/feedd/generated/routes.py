@@ -9,6 +9,9 @@ from ..calls import Call
 from .types import (
     Badge,
     ChosenPosts,
+    Conversation,
+    ConversationChanges,
+    Conversations,
     Events,
     Filed,
     Group,
@@ -16,6 +19,10 @@ from .types import (
     Lists,
     Log,
     Marker,
+    Message,
+    MessageName,
+    MessageSettings,
+    Messages,
     ModeratedUsers,
     MutedWords,
     NewPostPoll,
@@ -25,6 +32,7 @@ from .types import (
     Post,
     PostNameObject,
     Posts,
+    Presences,
     Profile,
     Profiles,
     Queue,
@@ -316,6 +324,7 @@ class Routes(ABC):
         with_: list[With] | None = None,
         watch: list[str] | None = None,
         seconds: int | None = None,
+        presence: list[str] | None = None,
         earlier: bool | None = None,
         also: str | None = None,
     ) -> httpx.Response:
@@ -332,6 +341,7 @@ class Routes(ABC):
                 "with": with_,
                 "watch": watch,
                 "seconds": seconds,
+                "presence": presence,
                 "earlier": earlier,
                 "also": also,
             },
@@ -961,11 +971,195 @@ class Routes(ABC):
         )
         return cast(Marker, self._send(call))
 
+    def get_conversations(
+        self,
+        *,
+        limit: int | None = None,
+        cursor: str | None = None,
+        with_: Literal["profiles"] | None = None,
+    ) -> Conversations:
+        """The caller's conversations, latest first."""
+        call = Call(
+            "GET",
+            "/conversations",
+            [],
+            query={"limit": limit, "cursor": cursor, "with": with_},
+        )
+        return cast(Conversations, self._send(call))
+
+    def start_conversation(
+        self,
+        *,
+        members: list[str | int],
+        data: dict[str, Any] | None = None,
+        idempotency_key: str | None = None,
+    ) -> Conversation:
+        """Start a conversation."""
+        call = Call(
+            "POST",
+            "/conversations",
+            [],
+            json={"members": members, "data": data},
+            idempotency_key=idempotency_key,
+        )
+        return cast(Conversation, self._send(call))
+
+    def get_conversation_changes(
+        self,
+        *,
+        limit: int | None = None,
+        cursor: str | None = None,
+        since: str | None = None,
+    ) -> ConversationChanges:
+        """All that has happened in the caller's conversations."""
+        call = Call(
+            "GET",
+            "/conversations/changes",
+            [],
+            query={"limit": limit, "cursor": cursor, "since": since},
+        )
+        return cast(ConversationChanges, self._send(call))
+
+    def get_message_settings(self) -> MessageSettings:
+        """Who may write to the caller."""
+        call = Call("GET", "/conversations/settings", [])
+        return cast(MessageSettings, self._send(call))
+
+    def change_message_settings(
+        self,
+        *,
+        from_: Literal["everyone", "following", "nobody"] | None = None,
+        presence: bool | None = None,
+    ) -> MessageSettings:
+        """Change who may write to the caller."""
+        call = Call(
+            "PATCH",
+            "/conversations/settings",
+            [],
+            json={"from": from_, "presence": presence},
+        )
+        return cast(MessageSettings, self._send(call))
+
+    def get_conversation(
+        self,
+        conversation_id: str,
+        *,
+        with_: Literal["profiles"] | None = None,
+    ) -> Conversation:
+        """A conversation, with its members' markers."""
+        call = Call("GET", "/conversations/{}", [conversation_id], query={"with": with_})
+        return cast(Conversation, self._send(call))
+
+    def describe_conversation(self, conversation_id: str, *, data: dict[str, Any]) -> Conversation:
+        """Replace a group's data."""
+        call = Call("PATCH", "/conversations/{}", [conversation_id], json={"data": data})
+        return cast(Conversation, self._send(call))
+
+    def add_to_conversation(self, conversation_id: str, user_id: str) -> None:
+        """Add a member to a group."""
+        call = Call("PUT", "/conversations/{}/members/{}", [conversation_id, user_id])
+        self._send(call)
+
+    def remove_from_conversation(self, conversation_id: str, user_id: str) -> None:
+        """Leave a group, or as its owner remove a member."""
+        call = Call("DELETE", "/conversations/{}/members/{}", [conversation_id, user_id])
+        self._send(call)
+
+    def get_messages(
+        self,
+        conversation_id: str,
+        *,
+        limit: int | None = None,
+        cursor: str | None = None,
+        after: int | None = None,
+    ) -> Messages:
+        """A conversation's messages, newest first."""
+        call = Call(
+            "GET",
+            "/conversations/{}/messages",
+            [conversation_id],
+            query={"limit": limit, "cursor": cursor, "after": after},
+        )
+        return cast(Messages, self._send(call))
+
+    def send_message(
+        self,
+        conversation_id: str,
+        *,
+        text: str | None = None,
+        data: dict[str, Any] | None = None,
+        key: str | int | None = None,
+        idempotency_key: str | None = None,
+    ) -> Message:
+        """Send a message."""
+        call = Call(
+            "POST",
+            "/conversations/{}/messages",
+            [conversation_id],
+            json={"text": text, "data": data, "key": key},
+            idempotency_key=idempotency_key,
+        )
+        return cast(Message, self._send(call))
+
+    def edit_message(
+        self,
+        conversation_id: str,
+        seq: str,
+        *,
+        text: str | None = None,
+        data: dict[str, Any] | None = None,
+    ) -> Message:
+        """Edit one's own message."""
+        call = Call(
+            "PATCH",
+            "/conversations/{}/messages/{}",
+            [conversation_id, seq],
+            json={"text": text, "data": data},
+        )
+        return cast(Message, self._send(call))
+
+    def delete_message(self, conversation_id: str, seq: str) -> None:
+        """Delete one's own message."""
+        call = Call("DELETE", "/conversations/{}/messages/{}", [conversation_id, seq])
+        self._send(call)
+
+    def mark_conversation(
+        self,
+        conversation_id: str,
+        *,
+        delivered: int | None = None,
+        read: int | None = None,
+    ) -> None:
+        """Say how far the caller has got and read."""
+        call = Call(
+            "PUT",
+            "/conversations/{}/marker",
+            [conversation_id],
+            json={"delivered": delivered, "read": read},
+        )
+        self._send(call)
+
+    def start_typing(self, conversation_id: str) -> None:
+        """Tell the others that the caller is typing."""
+        call = Call("PUT", "/conversations/{}/typing", [conversation_id])
+        self._send(call)
+
+    def stop_typing(self, conversation_id: str) -> None:
+        """Tell them that the caller has stopped."""
+        call = Call("DELETE", "/conversations/{}/typing", [conversation_id])
+        self._send(call)
+
+    def get_presence(self, *, id: list[str]) -> Presences:
+        """Whether users are online."""
+        call = Call("GET", "/presence", [], query={"id": id})
+        return cast(Presences, self._send(call))
+
     def report(
         self,
         *,
         post: str | PostNameObject | None = None,
         user: str | int | None = None,
+        message: MessageName | None = None,
         reason: str,
         text: str | None = None,
         idempotency_key: str | None = None,
@@ -975,7 +1169,7 @@ class Routes(ABC):
             "POST",
             "/reports",
             [],
-            json={"post": post, "user": user, "reason": reason, "text": text},
+            json={"post": post, "user": user, "message": message, "reason": reason, "text": text},
             idempotency_key=idempotency_key,
         )
         return cast(Filed, self._send(call))

@@ -200,6 +200,86 @@ class Marker(TypedDict):
     partial: NotRequired[bool]
 
 
+class Conversations(TypedDict):
+    conversations: list[Conversation]
+    newer: str
+    next: str | None
+    profiles: NotRequired[dict[str, Named]]
+
+
+class Conversation(TypedDict):
+    id: str
+    group: bool
+    members: list[str]
+    owner: NotRequired[str]
+    data: dict[str, Any]
+    last_message: Message | None
+    unread: int
+    markers: NotRequired[dict[str, ConversationMarker]]
+    profiles: NotRequired[dict[str, Named]]
+
+
+class Message(TypedDict):
+    conversation: str
+    seq: int
+    author: NotRequired[str]
+    text: NotRequired[str]
+    data: NotRequired[dict[str, Any]]
+    key: NotRequired[str]
+    created_at: NotRequired[str]
+    edited_at: NotRequired[str]
+    joined: NotRequired[str]
+    left: NotRequired[str]
+    deleted: NotRequired[bool]
+    hidden: NotRequired[bool]
+
+
+class ConversationMarker(TypedDict):
+    delivered: NotRequired[int]
+    read: NotRequired[int]
+
+
+class ConversationChanges(TypedDict):
+    conversations: list[str]
+    receipts: list[Receipt]
+    messages: list[Message]
+    newer: str
+    next: str | None
+
+
+class Receipt(TypedDict):
+    conversation: str
+    user: str
+    delivered: int
+    read: int
+
+
+MessageSettings = TypedDict("MessageSettings", {
+    "from": NotRequired[Literal["everyone", "following", "nobody"]],
+    "presence": NotRequired[bool],
+})
+
+
+class Messages(TypedDict):
+    messages: list[Message]
+    next: str | None
+
+
+class Presences(TypedDict):
+    presence: list[Presence]
+
+
+class Presence(TypedDict):
+    id: str
+    online: bool
+    last_seen: str | None
+
+
+class MessageName(TypedDict):
+    conversation: str
+    seq: int
+
+
 class Filed(TypedDict):
     id: str
     post: NotRequired[str]
@@ -212,6 +292,7 @@ class Queue(TypedDict):
 
 
 class QueueItem(TypedDict):
+    message: NotRequired[MessageName]
     id: str
     post: NotRequired[str]
     author: NotRequired[str]
@@ -258,6 +339,7 @@ class Log(TypedDict):
 
 
 class LogEntry(TypedDict):
+    message: NotRequired[MessageName]
     id: str
     action: str
     created_at: str
@@ -364,4 +446,5 @@ ProblemCode = Literal[
     "poll_closed",
     "limit_reached",
     "banned",
+    "messages_closed",
 ]

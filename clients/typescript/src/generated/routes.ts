@@ -48,7 +48,7 @@ export const routes = {
   /** The home feed */
   getFeed: { method: "GET", path: "/feed", query: ["limit", "cursor", "since", "exclude", "with", "order", "repeats", "explain", "post"], takesUser: true, items: "posts" },
   /** A feed, live */
-  streamFeed: { method: "GET", path: "/feed/stream", query: ["since", "exclude", "repeats", "feed", "with", "watch", "seconds", "earlier", "also"], takesUser: true, isRaw: true },
+  streamFeed: { method: "GET", path: "/feed/stream", query: ["since", "exclude", "repeats", "feed", "with", "watch", "seconds", "presence", "earlier", "also"], takesUser: true, isRaw: true },
   /** The replies to a post */
   getReplies: { method: "GET", path: "/post/{postId}/replies", query: ["limit", "cursor", "since", "exclude", "with", "order"], takesUser: true, items: "posts" },
   /** The replies to a post */
@@ -149,6 +149,40 @@ export const routes = {
   getMarker: { method: "GET", path: "/feed/marker", query: ["repeats"], takesUser: true },
   /** Move the marker forward */
   moveMarker: { method: "PUT", path: "/feed/marker", query: ["repeats"], takesUser: true, sends: "application/json" },
+  /** The caller's conversations, latest first */
+  getConversations: { method: "GET", path: "/conversations", query: ["limit", "cursor", "with"], takesUser: true, items: "conversations" },
+  /** Start a conversation */
+  startConversation: { method: "POST", path: "/conversations", takesUser: true, sends: "application/json" },
+  /** All that has happened in the caller's conversations */
+  getConversationChanges: { method: "GET", path: "/conversations/changes", query: ["limit", "cursor", "since"], takesUser: true, items: "messages" },
+  /** Who may write to the caller */
+  getMessageSettings: { method: "GET", path: "/conversations/settings", takesUser: true },
+  /** Change who may write to the caller */
+  changeMessageSettings: { method: "PATCH", path: "/conversations/settings", takesUser: true, sends: "application/json" },
+  /** A conversation, with its members' markers */
+  getConversation: { method: "GET", path: "/conversations/{conversationId}", query: ["with"], takesUser: true },
+  /** Replace a group's data */
+  describeConversation: { method: "PATCH", path: "/conversations/{conversationId}", takesUser: true, sends: "application/json" },
+  /** Add a member to a group */
+  addToConversation: { method: "PUT", path: "/conversations/{conversationId}/members/{userId}", takesUser: true },
+  /** Leave a group, or as its owner remove a member */
+  removeFromConversation: { method: "DELETE", path: "/conversations/{conversationId}/members/{userId}", takesUser: true },
+  /** A conversation's messages, newest first */
+  getMessages: { method: "GET", path: "/conversations/{conversationId}/messages", query: ["limit", "cursor", "after"], takesUser: true, items: "messages" },
+  /** Send a message */
+  sendMessage: { method: "POST", path: "/conversations/{conversationId}/messages", takesUser: true, sends: "application/json" },
+  /** Edit one's own message */
+  editMessage: { method: "PATCH", path: "/conversations/{conversationId}/messages/{seq}", takesUser: true, sends: "application/json" },
+  /** Delete one's own message */
+  deleteMessage: { method: "DELETE", path: "/conversations/{conversationId}/messages/{seq}", takesUser: true },
+  /** Say how far the caller has got and read */
+  markConversation: { method: "PUT", path: "/conversations/{conversationId}/marker", takesUser: true, sends: "application/json" },
+  /** Tell the others that the caller is typing */
+  startTyping: { method: "PUT", path: "/conversations/{conversationId}/typing", takesUser: true },
+  /** Tell them that the caller has stopped */
+  stopTyping: { method: "DELETE", path: "/conversations/{conversationId}/typing", takesUser: true },
+  /** Whether users are online */
+  getPresence: { method: "GET", path: "/presence", query: ["id"], takesUser: true },
   /** Report a post or a user */
   report: { method: "POST", path: "/reports", takesUser: true, sends: "application/json" },
   /** The queue, with one item for each target */

@@ -1123,6 +1123,234 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/conversations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * The caller's conversations, latest first
+         * @description A JWT needs the scope message. A server key needs user.
+         */
+        get: operations["getConversations"];
+        put?: never;
+        /**
+         * Start a conversation
+         * @description A JWT needs the scope message. A server key needs user.
+         */
+        post: operations["startConversation"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/conversations/changes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * All that has happened in the caller's conversations
+         * @description A JWT needs the scope message. A server key needs user.
+         */
+        get: operations["getConversationChanges"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/conversations/settings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Who may write to the caller
+         * @description A JWT needs the scope message. A server key needs user.
+         */
+        get: operations["getMessageSettings"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /**
+         * Change who may write to the caller
+         * @description A JWT needs the scope message. A server key needs user.
+         */
+        patch: operations["changeMessageSettings"];
+        trace?: never;
+    };
+    "/conversations/{conversationId}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * A conversation, with its members' markers
+         * @description A JWT needs the scope message.
+         */
+        get: operations["getConversation"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /**
+         * Replace a group's data
+         * @description A JWT needs the scope message.
+         */
+        patch: operations["describeConversation"];
+        trace?: never;
+    };
+    "/conversations/{conversationId}/members/{userId}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Add a member to a group
+         * @description A JWT needs the scope message.
+         */
+        put: operations["addToConversation"];
+        post?: never;
+        /**
+         * Leave a group, or as its owner remove a member
+         * @description A JWT needs the scope message.
+         */
+        delete: operations["removeFromConversation"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/conversations/{conversationId}/messages": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * A conversation's messages, newest first
+         * @description A JWT needs the scope message.
+         */
+        get: operations["getMessages"];
+        put?: never;
+        /**
+         * Send a message
+         * @description A JWT needs the scope message. A server key needs user.
+         */
+        post: operations["sendMessage"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/conversations/{conversationId}/messages/{seq}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * Delete one's own message
+         * @description A JWT needs the scope message.
+         */
+        delete: operations["deleteMessage"];
+        options?: never;
+        head?: never;
+        /**
+         * Edit one's own message
+         * @description A JWT needs the scope message. A server key needs user.
+         */
+        patch: operations["editMessage"];
+        trace?: never;
+    };
+    "/conversations/{conversationId}/marker": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Say how far the caller has got and read
+         * @description A JWT needs the scope message. A server key needs user.
+         */
+        put: operations["markConversation"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/conversations/{conversationId}/typing": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Tell the others that the caller is typing
+         * @description A JWT needs the scope message. A server key needs user.
+         */
+        put: operations["startTyping"];
+        post?: never;
+        /**
+         * Tell them that the caller has stopped
+         * @description A JWT needs the scope message. A server key needs user.
+         */
+        delete: operations["stopTyping"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/presence": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Whether users are online
+         * @description A JWT needs the scope message. A server key needs user.
+         */
+        get: operations["getPresence"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/reports": {
         parameters: {
             query?: never;
@@ -2028,7 +2256,7 @@ export interface components {
             title: string;
             status: number;
             /** @enum {string} */
-            code: "invalid_request" | "unauthorized" | "forbidden" | "blocked" | "private" | "suspended" | "not_found" | "method_not_allowed" | "conflict" | "user_id_collision" | "gone" | "too_large" | "idempotency_key_reused" | "follow_limit" | "mute_limit" | "block_limit" | "rate_limited" | "internal" | "overloaded" | "unavailable" | "replies_closed" | "poll_closed" | "limit_reached" | "banned";
+            code: "invalid_request" | "unauthorized" | "forbidden" | "blocked" | "private" | "suspended" | "not_found" | "method_not_allowed" | "conflict" | "user_id_collision" | "gone" | "too_large" | "idempotency_key_reused" | "follow_limit" | "mute_limit" | "block_limit" | "rate_limited" | "internal" | "overloaded" | "unavailable" | "replies_closed" | "poll_closed" | "limit_reached" | "banned" | "messages_closed";
             detail: string;
         };
         /** @description With with=profiles: the users that the answer names, by id. */
@@ -2071,13 +2299,118 @@ export interface components {
         NewMarker: {
             last_read: components["schemas"]["PostName"];
         };
+        Message: {
+            conversation: string;
+            seq: number;
+            author?: components["schemas"]["UserId"];
+            text?: string;
+            /** @description The app's own. */
+            data?: Record<string, unknown>;
+            key?: string;
+            /** Format: date-time */
+            created_at?: string;
+            /** Format: date-time */
+            edited_at?: string;
+            joined?: components["schemas"]["UserId"];
+            left?: components["schemas"]["UserId"];
+            deleted?: boolean;
+            /** @description Its author is suspended. */
+            hidden?: boolean;
+        };
+        NewMessage: {
+            text?: string;
+            /** @description The app's own. */
+            data?: Record<string, unknown>;
+            key?: components["schemas"]["Name"];
+        };
+        MessageEdit: {
+            text?: string;
+            /** @description The app's own. */
+            data?: Record<string, unknown>;
+        };
+        Messages: {
+            messages: components["schemas"]["Message"][];
+            /** @description Pass it as cursor. It is null at the end. */
+            next: string | null;
+        };
+        ConversationMarker: {
+            delivered?: number;
+            read?: number;
+        };
+        Receipt: {
+            conversation: string;
+            user: components["schemas"]["UserId"];
+            delivered: number;
+            read: number;
+        };
+        Conversation: {
+            id: string;
+            group: boolean;
+            members: components["schemas"]["UserId"][];
+            owner?: components["schemas"]["UserId"];
+            /** @description The app's own. */
+            data: Record<string, unknown>;
+            last_message: components["schemas"]["Message"] | null;
+            unread: number;
+            markers?: {
+                [key: string]: components["schemas"]["ConversationMarker"];
+            };
+            profiles?: components["schemas"]["Named"];
+        };
+        NewConversation: {
+            /** @description The others. One makes a pair, and more a group. */
+            members: components["schemas"]["Name"][];
+            /** @description The app's own. */
+            data?: Record<string, unknown>;
+        };
+        ConversationData: {
+            /** @description The app's own. */
+            data: Record<string, unknown>;
+        };
+        Conversations: {
+            conversations: components["schemas"]["Conversation"][];
+            /** @description Pass it as since, for the changes or the stream. */
+            newer: string;
+            /** @description Pass it as cursor. It is null at the end. */
+            next: string | null;
+            profiles?: components["schemas"]["Named"];
+        };
+        ConversationChanges: {
+            /** @description Those that are new, or have other members or data. */
+            conversations: string[];
+            receipts: components["schemas"]["Receipt"][];
+            messages: components["schemas"]["Message"][];
+            newer: string;
+            /** @description Pass it as cursor. It is null at the end. */
+            next: string | null;
+        };
+        MessageSettings: {
+            /** @enum {string} */
+            from?: "everyone" | "following" | "nobody";
+            /** @description Whether others may know when the user is online. */
+            presence?: boolean;
+        };
+        Presence: {
+            id: components["schemas"]["UserId"];
+            online: boolean;
+            /** Format: date-time */
+            last_seen: string | null;
+        };
+        Presences: {
+            presence: components["schemas"]["Presence"][];
+        };
         NewReport: {
             post?: components["schemas"]["PostName"];
             user?: components["schemas"]["Name"];
+            message?: components["schemas"]["MessageName"];
             /** @description Up to 128 bytes, such as spam. */
             reason: string;
             /** @description Up to 4 KiB. */
             text?: string;
+        };
+        MessageName: {
+            conversation: string;
+            seq: number;
         };
         Filed: {
             id: string;
@@ -2085,6 +2418,7 @@ export interface components {
             user?: components["schemas"]["UserId"];
         };
         QueueItem: {
+            message?: components["schemas"]["MessageName"];
             id: string;
             post?: components["schemas"]["PostId"];
             author?: components["schemas"]["UserId"];
@@ -2149,6 +2483,7 @@ export interface components {
             next: string | null;
         };
         LogEntry: {
+            message?: components["schemas"]["MessageName"];
             id: string;
             action: string;
             /** Format: date-time */
@@ -2498,6 +2833,10 @@ export interface components {
         feed: string;
         /** @description One of the caller's lists. */
         listInPath: string;
+        /** @description The id of a conversation. */
+        conversationInPath: string;
+        /** @description The number of a message. */
+        seqInPath: number;
         /** @description Only what is in this group. */
         ofGroup: string;
         /** @description An item of the queue. */
@@ -3074,9 +3413,11 @@ export interface operations {
                 watch?: components["schemas"]["PostId"][];
                 /** @description Ends the stream after so long, for a client that gets a body only once it has ended. */
                 seconds?: number;
+                /** @description With also=messages, up to 100 users whose presence is on the screen. */
+                presence?: components["schemas"]["UserId"][];
                 /** @description With true, the event earlier says when the feed may have gained earlier posts. */
                 earlier?: boolean;
-                /** @description With notifications, it also has the events notification, withdraw and unseen. */
+                /** @description Adds the events of notifications, messages or files, with commas between them. */
                 also?: string;
             };
             header?: {
@@ -4258,6 +4599,477 @@ export interface operations {
         };
         responses: {
             200: components["responses"]["Marker"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    getConversations: {
+        parameters: {
+            query?: {
+                /** @description With a server key: whom to act for. Without it, the key acts as the app. */
+                user?: components["parameters"]["user"];
+                /** @description The most that a page holds. */
+                limit?: components["parameters"]["limit"];
+                /** @description A page's next. */
+                cursor?: components["parameters"]["cursor"];
+                /** @description Adds the users' profiles. */
+                with?: components["parameters"]["withProfiles"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Conversations"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    startConversation: {
+        parameters: {
+            query?: {
+                /** @description With a server key: whom to act for. Without it, the key acts as the app. */
+                user?: components["parameters"]["user"];
+            };
+            header?: {
+                /** @description A repeat within 24 hours gets the first answer. */
+                "Idempotency-Key"?: components["parameters"]["idempotencyKey"];
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewConversation"];
+            };
+        };
+        responses: {
+            /** @description The one that these two users have already. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Conversation"];
+                };
+            };
+            /** @description The conversation. */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Conversation"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    getConversationChanges: {
+        parameters: {
+            query?: {
+                /** @description With a server key: whom to act for. Without it, the key acts as the app. */
+                user?: components["parameters"]["user"];
+                /** @description The most that a page holds. */
+                limit?: components["parameters"]["limit"];
+                /** @description A page's next. */
+                cursor?: components["parameters"]["cursor"];
+                /** @description A page's newer: gives what has arrived since. */
+                since?: components["parameters"]["since"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ConversationChanges"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    getMessageSettings: {
+        parameters: {
+            query?: {
+                /** @description With a server key: whom to act for. Without it, the key acts as the app. */
+                user?: components["parameters"]["user"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The settings. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MessageSettings"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    changeMessageSettings: {
+        parameters: {
+            query?: {
+                /** @description With a server key: whom to act for. Without it, the key acts as the app. */
+                user?: components["parameters"]["user"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MessageSettings"];
+            };
+        };
+        responses: {
+            /** @description The settings. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MessageSettings"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    getConversation: {
+        parameters: {
+            query?: {
+                /** @description With a server key: whom to act for. Without it, the key acts as the app. */
+                user?: components["parameters"]["user"];
+                /** @description Adds the users' profiles. */
+                with?: components["parameters"]["withProfiles"];
+            };
+            header?: never;
+            path: {
+                /** @description The id of a conversation. */
+                conversationId: components["parameters"]["conversationInPath"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The conversation. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Conversation"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    describeConversation: {
+        parameters: {
+            query?: {
+                /** @description With a server key: whom to act for. Without it, the key acts as the app. */
+                user?: components["parameters"]["user"];
+            };
+            header?: never;
+            path: {
+                /** @description The id of a conversation. */
+                conversationId: components["parameters"]["conversationInPath"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ConversationData"];
+            };
+        };
+        responses: {
+            /** @description The conversation. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Conversation"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    addToConversation: {
+        parameters: {
+            query?: {
+                /** @description With a server key: whom to act for. Without it, the key acts as the app. */
+                user?: components["parameters"]["user"];
+            };
+            header?: never;
+            path: {
+                /** @description The id of a conversation. */
+                conversationId: components["parameters"]["conversationInPath"];
+                /** @description A user. */
+                userId: components["parameters"]["userInPath"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: components["responses"]["Done"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    removeFromConversation: {
+        parameters: {
+            query?: {
+                /** @description With a server key: whom to act for. Without it, the key acts as the app. */
+                user?: components["parameters"]["user"];
+            };
+            header?: never;
+            path: {
+                /** @description The id of a conversation. */
+                conversationId: components["parameters"]["conversationInPath"];
+                /** @description A user. */
+                userId: components["parameters"]["userInPath"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: components["responses"]["Done"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    getMessages: {
+        parameters: {
+            query?: {
+                /** @description With a server key: whom to act for. Without it, the key acts as the app. */
+                user?: components["parameters"]["user"];
+                /** @description The most that a page holds. */
+                limit?: components["parameters"]["limit"];
+                /** @description A page's next. */
+                cursor?: components["parameters"]["cursor"];
+                /** @description Gives those after this seq, oldest first. */
+                after?: number;
+            };
+            header?: never;
+            path: {
+                /** @description The id of a conversation. */
+                conversationId: components["parameters"]["conversationInPath"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Messages"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    sendMessage: {
+        parameters: {
+            query?: {
+                /** @description With a server key: whom to act for. Without it, the key acts as the app. */
+                user?: components["parameters"]["user"];
+            };
+            header?: {
+                /** @description A repeat within 24 hours gets the first answer. */
+                "Idempotency-Key"?: components["parameters"]["idempotencyKey"];
+            };
+            path: {
+                /** @description The id of a conversation. */
+                conversationId: components["parameters"]["conversationInPath"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewMessage"];
+            };
+        };
+        responses: {
+            /** @description The message that this key made earlier. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Message"];
+                };
+            };
+            /** @description The message. */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Message"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    deleteMessage: {
+        parameters: {
+            query?: {
+                /** @description With a server key: whom to act for. Without it, the key acts as the app. */
+                user?: components["parameters"]["user"];
+            };
+            header?: never;
+            path: {
+                /** @description The id of a conversation. */
+                conversationId: components["parameters"]["conversationInPath"];
+                /** @description The number of a message. */
+                seq: components["parameters"]["seqInPath"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: components["responses"]["Done"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    editMessage: {
+        parameters: {
+            query?: {
+                /** @description With a server key: whom to act for. Without it, the key acts as the app. */
+                user?: components["parameters"]["user"];
+            };
+            header?: never;
+            path: {
+                /** @description The id of a conversation. */
+                conversationId: components["parameters"]["conversationInPath"];
+                /** @description The number of a message. */
+                seq: components["parameters"]["seqInPath"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MessageEdit"];
+            };
+        };
+        responses: {
+            /** @description The message. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Message"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    markConversation: {
+        parameters: {
+            query?: {
+                /** @description With a server key: whom to act for. Without it, the key acts as the app. */
+                user?: components["parameters"]["user"];
+            };
+            header?: never;
+            path: {
+                /** @description The id of a conversation. */
+                conversationId: components["parameters"]["conversationInPath"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ConversationMarker"];
+            };
+        };
+        responses: {
+            204: components["responses"]["Done"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    startTyping: {
+        parameters: {
+            query?: {
+                /** @description With a server key: whom to act for. Without it, the key acts as the app. */
+                user?: components["parameters"]["user"];
+            };
+            header?: never;
+            path: {
+                /** @description The id of a conversation. */
+                conversationId: components["parameters"]["conversationInPath"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: components["responses"]["Done"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    stopTyping: {
+        parameters: {
+            query?: {
+                /** @description With a server key: whom to act for. Without it, the key acts as the app. */
+                user?: components["parameters"]["user"];
+            };
+            header?: never;
+            path: {
+                /** @description The id of a conversation. */
+                conversationId: components["parameters"]["conversationInPath"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: components["responses"]["Done"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    getPresence: {
+        parameters: {
+            query: {
+                /** @description With a server key: whom to act for. Without it, the key acts as the app. */
+                user?: components["parameters"]["user"];
+                /** @description The other users. */
+                id: components["parameters"]["id"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Those of whom the caller may know it. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Presences"];
+                };
+            };
             default: components["responses"]["Problem"];
         };
     };

@@ -23,7 +23,11 @@ export interface FeedState extends Loading {
 
 const PAGE_MAX = 100;
 const WAITING_MAX = 500;
+const ARRIVALS_MAX = 2000;
 const REPEAT_SPAN = 100;
+
+/** A new stream skips what a long absence has missed, but may itself begin with `refresh`. */
+const RESTART_GAP_MS = 60_000;
 
 const newestFirst = (a: string, b: string) => b.length - a.length || (a < b ? 1 : a > b ? -1 : 0);
 
@@ -56,6 +60,11 @@ export class Feed extends View<FeedState> {
   /** What the stream has done lately, which a page that was under way may lack. */
   private recent: { at: number; apply(): void }[] = [];
   private readingSince = Infinity;
+  private restartedAt = 0;
+  private arrivals = 0;
+  /** Whether `next` goes on right below the floor, as it does after a full page. */
+  private isSeamless = false;
+  private wasFull = false;
 
   constructor(
     shared: Shared,
@@ -91,7 +100,9 @@ export class Feed extends View<FeedState> {
       const [field, value] = data.user ? ["author", data.user] : ["group", data.group];
       this.remove((id) => this.shared.posts.get(id)?.[field as keyof Post] === value);
     }
-    if (name === "refresh") this.start = undefined;
+    if (name === "refresh" && Date.now() - this.restartedAt > RESTART_GAP_MS) {
+      [this.start, this.restartedAt] = [undefined, Date.now()];
+    }
     const isBack = name === "edit" && !this.ids.includes(data.id) && this.reaches(data.id);
     if (name === "refresh" || name === "earlier" || isBack) {
       this.recent = [];
@@ -135,28 +146,28 @@ export class Feed extends View<FeedState> {
   /** It reads down to the posts that it holds, unless far more than those have come since. */
   protected async load(asOf: number): Promise<void> {
     const before = new Set(this.ids);
-    const [top] = this.shownIds();
-    const [bottom, wasWhole] = [this.ids.at(-1), this.next === null];
+    const floor = this.isByTime && this.next !== null ? this.floor : undefined;
     const limit = Math.min(before.size + (this.options.limit ?? 20), PAGE_MAX);
-    const found: string[] = [];
-    const isDeepEnough = () =>
-      bottom === undefined ||
-      found.length >= before.size + (this.isByTime ? WAITING_MAX : 0) ||
-      (this.isByTime && !wasWhole && newestFirst(found.at(-1) ?? "9".repeat(20), bottom) >= 0);
+    const most = before.size === 0 ? 1 : before.size + (this.isByTime ? WAITING_MAX : 0);
+    let found: string[] = [];
+    const isBelowFloor = (id?: string) => !!floor && !!id && newestFirst(id, floor) > 0;
 
     this.readingSince = asOf;
     const first = await this.read({ limit }, asOf, found);
-    let last = first;
-    while (last.next !== null && (found.length === 0 || !isDeepEnough())) {
-      last = await this.read({ limit, cursor: last.next }, asOf, found);
+    let { next } = first;
+    while (next !== null && found.length < most && !isBelowFloor(found.at(-1))) {
+      ({ next } = await this.read({ limit, cursor: next }, asOf, found));
     }
+    const endsAsBefore = this.isSeamless && isBelowFloor(found.at(-1));
+    if (endsAsBefore) found = found.filter((id) => !isBelowFloor(id));
 
-    const staysPut = this.isByTime && top !== undefined && found.some((id) => before.has(id));
+    const [top] = this.shownIds();
+    const staysPut = this.isByTime && found.some((id) => before.has(id));
     const isNew = (id: string) => top !== undefined && newestFirst(id, top) < 0 && this.waits(id);
     this.waiting = new Set(found.filter((id) => staysPut && (this.waiting.has(id) || isNew(id))));
     this.skipped = 0;
     if (this.kind.streams) this.start ??= { since: first.newer };
-    this.take(found, last, asOf);
+    this.take(found, endsAsBefore ? undefined : next, asOf);
   }
 
   /** A page may be empty, or have only repeats. */
@@ -166,7 +177,7 @@ export class Feed extends View<FeedState> {
       const found: string[] = [];
       this.readingSince = asOf;
       const page = await this.read({ limit: this.options.limit, cursor: this.next }, asOf, found);
-      this.take([...this.ids, ...found], page, asOf);
+      this.take([...this.ids, ...found], page.next, asOf);
     }
   }
 
@@ -185,14 +196,18 @@ export class Feed extends View<FeedState> {
       this.shared.posts.put(post, asOf);
       found.push(post.id);
     }
+    this.wasFull = page.posts.length === (place.limit ?? 20);
     if (page.partial) this.reloadLater(2 * LAG_MS);
     return page;
   }
 
-  private take(ids: string[], last: Page, asOf: number): void {
+  /** Without `next`, the list ends where it did. */
+  private take(ids: string[], next: string | null | undefined, asOf: number): void {
     this.ids = [...new Set(ids)];
     if (this.isByTime) this.ids.sort(newestFirst);
-    [this.next, this.floor, this.readingSince] = [last.next, this.ids.at(-1), Infinity];
+    if (next !== undefined)
+      [this.next, this.floor, this.isSeamless] = [next, this.ids.at(-1), this.wasFull];
+    this.readingSince = Infinity;
     for (const { at, apply } of this.recent) if (at >= asOf) apply();
   }
 
@@ -217,6 +232,14 @@ export class Feed extends View<FeedState> {
       if (this.isByTime) this.ids.sort(newestFirst);
     };
     this.note(apply);
+    if (this.options.holdBack === false && ++this.arrivals > ARRIVALS_MAX) this.shorten();
+  }
+
+  /** A feed that shows each post as it comes would grow for ever. */
+  private shorten(): void {
+    this.ids = this.ids.slice(0, PAGE_MAX);
+    [this.floor, this.next, this.isSeamless, this.arrivals] = [this.ids.at(-1), "", false, 0];
+    void this.reload();
   }
 
   private remove(test: (id: string) => boolean): void {

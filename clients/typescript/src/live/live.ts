@@ -3,14 +3,22 @@ import { newKey } from "../time.js";
 import type { BriefProfile, NewPost, Post } from "../types.js";
 import { Badge, Bell } from "./bell.js";
 import { setLiked, setReaction, setReposted, setVote } from "./choices.js";
+import { Chat } from "./conversation.js";
 import { Feed, type FeedOptions } from "./feed.js";
 import type { FeedName } from "./feed_name.js";
+import { Inbox } from "./inbox.js";
+import type { Storage } from "./outbox.js";
 import { Person } from "./person.js";
 import type { LivePost } from "./posts.js";
 import { Store } from "./store.js";
 import type { Status } from "./stream.js";
 import { Thread } from "./thread.js";
 import { type Observable, View } from "./view.js";
+
+export interface LiveOptions {
+  /** Where unsent messages outlast the page, such as `localStorage`. */
+  storage?: Storage;
+}
 
 class Connection extends View<{ status: Status }> {
   protected build() {
@@ -33,8 +41,9 @@ export class Live {
   constructor(
     readonly feedd: Feedd,
     readonly user: string,
+    options: LiveOptions = {},
   ) {
-    this.store = new Store(feedd, user);
+    this.store = new Store(feedd, user, options.storage);
   }
 
   feed(name: FeedName = "home", options: FeedOptions = {}): Feed {
@@ -55,6 +64,14 @@ export class Live {
 
   person(userId: string): Person {
     return this.store.view(["person", userId], () => new Person(this.store, userId));
+  }
+
+  inbox(): Inbox {
+    return this.store.view("inbox", () => new Inbox(this.store));
+  }
+
+  conversation(id: string): Chat {
+    return this.store.view(["conversation", id], () => new Chat(this.store, id));
   }
 
   connection(): Observable<{ status: Status }> {
@@ -82,14 +99,18 @@ export class Live {
     const draft = this.draftOf(fields, key);
     this.store.drafts.add(draft);
     this.store.changed();
+    const drop = () => {
+      this.store.drafts.delete(draft);
+      this.store.changed();
+    };
     try {
       const post = await this.feedd.createPost({ ...fields, key });
       const views = this.store.views().filter((view) => view.shows(draft));
-      await Promise.all(views.map((view) => view.reload()));
+      void Promise.all(views.map((view) => view.reloadUntilCurrent())).then(drop);
       return post;
-    } finally {
-      this.store.drafts.delete(draft);
-      this.store.changed();
+    } catch (error) {
+      drop();
+      throw error;
     }
   }
 
@@ -104,15 +125,8 @@ export class Live {
     );
   }
 
-  async delete(postId: string): Promise<void> {
-    this.store.posts.setGone(postId, true);
-    try {
-      await this.feedd.deletePost({ postId });
-      this.store.posts.setGone(postId, true);
-    } catch (error) {
-      this.store.posts.setGone(postId, false);
-      throw error;
-    }
+  delete(postId: string): Promise<void> {
+    return this.store.posts.delete(postId);
   }
 
   like(id: string, on = true): Promise<void> {

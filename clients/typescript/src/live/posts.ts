@@ -7,6 +7,8 @@ export const WITH = ["liked", "reposted", "bookmarked", "reactions", "vote", "pr
 /** An answer may lack what another process has known for this long. */
 export const LAG_MS = 1100;
 
+const PROFILES_KEPT = 2000;
+
 export interface LivePost extends Post {
   original?: LivePost;
   /** The author's. */
@@ -34,6 +36,8 @@ interface Entry {
   bodyAt: number;
   stateAt: number;
   isGone?: boolean;
+  /** The user has deleted it, or is doing so. */
+  isDeleted?: boolean;
   /** Runs from the user's last change until feedd's counts must have it. */
   settling?: ReturnType<typeof setTimeout>;
   built?: { parts: unknown[]; post: LivePost };
@@ -52,7 +56,7 @@ export class Posts {
   /** The same object for as long as nothing in it changes. */
   get(id: string): LivePost | undefined {
     const entry = this.entries.get(id);
-    if (!entry || entry.isGone) return undefined;
+    if (!entry || entry.isGone || entry.isDeleted) return undefined;
     const post = entry.post.value;
     const profile = this.profiles.get(post.author);
     const original = post.original ? this.get(post.original.id) : undefined;
@@ -106,10 +110,24 @@ export class Posts {
     entry.post.confirm((post) => withState(post, state));
   }
 
+  /** Counts come only for a post that the user may see, which then is back. */
   setGone(id: string, isGone: boolean): void {
     const entry = this.entries.get(id);
-    if (entry) Object.assign(entry, { isGone, bodyAt: Date.now() });
+    if (entry && (isGone || entry.isGone)) Object.assign(entry, { isGone, bodyAt: Date.now() });
     this.onChange();
+  }
+
+  async delete(postId: string): Promise<void> {
+    const entry: Partial<Entry> = this.entries.get(postId) ?? {};
+    try {
+      entry.isDeleted = true;
+      this.onChange();
+      await this.feedd.deletePost({ postId });
+    } catch (error) {
+      entry.isDeleted = false;
+      this.onChange();
+      throw error;
+    }
   }
 
   /** The post that likes go to. */
@@ -148,6 +166,9 @@ export class Posts {
       const isRecent = Math.max(entry.bodyAt, entry.stateAt) > Date.now() - 60_000;
       if (!kept.has(id) && !isRecent && !entry.post.isPending) this.entries.delete(id);
     }
+    const authors = new Set([...this.entries.values()].map(({ post }) => post.value.author));
+    const oldest = [...this.profiles.keys()].slice(0, -PROFILES_KEPT);
+    for (const user of oldest) if (!authors.has(user)) this.profiles.delete(user);
   }
 
   private async read(postId: string): Promise<void> {

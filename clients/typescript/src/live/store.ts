@@ -1,4 +1,5 @@
 import type { Feedd } from "../client.js";
+import { Outbox, type Storage } from "./outbox.js";
 import { type LivePost, Posts } from "./posts.js";
 import type { StreamEvent } from "./stream.js";
 import { Streams } from "./streams.js";
@@ -12,6 +13,7 @@ const WAKING = ["online", "focus", "visibilitychange"];
 export class Store implements Shared {
   readonly posts: Posts;
   readonly drafts = new Set<LivePost>();
+  readonly outbox: Outbox;
   readonly streams: Streams;
   version = 0;
   private known = new Map<string, View<object>>();
@@ -22,9 +24,14 @@ export class Store implements Shared {
   constructor(
     readonly feedd: Feedd,
     readonly user: string,
+    storage?: Storage,
   ) {
     this.posts = new Posts(feedd, () => this.changed());
     this.streams = new Streams(feedd, this);
+    this.outbox = new Outbox(feedd, `feedd outbox of ${user}`, storage, (data) => {
+      if (data) for (const view of this.known.values()) view.hear({ name: "message", data });
+      this.changed();
+    });
   }
 
   /** The same view for the same key, so that going back to a screen shows it at once. */
@@ -52,13 +59,14 @@ export class Store implements Shared {
 
   keep({ name, data }: StreamEvent): void {
     if (name === "post" || name === "edit" || name === "update") this.posts.put(data, Date.now());
-    if (name === "gone") this.posts.setGone(data.id, true);
+    if (name === "gone" || name === "counts") this.posts.setGone(data.id, name === "gone");
     if (name === "profiles") this.posts.addProfiles(data.profiles);
     if (name === "counts") this.posts.putState(data.id, data, Date.now());
   }
 
   wake = (): void => {
     this.streams.each((stream) => stream.wake());
+    this.outbox.wake();
   };
 
   private goOffline = (): void => {

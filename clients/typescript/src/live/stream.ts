@@ -13,6 +13,9 @@ export interface StreamEvent {
 
 export interface Listener {
   onEvent(event: StreamEvent): void;
+  /** Where the next connection is to resume. */
+  position(): string | undefined;
+  onPosition(id: string): void;
   onStatus(error?: FeeddError): void;
 }
 
@@ -57,7 +60,6 @@ export class Stream {
   constructor(
     private readonly feedd: Feedd,
     private readonly listener: Listener,
-    private since?: string,
   ) {
     void Promise.resolve().then(() => this.run());
   }
@@ -107,13 +109,13 @@ export class Stream {
 
   private async listen(signal: AbortSignal): Promise<void> {
     const seconds = canStream(this.feedd) ? undefined : POLL_SECONDS;
-    const query = { ...this.query, since: this.since, seconds };
+    const query = { ...this.query, since: this.listener.position(), seconds };
     const response = await this.feedd.streamFeed(query, { signal, retries: 0 });
     for await (const { id, event, data } of blocksOf(response)) {
       if (signal.aborted) return;
       this.heardAt = Date.now();
       this.setStatus("live");
-      this.since = id ?? this.since;
+      if (id) this.listener.onPosition(id);
       if (event && data) this.listener.onEvent({ name: event, data: JSON.parse(data) });
     }
   }

@@ -35,6 +35,9 @@ export class Streams {
   private watchedAt = 0;
   private timer?: ReturnType<typeof setTimeout>;
   private wasOffline = false;
+  /** Messages have a position of their own, which goes on from one stream to the next. */
+  private messagesAt?: string;
+  private feedAt?: string;
 
   constructor(
     private readonly feedd: Feedd,
@@ -64,6 +67,9 @@ export class Streams {
       this.streamOf(feed).ask(n === 0 ? { ...query, ...this.sharedQuery(views) } : query);
     }
     this.first = wanted[0];
+    const all = [...this.open.values()];
+    this.wasOffline &&= all.length > 0 && all.some(({ stream }) => stream.status !== "live");
+    if (!views.some((view) => view.also === "messages")) this.messagesAt = undefined;
   }
 
   each(act: (stream: Stream) => void): void {
@@ -72,7 +78,8 @@ export class Streams {
 
   private sharedQuery(views: View<object>[]): Query {
     const also = [...new Set(views.flatMap((view) => view.also ?? []))].sort();
-    return Object.assign({ also, watch: this.watched }, ...views.map((view) => view.asks()));
+    const presence = new Set(views.flatMap((view) => view.looksAt()));
+    return { also, watch: this.watched, presence: [...presence].sort().slice(0, WATCHED_MAX) };
   }
 
   /** A new list costs a new request, so it waits until the user nears the end of the old one. */
@@ -92,26 +99,34 @@ export class Streams {
   private streamOf(feed: Feed | undefined): Stream {
     const known = this.open.get(feed);
     if (known) return known.stream;
-    const stream: Stream = new Stream(
-      this.feedd,
-      {
-        onEvent: (event) => {
-          this.owner.keep(event);
-          feed?.hearOwn(event);
-          if (feed === this.first) for (const view of this.owner.views()) view.hear(event);
-          this.owner.changed();
-        },
-        onStatus: (error) => {
-          if (error && !error.isPassing) void feed?.reload();
-          if (this.wasOffline && stream.status === "live") {
-            for (const view of this.owner.views()) void view.reload();
-          }
-          this.wasOffline = stream.status === "offline";
-          this.owner.changed();
-        },
+    let since = feed?.start?.since ?? (this.messagesAt && this.feedAt);
+    const stream: Stream = new Stream(this.feedd, {
+      onEvent: (event) => {
+        this.owner.keep(event);
+        feed?.hearOwn(event);
+        if (feed === this.first) for (const view of this.owner.views()) view.hear(event);
+        this.owner.changed();
       },
-      feed?.start?.since,
-    );
+      onPosition: (id) => {
+        const [feedAt, messagesAt] = id.split(".");
+        since = feedAt;
+        if (feed !== this.first) return;
+        const isNew = messagesAt !== undefined && this.messagesAt === undefined;
+        [this.feedAt, this.messagesAt] = [feedAt, messagesAt];
+        for (const view of this.owner.views())
+          if (isNew && view.also === "messages") void view.reload();
+      },
+      position: () =>
+        [since, feed === this.first && this.messagesAt].filter(Boolean).join(".") || undefined,
+      onStatus: (error) => {
+        if (error && !error.isPassing) void feed?.reload();
+        if (this.wasOffline && stream.status === "live") {
+          for (const view of this.owner.views()) void view.reload();
+        }
+        this.wasOffline = stream.status === "offline";
+        this.owner.changed();
+      },
+    });
     this.open.set(feed, { start: feed?.start, stream });
     return stream;
   }

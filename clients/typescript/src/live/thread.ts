@@ -42,7 +42,7 @@ export class Thread extends View<ThreadState> {
   }
 
   override hear(event: StreamEvent): void {
-    if (changesAccess(event) || (event.name === "gone" && this.replyCounts.has(event.data.id))) {
+    if (changesAccess(event) || (event.name === "gone" && this.replyCounts.delete(event.data.id))) {
       this.reloadTwice();
     }
     const count = this.replyCounts.get(event.data.id);

@@ -1,7 +1,7 @@
 import type { Feedd } from "../client.js";
 import { asFeeddError, type FeeddError } from "../errors.js";
-import { pauseAfter } from "../time.js";
-import type { Query } from "../transport.js";
+import { pauseAfter, sleep } from "../time.js";
+import type { Outbox } from "./outbox.js";
 import { LAG_MS, type LivePost, type Posts } from "./posts.js";
 import type { StreamEvent } from "./stream.js";
 
@@ -25,6 +25,7 @@ export interface Shared {
   readonly user: string;
   readonly posts: Posts;
   readonly drafts: Set<LivePost>;
+  readonly outbox: Outbox;
   /** It rises with each call of `changed`. */
   readonly version: number;
   changed(): void;
@@ -97,6 +98,12 @@ export abstract class View<State extends object> implements Observable<State> {
     return this.nextReload;
   };
 
+  /** @internal Ends once a read has succeeded, or no longer can. */
+  async reloadUntilCurrent(): Promise<void> {
+    await this.reload();
+    while (this.failures > 0 && this.isActive) await sleep(LAG_MS);
+  }
+
   loadMore = async (): Promise<void> => {
     if (this.isLoadingMore) return;
     this.isLoadingMore = true;
@@ -119,9 +126,9 @@ export abstract class View<State extends object> implements Observable<State> {
   /** @internal Each event of the shared stream. */
   hear(_event: StreamEvent): void {}
 
-  /** @internal What it adds to the query of that stream. */
-  asks(): Query {
-    return {};
+  /** @internal The users whose presence it shows. */
+  looksAt(): string[] {
+    return [];
   }
 
   /** @internal The posts that it shows, in their order. */
@@ -167,7 +174,8 @@ export abstract class View<State extends object> implements Observable<State> {
         [this.hasLoaded, this.error, this.failures] = [true, undefined, 0];
       } catch (cause) {
         this.error = asFeeddError(cause);
-        if (this.error.isPassing) this.reloadLater(pauseAfter(++this.failures, this.error));
+        this.failures = [400, 403, 404, 410].includes(this.error.status) ? 0 : this.failures + 1;
+        if (this.failures > 0) this.reloadLater(pauseAfter(this.failures, this.error));
         else this.forget();
       }
       this.shared.changed();

@@ -34,6 +34,14 @@ CREATE OR REPLACE FUNCTION id_at(unix_ms int8) RETURNS int8 LANGUAGE sql IMMUTAB
     SELECT (unix_ms - :ID_EPOCH_MS) << :ID_TIME_SHIFT
 $$;
 
+CREATE OR REPLACE FUNCTION time_of(unix_ms int8) RETURNS text LANGUAGE sql STABLE AS $$
+    SELECT to_char(to_timestamp(unix_ms / 1000.0) AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')
+$$;
+
+CREATE OR REPLACE FUNCTION time_of_id(id int8) RETURNS text LANGUAGE sql STABLE AS $$
+    SELECT time_of((id >> :ID_TIME_SHIFT) + :ID_EPOCH_MS)
+$$;
+
 -- The nth id, from 1, of a run that take_ids() has returned.
 CREATE OR REPLACE FUNCTION nth_id(first_id int8, ordinal int8) RETURNS int8
 LANGUAGE sql IMMUTABLE AS $$

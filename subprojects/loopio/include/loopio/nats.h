@@ -22,6 +22,14 @@ struct lio_nats_listener *lio_nats_listen(struct lio_nats *nats, struct lio_loop
                                           const char *subject, lio_fn *on_message, void *context);
 void lio_nats_listener_free(struct lio_nats_listener *listener);
 
+/*
+ * A listener that also keeps the messages, one after another, and drops those beyond 4 MiB. The
+ * caller frees what it takes, which may be NULL.
+ */
+struct lio_nats_listener *lio_nats_receive(struct lio_nats *nats, struct lio_loop *loop,
+                                           const char *subject, lio_fn *on_ready, void *context);
+char *lio_nats_take_received(struct lio_nats_listener *listener, size_t *size);
+
 struct lio_nats_consumer *lio_nats_consume(struct lio_nats *nats, struct lio_loop *loop,
                                            const struct lio_nats_consumer_options *options);
 

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "service/stream/event_source.h"
+
+extern const struct event_source message_source;

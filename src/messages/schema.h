@@ -1,0 +1,5 @@
+#pragma once
+
+#include "store/schema/schema.h"
+
+extern const struct schema messages_schema;
