@@ -40,6 +40,10 @@
     X(METRIC_SET_ASIDE, "set_aside_total", "", "Writes set aside, since they cannot be finished.") \
     X(METRIC_NOTIFICATIONS, "notifications_total", "", "Deliveries of news to a notification.")    \
     X(METRIC_MESSAGES, "messages_total", "", "Direct messages committed.")                         \
+    X(METRIC_CHUNKS_STORED, "chunks_total", "{act=\"stored\"}", "Chunks in files.store.")          \
+    X(METRIC_CHUNKS_REMOVED, "chunks_total", "{act=\"removed\"}", "")                              \
+    X(METRIC_CLICKS, "clicks_total", "{result=\"stored\"}", "Clicks on short links.")              \
+    X(METRIC_LOST_CLICKS, "clicks_total", "{result=\"lost\"}", "")                                 \
     X(METRIC_WEBHOOKS, "webhooks_total", "{result=\"ok\"}", "Events sent to webhook.url.")         \
     X(METRIC_FAILED_WEBHOOKS, "webhooks_total", "{result=\"failed\"}", "")                         \
     X(METRIC_TICKS, "ticks_total", "", "Reads of a server's clock and change log.")

@@ -39,6 +39,8 @@ struct part {
     const struct chore_kind *chores;          /* service/worker/chore.h */
     const struct record_kind *records;        /* store/data/record_kind.h */
     const struct reportable *reportables;     /* service/read/reportable.h */
+    const struct post_field *post_fields;     /* service/write/post_field.h */
+    const struct holder_kind *holders;        /* service/read/holder_kind.h */
 };
 
 /* Those that the build has put into the program. Only main() names this. */

@@ -177,6 +177,23 @@ struct settings {
         int64_t presence_ms;
     } messages;
     struct {
+        char *store;
+        char *base_url;
+        int64_t quota; /* bytes */
+        int64_t keep_unused_ms;
+        int64_t picture_pixels;
+        int64_t picture_memory; /* bytes */
+        int64_t picture_time_ms;
+        char *s3_endpoint;
+        char *s3_region;
+        char *s3_access_key;
+        char *s3_secret_key;
+    } files;
+    struct {
+        char *base_url;
+        int64_t daily;
+    } links;
+    struct {
         int64_t level; /* an enum log_level */
     } log;
     struct live_settings live;

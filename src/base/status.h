@@ -20,8 +20,14 @@
     X(STATUS_CONFLICT, "conflict", 409, "Conflict")                              \
     X(STATUS_USER_COLLISION, "user_id_collision", 409, "Conflict")               \
     X(STATUS_POLL_CLOSED, "poll_closed", 409, "Conflict")                        \
+    X(STATUS_MISSING_CHUNKS, "missing_chunks", 409, "Conflict")                  \
+    X(STATUS_ALIAS_TAKEN, "alias_taken", 409, "Conflict")                        \
     X(STATUS_GONE, "gone", 410, "Gone")                                          \
     X(STATUS_TOO_LARGE, "too_large", 413, "Content Too Large")                   \
+    X(STATUS_BAD_RANGE, "bad_range", 416, "Range Not Satisfiable")               \
+    X(STATUS_WRONG_HASH, "wrong_hash", 422, "Unprocessable Content")             \
+    X(STATUS_BAD_PICTURE, "bad_picture", 422, "Unprocessable Content")           \
+    X(STATUS_OVER_QUOTA, "quota_exceeded", 422, "Unprocessable Content")         \
     X(STATUS_KEY_REUSED, "idempotency_key_reused", 422, "Unprocessable Content") \
     X(STATUS_FOLLOW_LIMIT, "follow_limit", 422, "Unprocessable Content")         \
     X(STATUS_MUTE_LIMIT, "mute_limit", 422, "Unprocessable Content")             \

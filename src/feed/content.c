@@ -36,6 +36,14 @@ json_t *content_parse_object(const char *json, size_t size, const char *const *f
     return NULL;
 }
 
+int64_t content_fingerprint(const json_t *value)
+{
+    char *canonical = mem_check(json_dumps(value, JSON_COMPACT | JSON_SORT_KEYS));
+    uint64_t hash = XXH3_64bits(canonical, strlen(canonical));
+    free(canonical);
+    return (int64_t)hash;
+}
+
 static bool nests_within(json_t *value, int depth)
 {
     if (!json_is_object(value) && !json_is_array(value))
@@ -176,7 +184,7 @@ bool draft_settle(struct draft *draft, struct error *error)
     traits_decode(&traits, content->traits);
     if (traits.is_comment && !post_name_is_given(&draft->reply_to))
         return error_set(error, STATUS_INVALID, "a comment needs reply_to");
-    if (traits.option_count > 0) {
+    if (traits.option_count > 0 || traits.has_attachments) {
         content->data = content->data != NULL ? content->data : mem_copy_string("{}");
         return true;
     }
@@ -209,9 +217,7 @@ int64_t draft_fingerprint(const struct draft *draft)
                                                link_as_json(&draft->repost_of)));
     if (content->traits != NULL)
         json_array_append_new(whole, traits_shown(content->traits));
-    char *canonical = mem_check(json_dumps(whole, JSON_COMPACT | JSON_SORT_KEYS));
-    uint64_t hash = XXH3_64bits(canonical, strlen(canonical));
-    free(canonical);
+    int64_t hash = content_fingerprint(whole);
     json_decref(whole);
-    return (int64_t)hash;
+    return hash;
 }

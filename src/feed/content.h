@@ -32,6 +32,9 @@ json_t *content_parse(const char *json, size_t size, struct error *error);
 json_t *content_parse_object(const char *json, size_t size, const char *const *fields,
                              struct error *error);
 
+/* A hash that is equal for equal JSON, whatever the order of its keys. It is stored. */
+int64_t content_fingerprint(const json_t *value);
+
 /* A field with the app's own JSON object, in compact form. `*data` is NULL or for the caller to
  * free. */
 bool content_read_data(const json_t *object, const char *field, size_t max_size, char **data,

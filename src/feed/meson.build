@@ -1,6 +1,7 @@
 feed = declare_dependency(
   link_with: static_library(
     'feed',
+    'attachment.c',
     'content.c',
     'cost.c',
     'cost_prices.c',
@@ -33,6 +34,7 @@ feed = declare_dependency(
     'traits.c',
     'user.c',
     'visibility.c',
+    'web_address.c',
     dependencies: [base, math, xxhash],
   ),
   dependencies: [base, math, xxhash],

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/timestamp.h"
+#include "feed/attachment.h"
 #include "feed/fields.h"
 #include "feed/id.h"
 
@@ -67,6 +68,19 @@ void post_render_stored(const struct post *post, struct buf *out)
     if (post->meta != NULL)
         buf_printf(out, ",\"meta\":%s", post->meta);
     traits_render(content->traits, out);
+}
+
+void post_render_attachments(const struct post *post, bool with_urls, struct buf *out)
+{
+    json_t *shown = traits_shown(post->content.traits);
+    const json_t *list = json_object_get(shown, "attachments");
+    struct holder holder = {post->author, .id = post->id};
+    snprintf(holder.kind, sizeof holder.kind, post->hidden ? HOLDER_HIDDEN_POST : HOLDER_POST);
+    if (list != NULL) {
+        attachments_render(list, with_urls ? &holder : NULL, out);
+        buf_add_string(out, ",");
+    }
+    json_decref(shown);
 }
 
 /* It runs for every post of every page, where printf would double the cost. */

@@ -99,6 +99,9 @@ void post_outline(const struct post *post, struct outline *outline);
 /* Adds the members of the JSON for a post that is not deleted, without braces or counts. */
 void post_render_stored(const struct post *post, struct buf *out);
 
+/* Adds that member and a comma, if it has any. Their URLs are yet to be signed. */
+void post_render_attachments(const struct post *post, bool with_urls, struct buf *out);
+
 /* Adds a comma, and the member for the counts but for its closing brace. */
 void post_render_counts(const struct counts *counts, bool partial, struct buf *out);
 

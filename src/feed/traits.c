@@ -5,6 +5,7 @@
 
 #include "base/mem.h"
 #include "base/timestamp.h"
+#include "feed/attachment.h"
 #include "feed/fields.h"
 #include "feed/phrase.h"
 #include "feed/ruling.h"
@@ -202,6 +203,21 @@ static bool read_poll(struct reading *reading)
     return read_time(reading, poll, "closes_at", shown, "closes_ms");
 }
 
+/* Parts complete these two; see service/write/post_field.h. */
+static bool read_lists_of_parts(struct reading *reading)
+{
+    json_t *attachments = field_get(reading->given, "attachments");
+    json_t *links = field_get(reading->given, "links");
+    if (!attachments_check(attachments, reading->error) ||
+        !check_array(links, "links", LINKS_MAX, reading->error))
+        return false;
+    if (json_array_size(attachments) > 0)
+        json_object_set(reading->shown, "attachments", attachments);
+    if (json_array_size(links) > 0)
+        json_object_set(reading->shown, "links", links);
+    return true;
+}
+
 /* Topics reach their feeds only from a post that can be public. */
 static bool add_sources(struct reading *reading)
 {
@@ -230,7 +246,7 @@ bool traits_read(char **stored, const json_t *object, const uint8_t *hash_key, s
                  read_flag(&reading, "held") && read_hidden_reason(&reading) &&
                  read_reply_policy(&reading) &&
                  read_time(&reading, object, "expires_at", reading.shown, "expires_ms") &&
-                 read_poll(&reading) && add_sources(&reading);
+                 read_poll(&reading) && read_lists_of_parts(&reading) && add_sources(&reading);
     bool has_any = valid && json_object_size(reading.shown) > 0;
     *stored = has_any ? mem_check(json_dumps(reading.stored, JSON_COMPACT)) : NULL;
     json_decref(reading.topics);
@@ -283,6 +299,7 @@ void traits_decode(struct traits *traits, const char *stored)
     traits->audience = (uint8_t)json_integer_value(json_object_get(all, "audience"));
     traits->reply_policy = (uint8_t)index_of(policy, reply_policies);
     traits->option_count = (uint8_t)json_integer_value(json_object_get(all, "options"));
+    traits->has_attachments = json_object_get(json_object_get(all, "shown"), "attachments") != NULL;
     traits->is_comment = json_is_true(json_object_get(all, "comment"));
     traits->is_unreleased = json_is_true(json_object_get(all, "held"));
     traits->is_detached = json_is_true(json_object_get(all, "detached"));

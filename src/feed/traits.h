@@ -16,6 +16,7 @@
 enum {
     TOPICS_MAX = 10,
     MENTIONS_MAX = 50,
+    LINKS_MAX = 10,
     POLL_OPTIONS_MAX = 10,
     POLL_OPTION_SIZE_MAX = 1024,
 };
@@ -44,6 +45,7 @@ struct traits {
     uint8_t option_count;
     uint8_t source_count;
     uint8_t mention_count;
+    bool has_attachments;
     bool is_comment;
     bool is_unreleased;         /* it was held from its start, and has not shown yet */
     bool is_detached;           /* from its thread */
@@ -51,12 +53,13 @@ struct traits {
     int64_t numbers[TOPICS_MAX + MENTIONS_MAX]; /* its sources, and then the mentioned users */
 };
 
-#define TRAIT_FIELDS \
-    "topics", "mentions", "audience", "comment", "group", "reply_policy", "expires_at", "poll"
+#define TRAIT_FIELDS                                                                             \
+    "topics", "mentions", "audience", "comment", "group", "reply_policy", "expires_at", "links", \
+        "poll"
 
 /*
- * Takes those fields, "held", and the three that only an export has. `*stored` is NULL or for the
- * caller to free.
+ * Takes those fields, "attachments", "held", and the three that only an export has. `*stored` is
+ * NULL or for the caller to free.
  */
 bool traits_read(char **stored, const json_t *object, const uint8_t *hash_key, struct error *error);
 

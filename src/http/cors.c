@@ -20,7 +20,7 @@ void cors_add_headers(const struct request *request)
         return;
     exchange_add_header(request->exchange, "access-control-allow-origin", origin);
     exchange_add_header(request->exchange, "access-control-expose-headers",
-                        "Retry-After, X-Request-Id");
+                        "Content-Range, ETag, Retry-After, X-Request-Id");
     exchange_add_header(request->exchange, "vary", "Origin");
 }
 
@@ -29,9 +29,9 @@ bool cors_answer_preflight(const struct request *request, const char *methods)
     if (!bytes_equal(request->method, "OPTIONS") || find_origin(request) == NULL)
         return false;
     exchange_add_header(request->exchange, "access-control-allow-methods", methods);
-    exchange_add_header(
-        request->exchange, "access-control-allow-headers",
-        "Authorization, Content-Type, Idempotency-Key, Last-Event-ID, X-Request-Id");
+    exchange_add_header(request->exchange, "access-control-allow-headers",
+                        "Authorization, Content-Type, Idempotency-Key, If-None-Match, If-Range, "
+                        "Last-Event-ID, Range, X-Request-Id");
     exchange_add_header(request->exchange, "access-control-max-age", "7200");
     exchange_send_nothing(request->exchange, NULL);
     return true;

@@ -24,6 +24,14 @@ void dispatch_init(const struct settings *settings)
     }
 }
 
+bool dispatch_takes_large_bodies(void)
+{
+    for (size_t i = 0; i < route_count; i++)
+        if (routes[i]->flags & ROUTE_LARGE)
+            return true;
+    return false;
+}
+
 static bool path_matches(const char *path, const struct target *target)
 {
     if (path[0] == '\0')
@@ -62,7 +70,8 @@ static size_t find_route(enum port port, const struct request *request, char met
     size_t size = 0;
     for (size_t i = 0; i < route_count; i++) {
         const struct route *route = routes[i];
-        if (!(route->ports & port) || !path_matches(route->path, &request->target))
+        if (route->path[0] != request->target.segments[0][0] || !(route->ports & port) ||
+            !path_matches(route->path, &request->target))
             continue;
         if (bytes_equal(method, route->method))
             return i;
@@ -217,18 +226,18 @@ static bool admit(enum port port, const struct route *route, struct request *req
                   struct error *error)
 {
     if (!make_room_for_page(route, request->service, error) ||
-        !authenticate(route, request, error) || !service_check_schema(request->service, error))
+        !authenticate(route, request, error) || !request_check_ready(request, error))
         return false;
-    if (!service_is_ready(request->service))
-        return error_set(error, STATUS_UNAVAILABLE, "feedd has not reached PostgreSQL yet");
     if (!choose_actor(port, route, request, error) || !check_account_status(request, error) ||
         !spend_quota(request, error))
         return false;
-    if (request->body.size > REQUEST_BODY_MAX)
-        return error_set(error, STATUS_TOO_LARGE, "the body has %zu bytes; the limit is %d",
-                         request->body.size, REQUEST_BODY_MAX);
+    size_t most = (route->flags & ROUTE_LARGE) ? LARGE_BODY_MAX : REQUEST_BODY_MAX;
+    if (request->body.size > most)
+        return error_set(error, STATUS_TOO_LARGE, "the body has %zu bytes; the limit is %zu",
+                         request->body.size, most);
     return target_check_parameters(&request->target, route->parameters, error) &&
-           (strcmp(route->method, "GET") == 0 || make_room_for_write(route, request, error));
+           (strcmp(route->method, "GET") == 0 || (route->flags & ROUTE_STORES) ||
+            make_room_for_write(route, request, error));
 }
 
 /* The console's pages reach the API on their own port, under /console/api. */
@@ -254,7 +263,9 @@ bool dispatch(enum port port, struct request *request, struct error *error)
         return error_set(error, STATUS_NOT_FOUND, "the console has no streams");
     exchange_set_route(request->exchange,
                        (struct route_label){route->method, route->path, index + 1});
-    if (route->callers != ANYONE && !admit(port, route, request, error))
+    bool is_signed =
+        (route->flags & ROUTE_SIGNED) && target_value(&request->target, "signature") != NULL;
+    if (route->callers != ANYONE && !is_signed && !admit(port, route, request, error))
         return false;
     request->variant = route->variant;
     return route->handle(request, error);

@@ -11,3 +11,6 @@ bool dispatch(enum port port, struct request *request, struct error *error);
 
 /* The API's route for a GET of that path, or NULL. */
 const struct route *dispatch_find_read(const struct target *target);
+
+/* Whether some route has ROUTE_LARGE. */
+bool dispatch_takes_large_bodies(void);

@@ -72,6 +72,9 @@ static const char *reason_for(int status)
     return status == 201   ? "Created"
            : status == 202 ? "Accepted"
            : status == 204 ? "No Content"
+           : status == 206 ? "Partial Content"
+           : status == 302 ? "Found"
+           : status == 304 ? "Not Modified"
                            : "OK";
 }
 
@@ -182,17 +185,22 @@ static struct buf dump(json_t *json)
     return (struct buf){.data = text, .size = strlen(text)};
 }
 
-/* A problem document, as in RFC 9457. A flood is refused in the same words, so the last is kept. */
+/* As in RFC 9457. */
+static json_t *problem_of(const struct error *error)
+{
+    return json_pack("{s:s, s:s, s:i, s:s, s:s}", "type", "about:blank", "title",
+                     status_title(error->status), "status", status_http(error->status), "code",
+                     status_code(error->status), "detail", error->detail);
+}
+
+/* A flood is refused in the same words, so the last are kept. */
 static struct buf render_problem(struct exchanges *exchanges, const struct error *error)
 {
     struct last_problem *last = &exchanges->last_problem;
     if (last->error.status != error->status || strcmp(last->error.detail, error->detail) != 0) {
         buf_fini(&last->body);
         last->error = *error;
-        last->body =
-            dump(json_pack("{s:s, s:s, s:i, s:s, s:s}", "type", "about:blank", "title",
-                           status_title(error->status), "status", status_http(error->status),
-                           "code", status_code(error->status), "detail", error->detail));
+        last->body = dump(problem_of(error));
     }
     struct buf body = {0};
     buf_add(&body, last->body.data, last->body.size);
@@ -333,6 +341,17 @@ void exchange_fail(struct exchange *exchange, const struct error *error)
     exchange_free(exchange);
 }
 
+void exchange_fail_with(struct exchange *exchange, const struct error *error, const char *member,
+                        json_t *value)
+{
+    json_t *problem = problem_of(error);
+    json_object_set_new(problem, member, value);
+    struct buf body = dump(problem);
+    respond(exchange, status_http(error->status), status_title(error->status),
+            "application/problem+json", &body);
+    exchange_free(exchange);
+}
+
 void exchange_send_result(struct exchange *exchange, int status, struct buf *body,
                           const struct error *error)
 {
@@ -349,17 +368,23 @@ void exchange_send_json_result(struct exchange *exchange, int status, json_t *bo
     exchange_send_result(exchange, status, &text, error);
 }
 
-struct handed_over exchange_hand_over(struct exchange *exchange, const char *content_type)
+struct handed_over exchange_hand_over(struct exchange *exchange, const struct answer_head *head)
 {
     struct handed_over handed = {.exchanges = exchange->exchanges,
                                  .started_us = exchange->started_us};
     struct guard *guard = exchange->guard;
+    exchange_add_header(exchange, "content-type", head->content_type);
+    if (guard != NULL)
+        guard->request->res.content_length = head->size;
     if (guard == NULL || is_head(guard->request)) {
-        exchange_send(exchange, 200, content_type, &(struct buf){0});
+        if (guard != NULL && head->size == SIZE_MAX)
+            guard->request->res.content_length = 0;
+        exchange_send(exchange, head->status, NULL, &(struct buf){0});
         return handed;
     }
-    exchange_add_header(exchange, "content-type", content_type);
-    note_answer(exchange, 200);
+    note_answer(exchange, head->status);
+    guard->request->res.status = head->status;
+    guard->request->res.reason = reason_for(head->status);
     handed.request = guard->request;
     handed.connection = guard->connection;
     guard->exchange = NULL;
@@ -378,6 +403,14 @@ void exchange_send_body(void *exchange, const struct error *error)
     if (error != NULL)
         buf_fini(&body);
     exchange_send_result(exchange, 200, &body, error);
+}
+
+void exchange_redirect(struct exchange *exchange, const char *url)
+{
+    exchange_add_header(exchange, "location", url);
+    if (exchange->guard != NULL)
+        exchange->guard->request->res.content_length = 0;
+    exchange_send(exchange, 302, NULL, &(struct buf){0});
 }
 
 void exchange_send_nothing(void *exchange, const struct error *error)

@@ -80,6 +80,11 @@ void exchange_send(struct exchange *exchange, int status, const char *content_ty
                    struct buf *body);
 void exchange_send_json(struct exchange *exchange, int status, json_t *body);
 void exchange_fail(struct exchange *exchange, const struct error *error);
+void exchange_redirect(struct exchange *exchange, const char *url);
+
+/* The same with a further member in the problem. It takes over `value`. */
+void exchange_fail_with(struct exchange *exchange, const struct error *error, const char *member,
+                        json_t *value);
 
 /* These two send the error if there is one, and `body` is then empty or NULL. */
 void exchange_send_result(struct exchange *exchange, int status, struct buf *body,
@@ -99,8 +104,14 @@ struct handed_over {
 /* As exchange_is_abandoned(). */
 bool handed_over_is_abandoned(const struct handed_over *handed);
 
+struct answer_head {
+    int status;
+    const char *content_type;
+    size_t size; /* SIZE_MAX if it is not known */
+};
+
 /* Frees the exchange. A HEAD request is answered here. */
-struct handed_over exchange_hand_over(struct exchange *exchange, const char *content_type);
+struct handed_over exchange_hand_over(struct exchange *exchange, const struct answer_head *head);
 
 /* For work that only writes JSON: the exchange's state, and a done_fn that sends it with 200. */
 struct buf *exchange_new_body(struct exchange *exchange);

@@ -45,8 +45,8 @@ static bool must_be_held(const struct request *request)
 
 static bool read_new_post(const struct request *request, struct draft *draft, struct error *error)
 {
-    static const char *const fields[] = {"text",      "data", "key",        "reply_to",
-                                         "repost_of", "held", TRAIT_FIELDS, NULL};
+    static const char *const fields[] = {
+        "text", "data", "key", "reply_to", "repost_of", "held", "attachments", TRAIT_FIELDS, NULL};
     json_t *object = request_object(request, fields, error);
     bool valid = object != NULL &&
                  draft_init(draft, object, request->service->process->hash_key, error) &&

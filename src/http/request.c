@@ -7,6 +7,13 @@
 #include "feed/source.h"
 #include "store/data/relations.h"
 
+bool request_check_ready(const struct request *request, struct error *error)
+{
+    return service_check_schema(request->service, error) &&
+           (service_is_ready(request->service) ||
+            error_set(error, STATUS_UNAVAILABLE, "feedd has not reached PostgreSQL yet"));
+}
+
 bool request_check_usual(const struct request *request, struct error *error)
 {
     return request->unusual.status == STATUS_OK ||

@@ -15,6 +15,7 @@
 
 enum {
     REQUEST_BODY_MAX = 64 * 1024,
+    LARGE_BODY_MAX = 4 << 20,
     RETRY_KEY_MAX = 255,
 };
 
@@ -32,8 +33,11 @@ static inline bool bytes_equal(struct bytes bytes, const char *text)
 enum header {
     HEADER_AUTHORIZATION,
     HEADER_IDEMPOTENCY_KEY,
+    HEADER_IF_NONE_MATCH,
+    HEADER_IF_RANGE,
     HEADER_LAST_EVENT_ID,
     HEADER_ORIGIN,
+    HEADER_RANGE,
     HEADER_REQUEST_ID,
     HEADER_COUNT,
 };
@@ -61,6 +65,9 @@ struct request {
 
 /* Either answers the exchange, now or later, or returns false for the caller to send `error`. */
 typedef bool handler_fn(struct request *request, struct error *error);
+
+/* For a handler that gets requests without a token. For others, dispatch.c has done it. */
+bool request_check_ready(const struct request *request, struct error *error);
 
 /* On a route that also moderates: for what is no moderation, and for what is. */
 bool request_check_usual(const struct request *request, struct error *error);

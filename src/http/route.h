@@ -23,7 +23,10 @@ enum route_flag {
     ROUTE_SHEDS = 1 << 2,   /* it reads a timeline, and is refused while too many do */
     ROUTE_ERASES = 1 << 3,  /* a key needs the right to administer */
     ROUTE_ALSO_MODERATES =
-        1 << 4, /* one who only moderates gets in too; see request_check_usual() */
+        1 << 4,            /* one who only moderates gets in too; see request_check_usual() */
+    ROUTE_LARGE = 1 << 5,  /* its body may have LARGE_BODY_MAX */
+    ROUTE_STORES = 1 << 6, /* it limits its own work, which must not count as slow writes */
+    ROUTE_SIGNED = 1 << 7, /* with ?signature= it takes no token, and its handler checks that */
 };
 
 struct route {

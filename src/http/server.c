@@ -75,6 +75,9 @@ static struct bytes *field_for(struct request *request, const h2o_iovec_t *name)
     static const struct bytes names[HEADER_COUNT] = {
         [HEADER_AUTHORIZATION] = {H2O_STRLIT("authorization")},
         [HEADER_IDEMPOTENCY_KEY] = {H2O_STRLIT("idempotency-key")},
+        [HEADER_IF_NONE_MATCH] = {H2O_STRLIT("if-none-match")},
+        [HEADER_IF_RANGE] = {H2O_STRLIT("if-range")},
+        [HEADER_RANGE] = {H2O_STRLIT("range")},
         [HEADER_LAST_EVENT_ID] = {H2O_STRLIT("last-event-id")},
         [HEADER_ORIGIN] = {H2O_STRLIT("origin")},
         [HEADER_REQUEST_ID] = {H2O_STRLIT("x-request-id")},
@@ -163,11 +166,13 @@ void http_init(const struct settings *settings)
     assets_init(settings);
 }
 
-static void configure(h2o_globalconf_t *config)
+static void configure(h2o_globalconf_t *config, enum port kind)
 {
     h2o_config_init(config);
     config->server_name = h2o_iovec_init(H2O_STRLIT("feedd"));
-    config->max_request_entity_size = BUFFERED_BODY_MAX;
+    config->max_request_entity_size =
+        BUFFERED_BODY_MAX +
+        (kind == PORT_API && dispatch_takes_large_bodies() ? LARGE_BODY_MAX : 0);
     config->http1.req_timeout = IDLE_TIMEOUT_MS;
     config->http1.upgrade_to_http2 = 0; /* serve_socket() tells the two apart */
     config->http2.idle_timeout = IDLE_TIMEOUT_MS;
@@ -223,7 +228,7 @@ struct http_port *http_port_new(enum port kind, struct process *process, size_t 
     port->kind = kind;
     port->auth = auth_new(process->settings, process->tokens, kind == PORT_API);
     port->limits = limits_for(kind, process->settings, threads);
-    configure(&port->config);
+    configure(&port->config, kind);
     if (!open_port(port, process->settings, threads, error)) {
         http_port_free(port);
         return NULL;

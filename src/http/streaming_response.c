@@ -89,15 +89,13 @@ static void on_request_gone(void *context)
     free_if_unused(response);
 }
 
-struct streaming_response *streaming_response_start(struct exchange *exchange,
-                                                    const char *content_type, lio_fn *on_ready,
-                                                    void *context)
+struct streaming_response *streaming_response_start_with(struct exchange *exchange,
+                                                         const struct answer_head *head,
+                                                         lio_fn *on_ready, void *context)
 {
-    /* A proxy that compresses would hold the pieces back. */
-    exchange_add_header(exchange, "cache-control", "no-store, no-transform");
     struct streaming_response *response = mem_new(sizeof *response);
     response->generator.proceed = on_taken;
-    response->handed = exchange_hand_over(exchange, content_type);
+    response->handed = exchange_hand_over(exchange, head);
     response->handed.exchanges->unanswered++;
     response->loop = response->handed.exchanges->service->loop;
     response->on_ready = on_ready;
@@ -107,11 +105,19 @@ struct streaming_response *streaming_response_start(struct exchange *exchange,
     if (request != NULL) {
         *(struct streaming_response **)h2o_mem_alloc_shared(&request->pool, sizeof response,
                                                             on_request_gone) = response;
-        request->res.status = 200;
-        request->res.reason = "OK";
         h2o_start_response(request, &response->generator);
     }
     return response;
+}
+
+struct streaming_response *streaming_response_start(struct exchange *exchange,
+                                                    const char *content_type, lio_fn *on_ready,
+                                                    void *context)
+{
+    /* A proxy that compresses would hold the pieces back. */
+    exchange_add_header(exchange, "cache-control", "no-store, no-transform");
+    return streaming_response_start_with(
+        exchange, &(struct answer_head){200, content_type, SIZE_MAX}, on_ready, context);
 }
 
 bool streaming_response_has_client(const struct streaming_response *response)

@@ -1,4 +1,4 @@
-/* An answer of 200 that goes out in pieces, at the client's pace. */
+/* An answer that goes out in pieces, at the client's pace. */
 #pragma once
 
 #include "http/exchange.h"
@@ -12,6 +12,11 @@ struct streaming_response;
 struct streaming_response *streaming_response_start(struct exchange *exchange,
                                                     const char *content_type, lio_fn *on_ready,
                                                     void *context);
+
+/* The same for one that may have another status than 200, a known size, and be cached. */
+struct streaming_response *streaming_response_start_with(struct exchange *exchange,
+                                                         const struct answer_head *head,
+                                                         lio_fn *on_ready, void *context);
 
 bool streaming_response_has_client(const struct streaming_response *response);
 

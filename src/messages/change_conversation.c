@@ -8,15 +8,18 @@
 
 #include "base/mem.h"
 #include "base/metrics.h"
+#include "feed/attachment.h"
 #include "feed/fields.h"
 #include "feed/id.h"
 #include "messages/deliver.h"
 #include "messages/handlers.h"
 #include "messages/show_message.h"
 #include "messages/store_conversations.h"
+#include "service/write/post_field.h"
 
-static step_fn load_roster, load_stances, spend, commit, deliver, answer;
-static step_fn *const steps[] = {load_roster, load_stances, spend, commit, deliver, answer, NULL};
+static step_fn load_roster, load_stances, spend, attach, commit, deliver, answer;
+static step_fn *const steps[] = {load_roster, load_stances, spend,  attach,
+                                 commit,      deliver,      answer, NULL};
 
 /* The two of a pair never change, since its id follows from them. */
 struct cached_pair {
@@ -29,6 +32,7 @@ struct operation {
     struct exchange *exchange;
     struct service *service;
     struct chat_change change;
+    json_t *attachments;
     bool has_retry_key;
     int64_t partner;
     struct roster roster;
@@ -45,6 +49,12 @@ static bool writes_text(const struct operation *op)
     return op->change.action == CHAT_SEND || op->change.action == CHAT_EDIT;
 }
 
+/* In a pair, a block stops all that the other would see. */
+static bool heeds_blocks(const struct operation *op)
+{
+    return writes_text(op) || (op->change.action == CHAT_MARK && is_pair(op->change.conversation));
+}
+
 static int64_t cache_key(const struct operation *op)
 {
     return key_of_part(CHANGE_MESSAGES, op->change.conversation);
@@ -55,7 +65,7 @@ static void load_roster(void *context)
     struct operation *op = context;
     if (op->change.action == CHAT_ADD)
         roster_load(op->service->store, op->change.conversation, 0, &op->roster, AWAIT(&op->steps));
-    if (!writes_text(op) || !is_pair(op->change.conversation))
+    if (!heeds_blocks(op) || !is_pair(op->change.conversation))
         return;
     struct cached_pair *pair = cache_find(op->service->process->posts, cache_key(op));
     if (pair != NULL)
@@ -69,14 +79,14 @@ static void load_stances(void *context)
 {
     struct operation *op = context;
     const struct chat_change *change = &op->change;
-    if (writes_text(op) && op->roster.members.count == 2) {
+    if (heeds_blocks(op) && op->roster.members.count == 2) {
         struct cached_pair *pair = cached_new(sizeof *pair);
         pair->both = op->roster.members.items[0] ^ op->roster.members.items[1];
         op->partner = pair->both ^ change->actor.number;
         cache_put(op->service->process->posts, cache_key(op), pair);
         cached_release(pair);
     }
-    if (writes_text(op))
+    if (heeds_blocks(op))
         stance_load(op->service->store, change->actor.number, op->partner, &op->own,
                     AWAIT(&op->steps));
     if (change->action == CHAT_ADD)
@@ -102,10 +112,20 @@ static void spend(void *context)
         settings_commit(op->service->store, &op->quota, AWAIT(&op->steps));
 }
 
+static void attach(void *context)
+{
+    struct operation *op = context;
+    if (op->attachments != NULL)
+        post_field_complete(op->service, "attachments", &op->change.actor, op->attachments,
+                            &op->refusal, AWAIT(&op->steps));
+}
+
 static void commit(void *context)
 {
     struct operation *op = context;
     struct chat_change *change = &op->change;
+    if (op->attachments != NULL)
+        change->attachments = mem_check(json_dumps(op->attachments, JSON_COMPACT));
     if (user_state_is_erased(op->own.state))
         user_erased(&op->refusal, change->actor.name);
     else if (op->own.is_blocked)
@@ -194,6 +214,7 @@ static void end(void *context, const struct error *error)
     struct buf body = op->body;
     content_fini(&op->change.content);
     free(op->change.attachments);
+    json_decref(op->attachments);
     roster_fini(&op->roster);
     numbers_fini(&op->commit.concerned);
     if (body.size == 0)
@@ -209,7 +230,9 @@ static bool read_new_message(const struct request *request, json_t *object, stru
 {
     struct content *content = &op->change.content;
     char retry_key[1 + RETRY_KEY_MAX + 1] = "\n";
-    if (!request_retry_key(request, retry_key + 1, error) || !content_init(content, object, error))
+    json_t *attachments = field_get(object, "attachments");
+    if (!request_retry_key(request, retry_key + 1, error) ||
+        !attachments_check(attachments, error) || !content_init(content, object, error))
         return false;
     op->has_retry_key = retry_key[1] != '\0';
     if (op->has_retry_key) {
@@ -219,8 +242,10 @@ static bool read_new_message(const struct request *request, json_t *object, stru
         content->key = content->key != NULL ? content->key : mem_copy_string(retry_key);
         free(body);
     }
+    op->attachments = json_array_size(attachments) > 0 ? json_incref(attachments) : NULL;
     return (content->text != NULL && content->text[0] != '\0') || content->data != NULL ||
-           error_set(error, STATUS_INVALID, "a message needs text or data");
+           op->attachments != NULL ||
+           error_set(error, STATUS_INVALID, "a message needs text or data, or attachments");
 }
 
 static bool read_body(const struct request *request, json_t *object, struct operation *op,
@@ -264,7 +289,7 @@ static bool read_path(const struct request *request, struct chat_change *change,
 bool change_conversation(struct request *request, struct error *error)
 {
     static const char *const fields[CHAT_START][5] = {
-        [CHAT_SEND] = {"text", "data", "key"},
+        [CHAT_SEND] = {"text", "data", "key", "attachments"},
         [CHAT_EDIT] = {"text", "data"},
         [CHAT_MARK] = {"delivered", "read"},
         [CHAT_DESCRIBE] = {"data"},

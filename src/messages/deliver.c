@@ -201,13 +201,12 @@ static void on_inboxes(void *context, const struct error *error)
     free(delivery);
 }
 
-/* In a group, a receipt goes only to the inbox of its own user, or each would cost 256 writes. */
 void deliver_change(struct service *service, const struct chat_change *change,
                     const struct chat_commit *commit, done_fn *done, void *context)
 {
     const struct numbers *members = &commit->concerned;
     int64_t conversation = change->conversation;
-    bool needs_round = !is_pair(conversation) && change->action != CHAT_MARK;
+    bool needs_round = !is_pair(conversation);
     crash_point("message.committed");
     signal_send(service, &(struct signal){SIGNAL_CHANGED, .subject = conversation}, members);
     if (needs_round)

@@ -36,7 +36,7 @@ static void add_message(struct message_sink *sink, const struct message *message
 {
     struct exported *op = CONTAINER_OF(sink, struct exported, part.sink);
     struct buf json = {0};
-    message_render(message, false, &json);
+    message_render(message, MESSAGE_COPIED, &json);
     json_t *record = json_pack("{s:s}", "type", "message");
     json_object_update_new(record, mem_check(json_loads(json.data, 0, NULL)));
     if (op->part.partner != NULL)
@@ -100,7 +100,7 @@ static void copy_message(struct message_sink *sink, const struct message *messag
     struct buf copy = {0};
     buf_printf(&name, "{\"conversation\":\"%" PRId64 "\",\"seq\":%" PRId64 "}",
                message->conversation, message->seq);
-    message_render(message, false, &copy);
+    message_render(message, MESSAGE_COPIED, &copy);
     *op->evidence = (struct evidence){.author.number = message->author,
                                       .key = (int64_t)XXH3_64bits(name.data, name.size) | INT64_MIN,
                                       .name = name.data,

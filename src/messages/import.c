@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/steps.h"
+#include "feed/attachment.h"
 #include "feed/fields.h"
 #include "feed/id.h"
 #include "messages/deliver.h"
@@ -162,6 +163,7 @@ static bool parse_message(struct parsed *parsed, const json_t *record, const uin
         (parsed->count == 2 && !field_read_user(record, parsed->has_recipient ? "to" : subject,
                                                 hash_key, &people[1], error)) ||
         !field_read_seq(record, "seq", &parsed->seq, error) ||
+        !attachments_check(field_get(record, "attachments"), error) ||
         !content_init(&parsed->content, record, error))
         return false;
     if (!parsed->has_recipient)
@@ -266,6 +268,7 @@ static void commit_message(struct operation *op, int64_t created_ms, const char 
     const struct parsed *parsed = &op->parsed;
     const struct content *content = &parsed->content;
     bool has_subject = parsed->count == 2 && !parsed->has_recipient;
+    char *attachments = json_dumps(field_get(op->record, "attachments"), JSON_COMPACT);
     struct message message = {parsed->conversation,
                               MAX(parsed->seq, 0),
                               0,
@@ -276,7 +279,7 @@ static void commit_message(struct operation *op, int64_t created_ms, const char 
                               content->key,
                               content->text,
                               content->data,
-                              NULL,
+                              attachments,
                               has_subject ? parsed->people[1].name : NULL,
                               field_get(op->record, "left") != NULL};
     struct buf identity = {0};
@@ -290,6 +293,7 @@ static void commit_message(struct operation *op, int64_t created_ms, const char 
         message_import(op->store, &message, (int64_t)XXH3_64bits(identity.data, identity.size),
                        parsed->has_recipient ? people : NULL, &op->commit, AWAIT(&op->steps));
     buf_fini(&identity);
+    free(attachments);
 }
 
 static void commit(void *context)
@@ -324,7 +328,8 @@ static void deliver(void *context)
     if (outcome == CHAT_UNKNOWN)
         steps_fail(&op->steps,
                    ERROR(STATUS_INVALID,
-                         "no conversation record has that id and that author among its members"));
+                         "no record of a group has that id and that author among its members; "
+                         "a message in a pair needs \"to\""));
     else if (outcome == CHAT_KEY_KNOWN)
         steps_fail(&op->steps,
                    ERROR(STATUS_CONFLICT,

@@ -7,6 +7,7 @@
 
 #include "base/mem.h"
 #include "base/timestamp.h"
+#include "feed/attachment.h"
 #include "feed/fields.h"
 
 int64_t pair_id(int64_t user, int64_t other)
@@ -53,11 +54,20 @@ static void add_name(const char *field, const char *name, struct buf *out)
     name_render(name, out);
 }
 
-void message_render(const struct message *message, bool is_hidden, struct buf *out)
+static void add_attachments(const struct message *message, bool with_urls, struct buf *out)
+{
+    json_t *list = mem_check(json_loads(message->attachments, 0, NULL));
+    struct holder holder = {message->author, HOLDER_MESSAGE, message->conversation, message->seq};
+    buf_add_string(out, ",");
+    attachments_render(list, with_urls ? &holder : NULL, out);
+    json_decref(list);
+}
+
+void message_render(const struct message *message, enum message_form form, struct buf *out)
 {
     buf_printf(out, "{\"conversation\":\"%" PRId64 "\",\"seq\":%" PRId64, message->conversation,
                message->seq);
-    if (message_is_deleted(message) || (is_hidden && message->subject == NULL)) {
+    if (message_is_deleted(message) || (form == MESSAGE_HIDDEN && message->subject == NULL)) {
         buf_add_string(out,
                        message_is_deleted(message) ? ",\"deleted\":true}" : ",\"hidden\":true}");
         return;
@@ -70,6 +80,8 @@ void message_render(const struct message *message, bool is_hidden, struct buf *o
         text_render(message->text != NULL ? message->text : "", out);
         buf_printf(out, ",\"data\":%s", message->data != NULL ? message->data : "{}");
     }
+    if (message->attachments != NULL)
+        add_attachments(message, form == MESSAGE_SHOWN, out);
     if (message->edited_ms != 0)
         buf_printf(out, ",\"edited_at\":\"%s\"", timestamp_format(message->edited_ms).text);
     buf_printf(out, ",\"created_at\":\"%s\"}", timestamp_format(message->created_ms).text);

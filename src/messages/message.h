@@ -66,8 +66,15 @@ static inline bool message_is_deleted(const struct message *message)
     return message->author_name == NULL && message->subject == NULL;
 }
 
-/* A hidden message, as of a suspended user, keeps only its place. */
-void message_render(const struct message *message, bool is_hidden, struct buf *out);
+#define HOLDER_MESSAGE "message"
+
+enum message_form {
+    MESSAGE_SHOWN,  /* with URLs that are yet to be signed */
+    MESSAGE_HIDDEN, /* it keeps only its place, as that of a suspended user does */
+    MESSAGE_COPIED,
+};
+
+void message_render(const struct message *message, enum message_form form, struct buf *out);
 
 /* Takes the "members" of a new conversation, less `creator`. The caller frees `*users`. */
 bool members_read(const json_t *object, const uint8_t *hash_key, const struct user *creator,

@@ -8,6 +8,7 @@
 #include "messages/presence_events.h"
 #include "messages/records.h"
 #include "messages/schema.h"
+#include "messages/show_message.h"
 #include "openapi.json.h"
 #include "service/worker/eraser.h"
 
@@ -51,4 +52,5 @@ const struct part messages_part = {
     .erasures = erasures,
     .records = message_records,
     .reportables = message_reportables,
+    .holders = message_holders,
 };

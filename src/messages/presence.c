@@ -25,7 +25,7 @@ struct operation {
     struct presence *presence;
     struct presence own; /* for those who bring none */
     struct stance stance;
-    bool has_written;
+    char writer[USER_NAME_MAX + 1];
     struct numbers latest;
     done_fn *done;
     void *context;
@@ -78,7 +78,7 @@ static void load(void *context)
     struct operation *op = context;
     int64_t user = op->presence->user;
     stance_load(op->service->store, user, op->viewer, &op->stance, AWAIT(&op->steps));
-    pair_has_written(op->service->store, user, op->viewer, &op->has_written, AWAIT(&op->steps));
+    pair_has_written(op->service->store, user, op->viewer, op->writer, AWAIT(&op->steps));
     ask_redis(op, (const char *[]){"GET"}, 1);
 }
 
@@ -87,12 +87,12 @@ static void decide(void *context)
     struct operation *op = context;
     const struct stance *stance = &op->stance;
     struct presence *presence = op->presence;
-    presence->is_known = (stance->follows || op->has_written) && !stance->is_blocked &&
+    presence->is_known = (stance->follows || op->writer[0] != '\0') && !stance->is_blocked &&
                          stance->state == USER_ACTIVE &&
                          stance->settings.shows_presence == CHOICE_YES;
     presence->seen_ms = presence->is_known ? presence->seen_ms : 0;
     if (presence->is_known)
-        memcpy(presence->name, stance->name, sizeof presence->name);
+        memcpy(presence->name, stance->follows ? stance->name : op->writer, sizeof presence->name);
 }
 
 void presence_load(struct service *service, int64_t viewer, struct presence *presence,

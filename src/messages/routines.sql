@@ -93,9 +93,8 @@ END $$;
 CREATE OR REPLACE FUNCTION admit_member(chat conversations, who int8, their_name text, from_seq int8)
 RETURNS int8[] LANGUAGE plpgsql AS $$
 BEGIN
-    INSERT INTO conversation_members AS known (shard, conversation, member, first_joined, name, spans, delivered, read)
-    VALUES (chat.shard, chat.id, who, chat.version, their_name, int8multirange(int8range(from_seq, NULL)),
-            from_seq - 1, from_seq - 1)
+    INSERT INTO conversation_members AS known (shard, conversation, member, first_joined, name, spans)
+    VALUES (chat.shard, chat.id, who, chat.version, their_name, int8multirange(int8range(from_seq, NULL)))
     ON CONFLICT (shard, conversation, member) DO UPDATE SET left_at = NULL, spans = known.spans + excluded.spans;
     RETURN chat.members || who;
 END $$;
@@ -179,12 +178,14 @@ BEGIN
     SELECT * INTO chat FROM conversations WHERE (shard, id) = (shard_of(wanted), wanted);
     chat.version := at_id;
     concerned := chat.members;
+    UPDATE conversation_members SET read_in_secret = greatest(read_in_secret, least(second, chat.last_seq))
+    WHERE action = :CHAT_MARK AND refusal <> 0 AND (shard, conversation, member) = (chat.shard, wanted, actor);
     outcome := CASE
         WHEN chat.id IS NULL OR actor <> ALL (chat.members || 0::int8) THEN :CHAT_UNKNOWN
         WHEN action IN (:CHAT_ADD, :CHAT_REMOVE, :CHAT_DESCRIBE) AND wanted & :PAIR_BIT <> 0 THEN :CHAT_IS_PAIR
         WHEN action IN (:CHAT_ADD, :CHAT_REMOVE) AND (first = ANY (chat.members)) = (action = :CHAT_ADD)
             THEN :CHAT_NEEDLESS
-        WHEN refusal <> 0 THEN refusal
+        WHEN refusal <> 0 THEN CASE action WHEN :CHAT_MARK THEN :CHAT_NEEDLESS ELSE refusal END
         WHEN action = :CHAT_ADD AND cardinality(chat.members) >= :MEMBERS_MAX THEN :CHAT_FULL
         WHEN action = :CHAT_REMOVE AND actor NOT IN (0, first, coalesce(chat.owner, 0)) THEN :CHAT_NOT_OWNER
         WHEN action IN (:CHAT_EDIT, :CHAT_DELETE)
@@ -290,10 +291,11 @@ BEGIN
     FOR person IN SELECT key::int8, value ->> 'name' AS name, (value ->> 'spans')::int8multirange AS spans
                   FROM jsonb_each(people) WHERE is_new OR wanted & :PAIR_BIT = 0 LOOP
         CONTINUE WHEN upper_inf(person.spans) AND cardinality(chat.members) >= :MEMBERS_MAX;
-        INSERT INTO conversation_members (shard, conversation, member, first_joined, left_at, name, spans)
+        INSERT INTO conversation_members AS known (shard, conversation, member, first_joined, left_at, name, spans)
         VALUES (chat.shard, wanted, person.key, at_id, CASE WHEN NOT upper_inf(person.spans) THEN at_id END,
                 person.name, person.spans)
-        ON CONFLICT DO NOTHING;
+        ON CONFLICT (shard, conversation, member) DO UPDATE SET left_at = excluded.left_at, spans = excluded.spans
+        WHERE isempty(known.spans) AND NOT isempty(excluded.spans);
         CONTINUE WHEN NOT FOUND;
         is_new := true;
         chat.members := chat.members || ARRAY(SELECT person.key WHERE upper_inf(person.spans));
@@ -313,7 +315,8 @@ END $$;
 -- A message with a seq takes that place. One without goes to the end, and counts as read.
 CREATE OR REPLACE FUNCTION import_message(
     wanted int8, writer int8, at_seq int8, at_ms int8, changed_ms int8, leaves int8, digest int8,
-    writer_name text, given_key text, new_text text, new_data text, subject_name text, people jsonb,
+    writer_name text, given_key text, new_text text, new_data text, subject_name text, people jsonb, attached text,
+    subject_number int8,
     OUT outcome int4, OUT at_id int8)
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -344,9 +347,13 @@ BEGIN
         WHERE (shard, conversation) = (chat.shard, wanted) AND read = chat.last_seq;
     END IF;
     INSERT INTO messages (shard, conversation, seq, version, author, author_name, created_ms, edited_ms, key, text, data,
-                          subject, has_left)
+                          subject, has_left, attachments)
     VALUES (chat.shard, wanted, at_seq, at_id, writer, writer_name, at_ms, nullif(changed_ms, 0), given_key, new_text,
-            new_data, subject_name, leaves > 0);
+            new_data, subject_name, leaves > 0, attached);
+    -- So that their erasure finds this message.
+    INSERT INTO conversation_members (shard, conversation, member, first_joined, left_at, name, spans)
+    SELECT chat.shard, wanted, subject_number, 1, 1, subject_name, '{}' WHERE subject_name IS NOT NULL
+    ON CONFLICT DO NOTHING;
     chat.last_seq := greatest(chat.last_seq, at_seq);
     chat.version := at_id;
     chat.activity := greatest(chat.activity, least(at_id, id_at(at_ms) + 1));
@@ -380,7 +387,7 @@ BEGIN
             SELECT seq, author, subject, row_number() OVER (ORDER BY seq) AS n FROM (
                 SELECT seq, author, subject FROM messages
                 WHERE (shard, conversation) = (own.shard, own.conversation)
-                  AND seq > greatest(own.erased_to, lower(own.spans) - 1)
+                  AND seq > own.erased_to
                 ORDER BY seq LIMIT 200) AS some_of
         ), emptied AS (
             UPDATE messages AS stored

@@ -26,6 +26,7 @@ CREATE TABLE conversation_members (
     marked_at    int8 NOT NULL DEFAULT 0,
     delivered    int8 NOT NULL DEFAULT 0,
     read         int8 NOT NULL DEFAULT 0,
+    read_in_secret int8 NOT NULL DEFAULT 0, -- during a block, when no receipt may show
     erased_to    int8 NOT NULL DEFAULT 0, -- the seq that their erasure has reached
     shard        int2 NOT NULL,
     name         text NOT NULL,

@@ -62,12 +62,14 @@ void message_import(struct store *store, const struct message *message, int64_t 
                     const char *people, struct chat_commit *commit, done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_IMPORT_MESSAGES, STORE_WRITE, read_commit}, 7, 6, NO_GAP};
-    struct batch_arguments arguments = {{message->conversation, message->author, message->seq,
-                                         message->created_ms, message->edited_ms, message->has_left,
-                                         digest},
-                                        {message->author_name, message->key, message->text,
-                                         message->data, message->subject, people}};
+        {SQL_IMPORT_MESSAGES, STORE_WRITE, read_commit}, 8, 7, NO_GAP};
+    const char *subject = message->subject != NULL ? message->subject : "";
+    struct batch_arguments arguments = {
+        {message->conversation, message->author, message->seq, message->created_ms,
+         message->edited_ms, message->has_left, digest,
+         user_number(store_cluster(store)->hash_key, subject, strlen(subject))},
+        {message->author_name, message->key, message->text, message->data, message->subject, people,
+         message->attachments}};
     batch_call_for_user(store, &statement, &arguments, commit, done, context);
 }
 

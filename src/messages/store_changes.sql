@@ -20,10 +20,11 @@ import_conversation(id, owner, created_ms, last_seq, reader, delivered, read, pe
 
 -- name: import_messages
 SELECT ordinal, imported.*, NULL::int8, NULL::int8, NULL::bytea
-FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) WITH ORDINALITY
-    AS q(id, author, seq, created_ms, edited_ms, has_left, digest, name, key, text, data, subject, people, ordinal),
+FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15) WITH ORDINALITY
+    AS q(id, author, seq, created_ms, edited_ms, has_left, digest, subject_number, name, key, text, data,
+         subject, people, attachments, ordinal),
 import_message(id, author, seq, created_ms, edited_ms, has_left, digest, name, key, text, data, subject,
-               people::jsonb) AS imported
+               people::jsonb, attachments, subject_number) AS imported
 
 -- name: forget_in_conversations
 SELECT true WHERE forget_in_conversations($1, $2)

@@ -130,14 +130,19 @@ void conversation_changes_load(struct store *store, int64_t conversation, int64_
         changes, done, context);
 }
 
-void pair_has_written(struct store *store, int64_t writer, int64_t other, bool *has_written,
-                      done_fn *done, void *context)
+static void read_name(struct lio_pg_row *row, void *name)
+{
+    rows_next_name(row, name);
+}
+
+void pair_has_written(struct store *store, int64_t writer, int64_t other,
+                      char name[USER_NAME_MAX + 1], done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_LOAD_WRITERS, STORE_LOOKUP, rows_read_flag}, 2, 0, NO_GAP};
+        {SQL_LOAD_WRITERS, STORE_LOOKUP, read_name}, 2, 0, NO_GAP};
     batch_call_for_user(store, &statement,
                         &(struct batch_arguments){.numbers = {pair_id(writer, other), writer}},
-                        has_written, done, context);
+                        name, done, context);
 }
 
 static void read_own_part(struct lio_pg_row *row, void *result)

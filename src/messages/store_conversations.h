@@ -57,8 +57,9 @@ void conversation_changes_load(struct store *store, int64_t conversation, int64_
                                int64_t since, size_t limit, struct conversation_changes *changes,
                                done_fn *done, void *context);
 
-void pair_has_written(struct store *store, int64_t writer, int64_t other, bool *has_written,
-                      done_fn *done, void *context);
+/* If so, it sets the writer's name. */
+void pair_has_written(struct store *store, int64_t writer, int64_t other,
+                      char name[USER_NAME_MAX + 1], done_fn *done, void *context);
 
 struct own_part {
     struct message_sink sink; /* gets the user's own messages */

@@ -26,7 +26,7 @@ LATERAL (SELECT json_agg(name ORDER BY name COLLATE "C"), min(name) FILTER (WHER
                 json_object_agg(name, json_build_object('delivered', delivered, 'read', read))
          FROM conversation_members WHERE (shard, conversation) = (chat.shard, chat.id) AND left_at IS NULL)
     AS everyone(names, owner_name, markers)
-LEFT JOIN LATERAL (SELECT spans, read FROM conversation_members
+LEFT JOIN LATERAL (SELECT spans, greatest(read, read_in_secret) AS read FROM conversation_members
                    WHERE (shard, conversation, member) = (chat.shard, chat.id, reader) OFFSET 0) AS own ON true
 LEFT JOIN LATERAL (SELECT * FROM messages
                    WHERE (shard, conversation, seq) = (chat.shard, chat.id, last_seq) OFFSET 0) AS m ON true
@@ -53,13 +53,13 @@ ORDER BY ordinal, step * place
 -- name: load_conversation_changes
 -- The limit comes before the filter, so a long absence costs no more than a page.
 SELECT ordinal, q.id, m.seq, m.version, m.author, m.author_name, m.created_ms, m.edited_ms, m.key, m.text, m.data, m.attachments, m.subject, m.has_left,
-       CASE WHEN is_whole THEN chat.version ELSE found.last END, is_whole,
-       is_whole AND coalesce(own.left_at, described) > since,
-       CASE WHEN is_whole AND own.left_at IS NULL AND m.n = 1 IS NOT FALSE THEN (
+       reached, is_whole, coalesce(own.left_at, described) > since AND coalesce(own.left_at, described) <= reached,
+       CASE WHEN own.left_at IS NULL AND m.n = 1 IS NOT FALSE THEN (
            SELECT string_agg(json_build_object('conversation', q.id::text, 'user', name, 'delivered', delivered,
                                                'read', read)::text, E'\n')
            FROM conversation_members
-           WHERE (shard, conversation) = (chat.shard, chat.id) AND marked_at > since AND left_at IS NULL) END
+           WHERE (shard, conversation) = (chat.shard, chat.id) AND marked_at > since AND marked_at <= reached
+             AND left_at IS NULL) END
 FROM unnest($1, $2, $3, $4) WITH ORDINALITY AS q(id, reader, since, most, ordinal)
 CROSS JOIN LATERAL (SELECT shard, id, version, described FROM conversations
                     WHERE (shard, id) = (shard_of(q.id), q.id) OFFSET 0) AS chat
@@ -71,12 +71,13 @@ CROSS JOIN LATERAL (
         WHERE conversation + 0 = chat.id AND version > greatest(since, coalesce(own.left_at, first_joined) - 1)
           AND version <= coalesce(own.left_at, chat.version)
         ORDER BY version LIMIT most) AS next) AS found(is_whole, last, rows)
+CROSS JOIN LATERAL (SELECT CASE WHEN is_whole THEN chat.version ELSE found.last END) AS page(reached)
 LEFT JOIN LATERAL (SELECT *, ordinality AS n FROM unnest(found.rows) WITH ORDINALITY) AS m ON true
 
 -- name: load_writers
-SELECT ordinal, true
+SELECT ordinal, (SELECT name FROM conversation_members WHERE (shard, conversation, member) = (chat.shard, q.id, writer))
 FROM unnest($1, $2) WITH ORDINALITY AS q(id, writer, ordinal),
-LATERAL (SELECT FROM conversations WHERE (shard, id) = (shard_of(q.id), q.id) AND writer = ANY (writers) OFFSET 0) AS chat
+LATERAL (SELECT shard FROM conversations WHERE (shard, id) = (shard_of(q.id), q.id) AND writer = ANY (writers) OFFSET 0) AS chat
 
 -- name: load_own_parts
 -- One who has left learns nothing of what has become of the conversation since.

@@ -65,7 +65,7 @@ void inbox_deliver(struct store *store, const struct inbox_entry *entry, bool in
                    done_fn *done, void *context)
 {
     static const struct batch_statement statements[] = {
-        {{SQL_DELIVER_TO_INBOXES, STORE_WRITE, NULL}, 5, 0, WRITE_GAP_MS},
+        {{SQL_DELIVER_TO_INBOXES, STORE_WRITE, NULL}, 5, 0, NO_GAP},
         {{SQL_DELIVER_TO_INBOXES, STORE_SCAN, NULL}, 5, 0, NO_GAP},
     };
     struct batch_arguments arguments = {.numbers = {entry->owner, entry->conversation,

@@ -10,13 +10,16 @@ import pytest
 
 from harness import invalid, problem
 from harness.bell import notify
+from harness.files import shorten, upload
 from harness.messages import send, start
 from harness.moderation import report
-from harness.routes import GUARDED_ROUTES, PUBLIC, ROUTES, is_the_apps, is_the_moderators, stored
+from harness.routes import GUARDED_ROUTES, NO_BYTES, PUBLIC, ROUTES, stored
+from harness.routes import is_the_apps, is_the_moderators
 from harness.tokens import KEYS, SCOPES, sign
 
 BLANKS = dict(post="1", reply="1", key="k", user="a", name="a", phrase="a", kind="heart")
 BLANKS |= {"notification": "1", "report": "1", "conversation": "1", "seq": "1"}
+BLANKS |= {"hash": NO_BYTES, "file": "1", "version": "1", "code": "a"}
 EVERY_SCOPE = " ".join(SCOPES)
 MODERATORS_ROUTES = list(filter(is_the_moderators, GUARDED_ROUTES))
 OTHER_ROUTES = [route for route in GUARDED_ROUTES if route not in MODERATORS_ROUTES]
@@ -31,6 +34,8 @@ def stack(social_stack):
 def scope_for(route):
     if route.pattern.startswith(("conversations", "presence")):
         return "message"
+    if route.pattern.startswith(("chunks", "files", "links")):
+        return "links" if route.pattern.startswith("links") else "files"
     if route.method == "GET":
         return "read"
     last = route.pattern.removesuffix("/{}").rpartition("/")[2]
@@ -58,8 +63,12 @@ def names_a_member(route):
     return route.pattern == "groups/{}/members/{}"
 
 
+def names_a_secret(route):
+    return bool({"conversation", "file", "code"} & set(route.blanks()))
+
+
 def needs_a_user(route):
-    for_anyone = "users", "post/", "posts", "groups/", "feed/public", "topics/{}/posts"
+    for_anyone = "users", "post/", "posts", "groups/", "feed/public", "topics/{}/posts", "links/"
     if "conversation" in route.blanks():
         is_about_members = "user" in route.blanks() or route.pattern == "conversations/{}"
         is_removal = route.method == "DELETE" and "seq" in route.blanks()
@@ -77,7 +86,7 @@ def is_for_the_owner_alone(route):
     own = "lists/{}/posts", "lists/{}/members", "users/{}/likes"
     own += "notifications/{}/users", "notifications/{}/read"
     is_own = route.pattern in own or (route.method, route.pattern) == ("PUT", "followers/{}")
-    is_own |= "conversation" in route.blanks()
+    is_own |= names_a_secret(route)
     return is_own or changes_a_post(route) or names_a_member(route)
 
 
@@ -99,6 +108,10 @@ class Scene:
         if "conversation" in route.blanks():
             self.conversation = start(api, self.owner, self.other, user("third"))
             send(api, self.owner, self.conversation)
+        self.file = "file" in route.blanks() and upload(api, self.owner, "a", b"")["id"]
+        if self.file:
+            upload(api, self.owner, "a", b"", base=1, type="text/plain")
+        self.code = "code" in route.blanks() and shorten(api, self.owner)["code"]
         if route.pattern.startswith("groups/"):
             api.make_group(self.name)
         if route.pattern.startswith("lists/"):
@@ -115,6 +128,7 @@ class Scene:
         named = self.owner if route.pattern.startswith(("users/", "groups/")) else self.other
         posts = {"post": self.post, "reply": self.reply, "notification": self.notification}
         posts |= {"report": self.report, "conversation": self.conversation}
+        posts |= {"file": self.file, "code": self.code}
         response = self.client.request(
             route.method,
             route.path(**BLANKS | {"user": named, "name": self.name, **posts}),
@@ -180,7 +194,7 @@ def test_who_may_not_is_refused_and_changes_nothing(stack, new_scene, route):
     if changes_a_post(route) or names_a_member(route):
         problem(scene.call(stranger), 403, "forbidden")
         problem(scene.call(stack.key, "stranger"), 403, "forbidden")
-    if "conversation" in route.blanks():
+    if names_a_secret(route):
         problem(scene.call(stranger), 404, "not_found")
     if needs_a_user(route):
         invalid(scene.call(stack.key), "user")

@@ -10,7 +10,7 @@ import struct
 import pytest
 
 from harness import eventually, expect, invalid, problem
-from harness.routes import GUARDED_ROUTES, is_the_apps, is_the_moderators, stored
+from harness.routes import GUARDED_ROUTES, NO_BYTES, is_the_apps, is_the_moderators, stored
 from harness.wire import Http1, Http2
 
 # These are as they stand in a URL.
@@ -36,6 +36,9 @@ BAD_PARAMETERS = {
     "presence": [""],
     "watch": ["", "1,"],
     "seconds": ["", "0"],
+    "base": ["", "0"],
+    "version": ["", "0"],
+    "thumbnail": ["", "yes"],
     "colour": ["red"],
 }
 BAD_BODIES = {b"hello": "JSON", b"[]": "object", b'{"colour": 1}': "colour", b"{\xff}": "JSON"}
@@ -64,6 +67,7 @@ def test_every_part_of_a_request_is_checked(api, user, post, route):
     blanks = {"post": post["id"], "key": "k", "user": named, "reply": post["id"]}
     blanks |= {"name": "a", "phrase": "a", "kind": "heart", "notification": "1", "report": "1"}
     blanks |= {"conversation": "1", "seq": "1"}
+    blanks |= {"hash": NO_BYTES, "file": "1", "version": "1", "code": "a"}
     query = {} if is_the_apps(route) or is_the_moderators(route) else {"user": post["author"]}
     query |= route.query(post["id"], named)
 
@@ -85,8 +89,9 @@ def test_every_part_of_a_request_is_checked(api, user, post, route):
     invalid(send(tail="&id=a" * 129), "parameters")
     invalid(send(tail="&" * 49 * 1024), "URL")
 
-    problem(send(content=b" " * 65537), 413, "too_large", "body")
-    if route.method != "GET":
+    is_large = route.pattern == "chunks/{}" or str(route) == "POST /files"
+    problem(send(content=b" " * (1 + (4 << 20 if is_large else 65536))), 413, "too_large", "body")
+    if route.method != "GET" and route.pattern != "chunks/{}":
         for body, naming in BAD_BODIES.items():
             invalid(send(content=body), naming)
 

@@ -153,6 +153,38 @@ def test_blocks_and_settings_say_who_may_write(api, other_api, user):
     assert expect(try_start(api, ann, bob), 200)["id"] == chat and send(api, ann, chat)["seq"] == 2
 
 
+@pytest.mark.parametrize("others", [1, 2])
+def test_catching_up_in_small_pages_loses_no_receipt(stack, api, user, others):
+    ann, bob = user("ann"), user("bob")
+    since = api.page(bob, "/conversations")["newer"]
+    chat = start(api, ann, *[bob, user()][:others])
+    send(api, ann, chat)
+    stack.drain()
+    later = api.page(bob, "/conversations")["newer"]
+    api.put(ann, f"/conversations/{chat}/marker", read=1)
+    stack.drain()
+    receipt = {"conversation": chat, "user": ann, "delivered": 1, "read": 1}
+    assert api.page(bob, "/conversations/changes", since=later)["receipts"] == [receipt]
+
+    for _ in range(5):
+        send(api, ann, chat)
+    stack.drain()
+    pages = list(api.pages(bob, "/conversations/changes", 2, since=since))
+    assert [each for page in pages for each in page["receipts"]] == [receipt]
+    assert [each for page in pages for each in page["conversations"]] == [chat]
+
+
+def test_a_reply_shows_presence_and_a_block_hides_receipts(api, user):
+    ann, bob = user("ann"), user("bob")
+    chat = start(api, ann, bob)
+    send(api, bob, chat)
+    assert [each["id"] for each in api.page(ann, "/presence", id=bob)["presence"]] == [bob]
+    api.block(ann, bob)
+    api.put(ann, f"/conversations/{chat}/marker", read=1)
+    assert api.page(bob, f"/conversations/{chat}")["markers"][ann] == {"delivered": 0, "read": 0}
+    assert api.page(ann, f"/conversations/{chat}")["unread"] == 0
+
+
 def test_a_token_needs_the_scope_to_stream_them(stack, user):
     with stack.client(sign(stack.setting("auth.jwt_secrets"), user(), scope="read")) as reader:
         problem(reader.get("/feed/stream", **ALSO), 403, "forbidden", "message")
@@ -265,6 +297,13 @@ def test_exports_rebuild_conversations_and_an_apps_table_becomes_some(stack, api
     assert old["unread"] == 0 and events(copy.api)[0] == []
     stray = json.dumps({"type": "message", "author": "a", "conversation": "none", "text": "x"})
     assert "line 1" in copy.feedctl("import", "records", "-", input=stray, check=False).stderr
+
+    lone = [{"type": "conversation", "id": "g", "group": True, "members": ["a", "b"]}]
+    lone += [{"type": "message", "conversation": "g", "author": "a", "left": "cyril"}]
+    copy.feedctl("import", "records", "-", input="\n".join(map(json.dumps, lone)))
+    copy.api.erase("cyril")
+    copy.drain()
+    assert not find_text(copy, "cyril")
 
     send(copy.api, "a", old["id"])
     [event] = eventually(lambda: events(copy.api)[0])

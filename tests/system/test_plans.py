@@ -16,6 +16,8 @@ GROWING = {
     *"pending_notifications notices inboxes app_notifications events".split(),
     *"releases roles report_items reports report_quotas moderation_log".split(),
     *"conversations conversation_members messages inbox_conversations message_settings".split(),
+    *"files file_contents file_usage user_chunks chunk_releases chunk_holders".split(),
+    *"links link_clicks user_links".split(),
 }
 SMALL_INDEXES = {"outbox_marked", "users_hidden", "author_posts_pulled"}
 # Only the snapshot can use these, which reads up to a limit.

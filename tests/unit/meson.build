@@ -9,6 +9,7 @@ suites = {
   'cache': [cache, ['cache']],
   'http': [http, ['compression', 'frame_budget', 'target']],
   'threads': [declare_dependency(link_with: parts['threads'], dependencies: feed), ['tree_walk']],
+  'links': [declare_dependency(link_with: parts['links'], dependencies: feed), ['codes']],
   'notifications': [
     declare_dependency(link_with: parts['notifications'], dependencies: feed),
     ['groups'],

@@ -5,6 +5,7 @@ service_context = declare_dependency(
     'catch_up.c',
     'rendered_post.c',
     'service.c',
+    'signed_urls.c',
     dependencies: [store, cache, bus],
   ),
   dependencies: [store, cache, bus],

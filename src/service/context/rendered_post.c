@@ -5,6 +5,7 @@
 
 #include "base/mem.h"
 #include "base/settings.h"
+#include "service/context/signed_urls.h"
 
 const struct outline no_links = {0};
 
@@ -94,6 +95,8 @@ struct rendered_post *rendered_post_new(const struct post *post, struct subtotal
         if (content->repost_of != 0 && !like.plain &&
             (content->text == NULL || content->text[0] == '\0'))
             buf_add_string(&json, "\"quote\":true,");
+        if (links.traits.has_attachments)
+            post_render_attachments(post, true, &json);
         post_render_stored(post, &json);
         json.size -= links.traits.option_count > 0;
     }
@@ -101,6 +104,14 @@ struct rendered_post *rendered_post_new(const struct post *post, struct subtotal
     struct rendered_post *rendered = with_counts(&like, json.data, subtotals);
     buf_fini(&json);
     return rendered;
+}
+
+void rendered_post_open(const struct rendered_post *post, struct buf *out)
+{
+    if (post->links->traits.has_attachments)
+        signed_urls_add(post->json, post->size, out);
+    else
+        buf_add(out, post->json, post->size);
 }
 
 /* No phrase has a control character, so none can span two of these. */
@@ -113,7 +124,7 @@ static void add_texts(struct buf *words, const json_t *texts)
 char *rendered_post_words(const struct rendered_post *post)
 {
     struct buf json = {0};
-    buf_add(&json, post->json, post->size);
+    rendered_post_open(post, &json);
     buf_add_string(&json, post->links->traits.option_count > 0 ? "}}" : "}");
     json_t *fields = mem_check(json_loadb(json.data, json.size, 0, NULL));
     struct buf words = {0};

@@ -42,6 +42,9 @@ static inline bool rendered_post_has_links(const struct rendered_post *post)
     return post->links != &no_links;
 }
 
+/* Adds its `json`, with any URLs signed. */
+void rendered_post_open(const struct rendered_post *post, struct buf *out);
+
 /* The result borrows from the post. */
 struct subtotals rendered_post_subtotals(const struct rendered_post *post);
 

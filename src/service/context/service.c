@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "base/mem.h"
 #include "feed/pulled.h"
+#include "service/context/signed_urls.h"
 
 enum {
     MAP_CHECK_MS = 500
@@ -91,8 +92,10 @@ void process_lend_memory(struct process *process)
 
 void process_set_cluster(struct process *process, const struct cluster *cluster)
 {
-    if (process->map_version == 0)
+    if (process->map_version == 0) {
         memcpy(process->hash_key, cluster->hash_key, sizeof process->hash_key);
+        signed_urls_init(cluster->hash_key, process->settings->files.base_url);
+    }
     pthread_mutex_lock(&process->cluster_lock);
     cluster_copy(&process->cluster, cluster);
     process->map_version = cluster->map_version;

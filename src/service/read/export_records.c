@@ -130,6 +130,7 @@ static void add_post(struct buf *out, const struct post *post, const struct prof
     if (post_is_deleted(post))
         return;
     buf_add_string(out, "{\"type\":\"post\",");
+    post_render_attachments(post, false, out);
     post_render_stored(post, out);
     if (has_restricted_thread(post, owner))
         buf_add_string(out, ",\"restricted_thread\":true");

@@ -93,7 +93,7 @@ static void add_counts(struct buf *out, const struct rendered_post *subject,
 static void open_post(struct buf *out, const struct rendered_post *post,
                       const struct rendered_post *subject, const struct words *kinds)
 {
-    buf_add(out, post->json, post->size);
+    rendered_post_open(post, out);
     if (post->links->traits.option_count > 0) {
         add_votes(out, post);
         buf_add(out, "}", 1);

@@ -11,6 +11,7 @@ service_write = declare_dependency(
     'finish_write.c',
     'like_post.c',
     'outbox_jobs.c',
+    'post_field.c',
     'publish.c',
     dependencies: service_read,
   ),

@@ -17,11 +17,13 @@
 #include "service/write/announce.h"
 #include "service/write/check_draft.h"
 #include "service/write/finish_write.h"
+#include "service/write/post_field.h"
 #include "store/data/posts.h"
 
-static step_fn check, commit, check_outcome, finish_job, load_earlier_post, render;
+static step_fn check, complete_field, commit, check_outcome, finish_job, load_earlier_post, render;
 static step_fn *const steps[] = {
     check,
+    complete_field, /* again for each that a part has */
     commit,
     check_outcome,
     finish_job,        /* write the body, deliver to the author, and hand on to a worker */
@@ -40,6 +42,9 @@ struct operation {
     struct request_id request_id;
 
     struct draft_check check;
+    json_t *traits; /* the stored ones, while parts complete them */
+    size_t fields_done;
+    bool is_completed;
     uint64_t cache_invalidations; /* from before the commit, and so from before any edit */
     struct post_commit commit;
     struct write_finish finish;
@@ -79,9 +84,31 @@ static void check(void *context)
     check_draft(op->service, &op->author, &op->draft, &op->check, AWAIT(&op->steps));
 }
 
+static void complete_field(void *context)
+{
+    static const char *const names[] = {POST_FIELDS_OF_PARTS};
+    struct operation *op = context;
+    if (op->fields_done == ARRAY_SIZE(names) || op->draft.content.traits == NULL ||
+        op->check.refusal.status != STATUS_OK)
+        return;
+    if (op->traits == NULL)
+        op->traits = mem_check(json_loads(op->draft.content.traits, 0, NULL));
+    const char *name = names[op->fields_done++];
+    json_t *list = json_object_get(json_object_get(op->traits, "shown"), name);
+    op->is_completed |= list != NULL;
+    if (list != NULL)
+        post_field_complete(op->service, name, &op->author, list, &op->check.refusal,
+                            AWAIT(&op->steps));
+    steps_jump(&op->steps, complete_field);
+}
+
 static void commit(void *context)
 {
     struct operation *op = context;
+    if (op->is_completed) {
+        free(op->draft.content.traits);
+        op->draft.content.traits = mem_check(json_dumps(op->traits, JSON_COMPACT));
+    }
     if (op->draft.must_be_held && op->check.refusal.status == STATUS_OK &&
         !content_is_plain_repost(&op->draft.content))
         traits_set_held(&op->draft.content.traits);
@@ -166,7 +193,8 @@ static void load_earlier_post(void *context)
 {
     struct operation *op = context;
     crash_point("post.finished");
-    if (op->commit.outcome == COMMIT_KEY_KNOWN || op->check.refusal.status != STATUS_OK)
+    if (op->commit.outcome == COMMIT_KEY_KNOWN || op->check.refusal.status != STATUS_OK ||
+        (op->commit.outcome == COMMIT_REPEATED && op->is_completed))
         hydrate(op->service, &op->earlier, &op->commit.id, 1, AWAIT(&op->steps));
 }
 
@@ -196,8 +224,10 @@ static void render(void *context)
     struct operation *op = context;
     struct publication *publication = op->publication;
     publication->created = op->commit.outcome != COMMIT_KEY_KNOWN;
+    /* What parts add to a request may differ from one time to the next. */
+    bool is_as_sent = publication->created && !(op->is_completed && op->earlier.posts[0] != NULL);
     struct rendered_post *post = publication->visible.post =
-        publication->created ? render_as_published(op) : hydration_take(&op->earlier, 0);
+        is_as_sent ? render_as_published(op) : hydration_take(&op->earlier, 0);
     if (post == NULL)
         steps_fail(&op->steps,
                    ERROR(STATUS_UNAVAILABLE, "the post with this key is still being imported"));
@@ -220,6 +250,7 @@ static void end(void *context, const struct error *error)
     content_fini(&op->draft.content);
     cached_release(op->check.original);
     hydration_fini(&op->earlier);
+    json_decref(op->traits);
     free(op->retry_key);
     free(op);
 }

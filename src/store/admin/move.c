@@ -104,3 +104,13 @@ bool move_run(struct store *store, struct move *move, progress_fn *progress, str
     bool concluded = move_conclude(store, move, progress, transferred ? error : &later);
     return concluded && move->switched;
 }
+
+bool move_check_none(struct store *store, struct error *error)
+{
+    struct move move = {0};
+    bool read = move_read(store, &move, error);
+    numbers_fini(&move.shards);
+    return read && (move.version == 0 ||
+                    error_set(error, STATUS_CONFLICT,
+                              "a move of shards was interrupted; run `feedctl migrate` first"));
+}

@@ -19,3 +19,6 @@ bool move_run(struct store *store, struct move *move, progress_fn *progress, str
 /* Finishes a move that has passed its hand-over, and undoes any other. Sets `switched`. */
 bool move_conclude(struct store *store, struct move *move, progress_fn *progress,
                    struct error *error);
+
+/* Fails if a move was interrupted. */
+bool move_check_none(struct store *store, struct error *error);

@@ -19,6 +19,3 @@ struct lio_offload *lio_offload_start(struct lio_loop *loop, const struct lio_of
 
 /* Does not wait for the thread. NULL is ignored. */
 void lio_offload_cancel(struct lio_offload *offload);
-
-/* Starts a thread that takes no signals, which are the application's business. */
-bool lio_thread_start(pthread_t *thread, void *(*run)(void *), void *context);

@@ -16,7 +16,8 @@ MIGRATE_POINTS = [name for name in ALL_POINTS if name.startswith("migrate.")]
 POINTS = [name for name in ALL_POINTS if name not in MOVE_POINTS + MIGRATE_POINTS]
 WORKERS_OWN = "fan_out.", "relay.", "erasure.", "notifications."
 WORKER_POINTS = [name for name in POINTS if name.startswith(WORKERS_OWN)]
-API_POINTS = [name for name in POINTS if not name.startswith((*WORKERS_OWN, "webhook."))]
+TESTED_APART = "webhook.", "chunk.", "link."
+API_POINTS = [name for name in POINTS if not name.startswith((*WORKERS_OWN, *TESTED_APART))]
 
 
 def allow_crashes(stack: Stack, *processes: str) -> None:

@@ -66,6 +66,8 @@ def check(response: httpx.Response) -> None:
     assert status >= 400 or str(status) in answers, f"{request.method} {path} gave {status}"
     content = resolve(answers.get(str(status), answers["default"])).get("content", {None: {}})
     kind = response.headers.get("content-type")
+    if "*/*" in content:
+        return
     assert kind in content, f"{request.method} {path} gave {status} as {kind}"
     if kind in ("application/json", "application/problem+json"):
         body = response.json()

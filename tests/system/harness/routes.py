@@ -1,5 +1,6 @@
 """The route tables, read from the source, so that a test of every route covers a new one too."""
 
+import hashlib
 import re
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ BLANKS = {"post": "post", "posts": "key", "replies": "reply", "reactions": "kind
 BLANKS |= {"topics": "phrase", "words": "phrase", "lists": "name", "groups": "name"}
 BLANKS |= {"notifications": "notification", "reports": "report"}
 BLANKS |= {"conversations": "conversation", "messages": "seq"}
+BLANKS |= {"chunks": "hash", "files": "file", "versions": "version", "l": "code", "links": "code"}
 ROW = re.compile(r'\{"([A-Z]+)",\s*"([^"]*)",\s*([A-Z_| ]+),\s*\w+,\s*\w+,\s*([^,]+),')
 
 START = "AQAAAAAAAAAAgG6Z"  # the `newer` of a page before all ids
@@ -20,7 +22,11 @@ BODIES: dict[str, dict[str, object]] = {
     "conversations/settings": {"presence": False},
     "conversations/{}": {"data": {"name": "ours"}},
     "conversations/{}/marker": {"read": 1},
+    "files": {"path": "empty", "chunks": []},
+    "links": {"url": "https://far.example"},
+    "links/{}": {"disabled": True},
 }
+NO_BYTES = hashlib.sha256().hexdigest()
 
 # Whatever a caller can leave behind for good.
 TABLES = ["users", "relations", "author_posts", "post_keys", "idempotency", "posts"]
@@ -28,6 +34,7 @@ TABLES += ["likes", "counts", "markers", "source_posts", "entries", "tallies"]
 TABLES += ["inboxes", "app_notifications", "releases", "roles", "moderation_log"]
 TABLES += ["report_items", "reports", "report_quotas"]
 TABLES += ["conversations", "conversation_members", "messages", "message_settings"]
+TABLES += ["files", "user_chunks", "links", "user_links"]
 
 
 class Route(NamedTuple):
@@ -87,7 +94,7 @@ def read_routes() -> list[Route]:
 
 
 ROUTES = read_routes()
-PUBLIC = {"healthz", "readyz", "openapi.json"}
+PUBLIC = {"healthz", "readyz", "openapi.json", "l/{}"}
 GUARDED_ROUTES = [r for r in ROUTES if "PORT_API" in r.ports and r.pattern not in PUBLIC]
 
 

@@ -31,6 +31,7 @@ SANITIZER_REPORT = re.compile(r"^.*(Sanitizer|: runtime error: ).*(\n.*){0,60}",
 SETTINGS = {"timeline.cap": 20, "fanout.threshold": 3}
 # For the parts that are off unless they are set up.
 PARTS = {"messages.enabled": "true", "messages.presence": "2s"}
+PARTS |= {"files.store": "{dir}/data/files", "links.base_url": "https://sho.example"}
 
 ENVIRONMENT = {
     **{name: value for name, value in os.environ.items() if not name.startswith("FEEDD_")},
@@ -108,6 +109,7 @@ class Stack:
         self.build = BUILD  # whose programs `up` and `feedctl` run
         self.source = ROOT  # whose tools/stack runs them
         self.config = folder / "feedd.ini"
+        self.files = folder / "data/files"
         self.env: dict[str, str] = {}
         self.replaced: set[str] = set()  # servers whose standby has taken their place
         self._clients: list[Client] = []
@@ -124,6 +126,9 @@ class Stack:
         if options:
             self._up_options = [f"--{name}={value}" for name, value in options.items()]
         sets = [f"--set={key}={value}" for key, value in (settings or {}).items()]
+        if any("{dir}/data/files" in each for each in sets):
+            self.files.mkdir(parents=True, exist_ok=True)
+            sets = [each.replace("{dir}", str(self.dir)) for each in sets]
         self.tool("up", "--build", self.build, *self._up_options, *sets)
         exported = run("sh", "-c", '. "$0" && env -0', self.dir / "env").stdout
         self.env = dict(entry.split("=", 1) for entry in exported.split("\0") if entry)

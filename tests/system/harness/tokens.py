@@ -6,7 +6,7 @@ from typing import Any
 
 import jwt
 
-SCOPES = ["read", "react", "graph", "post", "message"]
+SCOPES = ["read", "react", "graph", "post", "message", "files", "links"]
 RIGHTS = ["read", "write", "moderate", "administer"]
 
 # For each right, a key that has it alone, and one that has all the others.

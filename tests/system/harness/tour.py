@@ -3,6 +3,7 @@
 from .bell import badge, choose, events, notify, see_all
 from .client import Client, Json, expect
 from .events import Listener
+from .files import fetch, picture, shorten, upload
 from .messages import send, set_settings, start
 from .moderation import release, report, set_state
 from .social import EVERYTHING, in_seconds, thread
@@ -90,6 +91,27 @@ def tour_messages(stack: Stack, name: str, other: str) -> None:
     api.erase(guest)
 
 
+def tour_files(stack: Stack, name: str) -> None:
+    api, guest = stack.api, f"{name}-filer"
+    for user in name, guest:
+        since = api.page(user, "/files")["newer"]
+        upload(api, user, "notes", b"one")
+        notes = upload(api, user, "notes", b"two", base=1)["id"]
+        attachments = [{"file": upload(api, user, "picture", picture("png"))["id"]}]
+        post = api.post(user, attachments=attachments, links=["https://far.example"] * 2)
+        fetch(api, post["attachments"][0]["url"])
+        link = f"/links/{shorten(api, user)['code']}"
+        api.get(link.replace("/links/", "/l/")), api.get("/l/unknown")
+        expect(api.request("PATCH", link, user, json={"disabled": True}), 200)
+        for path in "/files", f"/files/{notes}/versions", "/links":
+            read_on(api, user, path)
+        api.export(user)
+        api.remove(user, f"/files/{notes}")
+        api.page(user, "/files", since=since)
+    api.erase(guest)
+    eventually(lambda: not stack.sql_all("SELECT 1 FROM links WHERE code = %s", link[7:]))
+
+
 def tour_feeds(stack: Stack, name: str, other: str, hit: str) -> None:
     """`name` is also that of a topic, a group and a list. `hit` is a public post of theirs."""
     api = stack.api
@@ -128,6 +150,7 @@ def tour_feeds(stack: Stack, name: str, other: str, hit: str) -> None:
     tour_bell(stack, name, other, hit)
     tour_moderation(stack, name, other)
     tour_messages(stack, name, other)
+    tour_files(stack, name)
     thread(api, name, poll)
     expect(api.get("/users", name, id=other), 200)
     eventually(lambda: not api.page(name, "/muted-words")["muted_words"])

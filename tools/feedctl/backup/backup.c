@@ -1,27 +1,19 @@
 #include <errno.h>
+#include <ftw.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/timestamp.h"
+#include "feedctl/backup/chunks.h"
 #include "feedctl/backup/manifest.h"
 #include "feedctl/backup/pg_tool.h"
 #include "feedctl/cli/commands.h"
 #include "feedctl/cli/ctl.h"
 #include "store/admin/move.h"
 #include "store/admin/snapshot.h"
-
-static bool check_no_move(struct ops *ops, struct error *error)
-{
-    struct move move = {0};
-    bool read = move_read(ops->store, &move, error);
-    numbers_fini(&move.shards);
-    return read && (move.version == 0 ||
-                    error_set(error, STATUS_CONFLICT,
-                              "a move of shards was interrupted; run `feedctl migrate` first"));
-}
 
 static bool dump_all(const struct cluster *cluster, const struct snapshots *snapshots,
                      const char *folder, struct error *error)
@@ -41,39 +33,48 @@ static bool dump_all(const struct cluster *cluster, const struct snapshots *snap
     return dumped;
 }
 
-static bool fill(const struct cluster *cluster, const char *folder, struct timestamp *taken_at,
+static bool fill(struct ops *ops, const char *folder, struct timestamp *taken_at, int64_t *damaged,
                  struct error *error)
 {
+    const struct cluster *cluster = &ops->cluster;
     struct snapshots *snapshots = mem_new(sizeof *snapshots);
-    bool taken = snapshots_take(snapshots, cluster, error);
+    struct session collectors[SERVERS_MAX] = {0};
+    bool taken =
+        chunks_hold_still(collectors, cluster, error) && snapshots_take(snapshots, cluster, error);
     *taken_at = timestamp_format(clock_wall_ms());
     bool filled = taken && dump_all(cluster, snapshots, folder, error) &&
+                  chunks_back_up(snapshots, ops->store, folder, damaged, error) &&
                   manifest_write(folder, cluster, taken_at->text, error);
+    CLUSTER_FOREACH_NODE (node, cluster)
+        session_close(&collectors[node]);
     snapshots_close(snapshots);
     free(snapshots);
     return filled;
 }
 
-static void remove_unfinished(const struct cluster *cluster, const char *folder)
+static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place)
 {
-    CLUSTER_FOREACH_NODE (node, cluster)
-        unlink(dump_path(folder, cluster->servers[node].name).text);
-    rmdir(folder);
+    (void)facts;
+    (void)kind;
+    (void)place;
+    return remove(path);
 }
 
 static bool run(struct ctl *ctl, struct error *error)
 {
     struct ops *ops = &ctl->ops;
     const char *folder = ctl->line.operands[0];
-    if (!take_admin_lock(ops, error) || !load_cluster(ops, error) || !check_no_move(ops, error))
+    if (!take_admin_lock(ops, error) || !load_cluster(ops, error) ||
+        !move_check_none(ops->store, error))
         return false;
     umask(S_IRWXG | S_IRWXO);
     if (mkdir(folder, S_IRWXU) != 0)
         return error_set(error, STATUS_INVALID, "cannot make the new folder %s: %s", folder,
                          strerror(errno));
     struct timestamp taken_at;
-    if (!fill(&ops->cluster, folder, &taken_at, error)) {
-        remove_unfinished(&ops->cluster, folder);
+    int64_t damaged = 0;
+    if (!fill(ops, folder, &taken_at, &damaged, error)) {
+        nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
         return false;
     }
     int servers = cluster_server_count(&ops->cluster);
@@ -82,7 +83,12 @@ static bool run(struct ctl *ctl, struct error *error)
     else
         terminal_line(stdout, "%s holds %d servers as they were at %s", folder, servers,
                       taken_at.text);
-    return true;
+    return damaged == 0 ||
+           error_set(
+               error, STATUS_CONFLICT,
+               "the backup lacks %" PRId64
+               " chunks that the store of files has lost; `feedctl verify --files` names them",
+               damaged);
 }
 
 const struct command backup_command = {
@@ -91,6 +97,6 @@ const struct command backup_command = {
     .summary = "dump every server at one moment into a new folder, while feedd serves",
     .min_operands = 1,
     .max_operands = 1,
-    .uses = "",
+    .uses = "files",
     .run = run,
 };

@@ -1,5 +1,6 @@
 feedctl_sources += files(
   'backup.c',
+  'chunks.c',
   'manifest.c',
   'pg_tool.c',
   'restore.c',

@@ -7,6 +7,7 @@
 
 #include "base/crash_point.h"
 #include "base/mem.h"
+#include "feedctl/backup/chunks.h"
 #include "feedctl/backup/manifest.h"
 #include "feedctl/backup/pg_tool.h"
 #include "feedctl/backup/restriction_list.h"
@@ -181,7 +182,10 @@ static bool finish(struct restore *op, struct error *error)
         !restrictions_apply(ops->store, &op->restrictions, &op->restricted, error) ||
         !repair_invalidate_caches(ops->store, error) ||
         (command_line_option(&op->ctl->line, "as-copy") != NULL &&
-         !reset_identity(ops->store, error)))
+         !reset_identity(ops->store, error)) ||
+        !load_cluster(ops, error) ||
+        !chunks_restore(&op->ctl->settings, op->folder, op->manifest.cluster.id, ops->cluster.id,
+                        error))
         return false;
     FOREACH_TARGET (op)
         if ((target->is_in_backup && !replace_settle(&target->session, error)) ||
@@ -217,6 +221,7 @@ static bool restore(struct restore *op, struct error *error)
 {
     struct ctl *ctl = op->ctl;
     if (!manifest_read(op->folder, &op->manifest, error) || !check_backup(op, error) ||
+        !chunks_check_restorable(&ctl->settings, op->folder, error) ||
         !restriction_list_load(&ctl->line, op->manifest.cluster.id, &op->restrictions, error))
         return false;
     if (command_line_option(&ctl->line, "yes") == NULL)

@@ -6,6 +6,7 @@
 #include "cache/timeline_keys.h"
 #include "feedctl/check/inspection.h"
 #include "feedctl/cli/commands.h"
+#include "feedctl/files/verify_files.h"
 #include "store/admin/reference_feed.h"
 
 enum {
@@ -183,6 +184,8 @@ static bool verify(struct ctl *ctl, struct inspection *inspection, struct error 
 
 static bool run(struct ctl *ctl, struct error *error)
 {
+    if (command_line_option(&ctl->line, "files") != NULL)
+        return verify_files(ctl, error);
     struct inspection inspection = {.api = api_new(&ctl->settings, error), .depth = DEFAULT_DEPTH};
     if (inspection.api == NULL)
         return false;
@@ -203,9 +206,11 @@ const struct command verify_command = {
                  "without USER, check N users who have a timeline; 1000 unless given"},
                 {"depth", "N", "check the newest N posts of each feed; 1000 unless given"},
                 {"repair", NULL, "delete the timeline of a feed that differs, and check again"},
+                {"files", NULL,
+                 "check the store of files instead; --repair removes what nobody has"},
                 FEED_OPTION},
     .query_timeout_ms = QUERY_TIMEOUT_MS,
     .follows_moves = true,
-    .uses = "redis nats auth.server_keys api.timeout api.tls_certificate",
+    .uses = "files redis nats auth.server_keys api.timeout api.tls_certificate",
     .run = run,
 };

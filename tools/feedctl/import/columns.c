@@ -48,6 +48,7 @@
 #define UNTIL {"until", FIELD_OTHER, " until "}
 #define PRIVATE {"private", FIELD_FLAG, " private isprivate locked protected "}
 #define DATA {"data", FIELD_JSON, " data "}
+#define ATTACHMENTS {"attachments", FIELD_JSON, " attachments "}
 #define ON_POST \
     {"post", FIELD_OTHER, " post "}, {"author", FIELD_NAME, " author postauthor "}, \
     {"key", FIELD_NAME, " key postkey "}, CREATED_AT, TYPE
@@ -63,7 +64,10 @@ static const struct row_type record_types[] = {
      FIELDS({"id", FIELD_NAME, " id user "}, PRIVATE, DATA, {"state", FIELD_OTHER, " state "},
             UNTIL, TYPE),
      1},
-    {"post", FIELDS(POST_FIELDS, {"id", FIELD_OTHER, " id "}, TYPE), 1},
+    {"post",
+     FIELDS(POST_FIELDS, {"id", FIELD_OTHER, " id "}, ATTACHMENTS, {"links", FIELD_JSON, " links "},
+            TYPE),
+     1},
     {"follow", FIELDS(FOLLOWER, FOLLOWEE, CREATED_AT, TYPE), 2},
     {"mute",
      FIELDS({"user", FIELD_NAME, " user muter "}, {"target", FIELD_NAME, " target muted "}, UNTIL,
@@ -98,8 +102,22 @@ static const struct row_type record_types[] = {
             {"conversation", FIELD_NAME, " conversation "}, {"seq", FIELD_JSON, " seq "},
             {"text", FIELD_TEXT, " text body content message "}, DATA, {"key", FIELD_NAME, " key "},
             {"joined", FIELD_NAME, " joined "}, {"left", FIELD_NAME, " left "}, CREATED_AT,
-            {"edited_at", FIELD_DATE, " editedat "}, TYPE),
+            {"edited_at", FIELD_DATE, " editedat "}, ATTACHMENTS, TYPE),
      1},
+    {"file",
+     FIELDS({"user", FIELD_NAME, " user owner "}, {"path", FIELD_TEXT, " path "},
+            {"source", FIELD_TEXT, " source "},
+            {"content_type", FIELD_TEXT, " contenttype mimetype "}, {"id", FIELD_OTHER, " id "},
+            {"version", FIELD_JSON, " version "}, {"size", FIELD_JSON, " size "},
+            {"url", FIELD_TEXT, " url "}, CREATED_AT, TYPE),
+     3},
+    {"link",
+     FIELDS({"user", FIELD_NAME, " user owner "}, {"code", FIELD_NAME, " code alias keyword "},
+            {"url", FIELD_TEXT, " url target longurl "}, {"expires_at", FIELD_DATE, " expiresat "},
+            {"disabled", FIELD_FLAG, " disabled "}, {"locked", FIELD_FLAG, " locked "},
+            {"clicks", FIELD_JSON, " clicks "}, {"clicks_by_day", FIELD_JSON, " clicksbyday "},
+            CREATED_AT, TYPE),
+     3},
     {"notification", FIELDS(USER, TYPE), 1},
     {"report", FIELDS(TYPE), 1},
 };

@@ -38,7 +38,8 @@ const struct row_type *record_type_named(const char *name); /* or NULL */
 
 #define RECORD_TYPES                                                                       \
     "user, post, follow, mute, block, like, group, topic_follow, membership, muted_word, " \
-    "list, list_member, follow_request, pin, bookmark, reaction, vote, conversation or message"
+    "list, list_member, follow_request, pin, bookmark, reaction, vote, conversation, "     \
+    "message, file or link"
 
 enum {
     COLUMN_MAPS_MAX = 64

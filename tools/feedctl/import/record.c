@@ -80,6 +80,22 @@ static bool take_id(struct record *post, const json_t *fields, struct error *err
                      "give the app's own id as key, as with --map key=id");
 }
 
+/* An import makes no short links and reads no files, so it takes both only as an export has them.
+ */
+static bool check_lists_of_parts(const json_t *fields, struct error *error)
+{
+    static const char *const shapes[][2] = {{"links", "short_url"}, {"attachments", "size"}};
+    for (size_t n = 0; n < ARRAY_SIZE(shapes); n++) {
+        const json_t *list = field_get(fields, shapes[n][0]);
+        for (size_t i = 0; i < json_array_size(list); i++)
+            if (field_get(json_array_get(list, i), shapes[n][1]) == NULL)
+                return error_set(error, STATUS_INVALID,
+                                 "%s must be as in an export, each with its %s", shapes[n][0],
+                                 shapes[n][1]);
+    }
+    return true;
+}
+
 static bool take_post(struct record *post, json_t *fields, const uint8_t *hash_key,
                       struct error *error)
 {
@@ -91,13 +107,13 @@ static bool take_post(struct record *post, json_t *fields, const uint8_t *hash_k
     join_link(fields, "reply_to", "reply_to_author", "reply_to_key");
     join_link(fields, "repost_of", "repost_of_author", "repost_of_key");
     post->edited_ms = json_integer_value(json_object_get(fields, "edited_at"));
-    bool valid = field_read_user(fields, "author", hash_key, &post->user, error) &&
-                 draft_init(draft, fields, hash_key, error) &&
-                 check_plausible(&draft->reply_to, "reply_to", error) &&
-                 check_plausible(&draft->repost_of, "repost_of", error) &&
-                 take_id(post, fields, error) &&
-                 content_read_data(fields, "meta", META_MAX, &post->data, error) &&
-                 field_read_choice(fields, "hidden", &hidden, error);
+    bool valid =
+        field_read_user(fields, "author", hash_key, &post->user, error) &&
+        check_lists_of_parts(fields, error) && draft_init(draft, fields, hash_key, error) &&
+        check_plausible(&draft->reply_to, "reply_to", error) &&
+        check_plausible(&draft->repost_of, "repost_of", error) && take_id(post, fields, error) &&
+        content_read_data(fields, "meta", META_MAX, &post->data, error) &&
+        field_read_choice(fields, "hidden", &hidden, error);
     post->hidden = hidden == CHOICE_YES || json_is_true(field_get(fields, "held"));
 
     /* An export's edited post is no plain repost, even if the edit has left it empty. */

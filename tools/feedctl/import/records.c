@@ -175,6 +175,6 @@ const struct command import_records_command = {
                 DATES_OPTION,
                 {"type", "TYPE", "of every row, in place of a column"}},
     .query_timeout_ms = IMPORTER_QUERY_TIMEOUT_MS,
-    .uses = "redis nats limits.follows limits.mutes limits.blocks",
+    .uses = "files redis nats limits.follows limits.mutes limits.blocks",
     .run = run_records,
 };

@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -61,3 +62,6 @@ bool lio_timer_is_running(const struct lio_timer *timer);
  * serves them. That is for requests which would wait for the timer anyway.
  */
 void lio_doze_until(struct lio_loop *loop, const struct lio_timer *timer);
+
+/* Starts a thread that takes no signals, which are the application's business. */
+bool lio_thread_start(pthread_t *thread, void *(*run)(void *), void *context);

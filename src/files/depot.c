@@ -1,0 +1,85 @@
+#include "files/depot.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "feed/shard.h"
+
+struct depot depot_in_folder(const char *folder, int64_t installation)
+{
+    return (struct depot){&folder_depot, NULL, folder, installation};
+}
+
+struct depot depot_of(const struct settings *settings, int64_t installation)
+{
+    const char *store = settings->files.store;
+    return strncmp(store, S3_SCHEME, strlen(S3_SCHEME)) == 0
+               ? (struct depot){&s3_depot, settings, store + strlen(S3_SCHEME), installation}
+               : depot_in_folder(store, installation);
+}
+
+struct key {
+    char text[128];
+};
+
+static struct key prefix_of(const struct depot *depot, int shard)
+{
+    struct key key;
+    snprintf(key.text, sizeof key.text, "%" PRId64 "/%02x", depot->installation, (unsigned)shard);
+    return key;
+}
+
+static struct key key_of(const struct depot *depot, const struct chunk *chunk)
+{
+    struct key key = prefix_of(depot, shard_of_user(hash_number(&chunk->hash)));
+    size_t size = strlen(key.text);
+    snprintf(key.text + size, sizeof key.text - size, "/%s-%" PRId64, chunk->hash.hex,
+             chunk->generation);
+    return key;
+}
+
+bool depot_write(const struct depot *depot, const struct chunk *chunk, const void *bytes,
+                 struct error *error)
+{
+    return depot->kind->write(depot, key_of(depot, chunk).text, bytes, (size_t)chunk->size, error);
+}
+
+bool depot_read(const struct depot *depot, const struct chunk *chunk, int64_t start, int64_t size,
+                struct buf *out, struct error *error)
+{
+    size_t wanted = out->size + (size_t)size;
+    buf_reserve(out, (size_t)size + 1);
+    return size == 0 ||
+           (depot->kind->read(depot, key_of(depot, chunk).text, start, size, out, error) &&
+            (out->size == wanted ||
+             error_set(error, STATUS_WRONG_HASH, "a chunk in the store has the wrong size")));
+}
+
+bool depot_read_whole(const struct depot *depot, const struct chunk *chunk, struct buf *out,
+                      struct error *error)
+{
+    out->size = 0;
+    return depot_read(depot, chunk, 0, chunk->size, out, error) &&
+           (strcmp(hash_of(out->data, out->size).hex, chunk->hash.hex) == 0 ||
+            error_set(error, STATUS_WRONG_HASH, "a chunk in the store is damaged"));
+}
+
+bool depot_remove(const struct depot *depot, const struct chunk *chunk, struct error *error)
+{
+    return depot->kind->remove(depot, key_of(depot, chunk).text, error);
+}
+
+bool depot_list(const struct depot *depot, int shard, struct buf *chunks, struct error *error)
+{
+    struct buf names = {0};
+    bool listed = depot->kind->list(depot, prefix_of(depot, shard).text, &names, error);
+    for (char *rest = names.data, *name; (name = strsep(&rest, "\n")) != NULL;) {
+        struct chunk chunk = {.size = strtoll(strsep(&name, " "), NULL, 10)};
+        if (!hash_parse(strsep(&name, "-"), &chunk.hash) || name == NULL)
+            continue;
+        chunk.generation = strtoll(name, NULL, 10);
+        buf_add(chunks, &chunk, sizeof chunk);
+    }
+    buf_fini(&names);
+    return listed;
+}

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "http/route.h"
+
+extern const struct route links_routes[];

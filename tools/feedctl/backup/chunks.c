@@ -1,0 +1,99 @@
+#include "feedctl/backup/chunks.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "feed/shard.h"
+#include "feedctl/backup/manifest.h"
+#include "feedctl/cli/terminal.h"
+#include "feedctl/files/inventory.h"
+#include "files/upload.h"
+
+static struct path files_in(const char *folder)
+{
+    struct path path;
+    snprintf(path.text, sizeof path.text, "%s/files", folder);
+    return path;
+}
+
+bool chunks_hold_still(struct session sessions[SERVERS_MAX], const struct cluster *cluster,
+                       struct error *error)
+{
+    CLUSTER_FOREACH_NODE (node, cluster)
+        if (!session_open(&sessions[node], &cluster->servers[node], error) ||
+            !inventory_stop_collector(&sessions[node], error))
+            return false;
+    return true;
+}
+
+struct copy {
+    const struct settings *settings;
+    struct depot from;
+    struct depot to;
+    struct buf bytes;
+    int64_t *damaged;
+};
+
+static bool copy_chunk(void *context, const struct owned_chunk *owned, struct error *error)
+{
+    struct copy *copy = context;
+    const struct chunk *chunk = &owned->chunk;
+    if (copy->settings->files.store == NULL)
+        return error_set(error, STATUS_INVALID, "users have files, so files.store must be set");
+    if (mkdir(copy->to.place, S_IRWXU) != 0 && errno != EEXIST)
+        return error_set(error, STATUS_INVALID, "cannot make %s: %s", copy->to.place,
+                         strerror(errno));
+    if (depot_read_whole(&copy->from, chunk, &copy->bytes, error))
+        return depot_write(&copy->to, chunk, copy->bytes.data, error);
+    ++*copy->damaged;
+    return error->status != STATUS_UNAVAILABLE;
+}
+
+bool chunks_back_up(struct snapshots *snapshots, const struct store *store, const char *folder,
+                    int64_t *damaged, struct error *error)
+{
+    const struct cluster *cluster = store_cluster(store);
+    struct path files = files_in(folder);
+    struct copy copy = {store_settings(store), .to = depot_in_folder(files.text, cluster->id),
+                        .damaged = damaged};
+    if (copy.settings->files.store != NULL)
+        copy.from = depot_of_store(store);
+    bool copied = true;
+    CLUSTER_FOREACH_NODE (node, cluster)
+        copied = copied && inventory_walk(&snapshots->holders[node], copy_chunk, &copy, error);
+    buf_fini(&copy.bytes);
+    return copied;
+}
+
+bool chunks_check_restorable(const struct settings *settings, const char *folder,
+                             struct error *error)
+{
+    return settings->files.store != NULL || access(files_in(folder).text, F_OK) != 0 ||
+           error_set(error, STATUS_INVALID, "the backup has files, so files.store must be set");
+}
+
+bool chunks_restore(const struct settings *settings, const char *folder, int64_t from, int64_t to,
+                    struct error *error)
+{
+    struct path files = files_in(folder);
+    if (access(files.text, F_OK) != 0)
+        return true;
+    struct depot backup = depot_in_folder(files.text, from);
+    struct depot store = depot_of(settings, to);
+    struct buf list = {0};
+    struct buf bytes = {0};
+    bool restored = true;
+    for (int shard = 0; restored && shard < SHARD_COUNT; shard++) {
+        terminal_progress("files, shard %d", shard);
+        list.size = 0;
+        restored = depot_list(&backup, shard, &list, error);
+        const struct chunk *chunks = (const void *)list.data;
+        for (size_t i = 0; restored && i < list.size / sizeof *chunks; i++)
+            restored = depot_read_whole(&backup, &chunks[i], &bytes, error) &&
+                       depot_write(&store, &chunks[i], bytes.data, error);
+    }
+    buf_fini(&list);
+    buf_fini(&bytes);
+    return restored;
+}
