@@ -25,6 +25,7 @@ from . import (
     app_rows,
     curve,
     feed_rows,
+    file_rows,
     growth_rows,
     import_rows,
     like_rows,
@@ -89,6 +90,8 @@ ROWS: dict[str, Callable[[Session], Iterator[Figure]]] = {
     "upgrade": upgrade_rows.upgrade,
     "celebrity-bell": notification_rows.celebrity,
     "messages": message_rows.messages,
+    "files": file_rows.files,
+    "links": file_rows.links,
     "soak": overload_rows.soak,
     "reshard": growth_rows.reshard,
 }

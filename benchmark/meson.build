@@ -7,3 +7,5 @@ executable(
   'load/visit.c',
   dependencies: [base, math, dependency('libnghttp2')],
 )
+
+executable('constant', 'constant.c', dependencies: loopio)

@@ -75,7 +75,8 @@ class Stopwatch:
             self.selector.register(stream, selectors.EVENT_READ, user)
 
     def close(self) -> None:
-        for each in self.selector, *self.senders:
+        self.selector.close()
+        for each in self.senders:
             each.close()
 
     def send(self, chat: Chat, text: str) -> None:
@@ -118,7 +119,8 @@ def arrival(session: Session, feedd: Deployment, pairs: list[Chat]) -> Iterator[
         return watch.run(sorted(sends))
 
     size = min(256, len(pairs))
-    started = feedd.stack.post("api0", "/conversations?user=0", feedd.key, {"members": [*range(size)]})
+    everyone = {"members": [*range(size)]}
+    started = feedd.stack.post("api0", "/conversations?user=0", feedd.key, everyone)
     group, quiet = (0, started.json()["id"]), [pair for pair in pairs if pair[0] >= size]
     users = range(2 * len(pairs))
     tokens = [feedd.token(user, "read message") for user in users]
@@ -128,7 +130,8 @@ def arrival(session: Session, feedd: Deployment, pairs: list[Chat]) -> Iterator[
             measure(session.size.rounds, 0)
             rounds = session.repeat(lambda n: (measure(n, 0), measure(n, GROUP_RATE)))
         peak = feedd.stack.megabytes("api0", "VmHWM")
-    for waits, beside in zip(zip(*rounds), ("", f", beside a group of {size} at {GROUP_RATE} a second")):
+    busy = f", beside a group of {size} at {GROUP_RATE} a second"
+    for waits, beside in zip(zip(*rounds), ("", busy)):
         name = f"From send to the other's stream, p99, with {len(users):,} streams{beside}"
         basis = f"p50 {typical(float(np.median(each)) for each in waits)} ms"
         p99s = [float(np.percentile(each, 99)) for each in waits]

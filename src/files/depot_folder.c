@@ -52,9 +52,18 @@ static bool sync_parent(const char *path)
     return synced;
 }
 
+/* feedd could not use what `feedctl` has made as root. */
+static bool hand_over(const char *path)
+{
+    struct stat parent;
+    return geteuid() != 0 || (stat(parent_of(path).text, &parent) == 0 &&
+                              lchown(path, parent.st_uid, parent.st_gid) == 0);
+}
+
 static bool make_folder(const char *path)
 {
-    return (mkdir(path, S_IRWXU | S_IRGRP | S_IXGRP) == 0 || errno == EEXIST) && sync_parent(path);
+    return (mkdir(path, S_IRWXU | S_IRGRP | S_IXGRP) == 0 || errno == EEXIST) && hand_over(path) &&
+           sync_parent(path);
 }
 
 static int create(const char *path)
@@ -101,7 +110,7 @@ static bool write_chunk(const struct depot *depot, const char *key, const void *
     int fd = create_locked(part.text);
     if (fd < 0)
         return fail(error);
-    bool is_named = (write_all(fd, bytes, size) && fdatasync(fd) == 0 &&
+    bool is_named = (hand_over(part.text) && write_all(fd, bytes, size) && fdatasync(fd) == 0 &&
                      rename(part.text, name_of(depot, key, "").text) == 0) ||
                     fail(error);
     if (!is_named)

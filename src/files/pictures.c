@@ -83,13 +83,15 @@ static void render(void *context)
     errand_run(op->chore->service->loop, render_aside, op, AWAIT(&op->steps));
 }
 
+/* A picture that just fits the quota can still be shown, but many cannot grow past it. */
 static void upload(void *context)
 {
     struct operation *op = context;
+    struct uploader owner = {{.number = op->content.owner},
+                             op->settings->files.quota + PICTURE_SIZE_MAX};
     steps_tolerate(&op->steps, &op->failure);
     for (size_t i = 0; op->failure.status == STATUS_OK && i < ARRAY_SIZE(op->hashes); i++)
-        upload_from(op->store, &(struct user){.number = op->content.owner}, op->renditions.fds[i],
-                    &op->hashes[i], AWAIT(&op->steps));
+        upload_from(op->store, &owner, op->renditions.fds[i], &op->hashes[i], AWAIT(&op->steps));
 }
 
 static void finish(void *context)
@@ -100,7 +102,8 @@ static void finish(void *context)
         content->picture = PICTURE_READY;
         content->width = op->renditions.width;
         content->height = op->renditions.height;
-    } else if (op->failure.status == STATUS_BAD_PICTURE) {
+    } else if (op->failure.status == STATUS_BAD_PICTURE ||
+               op->failure.status == STATUS_OVER_QUOTA) {
         content->picture = PICTURE_REFUSED;
         log_info("refused a picture", "file", LOG_NUMBER(content->id), "cause", op->failure.detail);
     } else {

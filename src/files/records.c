@@ -148,8 +148,8 @@ static void upload(void *context)
     else if ((op->fd = open(source_of(op->record), O_RDONLY | O_CLOEXEC)) < 0)
         steps_fail(&op->steps, ERROR(STATUS_INVALID, "cannot read source: %s", strerror(errno)));
     else
-        upload_from(op->store, &(struct user){.number = op->draft.owner.number}, op->fd,
-                    &op->hashes, AWAIT(&op->steps));
+        upload_from(op->store, &(struct uploader){{.number = op->draft.owner.number}, INT64_MAX},
+                    op->fd, &op->hashes, AWAIT(&op->steps));
 }
 
 static void commit(void *context)

@@ -66,7 +66,7 @@ BEGIN
     RETURN coalesce(live, fresh);
 END $$;
 
--- `written` is 0 after a failure. If an erasure has come between, the bytes can go at once.
+-- `written` is 0 after a failure. If an erasure has come between, the last writer lets the bytes go.
 CREATE OR REPLACE FUNCTION confirm_chunk(whose int8, its_claim int8, written int8, its_hash bytea) RETURNS bool
 LANGUAGE plpgsql AS $$
 BEGIN
@@ -78,8 +78,10 @@ BEGIN
     IF FOUND THEN
         RETURN true;
     END IF;
-    INSERT INTO chunk_releases (shard, claim, hash, due_ms) VALUES (shard_of(whose), its_claim, its_hash, 0)
-    ON CONFLICT (shard, claim) DO UPDATE SET due_ms = 0;
+    INSERT INTO chunk_releases AS known (shard, claim, hash, writers, due_ms)
+    VALUES (shard_of(whose), its_claim, its_hash, 0, 0)
+    ON CONFLICT (shard, claim) DO UPDATE
+    SET writers = known.writers - 1, due_ms = CASE WHEN known.writers > 1 THEN known.due_ms ELSE 0 END;
     RETURN false;
 END $$;
 
@@ -105,13 +107,11 @@ LANGUAGE sql STABLE AS $$
 $$;
 
 CREATE OR REPLACE FUNCTION count_uses(whose int8, packed bytea, step int4) RETURNS void LANGUAGE plpgsql AS $$
-DECLARE
-    each bytea;
 BEGIN
-    FOR each IN SELECT DISTINCT hash FROM hashes_in(packed, :PACKED_CHUNK_SIZE) LOOP
-        UPDATE user_chunks SET uses = uses + step, due_ms = CASE WHEN step > 0 THEN 0 ELSE due_ms END
-        WHERE (shard, owner, hash) = (shard_of(whose), whose, each);
-    END LOOP;
+    packed := packed || ''::bytea; -- out of TOAST, once
+    UPDATE user_chunks SET uses = uses + step, due_ms = CASE WHEN step > 0 THEN 0 ELSE due_ms END
+    WHERE (shard, owner) = (shard_of(whose), whose)
+      AND hash = ANY (ARRAY(SELECT hash FROM hashes_in(packed, :PACKED_CHUNK_SIZE)));
 END $$;
 
 -- The collector. ---------------------------------------------------------------------------------
@@ -123,8 +123,8 @@ $$;
 CREATE OR REPLACE FUNCTION give_up_chunk(own user_chunks) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     DELETE FROM user_chunks WHERE (shard, owner, hash) = (own.shard, own.owner, own.hash);
-    INSERT INTO chunk_releases (shard, claim, hash, due_ms)
-    VALUES (own.shard, own.claim, own.hash, CASE WHEN own.writers > 0 THEN own.busy_ms ELSE 0 END);
+    INSERT INTO chunk_releases (shard, claim, hash, writers, due_ms)
+    VALUES (own.shard, own.claim, own.hash, own.writers, CASE WHEN own.writers > 0 THEN own.busy_ms ELSE 0 END);
 END $$;
 
 -- A backup holds this for as long as it reads the store.

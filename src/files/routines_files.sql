@@ -2,10 +2,12 @@
 
 -- name: files_routines
 
--- By its first bytes, whatever type it was given: JPEG, PNG, GIF, WebP, TIFF, HEIF, AVIF or JPEG XL.
+-- By its first bytes, whatever type it was given: JPEG, PNG, GIF, WebP, TIFF, HEIF and AVIF, and then
+-- JPEG XL, JPEG 2000 and cameras' raw files, which can hold a location too.
 CREATE OR REPLACE FUNCTION is_picture(head bytea) RETURNS bool LANGUAGE sql IMMUTABLE AS $$
-    SELECT coalesce(encode(head, 'hex') ~ ('^(ffd8|89504e47|47494638|52494646.{8}57454250|49492[ab]00|4d4d002[ab]'
-        '|.{8}66747970(6865(69|76)|6d696631|6d736631|617669|63727820)|ff0a|0000000c4a584c)'), false)
+    SELECT coalesce(encode(head, 'hex') ~ ('^(ffd8ff|89504e47|47494638|52494646.{8}57454250|49492[ab]00|4d4d002[ab]'
+        '|.{8}66747970(6865(69|76)|6d696631|6d736631|617669|63727820)'
+        '|0000000c(4a584c|6a5020)|4949(524f|5253|5500)|4d4d4f52|46554a4946494c4d)'), false)
 $$;
 
 CREATE OR REPLACE FUNCTION note_file_change(whose int8, wanted int8, at_id int8) RETURNS void LANGUAGE plpgsql AS $$
@@ -43,12 +45,19 @@ CREATE OR REPLACE FUNCTION commit_file(
     OUT outcome int4, OUT its_id int8, OUT its_version int8, OUT missing text)
 LANGUAGE plpgsql AS $$
 DECLARE
-    at_id int8 := take_ids(1);
+    at_id int8;
     found_chunks record;
     target files;
     earlier file_contents;
     content file_contents;
 BEGIN
+    -- Asking what is missing keeps no other write waiting.
+    PERFORM require_users(ARRAY[whose]);
+    SELECT :FILE_LACKS_CHUNKS, (pack_chunks(whose, hashes)).missing INTO outcome, missing;
+    IF missing IS NOT NULL THEN
+        RETURN;
+    END IF;
+    at_id := take_ids(1);
     outcome := owner_refusal(whose, their_name);
     SELECT * INTO earlier FROM file_contents WHERE retry_key = key AND owner - 0 = whose;
     IF outcome IS NOT NULL OR FOUND THEN
@@ -65,7 +74,8 @@ BEGIN
     SELECT * INTO target FROM files WHERE (path, owner * 1) = (its_path, whose);
     SELECT * INTO earlier FROM file_contents WHERE (shard, owner, file, version, view) =
         (target.shard, whose, target.id, coalesce(nullif(given_version, 0), target.version), :VIEW_ORIGINAL);
-    IF (NOT earlier.is_dropped AND (earlier.chunks, earlier.type) = (found_chunks.packed, its_type))
+    IF (NOT earlier.is_dropped AND earlier.picture <> :PICTURE_REFUSED
+        AND (earlier.chunks, earlier.type) = (found_chunks.packed, its_type))
         OR (at_ms <> 0 AND (target.is_deleted OR earlier.file IS NOT NULL)) THEN
         SELECT :WRITE_NEEDLESS, target.id, target.version INTO outcome, its_id, its_version;
         RETURN;
@@ -82,7 +92,8 @@ BEGIN
         target := ROW(whose, coalesce(nullif(given_id, 0), at_id), 0, at_id, NULL, shard_of(whose), false, its_path);
     ELSIF at_ms = 0 AND NOT target.is_deleted AND base <> target.version THEN
         target := ROW(whose, at_id, 0, at_id, target.id, target.shard, false,
-                      regexp_replace(its_path, '(?<=[^/])(\.[^./]*)?$', ' (conflict ' || at_id || ')\1'));
+                      regexp_replace(CASE WHEN octet_length(its_path) > :FILE_PATH_MAX - 32 THEN 'file' ELSE its_path END,
+                                     '(?<=[^/])(\.[^./]*)?$', ' (conflict ' || at_id || ')\1'));
     END IF;
     target.version := coalesce(nullif(given_version, 0), target.version + 1);
     content := ROW(whose, target.id, target.version, CASE at_ms WHEN 0 THEN at_id ELSE id_at(at_ms) END,
@@ -120,6 +131,7 @@ BEGIN
 END $$;
 
 -- Keeps a version, by default the latest, from being dropped for its age, and returns its number.
+-- A picture goes to the head of the queue, since a post now waits for it.
 CREATE OR REPLACE FUNCTION attach_version(whose int8, wanted int8, at_version int8) RETURNS int8
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -132,7 +144,7 @@ BEGIN
     WHERE (shard, owner, file, version, view) = (shard_of(whose), whose, wanted, at_version, :VIEW_ORIGINAL);
     IF NOT is_kept THEN
         PERFORM take_ids(1);
-        UPDATE file_contents SET is_attached = true
+        UPDATE file_contents SET is_attached = true, due_ms = CASE WHEN due_ms <= now_ms() THEN 0 ELSE due_ms END
         WHERE (shard, owner, file, version, view) = (shard_of(whose), whose, wanted, at_version, :VIEW_ORIGINAL);
     END IF;
     RETURN at_version;

@@ -67,10 +67,11 @@ CREATE TABLE file_usage (
 
 -- Chunks that a user has let go of, until their own shard knows it.
 CREATE TABLE chunk_releases (
-    claim  int8 NOT NULL,
-    due_ms int8 NOT NULL,
-    shard  int2 NOT NULL,
-    hash   bytea NOT NULL,
+    claim   int8 NOT NULL,
+    due_ms  int8 NOT NULL,
+    writers int4 NOT NULL,
+    shard   int2 NOT NULL,
+    hash    bytea NOT NULL,
     PRIMARY KEY (shard, claim)
 );
 CREATE INDEX chunk_releases_due ON chunk_releases (due_ms);

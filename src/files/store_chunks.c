@@ -14,7 +14,7 @@ static void read_reserved(struct lio_pg_row *row, void *result)
     claim->id = lio_pg_next_int(row);
 }
 
-void chunk_reserve(struct store *store, const struct user *owner, const void *bytes,
+void chunk_reserve(struct store *store, const struct uploader *owner, const void *bytes,
                    struct chunk_claim *claim, done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
@@ -22,10 +22,9 @@ void chunk_reserve(struct store *store, const struct user *owner, const void *by
     const struct settings *settings = store_settings(store);
     char head[2 * HEAD_SIZE + 1];
     sodium_bin2hex(head, sizeof head, bytes, (size_t)MIN(claim->chunk.size, HEAD_SIZE));
-    struct batch_arguments arguments = {{owner->number, claim->chunk.size,
-                                         owner->name[0] != '\0' ? settings->files.quota : INT64_MAX,
-                                         settings->files.keep_unused_ms},
-                                        {owner->name, claim->chunk.hash.hex, head}};
+    struct batch_arguments arguments = {
+        {owner->user.number, claim->chunk.size, owner->quota, settings->files.keep_unused_ms},
+        {owner->user.name, claim->chunk.hash.hex, head}};
     batch_call_for_user(store, &statement, &arguments, claim, done, context);
 }
 

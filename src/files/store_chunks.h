@@ -10,6 +10,11 @@ enum {
     RELEASES_MAX = 32,
 };
 
+struct uploader {
+    struct user user; /* without a name where feedd itself sends for them */
+    int64_t quota;
+};
+
 /* One user's hold on a chunk. */
 struct chunk_claim {
     enum write_outcome outcome;
@@ -20,10 +25,9 @@ struct chunk_claim {
 
 /*
  * These three come in this order, with the write of the bytes before the last. They set the
- * claim's outcome and id, the generation, and whether it is confirmed. An owner without a name
- * stands for feedd's own work, which no quota stops.
+ * claim's outcome and id, the generation, and whether it is confirmed.
  */
-void chunk_reserve(struct store *store, const struct user *owner, const void *bytes,
+void chunk_reserve(struct store *store, const struct uploader *owner, const void *bytes,
                    struct chunk_claim *claim, done_fn *done, void *context);
 void chunk_hold(struct store *store, struct chunk_claim *claim, done_fn *done, void *context);
 void chunk_confirm(struct store *store, int64_t owner, bool is_written, struct chunk_claim *claim,

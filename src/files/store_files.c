@@ -2,6 +2,7 @@
 
 #include "base/mem.h"
 #include "store/pg/batch.h"
+#include "store/pg/routed.h"
 #include "store/pg/rows.h"
 #include "store_files.sql.h"
 
@@ -14,17 +15,22 @@ static void read_commit(struct lio_pg_row *row, void *result)
     commit->missing = mem_copy_string(lio_pg_next_text(row));
 }
 
+/* Not in a batch, since a few files of many chunks would hold the clock row for too long. */
 void file_commit(struct store *store, const struct file_draft *draft, struct file_commit *commit,
                  done_fn *done, void *context)
 {
-    static const struct batch_statement statement = {
-        {SQL_COMMIT_FILES, STORE_WRITE, read_commit}, 8, 4, NO_GAP};
-    struct batch_arguments arguments = {
-        {draft->owner.number, draft->base, draft->retry_key, draft->fingerprint,
-         draft->imported_ms != 0 ? INT64_MAX : store_settings(store)->files.quota,
-         draft->imported_ms, draft->id, draft->version},
-        {draft->owner.name, draft->path, draft->type, draft->hashes}};
-    batch_call_for_user(store, &statement, &arguments, commit, done, context);
+    static const struct statement statement = {SQL_COMMIT_FILE, STORE_WRITE, read_commit};
+    int64_t quota = draft->imported_ms != 0 ? INT64_MAX : store_settings(store)->files.quota;
+    int64_t numbers[] = {draft->owner.number, draft->base,   draft->retry_key,
+                         draft->fingerprint,  quota,         draft->imported_ms,
+                         draft->id,           draft->version};
+    const char *texts[] = {draft->owner.name, draft->path, draft->type, draft->hashes};
+    struct lio_pg_params params = {0};
+    for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
+        lio_pg_add_int(&params, numbers[i]);
+    for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
+        lio_pg_add_text(&params, texts[i]);
+    routed_call(store, draft->owner.number, &statement, &params, commit, done, context);
 }
 
 void file_delete(struct store *store, int64_t owner, int64_t id, int64_t base, int64_t version,

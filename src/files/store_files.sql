@@ -1,9 +1,5 @@
--- name: commit_files
-SELECT ordinal, committed.*
-FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) WITH ORDINALITY
-    AS q(owner, base, key, fingerprint, quota, at_ms, id, version, name, path, type, hashes, ordinal),
-commit_file(owner, base, key, fingerprint, quota, at_ms, id, version, name, path, type,
-            decode(hashes, 'hex')) AS committed
+-- name: commit_file
+SELECT * FROM commit_file($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, decode($12, 'hex'))
 
 -- name: delete_files
 SELECT ordinal, delete_file(owner, id, base, version)

@@ -15,7 +15,6 @@
 #include "base/metrics.h"
 #include "base/steps.h"
 #include "files/errand.h"
-#include "files/store_chunks.h"
 
 struct depot depot_of_store(const struct store *store)
 {
@@ -35,7 +34,7 @@ struct operation {
     struct steps steps;
     struct store *store;
     struct depot depot;
-    struct user owner;
+    struct uploader owner;
     const struct buf *bytes;
     struct hash_text *hash;
     struct chunk_claim claim;
@@ -74,7 +73,7 @@ static void hold(void *context)
     struct error error;
     if (steps_fail(&op->steps, op->claim.outcome == WRITE_OVER_LIMIT
                                    ? quota_exceeded(store_settings(op->store), &error)
-                                   : outcome_refusal(op->claim.outcome, &op->owner, &error)))
+                                   : outcome_refusal(op->claim.outcome, &op->owner.user, &error)))
         return;
     steps_tolerate(&op->steps, &op->failure);
     chunk_hold(op->store, &op->claim, AWAIT(&op->steps));
@@ -101,7 +100,7 @@ static void confirm(void *context)
 {
     struct operation *op = context;
     crash_point("chunk.written");
-    chunk_confirm(op->store, op->owner.number, op->failure.status == STATUS_OK, &op->claim,
+    chunk_confirm(op->store, op->owner.user.number, op->failure.status == STATUS_OK, &op->claim,
                   AWAIT(&op->steps));
 }
 
@@ -123,7 +122,7 @@ static void end(void *context, const struct error *error)
     free(op);
 }
 
-void upload_chunk(struct store *store, const struct user *owner, const struct buf *bytes,
+void upload_chunk(struct store *store, const struct uploader *owner, const struct buf *bytes,
                   struct hash_text *hash, done_fn *done, void *context)
 {
     struct operation *op = mem_new(sizeof *op);
@@ -146,7 +145,7 @@ static step_fn *const reading_steps[] = {read_next, send_next, note_hash, NULL};
 struct reading {
     struct steps steps;
     struct store *store;
-    struct user owner;
+    struct uploader owner;
     int fd;
     struct buf bytes;
     struct hash_text hash;
@@ -194,7 +193,7 @@ static void end_reading(void *context, const struct error *error)
     free(op);
 }
 
-void upload_from(struct store *store, const struct user *owner, int fd, struct buf *hashes,
+void upload_from(struct store *store, const struct uploader *owner, int fd, struct buf *hashes,
                  done_fn *done, void *context)
 {
     struct reading *op = mem_new(sizeof *op);

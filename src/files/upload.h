@@ -1,17 +1,17 @@
-/* Stores chunks for a user. An owner without a name is as in chunk_reserve(). */
+/* Stores chunks for a user. */
 #pragma once
 
 #include "files/depot.h"
-#include "store/pg/store.h"
+#include "files/store_chunks.h"
 
 struct depot depot_of_store(const struct store *store);
 
 /* It borrows the bytes. `hash` is what they must have, or is empty and then gets it. */
-void upload_chunk(struct store *store, const struct user *owner, const struct buf *bytes,
+void upload_chunk(struct store *store, const struct uploader *owner, const struct buf *bytes,
                   struct hash_text *hash, done_fn *done, void *context);
 
 /* All that is left to read of `fd`, a chunk at a time. It adds their hashes to `hashes`. */
-void upload_from(struct store *store, const struct user *owner, int fd, struct buf *hashes,
+void upload_from(struct store *store, const struct uploader *owner, int fd, struct buf *hashes,
                  done_fn *done, void *context);
 
 const struct error *quota_exceeded(const struct settings *settings, struct error *error);

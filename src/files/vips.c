@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,7 +30,8 @@ static int spawn_and_wait(const char *const *argv, int input, int output)
 {
     struct buf path = {0};
     buf_printf(&path, "PATH=%s", getenv("PATH") != NULL ? getenv("PATH") : "/usr/bin:/bin");
-    const char *environment[] = {path.data, "VIPS_BLOCK_UNTRUSTED=1", "VIPS_CONCURRENCY=1", NULL};
+    const char *environment[] = {path.data, "VIPS_BLOCK_UNTRUSTED=1", "VIPS_CONCURRENCY=1",
+                                 "VIPS_NOVECTOR=1", NULL};
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
@@ -67,6 +69,9 @@ static bool run(const struct job *job, const char *const *command, int input, in
         return error_set(job->error, STATUS_UNAVAILABLE,
                          "cannot run %s; a worker needs it, timeout and prlimit on its PATH",
                          argv[7]);
+    int signal = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status) - 128;
+    if (signal == SIGTERM || signal == SIGINT || signal == SIGHUP)
+        return error_set(job->error, STATUS_UNAVAILABLE, "%s was stopped", argv[7]);
     return (status == 0 && !is_too_large) ||
            error_set(job->error, STATUS_BAD_PICTURE, "it is damaged, or over a limit");
 }

@@ -44,8 +44,9 @@ bool put_chunk(struct request *request, struct error *error)
     held_bytes += LEAST_HELD + size;
     sent->bytes = (struct buf){mem_copy(size > 0 ? request->body.data : "", size), size, size};
     exchange_set_deadline(request->exchange, CHUNK_DEADLINE_MS);
-    upload_chunk(request->service->store, &request->actor.user, &sent->bytes, &sent->hash,
-                 answer_chunk, request->exchange);
+    struct uploader owner = {request->actor.user, request->service->process->settings->files.quota};
+    upload_chunk(request->service->store, &owner, &sent->bytes, &sent->hash, answer_chunk,
+                 request->exchange);
     return true;
 }
 

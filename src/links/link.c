@@ -94,17 +94,28 @@ static bool add_place(const char *url, struct buf *out)
     return valid;
 }
 
+/* A browser takes an escaped dot for a step in the path too. */
+static void add_with_plain_dots(const char *url, struct buf *out)
+{
+    for (const char *dot; (dot = strcasestr(url, "%2e")) != NULL; url = dot + strlen("%2e"))
+        buf_printf(out, "%.*s.", (int)(dot - url), url);
+    buf_add_string(out, url);
+}
+
 static bool check_place(const char *url, const char *base, struct error *error)
 {
+    struct buf plain = {0};
     struct buf place = {0};
     struct buf own_url = {0};
     struct buf own = {0};
     buf_printf(&own_url, "%s/l/", base != NULL ? base : "");
+    add_with_plain_dots(url, &plain);
     bool valid =
-        (add_place(url, &place) || error_set(error, STATUS_INVALID, "is not a valid URL")) &&
+        (add_place(plain.data, &place) || error_set(error, STATUS_INVALID, "is not a valid URL")) &&
         (base == NULL || !add_place(own_url.data, &own) ||
          strncasecmp(place.data, own.data, own.size) != 0 ||
          error_set(error, STATUS_INVALID, "is a short link itself"));
+    buf_fini(&plain);
     buf_fini(&place);
     buf_fini(&own_url);
     buf_fini(&own);

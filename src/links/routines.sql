@@ -74,7 +74,8 @@ BEGIN
                     WHEN known.state = :LINK_ERASED THEN :WRITE_ERASED ELSE :WRITE_NEEDLESS END;
     END IF;
     INSERT INTO links VALUES (wanted, its_id, whose, coalesce(nullif(at_ms, 0), (its_id >> :ID_TIME_SHIFT) + :ID_EPOCH_MS),
-                              until_ms, shard_of(wanted), its_state, aliased, its_code, its_url);
+                              until_ms, shard_of(wanted), its_state, CASE WHEN aliased THEN wanted & (:ALIAS_BUCKETS - 1) END,
+                              its_code, its_url);
     INSERT INTO link_clicks (shard, number, day, count)
     SELECT shard_of(wanted), wanted, key::int8, value::int8 FROM json_each_text(clicks);
     PERFORM log_link_change(at_id, wanted);
@@ -109,7 +110,7 @@ DECLARE
     at_id int8 := take_ids(1);
 BEGIN
     PERFORM require_local(ARRAY[wanted]);
-    INSERT INTO links AS known VALUES (wanted, its_id, 0, 0, 0, shard_of(wanted), :LINK_ERASED, false, '', '')
+    INSERT INTO links AS known VALUES (wanted, its_id, 0, 0, 0, shard_of(wanted), :LINK_ERASED, NULL, '', '')
     ON CONFLICT (shard, number) DO UPDATE
     SET (owner, created_ms, expires_ms, state, code, url) = (0, 0, 0, :LINK_ERASED, '', '') WHERE known.id = its_id;
     IF FOUND THEN

@@ -10,12 +10,12 @@ CREATE TABLE links (
     expires_ms int8 NOT NULL,
     shard      int2 NOT NULL,
     state      int2 NOT NULL,
-    is_alias   bool NOT NULL,
+    bucket     int2,          -- of an alias
     code       text NOT NULL,
     url        text NOT NULL,
     PRIMARY KEY (shard, number)
 );
-CREATE INDEX links_aliases ON links ((number & 4095)) WHERE is_alias;
+CREATE INDEX links_aliases ON links (bucket) WHERE bucket IS NOT NULL;
 
 CREATE TABLE link_clicks (
     number int8 NOT NULL,

@@ -32,8 +32,8 @@ LATERAL (SELECT sum(count)::int8, json_object_agg(to_char(date '1970-01-01' + da
          FROM link_clicks WHERE with_clicks > 0 AND (shard, number) = (link.shard, wanted)) AS counted(clicks, by_day)
 
 -- name: list_aliases
-SELECT ordinal, (SELECT string_agg(int8send(number), '') FROM links WHERE number & 4095 = bucket AND is_alias)
-FROM unnest($1) WITH ORDINALITY AS q(bucket, ordinal)
+SELECT ordinal, (SELECT string_agg(int8send(number), '') FROM links WHERE bucket = wanted)
+FROM unnest($1) WITH ORDINALITY AS q(wanted, ordinal)
 
 -- name: list_user_links
 SELECT ordinal, (

@@ -375,7 +375,7 @@ DECLARE
 BEGIN
     PERFORM require_shards(shards);
     FOR round IN 1 .. 20 LOOP
-        PERFORM FROM conversation_members WHERE member + 0 = whose AND shard::int8 = ANY (shards) LIMIT 1;
+        PERFORM name FROM conversation_members WHERE member + 0 = whose AND shard::int8 = ANY (shards) LIMIT 1;
         EXIT WHEN NOT FOUND;
         had_any := true;
         first_id := take_ids(201);

@@ -14,6 +14,13 @@ function textOf(post) {
   return [post.text, post.poll?.options.join(" · "), data, original].filter(Boolean).join("\n");
 }
 
+/** Through the console's own port, which a moderator is sure to reach. */
+function attachmentItem({url, thumbnail_url: thumbnail, type, alt}) {
+  const here = (signed) => `console/api${signed.slice(signed.lastIndexOf("/files/"))}`;
+  return html("a", {href: here(url), target: "_blank"},
+    thumbnail ? html("img", {src: here(thumbnail), alt: alt ?? "", height: 160}) : type);
+}
+
 function postItem(post, kind = "") {
   if (!post.author) return html("li", {class: "hint"}, "A deleted post");
   return html("li", {class: kind},
@@ -21,6 +28,7 @@ function postItem(post, kind = "") {
       html("b", {dir: "auto"}, post.author), when(post.created_at), html("small", {}, post.id),
       post.hidden ? badge(post.held ? "held" : "hidden", "bad") : ""),
     html("p", {dir: "auto"}, textOf(post)),
+    ...(post.attachments ?? []).map(attachmentItem),
     post.hidden_reason ? html("p", {class: "hint", dir: "auto"}, post.hidden_reason) : "");
 }
 

@@ -35,6 +35,11 @@ char *copy_as_evidence(const char *json)
     for (size_t i = 0; i < ARRAY_SIZE(dropped); i++)
         json_object_del(post, dropped[i]);
     json_object_del(json_object_get(post, "poll"), "votes");
+    json_t *attachments = json_object_get(post, "attachments");
+    for (size_t i = 0; i < json_array_size(attachments); i++) {
+        json_object_del(json_array_get(attachments, i), "url");
+        json_object_del(json_array_get(attachments, i), "thumbnail_url");
+    }
     char *copy = mem_check(json_dumps(post, JSON_COMPACT));
     json_decref(post);
     return copy;

@@ -162,7 +162,7 @@ def test_a_bad_head_is_refused(stack, user):
 
 def test_an_endless_body_is_not_kept(stack):
     with contextlib.closing(Http1(stack.port("api0"))) as wire:
-        chunks = (b"4000\r\n" + b" " * 0x4000 + b"\r\n") * 256
+        chunks = (b"4000\r\n" + b" " * 0x4000 + b"\r\n") * 384  # past the largest that is taken
         wire.ask("POST", "/post", {"transfer-encoding": "chunked"}, chunks)
         eventually(wire.is_cut)
 

@@ -18,7 +18,7 @@ ROWS = "app app-low app-scale app-peak app-overload warm h2load gzip tokens feed
 ROWS += " app-notifications badge reports"
 ROWS += " textbook scale celebrities processes mixed cold floor posts delivery bytes"
 ROWS += " audience skew cluster likes streams latency reload memory overload limits import"
-ROWS += " upgrade celebrity-bell messages sweep reshard"
+ROWS += " upgrade celebrity-bell messages files links sweep reshard"
 SOME_ROWS = "warm posts"
 
 

@@ -13,6 +13,7 @@ from selenium.webdriver import ActionChains, Keys
 
 from harness import BUILD, ROOT, eventually, run
 from harness.browser import chromium, set_viewport
+from harness.files import picture
 from harness.stack import ENVIRONMENT, stack_in
 
 MARKUP = "<img src=x onerror=\"document.title='run'\"><b>bold</b>"
@@ -185,6 +186,26 @@ def chat(alice, bob):
     alice.open("home")
 
 
+def share(alice, bob, folder):
+    (folder / "sea.jpg").write_bytes(picture("jpg"))
+    bob.open("home")
+    bob.find("Attach").send_keys(str(folder / "sea.jpg"))
+    bob.sees("Uploaded")
+    bob.write("What is new?", "The sea: https://far.example/sea#top.")
+    alice.press("new post")
+    eventually(lambda: alice.run("return document.images[0]?.naturalHeight") == 640)
+    short = alice.find("far.example").get_attribute("href")
+    assert httpx.get(short, trust_env=False).headers["location"] == "https://far.example/sea#top"
+
+    def shows_the_click():
+        bob.open("saved")
+        bob.press("Your links")
+        bob.sees("Disable")
+        return "1 click" in bob.text()
+
+    eventually(shows_the_click)
+
+
 def keep_safe(alice, other):
     alice.press("more", "while you were out")
     alice.press("Report", "while you were out")
@@ -266,8 +287,10 @@ def test_the_first_minutes(unstarted):
         browser.execute_cdp_cmd("Emulation.setEmulatedMedia", dark)
         colour = "return getComputedStyle(document.body).backgroundColor"
         assert (alice.run(colour), bob.run(colour)) == ("rgb(246, 245, 250)", "rgb(17, 16, 24)")
-        for scene in post_and_react, go_offline, chat, keep_safe:
+        for scene in post_and_react, go_offline, chat:
             scene(alice, bob)
+        share(alice, bob, unstarted.dir)
+        keep_safe(alice, bob)
         logged = browser.get_log("browser")
         assert [each for each in logged if each["source"] != "network"] == []
 

@@ -144,8 +144,9 @@ def test_a_store_that_is_away_or_full_and_pictures_over_a_limit(new_stack):
     stack.set_environment("worker0", FEEDD_FILES_PICTURE_TIME="1ms")
     stack.restart("worker0")
     assert state_of("slow", picture("png", 900, 900)) == "refused"
-    stack.set_environment("worker0", FEEDD_FILES_PICTURE_TIME="20s", FEEDD_FILES_PICTURE_PIXELS=10**8)
+    stack.set_environment("worker0", FEEDD_FILES_PICTURE_TIME="20s")
     stack.set_environment("worker0", FEEDD_FILES_PICTURE_MEMORY="64MB")
+    stack.set_environment("worker0", FEEDD_FILES_PICTURE_PIXELS=10**8)
     stack.restart("worker0")
     assert state_of("fits", picture("jpg", 90, 90)) == "ready"
     assert state_of("hungry", picture("jpg", 6000, 4000)) == "refused"
@@ -179,6 +180,10 @@ def test_backups_moves_and_exports_keep_the_bytes(new_stack, tmp_path):
             path.unlink() if n % 2 else path.write_bytes(bytes(path.stat().st_size))
 
     texts = back_up_lose_all_and_restore(stack, tmp_path / "backup", damage)
+    next(tmp_path.glob("backup/files/*/*/*")).write_bytes(b"rotten")
+    with stack.stopped(*stack.feedd_names()):
+        result = stack.feedctl("restore", tmp_path / "backup", "--yes", check=False)
+    assert "all is restored but 1 chunks" in result.stderr
     api = stack.api
     upload(api, "ann", "a", b"second", base=1)
     given = [{"file": upload(api, "ann", "me.jpg", picture("jpg"))["id"]}]
@@ -227,7 +232,7 @@ def seaweed(folder):
     command = ["weed", "server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3"]
     command += ["-s3.config=s3.json", "-master.telemetry=false", "-master.volumeSizeLimitMB=64"]
     command += ["-s3.port.iceberg=0", *(f"-{name}.port={port}" for name, port in ports.items())]
-    with open(folder / "log", "w") as log, subprocess.Popen(command, cwd=folder, stderr=log) as weed:
+    with subprocess.Popen(command, cwd=folder) as weed:
         try:
             yield f"http://127.0.0.1:{ports['s3']}", f"http://127.0.0.1:{ports['filer']}/buckets"
         finally:

@@ -79,8 +79,9 @@ def test_a_stale_save_loses_nothing_and_other_devices_hear(stack, api, other_api
     assert found == [("docs/a.txt", 1)]
 
     with Listener(other_api, ann, also="files") as stream:
+        name = first["path"]
         texts = [b"22", b"333", b"4444"]
-        saved = at_once(3, stack.apis, lambda to, n: upload(to, ann, "docs/a.txt", texts[n], base=1))
+        saved = at_once(3, stack.apis, lambda to, n: upload(to, ann, name, texts[n], base=1))
         assert stream.next_of("files")
     assert [fetch(api, each["url"]).content for each in saved] == texts
     copies = [each for each in saved if "conflict_of" in each]
@@ -123,7 +124,7 @@ def test_ranges_and_validators(api, user):
     head = fetch(api, url, "HEAD")
     assert (head.headers["content-length"], head.content) == (str(len(whole)), b"")
     assert head.headers["content-type"] == "video/mp4" and "content-disposition" not in head.headers
-    for asked, start, end in [
+    for asked, first, end in [
         ("0-0", 0, 1),
         ("699999-700006", 699_999, 700_007),
         ("5-", 5, len(whole)),
@@ -131,8 +132,8 @@ def test_ranges_and_validators(api, user):
         ("1000000-99999999999", 1_000_000, len(whole)),
     ]:
         part = fetch(api, url, range=f"bytes={asked}", if_range=head.headers["etag"])
-        assert (part.status_code, part.content) == (206, whole[start:end])
-        assert part.headers["content-range"] == f"bytes {start}-{end - 1}/{len(whole)}"
+        assert (part.status_code, part.content) == (206, whole[first:end])
+        assert part.headers["content-range"] == f"bytes {first}-{end - 1}/{len(whole)}"
     for ignored in "bytes=0-1,5-6", "bytes=5-1", "bytes=-", "lines=1-2":
         assert fetch(api, url, range=ignored).content == whole
     assert fetch(api, url, range="bytes=0-0", if_range='"other"').status_code == 200
@@ -141,7 +142,7 @@ def test_ranges_and_validators(api, user):
     assert fetch(api, upload(api, user(), "empty")["url"]).content == b""
 
 
-@pytest.mark.parametrize("type", ["text/html", "IMAGE/SVG+XML", "text/javascript", "application/pdf"])
+@pytest.mark.parametrize("type", ["text/html", "IMAGE/SVG+XML", "a/javascript", "application/pdf"])
 def test_nothing_can_run_as_a_page(api, user, type):
     headers = fetch(api, upload(api, user(), "a", b"<script>", type=type)["url"]).headers
     assert headers["content-type"] == (type if "pdf" in type else "application/octet-stream")
@@ -190,7 +191,9 @@ def test_an_attachment_follows_its_post(stack, api, other_api, user):
     api.remove(None, f"/post/{post['id']}/hidden")
     gives(200)
     api.set_user(ann, state="suspended")
-    gives(404)
+    gives(404), gives(200, moderators)
+    with stack.console(None) as console:
+        assert console.get(f"/console/api{moderators}").content == b"first"
     api.set_user(ann, state="active")
     gives(200)
     api.delete(ann, post["id"])
@@ -229,14 +232,16 @@ def test_a_picture_is_upright_and_others_never_get_its_place(api, user, tmp_path
     assert (clean.headers["content-type"], len(clean.content)) == (shown["type"], shown["size"])
     assert (shown["width"], shown["height"]) == (800, 1600)
     assert vips("vipsheader", "stdin", input=small.content).startswith(b"320x640")
-    assert brightness(small.content, tmp_path, 9, 9) > 200 > brightness(small.content, tmp_path, 9, 630)
+    top, bottom = (brightness(small.content, tmp_path, 9, y) for y in (9, 630))
+    assert top > 200 > bottom
     own = api.page(ann, f"/files/{file['id']}")
     assert (own["picture"], own["width"]) == ("ready", 800)
     assert fetch(api, own["url"]).content == original
 
 
-def test_a_damaged_picture_cannot_be_attached(api, user):
+@pytest.mark.parametrize("head", [b"\xff\xd8\xff", b"IIRO", b"FUJIFILMCCD-RAW"])
+def test_a_picture_that_cannot_be_cleaned_cannot_be_attached(api, user, head):
     ann = user()
-    given = [{"file": upload(api, ann, "a", picture("jpg")[:150])["id"]}]
+    given = [{"file": upload(api, ann, "a", head + PLACE)["id"]}]
     problem(api.request("POST", "/post", ann, json={"attachments": given}), 422, "bad_picture")
     assert api.page(ann, "/files")["files"][0]["picture"] == "refused"

@@ -85,8 +85,9 @@ def test_bad_targets_are_refused(api, user):
     ann = user()
     for url in [
         *("javascript:alert(1)", "ftp://far.example", "//far.example", "https:///a", "http://", 7),
-        *("https://far.example/\r\nSet-Cookie: a", "https://a.example/\x85", "https://a.example/ b"),
-        *("https://sho.example/l/a", "HTTP://SHO.example.:80/x/../%6c/a", "https://u@sho.example/l/"),
+        *("https://a.example/\r\nSet-Cookie: a", "https://a.example/\x85", "https://a.example/ b"),
+        *("https://sho.example/l/a", "HTTP://SHO.example.:80/x/../%6c/a"),
+        *("https://u@sho.example/l/", "https://sho.example/x/%2e%2E/l/a"),
         *("https://sho.example\\l\\a", "https://far.example/" + "a" * 4096),
     ]:
         invalid(try_shorten(api, ann, url), "url")

@@ -144,7 +144,8 @@ def test_blocks_and_settings_say_who_may_write(api, other_api, user):
     assert expect(try_send(api, ann, chat, key="k"), 200)["seq"] == 1
     api.unblock(bob, ann)
 
-    assert set_settings(api, bob, **{"from": "following"}) == {"from": "following", "presence": True}
+    choice = {"from": "following"}
+    assert set_settings(api, bob, **choice) == choice | {"presence": True}
     problem(try_start(api, cy, bob), 403, "messages_closed")
     problem(api.request("PUT", f"/conversations/{group}/members/{bob}", cy), 403, "messages_closed")
     api.follow(bob, cy)

@@ -112,7 +112,8 @@ class Model:
                 if user in entry["readers"]
             ]
             assert [(m["seq"], m.get("text")) for m in found] == [item[:2] for item in expected]
-            unread = [text and by != user for seq, text, by in expected if seq > chat.read.get(user, 0)]
+            read = chat.read.get(user, 0)
+            unread = [text and by != user for seq, text, by in expected if seq > read]
             assert each["unread"] == sum(map(bool, unread))
             assert each["last_message"] == (found[-1] if found else None)
             assert set(each["members"]) == chat.members

@@ -19,7 +19,7 @@ GROWING = {
     *"files file_contents file_usage user_chunks chunk_releases chunk_holders".split(),
     *"links link_clicks user_links".split(),
 }
-SMALL_INDEXES = {"outbox_marked", "users_hidden", "author_posts_pulled"}
+SMALL_INDEXES = {"outbox_marked", "users_hidden", "author_posts_pulled", "file_contents_dropped"}
 # Only the snapshot can use these, which reads up to a limit.
 NEWEST_FIRST = {"source_posts_newest", "releases_newest"}
 # The relay's search for overdue rows, looks at the heads of queues, and this test's own statements.

@@ -12,6 +12,32 @@ from harness.stack import PARTS
 CLIENT = ROOT / "clients/python"
 
 
+def sync_two_folders(python, place, env):
+    here, there = folders = place / "here", place / "there"
+
+    def sync(*order):
+        for folder in order:
+            run(python, CLIENT / "examples/sync_folder.py", folder, env=env)
+        first, second = (
+            {str(path.relative_to(each)): path.read_text() for path in each.rglob("*.txt")}
+            for each in folders
+        )
+        assert first == second
+        return first
+
+    (here / "docs").mkdir(parents=True), there.mkdir()
+    for name in "docs/Zoë.txt", "gone.txt", "kept.txt":
+        (here / name).write_text("first")
+    assert len(sync(here, there)) == 3
+    for folder in folders:
+        (folder / "docs/Zoë.txt").write_text(folder.name)
+    (there / "gone.txt").unlink(), (there / "kept.txt").unlink()
+    (here / "kept.txt").write_text("changed")
+    found = sync(here, there, here)
+    assert (found.pop("docs/Zoë.txt"), found.pop("kept.txt")) == ("here", "changed")
+    assert [("conflict" in name, text) for name, text in found.items()] == [(True, "there")]
+
+
 def test_it_works_as_installed(new_stack, tmp_path):
     source = shutil.copytree(CLIENT, tmp_path / "source")
     run(sys.executable, "-m", "build", "--no-isolation", "--wheel", "--outdir", tmp_path, source)
@@ -33,4 +59,5 @@ def test_it_works_as_installed(new_stack, tmp_path):
         env |= {"WEBHOOK_SECRET": SECRETS[0], "WEBHOOK_BODY": sent["body"]}
         env["WEBHOOK_HEADERS"] = urlencode(sent["headers"])
         run(python, "-m", "pytest", "-q", cwd=app, env=env)
+        sync_two_folders(python, tmp_path, env | {"FEEDD_TOKEN": stack.token("ann", "files")})
     assert list(tmp_path.glob("env/lib/*/site-packages/feedd/py.typed"))

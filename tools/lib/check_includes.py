@@ -17,9 +17,9 @@ from typing import NamedTuple
 IN_ORDER = ("src/", "tools/feedctl/")
 # Whatever their order, the folders in one of these groups do not include each other.
 PEERS = [{"store", "cache", "bus"}, {"service", "ops"}]
-MAY_USE_PARTS = ("src/parts/", "tools/feedctl/webhook/", "tests/")
+MAY_USE_PARTS = ("src/parts/", "tools/feedctl/files/", "tools/feedctl/webhook/", "tests/")
 MAY_USE_ADMIN = ("src/store/admin/", "tools/feedctl/", "tests/")
-MAY_USE_H2O = ("src/http/", "subprojects/loopio/", "tests/unit/http/")
+MAY_USE_H2O = ("src/http/", "subprojects/loopio/", "tests/unit/http/", "benchmark/constant.c")
 INCLUDE_PATH = [Path("src"), Path("tools"), Path("subprojects/loopio/include")]
 
 # src/feed is pure. Of what it may include, only stdio.h and time.h offer anything that is not.

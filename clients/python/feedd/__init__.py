@@ -7,6 +7,7 @@ from .outbox import Outbox
 from .paging import async_follow_events, async_pages, follow_events, pages
 from .signing import mint_token, verify_webhook
 from .streams import StreamEvent, async_listen, listen
+from .uploads import async_upload, upload
 
 __all__ = [
     "AsyncClient",
@@ -19,10 +20,12 @@ __all__ = [
     "async_follow_events",
     "async_listen",
     "async_pages",
+    "async_upload",
     "follow_events",
     "listen",
     "mint_token",
     "pages",
     "types",
+    "upload",
     "verify_webhook",
 ]

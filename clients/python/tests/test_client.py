@@ -1,6 +1,7 @@
 """tests/system/test_python_client.py runs these on the installed package."""
 
 import asyncio
+import io
 import os
 import time
 import uuid
@@ -131,7 +132,8 @@ def test_an_outbox_outlasts_an_outage_and_a_stream_brings_its_messages(app, name
     outbox = feedd.Outbox(tmp_path / "outbox")
     assert asyncio.run(send_and_hear()) == 2 and outbox.flush(ada) == []
     assert [fields["text"] for _, fields, _ in outbox.take_refused()] == ["lost"]
-    heard = (e.data["text"] for e in feedd.listen(ben, since, also="messages") if e.name == "message")
+    events = feedd.listen(ben, since, also="messages")
+    heard = (event.data["text"] for event in events if event.name == "message")
     assert (next(heard), next(heard)) == ("a", "b\u2028")
 
 
@@ -146,3 +148,26 @@ def test_a_webhook_that_feedd_has_sent_is_verified(monkeypatch):
     monkeypatch.setattr(time, "time", lambda: later)
     with pytest.raises(feedd.WebhookError, match="five minutes"):
         feedd.verify_webhook(secret, body, headers)
+
+
+def test_an_upload_resumes_and_a_change_sends_one_chunk(app, name):
+    ada, content, seen = app.as_user(name), io.BytesIO(os.urandom(3 << 20)), []
+
+    def interrupt(sent, size):
+        if sent:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        feedd.upload(ada, content, "a", on_progress=interrupt)
+    feedd.upload(ada, content, "a", on_progress=lambda sent, size: seen.append(sent >> 20))
+    content.getbuffer()[0] ^= 1
+
+    async def again():
+        async with feedd.AsyncClient(URL, KEY) as client:
+            options = {"base": 1, "on_progress": lambda sent, size: seen.append(sent >> 20)}
+            return await feedd.async_upload(client.as_user(name), content, "a", **options)
+
+    file = asyncio.run(again())
+    assert (seen, file["version"]) == ([1, 2, 3, 2, 3], 2)
+    assert ada.get_content(file["id"]).read() == content.getvalue()
+    assert ada.get_link(ada.create_link(url="https://far.example")["code"])["clicks"] == 0

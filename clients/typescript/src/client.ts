@@ -124,6 +124,11 @@ export class Feedd extends WithMethods {
     return this.acting({ viewer: "anonymous" });
   }
 
+  /** A file's `url` is only a path, unless feedd has `files.base_url`. This completes it. */
+  urlOf(url: string): string {
+    return url.startsWith("/") ? this.options.url.replace(/\/$/, "") + url : url;
+  }
+
   /** Calls any path, with the same token and retries. */
   send<Answer>(call: Call): Promise<Answer> {
     const query = { ...call.query, ...this.actor };

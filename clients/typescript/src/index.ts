@@ -14,3 +14,4 @@ export type { Thread, ThreadEntry, ThreadState } from "./live/thread.js";
 export type { Loading, Observable } from "./live/view.js";
 export type { CallOptions, Options } from "./transport.js";
 export type * from "./types.js";
+export { type UploadOptions, upload } from "./upload.js";

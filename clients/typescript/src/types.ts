@@ -13,6 +13,9 @@ export type Conversation = Schemas["Conversation"];
 export type Message = Schemas["Message"];
 export type NewMessage = Schemas["NewMessage"];
 export type Presence = Schemas["Presence"];
+export type StoredFile = Schemas["File"];
+export type Attachment = Schemas["Attachment"];
+export type Link = Schemas["Link"];
 export type FeeddEvent = Schemas["Event"];
 
 /** What `with=profiles` tells of a user. */

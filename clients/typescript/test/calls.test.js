@@ -1,9 +1,9 @@
 import { createHmac } from "node:crypto";
 import { test } from "node:test";
-import { Feedd, FeeddError } from "feedd";
+import { Feedd, FeeddError, upload } from "feedd";
 import { mintToken, verifyWebhook, WebhookError } from "feedd/server";
 import { Webhook } from "standardwebhooks";
-import { all, app, assert, newUser, secret, texts, url } from "./setup.js";
+import { all, app, assert, becomes, newUser, secret, sleep, texts, url } from "./setup.js";
 
 test("each route has its method", async () => {
   const { paths } = await app.getOpenApi();
@@ -94,4 +94,28 @@ test("a webhook is checked as the scheme's own library signs it", () => {
   assert.throws(() => verifyWebhook(key, `${body} `, headersAt(Date.now())), WebhookError);
   assert.throws(() => verifyWebhook(key, body, headersAt(Date.now() - 400_000)), /five minutes/);
   assert.throws(() => verifyWebhook(key, body, {}), WebhookError);
+});
+
+test("an upload resumes with what is missing, and a link has its count", async () => {
+  const { id } = newUser();
+  const blob = new Blob(["a", "b", "c", "d", "e"].map((letter) => letter.repeat(1 << 20)));
+  let [puts, most] = [0, 3];
+  const limited = (address, init) =>
+    init.method === "PUT" && puts++ >= most
+      ? sleep(500).then(() => Promise.reject("cut"))
+      : fetch(address, init);
+  const feedd = new Feedd({ ...app.options, fetch: limited, retries: 0 }).asUser(id);
+  await assert.rejects(upload(feedd, blob, { path: "a" }), { code: "unreachable" });
+  await becomes(async () => (await feedd.getFiles()).used, 3 << 20);
+
+  [puts, most] = [0, Infinity];
+  const progress = [];
+  const onProgress = (sent) => progress.push(sent >> 20);
+  const file = await upload(feedd, blob, { path: "a", onProgress });
+  assert.deepEqual([puts, progress], [2, [3, 4, 5]]);
+  assert.equal(await (await fetch(feedd.urlOf(file.url))).text(), await blob.text());
+
+  const { code } = await feedd.createLink({ url: "https://far.example" });
+  await fetch(feedd.urlOf(`/l/${code}`), { redirect: "manual" });
+  await becomes(async () => (await all(feedd.getLinks())).map((link) => link.clicks), [1]);
 });

@@ -1,10 +1,11 @@
 import type { NewPost } from "feedd";
 import { useLive } from "feedd/react";
 import { type FormEvent, useState } from "react";
+import { useAttachments } from "./files";
 import { Avatar } from "./widgets";
 
-/** feedd parses no text, so the app says what a topic and a mention look like. */
-export const TAG = /(?<![\p{L}\p{N}])([#@][\p{L}\p{N}][\p{L}\p{N}_-]*)/gu;
+/** feedd parses no text, so the app says what a link, a topic and a mention look like. */
+export const TAG = /(https?:\/\/\S*[^\s.,!?)]|(?<![\p{L}\p{N}])[#@][\p{L}\p{N}][\p{L}\p{N}_-]*)/gu;
 
 const tagged = (text: string, sign: string) =>
   (text.match(TAG) ?? []).filter((tag) => tag[0] === sign).map((tag) => tag.slice(1));
@@ -13,15 +14,27 @@ export function Composer({ label, fields }: { label: string; fields?: NewPost })
   const live = useLive();
   const [text, setText] = useState("");
   const [options, setOptions] = useState<string>();
+  const { attachments, ...files } = useAttachments();
 
   async function publish(event: FormEvent) {
     event.preventDefault();
+    if (!files.isReady) return;
+    const links = text.match(TAG)?.filter((tag) => tag.startsWith("http"));
     const poll = options ? { options: options.split("\n").filter(Boolean) } : undefined;
     const topics = [...tagged(text, "#"), ...(fields?.topics ?? [])];
     setText("");
     setOptions(undefined);
     try {
-      await live.publish({ ...fields, text, poll, topics, mentions: tagged(text, "@") });
+      await live.publish({
+        ...fields,
+        text,
+        poll,
+        topics,
+        mentions: tagged(text, "@"),
+        links,
+        attachments,
+      });
+      files.clear();
     } catch (error) {
       setText((typed) => [text, typed].join("\n").trim());
       setOptions(options);
@@ -41,8 +54,9 @@ export function Composer({ label, fields }: { label: string; fields?: NewPost })
           onKeyDown={({ key, ctrlKey, metaKey, currentTarget }) => {
             if (key === "Enter" && (ctrlKey || metaKey)) currentTarget.form?.requestSubmit();
           }}
-          required
+          required={attachments.length === 0}
         />
+        {files.list}
         {options !== undefined && (
           <textarea
             aria-label="Options"
@@ -53,6 +67,7 @@ export function Composer({ label, fields }: { label: string; fields?: NewPost })
           />
         )}
         <footer>
+          {files.button}
           <button
             type="button"
             aria-pressed={options !== undefined}
@@ -60,7 +75,7 @@ export function Composer({ label, fields }: { label: string; fields?: NewPost })
           >
             Poll
           </button>
-          <button type="submit" className="primary">
+          <button type="submit" className="primary" disabled={!files.isReady}>
             Post
           </button>
         </footer>

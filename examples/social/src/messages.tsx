@@ -2,6 +2,7 @@ import type { Conversation, Message } from "feedd";
 import { useConversation, useInbox, useLive } from "feedd/react";
 import { type FormEvent, useEffect, useState } from "react";
 import { people } from "../demo.js";
+import { Attachments, useAttachments } from "./files";
 import { Avatar, ListEnd, Time, Title, to } from "./widgets";
 
 function useNaming() {
@@ -72,6 +73,7 @@ export function ChatPage({ id }: { id: string }) {
     useConversation(id);
   const { nameOf, othersIn, textOf } = useNaming();
   const [text, setText] = useState("");
+  const { attachments, ...files } = useAttachments();
   const others = othersIn(conversation);
   const last = messages.at(-1);
   useEffect(() => {
@@ -86,7 +88,8 @@ export function ChatPage({ id }: { id: string }) {
   function send(event: FormEvent) {
     event.preventDefault();
     setText("");
-    return chat.send({ text });
+    files.clear();
+    return chat.send({ text, attachments });
   }
 
   return (
@@ -104,6 +107,7 @@ export function ChatPage({ id }: { id: string }) {
           >
             {conversation?.group && message.author && <small>{nameOf(message.author)}</small>}
             {textOf(message)}
+            <Attachments list={message.attachments} />
             {message === last && message.author === user && <small>{receiptOf(message)}</small>}
           </p>
         ))}
@@ -119,8 +123,10 @@ export function ChatPage({ id }: { id: string }) {
           </p>
         ))}
         {typing.length > 0 && <small>{typing.map(nameOf).join(", ")} is typing…</small>}
+        {files.list}
       </div>
       <form onSubmit={send}>
+        {files.button}
         <input
           aria-label="Message…"
           placeholder="Message…"
@@ -129,9 +135,9 @@ export function ChatPage({ id }: { id: string }) {
             setText(event.target.value);
             chat.type();
           }}
-          required
+          required={attachments.length === 0}
         />
-        <button type="submit" className="primary">
+        <button type="submit" className="primary" disabled={!files.isReady}>
           Send
         </button>
       </form>

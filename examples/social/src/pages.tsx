@@ -3,7 +3,7 @@ import { useFeed, useLive, useThread } from "feedd/react";
 import { groups, topics } from "../demo.js";
 import { Composer } from "./composer";
 import { PostCard } from "./post";
-import { ListEnd, Title, to, useNames } from "./widgets";
+import { ListEnd, Title, to, useList } from "./widgets";
 
 export function Posts({ name, empty }: { name: FeedName; empty: string }) {
   const { posts, newCount, showNew, ...rest } = useFeed(name);
@@ -58,15 +58,49 @@ export function ExplorePage() {
 export function SavedPage() {
   return (
     <>
-      <Title text="Saved" />
+      <Title text="Saved">
+        <a className="chip" href={to("links")}>
+          Your links
+        </a>
+      </Title>
       <Posts name="bookmarks" empty="The posts that you bookmark are kept here." />
+    </>
+  );
+}
+
+export function LinksPage() {
+  const { feedd } = useLive();
+  const [links, reread] = useList(feedd.getLinks);
+  return (
+    <>
+      <Title text="Your links" />
+      {links?.map(({ code, url, short_url, clicks, disabled }) => (
+        <p key={code} className="upload link">
+          <span>
+            <a href={short_url}>{code}</a> {url}
+          </span>
+          <b>
+            {clicks} {clicks === 1 ? "click" : "clicks"}
+          </b>
+          <button
+            type="button"
+            onClick={() => feedd.changeLink({ code, disabled: !disabled }).then(reread)}
+          >
+            {disabled ? "Enable" : "Disable"}
+          </button>
+        </p>
+      ))}
+      <ListEnd
+        loading={!links}
+        empty={!links?.length && "Each link that you post is counted here."}
+      />
     </>
   );
 }
 
 export function TopicPage({ topic }: { topic: string }) {
   const { feedd } = useLive();
-  const [followed, reread] = useNames(feedd.getTopics);
+  const [followed, reread] = useList(feedd.getTopics);
   const isOn = followed?.includes(topic.toLowerCase());
   const toggle = () => feedd[isOn ? "unfollowTopic" : "followTopic"]({ topic }).then(reread);
   return (
@@ -84,7 +118,7 @@ export function TopicPage({ topic }: { topic: string }) {
 
 export function GroupPage({ group }: { group: string }) {
   const { feedd, user: userId } = useLive();
-  const [joined, reread] = useNames(feedd.getGroups);
+  const [joined, reread] = useList(feedd.getGroups);
   const isIn = joined?.includes(group);
   const toggle = () => feedd[isIn ? "leaveGroup" : "joinGroup"]({ group, userId }).then(reread);
   return (

@@ -3,16 +3,21 @@ import { useLive } from "feedd/react";
 import { useEffect, useRef } from "react";
 import { reactions } from "../demo.js";
 import { TAG } from "./composer";
+import { Attachments } from "./files";
 import { Report } from "./report";
 import { Avatar, Icon, type IconName, Name, Time, to } from "./widgets";
 
 /** React writes each piece as text, so nothing that a user types can become markup. */
-function Text({ text }: { text: string }) {
+function Text({ post: { text, links } }: { post: LivePost }) {
   const pieces = text.split(TAG).map((piece, n) => ({ piece, key: n, isTag: n % 2 === 1 }));
   return (
     <p className="text" dir="auto">
       {pieces.map(({ piece, key, isTag }) =>
-        isTag ? (
+        isTag && piece.startsWith("http") ? (
+          <a key={key} href={links?.find(({ url }) => url === piece)?.short_url} rel="noreferrer">
+            {piece}
+          </a>
+        ) : isTag ? (
           <a key={key} href={to(piece[0] === "#" ? "topic" : "user", piece.slice(1))}>
             {piece}
           </a>
@@ -132,12 +137,13 @@ export function PostCard({ post: given, depth = 0 }: { post: LivePost; depth?: n
           )}
           <Time at={post.created_at} />
         </header>
-        <Text text={post.text} />
+        <Text post={post} />
+        <Attachments list={post.attachments} />
         <Poll post={post} />
         {post.original && (
           <blockquote>
             <Name user={post.original.author} />
-            <Text text={post.original.text} />
+            <Text post={post.original} />
           </blockquote>
         )}
         <Actions post={post} />

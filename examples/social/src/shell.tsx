@@ -2,7 +2,15 @@ import { useInbox, useLive, useStatus, useUnseen } from "feedd/react";
 import { type ReactNode, useEffect, useState, useSyncExternalStore } from "react";
 import { BellPage } from "./bell";
 import { ChatPage, InboxPage } from "./messages";
-import { ExplorePage, GroupPage, HomePage, SavedPage, ThreadPage, TopicPage } from "./pages";
+import {
+  ExplorePage,
+  GroupPage,
+  HomePage,
+  LinksPage,
+  SavedPage,
+  ThreadPage,
+  TopicPage,
+} from "./pages";
 import { ProfilePage } from "./profile";
 import { Icon, type IconName, to } from "./widgets";
 
@@ -12,6 +20,7 @@ const PAGES = new Map<string, (name: string) => ReactNode>([
   ["messages", () => <InboxPage />],
   ["chat", (name) => <ChatPage id={name} />],
   ["saved", () => <SavedPage />],
+  ["links", () => <LinksPage />],
   ["topic", (name) => <TopicPage topic={name} />],
   ["group", (name) => <GroupPage group={name} />],
   ["post", (name) => <ThreadPage id={name} />],

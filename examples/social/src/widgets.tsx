@@ -86,14 +86,14 @@ export function ListEnd({ loading, error, hasMore, loadMore, empty }: ListEndPro
   );
 }
 
-/** A list of names that needs no live state, with a function that reads it again. */
-export function useNames(read: () => AsyncIterable<string>) {
-  const [names, setNames] = useState<string[]>();
+/** A list that needs no live state, with a function that reads it again. */
+export function useList<Item>(read: () => AsyncIterable<Item>) {
+  const [items, setItems] = useState<Item[]>();
   const reread = useCallback(async () => {
     const all = [];
-    for await (const name of read()) all.push(name);
-    setNames(all);
+    for await (const item of read()) all.push(item);
+    setItems(all);
   }, [read]);
   useEffect(() => void reread(), [reread]);
-  return [names, reread] as const;
+  return [items, reread] as const;
 }

@@ -33,9 +33,10 @@ def send(api: Client, user: str, chat: str, text: str = "hi", **fields: Any) -> 
 def history_of(api: Client, user: str | None, chat: str, limit: int = 7) -> list[Json]:
     """Oldest first. It is read in both directions, which must agree."""
     path = f"/conversations/{chat}/messages"
+    starts: list[Json] = [{"after": 0}, {}]
     forward, back = (
         [each for page in api.pages(user, path, limit, **first) for each in page["messages"]]
-        for first in ({"after": 0}, {})
+        for first in starts
     )
     assert forward == back[::-1]
     return forward
@@ -123,4 +124,5 @@ class Chatters:
                 device.catch_up(api, limit=100)
                 assert device.history(chat) == whole
                 [listed] = [each for each in inbox(api, device.user) if each["id"] == chat]
-                assert listed["unread"] == sum(each["author"] != device.user for each in whole[-1000:])
+                others = [each for each in whole[-1000:] if each["author"] != device.user]
+                assert listed["unread"] == len(others)

@@ -109,7 +109,7 @@ def tour_files(stack: Stack, name: str) -> None:
         api.remove(user, f"/files/{notes}")
         api.page(user, "/files", since=since)
     api.erase(guest)
-    eventually(lambda: not stack.sql_all("SELECT 1 FROM links WHERE code = %s", link[7:]))
+    eventually(lambda: api.get(link).status_code == 404)
 
 
 def tour_feeds(stack: Stack, name: str, other: str, hit: str) -> None:

@@ -7,11 +7,11 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/timestamp.h"
-#include "feedctl/backup/chunks.h"
 #include "feedctl/backup/manifest.h"
 #include "feedctl/backup/pg_tool.h"
 #include "feedctl/cli/commands.h"
 #include "feedctl/cli/ctl.h"
+#include "feedctl/files/chunks.h"
 #include "store/admin/move.h"
 #include "store/admin/snapshot.h"
 

@@ -1,6 +1,5 @@
 feedctl_sources += files(
   'backup.c',
-  'chunks.c',
   'manifest.c',
   'pg_tool.c',
   'restore.c',

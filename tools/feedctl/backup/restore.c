@@ -7,12 +7,12 @@
 
 #include "base/crash_point.h"
 #include "base/mem.h"
-#include "feedctl/backup/chunks.h"
 #include "feedctl/backup/manifest.h"
 #include "feedctl/backup/pg_tool.h"
 #include "feedctl/backup/restriction_list.h"
 #include "feedctl/cli/commands.h"
 #include "feedctl/cli/ctl.h"
+#include "feedctl/files/chunks.h"
 #include "store/admin/migrate.h"
 #include "store/admin/repair.h"
 #include "store/admin/replace.h"
@@ -41,6 +41,7 @@ struct restore {
     struct target targets[SERVERS_MAX];
     struct restrictions restrictions;
     int64_t restricted;
+    int64_t damaged; /* chunks */
 };
 
 #define FOREACH_TARGET(op)                                                                        \
@@ -185,7 +186,7 @@ static bool finish(struct restore *op, struct error *error)
          !reset_identity(ops->store, error)) ||
         !load_cluster(ops, error) ||
         !chunks_restore(&op->ctl->settings, op->folder, op->manifest.cluster.id, ops->cluster.id,
-                        error))
+                        &op->damaged, error))
         return false;
     FOREACH_TARGET (op)
         if ((target->is_in_backup && !replace_settle(&target->session, error)) ||
@@ -233,7 +234,12 @@ static bool restore(struct restore *op, struct error *error)
     if (!finish(op, error))
         return error_prefix(error, UNFINISHED);
     report(op);
-    return true;
+    return op->damaged == 0 ||
+           error_set(
+               error, STATUS_CONFLICT,
+               "all is restored but %" PRId64
+               " chunks that are damaged in the backup; `feedctl verify --files` says whether the store has them",
+               op->damaged);
 }
 
 static bool run(struct ctl *ctl, struct error *error)

@@ -13,9 +13,13 @@ from .types import (
     ConversationChanges,
     Conversations,
     Events,
+    File,
     Filed,
+    Files,
     Group,
     Groups,
+    Link,
+    Links,
     Lists,
     Log,
     Marker,
@@ -25,6 +29,7 @@ from .types import (
     Messages,
     ModeratedUsers,
     MutedWords,
+    NewAttachment,
     NewPostPoll,
     Notifications,
     Notified,
@@ -44,6 +49,7 @@ from .types import (
     Thread,
     Topics,
     Users,
+    Versions,
     With,
 )
 
@@ -152,6 +158,89 @@ class Routes(ABC):
             takes_user=False,
         )
         return cast(Events, self._send(call))
+
+    def put_chunk(self, hash: str, *, content: bytes) -> None:
+        """Send one chunk of a file."""
+        call = Call("PUT", "/chunks/{}", [hash], content=content)
+        self._send(call)
+
+    def get_files(
+        self,
+        *,
+        limit: int | None = None,
+        cursor: str | None = None,
+        since: str | None = None,
+    ) -> Files:
+        """The caller's files, or what has changed among them."""
+        call = Call("GET", "/files", [], query={"limit": limit, "cursor": cursor, "since": since})
+        return cast(Files, self._send(call))
+
+    def save_file(
+        self,
+        *,
+        path: str,
+        type: str | None = None,
+        chunks: list[str],
+        base: int | None = None,
+        idempotency_key: str | None = None,
+    ) -> File:
+        """Save a version of a file."""
+        call = Call(
+            "POST",
+            "/files",
+            [],
+            json={"path": path, "type": type, "chunks": chunks, "base": base},
+            idempotency_key=idempotency_key,
+        )
+        return cast(File, self._send(call))
+
+    def get_file(self, file_id: str) -> File:
+        """The latest version of a file."""
+        call = Call("GET", "/files/{}", [file_id])
+        return cast(File, self._send(call))
+
+    def delete_file(self, file_id: str, *, base: int | None = None) -> None:
+        """Delete a file with all its versions."""
+        call = Call("DELETE", "/files/{}", [file_id], query={"base": base})
+        self._send(call)
+
+    def get_versions(
+        self,
+        file_id: str,
+        *,
+        limit: int | None = None,
+        cursor: str | None = None,
+    ) -> Versions:
+        """The versions of a file, latest first."""
+        call = Call(
+            "GET",
+            "/files/{}/versions",
+            [file_id],
+            query={"limit": limit, "cursor": cursor},
+        )
+        return cast(Versions, self._send(call))
+
+    def delete_version(self, file_id: str, version: str) -> None:
+        """Delete an earlier version."""
+        call = Call("DELETE", "/files/{}/versions/{}", [file_id, version])
+        self._send(call)
+
+    def get_content(
+        self,
+        file_id: str,
+        *,
+        version: int | None = None,
+        thumbnail: bool | None = None,
+    ) -> httpx.Response:
+        """The bytes of a file."""
+        call = Call(
+            "GET",
+            "/files/{}/content",
+            [file_id],
+            query={"version": version, "thumbnail": thumbnail},
+            is_raw=True,
+        )
+        return cast(httpx.Response, self._send(call))
 
     def get_follow_requests(
         self,
@@ -448,6 +537,8 @@ class Routes(ABC):
         expires_at: str | None = None,
         poll: NewPostPoll | None = None,
         held: bool | None = None,
+        attachments: list[NewAttachment] | None = None,
+        links: list[str] | None = None,
         idempotency_key: str | None = None,
     ) -> Post:
         """Post, reply, repost or quote."""
@@ -470,6 +561,8 @@ class Routes(ABC):
                 "expires_at": expires_at,
                 "poll": poll,
                 "held": held,
+                "attachments": attachments,
+                "links": links,
             },
             idempotency_key=idempotency_key,
         )
@@ -882,6 +975,51 @@ class Routes(ABC):
         call = Call("GET", "/users", [], query={"id": id})
         return cast(Profiles, self._send(call))
 
+    def get_links(self, *, limit: int | None = None, cursor: str | None = None) -> Links:
+        """The caller's links, latest first."""
+        call = Call("GET", "/links", [], query={"limit": limit, "cursor": cursor})
+        return cast(Links, self._send(call))
+
+    def create_link(
+        self,
+        *,
+        url: str,
+        alias: str | None = None,
+        expires_at: str | None = None,
+        idempotency_key: str | None = None,
+    ) -> Link:
+        """Make a short link."""
+        call = Call(
+            "POST",
+            "/links",
+            [],
+            json={"url": url, "alias": alias, "expires_at": expires_at},
+            idempotency_key=idempotency_key,
+        )
+        return cast(Link, self._send(call))
+
+    def get_link(self, code: str) -> Link:
+        """A link and its clicks."""
+        call = Call("GET", "/links/{}", [code])
+        return cast(Link, self._send(call))
+
+    def change_link(
+        self,
+        code: str,
+        *,
+        url: str | None = None,
+        expires_at: str | None = None,
+        disabled: bool | None = None,
+    ) -> Link:
+        """Change or disable a link."""
+        call = Call(
+            "PATCH",
+            "/links/{}",
+            [code],
+            json={"url": url, "expires_at": expires_at, "disabled": disabled},
+        )
+        return cast(Link, self._send(call))
+
     def get_list_posts(
         self,
         list: str,
@@ -1089,6 +1227,7 @@ class Routes(ABC):
         text: str | None = None,
         data: dict[str, Any] | None = None,
         key: str | int | None = None,
+        attachments: list[NewAttachment] | None = None,
         idempotency_key: str | None = None,
     ) -> Message:
         """Send a message."""
@@ -1096,7 +1235,7 @@ class Routes(ABC):
             "POST",
             "/conversations/{}/messages",
             [conversation_id],
-            json={"text": text, "data": data, "key": key},
+            json={"text": text, "data": data, "key": key, "attachments": attachments},
             idempotency_key=idempotency_key,
         )
         return cast(Message, self._send(call))

@@ -60,6 +60,8 @@ class Post(TypedDict):
     profiles: NotRequired[dict[str, Named]]
     held: NotRequired[bool]
     hidden_reason: NotRequired[str]
+    attachments: NotRequired[list[Attachment]]
+    links: NotRequired[list[PostLinks]]
 
 
 class PostCounts(TypedDict):
@@ -86,6 +88,23 @@ class Named(TypedDict):
     private: bool
 
 
+class Attachment(TypedDict):
+    file: str
+    version: int
+    alt: NotRequired[str]
+    type: str
+    size: int
+    width: NotRequired[int]
+    height: NotRequired[int]
+    url: NotRequired[str]
+    thumbnail_url: NotRequired[str]
+
+
+class PostLinks(TypedDict):
+    url: str
+    short_url: str
+
+
 class Events(TypedDict):
     events: list[Event]
     next: str
@@ -96,6 +115,35 @@ class Event(TypedDict):
     type: str
     created_at: str
     data: dict[str, Any]
+
+
+class Files(TypedDict):
+    files: list[File]
+    next: str | None
+    newer: str
+    used: int
+    quota: int
+
+
+class File(TypedDict):
+    id: str
+    version: int
+    path: str
+    type: NotRequired[str]
+    size: NotRequired[int]
+    created_at: NotRequired[str]
+    url: NotRequired[str]
+    conflict_of: NotRequired[str]
+    picture: NotRequired[Literal["pending", "ready", "refused"]]
+    width: NotRequired[int]
+    height: NotRequired[int]
+    thumbnail_url: NotRequired[str]
+    deleted: NotRequired[bool]
+
+
+class Versions(TypedDict):
+    versions: list[File]
+    next: str | None
 
 
 class Users(TypedDict):
@@ -150,6 +198,12 @@ class NewPostPoll(TypedDict):
     closes_at: NotRequired[str]
 
 
+class NewAttachment(TypedDict):
+    file: str
+    alt: NotRequired[str]
+    version: NotRequired[int]
+
+
 class Posts(TypedDict):
     posts: list[Post]
     profiles: NotRequired[dict[str, Named]]
@@ -187,6 +241,23 @@ class Status(TypedDict):
 
 class Profiles(TypedDict):
     users: list[Profile]
+
+
+class Links(TypedDict):
+    links: list[Link]
+    next: str | None
+
+
+class Link(TypedDict):
+    code: str
+    url: str
+    short_url: str
+    created_at: str
+    expires_at: NotRequired[str]
+    disabled: bool
+    locked: NotRequired[bool]
+    clicks: int
+    clicks_by_day: dict[str, int]
 
 
 class Lists(TypedDict):
@@ -232,6 +303,7 @@ class Message(TypedDict):
     left: NotRequired[str]
     deleted: NotRequired[bool]
     hidden: NotRequired[bool]
+    attachments: NotRequired[list[Attachment]]
 
 
 class ConversationMarker(TypedDict):
@@ -419,6 +491,7 @@ class Problem(TypedDict):
     status: int
     code: ProblemCode
     detail: str
+    missing: NotRequired[list[str]]
 
 
 ProblemCode = Literal[
@@ -447,4 +520,10 @@ ProblemCode = Literal[
     "limit_reached",
     "banned",
     "messages_closed",
+    "missing_chunks",
+    "alias_taken",
+    "bad_range",
+    "wrong_hash",
+    "bad_picture",
+    "quota_exceeded",
 ]

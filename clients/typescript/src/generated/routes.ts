@@ -23,6 +23,22 @@ export const routes = {
   unpinByKey: { method: "DELETE", path: "/users/{userId}/posts/{key}/pin", takesUser: true },
   /** What has happened, oldest first */
   getEvents: { method: "GET", path: "/events", query: ["cursor", "limit"], items: "events" },
+  /** Send one chunk of a file */
+  putChunk: { method: "PUT", path: "/chunks/{hash}", takesUser: true, sends: "application/octet-stream" },
+  /** The caller's files, or what has changed among them */
+  getFiles: { method: "GET", path: "/files", query: ["limit", "cursor", "since"], takesUser: true, items: "files" },
+  /** Save a version of a file */
+  saveFile: { method: "POST", path: "/files", takesUser: true, sends: "application/json" },
+  /** The latest version of a file */
+  getFile: { method: "GET", path: "/files/{fileId}", takesUser: true },
+  /** Delete a file with all its versions */
+  deleteFile: { method: "DELETE", path: "/files/{fileId}", query: ["base"], takesUser: true },
+  /** The versions of a file, latest first */
+  getVersions: { method: "GET", path: "/files/{fileId}/versions", query: ["limit", "cursor"], takesUser: true, items: "versions" },
+  /** Delete an earlier version */
+  deleteVersion: { method: "DELETE", path: "/files/{fileId}/versions/{version}", takesUser: true },
+  /** The bytes of a file */
+  getContent: { method: "GET", path: "/files/{fileId}/content", query: ["version", "thumbnail"], takesUser: true, isRaw: true },
   /** Those who ask to follow the caller */
   getFollowRequests: { method: "GET", path: "/follow-requests", query: ["limit", "cursor", "with"], takesUser: true, items: "users" },
   /** Ask to follow a private user */
@@ -133,6 +149,14 @@ export const routes = {
   getLikedPosts: { method: "GET", path: "/users/{userId}/likes", query: ["limit", "cursor", "exclude", "with", "order"], takesUser: true, items: "posts" },
   /** Up to 100 profiles */
   getUsers: { method: "GET", path: "/users", query: ["id"], takesUser: true },
+  /** The caller's links, latest first */
+  getLinks: { method: "GET", path: "/links", query: ["limit", "cursor"], takesUser: true, items: "links" },
+  /** Make a short link */
+  createLink: { method: "POST", path: "/links", takesUser: true, sends: "application/json" },
+  /** A link and its clicks */
+  getLink: { method: "GET", path: "/links/{code}", takesUser: true },
+  /** Change or disable a link */
+  changeLink: { method: "PATCH", path: "/links/{code}", takesUser: true, sends: "application/json" },
   /** The posts of a list's members */
   getListPosts: { method: "GET", path: "/lists/{list}/posts", query: ["limit", "cursor", "since", "exclude", "with", "order", "explain", "post"], takesUser: true, items: "posts" },
   /** The caller's lists */

@@ -160,6 +160,134 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/chunks/{hash}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Send one chunk of a file
+         * @description A JWT needs the scope files. A server key needs user.
+         */
+        put: operations["putChunk"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/files": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * The caller's files, or what has changed among them
+         * @description A JWT needs the scope files. A server key needs user.
+         */
+        get: operations["getFiles"];
+        put?: never;
+        /**
+         * Save a version of a file
+         * @description A JWT needs the scope files. A server key needs user. It fails with missing_chunks until the user has sent them all.
+         */
+        post: operations["saveFile"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/files/{fileId}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * The latest version of a file
+         * @description A JWT needs the scope files. A server key needs user.
+         */
+        get: operations["getFile"];
+        put?: never;
+        post?: never;
+        /**
+         * Delete a file with all its versions
+         * @description A JWT needs the scope files. A server key needs user.
+         */
+        delete: operations["deleteFile"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/files/{fileId}/versions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * The versions of a file, latest first
+         * @description A JWT needs the scope files. A server key needs user.
+         */
+        get: operations["getVersions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/files/{fileId}/versions/{version}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * Delete an earlier version
+         * @description A JWT needs the scope files. A server key needs user.
+         */
+        delete: operations["deleteVersion"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/files/{fileId}/content": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * The bytes of a file
+         * @description A JWT needs the scope files. A server key needs user. A signed URL needs no token. It takes Range, If-Range and If-None-Match.
+         */
+        get: operations["getContent"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/follow-requests": {
         parameters: {
             query?: never;
@@ -993,6 +1121,74 @@ export interface paths {
         options?: never;
         head?: never;
         patch?: never;
+        trace?: never;
+    };
+    "/l/{code}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Go to a link's target
+         * @description It gives 410 once the link has expired or is disabled.
+         */
+        get: operations["followLink"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/links": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * The caller's links, latest first
+         * @description A JWT needs the scope links. A server key needs user.
+         */
+        get: operations["getLinks"];
+        put?: never;
+        /**
+         * Make a short link
+         * @description A JWT needs the scope links. A server key needs user.
+         */
+        post: operations["createLink"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/links/{code}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * A link and its clicks
+         * @description A JWT needs the scope links. The app may read any.
+         */
+        get: operations["getLink"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /**
+         * Change or disable a link
+         * @description A JWT needs the scope links. What the app has disabled, only the app can change.
+         */
+        patch: operations["changeLink"];
         trace?: never;
     };
     "/lists/{list}/posts": {
@@ -2006,6 +2202,64 @@ export interface components {
             events: components["schemas"]["Event"][];
             next: string;
         };
+        NewFile: {
+            /** @description Up to 1,024 bytes, with slashes between its parts. */
+            path: string;
+            /** @description A media type. */
+            type?: string;
+            /** @description Their hashes, in order. */
+            chunks: string[];
+            /**
+             * Format: int64
+             * @description The version that this one follows.
+             */
+            base?: number;
+        };
+        File: {
+            id: string;
+            /** Format: int64 */
+            version: number;
+            path: string;
+            type?: string;
+            /** Format: int64 */
+            size?: number;
+            /** Format: date-time */
+            created_at?: string;
+            /** @description Signed, for up to an hour. */
+            url?: string;
+            /** @description The file that this is a conflict copy of. */
+            conflict_of?: string;
+            /**
+             * @description How far a worker is with it.
+             * @enum {string}
+             */
+            picture?: "pending" | "ready" | "refused";
+            /** Format: int64 */
+            width?: number;
+            /** Format: int64 */
+            height?: number;
+            thumbnail_url?: string;
+            deleted?: boolean;
+        };
+        Files: {
+            files: components["schemas"]["File"][];
+            /** @description Pass it as cursor. It is null at the end. */
+            next: string | null;
+            /** @description Pass it as since. */
+            newer: string;
+            /**
+             * Format: int64
+             * @description Bytes.
+             */
+            used: number;
+            /** Format: int64 */
+            quota: number;
+        };
+        Versions: {
+            versions: components["schemas"]["File"][];
+            /** @description Pass it as cursor. It is null at the end. */
+            next: string | null;
+        };
         Group: {
             name: string;
             private: boolean;
@@ -2117,8 +2371,13 @@ export interface components {
             /** @description It is hidden until it is released. */
             held?: boolean;
             hidden_reason?: string;
+            attachments?: components["schemas"]["Attachment"][];
+            links?: {
+                url: string;
+                short_url: string;
+            }[];
         };
-        /** @description Needs text, data, a poll or repost_of. */
+        /** @description Needs text, data, a poll, attachments or repost_of. */
         NewPost: {
             /** @description Up to 16 KiB. */
             text?: string;
@@ -2146,6 +2405,9 @@ export interface components {
             };
             /** @description It starts hidden. */
             held?: boolean;
+            attachments?: components["schemas"]["NewAttachment"][];
+            /** @description URLs to shorten. */
+            links?: string[];
         };
         Edit: {
             text?: string;
@@ -2256,8 +2518,10 @@ export interface components {
             title: string;
             status: number;
             /** @enum {string} */
-            code: "invalid_request" | "unauthorized" | "forbidden" | "blocked" | "private" | "suspended" | "not_found" | "method_not_allowed" | "conflict" | "user_id_collision" | "gone" | "too_large" | "idempotency_key_reused" | "follow_limit" | "mute_limit" | "block_limit" | "rate_limited" | "internal" | "overloaded" | "unavailable" | "replies_closed" | "poll_closed" | "limit_reached" | "banned" | "messages_closed";
+            code: "invalid_request" | "unauthorized" | "forbidden" | "blocked" | "private" | "suspended" | "not_found" | "method_not_allowed" | "conflict" | "user_id_collision" | "gone" | "too_large" | "idempotency_key_reused" | "follow_limit" | "mute_limit" | "block_limit" | "rate_limited" | "internal" | "overloaded" | "unavailable" | "replies_closed" | "poll_closed" | "limit_reached" | "banned" | "messages_closed" | "missing_chunks" | "alias_taken" | "bad_range" | "wrong_hash" | "bad_picture" | "quota_exceeded";
             detail: string;
+            /** @description With missing_chunks: the hashes to send. */
+            missing?: string[];
         };
         /** @description With with=profiles: the users that the answer names, by id. */
         Named: {
@@ -2285,6 +2549,72 @@ export interface components {
         Ruling: {
             /** @description Why, for the log. Up to 1,024 bytes. */
             reason?: string;
+        };
+        NewAttachment: {
+            /** @description The id of one of the author's files. */
+            file: string;
+            /** @description Up to 4 KiB. */
+            alt?: string;
+            /**
+             * Format: int64
+             * @description The latest, unless given.
+             */
+            version?: number;
+        };
+        Attachment: {
+            file: string;
+            /** Format: int64 */
+            version: number;
+            alt?: string;
+            type: string;
+            /** Format: int64 */
+            size: number;
+            /** Format: int64 */
+            width?: number;
+            /** Format: int64 */
+            height?: number;
+            /** @description Signed, for up to an hour. A report's copy has none. */
+            url?: string;
+            thumbnail_url?: string;
+        };
+        NewLink: {
+            /** @description http or https, of up to 4,096 bytes. */
+            url: string;
+            alias?: string;
+            /** Format: date-time */
+            expires_at?: string;
+        };
+        LinkChange: {
+            url?: string;
+            /**
+             * Format: date-time
+             * @description Null takes it away.
+             */
+            expires_at?: string | null;
+            disabled?: boolean;
+        };
+        Link: {
+            code: string;
+            url: string;
+            short_url: string;
+            /** Format: date-time */
+            created_at: string;
+            /** Format: date-time */
+            expires_at?: string;
+            disabled: boolean;
+            /** @description The app has disabled it. */
+            locked?: boolean;
+            /** Format: int64 */
+            clicks: number;
+            /** @description By date in UTC. */
+            clicks_by_day: {
+                [key: string]: number;
+            };
+        };
+        Links: {
+            links: components["schemas"]["Link"][];
+            /** @description Pass it as cursor. It is null at the end. */
+            next: string | null;
         };
         Lists: {
             lists: string[];
@@ -2316,12 +2646,14 @@ export interface components {
             deleted?: boolean;
             /** @description Its author is suspended. */
             hidden?: boolean;
+            attachments?: components["schemas"]["Attachment"][];
         };
         NewMessage: {
             text?: string;
             /** @description The app's own. */
             data?: Record<string, unknown>;
             key?: components["schemas"]["Name"];
+            attachments?: components["schemas"]["NewAttachment"][];
         };
         MessageEdit: {
             text?: string;
@@ -3091,6 +3423,246 @@ export interface operations {
         requestBody?: never;
         responses: {
             200: components["responses"]["Events"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    putChunk: {
+        parameters: {
+            query?: {
+                /** @description With a server key: whom to act for. Without it, the key acts as the app. */
+                user?: components["parameters"]["user"];
+            };
+            header?: never;
+            path: {
+                /** @description The SHA-256 of the body, which has up to 4 MiB. */
+                hash: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            204: components["responses"]["Done"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    getFiles: {
+        parameters: {
+            query?: {
+                /** @description With a server key: whom to act for. Without it, the key acts as the app. */
+                user?: components["parameters"]["user"];
+                /** @description The most that a page holds. */
+                limit?: components["parameters"]["limit"];
+                /** @description A page's next. */
+                cursor?: components["parameters"]["cursor"];
+                /** @description A page's newer: gives what has arrived since. */
+                since?: components["parameters"]["since"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page, by last change. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Files"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    saveFile: {
+        parameters: {
+            query?: {
+                /** @description With a server key: whom to act for. Without it, the key acts as the app. */
+                user?: components["parameters"]["user"];
+            };
+            header?: {
+                /** @description A repeat within 24 hours gets the first answer. */
+                "Idempotency-Key"?: components["parameters"]["idempotencyKey"];
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewFile"];
+            };
+        };
+        responses: {
+            /** @description The latest version has this content already. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["File"];
+                };
+            };
+            /** @description The new version, or a conflict copy. */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["File"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    getFile: {
+        parameters: {
+            query?: {
+                /** @description With a server key: whom to act for. Without it, the key acts as the app. */
+                user?: components["parameters"]["user"];
+            };
+            header?: never;
+            path: {
+                /** @description The file's id. */
+                fileId: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The file. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["File"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    deleteFile: {
+        parameters: {
+            query?: {
+                /** @description With a server key: whom to act for. Without it, the key acts as the app. */
+                user?: components["parameters"]["user"];
+                /** @description It fails with 409 unless this is the latest version. */
+                base?: number;
+            };
+            header?: never;
+            path: {
+                /** @description The file's id. */
+                fileId: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: components["responses"]["Done"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    getVersions: {
+        parameters: {
+            query?: {
+                /** @description With a server key: whom to act for. Without it, the key acts as the app. */
+                user?: components["parameters"]["user"];
+                /** @description The most that a page holds. */
+                limit?: components["parameters"]["limit"];
+                /** @description A page's next. */
+                cursor?: components["parameters"]["cursor"];
+            };
+            header?: never;
+            path: {
+                /** @description The file's id. */
+                fileId: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Versions"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    deleteVersion: {
+        parameters: {
+            query?: {
+                /** @description With a server key: whom to act for. Without it, the key acts as the app. */
+                user?: components["parameters"]["user"];
+            };
+            header?: never;
+            path: {
+                /** @description The file's id. */
+                fileId: string;
+                /** @description Its number. */
+                version: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: components["responses"]["Done"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    getContent: {
+        parameters: {
+            query?: {
+                /** @description With a server key: whom to act for. Without it, the key acts as the app. */
+                user?: components["parameters"]["user"];
+                /** @description The latest, unless given. */
+                version?: number;
+                /** @description A picture's thumbnail instead. */
+                thumbnail?: boolean;
+            };
+            header?: never;
+            path: {
+                /** @description The file's id. */
+                fileId: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description All of it. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "*/*": string;
+                };
+            };
+            /** @description The range. */
+            206: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "*/*": string;
+                };
+            };
+            /** @description It has not changed. */
+            304: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
             default: components["responses"]["Problem"];
         };
     };
@@ -4418,6 +4990,145 @@ export interface operations {
         requestBody?: never;
         responses: {
             200: components["responses"]["Profiles"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    followLink: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The code, or the alias. */
+                code: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The target is in Location. */
+            302: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    getLinks: {
+        parameters: {
+            query?: {
+                /** @description With a server key: whom to act for. Without it, the key acts as the app. */
+                user?: components["parameters"]["user"];
+                /** @description The most that a page holds. */
+                limit?: components["parameters"]["limit"];
+                /** @description A page's next. */
+                cursor?: components["parameters"]["cursor"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Links"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    createLink: {
+        parameters: {
+            query?: {
+                /** @description With a server key: whom to act for. Without it, the key acts as the app. */
+                user?: components["parameters"]["user"];
+            };
+            header?: {
+                /** @description A repeat within 24 hours gets the first answer. */
+                "Idempotency-Key"?: components["parameters"]["idempotencyKey"];
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewLink"];
+            };
+        };
+        responses: {
+            /** @description The link. */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Link"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    getLink: {
+        parameters: {
+            query?: {
+                /** @description With a server key: whom to act for. Without it, the key acts as the app. */
+                user?: components["parameters"]["user"];
+            };
+            header?: never;
+            path: {
+                /** @description The code, or the alias. */
+                code: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The link. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Link"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    changeLink: {
+        parameters: {
+            query?: {
+                /** @description With a server key: whom to act for. Without it, the key acts as the app. */
+                user?: components["parameters"]["user"];
+            };
+            header?: never;
+            path: {
+                /** @description The code, or the alias. */
+                code: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["LinkChange"];
+            };
+        };
+        responses: {
+            /** @description The link. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Link"];
+                };
+            };
             default: components["responses"]["Problem"];
         };
     };

@@ -16,6 +16,7 @@ bool chunks_back_up(struct snapshots *snapshots, const struct store *store, cons
 bool chunks_check_restorable(const struct settings *settings, const char *folder,
                              struct error *error);
 
-/* From the backup of the installation `from`, into the store of `to`. */
+/* From the backup of the installation `from`, into the store of `to`. It counts what it cannot
+ * read. */
 bool chunks_restore(const struct settings *settings, const char *folder, int64_t from, int64_t to,
-                    struct error *error);
+                    int64_t *damaged, struct error *error);

@@ -1,18 +1,22 @@
-#include "feedctl/backup/chunks.h"
+#include "feedctl/files/chunks.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "feed/shard.h"
-#include "feedctl/backup/manifest.h"
 #include "feedctl/cli/terminal.h"
 #include "feedctl/files/inventory.h"
 #include "files/upload.h"
 
-static struct path files_in(const char *folder)
+struct place {
+    char text[PATH_MAX];
+};
+
+static struct place files_in(const char *folder)
 {
-    struct path path;
+    struct place path;
     snprintf(path.text, sizeof path.text, "%s/files", folder);
     return path;
 }
@@ -54,7 +58,7 @@ bool chunks_back_up(struct snapshots *snapshots, const struct store *store, cons
                     int64_t *damaged, struct error *error)
 {
     const struct cluster *cluster = store_cluster(store);
-    struct path files = files_in(folder);
+    struct place files = files_in(folder);
     struct copy copy = {store_settings(store), .to = depot_in_folder(files.text, cluster->id),
                         .damaged = damaged};
     if (copy.settings->files.store != NULL)
@@ -74,9 +78,9 @@ bool chunks_check_restorable(const struct settings *settings, const char *folder
 }
 
 bool chunks_restore(const struct settings *settings, const char *folder, int64_t from, int64_t to,
-                    struct error *error)
+                    int64_t *damaged, struct error *error)
 {
-    struct path files = files_in(folder);
+    struct place files = files_in(folder);
     if (access(files.text, F_OK) != 0)
         return true;
     struct depot backup = depot_in_folder(files.text, from);
@@ -89,9 +93,12 @@ bool chunks_restore(const struct settings *settings, const char *folder, int64_t
         list.size = 0;
         restored = depot_list(&backup, shard, &list, error);
         const struct chunk *chunks = (const void *)list.data;
-        for (size_t i = 0; restored && i < list.size / sizeof *chunks; i++)
-            restored = depot_read_whole(&backup, &chunks[i], &bytes, error) &&
-                       depot_write(&store, &chunks[i], bytes.data, error);
+        for (size_t i = 0; restored && i < list.size / sizeof *chunks; i++) {
+            if (depot_read_whole(&backup, &chunks[i], &bytes, &(struct error){0}))
+                restored = depot_write(&store, &chunks[i], bytes.data, error);
+            else
+                ++*damaged;
+        }
     }
     buf_fini(&list);
     buf_fini(&bytes);
