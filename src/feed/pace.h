@@ -11,6 +11,7 @@ enum {
     READS_WORTH_A_TRIP = 16, /* so many do not wait for that gap to end */
 
     WRITE_GAP_MS = 8,      /* between small commits of one statement */
+    MESSAGE_GAP_MS = 4,    /* the same for messages, which someone is waiting for */
     LIKE_GAP_MS = 80,      /* the same for likes, which are many, and which clients show at once */
     COMPLETE_GAP_MS = 100, /* only the settled point waits for a row to be deleted */
     CALLS_WORTH_A_COMMIT = 16,      /* so many do not wait for the first of these gaps to end */

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "base/clock.h"
 #include "base/map.h"
 #include "base/mem.h"
 #include "feed/scope.h"
@@ -22,6 +23,7 @@ enum {
     LIST_SIZE = 100,
     SIGNALLED_MAX = 64, /* further ones wait for a pass */
     RETRY_US = 500 * 1000,
+    GROUP_GAP_US = 100 * 1000,
 };
 
 struct stream {
@@ -32,6 +34,8 @@ struct stream {
     int64_t position;
     struct map sent; /* for each conversation with changes above the position, how far */
     struct numbers signalled;
+    struct numbers resting; /* busy groups, until one read is worth its cost */
+    int64_t rest_ends_us;
     bool reads_signalled; /* it takes turns with a pass, so that neither keeps the other waiting */
 
     bool has_begun;
@@ -50,16 +54,37 @@ struct stream {
     void *context;
 };
 
+static void add_signalled(struct stream *stream, int64_t conversation)
+{
+    struct numbers *signalled = &stream->signalled;
+    bool is_new = signalled->count < SIGNALLED_MAX;
+    for (size_t i = 0; is_new && i < signalled->count; i++)
+        is_new = signalled->items[i] != conversation;
+    if (is_new)
+        numbers_add(signalled, conversation);
+}
+
+/* Members rest for different times, so that they do not all read at once. */
+static void begin_rest(struct stream *stream, int64_t now_us)
+{
+    stream->rest_ends_us =
+        now_us + GROUP_GAP_US + (stream->request.user.number & INT64_MAX) % GROUP_GAP_US;
+}
+
 static void hear(void *context, const struct signal *signal)
 {
     struct stream *stream = context;
-    struct numbers *signalled = &stream->signalled;
-    bool is_new = signal->kind == SIGNAL_CHANGED && signalled->count < SIGNALLED_MAX;
-    for (size_t i = 0; is_new && i < signalled->count; i++)
-        is_new = signalled->items[i] != signal->subject;
-    if (!is_new)
+    if (signal->kind != SIGNAL_CHANGED)
         return;
-    numbers_add(signalled, signal->subject);
+    if (!is_pair(signal->subject)) {
+        int64_t now_us = clock_steady_us();
+        if (now_us < stream->rest_ends_us && stream->resting.count < SIGNALLED_MAX) {
+            numbers_insert(&stream->resting, signal->subject);
+            return;
+        }
+        begin_rest(stream, now_us);
+    }
+    add_signalled(stream, signal->subject);
     stream->request.wake(stream->request.context);
 }
 
@@ -106,6 +131,7 @@ static void close_stream(void *state)
     signals_unlisten(stream->service, &stream->listener);
     drop_sent(stream, INT64_MAX);
     numbers_fini(&stream->signalled);
+    numbers_fini(&stream->resting);
     numbers_fini(&stream->owed);
     free(stream);
 }
@@ -113,6 +139,11 @@ static void close_stream(void *state)
 static void notice(void *state, const struct change_summary *changes)
 {
     struct stream *stream = state;
+    if (stream->resting.count > 0 && stream->time->now_us >= stream->rest_ends_us) {
+        while (stream->resting.count > 0)
+            add_signalled(stream, stream->resting.items[--stream->resting.count]);
+        begin_rest(stream, stream->time->now_us);
+    }
     if (changes == NULL ||
         change_summary_has(changes, CHANGE_MESSAGES, stream->request.user.number)) {
         stream->passed_us =
@@ -197,7 +228,7 @@ static void on_changes(void *context, const struct error *error)
                 mem_copy(&changes->reached, sizeof changes->reached));
     }
     if (!changes->is_whole)
-        hear(stream, &(struct signal){SIGNAL_CHANGED, .subject = stream->conversation});
+        add_signalled(stream, stream->conversation);
     else if (error == NULL && !stream->reads_signalled && owed->count > 0)
         owed->count -= 2; /* even if a restore has left the inbox ahead of the conversation */
     end_batch(stream, error);

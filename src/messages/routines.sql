@@ -2,9 +2,14 @@
 
 -- name: messages_routines
 
-CREATE OR REPLACE FUNCTION packed(numbers int8[]) RETURNS bytea LANGUAGE sql IMMUTABLE AS $$
-    SELECT string_agg(int8send(number), '') FROM unnest(numbers) AS number
-$$;
+-- In SQL it could not be inlined, and would be planned anew in each statement.
+CREATE OR REPLACE FUNCTION packed(numbers int8[]) RETURNS bytea LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+    IF cardinality(numbers) = 2 THEN
+        RETURN int8send(numbers[1]) || int8send(numbers[2]);
+    END IF;
+    RETURN (SELECT string_agg(int8send(number), '') FROM unnest(numbers) AS number);
+END $$;
 
 CREATE OR REPLACE FUNCTION log_members(at_id int8, members int8[]) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
@@ -62,19 +67,23 @@ BEGIN
     )
     SELECT n, verdict, version, version, seq, packed(members) FROM sent
     UNION ALL SELECT n, verdict, NULL, NULL, known_seq, NULL FROM asked WHERE verdict <> :CHAT_DONE
-    UNION ALL SELECT NULL, NULL, NULL, NULL, NULL, NULL FROM (
-        SELECT log_members(first_id, ARRAY(
-                   SELECT unnest(members) FROM (SELECT DISTINCT ON (id) members FROM sent) AS changed))::text
-               || CASE WHEN is_heard(:ACT_MESSAGE_CREATED) THEN report_acts(ARRAY(
-                   SELECT new_act(shard_of(id), :ACT_MESSAGE_CREATED, author, other.member,
-                                  details => json_strip_nulls(json_build_object(
-                                      'conversation', id::text, 'seq', seq, 'author', sent.name, 'to', other.name))::text)
-                   FROM sent LEFT JOIN LATERAL (
-                       SELECT member, name FROM conversation_members
-                       WHERE id & :PAIR_BIT <> 0 AND (shard, conversation) = (shard_of(id), id) AND member <> author
-                       OFFSET 0) AS other ON true
-                   ORDER BY n))::text ELSE '' END OFFSET 0) AS told(nothing)
-    WHERE nothing IS NULL;
+    UNION ALL SELECT NULL, NULL, NULL, NULL, NULL, NULL
+    WHERE log_members(first_id, ARRAY(
+        SELECT unnest(members) FROM (SELECT DISTINCT ON (id) members FROM sent) AS changed)) IS NULL;
+
+    IF is_heard(:ACT_MESSAGE_CREATED) THEN
+        PERFORM report_acts(ARRAY(
+            SELECT new_act(shard, :ACT_MESSAGE_CREATED, author, other.member,
+                           details => json_strip_nulls(json_build_object(
+                               'conversation', id::text, 'seq', seq, 'author', author_name, 'to', other.name))::text)
+            FROM unnest(ids) WITH ORDINALITY AS q(id, n)
+            CROSS JOIN LATERAL (SELECT * FROM messages
+                                WHERE (conversation + 0, version) = (id, nth_id(first_id, n)) OFFSET 0) AS sent
+            LEFT JOIN LATERAL (SELECT member, name FROM conversation_members
+                               WHERE id & :PAIR_BIT <> 0 AND (shard, conversation) = (sent.shard, id) AND member <> author
+                               OFFSET 0) AS other ON true
+            ORDER BY n));
+    END IF;
 END $$;
 
 -- Records a change that its caller has made to `chat`. With `for_relay`, no request delivers it.
@@ -231,7 +240,7 @@ BEGIN
     INSERT INTO inbox_conversations AS known (shard, owner, conversation, changed, activity, partner)
     SELECT DISTINCT ON (1, 2, 3) shard_of(owner), owner, id, version, activity, nullif(partner, 0)
     FROM unnest(owners, ids, versions, activities, partners) AS q(owner, id, version, activity, partner)
-    WHERE NOT is_erased((SELECT state FROM users WHERE (shard, number) = (shard_of(owner), owner)))
+    WHERE (SELECT is_erased(state) FROM users WHERE (shard, number) = (shard_of(owner), owner)) IS NOT TRUE
     ORDER BY 1, 2, 3, 4 DESC
     ON CONFLICT (shard, owner, conversation) DO UPDATE
     SET changed = excluded.changed, activity = excluded.activity, partner = excluded.partner

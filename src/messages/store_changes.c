@@ -19,7 +19,7 @@ void chat_commit(struct store *store, const struct chat_change *change, struct c
                  done_fn *done, void *context)
 {
     static const struct batch_statement sending = {
-        {SQL_COMMIT_MESSAGES, STORE_WRITE, read_commit}, 4, 5, NO_GAP};
+        {SQL_COMMIT_MESSAGES, STORE_WRITE, read_commit}, 4, 5, MESSAGE_GAP_MS};
     static const struct batch_statement starting = {
         {SQL_START_CONVERSATIONS, STORE_WRITE, read_commit}, 3, 2, WRITE_GAP_MS};
     static const struct batch_statement changing = {
