@@ -93,7 +93,7 @@ bool file_type_check(const char *type, struct error *error)
 {
     size_t first = type != NULL ? strspn(type, TOKEN) : 0;
     const char *rest = first > 0 && type[first] == '/' ? type + first + 1 : "";
-    return (strspn(rest, TOKEN) > 0 && rest[strspn(rest, TOKEN " ;=\"")] == '\0' &&
+    return (first > 0 && strspn(rest, TOKEN) > 0 && rest[strspn(rest, TOKEN " ;=\"")] == '\0' &&
             strlen(type) <= FILE_TYPE_MAX) ||
            error_set(error, STATUS_INVALID, "type must be a media type, such as image/jpeg");
 }

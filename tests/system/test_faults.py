@@ -27,10 +27,10 @@ DEADLINE = 2  # below postgres.timeout, so that it is what ends a request to a f
 LATENESS = 3  # what a busy machine may add to it
 
 
-@pytest.fixture(params=["single", "clustered"])
+@pytest.fixture(params=["single", pytest.param("clustered", marks=pytest.mark.long)])
 def injector(tmp_path, request):
     clustered = request.param == "clustered"
-    is_long = request.node.get_closest_marker("long") is not None
+    is_long = "2000_faults" in request.node.name
     kinds = CLUSTER_KINDS if clustered else KINDS
     with contextlib.ExitStack() as cleanup, stack_in(tmp_path) as stack:
         clocks = Clocks(stack, *APIS, *WORKERS, *POSTGRES, *REDIS)

@@ -103,6 +103,7 @@ def test_apply_puts_the_bound_first_and_then_changes_nothing(new_stack):
     assert "no value has changed" in stack.feedctl(*options, "--max-delivery", "1ms").stdout
 
 
+@pytest.mark.long
 def test_samples_stand_for_the_whole(new_stack):
     stack = new_stack(pg=1)
     import_follows(stack, [(f"user{n}", f"user{(n + 1) % 50_000}") for n in range(50_000)])

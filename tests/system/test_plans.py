@@ -85,7 +85,7 @@ def reads_everything(scan, first_columns):
     return not narrowed and index not in SMALL_INDEXES | NEWEST_FIRST
 
 
-@pytest.mark.parametrize("earlier_uses", [0, 1])
+@pytest.mark.parametrize("earlier_uses", [0, pytest.param(1, marks=pytest.mark.long)])
 def test_no_statement_reads_a_whole_table_that_was_small_when_analyzed(new_stack, earlier_uses):
     stack = new_stack({"reactions.kinds": "heart", "events.types": "all", **PARTS})
     stack.without_fsync()

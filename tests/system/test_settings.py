@@ -46,12 +46,15 @@ COMMANDS = {
     "token": (["ann"], "auth.jwt_secrets auth.jwt_issuer auth.jwt_audience"),
     "import follows": (["-"], f"{STORE} redis nats limits.follows"),
     "import posts": (["-"], f"{STORE} redis nats"),
-    "import records": (["-"], f"{STORE} redis nats limits.follows limits.mutes limits.blocks"),
+    "import records": (
+        ["-"],
+        f"{STORE} files redis nats limits.follows limits.mutes limits.blocks",
+    ),
     "status": ([], f"{STORE} redis nats webhook.url"),
     "webhook replay": (["--from=now"], STORE),
     "drain": ([], f"{STORE} nats"),
     "explain": (["ann"], f"{STORE} {API}"),
-    "verify": (["--repair"], f"{STORE} {API} redis nats"),
+    "verify": (["--repair"], f"{STORE} {API} files redis nats"),
     "tune": (["--pages=100", "--posts=1", "--apply"], f"{STORE} redis nats cache.size"),
     "config set": (["timeline.idle=1d"], f"{STORE} redis nats"),
     "config rollback": ([], f"{STORE} redis nats"),
@@ -69,7 +72,7 @@ COMMANDS = {
     "restrictions": ([], STORE),
     "reset": (["--yes"], f"{STORE} nats admin.allow_reset"),
     "doctor": ([], None),
-    "backup": (["backup"], STORE),
+    "backup": (["backup"], f"{STORE} files"),
     "restore": (["backup", "--yes"], None),
 }
 INPUT = {
@@ -88,6 +91,7 @@ def variable(key):
     return "FEEDD_" + key.upper().replace(".", "_")
 
 
+@pytest.mark.long
 def test_each_command_is_stopped_by_the_settings_that_it_uses_and_no_others(new_stack, monkeypatch):
     listed = re.findall(r"^  ([a-z]+(?: [a-z]+)?) ", feedctl("--help").stdout, re.MULTILINE)
     assert set(listed) == set(COMMANDS)
