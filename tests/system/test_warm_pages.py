@@ -20,6 +20,7 @@ WITH = {"with": "liked,reposted"}
 PATIENT = {"api.timeout": "60s", "postgres.timeout": "60s"}
 # What a process sends whether or not anybody reads.
 UPKEEP = ["read_tick", "report_process", "raise_clock_of_server", "log_pending_changes"]
+UPKEEP += ["witness_time"]  # every ten seconds, whatever is read
 CONNECTING = [b"SELECT pg_backend_pid()", b"AS wanted(name, value)"]
 
 
