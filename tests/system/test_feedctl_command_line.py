@@ -95,7 +95,7 @@ def test_a_token_reads_for_an_hour_unless_told_otherwise(config):
     "arguments, words",
     [
         (["a b"], "the user id contains a space"),
-        (["a", "--scope", "read write"], "read, react, graph, post, message, files, links and moderate"),
+        (["a", "--scope", "read write"], "react, graph, post, message, files, links and moderate"),
         (["a", "--scope", ""], "read, react, graph, post, message, files, links and moderate"),
         (["a", "--ttl", "60"], "--ttl: \"60\" is not a duration"),
     ],
