@@ -301,7 +301,10 @@ def test_exports_rebuild_conversations_and_an_apps_table_becomes_some(stack, api
 
     lone = [{"type": "conversation", "id": "g", "group": True, "members": ["a", "b"]}]
     lone += [{"type": "message", "conversation": "g", "author": "a", "left": "cyril"}]
+    post = {"type": "post", "author": "a", "key": "k", "text": "among records with no date"}
+    lone = [post, post | {"key": "r", "reply_to_author": "a", "reply_to_key": "k"}, *lone]
     copy.feedctl("import", "records", "-", input="\n".join(map(json.dumps, lone)))
+    assert len(copy.api.page(None, "/users/a/posts")["posts"]) == 2
     copy.api.erase("cyril")
     copy.drain()
     assert not find_text(copy, "cyril")

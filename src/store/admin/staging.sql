@@ -57,7 +57,7 @@ SELECT :IMPORT_READERS AS stage, owner FROM staged_users WHERE follows > 0 LIMIT
 
 -- name: stage_records
 -- `digest` says which post a line is, and `links` what it names. A deleted key has only the first.
--- The record of a part has its time as its `serial`.
+-- The record of a part has its time as its `serial`, moved far below that of any post.
 SET work_mem = '64MB';
 CREATE TEMP TABLE staged_records (serial int8, line int8, pass int8, digest text, links text, record text);
 CREATE TEMP TABLE staged_ids (serial int8, author int8, key text, id int8, is_new int8);

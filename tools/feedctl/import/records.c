@@ -48,9 +48,9 @@ static bool stage_record(struct importer *importer, const struct reader_row *row
         digests[1] = record_links_digest(record);
     char *json = mem_check(json_dumps(row->fields, JSON_COMPACT));
     bool is_of_part = record->type == RECORD_OF_PART;
-    const int64_t numbers[] = {is_of_part ? record->created_ms : importer->lines, row->line,
-                               is_of_part ? PASS_OF_PARTS + record->of_part->pass
-                                          : (int)passes[record->type]};
+    const int64_t numbers[] = {
+        is_of_part ? record->created_ms + INT64_MIN / 2 : importer->lines, row->line,
+        is_of_part ? PASS_OF_PARTS + record->of_part->pass : (int)passes[record->type]};
     const char *const texts[] = {digests[0].hex, digests[1].hex, json};
     bool staged = staging_add(&importer->staging, numbers, ARRAY_SIZE(numbers), texts,
                               ARRAY_SIZE(texts), error);
