@@ -21,6 +21,7 @@ TABLES += ["source_posts", "entries", "tallies", "notices", "app_notifications"]
 NOT_THE_SERVERS = {"import_likes", "import_roles", "load_pulled", "move_reactions"}
 # These concern no account, and run only now and then.
 SWEEPS = {"find_expired_events", "raise_event_floor", "remove_events", "sweep_reports"}
+SWEEPS |= {"lease_codes", "load_link_counter"}
 # A step of an erasure passes over the index entries of the rows that earlier steps deleted.
 ERASURE = re.compile(r"\bwhose\b|DELETE FROM \w+ WHERE ctid|q\.comments")
 
