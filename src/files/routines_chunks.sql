@@ -14,20 +14,6 @@ BEGIN
     RETURN true;
 END $$;
 
--- Why a user cannot store anything, or NULL. `their_name` is NULL for feedd's own work.
-CREATE OR REPLACE FUNCTION owner_refusal(whose int8, their_name text) RETURNS int4 LANGUAGE plpgsql AS $$
-DECLARE
-    known users;
-BEGIN
-    PERFORM require_local(ARRAY[whose]);
-    IF their_name IS NULL THEN
-        SELECT * INTO known FROM users WHERE (shard, number) = (shard_of(whose), whose);
-    ELSE
-        known := know_user(whose, their_name);
-    END IF;
-    RETURN CASE WHEN is_erased(known.state) THEN :WRITE_ERASED WHEN known.name <> their_name THEN :WRITE_COLLISION END;
-END $$;
-
 CREATE OR REPLACE FUNCTION reserve_chunk(
     whose int8, its_size int8, quota int8, keep_ms int8, their_name text, its_hash bytea, its_head bytea,
     OUT outcome int4, OUT its_claim int8)

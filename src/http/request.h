@@ -33,12 +33,12 @@ static inline bool bytes_equal(struct bytes bytes, const char *text)
 enum header {
     HEADER_AUTHORIZATION,
     HEADER_IDEMPOTENCY_KEY,
-    HEADER_IF_NONE_MATCH,
-    HEADER_IF_RANGE,
     HEADER_LAST_EVENT_ID,
     HEADER_ORIGIN,
+    HEADER_REQUEST_ID, /* from here on they may be repeated, and the last one counts */
+    HEADER_IF_NONE_MATCH,
+    HEADER_IF_RANGE,
     HEADER_RANGE,
-    HEADER_REQUEST_ID,
     HEADER_COUNT,
 };
 

@@ -103,7 +103,7 @@ static bool read_headers(h2o_req_t *source, struct request *request, struct erro
             return error_set(error, STATUS_INVALID,
                              "Content-Encoding is not supported; send the body as it is");
         struct bytes *field = field_for(request, header->name);
-        if (field != NULL && field->data != NULL && field != &request->headers[HEADER_REQUEST_ID])
+        if (field != NULL && field->data != NULL && field < &request->headers[HEADER_REQUEST_ID])
             return error_set(error, STATUS_INVALID, "the header %.*s is given twice",
                              (int)header->name->len, header->name->base);
         if (field != NULL)

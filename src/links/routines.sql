@@ -24,14 +24,11 @@ CREATE OR REPLACE FUNCTION reserve_link(
     OUT outcome int4, OUT its_id int8, OUT its_code text)
 LANGUAGE plpgsql AS $$
 DECLARE
-    known users;
     earlier user_links;
 BEGIN
     its_id := take_ids(1);
     its_code := new_code;
-    PERFORM require_local(ARRAY[whose]);
-    known := know_user(whose, their_name);
-    outcome := CASE WHEN is_erased(known.state) THEN :WRITE_ERASED WHEN known.name <> their_name THEN :WRITE_COLLISION END;
+    outcome := owner_refusal(whose, their_name);
     SELECT * INTO earlier FROM user_links WHERE retry_key = key AND owner - 0 = whose;
     IF outcome IS NOT NULL OR FOUND THEN
         SELECT coalesce(outcome, CASE earlier.fingerprint WHEN digest THEN :WRITE_NEEDLESS ELSE :LINK_KEY_REUSED END),

@@ -255,11 +255,9 @@ CREATE OR REPLACE FUNCTION change_message_settings(
 LANGUAGE plpgsql AS $$
 DECLARE
     today int8 := (take_ids(1) >> :ID_TIME_SHIFT) / 86400000;
-    known users;
     own message_settings;
 BEGIN
-    PERFORM require_local(ARRAY[whose]);
-    known := CASE WHEN their_name IS NOT NULL THEN know_user(whose, their_name) END;
+    outcome := owner_refusal(whose, their_name);
     SELECT * INTO own FROM message_settings WHERE (shard, owner) = (shard_of(whose), whose);
     own.spent := cost + CASE own.day WHEN today THEN own.spent ELSE 0 END;
     is_open_to := coalesce(CASE WHEN imports > 0 THEN own.open_to END, nullif(new_open_to, :OPENNESS_UNCHANGED),
@@ -267,8 +265,7 @@ BEGIN
     shows := coalesce(CASE WHEN imports > 0 THEN own.shows_presence END,
                       nullif(new_presence, :CHOICE_UNCHANGED) = :CHOICE_YES, own.shows_presence);
     outcome := CASE
-        WHEN is_erased((SELECT state FROM users WHERE (shard, number) = (shard_of(whose), whose))) THEN :WRITE_ERASED
-        WHEN known.name <> their_name THEN :WRITE_COLLISION
+        WHEN outcome IS NOT NULL THEN outcome
         WHEN cost > 0 AND own.spent > quota THEN :WRITE_OVER_LIMIT ELSE :WRITE_COMMITTED END;
     INSERT INTO message_settings (shard, owner, open_to, shows_presence, day, spent)
     SELECT shard_of(whose), whose, is_open_to, shows, today, own.spent WHERE outcome = :WRITE_COMMITTED

@@ -142,6 +142,11 @@ def test_ranges_and_validators(api, user):
     assert fetch(api, upload(api, user(), "empty")["url"]).content == b""
 
 
+def test_a_repeated_validator_is_no_mistake(api, user):
+    headers = [("If-None-Match", '"a"'), ("If-None-Match", '"b"')]
+    expect(api.request("GET", "/feed", user(), headers=headers), 200)
+
+
 @pytest.mark.parametrize("type", ["text/html", "IMAGE/SVG+XML", "a/javascript", "application/pdf"])
 def test_nothing_can_run_as_a_page(api, user, type):
     headers = fetch(api, upload(api, user(), "a", b"<script>", type=type)["url"]).headers

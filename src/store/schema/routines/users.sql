@@ -112,3 +112,17 @@ BEGIN
     END IF;
     RETURN known;
 END $$;
+
+-- Why a user cannot store anything, or NULL. `their_name` is NULL for feedd's own work.
+CREATE OR REPLACE FUNCTION owner_refusal(whose int8, their_name text) RETURNS int4 LANGUAGE plpgsql AS $$
+DECLARE
+    known users;
+BEGIN
+    PERFORM require_local(ARRAY[whose]);
+    IF their_name IS NULL THEN
+        SELECT * INTO known FROM users WHERE (shard, number) = (shard_of(whose), whose);
+    ELSE
+        known := know_user(whose, their_name);
+    END IF;
+    RETURN CASE WHEN is_erased(known.state) THEN :WRITE_ERASED WHEN known.name <> their_name THEN :WRITE_COLLISION END;
+END $$;
