@@ -10,8 +10,11 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "base/status.h"
+
 struct buf;
 struct settings;
+struct store;
 
 struct part {
     const char *name;
@@ -27,6 +30,9 @@ struct part {
 
     /* Adds its gauges to /metrics. */
     void (*write_metrics)(struct buf *out);
+
+    /* Mends what a restore of the servers to different moments has torn, from one server's rows. */
+    void (*repair)(struct store *store, int node, done_fn *done, void *context);
 
     const struct route *routes;               /* http/route.h */
     const char *openapi;                      /* JSON: the paths and components of those routes */

@@ -29,6 +29,7 @@ enum act_kind {
     ACT_JOIN_REQUEST_CREATED = 19,
     ACT_RULING = 20, /* see feed/ruling.h */
     ACT_MESSAGE_CREATED = 21,
+    ACT_SUSPENSION_CHANGED = 22, /* it has begun or ended, even by an import */
     ACT_KINDS,
 };
 

@@ -17,6 +17,8 @@
 #include "messages/store_conversations.h"
 #include "service/write/post_field.h"
 
+#define NEEDS_CONTENT "a message needs text or data, or attachments"
+
 static step_fn load_roster, load_stances, spend, attach, commit, deliver, answer;
 static step_fn *const steps[] = {load_roster, load_stances, spend,  attach,
                                  commit,      deliver,      answer, NULL};
@@ -156,6 +158,8 @@ static const struct error *refusal_of(struct operation *op)
     case CHAT_FULL:
         return error_format(error, STATUS_LIMIT, "a conversation has at most %d members",
                             MEMBERS_MAX);
+    case CHAT_EMPTIED:
+        return error_format(error, STATUS_INVALID, NEEDS_CONTENT);
     case CHAT_ERASED:
         return error_format(error, STATUS_GONE, "the other member is erased");
     case CHAT_KEY_KNOWN:
@@ -244,8 +248,7 @@ static bool read_new_message(const struct request *request, json_t *object, stru
     }
     op->attachments = json_array_size(attachments) > 0 ? json_incref(attachments) : NULL;
     return (content->text != NULL && content->text[0] != '\0') || content->data != NULL ||
-           op->attachments != NULL ||
-           error_set(error, STATUS_INVALID, "a message needs text or data, or attachments");
+           op->attachments != NULL || error_set(error, STATUS_INVALID, NEEDS_CONTENT);
 }
 
 static bool read_body(const struct request *request, json_t *object, struct operation *op,

@@ -32,7 +32,7 @@ struct stream {
     const struct stream_time *time;
     struct signal_listener listener;
     int64_t position;
-    struct map sent; /* for each conversation with changes above the position, how far */
+    struct map sent; /* a reading_place for each conversation that is not at the position */
     struct numbers signalled;
     struct numbers resting; /* busy groups, until one read is worth its cost */
     int64_t rest_ends_us;
@@ -116,7 +116,8 @@ static void drop_sent(struct stream *stream, int64_t through)
     struct map kept = {0};
     for (size_t i = 0; i < stream->sent.slot_count; i++) {
         struct map_slot slot = stream->sent.slots[i];
-        if (slot.value != NULL && *(int64_t *)slot.value > through)
+        const struct reading_place *place = slot.value;
+        if (place != NULL && (place->known > through || (place->begun != 0 && through < INT64_MAX)))
             map_set(&kept, slot.key, slot.value);
         else
             free(slot.value);
@@ -168,17 +169,17 @@ static bool has_work(const void *state)
            (stream->signalled.count > 0 || stream->is_passing || pass_is_due(stream));
 }
 
-static int64_t sent_of(const struct stream *stream, int64_t conversation)
+static struct reading_place sent_of(const struct stream *stream, int64_t conversation)
 {
-    const int64_t *version = map_get(&stream->sent, conversation);
-    return version != NULL ? *version : stream->position;
+    const struct reading_place *place = map_get(&stream->sent, conversation);
+    return place != NULL ? *place : (struct reading_place){stream->position, 0};
 }
 
 static void end_pass_if_whole(struct stream *stream)
 {
     struct numbers *owed = &stream->owed;
     while (owed->count > 0 &&
-           sent_of(stream, owed->items[owed->count - 2]) >= owed->items[owed->count - 1])
+           sent_of(stream, owed->items[owed->count - 2]).known >= owed->items[owed->count - 1])
         owed->count -= 2;
     if (!stream->is_passing || owed->count > 0 || stream->unlisted >= 0)
         return;
@@ -222,7 +223,7 @@ static void on_changes(void *context, const struct error *error)
         buf_printf(&json, "{\"id\":\"%" PRId64 "\"}", stream->conversation);
         stream_send(&stream->request, "conversation", &json);
     }
-    if (changes->reached > sent_of(stream, stream->conversation)) {
+    if (error == NULL) {
         free(map_get(&stream->sent, stream->conversation));
         map_set(&stream->sent, stream->conversation,
                 mem_copy(&changes->reached, sizeof changes->reached));

@@ -7,6 +7,8 @@
 #include "messages/presence.h"
 #include "messages/presence_events.h"
 #include "messages/records.h"
+#include "messages/renew.h"
+#include "messages/repair.h"
 #include "messages/schema.h"
 #include "messages/show_message.h"
 #include "openapi.json.h"
@@ -42,6 +44,7 @@ static const struct event_source *const events[] = {&life_source, &message_sourc
 const struct part messages_part = {
     .name = "messages",
     .is_on = is_on,
+    .repair = repair_inboxes,
     .routes = messages_routes,
     .openapi = JSON_OPENAPI,
     .schema = &messages_schema,
@@ -50,6 +53,7 @@ const struct part messages_part = {
     .exports = message_exports,
     .user_fields = message_user_fields,
     .erasures = erasures,
+    .chores = message_chores,
     .records = message_records,
     .reportables = message_reportables,
     .holders = message_holders,

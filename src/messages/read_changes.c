@@ -20,7 +20,7 @@ struct place {
     int64_t since;
     int64_t newer;
     int64_t conversation; /* the first that is not finished; 0 at the end */
-    int64_t version;      /* that has been reached in it */
+    int64_t version;      /* that has been reached in it, or 0 */
 };
 
 static step_fn list, load, keep;
@@ -62,12 +62,13 @@ static void load(void *context)
     struct place *place = &op->place;
     int64_t next = 2 * op->at < op->changed.count ? op->changed.items[2 * op->at] : 0;
     if (next != place->conversation)
-        *place = (struct place){place->since, place->newer, next, place->since};
+        *place = (struct place){place->since, place->newer, next, 0};
     op->changes.sink.take = take;
     if (next == 0 || op->room == 0 || op->at == CONVERSATIONS_IN_A_PAGE)
         steps_finish(&op->steps);
     else
-        conversation_changes_load(op->service->store, next, op->reader, place->version, op->room,
+        conversation_changes_load(op->service->store, next, op->reader,
+                                  (struct reading_place){place->since, place->version}, op->room,
                                   &op->changes, AWAIT(&op->steps));
 }
 
@@ -80,7 +81,7 @@ static void keep(void *context)
     free(receipts);
     if (op->changes.is_described)
         buf_printf(&op->described, ",\"%" PRId64 "\"", op->place.conversation);
-    op->place.version = op->changes.reached;
+    op->place.version = op->changes.reached.begun;
     if (op->changes.is_whole) {
         op->at++;
         steps_jump(&op->steps, load);
@@ -124,8 +125,7 @@ static bool read_place(const struct request *request, struct place *place, struc
         if (!request_walk(request, &walk, error))
             return false;
         int64_t settled = view_read(request->service->process->view).settled;
-        *place = (struct place){walk.window.after, MAX(settled, walk.window.after), 0,
-                                walk.window.after};
+        *place = (struct place){walk.window.after, MAX(settled, walk.window.after), 0, 0};
         return true;
     }
     struct numbers numbers = {0};

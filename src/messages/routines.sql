@@ -99,12 +99,20 @@ BEGIN
     PERFORM log_members(chat.version, told);
 END $$;
 
+-- The same for a run of versions. A row takes the first, so that the settled point waits for them all.
+CREATE OR REPLACE FUNCTION save_versions(chat conversations, first_id int8) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO outbox (id, kind, actor, subject, due_at) VALUES (first_id, :OUTBOX_CONVERSATION, 0, chat.id, now());
+    PERFORM save_conversation(chat, chat.members, for_relay => true);
+END $$;
+
 CREATE OR REPLACE FUNCTION admit_member(chat conversations, who int8, their_name text, from_seq int8)
 RETURNS int8[] LANGUAGE plpgsql AS $$
 BEGIN
     INSERT INTO conversation_members AS known (shard, conversation, member, first_joined, name, spans)
     VALUES (chat.shard, chat.id, who, chat.version, their_name, int8multirange(int8range(from_seq, NULL)))
-    ON CONFLICT (shard, conversation, member) DO UPDATE SET left_at = NULL, spans = known.spans + excluded.spans;
+    ON CONFLICT (shard, conversation, member) DO UPDATE
+    SET left_at = NULL, rejoined = chat.version, spans = known.spans + excluded.spans;
     RETURN chat.members || who;
 END $$;
 
@@ -148,6 +156,8 @@ BEGIN
         RETURN CASE WHEN deletes THEN :CHAT_NEEDLESS ELSE :CHAT_NO_MESSAGE END;
     ELSIF old.subject IS NOT NULL OR editor NOT IN (0, old.author) THEN
         RETURN :CHAT_NOT_OWN;
+    ELSIF new_text = '' AND num_nonnulls(new_data, old.data, old.attachments) = 0 THEN
+        RETURN :CHAT_EMPTIED;
     ELSIF deletes THEN
         UPDATE messages SET version = chat.version, author_name = NULL, text = NULL, data = NULL, attachments = NULL
         WHERE (shard, conversation, seq) = (chat.shard, chat.id, at_seq);
@@ -271,6 +281,71 @@ BEGIN
     SELECT shard_of(whose), whose, is_open_to, shows, today, own.spent WHERE outcome = :WRITE_COMMITTED
     ON CONFLICT (shard, owner) DO UPDATE
     SET (open_to, shows_presence, day, spent) = (is_open_to, shows, today, own.spent);
+END $$;
+
+-- Suspensions. -----------------------------------------------------------------------------------
+
+-- It waits a second, by when every process knows of the change, and shows the messages anew.
+CREATE OR REPLACE FUNCTION queue_renewals(acts act[]) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO pending_renewals (shard, author, since, due_at)
+    SELECT shard, actor, since, clock_timestamp() + interval '1 second' FROM unnest(acts) AS done
+    WHERE EXISTS (SELECT FROM inbox_conversations WHERE (shard, owner) = (done.shard, actor) OFFSET 0)
+    ON CONFLICT (shard, author) DO UPDATE
+    SET (since, conversation, seq, due_at) = (excluded.since, 0, 0, excluded.due_at);
+END $$;
+
+-- Gives new versions to the writer's among the next messages. Returns the last seq that it has looked
+-- at, or NULL at the end.
+CREATE OR REPLACE FUNCTION renew_messages(wanted int8, writer int8, after_seq int8) RETURNS int8
+LANGUAGE plpgsql AS $$
+DECLARE
+    first_id int8 := take_ids(201);
+    chat conversations;
+    own int8[];
+    reached int8;
+BEGIN
+    PERFORM require_local(ARRAY[wanted]);
+    SELECT * INTO chat FROM conversations WHERE (shard, id) = (shard_of(wanted), wanted);
+    SELECT array_agg(seq ORDER BY seq) FILTER (WHERE author = writer AND author_name IS NOT NULL),
+           CASE WHEN count(*) = 200 THEN max(seq) END INTO own, reached
+    FROM (SELECT * FROM messages WHERE (shard, conversation) = (chat.shard, wanted) AND seq > after_seq
+          ORDER BY seq LIMIT 200) AS next;
+    IF own IS NOT NULL THEN
+        UPDATE messages SET version = nth_id(first_id, array_position(own, seq))
+        WHERE (shard, conversation) = (chat.shard, wanted) AND seq = ANY (own);
+        chat.version := nth_id(first_id, 201);
+        PERFORM save_versions(chat, first_id);
+    END IF;
+    RETURN reached;
+END $$;
+
+CREATE OR REPLACE FUNCTION advance_renewal(whose int8, began int8, in_chat int8, reached int8) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM require_users(ARRAY[whose]);
+    IF in_chat = 0 THEN
+        DELETE FROM pending_renewals WHERE (shard, author, since) = (shard_of(whose), whose, began);
+    ELSE
+        UPDATE pending_renewals SET conversation = in_chat + (reached = 0)::int4, seq = reached
+        WHERE (shard, author, since) = (shard_of(whose), whose, began) AND conversation <= in_chat;
+    END IF;
+END $$;
+
+-- Restores. --------------------------------------------------------------------------------------
+
+CREATE OR REPLACE FUNCTION touch_conversations(after int8) RETURNS bytea LANGUAGE plpgsql AS $$
+DECLARE
+    at_id int8 := take_ids(1);
+    touched int8[] := ARRAY(SELECT id FROM conversations
+                            WHERE (shard, id) > (shard_of(after), after) AND shard NOT IN (TABLE foreign_shards)
+                            ORDER BY shard, id LIMIT 50);
+    wanted int8;
+BEGIN
+    FOREACH wanted IN ARRAY touched LOOP
+        UPDATE conversations SET version = at_id WHERE (shard, id) = (shard_of(wanted), wanted);
+    END LOOP;
+    RETURN packed(touched);
 END $$;
 
 -- Imports. ---------------------------------------------------------------------------------------
@@ -416,9 +491,7 @@ BEGIN
             chat.data := CASE WHEN chat.members <> '{}' THEN chat.data END;
             chat.described := chat.version;
         END IF;
-        -- The row takes the first id, so that the settled point waits for all of them.
-        INSERT INTO outbox (id, kind, actor, subject, due_at) VALUES (first_id, :OUTBOX_CONVERSATION, 0, chat.id, now());
-        PERFORM save_conversation(chat, chat.members, for_relay => true);
+        PERFORM save_versions(chat, first_id);
     END LOOP;
     RETURN had_any;
 END $$;

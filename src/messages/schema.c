@@ -1,5 +1,7 @@
 #include "messages/schema.h"
 
+#include "base/settings.h"
+#include "feed/act.h"
 #include "routines.sql.h"
 #include "schema.sql.h"
 
@@ -14,7 +16,15 @@ static const struct sharded_table tables[] = {
     {.name = "messages"},
     {.name = "inbox_conversations", .erased_by = "owner"},
     {.name = "message_settings", .erased_by = "owner"},
+    {.name = "pending_renewals", .erased_by = "author", .queued_at = "since"},
     {0},
 };
 
-const struct schema messages_schema = {migrations, tables, SQL_MESSAGES_ROUTINES, NULL};
+static int64_t heard_kinds(const struct settings *settings)
+{
+    return settings->messages.enabled ? act_bit(ACT_SUSPENSION_CHANGED) : 0;
+}
+
+static const struct act_listener listener = {"queue_renewals", .kinds = heard_kinds};
+
+const struct schema messages_schema = {migrations, tables, SQL_MESSAGES_ROUTINES, &listener};

@@ -21,7 +21,8 @@ CREATE TABLE conversations (
 CREATE TABLE conversation_members (
     conversation int8 NOT NULL,
     member       int8 NOT NULL,
-    first_joined int8 NOT NULL, -- these three are versions
+    first_joined int8 NOT NULL, -- these four are versions
+    rejoined     int8 NOT NULL DEFAULT 0,
     left_at      int8,
     marked_at    int8 NOT NULL DEFAULT 0,
     delivered    int8 NOT NULL DEFAULT 0,
@@ -57,7 +58,7 @@ CREATE TABLE messages (
 CREATE INDEX messages_changed ON messages ((conversation + 0), version);
 CREATE UNIQUE INDEX messages_by_key ON messages (key, (conversation * 1), author) WHERE key IS NOT NULL;
 
--- These two are in the shard of a user.
+-- These three are in the shard of a user.
 CREATE TABLE inbox_conversations (
     owner        int8 NOT NULL,
     conversation int8 NOT NULL,
@@ -78,4 +79,15 @@ CREATE TABLE message_settings (
     shard          int2 NOT NULL,
     shows_presence bool,
     PRIMARY KEY (shard, owner)
+);
+
+-- See renew.h.
+CREATE TABLE pending_renewals (
+    author       int8 NOT NULL,
+    since        int8 NOT NULL,
+    conversation int8 NOT NULL DEFAULT 0, -- these two say how far it has come
+    seq          int8 NOT NULL DEFAULT 0,
+    due_at       timestamptz NOT NULL,
+    shard        int2 NOT NULL,
+    PRIMARY KEY (shard, author)
 );

@@ -29,6 +29,7 @@ enum chat_outcome {
     CHAT_FULL = 10,
     CHAT_ERASED = 11,
     CHAT_REFUSED = 12,
+    CHAT_EMPTIED = 13, /* an edit would leave nothing */
 };
 
 struct chat_change {

@@ -1,6 +1,7 @@
 #include "messages/store_conversations.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/mem.h"
 #include "store/pg/batch.h"
@@ -111,23 +112,26 @@ static void read_changes(struct lio_pg_row *row, void *result)
 {
     struct conversation_changes *changes = result;
     pass_message(row, &changes->sink);
-    changes->reached = lio_pg_next_int(row);
+    int64_t version = lio_pg_next_int(row);
     changes->is_whole = lio_pg_next_bool(row);
+    if (changes->is_whole)
+        changes->reached = (struct reading_place){MAX(version, changes->reached.known), 0};
+    else
+        changes->reached.begun = version;
     changes->is_described = lio_pg_next_bool(row);
     keep_first(row, &changes->receipts);
 }
 
 void conversation_changes_load(struct store *store, int64_t conversation, int64_t reader,
-                               int64_t since, size_t limit, struct conversation_changes *changes,
-                               done_fn *done, void *context)
+                               struct reading_place from, size_t limit,
+                               struct conversation_changes *changes, done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_LOAD_CONVERSATION_CHANGES, STORE_LOOKUP, read_changes}, 4, 0, NO_GAP};
-    *changes = (struct conversation_changes){changes->sink, since, .is_whole = true};
-    batch_call_for_user(
-        store, &statement,
-        &(struct batch_arguments){.numbers = {conversation, reader, since, (int64_t)limit}},
-        changes, done, context);
+        {SQL_LOAD_CONVERSATION_CHANGES, STORE_LOOKUP, read_changes}, 5, 0, NO_GAP};
+    *changes = (struct conversation_changes){changes->sink, from, .is_whole = true};
+    struct batch_arguments arguments = {
+        .numbers = {conversation, reader, from.known, from.begun, (int64_t)limit}};
+    batch_call_for_user(store, &statement, &arguments, changes, done, context);
 }
 
 static void read_name(struct lio_pg_row *row, void *name)

@@ -44,9 +44,15 @@ void messages_load(struct store *store, int64_t conversation, int64_t reader, in
                    bool is_forward, size_t limit, struct message_list *list, done_fn *done,
                    void *context);
 
+/* How much of a conversation a reader has. Both are versions. */
+struct reading_place {
+    int64_t known; /* all up to here */
+    int64_t begun; /* how far an unfinished read of the rest has come, or 0 */
+};
+
 struct conversation_changes {
     struct message_sink sink; /* by version */
-    int64_t reached;          /* the version up to which all has been given */
+    struct reading_place reached;
     bool is_whole;
     bool is_described; /* anew; this and the receipts come only with the last of the messages */
     char *receipts;    /* a JSON object on each line */
@@ -54,8 +60,8 @@ struct conversation_changes {
 
 /* For one who has left, there is only their leaving. */
 void conversation_changes_load(struct store *store, int64_t conversation, int64_t reader,
-                               int64_t since, size_t limit, struct conversation_changes *changes,
-                               done_fn *done, void *context);
+                               struct reading_place from, size_t limit,
+                               struct conversation_changes *changes, done_fn *done, void *context);
 
 /* If so, it sets the writer's name. */
 void pair_has_written(struct store *store, int64_t writer, int64_t other,

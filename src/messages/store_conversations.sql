@@ -51,7 +51,8 @@ LEFT JOIN LATERAL (SELECT * FROM messages
 ORDER BY ordinal, step * place
 
 -- name: load_conversation_changes
--- The limit comes before the filter, so a long absence costs no more than a page.
+-- The limit comes before the filter, so a long absence costs no more than a page. One who has come
+-- back may have been told to drop the conversation, and so gets it from its start.
 SELECT ordinal, q.id, m.seq, m.version, m.author, m.author_name, m.created_ms, m.edited_ms, m.key, m.text, m.data, m.attachments, m.subject, m.has_left,
        reached, is_whole, coalesce(own.left_at, described) > since AND coalesce(own.left_at, described) <= reached,
        CASE WHEN own.left_at IS NULL AND m.n = 1 IS NOT FALSE THEN (
@@ -60,11 +61,12 @@ SELECT ordinal, q.id, m.seq, m.version, m.author, m.author_name, m.created_ms, m
            FROM conversation_members
            WHERE (shard, conversation) = (chat.shard, chat.id) AND marked_at > since AND marked_at <= reached
              AND left_at IS NULL) END
-FROM unnest($1, $2, $3, $4) WITH ORDINALITY AS q(id, reader, since, most, ordinal)
+FROM unnest($1, $2, $3, $4, $5) WITH ORDINALITY AS q(id, reader, known, begun, most, ordinal)
 CROSS JOIN LATERAL (SELECT shard, id, version, described FROM conversations
                     WHERE (shard, id) = (shard_of(q.id), q.id) OFFSET 0) AS chat
 CROSS JOIN LATERAL (SELECT * FROM conversation_members
                     WHERE (shard, conversation, member) = (chat.shard, chat.id, reader) OFFSET 0) AS own
+CROSS JOIN LATERAL (SELECT greatest(begun, CASE WHEN known >= own.rejoined THEN known END)) AS start(since)
 CROSS JOIN LATERAL (
     SELECT count(*) < most, max(version), array_agg(stored ORDER BY version) FILTER (WHERE own.spans @> seq) FROM (
         SELECT stored, version, seq FROM messages AS stored

@@ -28,11 +28,16 @@ SELECT ordinal, (
 FROM unnest($1, $2, $3, $4) WITH ORDINALITY AS q(who, activity, conversation, most, ordinal)
 
 -- name: list_changed_conversations
+-- Most lists are short, and come from the index of changes. Sorting that for each further page would
+-- take quadratic time, so those go on by the primary key.
 SELECT ordinal, (
     SELECT string_agg(int8send(conversation) || int8send(changed), '')
-    FROM (SELECT * FROM inbox_conversations
-          WHERE owner * 1 = who AND changed > since AND conversation + 0 >= first
-          ORDER BY conversation + 0 LIMIT most) AS changed)
+    FROM ((SELECT conversation, changed FROM inbox_conversations
+           WHERE first = 0 AND owner * 1 = who AND changed > since ORDER BY conversation + 0 LIMIT most)
+          UNION ALL
+          (SELECT conversation, changed FROM inbox_conversations
+           WHERE first > 0 AND (shard, owner) = (shard_of(who), who) AND conversation >= first AND changed > since
+           ORDER BY conversation LIMIT most)) AS listed)
 FROM unnest($1, $2, $3, $4) WITH ORDINALITY AS q(who, since, first, most, ordinal)
 
 -- name: find_next_conversation

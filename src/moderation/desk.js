@@ -36,6 +36,7 @@ function postItem(post, kind = "") {
 
 const hiding = (post, method) => [method, `post/${post}/hidden`];
 const suspension = (user, method) => [method, `users/${escaped(user)}/suspended`];
+const deletion = ({conversation, seq}) => ["DELETE", `conversations/${conversation}/messages/${seq}`, {reason: undefined}];
 const closing = (item, state) => ["PATCH", `reports/${item.id}`, {state}];
 
 /** Each act has its key, its name, its requests, and those that undo it. */
@@ -47,6 +48,7 @@ function actsOn({item, post, user}) {
     post && (!post.hidden || post.held)
       && ["h", "Hide", [hiding(post.id, "PUT"), ...close("resolved")], [...(post.held ? [] : [restore]), ...reopen]],
     post?.hidden && ["a", post.held ? "Release" : "Show", [hiding(post.id, "DELETE")], [restore]],
+    item?.message && ["X", "Delete the message for good", [deletion(item.message), ...close("resolved")], []],
     ["s", "Suspend", [suspension(user, "PUT"), ...close("resolved")], [suspension(user, "DELETE"), ...reopen]],
     item?.state === "open" && ["r", "Resolve", close("resolved"), reopen],
     item?.state === "open" && ["d", "Dismiss", close("dismissed"), reopen],

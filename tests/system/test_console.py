@@ -8,6 +8,7 @@ from selenium.webdriver import ActionChains, Keys
 
 from harness import eventually, expect, invalid, problem, run
 from harness.browser import chromium, set_viewport
+from harness.messages import history_of, send, start
 from harness.moderation import actions, queue, report
 from harness.receiver import SECRETS, Receiver
 from harness.routes import ROUTES
@@ -252,3 +253,19 @@ def test_a_moderator_works_the_queue_and_looks_into_a_user_by_keyboard(new_stack
         page.wait_for("#queue-note", "Release")
         assert "hidden" not in api.show("ann", held)
         assert not any(page.texts("main .problem")) and browser.get_log("browser") == []
+
+
+def test_a_reported_message_can_be_deleted(new_stack):
+    stack = new_stack({"messages.enabled": "true"}, pg=1, workers=0)
+    chat = start(stack.api, "ann", "bob")
+    send(stack.api, "ann", chat, "rude")
+    report(stack.api, "bob", message={"conversation": chat, "seq": 1})
+    with chromium() as browser:
+        page = Page(browser)
+        browser.get(f"{stack.env['FEEDD_ADMIN_URL']}/moderation")
+        page.tab_to("#key")
+        page.press(stack.env["FEEDD_KEY"], Keys.ENTER)
+        page.wait_for(".chosen .acts", "Delete the message")
+        page.press("X")
+        page.wait_for("#queue-note", "Delete")
+    assert history_of(stack.api, "bob", chat)[0]["deleted"] and queue(stack.api) == []

@@ -109,4 +109,4 @@ def test_the_promises_hold_through_a_fault_of_each_kind(injector):
 def test_the_promises_hold_through_2000_faults(injector):
     """Full disks are among them only for root."""
     seed = int(os.environ.get("FAULT_SEED", random.randrange(10**6)))
-    run_schedule(injector, seed, checks=200, faults_each=10)
+    run_schedule(injector, seed, checks=40, faults_each=50)

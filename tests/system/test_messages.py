@@ -107,13 +107,34 @@ def test_joining_and_leaving_decide_what_a_member_reads(stack, api, user):
         stack.drain()
         assert inbox(api, di) == [] and "away" not in api.export(di)
         api.put(cy, f"{members}/{di}")
-        assert stream.next_of("message").data["joined"] == di
+        again = [stream.next_of("message").data for _ in range(4)]
     seen = [(2, "joined"), (3, "during"), (4, "left"), (6, "joined")]
-    assert outline(history_of(api, di, chat, limit=1)) == seen
+    assert outline(history_of(api, di, chat, limit=1)) == outline(again) == seen
     not_found(api.request("DELETE", f"/conversations/{chat}/messages/5", di))
     api.remove(ann, f"{members}/{ann}")
     assert api.page(bob, f"/conversations/{chat}")["owner"] in (bob, cy)
     invalid(api.request("PUT", f"/conversations/{start(api, ann, bob)}/members/{cy}", ann), "pair")
+
+
+def test_a_suspension_and_its_end_reach_streams_and_cursors(stack, api, other_api, user):
+    ann, bob = user("ann"), user("bob")
+    chats, device = [start(api, ann, bob), start(api, bob, ann, user())], Device(bob)
+    path = f"/conversations/{chats[1]}/messages"
+    for _ in range(200):  # as many as one step looks at
+        send(api, bob, chats[1])
+    sent = [send(api, ann, chat) for chat in chats]
+    invalid(api.request("PATCH", f"{path}/201", ann, json={"text": ""}), "needs text")
+    hidden = [{"conversation": m["conversation"], "seq": m["seq"], "hidden": True} for m in sent]
+    stack.drain()
+    with Listener(other_api, bob, **ALSO) as stream:
+        for state, expected in ("suspended", hidden), ("active", sent):
+            device.catch_up(api, limit=100)
+            api.set_user(ann, state=state)
+            heard = [stream.next_of("message").data for _ in chats]
+            assert sorted(heard, key=lambda message: message["seq"]) == expected
+            stack.drain()
+            device.catch_up(api)
+            assert [device.history(chat)[-1] for chat in chats] == expected
 
 
 def test_a_group_has_at_most_256_members_and_each_gets_it(stack, api, user):

@@ -98,8 +98,7 @@ class Model:
     def check(self, user, hidden=None):
         self.stack.drain()
         api, device = self.chance.choice(self.stack.apis), self.devices[user]
-        if not hidden:
-            device.catch_up(api)
+        device.catch_up(api)
         listed = inbox(api, user)
         assert [each["id"] for each in listed] == [
             id for id in self.latest if user in self.chats[id].members
@@ -117,8 +116,7 @@ class Model:
             assert each["unread"] == sum(map(bool, unread))
             assert each["last_message"] == (found[-1] if found else None)
             assert set(each["members"]) == chat.members
-            rejoined = sum(m.get("left") == user for m in found)
-            assert hidden or rejoined or device.history(each["id"]) == found
+            assert device.history(each["id"]) == found
 
 
 @pytest.mark.parametrize("steps", [250, pytest.param(5000, marks=pytest.mark.long)])

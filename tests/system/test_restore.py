@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from harness import eventually, expect, run
+from harness.messages import Device, history_of, inbox, send, start
 from harness.stack import PG_BIN
 
 NAMES = [f"user{n}" for n in range(16)]
@@ -66,15 +67,25 @@ def assert_consistent(stack):
     return {id for ids in own.values() for id in ids}
 
 
+def assert_inboxes_are_whole(api, chats):
+    members = {chat: api.page(None, f"/conversations/{chat}")["members"] for chat in chats}
+    for name in NAMES:
+        own, device = {chat for chat in chats if name in members[chat]}, Device(name)
+        device.catch_up(api)
+        assert {each["id"] for each in inbox(api, name)} == own
+        assert all(device.history(chat) == history_of(api, name, chat) for chat in own)
+
+
 @pytest.mark.parametrize(
     "earlier, later, method, stopped",
     [("pg0", "pg1", "dump", ["api0", "worker0"]), ("pg1", "pg0", "base backup", [])],
 )
 def test_servers_from_different_moments_are_mended(new_stack, earlier, later, method, stopped):
-    stack = new_stack().without_fsync()
+    stack = new_stack({"messages.enabled": "true"}).without_fsync()
     api = stack.api
     kept, doomed = act(api, "kept", 1), act(api, "doomed", 2)
     unliked = [post(api, name, "unliked") for name in NAMES]
+    groups = {name: start(api, name, NAMES[n - 1], NAMES[n - 2]) for n, name in enumerate(NAMES)}
     stack.drain()
     backups = {earlier: back_up(stack, earlier, method)}
 
@@ -82,6 +93,8 @@ def test_servers_from_different_moments_are_mended(new_stack, earlier, later, me
     for number, name in enumerate(NAMES):
         api.delete(name, doomed[number])
         api.like(name, unliked[number - 5])
+        send(api, name, groups[name])
+        api.remove(name, f"/conversations/{groups[name]}/members/{name}")
         (api.block if number % 2 else api.unfollow)(name, NAMES[number - 2])
     stack.drain()
     backups[later] = back_up(stack, later, method)
@@ -101,6 +114,7 @@ def test_servers_from_different_moments_are_mended(new_stack, earlier, later, me
     stack.drain()
 
     shown = assert_consistent(stack)
+    assert_inboxes_are_whole(api, groups.values())
     assert set(kept + unliked) <= shown and not set(lost) & shown
     for id in set(between + doomed + lost) - shown:
         expect(api.get(f"/post/{id}"), 404)

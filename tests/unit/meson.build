@@ -10,6 +10,7 @@ suites = {
   'http': [http, ['compression', 'frame_budget', 'target']],
   'threads': [declare_dependency(link_with: parts['threads'], dependencies: feed), ['tree_walk']],
   'links': [declare_dependency(link_with: parts['links'], dependencies: feed), ['codes']],
+  'messages': [declare_dependency(link_with: parts['messages'], dependencies: feed), ['ids']],
   'notifications': [
     declare_dependency(link_with: parts['notifications'], dependencies: feed),
     ['groups'],

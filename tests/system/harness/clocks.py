@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from .stack import ENVIRONMENT, Stack
+from .stack import ENVIRONMENT, Stack, run
 
 REREAD_SECONDS = 1
 
@@ -20,14 +20,16 @@ class Clocks:
         self._folder = Path(tempfile.mkdtemp(prefix="feedd-clocks-"))
         self._folder.chmod(0o755)  # PostgreSQL may run as another user
         [library] = Path("/usr/lib").glob("*/faketime")
+        is_sanitized = "jemalloc" not in run("ldd", stack.build / "src/app/feedd").stdout
         for name in names:
             self._write(name, 0)
             # PostgreSQL reads the time in signal handlers, where a mutex would deadlock.
             preload = library / ("libfaketime.so.1" if "pg" in name else "libfaketimeMT.so.1")
+            has_jemalloc = "redis" in name or ("pg" not in name and not is_sanitized)
             stack.set_environment(
                 name,
-                # Redis's own allocator reads the time while libfaketime is allocating.
-                LD_PRELOAD=f"{preload}:libc.so.6" if "redis" in name else preload,
+                # jemalloc reads the time while libfaketime is allocating.
+                LD_PRELOAD=f"{preload}:libc.so.6" if has_jemalloc else preload,
                 FAKETIME_TIMESTAMP_FILE=self._folder / name,
                 FAKETIME_CACHE_DURATION=REREAD_SECONDS,
                 FAKETIME_DONT_FAKE_MONOTONIC=1,

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "base/part.h"
 #include "feedctl/backup/restriction_list.h"
 #include "feedctl/cli/commands.h"
 #include "feedctl/cli/ctl.h"
@@ -51,6 +52,12 @@ static bool repair_all(struct ops *ops, int64_t repaired[CROSSCHECKS], struct er
         for (int shard = 0; shard < SHARD_COUNT; shard++) {
             terminal_progress("step %d of %d, shard %d", check + 1, CROSSCHECKS, shard);
             if (!repair_shard(ops->store, (enum crosscheck)check, shard, &repaired[check], error))
+                return false;
+        }
+    }
+    PARTS_FOREACH (part) {
+        STORE_FOREACH_NODE (node, ops->store) {
+            if (part->repair != NULL && !WAIT_FOR(ops->loop, error, part->repair, ops->store, node))
                 return false;
         }
     }

@@ -81,6 +81,8 @@ BEGIN
                 INSERT INTO pending_recounts VALUES (account.number, first_id, account.shard)
                 ON CONFLICT DO NOTHING;
                 PERFORM recount_user(account.number);
+                PERFORM report_act(new_act(account.shard, :ACT_SUSPENSION_CHANGED, account.number, since => first_id))
+                WHERE new_state IS DISTINCT FROM was.state;
             END IF;
         END IF;
         RETURN NEXT;
