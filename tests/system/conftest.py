@@ -17,11 +17,18 @@ from harness.tokens import KEY_SETTINGS
 from lib import reaper
 
 
+def place_in_run(item):
+    """A lasting stack costs CPU even when idle, so its tests come last. They are also the quickest,
+    which lets the test processes end together."""
+    return "shared_stack" in item.fixturenames, "social_stack" in item.fixturenames
+
+
 @pytest.hookimpl(tryfirst=True)  # before -m and -k choose
 def pytest_collection_modifyitems(items):
     for item in items:
         if "shared_stack" in item.fixturenames and "new_stack" not in item.fixturenames:
             item.add_marker("shared_stack")
+    items.sort(key=place_in_run)
 
 
 @pytest.fixture(scope="session", autouse=True)

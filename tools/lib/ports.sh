@@ -29,12 +29,11 @@ choose_port() {
     touch "$file"
     exec 8<"$claims"
     flock 8
-    find "$claims" -xtype l -delete
     port=$(random_port)
-    while [[ -L $claims/$port ]] || port_is_taken "$port"; do
+    while [[ -e $claims/$port ]] || port_is_taken "$port"; do
         port=$(random_port)
     done
-    ln -s "$file" "$claims/$port"
+    ln -sf "$file" "$claims/$port"
     exec 8<&-
     echo "$port" >"$file"
 }

@@ -69,7 +69,7 @@ end_process() {
             kill_family "$pid"
         else
             # First, since a SIGCONT can hang LeakSanitizer while it stops a process that exits.
-            signal_family CONT "$pid"
+            if [[ $name == pg* ]]; then signal_family CONT "$pid"; else kill -CONT "$pid" || true; fi
             kill "-$signal" "$pid" || process_ended "$pid" || die "cannot signal $name"
             if ! wait_until 30 process_ended "$pid"; then
                 say "$name did not stop in 30 seconds; killing it"
