@@ -13,9 +13,10 @@ enum {
     WRITE_GAP_MS = 8,      /* between small commits of one statement */
     MESSAGE_GAP_MS = 4,    /* the same for messages, which someone is waiting for */
     LIKE_GAP_MS = 80,      /* the same for likes, which are many, and which clients show at once */
-    COMPLETE_GAP_MS = 100, /* only the settled point waits for a row to be deleted */
-    CALLS_WORTH_A_COMMIT = 16,      /* so many do not wait for the first of these gaps to end */
-    CALLS_WORTH_A_LATE_COMMIT = 32, /* nor so many for the other two */
+    INBOX_GAP_MS = 40,     /* only the settled point waits for most writes to inboxes */
+    COMPLETE_GAP_MS = 100, /* or for a row to be deleted */
+    CALLS_WORTH_A_COMMIT = 16,      /* so many do not wait for the first two of these gaps to end */
+    CALLS_WORTH_A_LATE_COMMIT = 32, /* nor so many likes; the last two gather a full batch */
 
     /* Each message starts a round of fan-out, or a tick in every API. */
     SEND_GAP_MS = 45,

@@ -27,7 +27,7 @@ static int64_t partner_among(const struct numbers *members, int64_t conversation
     return is_pair(conversation) && members->count == 2 ? members->items[1 - index] : 0;
 }
 
-/* To all, from what is stored. ----------------------------------------------------------------- */
+/* From what is stored. ------------------------------------------------------------------------- */
 
 static step_fn load_roster, write_inboxes;
 static step_fn *const steps[] = {load_roster, write_inboxes, NULL};
@@ -37,6 +37,7 @@ struct operation {
     struct store *store;
     int64_t conversation;
     int64_t since;
+    int64_t only; /* that member, or 0 for all */
     struct roster roster;
     done_fn *done;
     void *context;
@@ -56,12 +57,14 @@ static void write_inboxes(void *context)
         struct inbox_entry entry = {roster->members.items[i], op->conversation, roster->version,
                                     roster->activity,
                                     partner_among(&roster->members, op->conversation, i)};
-        inbox_deliver(op->store, &entry, true, AWAIT(&op->steps));
+        if (op->only == 0 || op->only == entry.owner)
+            inbox_deliver(op->store, &entry, op->only != 0 ? INBOX_AWAITED : INBOX_IN_BULK,
+                          AWAIT(&op->steps));
     }
     for (size_t i = 0; i < roster->leavers.count; i += 2) {
         struct inbox_entry entry = {roster->leavers.items[i], op->conversation,
                                     .version = roster->leavers.items[i + 1]};
-        inbox_deliver(op->store, &entry, true, AWAIT(&op->steps));
+        inbox_deliver(op->store, &entry, INBOX_IN_BULK, AWAIT(&op->steps));
     }
 }
 
@@ -80,6 +83,18 @@ void deliver_to_all(struct store *store, int64_t conversation, int64_t since, do
     *op = (struct operation){.store = store,
                              .conversation = conversation,
                              .since = since,
+                             .done = done,
+                             .context = context};
+    steps_run(&op->steps, steps, end, op);
+}
+
+void deliver_to_member(struct store *store, int64_t conversation, int64_t member, done_fn *done,
+                       void *context)
+{
+    struct operation *op = mem_new(sizeof *op);
+    *op = (struct operation){.store = store,
+                             .conversation = conversation,
+                             .only = member,
                              .done = done,
                              .context = context};
     steps_run(&op->steps, steps, end, op);
@@ -201,6 +216,11 @@ static void on_inboxes(void *context, const struct error *error)
     free(delivery);
 }
 
+static bool changes_members(enum chat_action action)
+{
+    return action == CHAT_START || action == CHAT_ADD || action == CHAT_REMOVE;
+}
+
 void deliver_change(struct service *service, const struct chat_change *change,
                     const struct chat_commit *commit, done_fn *done, void *context)
 {
@@ -219,19 +239,21 @@ void deliver_change(struct service *service, const struct chat_change *change,
                                       .context = context};
     join_init(&delivery->inboxes, on_inboxes, delivery);
     join_add(&delivery->inboxes);
-    bool has_own = false;
+    bool is_awaited = false;
     for (size_t i = 0; i < members->count; i++) {
         bool has_left =
             change->action == CHAT_REMOVE && members->items[i] == change->subject.number;
         struct inbox_entry entry = {members->items[i], conversation, commit->version,
                                     has_left ? 0 : commit->activity,
                                     partner_among(members, conversation, i)};
-        has_own |= entry.owner == change->actor.number;
-        if (entry.owner == change->actor.number)
-            inbox_deliver(service->store, &entry, false, on_own_inbox, delivery);
-        else if (is_pair(conversation))
-            inbox_deliver(service->store, &entry, false, join_done, join_add(&delivery->inboxes));
+        if (entry.owner == change->actor.number && changes_members(change->action)) {
+            is_awaited = true;
+            inbox_deliver(service->store, &entry, INBOX_AWAITED, on_own_inbox, delivery);
+        } else if (!needs_round) {
+            inbox_deliver(service->store, &entry, INBOX_GATHERED, join_done,
+                          join_add(&delivery->inboxes));
+        }
     }
-    if (!has_own)
+    if (!is_awaited)
         on_own_inbox(delivery, NULL);
 }

@@ -7,13 +7,15 @@
 #include <sys/param.h>
 
 #include "base/mem.h"
+#include "messages/deliver.h"
 #include "messages/handlers.h"
 #include "messages/show_message.h"
 #include "messages/store_conversations.h"
 #include "service/read/people.h"
 
-static step_fn list, load, load_profiles, render_page, render_one;
-static step_fn *const page_steps[] = {list, load, load_profiles, render_page, NULL};
+static step_fn find_own, deliver_own, list, load, load_profiles, render_page, render_one;
+static step_fn *const page_steps[] = {find_own,      deliver_own, list, load,
+                                      load_profiles, render_page, NULL};
 static step_fn *const one_steps[] = {load, load_profiles, render_one, NULL};
 
 struct shown {
@@ -31,6 +33,8 @@ struct operation {
     struct list_position before;
     size_t limit;
     struct walk walk;
+    struct numbers undelivered;
+    struct error ignored;
     struct numbers entries; /* as inbox_list_latest() gives them */
     struct shown *shown;
     size_t count;
@@ -40,10 +44,28 @@ struct operation {
     void *context;
 };
 
-static void list(void *context)
+/* A message is answered before any inbox has it, but its author must find it at the top of theirs.
+ */
+static void find_own(void *context)
 {
     struct operation *op = context;
     op->walk.newer = view_read(op->service->process->view).settled;
+    steps_tolerate(&op->steps, &op->ignored); /* a server that is down may have none of theirs */
+    conversations_list_undelivered(op->service->store, op->reader, op->walk.newer, &op->undelivered,
+                                   AWAIT(&op->steps));
+}
+
+static void deliver_own(void *context)
+{
+    struct operation *op = context;
+    for (size_t i = 0; i < op->undelivered.count; i++)
+        deliver_to_member(op->service->store, op->undelivered.items[i], op->reader,
+                          AWAIT(&op->steps));
+}
+
+static void list(void *context)
+{
+    struct operation *op = context;
     inbox_list_latest(op->service->store, op->reader, op->before, op->limit + 1, &op->entries,
                       AWAIT(&op->steps));
 }
@@ -142,6 +164,7 @@ static void end(void *context, const struct error *error)
         buf_fini(&op->shown[i].last_message);
     }
     free(op->shown);
+    numbers_fini(&op->undelivered);
     numbers_fini(&op->entries);
     buf_fini(&op->profiles);
     op->done(op->context, error);

@@ -63,7 +63,7 @@ BEGIN
             AS latest(id, seq, version, authors)
         WHERE chat.shard = ANY (ARRAY[shard_of(latest.id)]) AND chat.id = latest.id
     ), queued AS (
-        INSERT INTO outbox (id, kind, actor, subject) SELECT version, :OUTBOX_CONVERSATION, 0, id FROM sent
+        INSERT INTO outbox (id, kind, actor, subject) SELECT version, :OUTBOX_CONVERSATION, author, id FROM sent
     )
     SELECT n, verdict, version, version, seq, packed(members) FROM sent
     UNION ALL SELECT n, verdict, NULL, NULL, known_seq, NULL FROM asked WHERE verdict <> :CHAT_DONE

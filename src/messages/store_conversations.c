@@ -62,6 +62,16 @@ void roster_fini(struct roster *roster)
     numbers_fini(&roster->leavers);
 }
 
+void conversations_list_undelivered(struct store *store, int64_t author, int64_t settled,
+                                    struct numbers *conversations, done_fn *done, void *context)
+{
+    static const struct batch_statement statement = {
+        {SQL_LIST_UNDELIVERED, STORE_LOOKUP, rows_read_numbers}, 2, 0, NO_GAP};
+    batch_call_everywhere(store, &statement,
+                          &(struct batch_arguments){.numbers = {author, settled}},
+                          rows_clear_numbers, conversations, done, context);
+}
+
 static void read_conversation(struct lio_pg_row *row, void *result)
 {
     struct conversation *conversation = result;

@@ -22,6 +22,10 @@ void roster_load(struct store *store, int64_t conversation, int64_t since, struc
                  done_fn *done, void *context);
 void roster_fini(struct roster *roster);
 
+/* The conversations with a message by that author which some inbox may still lack. */
+void conversations_list_undelivered(struct store *store, int64_t author, int64_t settled,
+                                    struct numbers *conversations, done_fn *done, void *context);
+
 struct conversation {
     struct message_sink last; /* gets the last message, if the reader has one */
     char *fields;             /* a JSON object; NULL unless the reader belongs */

@@ -109,3 +109,13 @@ CROSS JOIN LATERAL (
             AND seq < coalesce(upper(own.spans), last_seq + 1)
           ORDER BY seq LIMIT 200) AS next) AS found(last, rows)
 LEFT JOIN LATERAL (SELECT *, ordinality AS n FROM unnest(found.rows) WITH ORDINALITY) AS m ON true
+
+-- name: list_undelivered
+-- The outbox has no index for this, but little is above the settled point. Only in a backlog does
+-- the limit matter.
+SELECT ordinal::int8, string_agg(DISTINCT int8send(subject), '')
+FROM (SELECT actor, subject FROM (SELECT actor, subject, kind FROM outbox WHERE id > (SELECT min(id) FROM unnest($2) AS id)
+                                  ORDER BY id DESC LIMIT 5000) AS latest
+      WHERE kind = :OUTBOX_CONVERSATION AND actor = ANY ($1) OFFSET 0) AS sent,
+LATERAL unnest(array_positions($1, actor)) AS ordinal
+GROUP BY ordinal

@@ -61,17 +61,18 @@ void settings_commit(struct store *store, struct settings_change *change, done_f
     batch_call_for_user(store, &statement, &arguments, change, done, context);
 }
 
-void inbox_deliver(struct store *store, const struct inbox_entry *entry, bool in_bulk,
+void inbox_deliver(struct store *store, const struct inbox_entry *entry, enum inbox_urgency urgency,
                    done_fn *done, void *context)
 {
     static const struct batch_statement statements[] = {
-        {{SQL_DELIVER_TO_INBOXES, STORE_WRITE, NULL}, 5, 0, NO_GAP},
-        {{SQL_DELIVER_TO_INBOXES, STORE_SCAN, NULL}, 5, 0, NO_GAP},
+        [INBOX_AWAITED] = {{SQL_DELIVER_TO_INBOXES, STORE_WRITE, NULL}, 5, 0, NO_GAP},
+        [INBOX_GATHERED] = {{SQL_DELIVER_TO_INBOXES, STORE_WRITE, NULL}, 5, 0, INBOX_GAP_MS},
+        [INBOX_IN_BULK] = {{SQL_DELIVER_TO_INBOXES, STORE_SCAN, NULL}, 5, 0, NO_GAP},
     };
     struct batch_arguments arguments = {.numbers = {entry->owner, entry->conversation,
                                                     entry->version, entry->activity,
                                                     entry->partner}};
-    batch_call_for_user(store, &statements[in_bulk], &arguments, NULL, done, context);
+    batch_call_for_user(store, &statements[urgency], &arguments, NULL, done, context);
 }
 
 void inbox_list_latest(struct store *store, int64_t owner, struct list_position before,

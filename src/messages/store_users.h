@@ -42,8 +42,14 @@ struct inbox_entry {
     int64_t partner;
 };
 
-/* Those in bulk have a queue of their own, so that no request waits behind them. */
-void inbox_deliver(struct store *store, const struct inbox_entry *entry, bool in_bulk,
+/* Each has a queue of its own, so that no request waits behind the others. */
+enum inbox_urgency {
+    INBOX_AWAITED,
+    INBOX_GATHERED,
+    INBOX_IN_BULK,
+};
+
+void inbox_deliver(struct store *store, const struct inbox_entry *entry, enum inbox_urgency urgency,
                    done_fn *done, void *context);
 
 /* Adds conversation, activity, partner ..., latest first. */

@@ -109,6 +109,21 @@ def test_an_api_dies_at_each_point(new_stack):
         assert [found for found, *_ in bell(stack, scenes[point].ann)] == [type, "follow"]
 
 
+def test_a_message_tops_its_authors_inbox_before_it_is_delivered(new_stack):
+    stack = new_stack({"messages.enabled": "true"}, api=0, workers=0)
+    allow_crashes(stack, "api0")
+    api, other = stack.up(api=2, workers=0).apis
+    older, newer = [start(api, "ann", *others) for others in (["bob"], ["bob", "cy"])]
+    stack.drain()
+    trap = Trap(stack, "api0", "message.committed")
+    with pytest.raises(httpx.TransportError):
+        send(api, "ann", older)
+    assert not trap.disarm()
+    assert [each["id"] for each in inbox(other, "bob")] == [newer, older]
+    assert [each["id"] for each in inbox(other, "ann")] == [older, newer]
+    stack.start("api0")
+
+
 def test_a_worker_dies_at_each_point(new_stack):
     """Without NATS all goes through the relay, and so passes every point."""
     stack = new_stack(pg=1)

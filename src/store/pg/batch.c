@@ -87,22 +87,30 @@ static void finish(struct queue *queue, const struct caller *caller, const struc
     caller->done(caller->context, error);
 }
 
+static size_t batch_capacity(const struct queue *queue)
+{
+    return queue->statement->statement.lane == STORE_LOOKUP ? BATCH_LOOKUPS_MAX : BATCH_CALLS_MAX;
+}
+
+/* No request waits for a write that has a long gap and no result. */
+static size_t calls_worth_sending(const struct queue *queue)
+{
+    if (queue->statement->gap_ms <= WRITE_GAP_MS)
+        return CALLS_WORTH_A_COMMIT;
+    return queue->statement->statement.read != NULL ? CALLS_WORTH_A_LATE_COMMIT
+                                                    : batch_capacity(queue);
+}
+
 static void send_soon(struct queue *queue)
 {
     if (queue->sent != NULL || queue->unsent_count == 0)
         return;
-    size_t enough =
-        queue->statement->gap_ms > WRITE_GAP_MS ? CALLS_WORTH_A_LATE_COMMIT : CALLS_WORTH_A_COMMIT;
-    if (queue->unsent_count > 1 || STAILQ_FIRST(&queue->unsent)->count >= enough ||
+    if (queue->unsent_count > 1 ||
+        STAILQ_FIRST(&queue->unsent)->count >= calls_worth_sending(queue) ||
         !pacer_should_wait(&queue->pacer, clock_steady_us()))
         lio_throttle_hurry(&queue->sending);
     else
         lio_throttle_ask(&queue->sending);
-}
-
-static size_t batch_capacity(const struct queue *queue)
-{
-    return queue->statement->statement.lane == STORE_LOOKUP ? BATCH_LOOKUPS_MAX : BATCH_CALLS_MAX;
 }
 
 /* Most batches stay small, so their callers are not zeroed. */
