@@ -41,8 +41,8 @@ struct words live_value_format(const struct setting *setting, const json_t *valu
 {
     struct words words;
     struct quantity_text number = quantity_format(setting->range.kind, json_integer_value(value));
-    snprintf(words.text, sizeof words.text, "%s",
-             json_is_string(value) ? json_string_value(value) : number.text);
+    const char *text = json_is_string(value) ? json_string_value(value) : number.text;
+    snprintf(words.text, sizeof words.text, "%s", text[0] != '\0' ? text : "\"\"");
     return words;
 }
 

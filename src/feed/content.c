@@ -192,7 +192,8 @@ bool draft_settle(struct draft *draft, struct error *error)
     if (!post_name_is_given(&draft->repost_of))
         return has_text || content->data != NULL ||
                error_set(error, STATUS_INVALID,
-                         "a post needs text or data, or repost_of; empty text counts as none");
+                         "a post needs text or data, or else poll, attachments or repost_of; "
+                         "empty text counts as none");
     if (has_text || (content->data != NULL && strcmp(content->data, "{}") != 0))
         return true;
     free(content->text);

@@ -56,8 +56,8 @@ ORDER BY ordinal, step * place
 SELECT ordinal, q.id, m.seq, m.version, m.author, m.author_name, m.created_ms, m.edited_ms, m.key, m.text, m.data, m.attachments, m.subject, m.has_left,
        reached, is_whole, coalesce(own.left_at, described) > since AND coalesce(own.left_at, described) <= reached,
        CASE WHEN own.left_at IS NULL AND m.n = 1 IS NOT FALSE THEN (
-           SELECT string_agg(json_build_object('conversation', q.id::text, 'user', name, 'delivered', delivered,
-                                               'read', read)::text, E'\n')
+           SELECT string_agg(json_strip_nulls(json_build_object(
+                      'conversation', q.id::text, 'user', name, 'delivered', delivered, 'read', read))::text, E'\n')
            FROM conversation_members
            WHERE (shard, conversation) = (chat.shard, chat.id) AND marked_at > since AND marked_at <= reached
              AND left_at IS NULL) END

@@ -12,6 +12,7 @@ import pytest
 from harness import ROOT, eventually, run
 from harness.browser import chromium
 from harness.receiver import SECRETS, library_folder
+from harness.stack import PARTS
 
 
 def examples(language, page="integration"):
@@ -19,9 +20,11 @@ def examples(language, page="integration"):
     return "\n".join(re.findall(rf"^```{language}\n(.*?)^```", guide, re.MULTILINE | re.DOTALL))
 
 
-@pytest.mark.parametrize("page", ["integration", "apps", "moderation"])
-def test_the_shell_examples_print_what_their_comments_say(new_stack, page):
-    stack, script = new_stack(), examples("sh", page)
+@pytest.mark.parametrize(
+    "pages", [["integration"], ["apps"], ["moderation", "messages"]], ids=" ".join
+)
+def test_the_shell_examples_print_what_their_comments_say(new_stack, pages):
+    stack, script = new_stack(PARTS), "\n".join(examples("sh", page) for page in pages)
     env = {**stack.env, "no_proxy": "*"}
     printed = run("bash", "-euo", "pipefail", "-c", script, env=env).stdout
     expected = re.findall(r"# → (.*)", script)
