@@ -5,12 +5,36 @@
 #include "feedctl/import/source.h"
 #include "fuzz.h"
 
-static bool on_entry(void *context, const struct file_entry *entry, struct error *error)
+struct reading {
+    struct reader reader;
+    struct source *source;
+    int64_t number;
+    char *text;
+    bool has_ended;
+};
+
+static bool next_line(void *context, struct line *line, struct error *error)
+{
+    struct reading *reading = context;
+    reading->has_ended = !source_next(reading->source, line, error);
+    if (reading->has_ended)
+        return false;
+    reading->number += !line->is_rest;
+    assert(line->number == reading->number && line->text[line->size] == '\0');
+    /* An exact copy, so that reading past the line's end shows. */
+    free(reading->text);
+    line->text = reading->text = mem_copy(line->text, line->size);
+    return true;
+}
+
+static bool on_entry(void *context, const struct file_entry *entry, struct error *failure)
 {
     static const uint8_t hash_key[USER_HASH_KEY_SIZE];
-    struct reader **reader = context;
+    struct reading *reading = context;
+    struct error *error = &(struct error){0};
     struct reader_row row;
-    if (!reader_map(*reader, entry, &row, error)) {
+    (void)failure;
+    if (!reader_map(&reading->reader, entry, &row, error)) {
         assert_refusal(error);
         return true;
     }
@@ -45,29 +69,22 @@ static void on_note(int64_t line, const char *text)
 
 static void read_file(const char *path, const char *encoding, const struct row_type *type)
 {
-    struct error failure = {0};
-    struct error error;
-    struct dialect dialect = {.type = type};
-    struct source *source = mem_check(source_open(path, encoding, &failure));
-    struct reader *reader =
-        reader_new(&dialect, (struct entry_sink){on_entry, on_bad_line, on_note, &reader});
-    bool going = true;
-    struct line line;
-    for (int64_t number = 0; source_next(source, &line, &failure);) {
-        number += !line.is_rest;
-        assert(line.number == number);
-        /* An exact copy, so that reading past the line's end shows. */
-        char *text = memcpy(mem_new(line.size), line.text, line.size);
-        line.text = text;
-        going = going && reader_add(reader, &line, &error);
-        free(text);
-    }
-    if (failure.status != STATUS_OK)
-        assert_refusal(&failure);
-    if (!going || !reader_end(reader, &error))
+    struct error error = {0};
+    struct reading reading = {.reader = {{.type = type}, .columns = json_object()},
+                              .source = mem_check(source_open(path, encoding, &error))};
+    struct file_io io = {next_line, on_entry, on_bad_line, on_note, &reading};
+    if (!reader_run(&reading.reader, &io, &error))
         assert_refusal(&error);
-    reader_free(reader);
-    source_close(source);
+
+    /* The lines below a refusal are checked too. */
+    error.status = STATUS_OK;
+    for (struct line line; !reading.has_ended && next_line(&reading, &line, &error);)
+        continue;
+    if (error.status != STATUS_OK)
+        assert_refusal(&error);
+    json_decref(reading.reader.columns);
+    free(reading.text);
+    source_close(reading.source);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -14,8 +14,10 @@
 #include "feedctl/import/reader.h"
 
 static struct dialect dialect = {.type = &edge_type};
-static struct reader *reader;
+static struct reader reader;
 static struct buf *notes;
+static const char *unread;
+static struct line last_line;
 
 static bool on_bad_line(void *transcript, int64_t line, const struct error *cause,
                         struct error *error);
@@ -56,7 +58,7 @@ static bool on_entry(void *transcript, const struct file_entry *entry, struct er
 {
     struct reader_row row;
     struct error cause;
-    if (!reader_map(reader, entry, &row, &cause))
+    if (!reader_map(&reader, entry, &row, &cause))
         return on_bad_line(transcript, entry->line, &cause, error);
     take_row(transcript, &row, error);
     json_decref(row.fields);
@@ -69,22 +71,32 @@ static void on_note(int64_t line, const char *text)
     buf_printf(notes, "(%jd) ", (intmax_t)line);
 }
 
+static bool next_line(void *transcript, struct line *line, struct error *error)
+{
+    (void)transcript, (void)error;
+    size_t size = strcspn(unread, "\n");
+    if (*unread == '\0')
+        return false;
+    free((char *)last_line.text);
+    *line = last_line =
+        (struct line){last_line.number + 1, mem_copy(unread, size), size, false, "\n"};
+    unread += size + (unread[size] == '\n');
+    return true;
+}
+
 static struct buf transcribe(const char *file)
 {
     struct buf transcript = {0};
     buf_add_string(&transcript, "");
     notes = &transcript;
-    reader = reader_new(&dialect, (struct entry_sink){on_entry, on_bad_line, on_note, &transcript});
+    unread = file;
+    last_line.number = 0;
+    reader = (struct reader){dialect, .columns = json_object()};
+    struct file_io io = {next_line, on_entry, on_bad_line, on_note, &transcript};
     struct error error;
-    bool going = true;
-    for (int64_t number = 1; going && *file != '\0'; number++) {
-        size_t size = strcspn(file, "\n");
-        going = reader_add(reader, &(struct line){number, file, size, false, "\n"}, &error);
-        file += size + (file[size] == '\n');
-    }
-    if (!going || !reader_end(reader, &error))
+    if (!reader_run(&reader, &io, &error))
         buf_printf(&transcript, "!%s", error.detail);
-    reader_free(reader);
+    json_decref(reader.columns);
     notes = NULL;
     return transcript;
 }

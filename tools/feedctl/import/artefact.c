@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <regex.h>
-#include <stdio.h>
 #include <string.h>
 #include <unictype.h>
 #include <unistr.h>
@@ -26,11 +25,9 @@ static bool matches(struct pattern *pattern, const char *text)
     return regexec(&pattern->compiled, text, 0, NULL, 0) == 0;
 }
 
-bool artefact_starts_with_error(const char *text, size_t size)
+bool artefact_starts_with_error(const char *text)
 {
-    char start[16];
-    snprintf(start, sizeof start, "%.*s", (int)size, text);
-    return matches(&spreadsheet_error, start);
+    return matches(&spreadsheet_error, text);
 }
 
 const char *artefact_describe(const char *field, bool among_numbers)

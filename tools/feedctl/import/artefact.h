@@ -5,10 +5,9 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stddef.h>
 
 /* What the field is, as the end of a sentence, or NULL if it looks like an id. */
 const char *artefact_describe(const char *field, bool among_numbers);
 
 /* Whether text starts with a spreadsheet's error, such as #N/A, which is then not a comment. */
-bool artefact_starts_with_error(const char *text, size_t size);
+bool artefact_starts_with_error(const char *text);

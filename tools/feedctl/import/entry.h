@@ -1,4 +1,4 @@
-/* One row of a table, or one JSON object, under the file's own names. */
+/* What passes between the reader of one form of file and its owner. */
 #pragma once
 
 #include <jansson.h>
@@ -9,7 +9,7 @@ enum {
     ENTRY_COLUMNS_MAX = 2000
 };
 
-/* It lasts for the call that it is passed to. */
+/* A row of a table, or a JSON object, under the file's own names. It lasts for one call. */
 struct file_entry {
     int64_t line;
     const char *const *names; /* for a table, the same pointer each time */
@@ -19,8 +19,10 @@ struct file_entry {
     bool has_numeric_ids; /* most user ids at the top of the table are numbers */
 };
 
-/* Where a reader's results go, in order. The first two return false, with an error, to end it. */
-struct entry_sink {
+/* Lines come as from source_next(). The next two return false, with an error, to end the reading.
+ */
+struct file_io {
+    bool (*next_line)(void *context, struct line *line, struct error *error);
     bool (*entry)(void *context, const struct file_entry *entry, struct error *error);
     bool (*bad_line)(void *context, int64_t line, const struct error *cause, struct error *error);
     void (*note)(int64_t line, const char *text); /* on a line that seems to be a title */

@@ -161,40 +161,36 @@ static bool on_entry(void *context, const struct file_entry *entry, struct error
 {
     struct importer *importer = context;
     struct error cause;
-    if (!reader_map(importer->reader, entry, &importer->queue[importer->queued], &cause))
+    if (!reader_map(&importer->reader, entry, &importer->queue[importer->queued], &cause))
         return on_bad_line(importer, entry->line, &cause, error);
     return (++importer->queued < IMPORTER_QUEUE_ROWS && importer->queued_size < QUEUE_SIZE) ||
            stage_queue(importer, error);
 }
 
-static bool read_lines(struct importer *importer, struct source *source, struct error *error)
+static bool next_line(void *context, struct line *line, struct error *error)
 {
-    error->status = STATUS_OK;
-    for (struct line line; source_next(source, &line, error);) {
-        importer->queued_size += line.size;
-        if (!reader_add(importer->reader, &line, error))
-            return false;
-        if (line.number % PROGRESS_LINES == 0)
-            terminal_progress("reading: %jd lines", (intmax_t)line.number);
-    }
-    return error->status == STATUS_OK && reader_end(importer->reader, error) &&
-           stage_queue(importer, error);
+    struct importer *importer = context;
+    bool read = source_next(importer->source, line, error);
+    importer->queued_size += line->size;
+    if (line->number % PROGRESS_LINES == 0)
+        terminal_progress("reading: %jd lines", (intmax_t)line->number);
+    return read;
 }
 
 static bool read_file(struct importer *importer, struct error *error)
 {
     const struct command_line *command = &importer->ctl->line;
-    struct source *source =
+    importer->source =
         source_open(command->operands[0], command_line_option(command, "encoding"), error);
-    if (source == NULL)
+    if (importer->source == NULL)
         return false;
-    struct entry_sink sink = {on_entry, on_bad_line, importer_note, importer};
-    importer->reader = reader_new(&importer->dialect, sink);
+    struct file_io io = {next_line, on_entry, on_bad_line, importer_note, importer};
+    importer->reader.columns = mem_check(json_object());
     importer->first_rows = mem_check(json_array());
     bool read = importer_read_time(importer, error) &&
                 staging_open(&importer->staging, importer->ctl->ops.store, importer->kind, error) &&
-                read_lines(importer, source, error);
-    source_close(source);
+                reader_run(&importer->reader, &io, error) && stage_queue(importer, error);
+    source_close(importer->source);
     if (read && importer->lines == 0 && importer->bad_lines > 0)
         return error_set(error, STATUS_INVALID, "every line is bad");
     if (read && importer->lines == 0)
@@ -214,7 +210,7 @@ static bool read_options(struct importer *importer, struct error *error)
         return error_set(error, STATUS_INVALID, "--dates must be day-first or month-first");
     const char *map;
     for (int i = 0; (map = command_line_option_at(command, "map", i)) != NULL; i++)
-        if (!dialect_add_map(&importer->dialect, map, error))
+        if (!dialect_add_map(&importer->reader.dialect, map, error))
             return false;
     return true;
 }
@@ -262,7 +258,7 @@ static bool finish_earlier_import(struct importer *importer, struct error *error
 
 bool importer_read(struct importer *importer, const struct row_type *type, struct error *error)
 {
-    importer->dialect.type = type;
+    importer->reader.dialect.type = type;
     signal(SIGINT, on_signal);
     signal(SIGTERM, on_signal);
     return read_options(importer, error) &&
@@ -296,8 +292,7 @@ void importer_fini(struct importer *importer)
 {
     empty_queue(importer);
     staging_close(&importer->staging);
-    if (importer->reader != NULL)
-        reader_free(importer->reader);
+    json_decref(importer->reader.columns);
     json_decref(importer->first_rows);
 }
 
@@ -309,7 +304,7 @@ static json_t *report_left_out(const struct importer *importer)
     struct buf list = {0};
     const char *name;
     json_t *field;
-    json_object_foreach (reader_columns(importer->reader), name, field) {
+    json_object_foreach (importer->reader.columns, name, field) {
         if (json_is_null(field)) {
             json_array_append_new(names, json_string(name));
             buf_printf(&list, "%s\"%s\"", list.size > 0 ? ", " : "", name);
@@ -325,7 +320,7 @@ static void print_understanding(const struct importer *importer)
 {
     const char *name;
     json_t *value;
-    json_object_foreach (reader_columns(importer->reader), name, value)
+    json_object_foreach (importer->reader.columns, name, value)
         terminal_line(stdout, "column \"%s\": %s", name,
                       json_is_null(value) ? "left out" : json_string_value(value));
     size_t i;
@@ -358,7 +353,7 @@ void importer_report(const struct importer *importer, const struct importer_figu
     add_figure(importer, report, "bad_lines", "bad lines skipped", importer->bad_lines);
     json_object_set_new(report, "left_out", left_out);
     if (importer->is_dry_run) {
-        json_object_set(report, "columns", reader_columns(importer->reader));
+        json_object_set(report, "columns", importer->reader.columns);
         json_object_set(report, "rows", importer->first_rows);
     }
     if (importer->ctl->line.json)

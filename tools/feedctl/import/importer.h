@@ -42,8 +42,8 @@ struct importer {
     int64_t bad_lines;
     struct import_tally tally;
 
-    struct dialect dialect;
-    struct reader *reader;
+    struct source *source;
+    struct reader reader;
     enum choice day_first;
     struct reader_row queue[IMPORTER_QUEUE_ROWS]; /* until their dates are read */
     size_t queued;

@@ -2,18 +2,26 @@
 #include "feedctl/import/json_file.h"
 
 #include <ctype.h>
+#include <stdio.h>
 
 #include "base/mem.h"
 #include "feed/content.h"
 
-/* The first two characters that are not blank, or NULs. */
+struct json_file {
+    const struct file_io *io;
+    struct error *error;
+    struct line line;
+    size_t at; /* in that */
+    bool is_array;
+    int64_t items;
+};
+
+/* The first character that is not blank, and the next such. */
 static void read_opening(const struct line *line, char opening[2])
 {
-    size_t count = 0;
-    opening[0] = opening[1] = '\0';
-    for (size_t i = 0; i < line->size && count < 2; i++)
-        if (!isblank((unsigned char)line->text[i]))
-            opening[count++] = line->text[i];
+    const char *first = line->text + strspn(line->text, " \t");
+    opening[0] = *first;
+    opening[1] = first[*first != '\0' ? 1 + strspn(first + 1, " \t") : 0];
 }
 
 bool json_file_starts_with(const struct line *line)
@@ -40,99 +48,116 @@ static json_t *parse(const struct line *text, struct error *cause)
     return pair;
 }
 
-static bool take_item(struct json_file *file, const struct line *text, struct error *error)
+static bool take_item(struct json_file *file, const struct line *text)
 {
     struct error cause;
     const char *names[ENTRY_COLUMNS_MAX + 1];
     struct file_entry entry = {text->number, names, .object = parse(text, &cause)};
     file->items++;
-    if (entry.object == NULL && file->form == FORM_ARRAY)
+    if (entry.object == NULL && file->is_array)
         error_prefix(&cause, "item %jd: ", (intmax_t)file->items);
     if (entry.object == NULL)
-        return file->sink.bad_line(file->sink.context, text->number, &cause, error);
+        return file->io->bad_line(file->io->context, text->number, &cause, file->error);
     for (void *at = json_object_iter(entry.object); at != NULL && entry.count < ARRAY_SIZE(names);
          at = json_object_iter_next(entry.object, at))
         names[entry.count++] = json_object_iter_key(at);
-    bool going = file->sink.entry(file->sink.context, &entry, error);
+    bool going = file->io->entry(file->io->context, &entry, file->error);
     json_decref(entry.object);
     return going;
 }
 
-/* Returns whether this byte ends the item. */
-static bool scan(struct json_file *file, char byte)
+static bool next_line(struct json_file *file)
 {
-    if (file->item.size <= LINE_SIZE_MAX)
-        buf_add(&file->item, &byte, 1);
-    if (file->in_string) {
-        file->in_string = file->escaped || byte != '"';
-        file->escaped = !file->escaped && byte == '\\';
-        return false;
-    }
-    file->in_string = byte == '"';
-    file->depth += (byte == '{' || byte == '[') - (byte == '}' || byte == ']');
-    return file->depth == 0;
+    file->at = 0;
+    return file->io->next_line(file->io->context, &file->line, file->error);
 }
 
-static bool take_between_items(struct json_file *file, int64_t line, char byte, struct error *error)
+/* EOF stands for a failure too. */
+static int next_byte(struct json_file *file)
 {
-    if (isblank((unsigned char)byte))
-        return true;
-    bool in_array = file->form == FORM_ARRAY;
-    if ((byte == '{' || byte == '[') && (!in_array || file->expected <= NEXT_ITEM)) {
-        file->item_line = line;
-        file->expected = NEXT_COMMA;
-        scan(file, byte);
-    } else if (in_array && byte == ',' && file->expected == NEXT_COMMA) {
-        file->expected = NEXT_ITEM;
-    } else if (in_array && byte == ']' &&
-               (file->expected == NEXT_FIRST || file->expected == NEXT_COMMA)) {
-        file->expected = NEXT_END;
-    } else {
-        return error_set(error, STATUS_INVALID, "line %jd: bad JSON after item %jd: expected %s",
-                         (intmax_t)line, (intmax_t)file->items,
-                         !in_array || file->expected <= NEXT_ITEM ? "an object"
-                         : file->expected == NEXT_COMMA           ? "a comma or ]"
-                                                                  : "the end of the file");
+    while (file->at == file->line.size) {
+        if (!next_line(file))
+            return EOF;
+        if (!file->line.is_rest)
+            return '\n';
     }
+    return (unsigned char)file->line.text[file->at++];
+}
+
+static int next_visible(struct json_file *file)
+{
+    int byte = next_byte(file);
+    while (byte == '\n' || isblank(byte))
+        byte = next_byte(file);
+    return byte;
+}
+
+static bool refuse(struct json_file *file, int byte, const char *expected)
+{
+    if (byte != EOF)
+        return error_set(file->error, STATUS_INVALID,
+                         "line %jd: bad JSON after item %jd: expected %s",
+                         (intmax_t)file->line.number, (intmax_t)file->items, expected);
+    return file->error->status == STATUS_OK &&
+           error_set(file->error, STATUS_INVALID, "the JSON is cut short after item %jd",
+                     (intmax_t)file->items);
+}
+
+/* From its first byte to the bracket that closes it. */
+static bool read_item(struct json_file *file, int byte)
+{
+    if (byte != '{' && byte != '[')
+        return refuse(file, byte, "an object");
+    int64_t number = file->line.number;
+    struct buf item = {0};
+    int64_t depth = 0;
+    for (bool in_string = false, escaped = false; byte != EOF; byte = next_byte(file)) {
+        if (item.size <= LINE_SIZE_MAX)
+            buf_add(&item, &(char){(char)byte}, 1);
+        in_string ^= byte == '"' && !escaped;
+        escaped = in_string && !escaped && byte == '\\';
+        depth += in_string ? 0 : (byte == '{' || byte == '[') - (byte == '}' || byte == ']');
+        if (depth == 0)
+            break;
+    }
+    bool going = byte != EOF ? take_item(file, &(struct line){number, item.data, .size = item.size})
+                             : refuse(file, byte, "the rest");
+    buf_fini(&item);
+    return going;
+}
+
+static bool read_array(struct json_file *file)
+{
+    next_visible(file); /* its bracket */
+    for (int byte; (byte = next_visible(file)) != ']';) {
+        if (file->items > 0 && byte != ',')
+            return refuse(file, byte, "a comma or ]");
+        if (!read_item(file, file->items > 0 ? next_visible(file) : byte))
+            return false;
+    }
+    int byte = next_visible(file);
+    return byte == EOF || refuse(file, byte, "the end of the file");
+}
+
+static bool read_series(struct json_file *file)
+{
+    for (int byte; (byte = next_visible(file)) != EOF;)
+        if (!read_item(file, byte))
+            return false;
     return true;
 }
 
-/* Returns where the first item may start. */
-static size_t choose_form(struct json_file *file, const struct line *line)
+bool json_file_read(const struct file_io *io, struct line first, struct error *error)
 {
     char opening[2];
-    read_opening(line, opening);
-    if (opening[0] == '[' && opening[1] != '"')
-        file->form = FORM_ARRAY;
-    else
-        file->form = opening[1] == '\0' ? FORM_SERIES : FORM_LINES;
-    return file->form == FORM_ARRAY ? line_indent(line) + 1 : 0;
-}
-
-bool json_file_add(struct json_file *file, const struct line *line, struct error *error)
-{
-    size_t at = file->form == FORM_UNKNOWN ? choose_form(file, line) : 0;
-    if (file->form == FORM_LINES)
-        return line->is_rest || line_is_blank(line) || take_item(file, line, error);
-    if (file->depth > 0 && !line->is_rest)
-        scan(file, '\n');
-    for (; at < line->size; at++) {
-        if (file->depth == 0) {
-            if (!take_between_items(file, line->number, line->text[at], error))
-                return false;
-        } else if (scan(file, line->text[at])) {
-            struct line text = {file->item_line, file->item.data, .size = file->item.size};
-            file->item.size = 0;
-            if (!take_item(file, &text, error))
-                return false;
-        }
-    }
+    read_opening(&first, opening);
+    struct json_file file = {io, error, first, .is_array = opening[0] == '[' && opening[1] != '"'};
+    if (file.is_array || opening[1] == '\0')
+        return file.is_array ? read_array(&file) : read_series(&file);
+    do {
+        bool is_item = !file.line.is_rest && !line_is_made_of(&file.line, " \t");
+        if (is_item && !take_item(&file, &file.line))
+            return false;
+    } while (next_line(&file));
     return true;
-}
-
-bool json_file_end(struct json_file *file, struct error *error)
-{
-    return (file->depth == 0 && (file->form != FORM_ARRAY || file->expected == NEXT_END)) ||
-           error_set(error, STATUS_INVALID, "the JSON is cut short after item %jd",
-                     (intmax_t)file->items);
 }

@@ -1,7 +1,5 @@
 #include "feedctl/import/reader.h"
 
-#include <stdlib.h>
-
 #include "base/mem.h"
 #include "base/part.h"
 #include "feed/content.h"
@@ -23,19 +21,6 @@ enum {
 #define DELETED " deleted removed "
 #define NOT_IN_FORCE DELETED "ended inactive unfollowed pending requested rejected declined draft "
 #define ASKED " pending requested "
-
-struct reader {
-    const struct dialect *dialect;
-    struct table *table; /* or else, once the form is known, */
-    struct json_file json;
-    bool is_json;
-
-    const struct row_type *matched; /* the type for which `fields` has a table's columns */
-    const struct field *fields[ENTRY_COLUMNS_MAX];
-    bool listed[ENTRY_COLUMNS_MAX]; /* in `columns` */
-    json_t *columns;
-    bool maps_seen[COLUMN_MAPS_MAX];
-};
 
 /* Values. -------------------------------------------------------------------------------------- */
 
@@ -124,11 +109,11 @@ static bool match(struct reader *reader, const struct file_entry *entry,
         return error_set(cause, STATUS_TOO_LARGE, "it has more than %d columns", ENTRY_COLUMNS_MAX);
     for (size_t column = 0; column < entry->count; column++) {
         reader->listed[column] = false;
-        for (size_t i = 0; i < reader->dialect->map_count; i++)
-            reader->maps_seen[i] |= dialect_maps_column(reader->dialect, i, entry->names[column]);
+        for (size_t i = 0; i < reader->dialect.map_count; i++)
+            reader->maps_seen[i] |= dialect_maps_column(&reader->dialect, i, entry->names[column]);
     }
     bool clear =
-        columns_match(reader->dialect, type, entry->names, entry->count, reader->fields, cause);
+        columns_match(&reader->dialect, type, entry->names, entry->count, reader->fields, cause);
     reader->matched = clear ? type : NULL;
     return clear;
 }
@@ -136,7 +121,7 @@ static bool match(struct reader *reader, const struct file_entry *entry,
 static bool find_type(struct reader *reader, const struct file_entry *entry, struct reader_row *row,
                       struct error *cause)
 {
-    row->type = reader->dialect->type;
+    row->type = reader->dialect.type;
     if (row->type != &any_record)
         return true;
     if (!match(reader, entry, &any_record, cause))
@@ -210,52 +195,21 @@ bool reader_map(struct reader *reader, const struct file_entry *entry, struct re
     return false;
 }
 
-/* Files. --------------------------------------------------------------------------------------- */
-
-struct reader *reader_new(const struct dialect *dialect, struct entry_sink sink)
+bool reader_run(struct reader *reader, const struct file_io *io, struct error *error)
 {
-    struct reader *reader = mem_new(sizeof *reader);
-    reader->dialect = dialect;
-    reader->json.sink = sink;
-    reader->columns = mem_check(json_object());
-    return reader;
-}
-
-void reader_free(struct reader *reader)
-{
-    if (reader->table != NULL)
-        table_free(reader->table);
-    buf_fini(&reader->json.item);
-    json_decref(reader->columns);
-    free(reader);
-}
-
-bool reader_add(struct reader *reader, const struct line *line, struct error *error)
-{
-    if (reader->table == NULL && !reader->is_json) {
-        if (line_is_blank(line))
-            return true;
-        reader->is_json = json_file_starts_with(line);
-        if (!reader->is_json)
-            reader->table = table_new(reader->dialect, reader->json.sink);
-    }
-    return reader->is_json ? json_file_add(&reader->json, line, error)
-                           : table_add(reader->table, line, error);
-}
-
-bool reader_end(struct reader *reader, struct error *error)
-{
-    if (reader->table != NULL ? !table_end(reader->table, error)
-                              : !json_file_end(&reader->json, error))
+    struct line line;
+    error->status = STATUS_OK;
+    do {
+        if (!io->next_line(io->context, &line, error))
+            return error->status == STATUS_OK;
+    } while (line_is_made_of(&line, " \t"));
+    bool read = json_file_starts_with(&line) ? json_file_read(io, line, error)
+                                             : table_read(&reader->dialect, io, line, error);
+    if (!read || error->status != STATUS_OK)
         return false;
-    for (size_t i = 0; reader->matched != NULL && i < reader->dialect->map_count; i++)
+    for (size_t i = 0; reader->matched != NULL && i < reader->dialect.map_count; i++)
         if (!reader->maps_seen[i])
             return error_set(error, STATUS_INVALID, "--map %.100s: the file has no such column",
-                             reader->dialect->maps[i]);
+                             reader->dialect.maps[i]);
     return true;
-}
-
-json_t *reader_columns(const struct reader *reader)
-{
-    return reader->columns;
 }

@@ -1,4 +1,4 @@
-/* Reads a file of any form, and turns its rows into objects with feedd's own fields. Pure. */
+/* Reads a file of any form, and turns its rows into objects with feedd's own fields. */
 #pragma once
 
 #include "feedctl/import/columns.h"
@@ -12,19 +12,20 @@ struct reader_row {
     bool is_deleted;
 };
 
-struct reader;
+/* The owner sets the first two, and leaves the rest zero. */
+struct reader {
+    struct dialect dialect;
+    json_t *columns; /* an object that gets each column's field, or null if it is left out */
 
-/* `dialect` must outlive it. */
-struct reader *reader_new(const struct dialect *dialect, struct entry_sink sink);
-void reader_free(struct reader *reader);
+    const struct row_type *matched; /* the type for which `fields` has a table's columns */
+    const struct field *fields[ENTRY_COLUMNS_MAX];
+    bool listed[ENTRY_COLUMNS_MAX]; /* in `columns` */
+    bool maps_seen[COLUMN_MAPS_MAX];
+};
 
-/* Takes the next line, and then the end of the file. After a failure it can only be freed. */
-bool reader_add(struct reader *reader, const struct line *line, struct error *error);
-bool reader_end(struct reader *reader, struct error *error);
+/* Reads the whole file. */
+bool reader_run(struct reader *reader, const struct file_io *io, struct error *error);
 
-/* For the sink: turns an entry into a row, whose fields the caller frees, or says why it is bad. */
+/* For `io`: turns an entry into a row, whose fields the caller frees, or says why it is bad. */
 bool reader_map(struct reader *reader, const struct file_entry *entry, struct reader_row *row,
                 struct error *cause);
-
-/* An object with the field that each column so far was read as, or null if it was left out. */
-json_t *reader_columns(const struct reader *reader);

@@ -283,7 +283,7 @@ static bool find_liked(struct pass *pass, size_t count, struct error *error)
     for (size_t i = 0; going && i < count; i++) {
         if (!numbers_contain(&unknown, liked[i]->id))
             continue;
-        if (pass->importer->dialect.type == &any_record)
+        if (pass->importer->reader.dialect.type == &any_record)
             importer_note(pass->writes[i].line, "kept, though no post has the liked id yet");
         else
             going = record_refuse_id("post", error) ||

@@ -14,19 +14,19 @@ static bool is_separator(char byte)
 
 char row_first_separator(const struct line *line)
 {
-    const char *at = line->text + line_indent(line);
+    const char *at = line->text + strspn(line->text, " \t");
     const char *end = line->text + line->size;
     bool has_bar = false;
     for (bool quoted = false; at < end && (quoted || !is_separator(*at)); at++) {
         quoted ^= *at == '"';
         has_bar |= *at == '|' && !quoted;
     }
-    size_t blanks = line_indent(&(struct line){.text = at, .size = (size_t)(end - at)});
+    size_t blanks = strspn(at, " \t");
     const char *next = at + blanks;
     bool is_time = end - next >= 5 && isdigit((unsigned char)next[0]) && next[2] == ':';
     if (next < end ? *next == '|' || (has_bar && is_time) : has_bar)
         return '|';
-    if (next < end && is_separator(*next))
+    if (is_separator(*next))
         return *next;
     return blanks == 1 && *at == '\t' ? '\t' : ' ';
 }

@@ -1,10 +1,8 @@
 #include "feedctl/import/source.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <iconv.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 #include <unistr.h>
 #include <zlib.h>
@@ -28,7 +26,7 @@ struct source {
     char text[BLOCK_SIZE];
     size_t text_at;
     size_t text_size;
-    char line[CUT_SIZE];
+    char line[CUT_SIZE + 1];
     int64_t number;
     char last_byte;
     bool in_cut; /* the line that was last returned has not ended yet */
@@ -38,9 +36,8 @@ struct source {
 struct source *source_open(const char *path, const char *encoding, struct error *error)
 {
     struct source *source = mem_new(sizeof *source);
-    int fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-    source->file = fd >= 0 ? mem_check(gzdopen(fd, "rb")) : NULL;
-    if (fd < 0) {
+    source->file = strcmp(path, "-") == 0 ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path, "rbe");
+    if (source->file == NULL) {
         error_format(error, STATUS_INVALID, "cannot open %.250s: %s", path, strerror(errno));
     } else if (encoding != NULL &&
                (encoding[0] == '\0' || strchr(encoding, '/') != NULL ||
@@ -57,8 +54,7 @@ struct source *source_open(const char *path, const char *encoding, struct error 
 
 void source_close(struct source *source)
 {
-    if (source->file != NULL)
-        gzclose(source->file);
+    gzclose(source->file);
     if (source->encoding != NULL)
         iconv_close(source->decoder);
     free(source);
@@ -140,6 +136,9 @@ bool source_next(struct source *source, struct line *line, struct error *error)
     source->number += !source->in_cut;
     *line = (struct line){source->number, source->line, .is_rest = source->in_cut};
     ssize_t size = take_text(source, line->gap, error);
+    if (size < 0)
+        return false;
+    source->line[size] = '\0';
     line->size = (size_t)size;
     source->in_cut = size == CUT_SIZE;
 
@@ -149,7 +148,7 @@ bool source_next(struct source *source, struct line *line, struct error *error)
         line->text += MARK_SIZE;
         line->size -= MARK_SIZE;
     }
-    return size >= 0;
+    return true;
 }
 
 bool line_check(const struct line *line, struct error *error)
@@ -166,12 +165,4 @@ bool line_check(const struct line *line, struct error *error)
                          "it is not valid UTF-8; name the file's encoding, as in "
                          "--encoding WINDOWS-1252");
     return true;
-}
-
-size_t line_indent(const struct line *line)
-{
-    size_t indent = 0;
-    while (indent < line->size && (line->text[indent] == ' ' || line->text[indent] == '\t'))
-        indent++;
-    return indent;
 }

@@ -1,9 +1,8 @@
 /* The lines of a file or of standard input, unpacked if it is gzip and turned into UTF-8. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "base/status.h"
 
@@ -11,7 +10,7 @@ enum {
     LINE_SIZE_MAX = 256 * 1024 /* the largest post fits, even with every character escaped */
 };
 
-/* The text has no line end and is only borrowed. It may hold any bytes until line_check(). */
+/* The text is borrowed, with a NUL for its line end. It may hold any bytes until line_check(). */
 struct line {
     int64_t number; /* from 1 */
     const char *text;
@@ -23,12 +22,9 @@ struct line {
 /* Whether the line is UTF-8 text of at most LINE_SIZE_MAX bytes. */
 bool line_check(const struct line *line, struct error *error);
 
-/* How many spaces and tabs the line starts with. */
-size_t line_indent(const struct line *line);
-
-static inline bool line_is_blank(const struct line *line)
+static inline bool line_is_made_of(const struct line *line, const char *characters)
 {
-    return line_indent(line) == line->size && line->size <= LINE_SIZE_MAX;
+    return strspn(line->text, characters) == line->size && line->size <= LINE_SIZE_MAX;
 }
 
 struct source;

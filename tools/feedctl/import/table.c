@@ -13,45 +13,22 @@
 struct table {
     const struct dialect *dialect;
     bool is_edge_list; /* which is read more freely, since its rows hold no text */
-    struct entry_sink sink;
+    const struct file_io *io;
     struct row row;
+    struct buf long_row; /* the text of one with line breaks in a quoted field */
 
-    /* The top of the file, until the layout is known. */
+    /* The top of the file, which is read once to find the layout, and then again. */
     struct line held[LAYOUT_LINES];
     size_t held_count;
-    size_t held_size;
+    size_t held_left;      /* to be read again */
     bool comment_reverses; /* a comment above it reads "followee follower" */
 
-    bool settled;
     struct layout layout;
     struct row header; /* empty without one */
+    int64_t header_line;
     const char **names;
     size_t name_count;
-
-    /* A row with a line break in a quoted field, until the quote is closed. */
-    struct buf open_row;
-    int64_t open_row_line;
 };
-
-struct table *table_new(const struct dialect *dialect, struct entry_sink sink)
-{
-    struct table *table = mem_new(sizeof *table);
-    table->dialect = dialect;
-    table->is_edge_list = dialect->type == &edge_type;
-    table->sink = sink;
-    return table;
-}
-
-void table_free(struct table *table)
-{
-    for (size_t i = 0; i < table->held_count; i++)
-        free((char *)table->held[i].text);
-    row_fini(&table->header);
-    free((void *)table->names);
-    buf_fini(&table->open_row);
-    row_fini(&table->row);
-    free(table);
-}
 
 /* Rows. ---------------------------------------------------------------------------------------- */
 
@@ -117,25 +94,36 @@ static bool check_not_header(const struct table *table, struct error *cause)
                          ? repeats_header(table, true)
                          : !isdigit((unsigned char)first[0]) && columns_is_label(first) &&
                                columns_find(table->dialect, &table->row, &(struct columns){0});
-    if (is_header)
-        return error_set(cause, STATUS_INVALID,
-                         "it looks like a header, but the file does not start with the same one; "
-                         "import the lines from here on as a file of their own");
-    return true;
+    return !is_header ||
+           error_set(cause, STATUS_INVALID,
+                     "it looks like a header, but the file does not start with the same one; "
+                     "import the lines from here on as a file of their own");
 }
 
 static bool take_row(struct table *table, int64_t line, struct error *error)
 {
-    const struct entry_sink *sink = &table->sink;
+    const struct file_io *io = table->io;
     struct error cause;
     if (!check_width(table, &cause) || !check_not_header(table, &cause))
-        return sink->bad_line(sink->context, line, &cause, error);
+        return io->bad_line(io->context, line, &cause, error);
     struct file_entry entry = {line, table->names, table->name_count, &table->row,
                                .has_numeric_ids = table->layout.numeric};
-    return repeats_header(table, false) || sink->entry(sink->context, &entry, error);
+    return repeats_header(table, false) || io->entry(io->context, &entry, error);
 }
 
-/* Line breaks within quotes. ------------------------------------------------------------------- */
+/* Lines. --------------------------------------------------------------------------------------- */
+
+static bool next_line(struct table *table, struct line *line, struct error *error)
+{
+    if (table->held_left > 0) {
+        *line = table->held[table->held_count - table->held_left--];
+        return true;
+    }
+    while (table->io->next_line(table->io->context, line, error))
+        if (!line->is_rest)
+            return true;
+    return false;
+}
 
 static bool has_odd_quotes(const struct line *line)
 {
@@ -145,88 +133,66 @@ static bool has_odd_quotes(const struct line *line)
     return odd;
 }
 
-/* This ends even an import that skips bad lines, since it is open where the next row starts. */
-static bool refuse_open_row(const struct table *table, struct error *error)
+/* A fault here ends even an import that skips bad lines: it is open where the next row starts. */
+static bool take_long_row(struct table *table, struct line line, struct error *error)
 {
-    return error_set(error, STATUS_INVALID, "line %jd: a quote is opened and not properly closed",
-                     (intmax_t)table->open_row_line);
-}
-
-static bool continue_open_row(struct table *table, const struct line *line, struct error *error)
-{
-    struct buf *text = &table->open_row;
-    buf_add_string(text, line->gap);
-    buf_add(text, line->text, line->size);
-    if (text->size > LINE_SIZE_MAX)
-        return refuse_open_row(table, error);
-    if (!has_odd_quotes(line))
-        return true;
-
-    struct line whole = {table->open_row_line, text->data, .size = text->size};
-    struct error cause;
+    int64_t number = line.number;
+    struct buf *text = &table->long_row;
+    bool is_closed = false;
     text->size = 0;
-    if (!line_check(&whole, &cause))
-        return table->sink.bad_line(table->sink.context, whole.number, &cause, error);
+    buf_add(text, line.text, line.size);
+    while (!is_closed && text->size <= LINE_SIZE_MAX && next_line(table, &line, error)) {
+        buf_add_string(text, line.gap);
+        buf_add(text, line.text, line.size);
+        is_closed = has_odd_quotes(&line) && text->size <= LINE_SIZE_MAX;
+    }
+    struct line whole = {number, text->data, .size = text->size};
+    struct error cause;
+    if (is_closed && !line_check(&whole, &cause))
+        return table->io->bad_line(table->io->context, number, &cause, error);
     split(table, &whole);
-    if (table->row.end != ROW_WHOLE)
-        return refuse_open_row(table, error);
-    return take_row(table, whole.number, error);
+    if (is_closed && table->row.end == ROW_WHOLE)
+        return take_row(table, number, error);
+    return error->status == STATUS_OK &&
+           error_set(error, STATUS_INVALID, "line %jd: a quote is opened and not properly closed",
+                     (intmax_t)number);
 }
-
-/* Lines. --------------------------------------------------------------------------------------- */
 
 /* In a spreadsheet's file, "#," is the heading of a column of row numbers. */
 static bool is_comment(const struct line *line)
 {
-    const char *text = line->text + line_indent(line);
-    size_t size = line->size - line_indent(line);
-    if (size == 0 || (text[0] != '#' && text[0] != '%'))
+    const char *text = line->text + strspn(line->text, " \t");
+    if (text[0] != '#' && text[0] != '%')
         return false;
-    bool heading = size > 2 && text[0] == '#' && (text[1] == ',' || text[1] == ';') &&
-                   isalpha((unsigned char)text[2]);
-    return !heading && !artefact_starts_with_error(text, size);
-}
-
-static bool is_made_of(const char *text, size_t size, const char *characters)
-{
-    for (size_t i = 0; i < size; i++)
-        if (text[i] == '\0' || strchr(characters, text[i]) == NULL)
-            return false;
-    return true;
+    bool heading =
+        text[0] == '#' && (text[1] == ',' || text[1] == ';') && isalpha((unsigned char)text[2]);
+    return !heading && !artefact_starts_with_error(text);
 }
 
 /* A spreadsheet saves an empty row as ",,", or as "","". psql adds a rule, and "(2 rows)". */
 static bool is_empty(const struct line *line)
 {
     const char *text = line->text;
-    size_t size = line->size;
-    if (size > LINE_SIZE_MAX)
-        return false;
-    if (size > 2 && text[0] == '(' && isdigit((unsigned char)text[1]) && text[size - 1] == ')')
-        return is_made_of(text, size, "(0123456789 rows)") && memmem(text, size, " row", 4) != NULL;
-    if (is_made_of(text, size, "-+| ") && memmem(text, size, "---", 3) != NULL)
-        return true;
-    return is_made_of(text, size, ROW_SEPARATORS "\"") && !has_odd_quotes(line);
+    if (text[0] == '(' && isdigit((unsigned char)text[1]) && text[line->size - 1] == ')')
+        return line_is_made_of(line, "(0123456789 rows)") && strstr(text, " row") != NULL;
+    return (line_is_made_of(line, "-+| ") && strstr(text, "---") != NULL) ||
+           (line_is_made_of(line, ROW_SEPARATORS "\"") && !has_odd_quotes(line));
 }
 
 static bool take_line(struct table *table, const struct line *line, struct error *error)
 {
-    if (table->open_row.size > 0)
-        return continue_open_row(table, line, error);
     if ((table->is_edge_list && is_comment(line)) || is_empty(line))
         return true;
     struct error cause;
     if (!line_check(line, &cause))
-        return table->sink.bad_line(table->sink.context, line->number, &cause, error);
+        return table->io->bad_line(table->io->context, line->number, &cause, error);
 
     split(table, line);
     const struct columns *columns = &table->layout.columns;
     bool in_user = table->row.count == columns->follower || table->row.count == columns->followee;
     if (table->row.end != ROW_OPEN_QUOTE || (in_user && table->is_edge_list))
         return take_row(table, line->number, error);
-    buf_add(&table->open_row, line->text, line->size);
-    table->open_row_line = line->number;
-    return true;
+    return take_long_row(table, *line, error);
 }
 
 /* The top of the file. ------------------------------------------------------------------------- */
@@ -235,10 +201,11 @@ static void take_header(struct table *table, const struct line *lines)
 {
     const struct layout *layout = &table->layout;
     const struct line *header = &lines[layout->skipped - 1];
+    table->header_line = header->number;
     for (const struct line *title = lines; title < header; title++)
-        table->sink.note(title->number, "skipped as a title");
+        table->io->note(title->number, "skipped as a title");
     if (layout->inferred)
-        table->sink.note(header->number, "skipped as a header");
+        table->io->note(header->number, "skipped as a header");
 
     row_split(&table->header, header, layout->separator);
     while (row_field(&table->header, table->header.count - 1)[0] == '\0' && table->header.count > 2)
@@ -269,32 +236,25 @@ static bool settle(struct table *table, struct error *error)
 {
     struct line rows[LAYOUT_LINES];
     size_t count = 0;
+    table->held_left = table->held_count;
     for (size_t i = 0; i < table->held_count; i++)
         if (!is_comment(&table->held[i]) && !is_empty(&table->held[i]))
             rows[count++] = table->held[i];
     if (!layout_find(&table->layout, table->dialect, rows, count, error))
         return false;
     assert(table->layout.skipped <= count);
-    table->settled = true;
-
-    int64_t last_skipped = 0;
-    if (table->layout.skipped > 0) {
+    if (table->layout.skipped > 0)
         take_header(table, rows);
-        last_skipped = rows[table->layout.skipped - 1].number;
-    } else if (table->comment_reverses) {
+    else if (table->comment_reverses)
         table->layout.columns = (struct columns){.follower = 1, .followee = 0};
-    }
     name_columns(table);
-    for (size_t i = 0; i < table->held_count; i++)
-        if (table->held[i].number > last_skipped && !take_line(table, &table->held[i], error))
-            return false;
     return true;
 }
 
 /* Some programs write their header as a comment. It matters only if it turns the columns round. */
 static void read_comment(struct table *table, const struct line *line)
 {
-    size_t start = line_indent(line) + 1;
+    size_t start = strspn(line->text, " \t") + 1;
     struct line text = {.text = line->text + start, .size = line->size - start};
     for (const char *separator = ROW_SEPARATORS; *separator != '\0'; separator++) {
         struct columns columns;
@@ -304,27 +264,34 @@ static void read_comment(struct table *table, const struct line *line)
     }
 }
 
-bool table_add(struct table *table, const struct line *line, struct error *error)
+static bool hold_top(struct table *table, struct line line, struct error *error)
 {
-    if (line->is_rest)
-        return true;
-    if (table->settled)
-        return take_line(table, line, error);
-    if (table->held_count == 0 && is_comment(line))
-        read_comment(table, line);
-    if (table->held_count == 0 && (is_comment(line) || is_empty(line)))
-        return true;
-
-    table->held[table->held_count] = *line;
-    table->held[table->held_count++].text = mem_copy(line->text, line->size);
-    table->held_size += line->size;
-    bool enough = table->held_count == LAYOUT_LINES || table->held_size > LINE_SIZE_MAX;
-    return !enough || settle(table, error);
+    size_t size = 0;
+    do {
+        if (table->held_count == 0 && is_comment(&line)) {
+            read_comment(table, &line);
+        } else if (table->held_count > 0 || !is_empty(&line)) {
+            line.text = mem_copy(line.text, line.size);
+            table->held[table->held_count++] = line;
+            size += line.size;
+        }
+    } while (table->held_count < LAYOUT_LINES && size <= LINE_SIZE_MAX &&
+             next_line(table, &line, error));
+    return error->status == STATUS_OK;
 }
 
-bool table_end(struct table *table, struct error *error)
+bool table_read(const struct dialect *dialect, const struct file_io *io, struct line line,
+                struct error *error)
 {
-    if (!table->settled && !settle(table, error))
-        return false;
-    return table->open_row.size == 0 || refuse_open_row(table, error);
+    struct table table = {dialect, dialect->type == &edge_type, .io = io};
+    bool going = hold_top(&table, line, error) && settle(&table, error);
+    while (going && next_line(&table, &line, error))
+        going = line.number <= table.header_line || take_line(&table, &line, error);
+    for (size_t i = 0; i < table.held_count; i++)
+        free((char *)table.held[i].text);
+    row_fini(&table.row);
+    buf_fini(&table.long_row);
+    row_fini(&table.header);
+    free((void *)table.names);
+    return going;
 }
