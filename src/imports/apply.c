@@ -130,8 +130,8 @@ static void end_lane(void *context, const struct error *error)
 
 /* The whole import. ---------------------------------------------------------------------------- */
 
-static step_fn take_over, run_stage, end_if_empty, go_on;
-static step_fn *const steps[] = {take_over, run_stage, end_if_empty, go_on, NULL};
+static step_fn take_over, run_stage, end_if_empty;
+static step_fn *const steps[] = {take_over, run_stage, end_if_empty, NULL};
 
 static void take_over(void *context)
 {
@@ -159,11 +159,6 @@ static void end_if_empty(void *context)
 {
     struct operation *op = context;
     import_end(op->store, &op->more, AWAIT(&op->steps));
-}
-
-static void go_on(void *context)
-{
-    struct operation *op = context;
     steps_jump(&op->steps, run_stage);
 }
 
@@ -189,10 +184,4 @@ void import_apply(struct store *store, struct timelines *timelines, const atomic
         .context = context,
     };
     steps_run(&op->steps, steps, end, op);
-}
-
-void import_resume(struct store *store, struct timelines *timelines, const atomic_bool *stopping,
-                   done_fn *done, void *context)
-{
-    import_apply(store, timelines, stopping, NULL, done, context);
 }

@@ -13,13 +13,10 @@
 #include "cache/timelines.h"
 #include "imports/batches.h"
 
-/* Applies every batch that is staged. It ends early, without an error, once `*stopping` is set. */
+/* Applies every batch that is staged; without a `tally`, only if nobody is working on them. It ends
+ * early, without an error, once `*stopping` is set. */
 void import_apply(struct store *store, struct timelines *timelines, const atomic_bool *stopping,
                   struct import_tally *tally, done_fn *done, void *context);
-
-/* The same, if there is an import that nobody is working on. */
-void import_resume(struct store *store, struct timelines *timelines, const atomic_bool *stopping,
-                   done_fn *done, void *context);
 
 /* Deletes the users' timelines or, if Redis fails, makes every timeline invalid. */
 void import_void_timelines(struct store *store, struct timelines *timelines,

@@ -21,7 +21,8 @@ static void recount_reposts(struct chore *chore, done_fn *done, void *context)
 static void resume_import(struct chore *chore, done_fn *done, void *context)
 {
     struct service *service = chore->service;
-    import_resume(service->store, service->timelines, &service->process->stopping, done, context);
+    import_apply(service->store, service->timelines, &service->process->stopping, NULL, done,
+                 context);
 }
 
 const struct chore_kind core_chores[] = {

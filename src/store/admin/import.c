@@ -53,15 +53,7 @@ static void read_offset(struct lio_pg_row *row, void *result)
     times->items[ordinal - 1] = id_for_import(unix_ms, lio_pg_next_int(row));
 }
 
-bool import_take_ids(struct store *store, struct numbers *times, struct error *error)
-{
-    struct lio_pg_params params = {0};
-    rows_add_numbers(&params, times);
-    return store_read(store, STORE_HOME, SQL_IMPORT_TAKE_OFFSETS, &params, read_offset, times,
-                      error);
-}
-
-bool import_reserve_ids(struct store *store, const struct numbers *ids, struct error *error)
+static bool reserve_ids(struct store *store, const struct numbers *ids, struct error *error)
 {
     struct lio_pg_params params = {0};
     struct lio_pg_bytes *times = lio_pg_add_int_array(&params);
@@ -73,6 +65,17 @@ bool import_reserve_ids(struct store *store, const struct numbers *ids, struct e
         }
     }
     return store_execute(store, STORE_HOME, SQL_IMPORT_RESERVE_OFFSETS, &params, error);
+}
+
+bool import_take_ids(struct store *store, const struct numbers *reserved, struct numbers *times,
+                     struct error *error)
+{
+    if (!reserve_ids(store, reserved, error))
+        return false;
+    struct lio_pg_params params = {0};
+    rows_add_numbers(&params, times);
+    return store_read(store, STORE_HOME, SQL_IMPORT_TAKE_OFFSETS, &params, read_offset, times,
+                      error);
 }
 
 void import_add_deleted_key(struct store *store, int64_t author, const char *key,

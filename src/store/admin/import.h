@@ -26,11 +26,10 @@ struct key_holder {
 void import_find_key(struct store *store, int64_t author, const char *key,
                      struct key_holder *holder, done_fn *done, void *context);
 
-/* Replaces each time with an id of its own in that millisecond, rising in the order given. */
-bool import_take_ids(struct store *store, struct numbers *times, struct error *error);
-
-/* Keeps import_take_ids() from giving these ids, which come from an export. */
-bool import_reserve_ids(struct store *store, const struct numbers *ids, struct error *error);
+/* Replaces each time with an id of its own in that millisecond, rising in the order given. From
+ * now on it gives none of the `reserved` ids, which come from an export. */
+bool import_take_ids(struct store *store, const struct numbers *reserved, struct numbers *times,
+                     struct error *error);
 
 /* Records a key as deleted, unless it is known. */
 void import_add_deleted_key(struct store *store, int64_t author, const char *key,

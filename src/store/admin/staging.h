@@ -20,21 +20,26 @@ struct staging {
     struct buf rows; /* on their way in */
 };
 
+/* The tables that take rows. An import starts with one of the first two. */
 enum staging_kind {
     STAGING_FOLLOWS,
     STAGING_RECORDS,
+    STAGING_IDS,
+    STAGING_POSTS,
 };
 
-/* Close it even if this fails. */
+/* It calls staging_begin(). Close it even if this fails. */
 bool staging_open(struct staging *staging, const struct store *store, enum staging_kind kind,
                   struct error *error);
 void staging_close(struct staging *staging);
 
-/* Adds a row of numbers and then texts; staging.sql has the columns. */
+/* Between the first and the last, it only takes rows: numbers, then texts, as in staging.sql. */
+bool staging_begin(struct staging *staging, enum staging_kind kind, struct error *error);
 bool staging_add(struct staging *staging, const int64_t *numbers, size_t number_count,
                  const char *const *texts, size_t text_count, struct error *error);
+bool staging_end(struct staging *staging, struct error *error);
 
-/* Ends the adding, and waits until no other import is being checked or written. */
+/* Calls staging_end(), and waits until no other import is being checked or written. */
 bool staging_seal(struct staging *staging, struct error *error);
 
 /* The lists that can be paged through. staging.sql has their columns. */
@@ -54,10 +59,6 @@ bool staging_list(struct staging *staging, enum staged_list list, int64_t pass,
 /* Adds the accounts that the file has a user follow. */
 bool staging_read_followees(struct staging *staging, int64_t user, struct numbers *followees,
                             struct error *error);
-
-/* Each takes the columns of its table, as arrays. */
-bool staging_add_ids(struct staging *staging, struct lio_pg_params *params, struct error *error);
-bool staging_add_posts(struct staging *staging, struct lio_pg_params *params, struct error *error);
 
 /* A row of ordinal, id and record for each of the names that stands for a new post of the file. */
 PGresult *staging_find_posts(struct staging *staging, struct post_name *const *names, size_t count,

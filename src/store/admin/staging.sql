@@ -60,8 +60,8 @@ SELECT :IMPORT_READERS AS stage, owner FROM staged_users WHERE follows > 0 LIMIT
 -- The record of a part has its time as its `serial`, moved far below that of any post.
 SET work_mem = '64MB';
 CREATE TEMP TABLE staged_records (serial int8, line int8, pass int8, digest text, links text, record text);
-CREATE TEMP TABLE staged_ids (serial int8, author int8, key text, id int8, is_new int8);
-CREATE TEMP TABLE staged_posts (body_shard int8, author int8, size int8, body text, entry text);
+CREATE TEMP TABLE staged_ids (serial int8, author int8, id int8, is_new int8, key text);
+CREATE TEMP TABLE staged_posts (body_shard int8, author int8, body text, entry text);
 COPY staged_records FROM STDIN (FORMAT binary)
 
 -- name: list_staged_records
@@ -81,8 +81,8 @@ FROM staged_records JOIN (
 WHERE pass = $1
 ORDER BY serial
 
--- name: add_staged_ids
-INSERT INTO staged_ids SELECT * FROM unnest($1, $2, $3, $4, $5)
+-- name: stage_ids
+COPY staged_ids FROM STDIN (FORMAT binary)
 
 -- name: list_identified_posts
 CREATE INDEX ON staged_records (serial);
@@ -102,15 +102,15 @@ LATERAL (SELECT id, serial FROM staged_ids WHERE is_new > 0 AND id = q.post
          SELECT id, serial FROM staged_ids
          WHERE is_new > 0 AND author = q.author AND key COLLATE "C" = q.key LIMIT 1) AS found
 
--- name: add_staged_posts
-INSERT INTO staged_posts SELECT * FROM unnest($1, $2, $3, $4, $5)
+-- name: stage_posts
+COPY staged_posts FROM STDIN (FORMAT binary)
 
 -- name: commit_staged_posts
 -- A batch has about 1,000 posts of one shard, or fewer if they are long.
 INSERT INTO import_batches (stage, shard, json)
 SELECT :IMPORT_BODIES, body_shard, '[' || string_agg(body, ',') || ']'
 FROM (SELECT body_shard, body,
-             div(sum(size + 1000) OVER (PARTITION BY body_shard ROWS UNBOUNDED PRECEDING), 1500000) AS batch
+             div(sum(octet_length(body) + 1000) OVER (PARTITION BY body_shard ROWS UNBOUNDED PRECEDING), 1500000) AS batch
       FROM staged_posts) AS placed
 GROUP BY body_shard, batch;
 INSERT INTO import_batches (stage, shard, json)
@@ -134,7 +134,9 @@ WHERE total <= :STAGING_FEW_USERS GROUP BY stage, batch
 UNION ALL
 SELECT :IMPORT_EVERYONE, 0, NULL FROM staged_voids HAVING count(*) > :STAGING_FEW_USERS;
 INSERT INTO imports SELECT last_id, clock_timestamp() + interval '3 seconds' FROM clock
-WHERE EXISTS (SELECT FROM import_batches);
+WHERE EXISTS (SELECT FROM import_batches)
+
+-- name: count_batches
 SELECT count(*) FROM import_batches
 
 -- name: lock_imports

@@ -29,24 +29,23 @@ static const char *name_unless_staged(struct follows *follows, const struct user
     return is_staged ? NULL : user->name;
 }
 
-static bool stage(void *context, const struct reader_row *row, struct error *cause,
+static bool stage(struct importer *importer, const struct reader_row *row, struct error *cause,
                   struct error *error)
 {
-    struct follows *follows = context;
-    struct importer *importer = &follows->importer;
-    const uint8_t *hash_key = importer->ctl->ops.cluster.hash_key;
+    struct follows *follows = CONTAINER_OF(importer, struct follows, importer);
+    const uint8_t *hash_key = importer->ops->cluster.hash_key;
     struct user follower;
     struct user followee;
     if (!field_read_user(row->fields, "follower", hash_key, &follower, cause) ||
         !field_read_user(row->fields, "followee", hash_key, &followee, cause))
         return true;
-    importer->ended += row->has_ended;
+    importer->counts.ended += row->has_ended;
     if (row->has_ended)
         return true;
 
     /* Reading a millisecond's worth of ids takes far longer than that, so these are in the past. */
-    int64_t id = id_for_import(importer->now_ms + importer->lines / ID_IMPORT_OFFSETS,
-                               importer->lines % ID_IMPORT_OFFSETS);
+    int64_t id = id_for_import(importer->now_ms + importer->counts.lines / ID_IMPORT_OFFSETS,
+                               importer->counts.lines % ID_IMPORT_OFFSETS);
     const int64_t numbers[] = {id, follower.number, followee.number};
     const char *names[2];
     names[0] = name_unless_staged(follows, &follower);
@@ -93,7 +92,7 @@ static bool check_user(struct follows *follows, struct lio_pg_row *row,
 static bool check_users(void *context, const PGresult *rows, struct error *error)
 {
     struct follows *follows = context;
-    struct ops *ops = &follows->importer.ctl->ops;
+    struct ops *ops = follows->importer.ops;
     struct profile *stored = mem_new_array(STAGING_PAGE, sizeof *stored);
     struct calls calls;
     calls_init(&calls);
@@ -108,47 +107,45 @@ static bool check_users(void *context, const PGresult *rows, struct error *error
     return valid;
 }
 
-static bool import(struct follows *follows, struct error *error)
+static bool check(struct importer *importer, struct error *error)
 {
-    struct importer *importer = &follows->importer;
-    if (!importer_read(importer, &edge_type, error))
-        return false;
-    terminal_progress("sorting %jd follows", (intmax_t)importer->lines);
-    if (!staging_list(&importer->staging, STAGED_USERS, 0, check_users, follows, error))
-        return importer_fail(error, NOTHING_IMPORTED);
-    if (!importer->is_dry_run && !(importer_write(importer, error) &&
-                                   importer_finish(importer, importer->tally.follows, error)))
-        return importer_fail(error, PARTLY_IMPORTED);
+    terminal_progress("sorting %jd follows", (intmax_t)importer->counts.lines);
+    return staging_list(&importer->staging, STAGED_USERS, 0, check_users,
+                        CONTAINER_OF(importer, struct follows, importer), error);
+}
 
-    const struct importer_figure figures[] = {
-        {"new", "new follows", importer->tally.follows},
-        {"known", "already known", follows->distinct - importer->tally.follows},
-        {"repeated", "repeated lines",
-         importer->lines - importer->ended - follows->self_follows - follows->distinct},
-        {"self_follows", "self-follows", follows->self_follows},
-    };
-    importer_report(importer, figures, ARRAY_SIZE(figures));
-    return true;
+static bool write_all(struct importer *importer, struct error *error)
+{
+    const struct follows *follows = CONTAINER_OF(importer, struct follows, importer);
+    struct import_counts *counts = &importer->counts;
+    bool written = importer_write(importer, error);
+    counts->added = importer->tally.follows;
+    counts->known = follows->distinct - counts->added;
+    counts->repeated = counts->lines - counts->ended - follows->self_follows - follows->distinct;
+    return written;
 }
 
 static bool run(struct ctl *ctl, struct error *error)
 {
     struct follows *follows = mem_new(sizeof *follows);
-    follows->importer = (struct importer){ctl, STAGING_FOLLOWS, stage, .context = follows};
-    bool done = import(follows, error);
-    importer_fini(&follows->importer);
+    follows->importer =
+        (struct importer){ctl, &edge_type, STAGING_FOLLOWS, stage, check, .write = write_all};
+    const struct importer_figure figures[] = {
+        {"new", "new follows", &follows->importer.counts.added},
+        {"known", "already known", &follows->importer.counts.known},
+        {"repeated", "repeated lines", &follows->importer.counts.repeated},
+        {"self_follows", "self-follows", &follows->self_follows},
+    };
+    bool done = importer_run(&follows->importer, figures, ARRAY_SIZE(figures), error);
     free(follows);
     return done;
 }
 
 const struct command import_follows_command = {
     .name = "import follows",
-    .operands = "FILE",
     .summary = "add follows from a table or JSON; - is standard input",
-    .min_operands = 1,
-    .max_operands = 1,
+    IMPORTER_COMMAND,
     .options = {IMPORTER_OPTIONS},
-    .query_timeout_ms = IMPORTER_QUERY_TIMEOUT_MS,
     .uses = "redis nats limits.follows",
     .run = run,
 };

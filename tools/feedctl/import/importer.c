@@ -13,6 +13,7 @@
 enum {
     PROGRESS_LINES = 1024,
     QUEUE_SIZE = 2 << 20,
+    DATE_SIZE = 100,
     FIRST_ROWS = 5,
     TURN_MS = 100,
     MOVES_MAX = 300,
@@ -21,19 +22,12 @@ enum {
 
 static const char *const date_fields[] = {"created_at", "edited_at"};
 
-bool importer_fail(struct error *error, const char *effect)
-{
-    struct error cause = *error;
-    return error_set(error, cause.status, "%.*s. %s",
-                     (int)(sizeof cause.detail - strlen(effect) - 3), cause.detail, effect);
-}
-
 bool importer_bad_line(struct importer *importer, int64_t line, const struct error *cause,
                        struct error *error)
 {
     if (command_line_option(&importer->ctl->line, "skip-bad") == NULL)
         return error_set(error, cause->status, "line %jd: %s", (intmax_t)line, cause->detail);
-    importer->bad_lines++;
+    importer->counts.bad_lines++;
     terminal_line(stderr, "line %jd: skipped: %s", (intmax_t)line, cause->detail);
     return true;
 }
@@ -45,42 +39,37 @@ void importer_note(int64_t line, const char *text)
 
 bool importer_read_time(struct importer *importer, struct error *error)
 {
-    bool read = import_read_time(importer->ctl->ops.store, &importer->now_ms, error);
+    bool read = import_read_time(importer->ops->store, &importer->now_ms, error);
     importer->now_ms -= read;
     return read;
 }
 
 /* Dates, which PostgreSQL reads for many rows at once. ----------------------------------------- */
 
-static void spell_date(const json_t *date, char text[100])
+static const char *spell_date(const json_t *date, char text[DATE_SIZE])
 {
     if (json_is_string(date))
-        snprintf(text, 100, "%.*s", json_string_length(date) < 100 ? 99 : 0,
-                 json_string_value(date));
-    else if (json_is_integer(date))
-        snprintf(text, 100, "%" JSON_INTEGER_FORMAT, json_integer_value(date));
+        return json_string_length(date) < DATE_SIZE ? json_string_value(date) : "";
+    if (json_is_integer(date))
+        snprintf(text, DATE_SIZE, "%" JSON_INTEGER_FORMAT, json_integer_value(date));
     else
-        snprintf(text, 100, json_is_real(date) ? "%.6f" : "?", json_real_value(date));
+        snprintf(text, DATE_SIZE, json_is_real(date) ? "%.6f" : "?", json_real_value(date));
+    return text;
 }
 
-/* `*dates` stays NULL if the rows have none. */
 static bool read_dates(struct importer *importer, PGresult **dates, struct error *error)
 {
     struct lio_pg_params params = {0};
-    struct lio_pg_bytes *texts = NULL;
-    for (size_t i = 0; importer->kind == STAGING_RECORDS && i < importer->queued; i++) {
+    struct lio_pg_bytes *texts = lio_pg_add_text_array(&params);
+    for (size_t i = 0; i < importer->queued; i++) {
         for (size_t n = 0; n < ARRAY_SIZE(date_fields); n++) {
             const json_t *date = json_object_get(importer->queue[i].fields, date_fields[n]);
-            char text[100];
-            if (date == NULL)
-                continue;
-            spell_date(date, text);
-            texts = texts != NULL ? texts : lio_pg_add_text_array(&params);
-            lio_pg_push_text(texts, text);
+            if (date != NULL)
+                lio_pg_push_text(texts, spell_date(date, (char[DATE_SIZE]){0}));
         }
     }
-    return texts == NULL || (*dates = import_read_dates(importer->ctl->ops.store, &params,
-                                                        importer->day_first, error)) != NULL;
+    *dates = import_read_dates(importer->ops->store, &params, importer->day_first, error);
+    return *dates != NULL;
 }
 
 static void take_dates(json_t *fields, struct lio_pg_row *dates, struct error *cause)
@@ -92,10 +81,9 @@ static void take_dates(json_t *fields, struct lio_pg_row *dates, struct error *c
         struct lio_pg_row row = {dates->rows, dates->index++, 0};
         int64_t unix_ms = lio_pg_next_int(&row);
         const char *fault = lio_pg_next_text(&row);
-        char text[100];
-        spell_date(date, text);
         if (fault != NULL)
-            error_format(cause, STATUS_INVALID, "%s \"%.60s\" %s", date_fields[n], text, fault);
+            error_format(cause, STATUS_INVALID, "%s \"%.60s\" %s", date_fields[n],
+                         spell_date(date, (char[DATE_SIZE]){0}), fault);
         json_object_set_new(fields, date_fields[n], json_integer(unix_ms));
     }
 }
@@ -122,11 +110,11 @@ static bool stage_row(struct importer *importer, const struct reader_row *row,
     struct error cause;
     cause.status = STATUS_OK;
     take_dates(row->fields, dates, &cause);
-    if (cause.status == STATUS_OK && !importer->stage(importer->context, row, &cause, error))
+    if (cause.status == STATUS_OK && !importer->stage(importer, row, &cause, error))
         return false;
     if (cause.status != STATUS_OK)
         return importer_bad_line(importer, row->line, &cause, error);
-    if (importer->lines++ < FIRST_ROWS)
+    if (importer->counts.lines++ < FIRST_ROWS)
         keep_for_report(importer, row);
     return true;
 }
@@ -141,7 +129,8 @@ static void empty_queue(struct importer *importer)
 static bool stage_queue(struct importer *importer, struct error *error)
 {
     PGresult *dates = NULL;
-    bool going = read_dates(importer, &dates, error);
+    bool going = importer->kind == STAGING_FOLLOWS || importer->queued == 0 ||
+                 read_dates(importer, &dates, error);
     struct lio_pg_row next = {dates, 0, 0};
     for (size_t i = 0; going && i < importer->queued; i++)
         going = stage_row(importer, &importer->queue[i], &next, error);
@@ -185,15 +174,13 @@ static bool read_file(struct importer *importer, struct error *error)
     if (importer->source == NULL)
         return false;
     struct file_io io = {next_line, on_entry, on_bad_line, importer_note, importer};
-    importer->reader.columns = mem_check(json_object());
-    importer->first_rows = mem_check(json_array());
     bool read = importer_read_time(importer, error) &&
-                staging_open(&importer->staging, importer->ctl->ops.store, importer->kind, error) &&
+                staging_open(&importer->staging, importer->ops->store, importer->kind, error) &&
                 reader_run(&importer->reader, &io, error) && stage_queue(importer, error);
     source_close(importer->source);
-    if (read && importer->lines == 0 && importer->bad_lines > 0)
+    if (read && importer->counts.lines == 0 && importer->counts.bad_lines > 0)
         return error_set(error, STATUS_INVALID, "every line is bad");
-    if (read && importer->lines == 0)
+    if (read && importer->counts.lines == 0)
         terminal_line(stderr, "the file has nothing to import; did its export fail?");
     return read;
 }
@@ -229,7 +216,7 @@ static void on_signal(int number)
 static bool apply(struct importer *importer, int64_t batches, struct error *error)
 {
     static const atomic_bool never;
-    struct ops *ops = &importer->ctl->ops;
+    struct ops *ops = importer->ops;
     struct import_tally *tally = &importer->tally;
     *tally = (struct import_tally){0};
     for (int moves = 0;; moves++) {
@@ -249,22 +236,11 @@ static bool apply(struct importer *importer, int64_t batches, struct error *erro
 /* This import is checked against what is stored, so that must be whole. */
 static bool finish_earlier_import(struct importer *importer, struct error *error)
 {
-    struct ops *ops = &importer->ctl->ops;
+    struct ops *ops = importer->ops;
     bool taken = false;
     return importer->is_dry_run ||
            (WAIT_FOR(ops->loop, error, import_take_over, ops->store, true, &taken) &&
             (!taken || apply(importer, 0, error)));
-}
-
-bool importer_read(struct importer *importer, const struct row_type *type, struct error *error)
-{
-    importer->reader.dialect.type = type;
-    signal(SIGINT, on_signal);
-    signal(SIGTERM, on_signal);
-    return read_options(importer, error) &&
-           ((read_file(importer, error) && staging_seal(&importer->staging, error) &&
-             finish_earlier_import(importer, error)) ||
-            importer_fail(error, NOTHING_IMPORTED));
 }
 
 bool importer_write(struct importer *importer, struct error *error)
@@ -274,26 +250,19 @@ bool importer_write(struct importer *importer, struct error *error)
            apply(importer, batches, error);
 }
 
-bool importer_finish(struct importer *importer, int64_t added, struct error *error)
+/* Makes every live process show what is stored. */
+static bool finish(struct importer *importer, struct error *error)
 {
-    struct ops *ops = &importer->ctl->ops;
+    struct ops *ops = importer->ops;
     struct calls calls;
     terminal_progress("refreshing feeds");
     calls_init(&calls);
     STORE_FOREACH_NODE (node, ops->store) {
         tick_log_pending(ops->store, node, join_done, join_add(&calls.join));
-        if (added >= ANALYZE_FROM)
+        if (importer->counts.added >= ANALYZE_FROM)
             import_analyze(ops->store, node, join_done, join_add(&calls.join));
     }
     return calls_wait(ops->loop, &calls, error) && wait_for_catch_up(ops, error);
-}
-
-void importer_fini(struct importer *importer)
-{
-    empty_queue(importer);
-    staging_close(&importer->staging);
-    json_decref(importer->reader.columns);
-    json_decref(importer->first_rows);
 }
 
 /* Reporting. ----------------------------------------------------------------------------------- */
@@ -341,16 +310,17 @@ static void add_figure(const struct importer *importer, json_t *report, const ch
         terminal_line(stdout, "%10jd  %s", (intmax_t)value, label);
 }
 
-void importer_report(const struct importer *importer, const struct importer_figure *figures,
-                     size_t count)
+static void print_report(const struct importer *importer, const struct importer_figure *figures,
+                         size_t count)
 {
     json_t *left_out = report_left_out(importer);
     json_t *report = mem_check(json_object());
-    add_figure(importer, report, "lines", "lines", importer->lines);
+    add_figure(importer, report, "lines", "lines", importer->counts.lines);
     for (size_t i = 0; i < count && !importer->is_dry_run; i++)
-        add_figure(importer, report, figures[i].name, figures[i].label, figures[i].value);
-    add_figure(importer, report, "ended", "deleted or not in force, so left out", importer->ended);
-    add_figure(importer, report, "bad_lines", "bad lines skipped", importer->bad_lines);
+        add_figure(importer, report, figures[i].name, figures[i].label, *figures[i].value);
+    add_figure(importer, report, "ended", "deleted or not in force, so left out",
+               importer->counts.ended);
+    add_figure(importer, report, "bad_lines", "bad lines skipped", importer->counts.bad_lines);
     json_object_set_new(report, "left_out", left_out);
     if (importer->is_dry_run) {
         json_object_set(report, "columns", importer->reader.columns);
@@ -361,4 +331,41 @@ void importer_report(const struct importer *importer, const struct importer_figu
     else if (importer->is_dry_run)
         print_understanding(importer);
     json_decref(report);
+}
+
+/* The whole import. ---------------------------------------------------------------------------- */
+
+static bool fail(struct error *error, const char *effect)
+{
+    struct error cause = *error;
+    return error_set(error, cause.status, "%.*s. %s",
+                     (int)(sizeof cause.detail - strlen(effect) - 3), cause.detail, effect);
+}
+
+static bool import(struct importer *importer, struct error *error)
+{
+    if (!read_file(importer, error) || !staging_seal(&importer->staging, error) ||
+        !finish_earlier_import(importer, error) || !importer->check(importer, error))
+        return fail(error, "Nothing was imported");
+    return importer->is_dry_run || (importer->write(importer, error) && finish(importer, error)) ||
+           fail(error, "The import is not complete: running it again doubles nothing");
+}
+
+bool importer_run(struct importer *importer, const struct importer_figure *figures, size_t count,
+                  struct error *error)
+{
+    importer->ops = &importer->ctl->ops;
+    importer->reader.dialect.type = importer->type;
+    importer->reader.columns = mem_check(json_object());
+    importer->first_rows = mem_check(json_array());
+    signal(SIGINT, on_signal);
+    signal(SIGTERM, on_signal);
+    bool done = read_options(importer, error) && import(importer, error);
+    if (done)
+        print_report(importer, figures, count);
+    empty_queue(importer);
+    staging_close(&importer->staging);
+    json_decref(importer->reader.columns);
+    json_decref(importer->first_rows);
+    return done;
 }

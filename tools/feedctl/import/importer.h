@@ -7,6 +7,8 @@
 #include "store/admin/staging.h"
 
 /* clang-format off */
+#define IMPORTER_COMMAND \
+    .operands = "FILE", .min_operands = 1, .max_operands = 1, .query_timeout_ms = 60000
 #define IMPORTER_OPTIONS \
     {"map", "FIELD=COLUMN", "which column holds a field; repeat it for others"}, \
     {"dry-run", NULL, "check the file and show its first rows as they are understood"}, \
@@ -16,30 +18,43 @@
 /* clang-format on */
 
 enum {
-    IMPORTER_QUERY_TIMEOUT_MS = 60000,
-    IMPORTER_QUEUE_ROWS = 500,
+    IMPORTER_QUEUE_ROWS = 500
 };
 
-/*
- * Checks a row, whose dates are Unix milliseconds by now, and adds it to the staging. If the row is
- * bad it sets `cause`. It returns false only to end the import.
- */
-typedef bool importer_stage_fn(void *context, const struct reader_row *row, struct error *cause,
-                               struct error *error);
+/* docs/import.md says what each counts. The importer keeps the first two. */
+struct import_counts {
+    int64_t lines;
+    int64_t bad_lines;
+    int64_t ended;
+    int64_t added;
+    int64_t known;
+    int64_t deleted;
+    int64_t repeated;
+    int64_t unmatched;
+    int64_t future;
+    int64_t undated;
+};
 
-/* The owner sets the first four, and ends with importer_fini(). */
+/* The owner sets all down to `write`, and leaves the rest zero. */
 struct importer {
     struct ctl *ctl;
+    const struct row_type *type;
     enum staging_kind kind;
-    importer_stage_fn *stage;
-    void *context;
 
+    /* Checks and stages a row, whose dates are Unix milliseconds by now. If the row is bad it sets
+     * `cause`. It returns false only to end the import. */
+    bool (*stage)(struct importer *importer, const struct reader_row *row, struct error *cause,
+                  struct error *error);
+
+    /* The first compares the whole file with what is stored. A dry run leaves out the second. */
+    bool (*check)(struct importer *importer, struct error *error);
+    bool (*write)(struct importer *importer, struct error *error);
+
+    struct ops *ops;
     struct staging staging;
     bool is_dry_run;
     int64_t now_ms; /* whatever is written live from here on is newer */
-    int64_t lines;  /* good ones */
-    int64_t ended;  /* of those; the owner counts them */
-    int64_t bad_lines;
+    struct import_counts counts;
     struct import_tally tally;
 
     struct source *source;
@@ -51,10 +66,15 @@ struct importer {
     json_t *first_rows;
 };
 
-void importer_fini(struct importer *importer);
+struct importer_figure {
+    const char *name; /* for --json */
+    const char *label;
+    const int64_t *value;
+};
 
-/* Reads the command's file, and waits for earlier imports. It fails if there are only bad lines. */
-bool importer_read(struct importer *importer, const struct row_type *type, struct error *error);
+/* Imports the command's file, and prints these figures among those that every import has. */
+bool importer_run(struct importer *importer, const struct importer_figure *figures, size_t count,
+                  struct error *error);
 
 /* Sets `now_ms`. */
 bool importer_read_time(struct importer *importer, struct error *error);
@@ -64,23 +84,5 @@ bool importer_bad_line(struct importer *importer, int64_t line, const struct err
                        struct error *error);
 void importer_note(int64_t line, const char *text);
 
-/* Adds one of these two to an error, and returns false. */
-#define NOTHING_IMPORTED "Nothing was imported"
-#define PARTLY_IMPORTED "The import is not complete: running it again doubles nothing"
-bool importer_fail(struct error *error, const char *effect);
-
 /* Commits the staged follows or posts, and applies them. */
 bool importer_write(struct importer *importer, struct error *error);
-
-/* Makes every live process show what is stored. */
-bool importer_finish(struct importer *importer, int64_t added, struct error *error);
-
-struct importer_figure {
-    const char *name; /* for --json */
-    const char *label;
-    int64_t value;
-};
-
-/* Prints the lines, these figures and the bad lines; or for a dry run, what it has understood. */
-void importer_report(const struct importer *importer, const struct importer_figure *figures,
-                     size_t count);

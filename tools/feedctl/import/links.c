@@ -11,20 +11,20 @@ enum {
     HOPS_MAX = 8 /* from a plain repost to what it reposts */
 };
 
-/* A name of a plain repost in the file is replaced, and goes into `again`. */
-static bool find_in_file(struct importer *importer, struct post_name **names, size_t count,
-                         struct post_name **again, size_t *again_count, struct error *error)
+/* A name that it finds becomes NULL. That of a plain repost is replaced, and goes into `again`. */
+static bool find_in_file(struct importer *importer, struct links *links, struct links *again,
+                         struct error *error)
 {
-    PGresult *rows = staging_find_posts(&importer->staging, names, count, error);
+    PGresult *rows = staging_find_posts(&importer->staging, links->names, links->count, error);
     for (int i = 0; i < PQntuples(rows); i++) {
         struct lio_pg_row row = {rows, i, 0};
-        struct post_name **name = &names[lio_pg_next_int(&row) - 1];
+        struct post_name **name = &links->names[lio_pg_next_int(&row) - 1];
         (*name)->id = lio_pg_next_int(&row);
         struct record post;
-        record_restore(&post, lio_pg_next_text(&row), importer->ctl->ops.cluster.hash_key);
+        record_restore(&post, lio_pg_next_text(&row), importer->ops->cluster.hash_key);
         if (record_is_plain_repost(&post)) {
             **name = post.draft.repost_of;
-            again[(*again_count)++] = *name;
+            links_add(again, *name);
         }
         record_fini(&post);
         *name = NULL;
@@ -64,25 +64,17 @@ static bool find_stored(struct ops *ops, struct post_name *const *names, size_t 
     return read;
 }
 
-bool links_resolve(struct importer *importer, struct post_name *const *names, size_t count,
-                   struct numbers *unknown, struct error *error)
+bool links_resolve(struct importer *importer, struct links *links, struct error *error)
 {
-    struct post_name **open = mem_new_array(2 * count, sizeof *open);
-    struct post_name **again = open + count;
-    size_t again_count = 0;
-    for (size_t i = 0; i < count; i++)
-        if (post_name_is_given(names[i]))
-            again[again_count++] = names[i];
-    bool going = true;
-    for (int hops = 0; going && again_count > 0 && hops < HOPS_MAX; hops++) {
-        size_t open_count = again_count;
-        memcpy((void *)open, (void *)again, open_count * sizeof *open);
-        again_count = 0;
-        going = find_in_file(importer, open, open_count, again, &again_count, error) &&
-                find_stored(&importer->ctl->ops, open, open_count, unknown, error);
+    struct links open = *links;
+    for (int hops = 0; open.count > 0 && hops < HOPS_MAX; hops++) {
+        struct links again = {0};
+        if (!find_in_file(importer, &open, &again, error) ||
+            !find_stored(importer->ops, open.names, open.count, &links->unknown, error))
+            return false;
+        open = again;
     }
-    while (again_count > 0) /* a circle of reposts */
-        again[--again_count]->id = 0;
-    free((void *)open);
-    return going;
+    while (open.count > 0) /* a circle of reposts */
+        open.names[--open.count]->id = 0;
+    return true;
 }

@@ -41,10 +41,10 @@ struct line_of_post {
 
 struct pass {
     struct importer *importer;
-    struct post_tally *tally;
+    struct import_counts *counts;
     struct line_of_post *posts;
     size_t count;
-    struct numbers unknown_ids; /* that their links name */
+    struct links links;
 };
 
 /* Reads the columns that both passes have, and returns the row at the others. */
@@ -54,15 +54,15 @@ static struct lio_pg_row take_line(struct pass *pass, const PGresult *rows)
     struct line_of_post *post = &pass->posts[pass->count++];
     *post = (struct line_of_post){.serial = lio_pg_next_int(&row)};
     post->line = lio_pg_next_int(&row);
-    record_restore(&post->record, lio_pg_next_text(&row),
-                   pass->importer->ctl->ops.cluster.hash_key);
+    record_restore(&post->record, lio_pg_next_text(&row), pass->importer->ops->cluster.hash_key);
     return row;
 }
 
 static bool end_page(struct pass *pass, const char *doing, bool going)
 {
     terminal_progress("%s: line %jd", doing, (intmax_t)pass->posts[0].line);
-    numbers_fini(&pass->unknown_ids);
+    numbers_fini(&pass->links.unknown);
+    pass->links.count = 0;
     while (pass->count > 0) {
         struct line_of_post *post = &pass->posts[--pass->count];
         record_fini(&post->record);
@@ -76,7 +76,7 @@ static bool reject(struct pass *pass, struct line_of_post *post, const struct er
                    struct error *error)
 {
     post->newness = POST_SKIPPED;
-    pass->importer->lines--;
+    pass->counts->lines--;
     return importer_bad_line(pass->importer, post->line, cause, error);
 }
 
@@ -98,7 +98,7 @@ static bool take_repeat(struct pass *pass, struct line_of_post *post, struct lio
                             first_line, same),
                       error);
     post->newness = POST_SKIPPED;
-    pass->tally->repeated++;
+    pass->counts->repeated++;
     terminal_line(stderr, "line %jd: skipped: line %jd has the same author and %s",
                   (intmax_t)post->line, first_line, same);
     return true;
@@ -106,7 +106,7 @@ static bool take_repeat(struct pass *pass, struct line_of_post *post, struct lio
 
 static bool load_holders(struct pass *pass, struct error *error)
 {
-    struct ops *ops = &pass->importer->ctl->ops;
+    struct ops *ops = pass->importer->ops;
     struct calls calls;
     calls_init(&calls);
     for (struct line_of_post *post = pass->posts; post < pass->posts + pass->count; post++) {
@@ -134,8 +134,8 @@ static bool judge_newness(struct pass *pass, struct line_of_post *post, struct e
                             "the id %jd is another author's post here; take the id out",
                             (intmax_t)record->id),
                       error);
-    pass->tally->undated += record->created_ms == 0;
-    pass->tally->future += record->created_ms > pass->importer->now_ms;
+    pass->counts->undated += record->created_ms == 0;
+    pass->counts->future += record->created_ms > pass->importer->now_ms;
     post->id = post->holder.is_known ? post->holder.post : record->id;
     if (user_state_is_erased(post->author.account_status.state))
         post->newness = POST_SKIPPED;
@@ -145,12 +145,12 @@ static bool judge_newness(struct pass *pass, struct line_of_post *post, struct e
         post->newness = POST_NEW;
     else if (post_is_deleted(&post->stored))
         post->newness = record->id < post->author.erased_at ? POST_RESTORED : POST_SKIPPED;
-    pass->tally->deleted += post->newness == POST_SKIPPED;
+    pass->counts->deleted += post->newness == POST_SKIPPED;
     return true;
 }
 
 /* A dry run makes do with the numbers of the rows. */
-static bool give_ids(struct pass *pass, struct error *error)
+static bool stage_ids(struct pass *pass, struct error *error)
 {
     struct importer *importer = pass->importer;
     struct numbers given = {0};
@@ -164,35 +164,21 @@ static bool give_ids(struct pass *pass, struct error *error)
         else if (post->newness == POST_NEW)
             numbers_add(&given, post->id);
     }
-    struct store *store = importer->ctl->ops.store;
-    bool taken = importer->is_dry_run ||
-                 (import_reserve_ids(store, &given, error) && import_take_ids(store, &ids, error));
-    for (size_t i = 0, next = 0; i < pass->count; i++)
-        if (pass->posts[i].newness == POST_NEW && pass->posts[i].id == 0)
-            pass->posts[i].id = ids.items[next++];
+    bool going =
+        (importer->is_dry_run || import_take_ids(importer->ops->store, &given, &ids, error)) &&
+        staging_begin(&importer->staging, STAGING_IDS, error);
+    const int64_t *next = ids.items;
+    for (struct line_of_post *post = pass->posts; going && post < pass->posts + pass->count;
+         post++) {
+        int64_t id = post->newness == POST_NEW && post->id == 0 ? *next++ : post->id;
+        const int64_t numbers[] = {post->serial, post->record.user.number, id, post->newness};
+        going = post->newness == POST_SKIPPED ||
+                staging_add(&importer->staging, numbers, ARRAY_SIZE(numbers),
+                            (const char *[]){post->key}, 1, error);
+    }
     numbers_fini(&given);
     numbers_fini(&ids);
-    return taken;
-}
-
-static bool stage_ids(struct pass *pass, struct error *error)
-{
-    struct lio_pg_params params = {0};
-    struct lio_pg_bytes *serials = lio_pg_add_int_array(&params);
-    struct lio_pg_bytes *authors = lio_pg_add_int_array(&params);
-    struct lio_pg_bytes *keys = lio_pg_add_text_array(&params);
-    struct lio_pg_bytes *ids = lio_pg_add_int_array(&params);
-    struct lio_pg_bytes *newness = lio_pg_add_int_array(&params);
-    for (struct line_of_post *post = pass->posts; post < pass->posts + pass->count; post++) {
-        if (post->newness == POST_SKIPPED)
-            continue;
-        lio_pg_push_int(serials, post->serial);
-        lio_pg_push_int(authors, post->record.user.number);
-        lio_pg_push_text(keys, post->key);
-        lio_pg_push_int(ids, post->id);
-        lio_pg_push_int(newness, post->newness);
-    }
-    return staging_add_ids(&pass->importer->staging, &params, error);
+    return going && staging_end(&importer->staging, error);
 }
 
 static bool identify_page(void *context, const PGresult *rows, struct error *error)
@@ -207,26 +193,25 @@ static bool identify_page(void *context, const PGresult *rows, struct error *err
     for (size_t i = 0; going && i < pass->count; i++)
         going =
             pass->posts[i].newness == POST_SKIPPED || judge_newness(pass, &pass->posts[i], error);
-    return end_page(pass, "checking", going && give_ids(pass, error) && stage_ids(pass, error));
+    return end_page(pass, "checking", going && stage_ids(pass, error));
 }
 
 /* The second pass. ----------------------------------------------------------------------------- */
 
 static bool load_links_and_stored(struct pass *pass, struct error *error)
 {
-    struct ops *ops = &pass->importer->ctl->ops;
-    struct post_name *names[2 * STAGING_PAGE];
+    struct ops *ops = pass->importer->ops;
     struct calls calls;
     calls_init(&calls);
     for (size_t i = 0; i < pass->count; i++) {
         struct line_of_post *post = &pass->posts[i];
-        names[2 * i] = &post->record.draft.reply_to;
-        names[2 * i + 1] = &post->record.draft.repost_of;
+        links_add(&pass->links, &post->record.draft.reply_to);
+        links_add(&pass->links, &post->record.draft.repost_of);
         if (post->newness == POST_KNOWN)
             bodies_load(ops->store, post->id, &post->stored, join_done, join_add(&calls.join));
     }
     return calls_wait(ops->loop, &calls, error) &&
-           links_resolve(pass->importer, names, 2 * pass->count, &pass->unknown_ids, error);
+           links_resolve(pass->importer, &pass->links, error);
 }
 
 /* A key that names no post now may have named the stored link when that was made. */
@@ -271,7 +256,7 @@ static bool judge_known(struct pass *pass, struct line_of_post *post, struct err
     bool gains_links = (stored->reply_to == 0 || stored->reply_to == ID_MISSING_POST) &&
                        stored->repost_of == 0 &&
                        (draft->reply_to.id != 0 || draft->repost_of.id != 0);
-    pass->tally->known++;
+    pass->counts->known++;
     if (!id_is_imported(post->id) || (post->stored.id != 0 && !gains_links))
         post->newness = POST_SKIPPED;
     return true;
@@ -286,10 +271,10 @@ static bool judge_links(struct pass *pass, struct line_of_post *post, struct err
                             "it has the same key as the post that it refers to. " CLASH_ADVICE),
                       error);
     /* Only an export, whose posts have ids, may name one that a later import will bring. */
-    bool lacks_parent = numbers_contain(&pass->unknown_ids, draft->reply_to.id);
+    bool lacks_parent = numbers_contain(&pass->links.unknown, draft->reply_to.id);
     struct error cause;
     if (post->record.id == 0 &&
-        (lacks_parent || numbers_contain(&pass->unknown_ids, draft->repost_of.id)))
+        (lacks_parent || numbers_contain(&pass->links.unknown, draft->repost_of.id)))
         return record_refuse_id(lacks_parent ? "reply_to" : "repost_of", &cause) ||
                reject(pass, post, &cause, error);
     if (post->newness == POST_KNOWN)
@@ -298,12 +283,12 @@ static bool judge_links(struct pass *pass, struct line_of_post *post, struct err
     if (lacks_original || (post_name_is_given(&draft->reply_to) && draft->reply_to.id == 0)) {
         if (record_is_plain_repost(&post->record))
             post->newness = POST_SKIPPED;
-        pass->tally->unmatched++;
+        pass->counts->unmatched++;
         terminal_line(stderr, "line %jd: %s: %s names no post", (intmax_t)post->line,
                       post->newness == POST_SKIPPED ? "skipped" : "imported without its link",
                       lacks_original ? "repost_of" : "reply_to");
     }
-    pass->tally->added += post->newness != POST_SKIPPED;
+    pass->counts->added += post->newness != POST_SKIPPED;
     return true;
 }
 
@@ -312,58 +297,40 @@ static json_t *number_or_null(int64_t number)
     return number != 0 ? json_integer(number) : NULL;
 }
 
-/* Takes over `json`, and returns the size of its text. */
-static size_t push_json(struct lio_pg_bytes *array, json_t *json)
-{
-    char *text = mem_check(json_dumps(json, JSON_COMPACT));
-    size_t size = strlen(text);
-    lio_pg_push_text(array, text);
-    free(text);
-    json_decref(json);
-    return size;
-}
-
 /* In the forms that import_bodies() and import_posts() take. */
-static void push_post(struct lio_pg_params *params, const struct line_of_post *post, int64_t now_ms)
+static bool stage_post(struct importer *importer, const struct line_of_post *post,
+                       struct error *error)
 {
     const struct record *record = &post->record;
     const struct draft *draft = &record->draft;
     bool lacks_parent = post_name_is_given(&draft->reply_to) && draft->reply_to.id == 0;
-    json_t *both =
-        json_pack("{s:I, s:I, s:o*, s:o*, s:b}", "id", (json_int_t)post->id, "author",
-                  (json_int_t)record->user.number, "reply_to",
-                  number_or_null(lacks_parent ? ID_MISSING_POST : draft->reply_to.id), "repost_of",
-                  number_or_null(draft->repost_of.id), "hidden", record->hidden);
-    json_t *body = json_pack(
-        "{s:s, s:s*, s:s*, s:s*, s:I, s:o*, s:o*, s:b, s:b}", "author_name", record->user.name,
-        "key", draft->content.key, "text", draft->content.text, "data", draft->content.data,
-        "created_ms", (json_int_t)(record->created_ms != 0 ? record->created_ms : now_ms),
-        "edited_ms", number_or_null(record->edited_ms), "parent_author",
-        number_or_null(lacks_parent ? draft->reply_to.author.number : 0), "restores",
-        post->newness == POST_RESTORED, "exported", record->id != 0);
+    json_t *both = json_pack(
+        "{s:I, s:I, s:o*, s:o*, s:b, s:o*}", "id", (json_int_t)post->id, "author",
+        (json_int_t)record->user.number, "reply_to",
+        number_or_null(lacks_parent ? ID_MISSING_POST : draft->reply_to.id), "repost_of",
+        number_or_null(draft->repost_of.id), "hidden", record->hidden, "traits",
+        draft->content.traits != NULL ? json_loads(draft->content.traits, 0, NULL) : NULL);
+    json_t *body =
+        json_pack("{s:s, s:s*, s:s*, s:s*, s:s*, s:I, s:o*, s:o*, s:b, s:b}", "author_name",
+                  record->user.name, "key", draft->content.key, "text", draft->content.text, "data",
+                  draft->content.data, "meta", record->data, "created_ms",
+                  (json_int_t)(record->created_ms != 0 ? record->created_ms : importer->now_ms),
+                  "edited_ms", number_or_null(record->edited_ms), "parent_author",
+                  number_or_null(lacks_parent ? draft->reply_to.author.number : 0), "restores",
+                  post->newness == POST_RESTORED, "exported", record->id != 0);
     json_t *entry = json_pack("{s:s, s:s, s:b}", "name", record->user.name, "key", post->key,
                               "plain", record_is_plain_repost(record));
-    if (draft->content.traits != NULL)
-        json_object_set_new(both, "traits", json_loads(draft->content.traits, 0, NULL));
-    if (record->data != NULL)
-        json_object_set_new(body, "meta", json_string(record->data));
     json_object_update(body, both);
     json_object_update_new(entry, both);
-    lio_pg_push_int(&params->values[0], shard_of_post(post->id));
-    lio_pg_push_int(&params->values[1], record->user.number);
-    lio_pg_push_int(&params->values[2], (int64_t)push_json(&params->values[3], body));
-    push_json(&params->values[4], entry);
-}
-
-static bool stage_posts(struct pass *pass, struct error *error)
-{
-    struct lio_pg_params params = {0};
-    for (int i = 0; i < 5; i++)
-        (i < 3 ? lio_pg_add_int_array : lio_pg_add_text_array)(&params);
-    for (size_t i = 0; i < pass->count; i++)
-        if (pass->posts[i].newness != POST_SKIPPED)
-            push_post(&params, &pass->posts[i], pass->importer->now_ms);
-    return staging_add_posts(&pass->importer->staging, &params, error);
+    const int64_t numbers[] = {shard_of_post(post->id), record->user.number};
+    char *texts[] = {mem_check(json_dumps(body, JSON_COMPACT)),
+                     mem_check(json_dumps(entry, JSON_COMPACT))};
+    bool staged = staging_add(&importer->staging, numbers, 2, (const char **)texts, 2, error);
+    free(texts[0]);
+    free(texts[1]);
+    json_decref(body);
+    json_decref(entry);
+    return staged;
 }
 
 static bool link_page(void *context, const PGresult *rows, struct error *error)
@@ -375,18 +342,20 @@ static bool link_page(void *context, const PGresult *rows, struct error *error)
         pass->posts[i].id = lio_pg_next_int(&row);
         pass->posts[i].newness = (enum newness)lio_pg_next_int(&row);
     }
-    bool going = load_links_and_stored(pass, error);
-    for (size_t i = 0; going && i < pass->count; i++)
-        going = judge_links(pass, &pass->posts[i], error);
-    return end_page(pass, "linking", going && stage_posts(pass, error));
+    struct staging *staging = &pass->importer->staging;
+    bool going = load_links_and_stored(pass, error) && staging_begin(staging, STAGING_POSTS, error);
+    for (struct line_of_post *post = pass->posts; going && post < pass->posts + pass->count; post++)
+        going = judge_links(pass, post, error) &&
+                (post->newness == POST_SKIPPED || stage_post(pass->importer, post, error));
+    return end_page(pass, "linking", going && staging_end(staging, error));
 }
 
-bool posts_prepare(struct importer *importer, int64_t pass_number, struct post_tally *tally,
-                   struct error *error)
+bool posts_prepare(struct importer *importer, struct error *error)
 {
-    struct pass pass = {importer, tally, .posts = mem_new_array(STAGING_PAGE, sizeof *pass.posts)};
+    struct pass pass = {importer, &importer->counts,
+                        .posts = mem_new_array(STAGING_PAGE, sizeof *pass.posts)};
     struct staging *staging = &importer->staging;
-    bool prepared = staging_list(staging, STAGED_POSTS, pass_number, identify_page, &pass, error) &&
+    bool prepared = staging_list(staging, STAGED_POSTS, PASS_POSTS, identify_page, &pass, error) &&
                     staging_list(staging, STAGED_IDENTIFIED_POSTS, 0, link_page, &pass, error);
     free(pass.posts);
     return prepared;

@@ -12,28 +12,20 @@
 #include "store/data/record_kind.h"
 #include "store/data/user_field.h"
 
-static bool take_user(struct record *record, json_t *fields, const uint8_t *hash_key,
-                      struct error *error)
+static bool take_account(struct record *record, json_t *fields, const uint8_t *hash_key,
+                         struct error *error)
 {
     PARTS_FOREACH_ROW (struct user_field, field, user_fields)
         if (field_get(fields, field->name) != NULL && !field->check(fields, error))
             return false;
     record->fields = json_incref(fields);
-    return field_read_user(fields, "id", hash_key, &record->user, error) &&
-           field_read_choice(fields, "private", &record->is_private, error) &&
+    if (!field_read_user(fields, record->is_group ? "name" : "id", hash_key, &record->user, error))
+        return false;
+    if (record->is_group)
+        record->user.number = group_number(hash_key, record->user.name);
+    return field_read_choice(fields, "private", &record->is_private, error) &&
            field_read_state(fields, &record->sets_state, &record->state, error) &&
            field_read_time(fields, "until", &record->entry.until_ms, error) &&
-           content_read_data(fields, "data", ACCOUNT_DATA_MAX, &record->data, error);
-}
-
-static bool take_group(struct record *record, json_t *fields, const uint8_t *hash_key,
-                       struct error *error)
-{
-    record->is_group = true;
-    if (!field_read_user(fields, "name", hash_key, &record->user, error))
-        return false;
-    record->user.number = group_number(hash_key, record->user.name);
-    return field_read_choice(fields, "private", &record->is_private, error) &&
            content_read_data(fields, "data", ACCOUNT_DATA_MAX, &record->data, error);
 }
 
@@ -80,8 +72,7 @@ static bool take_id(struct record *post, const json_t *fields, struct error *err
                      "give the app's own id as key, as with --map key=id");
 }
 
-/* An import makes no short links and reads no files, so it takes both only as an export has them.
- */
+/* An import makes no short links and reads no files, so both must be as an export has them. */
 static bool check_lists_of_parts(const json_t *fields, struct error *error)
 {
     static const char *const shapes[][2] = {{"links", "short_url"}, {"attachments", "size"}};
@@ -102,6 +93,7 @@ static bool take_post(struct record *post, json_t *fields, const uint8_t *hash_k
     post->type = json_is_true(field_get(fields, "deleted")) ? RECORD_DELETED_KEY : RECORD_POST;
     if (post->type == RECORD_DELETED_KEY)
         return post_name_read_key(&post->post, fields, hash_key, error);
+    post->pass = PASS_POSTS;
     struct draft *draft = &post->draft;
     enum choice hidden = CHOICE_NO;
     join_link(fields, "reply_to", "reply_to_author", "reply_to_key");
@@ -121,27 +113,9 @@ static bool take_post(struct record *post, json_t *fields, const uint8_t *hash_k
     return valid && (was_edited || draft_settle(draft, error));
 }
 
-static bool take_relation(struct record *record, json_t *fields, const uint8_t *hash_key,
-                          struct error *error)
+static bool take_post_name(struct record *record, const json_t *fields, const uint8_t *hash_key,
+                           struct error *error)
 {
-    const char *type = json_string_value(json_object_get(fields, "type"));
-    bool follows = strcmp(type, "follow") == 0;
-    record->type = RECORD_RELATION;
-    record->kind = follows                     ? RELATION_FOLLOWING
-                   : strcmp(type, "mute") == 0 ? RELATION_MUTING
-                                               : RELATION_BLOCKING;
-    return field_read_user(fields, follows ? "follower" : "user", hash_key, &record->user, error) &&
-           field_read_user(fields, follows ? "followee" : "target", hash_key, &record->target,
-                           error) &&
-           field_read_time(fields, "until", &record->entry.until_ms, error);
-}
-
-static bool take_like(struct record *record, json_t *fields, const uint8_t *hash_key,
-                      struct error *error)
-{
-    record->type = RECORD_LIKE;
-    if (!field_read_user(fields, "user", hash_key, &record->user, error))
-        return false;
     if (field_get(fields, "key") != NULL)
         return post_name_read_key(&record->post, fields, hash_key, error);
     return post_name_read(&record->post, fields, "post", hash_key, error) &&
@@ -162,23 +136,29 @@ static bool take_entry_name(struct entry *entry, const json_t *fields, const uin
            entry_set_name(entry, hash_key, field, name != NULL ? name : number, error);
 }
 
-static bool take_entry(struct record *record, json_t *fields, const uint8_t *hash_key,
-                       struct error *error)
+/* A relation, a like or an entry: each is something that a user has chosen. */
+static bool take_choice(struct record *record, json_t *fields, const uint8_t *hash_key,
+                        struct error *error)
 {
     struct entry *entry = &record->entry;
-    bool is_on_post = collection_has_posts(entry->collection);
-    bool valid = (is_on_post ? take_like(record, fields, hash_key, error)
-                             : field_read_user(fields, "user", hash_key, &record->user, error)) &&
-                 take_entry_name(entry, fields, hash_key, error) &&
-                 field_read_time(fields, "until", &entry->until_ms, error) &&
-                 (entry->collection != COLLECTION_VOTES ||
-                  entry_set_option(entry, field_get(fields, "option"), error));
-    record->type = is_on_post ? RECORD_ENTRY_ON_POST : RECORD_ENTRY;
-    if (!valid || !collection_has_users(entry->collection))
-        return valid;
-    valid = field_read_user(fields, "target", hash_key, &record->target, error);
-    entry->target = record->target.number;
-    return valid;
+    record->type = record->kind != 0        ? RECORD_RELATION
+                   : entry->collection != 0 ? RECORD_ENTRY
+                                            : RECORD_LIKE;
+    bool follows = record->kind == RELATION_FOLLOWING;
+    bool has_target = record->type == RECORD_RELATION || collection_has_users(entry->collection);
+    bool has_post = record->type == RECORD_LIKE || collection_has_posts(entry->collection);
+    record->pass = has_post ? PASS_ON_POSTS : PASS_RELATIONS;
+    if (!field_read_user(fields, follows ? "follower" : "user", hash_key, &record->user, error) ||
+        (has_post && !take_post_name(record, fields, hash_key, error)) ||
+        !take_entry_name(entry, fields, hash_key, error) ||
+        (has_target && !field_read_user(fields, follows ? "followee" : "target", hash_key,
+                                        &record->target, error)))
+        return false;
+    if (has_target)
+        entry->target = record->target.number;
+    return field_read_time(fields, "until", &entry->until_ms, error) &&
+           (entry->collection != COLLECTION_VOTES ||
+            entry_set_option(entry, field_get(fields, "option"), error));
 }
 
 bool record_init(struct record *record, json_t *fields, const uint8_t *hash_key,
@@ -190,17 +170,22 @@ bool record_init(struct record *record, json_t *fields, const uint8_t *hash_key,
         if (strcmp(kind->name, type) != 0)
             continue;
         record->type = RECORD_OF_PART;
+        record->pass = PASS_OF_PARTS + kind->pass;
         record->of_part = kind;
         record->fields = json_incref(fields);
         return kind->check(fields, hash_key, error);
     }
+    record->is_group = strcmp(type, "group") == 0;
+    if (record->is_group || strcmp(type, "user") == 0)
+        return take_account(record, fields, hash_key, error);
+    if (strcmp(type, "post") == 0)
+        return take_post(record, fields, hash_key, error);
     record->entry.collection = collection_of_record(type);
-    return (record->entry.collection != 0 ? take_entry
-            : strcmp(type, "group") == 0  ? take_group
-            : strcmp(type, "user") == 0   ? take_user
-            : strcmp(type, "post") == 0   ? take_post
-            : strcmp(type, "like") == 0   ? take_like
-                                          : take_relation)(record, fields, hash_key, error);
+    record->kind = strcmp(type, "follow") == 0  ? RELATION_FOLLOWING
+                   : strcmp(type, "mute") == 0  ? RELATION_MUTING
+                   : strcmp(type, "block") == 0 ? RELATION_BLOCKING
+                                                : 0;
+    return take_choice(record, fields, hash_key, error);
 }
 
 void record_restore(struct record *record, const char *json, const uint8_t *hash_key)
@@ -215,8 +200,6 @@ void record_fini(struct record *record)
     content_fini(&record->draft.content);
     json_decref(record->fields);
     free(record->data);
-    record->fields = NULL;
-    record->data = NULL;
 }
 
 /* Digests. ------------------------------------------------------------------------------------- */
@@ -231,9 +214,8 @@ static void add_part(struct buf *identity, const char *part)
 static void add_sorted_data(struct buf *identity, const char *data)
 {
     json_t *object = mem_check(json_loads(data != NULL ? data : "{}", 0, NULL));
-    char *sorted = mem_check(json_dumps(object, JSON_COMPACT | JSON_SORT_KEYS));
-    add_part(identity, sorted);
-    free(sorted);
+    value_render(object, identity);
+    add_part(identity, NULL);
     json_decref(object);
 }
 
@@ -248,18 +230,16 @@ static void add_links(struct buf *identity, const struct draft *draft)
 }
 
 /* Frees `identity`. */
-static struct post_digest digest_of(struct buf *identity)
+static void hash_into(char hex[33], struct buf *identity)
 {
     uint8_t hash[16];
-    struct post_digest digest;
     crypto_generichash_blake2b(hash, sizeof hash, (const uint8_t *)identity->data, identity->size,
                                NULL, 0);
-    sodium_bin2hex(digest.hex, sizeof digest.hex, hash, sizeof hash);
+    sodium_bin2hex(hex, 2 * sizeof hash + 1, hash, sizeof hash);
     buf_fini(identity);
-    return digest;
 }
 
-struct post_digest record_digest(const struct record *post)
+static void digest_post(char hex[33], const struct record *post)
 {
     const struct draft *draft = &post->draft;
     struct buf identity = {0};
@@ -275,14 +255,20 @@ struct post_digest record_digest(const struct record *post)
         if (post_name_is_given(&draft->reply_to) || post_name_is_given(&draft->repost_of))
             add_links(&identity, draft);
     }
-    return digest_of(&identity);
+    hash_into(hex, &identity);
 }
 
-struct post_digest record_links_digest(const struct record *post)
+struct post_digest record_digest(const struct record *post)
 {
-    struct buf identity = {0};
-    add_links(&identity, &post->draft);
-    return digest_of(&identity);
+    struct post_digest digest = {0};
+    struct buf links = {0};
+    if (post->type == RECORD_POST || post->type == RECORD_DELETED_KEY)
+        digest_post(digest.post, post);
+    if (post->type == RECORD_POST) {
+        add_links(&links, &post->draft);
+        hash_into(digest.links, &links);
+    }
+    return digest;
 }
 
 char *record_stored_key(const struct record *post, int64_t repeat)
@@ -290,6 +276,6 @@ char *record_stored_key(const struct record *post, int64_t repeat)
     if (post->draft.content.key != NULL)
         return mem_copy_string(post->draft.content.key);
     struct buf key = {0};
-    buf_printf(&key, " %s.%jd", record_digest(post).hex, (intmax_t)repeat);
+    buf_printf(&key, " %s.%jd", record_digest(post).post, (intmax_t)repeat);
     return key.data;
 }

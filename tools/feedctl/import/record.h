@@ -12,12 +12,21 @@ enum record_type {
     RECORD_RELATION,
     RECORD_ENTRY,
     RECORD_OF_PART,
-    RECORD_LIKE, /* this and the next name a post */
-    RECORD_ENTRY_ON_POST,
+    RECORD_LIKE,
+};
+
+/* Whatever the order of the file, privacy and blocks are in place before any post shows. */
+enum record_pass {
+    PASS_USERS,
+    PASS_RELATIONS,
+    PASS_POSTS,
+    PASS_ON_POSTS,
+    PASS_OF_PARTS, /* and those after it */
 };
 
 struct record {
     enum record_type type;
+    int pass;
     struct user user;   /* or author */
     int64_t created_ms; /* 0 where it is not given */
 
@@ -31,7 +40,7 @@ struct record {
     struct post_name post; /* a like's, or the deleted key */
     struct user target;
     enum relation_kind kind;
-    struct entry entry; /* of a mute or a suspension, just the end */
+    struct entry entry; /* of a relation or a suspension, just the target and the end */
 
     /* A user, or a group. */
     bool is_group;
@@ -58,18 +67,16 @@ void record_fini(struct record *record);
 /* For a `field` whose id is not a post's. */
 bool record_refuse_id(const char *field, struct error *error);
 
-struct post_digest {
-    char hex[33];
-};
-
 /*
  * What makes two lines the same post: the author and the key or the id or, without either, the
  * author, text, data, time and links, however they were spelled. It is part of the stored format.
  */
-struct post_digest record_digest(const struct record *post);
+struct post_digest {
+    char post[33];  /* empty unless it is a post or a deleted key */
+    char links[33]; /* the same for a post's links alone */
+};
 
-/* The same for its links alone. */
-struct post_digest record_links_digest(const struct record *post);
+struct post_digest record_digest(const struct record *post);
 
 /*
  * The key that a post is stored under, where `repeat` lines before it had the same digest. For one
