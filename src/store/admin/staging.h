@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/buf.h"
+#include "base/mem.h"
 #include "base/numbers.h"
 #include "feed/post_name.h"
 #include "store/admin/session.h"
@@ -38,6 +39,8 @@ bool staging_begin(struct staging *staging, enum staging_kind kind, struct error
 bool staging_add(struct staging *staging, const int64_t *numbers, size_t number_count,
                  const char *const *texts, size_t text_count, struct error *error);
 bool staging_end(struct staging *staging, struct error *error);
+#define STAGING_ADD(staging, numbers, texts, error) \
+    staging_add(staging, numbers, ARRAY_SIZE(numbers), texts, ARRAY_SIZE(texts), error)
 
 /* Calls staging_end(), and waits until no other import is being checked or written. */
 bool staging_seal(struct staging *staging, struct error *error);
@@ -60,7 +63,7 @@ bool staging_list(struct staging *staging, enum staged_list list, int64_t pass,
 bool staging_read_followees(struct staging *staging, int64_t user, struct numbers *followees,
                             struct error *error);
 
-/* A row of ordinal, id and record for each of the names that stands for a new post of the file. */
+/* A row for each of the names that stands for a new post of the file; see staging.sql. */
 PGresult *staging_find_posts(struct staging *staging, struct post_name *const *names, size_t count,
                              struct error *error);
 

@@ -60,8 +60,12 @@ SELECT :IMPORT_READERS AS stage, owner FROM staged_users WHERE follows > 0 LIMIT
 -- The record of a part has its time as its `serial`, moved far below that of any post.
 SET work_mem = '64MB';
 CREATE TEMP TABLE staged_records (serial int8, line int8, pass int8, digest text, links text, record text);
-CREATE TEMP TABLE staged_ids (serial int8, author int8, id int8, is_new int8, key text);
-CREATE TEMP TABLE staged_posts (body_shard int8, author int8, body text, entry text);
+CREATE TEMP TABLE staged_ids (serial int8, author int8, id int8, is_new int8, original int8,
+                              original_author int8, key text, original_key text);
+CREATE TEMP TABLE staged_posts (
+    body_shard int8, id int8, author int8, reply_to int8, repost_of int8, parent_author int8, created_ms int8,
+    edited_ms int8, hidden int8, restores int8, exported int8, plain int8,
+    name text, stored_key text, key text, text text, data text, meta text, traits text);
 COPY staged_records FROM STDIN (FORMAT binary)
 
 -- name: list_staged_records
@@ -82,6 +86,7 @@ WHERE pass = $1
 ORDER BY serial
 
 -- name: stage_ids
+-- Only a plain repost has an `original_key`, which is empty if it names its original by id.
 COPY staged_ids FROM STDIN (FORMAT binary)
 
 -- name: list_identified_posts
@@ -94,13 +99,21 @@ SELECT serial, line, record, key, id, is_new FROM staged_records JOIN staged_ids
 ORDER BY serial
 
 -- name: find_staged_posts
--- The new post that each name stands for, if there is one.
-SELECT ordinal, id, (SELECT record FROM staged_records WHERE serial = found.serial)
-FROM unnest($1, $2, $3) WITH ORDINALITY AS q(post, author, key, ordinal),
-LATERAL (SELECT id, serial FROM staged_ids WHERE is_new > 0 AND id = q.post
-         UNION ALL
-         SELECT id, serial FROM staged_ids
-         WHERE is_new > 0 AND author = q.author AND key COLLATE "C" = q.key LIMIT 1) AS found
+-- The new post that each name stands for, if there is one. A plain repost stands for its original, whose
+-- name `is_final` only if the file has that too. After eight reposts, as in a circle, it is no post.
+WITH RECURSIVE hop(ordinal, hops, id, author, key, is_final) AS (
+    SELECT ordinal, 0, id, author, key, false FROM unnest($1, $2, $3) WITH ORDINALITY AS q(id, author, key, ordinal)
+    WHERE id <> 0 OR key <> ''
+    UNION ALL
+    SELECT ordinal, hops + 1, CASE WHEN original_key IS NULL THEN found.id WHEN hops < 7 THEN original ELSE 0 END,
+           original_author, coalesce(original_key, hop.key), original_key IS NULL OR hops = 7
+    FROM hop, LATERAL (SELECT * FROM staged_ids WHERE is_new > 0 AND id = hop.id
+                       UNION ALL
+                       SELECT * FROM staged_ids
+                       WHERE is_new > 0 AND author = hop.author AND key COLLATE "C" = hop.key LIMIT 1) AS found
+    WHERE NOT is_final
+)
+SELECT DISTINCT ON (ordinal) ordinal, id, author, key, is_final FROM hop WHERE hops > 0 ORDER BY ordinal, hops DESC
 
 -- name: stage_posts
 COPY staged_posts FROM STDIN (FORMAT binary)
@@ -108,22 +121,28 @@ COPY staged_posts FROM STDIN (FORMAT binary)
 -- name: commit_staged_posts
 -- A batch has about 1,000 posts of one shard, or fewer if they are long.
 INSERT INTO import_batches (stage, shard, json)
-SELECT :IMPORT_BODIES, body_shard, '[' || string_agg(body, ',') || ']'
-FROM (SELECT body_shard, body,
-             div(sum(octet_length(body) + 1000) OVER (PARTITION BY body_shard ROWS UNBOUNDED PRECEDING), 1500000) AS batch
-      FROM staged_posts) AS placed
+SELECT :IMPORT_BODIES, body_shard, json_agg(body)
+FROM (SELECT *, sum(octet_length(concat(text, data, meta, traits)) + 1200)
+                    OVER (PARTITION BY body_shard ROWS UNBOUNDED PRECEDING) / 1500000 AS batch
+      FROM staged_posts) AS placed,
+     LATERAL (SELECT id, author, name AS author_name, key, text, data, meta, traits::json, created_ms,
+                     nullif(edited_ms, 0) AS edited_ms, nullif(reply_to, 0) AS reply_to,
+                     nullif(repost_of, 0) AS repost_of, nullif(parent_author, 0) AS parent_author,
+                     hidden > 0 AS hidden, restores > 0 AS restores, exported > 0 AS exported) AS body
 GROUP BY body_shard, batch;
 INSERT INTO import_batches (stage, shard, json)
-SELECT :IMPORT_POSTS, shard, '[' || string_agg(entry, ',') || ']'
-FROM (SELECT shard_of(author) AS shard, entry,
+SELECT :IMPORT_POSTS, shard, json_agg(entry)
+FROM (SELECT *, shard_of(author) AS shard,
              row_number() OVER (PARTITION BY shard_of(author) ORDER BY author) / 1000 AS batch
-      FROM staged_posts) AS placed
+      FROM staged_posts) AS placed,
+     LATERAL (SELECT id, author, name, stored_key AS key, traits::json, nullif(reply_to, 0) AS reply_to,
+                     nullif(repost_of, 0) AS repost_of, hidden > 0 AS hidden, plain > 0 AS plain) AS entry
 GROUP BY shard, batch;
 CREATE TEMP TABLE staged_voids AS
 SELECT DISTINCT :IMPORT_AUTHORS AS stage, author AS owner FROM staged_posts LIMIT :STAGING_FEW_USERS + 1;
 -- No list tells whose timelines a topic or a group is in.
 INSERT INTO staged_voids SELECT :IMPORT_AUTHORS, generate_series(0, :STAGING_FEW_USERS)
-WHERE EXISTS (SELECT FROM staged_posts WHERE entry LIKE '%"sources":%');
+WHERE EXISTS (SELECT FROM staged_posts WHERE traits LIKE '%"sources":%');
 
 -- name: commit_voids
 -- It follows either of the other two, in their transaction.

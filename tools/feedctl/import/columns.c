@@ -181,24 +181,20 @@ static bool is_among(const char *name, const char *words)
 
 /* Maps. ---------------------------------------------------------------------------------------- */
 
-static bool map_is_for(const char *map, const struct field *field)
+/* The one of these fields that a map is for, or NULL. */
+static const struct field *field_of_map(const struct field *field, const char *map)
 {
-    size_t size = strlen(field->name);
-    return strncmp(map, field->name, size) == 0 && map[size] == '=';
-}
-
-static bool has_field_for(const struct field *fields, const char *map)
-{
-    while (fields->name != NULL && !map_is_for(map, fields))
-        fields++;
-    return fields->name != NULL;
+    for (size_t size = strcspn(map, "="); field->name != NULL && map[size] == '='; field++)
+        if (strncmp(field->name, map, size) == 0 && field->name[size] == '\0')
+            return field;
+    return NULL;
 }
 
 bool dialect_add_map(struct dialect *dialect, const char *map, struct error *error)
 {
-    bool known = has_field_for(dialect->type->fields, map) || has_field_for(common_fields, map);
+    bool known = field_of_map(dialect->type->fields, map) || field_of_map(common_fields, map);
     for (size_t i = 0; dialect->type == &any_record && i < ARRAY_SIZE(record_types); i++)
-        known = known || has_field_for(record_types[i].fields, map);
+        known = known || field_of_map(record_types[i].fields, map);
     if (!known)
         return error_set(error, STATUS_INVALID,
                          "--map %.100s: it must be FIELD=COLUMN, with a field of a %s such as %s",
@@ -212,16 +208,15 @@ bool dialect_maps_column(const struct dialect *dialect, size_t index, const char
     return strcasecmp(strchr(dialect->maps[index], '=') + 1, name) == 0;
 }
 
-/* Gives the field the columns that maps name. False if no map is for it. */
-static bool apply_maps(const struct dialect *dialect, const struct field *field,
-                       const char *const *names, size_t count, const struct field **fields)
+/* Gives the fields of a list the columns that maps name. Returns a bit for each that has a map. */
+static uint64_t apply_maps(const struct dialect *dialect, const struct field *list,
+                           const char *const *names, size_t count, const struct field **fields)
 {
-    bool mapped = false;
+    uint64_t mapped = 0;
     for (size_t i = 0; i < dialect->map_count; i++) {
-        if (!map_is_for(dialect->maps[i], field))
-            continue;
-        mapped = true;
-        for (size_t column = 0; column < count; column++)
+        const struct field *field = field_of_map(list, dialect->maps[i]);
+        mapped |= field != NULL ? UINT64_C(1) << (field - list) : 0;
+        for (size_t column = 0; field != NULL && column < count; column++)
             if (dialect_maps_column(dialect, i, names[column]))
                 fields[column] = field;
     }
@@ -296,13 +291,10 @@ bool columns_match(const struct dialect *dialect, const struct row_type *type,
                    const char *const *names, size_t count, const struct field **fields,
                    struct error *error)
 {
-    uint32_t mapped = 0;
     for (size_t column = 0; column < count; column++)
         fields[column] = NULL;
-    for (const struct field *field = common_fields; field->name != NULL; field++)
-        apply_maps(dialect, field, names, count, fields);
-    for (size_t i = 0; type->fields[i].name != NULL; i++)
-        mapped |= (uint32_t)apply_maps(dialect, &type->fields[i], names, count, fields) << i;
+    apply_maps(dialect, common_fields, names, count, fields);
+    uint64_t mapped = apply_maps(dialect, type->fields, names, count, fields);
 
     bool clear = true;
     for (size_t i = 0; type->fields[i].name != NULL; i++)

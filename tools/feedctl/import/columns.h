@@ -6,7 +6,7 @@
 enum field_kind {
     FIELD_NAME, /* a user id or a key */
     FIELD_TEXT,
-    FIELD_DATE,
+    FIELD_DATE, /* a type has two at most */
     FIELD_FLAG,
     FIELD_JSON,
     FIELD_OTHER,

@@ -50,8 +50,7 @@ static bool stage(struct importer *importer, const struct reader_row *row, struc
     const char *names[2];
     names[0] = name_unless_staged(follows, &follower);
     names[1] = name_unless_staged(follows, &followee);
-    return staging_add(&importer->staging, numbers, ARRAY_SIZE(numbers), names, ARRAY_SIZE(names),
-                       error);
+    return STAGING_ADD(&importer->staging, numbers, names, error);
 }
 
 /* The file's follows are looked up only if it could matter how many of them are new. */

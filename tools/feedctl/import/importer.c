@@ -13,14 +13,12 @@
 enum {
     PROGRESS_LINES = 1024,
     QUEUE_SIZE = 2 << 20,
-    DATE_SIZE = 100,
+    DATE_SIZE_MAX = 99,
     FIRST_ROWS = 5,
     TURN_MS = 100,
     MOVES_MAX = 300,
     ANALYZE_FROM = 100000, /* rows; for fewer, autovacuum is soon enough */
 };
-
-static const char *const date_fields[] = {"created_at", "edited_at"};
 
 bool importer_bad_line(struct importer *importer, int64_t line, const struct error *cause,
                        struct error *error)
@@ -46,45 +44,31 @@ bool importer_read_time(struct importer *importer, struct error *error)
 
 /* Dates, which PostgreSQL reads for many rows at once. ----------------------------------------- */
 
-static const char *spell_date(const json_t *date, char text[DATE_SIZE])
-{
-    if (json_is_string(date))
-        return json_string_length(date) < DATE_SIZE ? json_string_value(date) : "";
-    if (json_is_integer(date))
-        snprintf(text, DATE_SIZE, "%" JSON_INTEGER_FORMAT, json_integer_value(date));
-    else
-        snprintf(text, DATE_SIZE, json_is_real(date) ? "%.6f" : "?", json_real_value(date));
-    return text;
-}
-
 static bool read_dates(struct importer *importer, PGresult **dates, struct error *error)
 {
     struct lio_pg_params params = {0};
     struct lio_pg_bytes *texts = lio_pg_add_text_array(&params);
     for (size_t i = 0; i < importer->queued; i++) {
-        for (size_t n = 0; n < ARRAY_SIZE(date_fields); n++) {
-            const json_t *date = json_object_get(importer->queue[i].fields, date_fields[n]);
-            if (date != NULL)
-                lio_pg_push_text(texts, spell_date(date, (char[DATE_SIZE]){0}));
+        const struct reader_row *row = &importer->queue[i];
+        for (size_t n = 0; n < row->date_count; n++) {
+            const char *date = json_string_value(json_object_get(row->fields, row->dates[n]));
+            lio_pg_push_text(texts, strlen(date) <= DATE_SIZE_MAX ? date : "");
         }
     }
     *dates = import_read_dates(importer->ops->store, &params, importer->day_first, error);
     return *dates != NULL;
 }
 
-static void take_dates(json_t *fields, struct lio_pg_row *dates, struct error *cause)
+static void take_dates(const struct reader_row *row, struct lio_pg_row *dates, struct error *cause)
 {
-    for (size_t n = 0; dates->rows != NULL && n < ARRAY_SIZE(date_fields); n++) {
-        const json_t *date = json_object_get(fields, date_fields[n]);
-        if (date == NULL)
-            continue;
-        struct lio_pg_row row = {dates->rows, dates->index++, 0};
-        int64_t unix_ms = lio_pg_next_int(&row);
-        const char *fault = lio_pg_next_text(&row);
+    for (size_t n = 0; n < row->date_count; n++) {
+        struct lio_pg_row date = {dates->rows, dates->index++, 0};
+        int64_t unix_ms = lio_pg_next_int(&date);
+        const char *fault = lio_pg_next_text(&date);
         if (fault != NULL)
-            error_format(cause, STATUS_INVALID, "%s \"%.60s\" %s", date_fields[n],
-                         spell_date(date, (char[DATE_SIZE]){0}), fault);
-        json_object_set_new(fields, date_fields[n], json_integer(unix_ms));
+            error_format(cause, STATUS_INVALID, "%s \"%.60s\" %s", row->dates[n],
+                         json_string_value(json_object_get(row->fields, row->dates[n])), fault);
+        json_object_set_new(row->fields, row->dates[n], json_integer(unix_ms));
     }
 }
 
@@ -93,10 +77,9 @@ static void take_dates(json_t *fields, struct lio_pg_row *dates, struct error *c
 static void keep_for_report(struct importer *importer, const struct reader_row *row)
 {
     json_t *shown = mem_check(json_copy(row->fields));
-    for (size_t n = 0; n < ARRAY_SIZE(date_fields); n++) {
-        int64_t unix_ms = json_integer_value(json_object_get(shown, date_fields[n]));
-        if (unix_ms != 0)
-            json_object_set_new(shown, date_fields[n], json_string(timestamp_format(unix_ms).text));
+    for (size_t n = 0; n < row->date_count; n++) {
+        int64_t unix_ms = json_integer_value(json_object_get(shown, row->dates[n]));
+        json_object_set_new(shown, row->dates[n], json_string(timestamp_format(unix_ms).text));
     }
     if (row->has_ended)
         json_object_set_new(shown, "deleted", json_true());
@@ -109,7 +92,7 @@ static bool stage_row(struct importer *importer, const struct reader_row *row,
 {
     struct error cause;
     cause.status = STATUS_OK;
-    take_dates(row->fields, dates, &cause);
+    take_dates(row, dates, &cause);
     if (cause.status == STATUS_OK && !importer->stage(importer, row, &cause, error))
         return false;
     if (cause.status != STATUS_OK)

@@ -3,36 +3,8 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
-#include "feedctl/import/record.h"
 #include "store/data/bodies.h"
 #include "store/data/posts.h"
-
-enum {
-    HOPS_MAX = 8 /* from a plain repost to what it reposts */
-};
-
-/* A name that it finds becomes NULL. That of a plain repost is replaced, and goes into `again`. */
-static bool find_in_file(struct importer *importer, struct links *links, struct links *again,
-                         struct error *error)
-{
-    PGresult *rows = staging_find_posts(&importer->staging, links->names, links->count, error);
-    for (int i = 0; i < PQntuples(rows); i++) {
-        struct lio_pg_row row = {rows, i, 0};
-        struct post_name **name = &links->names[lio_pg_next_int(&row) - 1];
-        (*name)->id = lio_pg_next_int(&row);
-        struct record post;
-        record_restore(&post, lio_pg_next_text(&row), importer->ops->cluster.hash_key);
-        if (record_is_plain_repost(&post)) {
-            **name = post.draft.repost_of;
-            links_add(again, *name);
-        }
-        record_fini(&post);
-        *name = NULL;
-    }
-    bool read = rows != NULL;
-    PQclear(rows);
-    return read;
-}
 
 /* It passes over a name that is NULL. */
 static bool find_stored(struct ops *ops, struct post_name *const *names, size_t count,
@@ -64,17 +36,21 @@ static bool find_stored(struct ops *ops, struct post_name *const *names, size_t 
     return read;
 }
 
-bool links_resolve(struct importer *importer, struct links *links, struct error *error)
+bool links_resolve(struct importer *importer, struct post_name **names, size_t count,
+                   struct numbers *unknown, struct error *error)
 {
-    struct links open = *links;
-    for (int hops = 0; open.count > 0 && hops < HOPS_MAX; hops++) {
-        struct links again = {0};
-        if (!find_in_file(importer, &open, &again, error) ||
-            !find_stored(importer->ops, open.names, open.count, &links->unknown, error))
-            return false;
-        open = again;
+    PGresult *rows = staging_find_posts(&importer->staging, names, count, error);
+    if (rows == NULL)
+        return false;
+    for (int i = 0; i < PQntuples(rows); i++) {
+        struct lio_pg_row row = {rows, i, 0};
+        struct post_name **name = &names[lio_pg_next_int(&row) - 1];
+        (*name)->id = lio_pg_next_int(&row);
+        (*name)->author.number = lio_pg_next_int(&row);
+        snprintf((*name)->key, sizeof(*name)->key, "%s", lio_pg_next_text(&row));
+        if (lio_pg_next_bool(&row))
+            *name = NULL;
     }
-    while (open.count > 0) /* a circle of reposts */
-        open.names[--open.count]->id = 0;
-    return true;
+    PQclear(rows);
+    return find_stored(importer->ops, names, count, unknown, error);
 }

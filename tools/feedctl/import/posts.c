@@ -44,7 +44,7 @@ struct pass {
     struct import_counts *counts;
     struct line_of_post *posts;
     size_t count;
-    struct links links;
+    struct numbers unknown_ids; /* that their links name */
 };
 
 /* Reads the columns that both passes have, and returns the row at the others. */
@@ -61,8 +61,7 @@ static struct lio_pg_row take_line(struct pass *pass, const PGresult *rows)
 static bool end_page(struct pass *pass, const char *doing, bool going)
 {
     terminal_progress("%s: line %jd", doing, (intmax_t)pass->posts[0].line);
-    numbers_fini(&pass->links.unknown);
-    pass->links.count = 0;
+    numbers_fini(&pass->unknown_ids);
     while (pass->count > 0) {
         struct line_of_post *post = &pass->posts[--pass->count];
         record_fini(&post->record);
@@ -168,13 +167,16 @@ static bool stage_ids(struct pass *pass, struct error *error)
         (importer->is_dry_run || import_take_ids(importer->ops->store, &given, &ids, error)) &&
         staging_begin(&importer->staging, STAGING_IDS, error);
     const int64_t *next = ids.items;
-    for (struct line_of_post *post = pass->posts; going && post < pass->posts + pass->count;
-         post++) {
+    for (size_t i = 0; going && i < pass->count; i++) {
+        const struct line_of_post *post = &pass->posts[i];
+        const struct post_name *original = &post->record.draft.repost_of;
         int64_t id = post->newness == POST_NEW && post->id == 0 ? *next++ : post->id;
-        const int64_t numbers[] = {post->serial, post->record.user.number, id, post->newness};
-        going = post->newness == POST_SKIPPED ||
-                staging_add(&importer->staging, numbers, ARRAY_SIZE(numbers),
-                            (const char *[]){post->key}, 1, error);
+        const int64_t numbers[] = {post->serial, post->record.user.number, id, post->newness,
+                                   original->id, original->author.number};
+        const char *texts[] = {post->key,
+                               record_is_plain_repost(&post->record) ? original->key : NULL};
+        going =
+            post->newness == POST_SKIPPED || STAGING_ADD(&importer->staging, numbers, texts, error);
     }
     numbers_fini(&given);
     numbers_fini(&ids);
@@ -201,17 +203,18 @@ static bool identify_page(void *context, const PGresult *rows, struct error *err
 static bool load_links_and_stored(struct pass *pass, struct error *error)
 {
     struct ops *ops = pass->importer->ops;
+    struct post_name *names[2 * STAGING_PAGE];
     struct calls calls;
     calls_init(&calls);
     for (size_t i = 0; i < pass->count; i++) {
         struct line_of_post *post = &pass->posts[i];
-        links_add(&pass->links, &post->record.draft.reply_to);
-        links_add(&pass->links, &post->record.draft.repost_of);
+        names[2 * i] = &post->record.draft.reply_to;
+        names[2 * i + 1] = &post->record.draft.repost_of;
         if (post->newness == POST_KNOWN)
             bodies_load(ops->store, post->id, &post->stored, join_done, join_add(&calls.join));
     }
     return calls_wait(ops->loop, &calls, error) &&
-           links_resolve(pass->importer, &pass->links, error);
+           links_resolve(pass->importer, names, 2 * pass->count, &pass->unknown_ids, error);
 }
 
 /* A key that names no post now may have named the stored link when that was made. */
@@ -271,10 +274,10 @@ static bool judge_links(struct pass *pass, struct line_of_post *post, struct err
                             "it has the same key as the post that it refers to. " CLASH_ADVICE),
                       error);
     /* Only an export, whose posts have ids, may name one that a later import will bring. */
-    bool lacks_parent = numbers_contain(&pass->links.unknown, draft->reply_to.id);
+    bool lacks_parent = numbers_contain(&pass->unknown_ids, draft->reply_to.id);
     struct error cause;
     if (post->record.id == 0 &&
-        (lacks_parent || numbers_contain(&pass->links.unknown, draft->repost_of.id)))
+        (lacks_parent || numbers_contain(&pass->unknown_ids, draft->repost_of.id)))
         return record_refuse_id(lacks_parent ? "reply_to" : "repost_of", &cause) ||
                reject(pass, post, &cause, error);
     if (post->newness == POST_KNOWN)
@@ -292,45 +295,30 @@ static bool judge_links(struct pass *pass, struct line_of_post *post, struct err
     return true;
 }
 
-static json_t *number_or_null(int64_t number)
-{
-    return number != 0 ? json_integer(number) : NULL;
-}
-
-/* In the forms that import_bodies() and import_posts() take. */
 static bool stage_post(struct importer *importer, const struct line_of_post *post,
                        struct error *error)
 {
     const struct record *record = &post->record;
     const struct draft *draft = &record->draft;
     bool lacks_parent = post_name_is_given(&draft->reply_to) && draft->reply_to.id == 0;
-    json_t *both = json_pack(
-        "{s:I, s:I, s:o*, s:o*, s:b, s:o*}", "id", (json_int_t)post->id, "author",
-        (json_int_t)record->user.number, "reply_to",
-        number_or_null(lacks_parent ? ID_MISSING_POST : draft->reply_to.id), "repost_of",
-        number_or_null(draft->repost_of.id), "hidden", record->hidden, "traits",
-        draft->content.traits != NULL ? json_loads(draft->content.traits, 0, NULL) : NULL);
-    json_t *body =
-        json_pack("{s:s, s:s*, s:s*, s:s*, s:s*, s:I, s:o*, s:o*, s:b, s:b}", "author_name",
-                  record->user.name, "key", draft->content.key, "text", draft->content.text, "data",
-                  draft->content.data, "meta", record->data, "created_ms",
-                  (json_int_t)(record->created_ms != 0 ? record->created_ms : importer->now_ms),
-                  "edited_ms", number_or_null(record->edited_ms), "parent_author",
-                  number_or_null(lacks_parent ? draft->reply_to.author.number : 0), "restores",
-                  post->newness == POST_RESTORED, "exported", record->id != 0);
-    json_t *entry = json_pack("{s:s, s:s, s:b}", "name", record->user.name, "key", post->key,
-                              "plain", record_is_plain_repost(record));
-    json_object_update(body, both);
-    json_object_update_new(entry, both);
-    const int64_t numbers[] = {shard_of_post(post->id), record->user.number};
-    char *texts[] = {mem_check(json_dumps(body, JSON_COMPACT)),
-                     mem_check(json_dumps(entry, JSON_COMPACT))};
-    bool staged = staging_add(&importer->staging, numbers, 2, (const char **)texts, 2, error);
-    free(texts[0]);
-    free(texts[1]);
-    json_decref(body);
-    json_decref(entry);
-    return staged;
+    const int64_t numbers[] = {
+        shard_of_post(post->id),
+        post->id,
+        record->user.number,
+        lacks_parent ? ID_MISSING_POST : draft->reply_to.id,
+        draft->repost_of.id,
+        lacks_parent ? draft->reply_to.author.number : 0,
+        record->created_ms != 0 ? record->created_ms : importer->now_ms,
+        record->edited_ms,
+        record->hidden,
+        post->newness == POST_RESTORED,
+        record->id != 0,
+        record_is_plain_repost(record),
+    };
+    const char *texts[] = {record->user.name,    post->key,           draft->content.key,
+                           draft->content.text,  draft->content.data, record->data,
+                           draft->content.traits};
+    return STAGING_ADD(&importer->staging, numbers, texts, error);
 }
 
 static bool link_page(void *context, const PGresult *rows, struct error *error)

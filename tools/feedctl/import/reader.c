@@ -93,6 +93,12 @@ static bool take_value(struct reader_row *row, const struct file_entry *entry,
         converted = json_boolean(is_among(value, YES));
     else if (field->kind == FIELD_JSON && text != NULL)
         converted = content_parse(text, json_string_length(value), &(struct error){0});
+    else if (field->kind == FIELD_DATE && json_is_integer(value))
+        converted = json_sprintf("%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    else if (field->kind == FIELD_DATE && text == NULL)
+        converted = json_sprintf(json_is_real(value) ? "%.6f" : "?", json_real_value(value));
+    if (field->kind == FIELD_DATE && json_object_get(row->fields, field->name) == NULL)
+        row->dates[row->date_count++] = field->name;
     json_object_set_new_nocheck(row->fields, field->name,
                                 converted != NULL ? converted : json_incref(value));
     return true;

@@ -7,7 +7,9 @@
 struct reader_row {
     int64_t line;
     const struct row_type *type;
-    json_t *fields; /* their values are not checked yet, and dates are as the file spells them */
+    json_t *fields;       /* their values are not checked yet */
+    const char *dates[2]; /* the fields that hold a date, as text in the file's own spelling */
+    size_t date_count;
     bool has_ended; /* it is marked as deleted, or as not in force */
     bool is_deleted;
 };

@@ -229,7 +229,7 @@ static void add_links(struct buf *identity, const struct draft *draft)
     }
 }
 
-/* Frees `identity`. */
+/* Empties `identity`. */
 static void hash_into(char hex[33], struct buf *identity)
 {
     uint8_t hash[16];
@@ -239,8 +239,11 @@ static void hash_into(char hex[33], struct buf *identity)
     buf_fini(identity);
 }
 
-static void digest_post(char hex[33], const struct record *post)
+struct post_digest record_digest(const struct record *post)
 {
+    struct post_digest digest = {0};
+    if (post->type != RECORD_POST && post->type != RECORD_DELETED_KEY)
+        return digest;
     const struct draft *draft = &post->draft;
     struct buf identity = {0};
     const char *key = post->type == RECORD_POST ? draft->content.key : post->post.key;
@@ -255,18 +258,10 @@ static void digest_post(char hex[33], const struct record *post)
         if (post_name_is_given(&draft->reply_to) || post_name_is_given(&draft->repost_of))
             add_links(&identity, draft);
     }
-    hash_into(hex, &identity);
-}
-
-struct post_digest record_digest(const struct record *post)
-{
-    struct post_digest digest = {0};
-    struct buf links = {0};
-    if (post->type == RECORD_POST || post->type == RECORD_DELETED_KEY)
-        digest_post(digest.post, post);
+    hash_into(digest.post, &identity);
     if (post->type == RECORD_POST) {
-        add_links(&links, &post->draft);
-        hash_into(digest.links, &links);
+        add_links(&identity, draft);
+        hash_into(digest.links, &identity);
     }
     return digest;
 }

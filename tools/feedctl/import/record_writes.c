@@ -201,12 +201,13 @@ static void end(void *context, const struct error *error)
 static bool find_posts(struct importer *importer, struct write *writes, size_t count,
                        struct error *error)
 {
-    struct links links = {0};
+    struct post_name *names[STAGING_PAGE];
+    struct numbers unknown = {0};
     for (size_t i = 0; i < count; i++)
-        links_add(&links, &writes[i].record.post);
-    bool going = links_resolve(importer, &links, error);
+        names[i] = &writes[i].record.post;
+    bool going = links_resolve(importer, names, count, &unknown, error);
     for (size_t i = 0; going && i < count; i++) {
-        if (!numbers_contain(&links.unknown, writes[i].record.post.id))
+        if (!numbers_contain(&unknown, writes[i].record.post.id))
             continue;
         if (importer->type == &any_record)
             importer_note(writes[i].line, "kept, though no post has the liked id yet");
@@ -214,7 +215,7 @@ static bool find_posts(struct importer *importer, struct write *writes, size_t c
             going = record_refuse_id("post", error) ||
                     error_prefix(error, "line %jd: ", (intmax_t)writes[i].line);
     }
-    numbers_fini(&links.unknown);
+    numbers_fini(&unknown);
     return going;
 }
 

@@ -27,8 +27,7 @@ static bool stage_record(struct importer *importer, const struct reader_row *row
         record->of_part != NULL ? record->created_ms + INT64_MIN / 2 : importer->counts.lines;
     const int64_t numbers[] = {serial, row->line, record->pass};
     const char *const texts[] = {digest.post, digest.links, json};
-    bool staged = staging_add(&importer->staging, numbers, ARRAY_SIZE(numbers), texts,
-                              ARRAY_SIZE(texts), error);
+    bool staged = STAGING_ADD(&importer->staging, numbers, texts, error);
     free(json);
     return staged;
 }
