@@ -14,16 +14,10 @@ enum {
     NAMED_USERS = 1 << 20
 };
 
-struct follows {
-    struct importer importer;
-    int64_t named[NAMED_USERS]; /* some whose name is staged, by the low bits of their number */
-    int64_t distinct;
-    int64_t self_follows;
-};
-
-static const char *name_unless_staged(struct follows *follows, const struct user *user)
+/* `named` has some of the users whose name is staged, by the low bits of their number. */
+static const char *name_unless_staged(int64_t *named, const struct user *user)
 {
-    int64_t *slot = &follows->named[user->number & (NAMED_USERS - 1)];
+    int64_t *slot = &named[user->number & (NAMED_USERS - 1)];
     bool is_staged = *slot == user->number;
     *slot = user->number;
     return is_staged ? NULL : user->name;
@@ -32,7 +26,6 @@ static const char *name_unless_staged(struct follows *follows, const struct user
 static bool stage(struct importer *importer, const struct reader_row *row, struct error *cause,
                   struct error *error)
 {
-    struct follows *follows = CONTAINER_OF(importer, struct follows, importer);
     const uint8_t *hash_key = importer->ops->cluster.hash_key;
     struct user follower;
     struct user followee;
@@ -48,22 +41,21 @@ static bool stage(struct importer *importer, const struct reader_row *row, struc
                                importer->counts.lines % ID_IMPORT_OFFSETS);
     const int64_t numbers[] = {id, follower.number, followee.number};
     const char *names[2];
-    names[0] = name_unless_staged(follows, &follower);
-    names[1] = name_unless_staged(follows, &followee);
+    names[0] = name_unless_staged(importer->context, &follower);
+    names[1] = name_unless_staged(importer->context, &followee);
     return STAGING_ADD(&importer->staging, numbers, names, error);
 }
 
 /* The file's follows are looked up only if it could matter how many of them are new. */
-static bool check_limit(struct follows *follows, const struct user *user, int64_t stored,
+static bool check_limit(struct importer *importer, const struct user *user, int64_t stored,
                         int64_t count, struct error *error)
 {
-    struct ctl *ctl = follows->importer.ctl;
-    int64_t limit = ctl->settings.limits.follows;
+    int64_t limit = importer->ctl->settings.limits.follows;
     if (count > 0 && count <= limit && stored + count > limit) {
         struct numbers followees = {0};
         bool counted =
-            staging_read_followees(&follows->importer.staging, user->number, &followees, error) &&
-            import_count_new_follows(ctl->ops.store, user->number, &followees, &count, error);
+            staging_read_followees(&importer->staging, user->number, &followees, error) &&
+            import_count_new_follows(importer->ops->store, user->number, &followees, &count, error);
         numbers_fini(&followees);
         if (!counted)
             return false;
@@ -76,22 +68,22 @@ static bool check_limit(struct follows *follows, const struct user *user, int64_
                user->name, (intmax_t)limit);
 }
 
-static bool check_user(struct follows *follows, struct lio_pg_row *row,
+static bool check_user(struct importer *importer, struct lio_pg_row *row,
                        const struct profile *stored, struct error *error)
 {
     struct user user = {.number = lio_pg_next_int(row)};
     rows_next_name(row, user.name);
     int64_t count = lio_pg_next_int(row);
-    follows->distinct += count;
-    follows->self_follows += lio_pg_next_bool(row);
+    importer->counts.known += count;
+    importer->counts.self_follows += lio_pg_next_bool(row);
     return user_check_stored_name(&user, stored->name, error) == NULL &&
-           check_limit(follows, &user, stored->following, count, error);
+           check_limit(importer, &user, stored->following, count, error);
 }
 
 static bool check_users(void *context, const PGresult *rows, struct error *error)
 {
-    struct follows *follows = context;
-    struct ops *ops = follows->importer.ops;
+    struct importer *importer = context;
+    struct ops *ops = importer->ops;
     struct profile *stored = mem_new_array(STAGING_PAGE, sizeof *stored);
     struct calls calls;
     calls_init(&calls);
@@ -100,43 +92,38 @@ static bool check_users(void *context, const PGresult *rows, struct error *error
                            &stored[i], join_done, join_add(&calls.join));
     bool valid = calls_wait(ops->loop, &calls, error);
     for (int i = 0; valid && i < PQntuples(rows); i++)
-        valid = check_user(follows, &(struct lio_pg_row){rows, i, 0}, &stored[i], error);
+        valid = check_user(importer, &(struct lio_pg_row){rows, i, 0}, &stored[i], error);
     free(stored);
-    terminal_progress("checking: %jd follows", (intmax_t)follows->distinct);
+    terminal_progress("checking: %jd follows", (intmax_t)importer->counts.known);
     return valid;
 }
 
 static bool check(struct importer *importer, struct error *error)
 {
-    terminal_progress("sorting %jd follows", (intmax_t)importer->counts.lines);
-    return staging_list(&importer->staging, STAGED_USERS, 0, check_users,
-                        CONTAINER_OF(importer, struct follows, importer), error);
-}
-
-static bool write_all(struct importer *importer, struct error *error)
-{
-    const struct follows *follows = CONTAINER_OF(importer, struct follows, importer);
     struct import_counts *counts = &importer->counts;
-    bool written = importer_write(importer, error);
-    counts->added = importer->tally.follows;
-    counts->known = follows->distinct - counts->added;
-    counts->repeated = counts->lines - counts->ended - follows->self_follows - follows->distinct;
-    return written;
+    terminal_progress("sorting %jd follows", (intmax_t)counts->lines);
+    bool valid = staging_list(&importer->staging, STAGED_USERS, 0, check_users, importer, error);
+    counts->repeated = counts->lines - counts->ended - counts->self_follows - counts->known;
+    return valid;
 }
 
 static bool run(struct ctl *ctl, struct error *error)
 {
-    struct follows *follows = mem_new(sizeof *follows);
-    follows->importer =
-        (struct importer){ctl, &edge_type, STAGING_FOLLOWS, stage, check, .write = write_all};
+    struct importer importer = {ctl,
+                                &edge_type,
+                                STAGING_FOLLOWS,
+                                stage,
+                                check,
+                                importer_write,
+                                .context = mem_new_array(NAMED_USERS, sizeof(int64_t))};
     const struct importer_figure figures[] = {
-        {"new", "new follows", &follows->importer.counts.added},
-        {"known", "already known", &follows->importer.counts.known},
-        {"repeated", "repeated lines", &follows->importer.counts.repeated},
-        {"self_follows", "self-follows", &follows->self_follows},
+        {"new", "new follows", &importer.counts.added},
+        {"known", "already known", &importer.counts.known},
+        {"repeated", "repeated lines", &importer.counts.repeated},
+        {"self_follows", "self-follows", &importer.counts.self_follows},
     };
-    bool done = importer_run(&follows->importer, figures, ARRAY_SIZE(figures), error);
-    free(follows);
+    bool done = importer_run(&importer, figures, ARRAY_SIZE(figures), error);
+    free(importer.context);
     return done;
 }
 

@@ -196,12 +196,9 @@ static void on_signal(int number)
 }
 
 /* A move of shards interrupts it, and it goes on with the new map. */
-static bool apply(struct importer *importer, int64_t batches, struct error *error)
+static bool apply(struct ops *ops, int64_t batches, struct import_tally *tally, struct error *error)
 {
     static const atomic_bool never;
-    struct ops *ops = importer->ops;
-    struct import_tally *tally = &importer->tally;
-    *tally = (struct import_tally){0};
     for (int moves = 0;; moves++) {
         struct call call = {0};
         import_apply(ops->store, ops_timelines(ops), &never, tally, call_done, &call);
@@ -223,14 +220,18 @@ static bool finish_earlier_import(struct importer *importer, struct error *error
     bool taken = false;
     return importer->is_dry_run ||
            (WAIT_FOR(ops->loop, error, import_take_over, ops->store, true, &taken) &&
-            (!taken || apply(importer, 0, error)));
+            (!taken || apply(ops, 0, &(struct import_tally){0}, error)));
 }
 
 bool importer_write(struct importer *importer, struct error *error)
 {
     int64_t batches;
-    return staging_commit(&importer->staging, importer->kind, &batches, error) &&
-           apply(importer, batches, error);
+    struct import_tally tally = {0};
+    bool written = staging_commit(&importer->staging, importer->kind, &batches, error) &&
+                   apply(importer->ops, batches, &tally, error);
+    importer->counts.added += tally.follows;
+    importer->counts.known -= tally.follows;
+    return written;
 }
 
 /* Makes every live process show what is stored. */

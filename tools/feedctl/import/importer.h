@@ -3,7 +3,6 @@
 
 #include "feedctl/cli/ctl.h"
 #include "feedctl/import/reader.h"
-#include "imports/batches.h"
 #include "store/admin/staging.h"
 
 /* clang-format off */
@@ -30,12 +29,13 @@ struct import_counts {
     int64_t known;
     int64_t deleted;
     int64_t repeated;
+    int64_t self_follows;
     int64_t unmatched;
     int64_t future;
     int64_t undated;
 };
 
-/* The owner sets all down to `write`, and leaves the rest zero. */
+/* The owner sets all down to `context`, and leaves the rest zero. */
 struct importer {
     struct ctl *ctl;
     const struct row_type *type;
@@ -49,13 +49,13 @@ struct importer {
     /* The first compares the whole file with what is stored. A dry run leaves out the second. */
     bool (*check)(struct importer *importer, struct error *error);
     bool (*write)(struct importer *importer, struct error *error);
+    void *context;
 
     struct ops *ops;
     struct staging staging;
     bool is_dry_run;
     int64_t now_ms; /* whatever is written live from here on is newer */
     struct import_counts counts;
-    struct import_tally tally;
 
     struct source *source;
     struct reader reader;
@@ -84,5 +84,5 @@ bool importer_bad_line(struct importer *importer, int64_t line, const struct err
                        struct error *error);
 void importer_note(int64_t line, const char *text);
 
-/* Commits the staged follows or posts, and applies them. */
+/* Commits the staged follows or posts, and applies them. A follow counts as known until then. */
 bool importer_write(struct importer *importer, struct error *error);

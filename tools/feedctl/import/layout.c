@@ -13,12 +13,11 @@
 
 #include "feed/user.h"
 
-static const struct columns first_two = {.follower = 0, .followee = 1};
-
 struct top {
     const struct dialect *dialect;
     const struct line *lines;
     size_t count;
+    struct layout layout;          /* so far */
     struct row rows[LAYOUT_LINES]; /* empty for a line that is not text */
 };
 
@@ -46,9 +45,10 @@ static bool is_name(const char *field)
     return name_check("", field, strlen(field), USER_NAME_MAX, &(struct error){0});
 }
 
-static bool both(const struct row *row, struct columns columns, bool (*is)(const char *field))
+static bool both(const struct top *top, size_t index, bool (*is)(const char *field))
 {
-    return is(row_field(row, columns.follower)) && is(row_field(row, columns.followee));
+    return is(row_field(&top->rows[index], top->layout.columns.follower)) &&
+           is(row_field(&top->rows[index], top->layout.columns.followee));
 }
 
 /* Rows of numbers, and then later rows, are the least likely to be a title. */
@@ -59,8 +59,7 @@ static char commonest_separator(struct top *top)
     for (size_t i = 0; i < top->count; i++) {
         char separator = row_first_separator(&top->lines[i]);
         split(top, i, separator);
-        bool numbers = both(&top->rows[i], first_two, is_number);
-        votes[(uint8_t)separator] += numbers ? LAYOUT_LINES : 1;
+        votes[(uint8_t)separator] += both(top, i, is_number) ? LAYOUT_LINES : 1;
         if (votes[(uint8_t)separator] >= votes[(uint8_t)commonest])
             commonest = separator;
     }
@@ -68,19 +67,18 @@ static char commonest_separator(struct top *top)
 }
 
 /* How many of the rows from `first` on have two users of a kind. */
-static size_t count_rows(const struct top *top, size_t first, struct columns columns,
-                         bool (*is)(const char *field))
+static size_t count_rows(const struct top *top, size_t first, bool (*is)(const char *field))
 {
     size_t count = 0;
     for (size_t i = first; i < top->count; i++)
-        count += both(&top->rows[i], columns, is);
+        count += both(top, i, is);
     return count;
 }
 
-static bool only_numbers_from(const struct top *top, size_t first, struct columns columns)
+static bool only_numbers_from(const struct top *top, size_t first)
 {
-    size_t numbers = count_rows(top, first, columns, is_number);
-    return numbers > 0 && numbers == count_rows(top, first, columns, is_name);
+    size_t numbers = count_rows(top, first, is_number);
+    return numbers > 0 && numbers == count_rows(top, first, is_name);
 }
 
 static bool refuse_doubt(const struct line *line, struct error *error)
@@ -93,16 +91,15 @@ static bool refuse_doubt(const struct line *line, struct error *error)
 }
 
 /* A title may well read as one follow, but not as several, nor as a follow between numbers. */
-static bool check_title(const struct top *top, const struct layout *layout, struct error *error)
+static bool check_title(const struct top *top, struct error *error)
 {
-    size_t header = layout->skipped - 1;
-    bool numbers_below = only_numbers_from(top, layout->skipped, layout->columns);
+    size_t header = top->layout.skipped - 1;
+    bool numbers_below = only_numbers_from(top, header + 1);
     size_t follows = 0;
     for (size_t i = 0; i < header; i++) {
-        const struct row *row = &top->rows[i];
-        bool fits = row->count == top->rows[header].count && both(row, layout->columns, is_name);
-        follows += fits && (layout->inferred || !numbers_below);
-        if (follows > 1 || both(row, layout->columns, is_number))
+        bool fits = top->rows[i].count == top->rows[header].count && both(top, i, is_name);
+        follows += fits && (top->layout.inferred || !numbers_below);
+        if (follows > 1 || both(top, i, is_number))
             return refuse_doubt(&top->lines[i], error);
     }
     return true;
@@ -121,14 +118,13 @@ static bool names_columns(struct top *top, size_t index, char separator, struct 
     return top->rows[index].count == top->rows[index + 1].count;
 }
 
-static bool find_named_header(struct top *top, struct layout *layout)
+static bool find_named_header(struct top *top)
 {
+    struct columns columns;
     for (size_t i = 0; i < top->count; i++) {
         for (const char *separator = ROW_SEPARATORS; *separator != '\0'; separator++) {
-            struct columns columns;
             if (names_columns(top, i, *separator, &columns)) {
-                *layout =
-                    (struct layout){.skipped = i + 1, .separator = *separator, .columns = columns};
+                top->layout = (struct layout){i + 1, false, *separator, .columns = columns};
                 return true;
             }
         }
@@ -136,19 +132,16 @@ static bool find_named_header(struct top *top, struct layout *layout)
     return false;
 }
 
-static bool find_words_above_numbers(const struct top *top, struct layout *layout)
+/* How many lines of words stand above rows of numbers, if the last can be a header; else 0. */
+static size_t count_words_above_numbers(const struct top *top)
 {
     size_t words = 0;
     while (words < top->count && !is_number(row_field(&top->rows[words], 0)))
         words++;
-    if (words == 0 || !only_numbers_from(top, words, layout->columns))
-        return false;
+    if (words == 0 || !only_numbers_from(top, words))
+        return 0;
     const struct row *header = &top->rows[words - 1];
-    if (header->count == 0 || is_number(row_field(header, 1)))
-        return false;
-    layout->skipped = words;
-    layout->inferred = true;
-    return true;
+    return header->count > 0 && !is_number(row_field(header, 1)) ? words : 0;
 }
 
 static bool refuse_header(const struct top *top, size_t index, const char *fault,
@@ -197,7 +190,7 @@ static bool has_label(const struct row *row)
 static bool differs_in_shape(const struct top *top)
 {
     bool widest = top->rows[0].separator == ' ';
-    bool only_words = both(&top->rows[0], first_two, is_word);
+    bool only_words = both(top, 0, is_word);
     for (size_t i = 1; i < top->count; i++) {
         const struct row *row = &top->rows[i];
         widest = widest && row->count < top->rows[0].count;
@@ -206,43 +199,46 @@ static bool differs_in_shape(const struct top *top)
     return top->count > 2 && (widest || only_words);
 }
 
-static bool first_row_stands_out(const struct top *top, struct columns columns)
+static bool first_row_stands_out(const struct top *top)
 {
     const struct row *first = &top->rows[0];
-    if (!both(first, columns, is_name) || both(first, columns, is_number))
+    if (!both(top, 0, is_name) || both(top, 0, is_number))
         return false;
     for (size_t column = 0; column < 2; column++)
         if (!is_number(row_field(first, column)) && recurs_below(top, row_field(first, column)))
             return false;
-    size_t numbers = count_rows(top, 1, columns, is_number);
+    size_t numbers = count_rows(top, 1, is_number);
     return 2 * numbers > top->count - 1 || has_label(first) || differs_in_shape(top);
 }
 
-static bool find(struct top *top, struct layout *layout, struct error *error)
+static bool find(struct top *top, struct error *error)
 {
-    *layout = (struct layout){.separator = commonest_separator(top), .columns = first_two};
-    bool named = find_named_header(top, layout);
+    struct layout *layout = &top->layout;
+    layout->separator = commonest_separator(top);
+    bool named = find_named_header(top);
     for (size_t i = 0; i < top->count; i++)
         split(top, i, layout->separator);
     if (named)
-        return top->dialect->type != &edge_type || check_title(top, layout, error);
+        return top->dialect->type != &edge_type || check_title(top, error);
     if (top->count > 0 && (top->dialect->type != &edge_type || top->dialect->map_count > 0))
         return refuse_missing_header(top, error);
-    if (!find_words_above_numbers(top, layout))
-        return !first_row_stands_out(top, layout->columns) || refuse_doubt(&top->lines[0], error);
+    layout->skipped = count_words_above_numbers(top);
+    layout->inferred = layout->skipped > 0;
+    if (!layout->inferred)
+        return !first_row_stands_out(top) || refuse_doubt(&top->lines[0], error);
     size_t header = layout->skipped - 1;
     return columns_infer(&top->rows[header], &layout->columns)
-               ? check_title(top, layout, error)
+               ? check_title(top, error)
                : refuse_header(top, header, "this header leaves open who follows whom", error);
 }
 
 bool layout_find(struct layout *layout, const struct dialect *dialect, const struct line *lines,
                  size_t count, struct error *error)
 {
-    struct top top = {.dialect = dialect, .lines = lines, .count = count};
-    bool found = find(&top, layout, error);
-    size_t numbers = count_rows(&top, layout->skipped, layout->columns, is_number);
-    layout->numeric = 2 * numbers > count - layout->skipped;
+    struct top top = {dialect, lines, count, .layout.columns = {.follower = 0, .followee = 1}};
+    bool found = find(&top, error);
+    *layout = top.layout;
+    layout->numeric = 2 * count_rows(&top, layout->skipped, is_number) > count - layout->skipped;
     for (size_t i = 0; i < count; i++)
         row_fini(&top.rows[i]);
     return found;

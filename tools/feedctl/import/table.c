@@ -232,25 +232,6 @@ static void name_columns(struct table *table)
     }
 }
 
-static bool settle(struct table *table, struct error *error)
-{
-    struct line rows[LAYOUT_LINES];
-    size_t count = 0;
-    table->held_left = table->held_count;
-    for (size_t i = 0; i < table->held_count; i++)
-        if (!is_comment(&table->held[i]) && !is_empty(&table->held[i]))
-            rows[count++] = table->held[i];
-    if (!layout_find(&table->layout, table->dialect, rows, count, error))
-        return false;
-    assert(table->layout.skipped <= count);
-    if (table->layout.skipped > 0)
-        take_header(table, rows);
-    else if (table->comment_reverses)
-        table->layout.columns = (struct columns){.follower = 1, .followee = 0};
-    name_columns(table);
-    return true;
-}
-
 /* Some programs write their header as a comment. It matters only if it turns the columns round. */
 static void read_comment(struct table *table, const struct line *line)
 {
@@ -264,27 +245,41 @@ static void read_comment(struct table *table, const struct line *line)
     }
 }
 
-static bool hold_top(struct table *table, struct line line, struct error *error)
+static bool read_top(struct table *table, struct line line, struct error *error)
 {
+    struct line rows[LAYOUT_LINES];
+    size_t count = 0;
     size_t size = 0;
     do {
-        if (table->held_count == 0 && is_comment(&line)) {
-            read_comment(table, &line);
-        } else if (table->held_count > 0 || !is_empty(&line)) {
+        bool is_row = !is_comment(&line) && !is_empty(&line);
+        if (is_row || count > 0) {
             line.text = mem_copy(line.text, line.size);
-            table->held[table->held_count++] = line;
+            rows[count] = table->held[table->held_count++] = line;
+            count += is_row;
             size += line.size;
+        } else if (is_comment(&line)) {
+            read_comment(table, &line);
         }
     } while (table->held_count < LAYOUT_LINES && size <= LINE_SIZE_MAX &&
              next_line(table, &line, error));
-    return error->status == STATUS_OK;
+    table->held_left = table->held_count;
+    if (error->status != STATUS_OK ||
+        !layout_find(&table->layout, table->dialect, rows, count, error))
+        return false;
+    assert(table->layout.skipped <= count);
+    if (table->layout.skipped > 0)
+        take_header(table, rows);
+    else if (table->comment_reverses)
+        table->layout.columns = (struct columns){.follower = 1, .followee = 0};
+    name_columns(table);
+    return true;
 }
 
 bool table_read(const struct dialect *dialect, const struct file_io *io, struct line line,
                 struct error *error)
 {
     struct table table = {dialect, dialect->type == &edge_type, .io = io};
-    bool going = hold_top(&table, line, error) && settle(&table, error);
+    bool going = read_top(&table, line, error);
     while (going && next_line(&table, &line, error))
         going = line.number <= table.header_line || take_line(&table, &line, error);
     for (size_t i = 0; i < table.held_count; i++)
