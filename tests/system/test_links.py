@@ -135,3 +135,13 @@ def test_redirects_need_no_postgresql_and_clicks_outlast_its_absence(new_stack):
     days = stack.api.page("ann", f"/links/{code}")["clicks_by_day"]
     assert sum(days.values()) == 6
     assert max(days) >= str(datetime.date.today() - datetime.timedelta(1))
+
+
+def test_an_imported_link_keeps_its_expiry(stack, api, user):
+    ann, codes = user(), {user("past"): "2020", user("future"): "2090"}
+    rows = [f"{ann},{code},https://far.example,{year}-01-02T03:04Z" for code, year in codes.items()]
+    text = "\n".join(["user,code,url,expires_at", *rows])
+    stack.feedctl("import", "records", "-", "--type", "link", input=text)
+    links = api.page(ann, "/links")["links"]
+    assert {link["code"]: link["expires_at"][:4] for link in links} == codes
+    assert [target(api, code) for code in codes] == [410, "https://far.example"]

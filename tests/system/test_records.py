@@ -210,6 +210,20 @@ def test_imported_likes_and_replies_of_a_plain_repost_go_to_its_original(stack, 
     assert api.show(None, post)["counts"] == {"likes": 2, "replies": 2, "reposts": 2}
 
 
+def test_a_chain_of_reposts_leads_to_its_original_and_a_circle_to_nothing(stack, api, user):
+    ann, bob = user(), user()
+
+    def repost(key, original):
+        link = {"author": ann, "key": original}
+        return {"type": "post", "author": ann, "key": key, "repost_of": link}
+
+    records = [{"type": "like", "user": bob, "author": ann, "key": key} for key in (2, "a")]
+    records += [repost(2, 1), repost(1, 0), {"type": "post", "author": ann, "key": 0, "text": "x"}]
+    figures, _ = load(stack, [*records, repost("a", "b"), repost("b", "a")])
+    assert figures == {"lines": 7, "new": 4, "unmatched": 3}
+    assert expect(api.get(f"/users/{ann}/posts/0", ann), 200)["counts"]["likes"] == 1
+
+
 def test_an_import_undoes_nothing(stack, api, user):
     ann, bob, cat = user(), user(), user()
     post = api.post(bob)["id"]

@@ -116,13 +116,7 @@ static bool run(struct ctl *ctl, struct error *error)
                                 check,
                                 importer_write,
                                 .context = mem_new_array(NAMED_USERS, sizeof(int64_t))};
-    const struct importer_figure figures[] = {
-        {"new", "new follows", &importer.counts.added},
-        {"known", "already known", &importer.counts.known},
-        {"repeated", "repeated lines", &importer.counts.repeated},
-        {"self_follows", "self-follows", &importer.counts.self_follows},
-    };
-    bool done = importer_run(&importer, figures, ARRAY_SIZE(figures), error);
+    bool done = importer_run(&importer, error);
     free(importer.context);
     return done;
 }

@@ -286,25 +286,50 @@ static void print_understanding(const struct importer *importer)
     terminal_line(stdout, "This is a dry run, so nothing was imported.");
 }
 
-static void add_figure(const struct importer *importer, json_t *report, const char *name,
-                       const char *label, int64_t value)
+static json_t *report_counts(const struct importer *importer)
 {
-    json_object_set_new(report, name, json_integer(value));
-    if (!importer->ctl->line.json)
-        terminal_line(stdout, "%10jd  %s", (intmax_t)value, label);
+    const struct import_counts *counts = &importer->counts;
+    bool wrote = !importer->is_dry_run;
+    bool follows = importer->type == &edge_type;
+    bool posts = importer->type == &post_type;
+    const struct {
+        bool applies;
+        const char *name; /* for --json */
+        const char *label;
+        int64_t value;
+    } figures[] = {
+        {true, "lines", "lines", counts->lines},
+        {wrote, "new",
+         follows ? "new follows"
+         : posts ? "new posts"
+                 : "new records",
+         counts->added},
+        {wrote, "known", "already known", counts->known},
+        {wrote && !follows, "deleted", "deleted or erased earlier, and left so", counts->deleted},
+        {wrote, "repeated", follows ? "repeated lines" : "repeated keys", counts->repeated},
+        {wrote && follows, "self_follows", "self-follows", counts->self_follows},
+        {wrote && !follows, "unmatched", "refer to a key that names no post", counts->unmatched},
+        {wrote && posts, "future", "dated in the future, so placed at the time of import",
+         counts->future},
+        {wrote && posts, "undated", "without a date, so placed at the time of import",
+         counts->undated},
+        {true, "ended", "deleted or not in force, so left out", counts->ended},
+        {true, "bad_lines", "bad lines skipped", counts->bad_lines},
+    };
+    json_t *report = mem_check(json_object());
+    for (size_t i = 0; i < ARRAY_SIZE(figures); i++) {
+        if (figures[i].applies)
+            json_object_set_new(report, figures[i].name, json_integer(figures[i].value));
+        if (figures[i].applies && !importer->ctl->line.json)
+            terminal_line(stdout, "%10jd  %s", (intmax_t)figures[i].value, figures[i].label);
+    }
+    return report;
 }
 
-static void print_report(const struct importer *importer, const struct importer_figure *figures,
-                         size_t count)
+static void print_report(const struct importer *importer)
 {
     json_t *left_out = report_left_out(importer);
-    json_t *report = mem_check(json_object());
-    add_figure(importer, report, "lines", "lines", importer->counts.lines);
-    for (size_t i = 0; i < count && !importer->is_dry_run; i++)
-        add_figure(importer, report, figures[i].name, figures[i].label, *figures[i].value);
-    add_figure(importer, report, "ended", "deleted or not in force, so left out",
-               importer->counts.ended);
-    add_figure(importer, report, "bad_lines", "bad lines skipped", importer->counts.bad_lines);
+    json_t *report = report_counts(importer);
     json_object_set_new(report, "left_out", left_out);
     if (importer->is_dry_run) {
         json_object_set(report, "columns", importer->reader.columns);
@@ -335,8 +360,7 @@ static bool import(struct importer *importer, struct error *error)
            fail(error, "The import is not complete: running it again doubles nothing");
 }
 
-bool importer_run(struct importer *importer, const struct importer_figure *figures, size_t count,
-                  struct error *error)
+bool importer_run(struct importer *importer, struct error *error)
 {
     importer->ops = &importer->ctl->ops;
     importer->reader.dialect.type = importer->type;
@@ -346,7 +370,7 @@ bool importer_run(struct importer *importer, const struct importer_figure *figur
     signal(SIGTERM, on_signal);
     bool done = read_options(importer, error) && import(importer, error);
     if (done)
-        print_report(importer, figures, count);
+        print_report(importer);
     empty_queue(importer);
     staging_close(&importer->staging);
     json_decref(importer->reader.columns);

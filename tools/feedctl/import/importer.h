@@ -66,15 +66,8 @@ struct importer {
     json_t *first_rows;
 };
 
-struct importer_figure {
-    const char *name; /* for --json */
-    const char *label;
-    const int64_t *value;
-};
-
-/* Imports the command's file, and prints these figures among those that every import has. */
-bool importer_run(struct importer *importer, const struct importer_figure *figures, size_t count,
-                  struct error *error);
+/* Imports the command's file, and prints the counts; or for a dry run, what it has understood. */
+bool importer_run(struct importer *importer, struct error *error);
 
 /* Sets `now_ms`. */
 bool importer_read_time(struct importer *importer, struct error *error);

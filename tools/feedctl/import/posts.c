@@ -343,7 +343,8 @@ bool posts_prepare(struct importer *importer, struct error *error)
     struct pass pass = {importer, &importer->counts,
                         .posts = mem_new_array(STAGING_PAGE, sizeof *pass.posts)};
     struct staging *staging = &importer->staging;
-    bool prepared = staging_list(staging, STAGED_POSTS, PASS_POSTS, identify_page, &pass, error) &&
+    bool prepared = importer_read_time(importer, error) &&
+                    staging_list(staging, STAGED_POSTS, PASS_POSTS, identify_page, &pass, error) &&
                     staging_list(staging, STAGED_IDENTIFIED_POSTS, 0, link_page, &pass, error);
     free(pass.posts);
     return prepared;

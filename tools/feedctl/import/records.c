@@ -61,11 +61,6 @@ static bool stage(struct importer *importer, const struct reader_row *row, struc
     return going;
 }
 
-static bool check(struct importer *importer, struct error *error)
-{
-    return importer_read_time(importer, error) && posts_prepare(importer, error);
-}
-
 static bool write_all(struct importer *importer, struct error *error)
 {
     bool going = true;
@@ -77,19 +72,9 @@ static bool write_all(struct importer *importer, struct error *error)
 
 static bool run(struct ctl *ctl, const struct row_type *type, struct error *error)
 {
-    struct importer importer = {ctl, type, STAGING_RECORDS, stage, check, .write = write_all};
-    const struct import_counts *counts = &importer.counts;
-    bool only_posts = type == &post_type;
-    const struct importer_figure figures[] = {
-        {"new", only_posts ? "new posts" : "new records", &counts->added},
-        {"known", "already known", &counts->known},
-        {"deleted", "deleted or erased earlier, and left so", &counts->deleted},
-        {"repeated", "repeated keys", &counts->repeated},
-        {"unmatched", "refer to a key that names no post", &counts->unmatched},
-        {"future", "dated in the future, so placed at the time of import", &counts->future},
-        {"undated", "without a date, so placed at the time of import", &counts->undated},
-    };
-    return importer_run(&importer, figures, ARRAY_SIZE(figures) - (only_posts ? 0 : 2), error);
+    struct importer importer = {ctl,   type,          STAGING_RECORDS,
+                                stage, posts_prepare, .write = write_all};
+    return importer_run(&importer, error);
 }
 
 static bool run_posts(struct ctl *ctl, struct error *error)
