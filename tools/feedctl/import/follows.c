@@ -109,15 +109,10 @@ static bool check(struct importer *importer, struct error *error)
 
 static bool run(struct ctl *ctl, struct error *error)
 {
-    struct importer importer = {ctl,
-                                &edge_type,
-                                STAGING_FOLLOWS,
-                                stage,
-                                check,
-                                importer_write,
-                                .context = mem_new_array(NAMED_USERS, sizeof(int64_t))};
-    bool done = importer_run(&importer, error);
-    free(importer.context);
+    static const struct import_plan plan = {STAGING_FOLLOWS, stage, check, importer_write};
+    int64_t *named = mem_new_array(NAMED_USERS, sizeof *named);
+    bool done = importer_run(ctl, &edge_type, &plan, named, error);
+    free(named);
     return done;
 }
 

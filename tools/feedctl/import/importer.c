@@ -93,7 +93,7 @@ static bool stage_row(struct importer *importer, const struct reader_row *row,
     struct error cause;
     cause.status = STATUS_OK;
     take_dates(row, dates, &cause);
-    if (cause.status == STATUS_OK && !importer->stage(importer, row, &cause, error))
+    if (cause.status == STATUS_OK && !importer->plan->stage(importer, row, &cause, error))
         return false;
     if (cause.status != STATUS_OK)
         return importer_bad_line(importer, row->line, &cause, error);
@@ -112,7 +112,7 @@ static void empty_queue(struct importer *importer)
 static bool stage_queue(struct importer *importer, struct error *error)
 {
     PGresult *dates = NULL;
-    bool going = importer->kind == STAGING_FOLLOWS || importer->queued == 0 ||
+    bool going = importer->plan->kind == STAGING_FOLLOWS || importer->queued == 0 ||
                  read_dates(importer, &dates, error);
     struct lio_pg_row next = {dates, 0, 0};
     for (size_t i = 0; going && i < importer->queued; i++)
@@ -157,9 +157,10 @@ static bool read_file(struct importer *importer, struct error *error)
     if (importer->source == NULL)
         return false;
     struct file_io io = {next_line, on_entry, on_bad_line, importer_note, importer};
-    bool read = importer_read_time(importer, error) &&
-                staging_open(&importer->staging, importer->ops->store, importer->kind, error) &&
-                reader_run(&importer->reader, &io, error) && stage_queue(importer, error);
+    bool read =
+        importer_read_time(importer, error) &&
+        staging_open(&importer->staging, importer->ops->store, importer->plan->kind, error) &&
+        reader_run(&importer->reader, &io, error) && stage_queue(importer, error);
     source_close(importer->source);
     if (read && importer->counts.lines == 0 && importer->counts.bad_lines > 0)
         return error_set(error, STATUS_INVALID, "every line is bad");
@@ -227,7 +228,7 @@ bool importer_write(struct importer *importer, struct error *error)
 {
     int64_t batches;
     struct import_tally tally = {0};
-    bool written = staging_commit(&importer->staging, importer->kind, &batches, error) &&
+    bool written = staging_commit(&importer->staging, importer->plan->kind, &batches, error) &&
                    apply(importer->ops, batches, &tally, error);
     importer->counts.added += tally.follows;
     importer->counts.known -= tally.follows;
@@ -290,8 +291,9 @@ static json_t *report_counts(const struct importer *importer)
 {
     const struct import_counts *counts = &importer->counts;
     bool wrote = !importer->is_dry_run;
-    bool follows = importer->type == &edge_type;
-    bool posts = importer->type == &post_type;
+    bool follows = importer->reader.dialect.type == &edge_type;
+    bool posts = importer->reader.dialect.type == &post_type;
+    const char *new_rows = posts ? "new posts" : "new records";
     const struct {
         bool applies;
         const char *name; /* for --json */
@@ -299,11 +301,7 @@ static json_t *report_counts(const struct importer *importer)
         int64_t value;
     } figures[] = {
         {true, "lines", "lines", counts->lines},
-        {wrote, "new",
-         follows ? "new follows"
-         : posts ? "new posts"
-                 : "new records",
-         counts->added},
+        {wrote, "new", follows ? "new follows" : new_rows, counts->added},
         {wrote, "known", "already known", counts->known},
         {wrote && !follows, "deleted", "deleted or erased earlier, and left so", counts->deleted},
         {wrote, "repeated", follows ? "repeated lines" : "repeated keys", counts->repeated},
@@ -354,26 +352,27 @@ static bool fail(struct error *error, const char *effect)
 static bool import(struct importer *importer, struct error *error)
 {
     if (!read_file(importer, error) || !staging_seal(&importer->staging, error) ||
-        !finish_earlier_import(importer, error) || !importer->check(importer, error))
+        !finish_earlier_import(importer, error) || !importer->plan->check(importer, error))
         return fail(error, "Nothing was imported");
-    return importer->is_dry_run || (importer->write(importer, error) && finish(importer, error)) ||
+    return importer->is_dry_run ||
+           (importer->plan->write(importer, error) && finish(importer, error)) ||
            fail(error, "The import is not complete: running it again doubles nothing");
 }
 
-bool importer_run(struct importer *importer, struct error *error)
+bool importer_run(struct ctl *ctl, const struct row_type *type, const struct import_plan *plan,
+                  void *context, struct error *error)
 {
-    importer->ops = &importer->ctl->ops;
-    importer->reader.dialect.type = importer->type;
-    importer->reader.columns = mem_check(json_object());
-    importer->first_rows = mem_check(json_array());
+    struct importer importer = {ctl, &ctl->ops, plan, context, .reader.dialect.type = type};
+    importer.reader.columns = mem_check(json_object());
+    importer.first_rows = mem_check(json_array());
     signal(SIGINT, on_signal);
     signal(SIGTERM, on_signal);
-    bool done = read_options(importer, error) && import(importer, error);
+    bool done = read_options(&importer, error) && import(&importer, error);
     if (done)
-        print_report(importer);
-    empty_queue(importer);
-    staging_close(&importer->staging);
-    json_decref(importer->reader.columns);
-    json_decref(importer->first_rows);
+        print_report(&importer);
+    empty_queue(&importer);
+    staging_close(&importer.staging);
+    json_decref(importer.reader.columns);
+    json_decref(importer.first_rows);
     return done;
 }

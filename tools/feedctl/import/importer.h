@@ -35,10 +35,10 @@ struct import_counts {
     int64_t undated;
 };
 
-/* The owner sets all down to `context`, and leaves the rest zero. */
-struct importer {
-    struct ctl *ctl;
-    const struct row_type *type;
+struct importer;
+
+/* What differs between follows and records. */
+struct import_plan {
     enum staging_kind kind;
 
     /* Checks and stages a row, whose dates are Unix milliseconds by now. If the row is bad it sets
@@ -49,9 +49,13 @@ struct importer {
     /* The first compares the whole file with what is stored. A dry run leaves out the second. */
     bool (*check)(struct importer *importer, struct error *error);
     bool (*write)(struct importer *importer, struct error *error);
-    void *context;
+};
 
+struct importer {
+    struct ctl *ctl;
     struct ops *ops;
+    const struct import_plan *plan;
+    void *context; /* the plan's own */
     struct staging staging;
     bool is_dry_run;
     int64_t now_ms; /* whatever is written live from here on is newer */
@@ -67,7 +71,8 @@ struct importer {
 };
 
 /* Imports the command's file, and prints the counts; or for a dry run, what it has understood. */
-bool importer_run(struct importer *importer, struct error *error);
+bool importer_run(struct ctl *ctl, const struct row_type *type, const struct import_plan *plan,
+                  void *context, struct error *error);
 
 /* Sets `now_ms`. */
 bool importer_read_time(struct importer *importer, struct error *error);

@@ -295,6 +295,7 @@ static bool judge_links(struct pass *pass, struct line_of_post *post, struct err
     return true;
 }
 
+/* In the order of the columns of staged_posts. */
 static bool stage_post(struct importer *importer, const struct line_of_post *post,
                        struct error *error)
 {

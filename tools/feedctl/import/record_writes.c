@@ -23,11 +23,8 @@
 #include "store/log/outbox.h"
 
 static step_fn load_target, check_target, commit, follow_up, mirror_back, void_timelines, complete;
-static step_fn *const steps[] = {
-    load_target,    check_target, commit,
-    follow_up,      mirror_back, /* from here on, only for a record that has left an outbox row */
-    void_timelines, complete,     NULL,
-};
+static step_fn *const steps[] = {load_target, check_target,   commit,   follow_up,
+                                 mirror_back, void_timelines, complete, NULL};
 
 struct write {
     struct steps steps;
@@ -126,6 +123,7 @@ static void commit(void *context)
     }
 }
 
+/* The steps after this one are only for a record that has left an outbox row. */
 static void follow_up(void *context)
 {
     struct write *write = context;
@@ -187,7 +185,7 @@ static void end(void *context, const struct error *error)
         relations_refusal(&write->relation, &importer->ctl->settings, outcome, &failure);
     if (failure.status != STATUS_OK)
         error_prefix(&failure, "line %jd: ", (intmax_t)write->line);
-    if (importer->type != &post_type) { /* whose deleted keys count as `ended` */
+    if (importer->reader.dialect.type != &post_type) { /* whose deleted keys count as `ended` */
         importer->counts.added += outcome == WRITE_COMMITTED;
         importer->counts.known += outcome == WRITE_NEEDLESS || outcome == WRITE_BLOCKED;
         importer->counts.deleted += outcome == WRITE_ERASED;
@@ -209,7 +207,7 @@ static bool find_posts(struct importer *importer, struct write *writes, size_t c
     for (size_t i = 0; going && i < count; i++) {
         if (!numbers_contain(&unknown, writes[i].record.post.id))
             continue;
-        if (importer->type == &any_record)
+        if (importer->reader.dialect.type == &any_record)
             importer_note(writes[i].line, "kept, though no post has the liked id yet");
         else
             going = record_refuse_id("post", error) ||
@@ -247,7 +245,12 @@ static bool write_page(void *context, const PGresult *rows, struct error *error)
     return going;
 }
 
-bool record_writes_run(struct importer *importer, int64_t pass, struct error *error)
+bool record_writes_run(struct importer *importer, struct error *error)
 {
-    return staging_list(&importer->staging, STAGED_RECORDS, pass, write_page, importer, error);
+    bool going = true;
+    for (int pass = 0; going && pass < PASS_OF_PARTS + RECORD_KIND_PASSES; pass++)
+        going = pass == PASS_POSTS ? importer_write(importer, error)
+                                   : staging_list(&importer->staging, STAGED_RECORDS, pass,
+                                                  write_page, importer, error);
+    return going;
 }

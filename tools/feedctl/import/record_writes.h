@@ -3,5 +3,5 @@
 
 #include "feedctl/import/importer.h"
 
-/* Works through the records that were staged under `pass`. */
-bool record_writes_run(struct importer *importer, int64_t pass, struct error *error);
+/* Works through every pass. That of the posts goes to importer_write(). */
+bool record_writes_run(struct importer *importer, struct error *error);

@@ -7,7 +7,6 @@
 #include "feedctl/import/posts.h"
 #include "feedctl/import/record.h"
 #include "feedctl/import/record_writes.h"
-#include "store/data/record_kind.h"
 
 /* A server would mint that id again, and polls would stick at it. */
 static bool check_id(struct importer *importer, int64_t id, struct error *error)
@@ -61,32 +60,18 @@ static bool stage(struct importer *importer, const struct reader_row *row, struc
     return going;
 }
 
-static bool write_all(struct importer *importer, struct error *error)
-{
-    bool going = true;
-    for (int pass = 0; going && pass < PASS_OF_PARTS + RECORD_KIND_PASSES; pass++)
-        going = pass == PASS_POSTS ? importer_write(importer, error)
-                                   : record_writes_run(importer, pass, error);
-    return going;
-}
-
-static bool run(struct ctl *ctl, const struct row_type *type, struct error *error)
-{
-    struct importer importer = {ctl,   type,          STAGING_RECORDS,
-                                stage, posts_prepare, .write = write_all};
-    return importer_run(&importer, error);
-}
+static const struct import_plan plan = {STAGING_RECORDS, stage, posts_prepare, record_writes_run};
 
 static bool run_posts(struct ctl *ctl, struct error *error)
 {
-    return run(ctl, &post_type, error);
+    return importer_run(ctl, &post_type, &plan, NULL, error);
 }
 
 static bool run_records(struct ctl *ctl, struct error *error)
 {
     const char *name = command_line_option(&ctl->line, "type");
     const struct row_type *type = name != NULL ? record_type_named(name) : &any_record;
-    return type != NULL ? run(ctl, type, error)
+    return type != NULL ? importer_run(ctl, type, &plan, NULL, error)
                         : error_set(error, STATUS_INVALID, "--type must be " RECORD_TYPES);
 }
 
