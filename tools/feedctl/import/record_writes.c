@@ -88,8 +88,9 @@ static void commit(void *context)
     int64_t now_ms = write->importer->now_ms;
     int64_t at_ms =
         record->created_ms != 0 && record->created_ms < now_ms ? record->created_ms : now_ms;
-    int64_t since =
-        record->of_part == NULL ? id_for_import(at_ms, write->serial % ID_IMPORT_OFFSETS) : 0;
+    int64_t since = record->type != RECORD_OF_PART
+                        ? id_for_import(at_ms, write->serial % ID_IMPORT_OFFSETS)
+                        : 0;
     if (record->pass == PASS_ON_POSTS && record->post.id == 0) {
         write->importer->counts.unmatched++;
         importer_note(write->line, record->type == RECORD_LIKE
