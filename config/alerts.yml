@@ -94,6 +94,14 @@ groups:
           summary: The identity provider's keys cannot be fetched, so a new key or a restart would lock users out.
           action: Run `feedctl doctor`, which gives the cause.
 
+      - alert: FeeddFileStoreUnowned
+        expr: feedd_file_store_unowned == 1
+        for: 5m
+        labels: {severity: ticket}
+        annotations:
+          summary: The bytes of deleted files and erased users stay in the store, since this database may be a copy.
+          action: If it is the original, run `feedctl files claim --yes`.
+
       - alert: FeeddNatsUnreachable
         expr: feedd_nats_connected == 0
         for: 5m

@@ -1,18 +1,26 @@
 /* Each step is safe to repeat, and a release stays queued until the last is done. */
 #include "files/collect.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "base/crash_point.h"
+#include "base/log.h"
 #include "base/mem.h"
 #include "base/steps.h"
+#include "files/depot.h"
 #include "files/errand.h"
+#include "files/ownership.h"
 #include "files/store_chunks.h"
-#include "files/upload.h"
 
-static step_fn find_waste, tell_holders, remove_bytes, note_removed, complete;
-static step_fn *const steps[] = {find_waste,   tell_holders, remove_bytes,
+static step_fn find_waste, stop_if_none, check_owner, report_owner, tell_holders, remove_bytes,
+    note_removed, complete;
+static step_fn *const steps[] = {find_waste,   stop_if_none, check_owner,
+                                 report_owner, tell_holders, remove_bytes,
                                  note_removed, complete,     NULL};
+static step_fn *const watching_steps[] = {check_owner, report_owner, NULL};
+
+static _Atomic bool is_unowned;
 
 struct operation {
     struct steps steps;
@@ -20,6 +28,7 @@ struct operation {
     struct store *store;
     struct depot depot;
     struct releases releases;
+    struct ownership ownership;
     done_fn *done;
     void *context;
 };
@@ -34,12 +43,37 @@ static void find_waste(void *context)
     chunks_collect(op->store, op->chore->node, &op->releases, AWAIT(&op->steps));
 }
 
-static void tell_holders(void *context)
+static void stop_if_none(void *context)
 {
     struct operation *op = context;
     op->chore->more = op->releases.has_more;
     if (op->releases.count == 0)
         steps_finish(&op->steps);
+}
+
+static void check_owner(void *context)
+{
+    struct operation *op = context;
+    ownership_check(op->store, &op->ownership, AWAIT(&op->steps));
+}
+
+/* The releases of a database that does not own the store wait for its claim. */
+static void report_owner(void *context)
+{
+    struct operation *op = context;
+    if (op->ownership.is_owner) {
+        is_unowned = false;
+        return;
+    }
+    if (!op->ownership.is_pending && !atomic_exchange(&is_unowned, true))
+        log_warn("no bytes of files are removed, since " NOT_THE_OWNER, "fix", HOW_TO_CLAIM);
+    steps_finish(&op->steps);
+}
+
+static void tell_holders(void *context)
+{
+    struct operation *op = context;
+    op->chore->more = true;
     FOREACH_RELEASE(op)
     chunk_release(op->store, release, AWAIT(&op->steps));
 }
@@ -87,10 +121,28 @@ static void end(void *context, const struct error *error)
     free(op);
 }
 
-void collect_chunks(struct chore *chore, done_fn *done, void *context)
+static void start(struct chore *chore, step_fn *const *list, done_fn *done, void *context)
 {
     struct operation *op = mem_new(sizeof *op);
     *op = (struct operation){
         .chore = chore, .store = chore->service->store, .done = done, .context = context};
-    steps_run(&op->steps, steps, end, op);
+    steps_run(&op->steps, list, end, op);
+}
+
+void collect_chunks(struct chore *chore, done_fn *done, void *context)
+{
+    start(chore, steps, done, context);
+}
+
+void watch_ownership(struct chore *chore, done_fn *done, void *context)
+{
+    start(chore, watching_steps, done, context);
+}
+
+void collector_write_metrics(struct buf *out)
+{
+    metrics_write_gauge(
+        out, "file_store_unowned",
+        "In a worker, 1 while it removes no bytes because another database may own the store.",
+        is_unowned);
 }

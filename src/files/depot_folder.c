@@ -66,24 +66,34 @@ static bool make_folder(const char *path)
            sync_parent(path);
 }
 
-static int create(const char *path)
+/* Those between the store's own folder and `path`. */
+static bool make_folders(const struct depot *depot, const char *path)
+{
+    for (const char *end = path + strlen(depot->place); (end = strchr(end + 1, '/')) != NULL;) {
+        struct name folder;
+        snprintf(folder.text, sizeof folder.text, "%.*s", (int)(end - path), path);
+        if (!make_folder(folder.text))
+            return false;
+    }
+    return true;
+}
+
+static int create(const struct depot *depot, const char *path)
 {
     const int flags = O_WRONLY | O_CREAT | O_CLOEXEC;
     const mode_t mode = S_IRUSR | S_IWUSR | S_IRGRP;
-    struct name folder = parent_of(path);
     int fd = open(path, flags, mode);
-    if (fd < 0 && errno == ENOENT && make_folder(parent_of(folder.text).text) &&
-        make_folder(folder.text))
+    if (fd < 0 && errno == ENOENT && make_folders(depot, path))
         fd = open(path, flags, mode);
     return fd;
 }
 
 /* The writer before may have renamed what this one has waited for. */
-static int create_locked(const char *path)
+static int create_locked(const struct depot *depot, const char *path)
 {
     for (;;) {
         struct stat own, named;
-        int fd = create(path);
+        int fd = create(depot, path);
         if (fd < 0)
             return -1;
         bool is_locked = flock(fd, LOCK_EX) == 0 && fstat(fd, &own) == 0;
@@ -104,10 +114,11 @@ static bool write_all(int fd, const char *bytes, size_t size)
 }
 
 static bool write_chunk(const struct depot *depot, const char *key, const void *bytes, size_t size,
-                        struct error *error)
+                        const struct hash_text *hash, struct error *error)
 {
+    (void)hash;
     struct name part = name_of(depot, key, ".part");
-    int fd = create_locked(part.text);
+    int fd = create_locked(depot, part.text);
     if (fd < 0)
         return fail(error);
     bool is_named = (hand_over(part.text) && write_all(fd, bytes, size) && fdatasync(fd) == 0 &&

@@ -16,8 +16,9 @@ struct s3_call {
     const char *method;
     const char *target; /* what follows the bucket in the URL */
     const char *range;
-    const void *body; /* of a PUT, whose key starts with its hash */
+    const void *body; /* of a PUT, as are the next two */
     size_t size;
+    const struct hash_text *hash;
 };
 
 static size_t keep(const char *bytes, size_t size, size_t count, void *context)
@@ -68,8 +69,8 @@ static struct curl_slist *headers_for(const struct s3_call *call)
 {
     struct hash_text empty = hash_of("", 0);
     char line[128];
-    snprintf(line, sizeof line, "x-amz-content-sha256: %.64s",
-             call->body != NULL ? strrchr(call->target, '/') + 1 : empty.hex);
+    snprintf(line, sizeof line, "x-amz-content-sha256: %s",
+             call->body != NULL ? call->hash->hex : empty.hex);
     struct curl_slist *headers = mem_check(curl_slist_append(NULL, line));
     if (call->body != NULL)
         mem_check(curl_slist_append(headers, "content-type: application/octet-stream"));
@@ -117,9 +118,10 @@ static bool perform_on(const struct depot *depot, const char *key, struct s3_cal
 }
 
 static bool write_chunk(const struct depot *depot, const char *key, const void *bytes, size_t size,
-                        struct error *error)
+                        const struct hash_text *hash, struct error *error)
 {
-    return perform_on(depot, key, (struct s3_call){"PUT", .body = bytes, .size = size}, NULL,
+    return perform_on(depot, key,
+                      (struct s3_call){"PUT", .body = bytes, .size = size, .hash = hash}, NULL,
                       error);
 }
 

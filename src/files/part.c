@@ -65,6 +65,11 @@ static int64_t between_collections(const struct settings *settings)
     return is_on(settings) ? 1000 : 0;
 }
 
+static int64_t between_watches(const struct settings *settings)
+{
+    return is_on(settings) ? 10 * 1000 : 0;
+}
+
 static int64_t between_pictures(const struct settings *settings)
 {
     return is_on(settings) ? 200 : 0;
@@ -72,6 +77,7 @@ static int64_t between_pictures(const struct settings *settings)
 
 static const struct chore_kind chores[] = {
     {"unused chunks", collect_chunks, .pause_ms = between_collections},
+    {"the owner of the store of files", watch_ownership, true, .pause_ms = between_watches},
     {"pictures", render_picture, .pause_ms = between_pictures},
     {0},
 };
@@ -90,6 +96,7 @@ const struct part files_part = {
     .name = "files",
     .is_on = is_on,
     .check_settings = check_settings,
+    .write_metrics = collector_write_metrics,
     .routes = files_routes,
     .openapi = JSON_OPENAPI,
     .schema = &schema,

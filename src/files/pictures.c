@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/mem.h"
 #include "base/steps.h"
+#include "files/depot.h"
 #include "files/errand.h"
 #include "files/store_files.h"
 #include "files/upload.h"

@@ -37,14 +37,19 @@ BEGIN
     RETURNING claim INTO its_claim;
 END $$;
 
--- Returns the generation to write. That of bytes on their way out is never given again.
+CREATE OR REPLACE FUNCTION random_positive() RETURNS int8 LANGUAGE sql VOLATILE AS $$
+    SELECT hashtextextended(gen_random_uuid()::text, 0) & 9223372036854775807 | 1
+$$;
+
+-- Returns the generation to write. That of bytes on their way out is never given again. It is not an
+-- id, since a copy of the database could issue the same one.
 CREATE OR REPLACE FUNCTION hold_chunk(number int8, its_claim int8, its_hash bytea) RETURNS int8
 LANGUAGE plpgsql AS $$
 DECLARE
-    fresh int8 := take_ids(1);
+    fresh int8 := random_positive();
     live int8;
 BEGIN
-    PERFORM require_local(ARRAY[number]);
+    PERFORM take_ids(1), require_local(ARRAY[number]);
     SELECT generation INTO live FROM chunk_holders
     WHERE (shard, hash) = (shard_of(number), its_hash) AND NOT is_last LIMIT 1;
     INSERT INTO chunk_holders (shard, hash, claim, generation)
@@ -188,3 +193,19 @@ BEGIN
     END LOOP;
     RETURN true;
 END $$;
+
+-- Who owns the store; see ownership.h. -----------------------------------------------------------
+
+CREATE OR REPLACE FUNCTION present_mark() RETURNS text LANGUAGE sql STABLE AS $$
+    SELECT encode(sha256(convert_to(this_instance(), 'UTF8')), 'hex')
+$$;
+
+CREATE OR REPLACE FUNCTION present_namespace() RETURNS int8 LANGUAGE sql STABLE AS $$
+    SELECT namespace FROM cluster WHERE home_instance = this_instance()
+$$;
+
+CREATE OR REPLACE FUNCTION drawn_lineage() RETURNS file_lineage LANGUAGE sql AS $$
+    UPDATE file_lineage SET number = random_positive(), mark = present_mark(), namespace = present_namespace()
+    WHERE number IS NULL;
+    SELECT * FROM file_lineage
+$$;

@@ -84,3 +84,11 @@ CREATE TABLE chunk_holders (
     hash       bytea NOT NULL,
     PRIMARY KEY (shard, hash, claim)
 );
+
+-- One row, which counts on the home server. See ownership.h.
+CREATE TABLE file_lineage (
+    number    int8,
+    namespace int8, -- that of the instance which has written the mark
+    mark      text
+);
+INSERT INTO file_lineage DEFAULT VALUES;

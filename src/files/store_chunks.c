@@ -54,7 +54,8 @@ static void read_release(struct lio_pg_row *row, void *result)
     release.claim = lio_pg_next_int(row);
     if (hash_parse(lio_pg_next_text(row), &release.chunk.hash))
         releases->items[releases->count++] = release;
-    releases->has_more = true;
+    else
+        releases->has_more = true;
 }
 
 void chunks_collect(struct store *store, int node, struct releases *releases, done_fn *done,

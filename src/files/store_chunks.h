@@ -40,7 +40,7 @@ struct release {
 };
 
 struct releases {
-    bool has_more;
+    bool has_more; /* waste that has yet to become a release */
     size_t count;
     struct release items[RELEASES_MAX];
 };

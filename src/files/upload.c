@@ -14,12 +14,9 @@
 #include "base/mem.h"
 #include "base/metrics.h"
 #include "base/steps.h"
+#include "files/depot.h"
 #include "files/errand.h"
-
-struct depot depot_of_store(const struct store *store)
-{
-    return depot_of(store_settings(store), store_cluster(store)->id);
-}
+#include "files/ownership.h"
 
 const struct error *quota_exceeded(const struct settings *settings, struct error *error)
 {
@@ -27,8 +24,9 @@ const struct error *quota_exceeded(const struct settings *settings, struct error
                         settings->files.quota);
 }
 
-static step_fn hash, reserve, hold, write_bytes, confirm, check_confirmed;
-static step_fn *const steps[] = {hash, reserve, hold, write_bytes, confirm, check_confirmed, NULL};
+static step_fn hash, mark_store, reserve, hold, write_bytes, confirm, check_confirmed;
+static step_fn *const steps[] = {hash,        mark_store, reserve,         hold,
+                                 write_bytes, confirm,    check_confirmed, NULL};
 
 struct operation {
     struct steps steps;
@@ -58,6 +56,12 @@ static void hash(void *context)
 {
     struct operation *op = context;
     errand_run(store_loop(op->store), hash_aside, op, AWAIT(&op->steps));
+}
+
+static void mark_store(void *context)
+{
+    struct operation *op = context;
+    ownership_prepare(op->store, AWAIT(&op->steps));
 }
 
 static void reserve(void *context)

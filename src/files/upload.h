@@ -1,10 +1,7 @@
 /* Stores chunks for a user. */
 #pragma once
 
-#include "files/depot.h"
 #include "files/store_chunks.h"
-
-struct depot depot_of_store(const struct store *store);
 
 /* It borrows the bytes. `hash` is what they must have, or is empty and then gets it. */
 void upload_chunk(struct store *store, const struct uploader *owner, const struct buf *bytes,

@@ -68,7 +68,8 @@ COMMANDS = {
     "shard verify": ([], STORE),
     "shard rebalance": ([], STORE),
     "shard retire": (["pg1"], f"{STORE} nats"),
-    "restored": ([], f"{STORE} nats"),
+    "restored": ([], f"{STORE} files nats"),
+    "files claim": (["--yes"], f"{STORE} files"),
     "restrictions": ([], STORE),
     "reset": (["--yes"], f"{STORE} nats admin.allow_reset"),
     "doctor": ([], None),
@@ -95,7 +96,7 @@ def variable(key):
 def test_each_command_is_stopped_by_the_settings_that_it_uses_and_no_others(new_stack, monkeypatch):
     listed = re.findall(r"^  ([a-z]+(?: [a-z]+)?) ", feedctl("--help").stdout, re.MULTILINE)
     assert set(listed) == set(COMMANDS)
-    stack = new_stack(pg=1)
+    stack = new_stack({"files.store": "{dir}/data/files"}, pg=1)
     shown = stack.feedctl_json("config", "show")
     keys = [*shown["startup"], *shown["file"], "servers.pg0"]
     _, second_server = stack.add_pg()

@@ -39,6 +39,7 @@ static const struct command *const commands[] = {
     &restore_command,
     &restrictions_command,
     &restored_command,
+    &files_claim_command,
     &reset_command,
     &shard_status_command,
     &shard_add_command,

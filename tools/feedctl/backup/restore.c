@@ -178,13 +178,13 @@ static bool readdress(struct restore *op, struct error *error)
 static bool finish(struct restore *op, struct error *error)
 {
     struct ops *ops = &op->ctl->ops;
+    bool is_copy = command_line_option(&op->ctl->line, "as-copy") != NULL;
     crash_point("restore.loaded");
     if (!upgrade(op, error) || !readdress(op, error) ||
         !restrictions_apply(ops->store, &op->restrictions, &op->restricted, error) ||
         !repair_invalidate_caches(ops->store, error) ||
-        (command_line_option(&op->ctl->line, "as-copy") != NULL &&
-         !reset_identity(ops->store, error)) ||
-        !load_cluster(ops, error) ||
+        (is_copy && !reset_identity(ops->store, error)) || !load_cluster(ops, error) ||
+        (is_copy && !chunks_claim_for_copy(ops->store, error)) ||
         !chunks_restore(&op->ctl->settings, op->folder, op->manifest.cluster.id, ops->cluster.id,
                         &op->damaged, error))
         return false;

@@ -10,6 +10,7 @@
 #include "feedctl/backup/restriction_list.h"
 #include "feedctl/cli/commands.h"
 #include "feedctl/cli/ctl.h"
+#include "feedctl/files/chunks.h"
 #include "store/admin/repair.h"
 #include "store/admin/reset.h"
 #include "store/admin/shards.h"
@@ -131,7 +132,8 @@ static bool run(struct ctl *ctl, struct error *error)
         !restrict_again(ctl, original_id, &restricted, error) ||
         !repair_all(ops, repaired, error) || !repair_invalidate_caches(ops->store, error) ||
         !wait_for_catch_up(ops, error) || !renumber_settings(ctl, error) ||
-        !wait_for_catch_up(ops, error))
+        !wait_for_catch_up(ops, error) ||
+        (ops->cluster.id != original_id && !chunks_claim_for_copy(ops->store, error)))
         return false;
     report(ctl, repaired, restricted);
     return true;
@@ -143,6 +145,6 @@ const struct command restored_command = {
     .options = {{"as-copy", NULL, "also give it an identity of its own, apart from the original"},
                 RESTRICTIONS_OPTION},
     .query_timeout_ms = QUERY_TIMEOUT_MS,
-    .uses = "nats",
+    .uses = "files nats",
     .run = run,
 };

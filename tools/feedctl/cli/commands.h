@@ -12,6 +12,7 @@ extern const struct command config_show_command;
 extern const struct command doctor_command;
 extern const struct command drain_command;
 extern const struct command explain_command;
+extern const struct command files_claim_command;
 extern const struct command import_follows_command;
 extern const struct command import_posts_command;
 extern const struct command import_records_command;

@@ -8,7 +8,9 @@
 #include "feed/shard.h"
 #include "feedctl/cli/terminal.h"
 #include "feedctl/files/inventory.h"
-#include "files/upload.h"
+#include "files/depot.h"
+#include "files/ownership.h"
+#include "store/admin/wait.h"
 
 struct place {
     char text[PATH_MAX];
@@ -103,4 +105,10 @@ bool chunks_restore(const struct settings *settings, const char *folder, int64_t
     buf_fini(&list);
     buf_fini(&bytes);
     return restored;
+}
+
+bool chunks_claim_for_copy(struct store *store, struct error *error)
+{
+    return store_settings(store)->files.store == NULL ||
+           WAIT_FOR(store_loop(store), error, ownership_claim, store);
 }

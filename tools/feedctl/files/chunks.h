@@ -20,3 +20,6 @@ bool chunks_check_restorable(const struct settings *settings, const char *folder
  * read. */
 bool chunks_restore(const struct settings *settings, const char *folder, int64_t from, int64_t to,
                     int64_t *damaged, struct error *error);
+
+/* For a copy that has just taken a new id, below which no other database has anything. */
+bool chunks_claim_for_copy(struct store *store, struct error *error);

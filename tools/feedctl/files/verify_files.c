@@ -8,7 +8,8 @@
 
 #include "feed/shard.h"
 #include "feedctl/files/inventory.h"
-#include "files/upload.h"
+#include "files/depot.h"
+#include "files/ownership.h"
 #include "store/admin/move.h"
 
 struct check {
@@ -55,9 +56,28 @@ static bool find_strays(struct check *check, int shard, bool removes, struct err
     return going;
 }
 
+/* What nobody holds here may belong to any other database that has marked the store. */
+static bool check_sole_owner(struct check *check, struct error *error)
+{
+    struct ops *ops = &check->ctl->ops;
+    struct ownership ownership;
+    struct numbers lineages = {0};
+    bool is_read = WAIT_FOR(ops->loop, error, ownership_check, ops->store, &ownership) &&
+                   depot_list_marks(&check->depot, &lineages, error);
+    bool is_alone = lineages.count == 1;
+    numbers_fini(&lineages);
+    return is_read &&
+           ((ownership.is_owner && is_alone) ||
+            error_set(error, STATUS_CONFLICT, "nothing is removed, since %s. " HOW_TO_CLAIM,
+                      ownership.is_owner ? "another database has used this store of files too"
+                                         : NOT_THE_OWNER));
+}
+
 static bool run(struct check *check, bool repairs, struct error *error)
 {
     const struct cluster *cluster = &check->ctl->ops.cluster;
+    if (repairs && !check_sole_owner(check, error))
+        return false;
     CLUSTER_FOREACH_NODE (node, cluster)
         if (!session_open(&check->sessions[node], &cluster->servers[node], error) ||
             !inventory_stop_collector(&check->sessions[node], error))
