@@ -1,6 +1,7 @@
 #include "links/link.h"
 
 #include <curl/curl.h>
+#include <idn2.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -72,6 +73,26 @@ bool alias_parse(const char *text, struct code *code)
     return true;
 }
 
+/*
+ * As a browser maps it, which makes ASCII of full-width letters and other scripts' dots. The second
+ * try admits the emoji that browsers do. What neither can map might be anything to a newer browser.
+ */
+static bool add_host(const char *host, struct buf *out)
+{
+    char *mapped = NULL;
+    bool is_ascii = true;
+    for (const char *at = host; *at != '\0'; at++)
+        is_ascii &= (uint8_t)*at < 0x80;
+    if (!is_ascii && idn2_to_ascii_8z(host, &mapped, IDN2_NONTRANSITIONAL) != IDN2_OK &&
+        idn2_to_ascii_8z(host, &mapped, IDN2_TRANSITIONAL) != IDN2_OK)
+        return false;
+    const char *plain = is_ascii ? host : mapped;
+    size_t size = strlen(plain);
+    buf_printf(out, "%.*s", (int)size - (size > 0 && plain[size - 1] == '.'), plain);
+    idn2_free(mapped);
+    return true;
+}
+
 /* Adds the host, any port that is not the scheme's own, and the path, as a server would read them.
  */
 static bool add_place(const char *url, struct buf *out)
@@ -79,13 +100,11 @@ static bool add_place(const char *url, struct buf *out)
     char *host = NULL, *port = NULL, *path = NULL;
     CURLU *parts = mem_check(curl_url());
     bool valid = curl_url_set(parts, CURLUPART_URL, url, 0) == CURLUE_OK &&
-                 curl_url_get(parts, CURLUPART_HOST, &host, 0) == CURLUE_OK;
+                 curl_url_get(parts, CURLUPART_HOST, &host, 0) == CURLUE_OK && add_host(host, out);
     if (valid) {
         curl_url_get(parts, CURLUPART_PORT, &port, CURLU_NO_DEFAULT_PORT);
         curl_url_get(parts, CURLUPART_PATH, &path, CURLU_URLDECODE);
-        size_t size = strlen(host);
-        buf_printf(out, "%.*s:%s%s", (int)size - (size > 0 && host[size - 1] == '.'), host,
-                   port != NULL ? port : "", path != NULL ? path : "");
+        buf_printf(out, ":%s%s", port != NULL ? port : "", path != NULL ? path : "");
     }
     curl_free(host);
     curl_free(port);

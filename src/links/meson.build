@@ -11,6 +11,6 @@ parts += {
     'routes.c',
     'store.c',
     embed.process('openapi.json', 'routines.sql', 'schema.sql', 'store.sql'),
-    dependencies: core,
+    dependencies: [core, dependency('libidn2')],
   ),
 }

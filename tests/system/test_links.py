@@ -4,6 +4,7 @@ import datetime
 import random
 import re
 import string
+from urllib.parse import quote
 
 import pytest
 
@@ -96,6 +97,18 @@ def test_bad_targets_are_refused(api, user):
         invalid(try_shorten(api, ann, "https://far.example", alias=alias), "alias")
     assert api.page(ann, "/links")["links"] == []
     assert shorten(api, ann, "https://sho.example/about")
+
+
+def test_our_own_host_is_known_however_it_is_spelled(api, user):
+    ann = user()
+    hosts = [f"sho{dot}example{end}" for dot in "\u3002\uff0e\uff61" for end in ("", dot)]
+    hosts += ["\uff53\uff28o.example", "s\u00adho.example", "\u017fho.example", "s\u200dho.example"]
+    for host in *hosts, *map(quote, hosts), "%73h%4F%2eexample":
+        invalid(try_shorten(api, ann, f"https://{host}/l/a"), "short link itself")
+    for host in "\U0001cce8ho.example", "%ff.example":
+        invalid(try_shorten(api, ann, f"https://{host}/l/a"), "not a valid URL")
+    for host in "shö.example", "faß.example", "i❤.example", "a_b.example", "[::1]", "例え。example":
+        assert shorten(api, ann, f"https://{host}/l/a")["url"] == f"https://{host}/l/a"
 
 
 def test_a_posts_links_are_shortened_and_its_text_stays(api, user):
