@@ -2,10 +2,13 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <libgen.h>
+#include <limits.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/wait.h>
@@ -13,6 +16,8 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
+
+#define BUNDLED "/libexec/feedd"
 
 enum {
     CANNOT_RUN = 125, /* and the two above it, as `timeout` and `prlimit` exit */
@@ -25,13 +30,41 @@ struct job {
     struct error *error;
 };
 
+/* The folder above this program's own, if tools/package has put vips there. /proc may be missing.
+ */
+static bool find_bundle(char home[PATH_MAX])
+{
+    char name[PATH_MAX + sizeof BUNDLED "/vips"];
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): that is how it comes */
+    if (realpath((const char *)getauxval(AT_EXECFN), name) == NULL)
+        return false;
+    snprintf(home, PATH_MAX, "%s", dirname(dirname(name)));
+    snprintf(name, sizeof name, "%s" BUNDLED "/vips", home);
+    return access(name, X_OK) == 0;
+}
+
 /* The program gets no other descriptor, and none of the environment, which may have secrets. */
 static int spawn_and_wait(const char *const *argv, int input, int output)
 {
-    struct buf path = {0};
-    buf_printf(&path, "PATH=%s", getenv("PATH") != NULL ? getenv("PATH") : "/usr/bin:/bin");
-    const char *environment[] = {path.data, "VIPS_BLOCK_UNTRUSTED=1", "VIPS_CONCURRENCY=1",
-                                 "VIPS_NOVECTOR=1", NULL};
+    char home[PATH_MAX];
+    struct buf program = {0}, path = {0}, modules = {0};
+    if (find_bundle(home)) {
+        buf_printf(&program, "%s" BUNDLED "/", home);
+        buf_printf(&path, "PATH=%s" BUNDLED, home);
+        buf_printf(&modules, "VIPSHOME=%s/lib", home);
+    } else {
+        buf_printf(&path, "PATH=%s", getenv("PATH") != NULL ? getenv("PATH") : "/usr/bin:/bin");
+    }
+    buf_add_string(&program, argv[0]);
+    /* It unpacks a large picture into /tmp, which a container may lack. */
+    const char *spill = access("/tmp", W_OK) == 0 ? "TMPDIR=/tmp" : "VIPS_DISC_THRESHOLD=1024g";
+    const char *environment[] = {path.data,
+                                 "VIPS_BLOCK_UNTRUSTED=1",
+                                 "VIPS_CONCURRENCY=1",
+                                 "VIPS_NOVECTOR=1",
+                                 spill,
+                                 modules.data,
+                                 NULL};
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
@@ -40,10 +73,12 @@ static int spawn_and_wait(const char *const *argv, int input, int output)
     posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
     pid_t pid;
     int status = W_EXITCODE(CANNOT_RUN, 0);
-    if (posix_spawnp(&pid, argv[0], &actions, NULL, (char **)argv, (char **)environment) == 0)
+    if (posix_spawnp(&pid, program.data, &actions, NULL, (char **)argv, (char **)environment) == 0)
         waitpid(pid, &status, 0);
     posix_spawn_file_actions_destroy(&actions);
+    buf_fini(&program);
     buf_fini(&path);
+    buf_fini(&modules);
     return status;
 }
 

@@ -12,6 +12,7 @@ import yaml
 
 from harness import ROOT, Client, eventually, run
 from harness.certificates import certify
+from harness.files import PLACE, fetch, picture, upload, vips
 from test_hosted_servers import free_port, serving
 
 COMPOSE, KUBERNETES = ROOT / "config/compose.yaml", ROOT / "config/kubernetes.yaml"
@@ -65,6 +66,31 @@ def settings_for(stack):
     }
 
 
+def add_store(root):
+    """A runtime would give it a volume and /dev/null."""
+    (root / "files").mkdir()
+    (root / "dev").mkdir(exist_ok=True)
+    (root / "dev/null").touch()
+    (root / "files").chmod(0o777), (root / "dev/null").chmod(0o666)
+    return {"FEEDD_FILES_STORE": "/files", "FEEDD_FILES_PICTURE_TIME": "1m"}
+
+
+def assert_finishes_pictures(api):
+    def finished(name, content):
+        path = f"/files/{upload(api, 'author', name, content)['id']}"
+        eventually(lambda: api.page("author", path)["picture"] != "pending", 120)
+        return api.page("author", path)
+
+    # libvips would unpack this one into /tmp, which the image lacks.
+    assert finished("large", picture("webp", 6000, 6000)).get("width") == 6000
+    for kind in "jpg", "png", "gif", "webp", "tif", "heic", "avif":
+        file = finished(kind, picture(kind))
+        assert file["picture"] == "ready" and {file["width"], file["height"]} == {800, 1600}, kind
+        small = fetch(api, file["thumbnail_url"]).content
+        assert re.search(b"320x640|640x320", vips("vipsheader", "stdin", input=small))
+        assert PLACE not in small
+
+
 def assert_serves(launcher, env, command):
     run(*launcher, "feedctl", "migrate")
     with subprocess.Popen([*launcher, *command], stderr=subprocess.DEVNULL) as feedd:
@@ -77,6 +103,7 @@ def assert_serves(launcher, env, command):
                 post = api.post("author")["id"]
                 run(*launcher, "feedctl", "drain")
                 assert api.walk("reader") == [post]
+                assert_finishes_pictures(api)
             run(*launcher, "feedctl", "verify", "reader")
         finally:
             feedd.terminate()
@@ -84,11 +111,13 @@ def assert_serves(launcher, env, command):
 
 
 @pytest.mark.long
-def test_the_image_holds_only_feedd_and_serves_without_root(image, new_stack):
+def test_the_image_holds_only_feedd_and_vips_and_serves_without_root(image, new_stack):
     root, config = image
     programs = {path.name for path in root.glob("**/*bin/*")}
     assert programs == {"feedd", "feedctl"} and config["User"] == "65532:65532"
-    env = dict(each.split("=") for each in config["Env"])
+    helpers = {path.name for path in root.glob("**/libexec/*/*")}
+    assert helpers == {"vips", "vipsheader", "timeout", "prlimit"}
+    env = dict(each.split("=") for each in config["Env"]) | add_store(root)
     env |= settings_for(new_stack(pg=1, api=0, workers=0))
     assert_serves(inside(root, env, config["User"]), env, config["Cmd"])
 
@@ -96,7 +125,8 @@ def test_the_image_holds_only_feedd_and_serves_without_root(image, new_stack):
 @pytest.mark.long
 def test_the_tarball_loads_only_glibc_from_its_host(packages, tmp_path):
     run("tar", "-xf", packages[0], "-C", tmp_path, "--strip-components=1")
-    loaded = re.findall(r"=> (\S+)", run("ldd", *tmp_path.glob("bin/*")).stdout)
+    programs = *tmp_path.glob("bin/*"), *tmp_path.glob("libexec/*/*")
+    loaded = re.findall(r"=> (\S+)", run("ldd", *programs).stdout)
     hosts = {os.path.basename(path) for path in loaded if not path.startswith(str(tmp_path))}
     assert loaded and hosts <= {"libc.so.6", "libm.so.6", "libresolv.so.2"}
 
@@ -114,7 +144,7 @@ def test_the_tarball_serves_on_debian_13(packages, tmp_path, new_stack):
     run("mmdebstrap", "--variant=essential", "trixie", root, timeout=900)
     assert (root / "etc/debian_version").read_text().startswith("13")
     run("tar", "-xf", packages[0], "-C", root / "opt", "--strip-components=1")
-    env = {"PATH": "/opt/bin", **settings_for(new_stack(pg=1, api=0, workers=0))}
+    env = {"PATH": "/opt/bin", **add_store(root), **settings_for(new_stack(pg=1, api=0, workers=0))}
     with contextlib.ExitStack() as cleanup:
         run("mount", "-t", "proc", "proc", root / "proc")
         cleanup.callback(run, "umount", root / "proc")
