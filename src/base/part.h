@@ -47,6 +47,10 @@ struct part {
     const struct reportable *reportables;     /* service/read/reportable.h */
     const struct post_field *post_fields;     /* service/write/post_field.h */
     const struct holder_kind *holders;        /* service/read/holder_kind.h */
+    const struct checkup *checkups;           /* store/data/checkup.h */
+
+    /* A statement that `feedctl restore` and `restored` run on each server. */
+    const char *after_restore;
 };
 
 /* Those that the build has put into the program. Only main() names this. */

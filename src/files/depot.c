@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/random.h"
 #include "feed/id.h"
 #include "feed/shard.h"
 
@@ -156,4 +157,22 @@ bool depot_list_marks(const struct depot *depot, struct numbers *lineages, struc
     }
     buf_fini(&names);
     return listed;
+}
+
+bool depot_probe(const struct depot *depot, struct error *error)
+{
+    struct key key;
+    snprintf(key.text, sizeof key.text, "probes/%" PRId64, random_positive());
+    struct hash_text written = hash_of(key.text, strlen(key.text)), read;
+    if (!write_text(depot, key.text, &written, error))
+        return error_prefix(error, "cannot write: ");
+    struct buf names = {0};
+    bool is_read = read_text(depot, key.text, &read, error) &&
+                   (strcmp(read.hex, written.hex) == 0 ||
+                    error_set(error, STATUS_WRONG_HASH, "other bytes came back")) &&
+                   depot->kind->list(depot, "probes", &names, error);
+    buf_fini(&names);
+    if (!depot->kind->remove(depot, key.text, is_read ? error : &(struct error){0}) && is_read)
+        return error_prefix(error, "cannot remove: ");
+    return is_read || error_prefix(error, "cannot read or list: ");
 }

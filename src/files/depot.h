@@ -48,6 +48,9 @@ bool depot_write_mark(const struct depot *depot, int64_t lineage, const struct h
 bool depot_remove_mark(const struct depot *depot, int64_t lineage, struct error *error);
 bool depot_list_marks(const struct depot *depot, struct numbers *lineages, struct error *error);
 
+/* Writes, reads, lists and removes a few bytes of its own. */
+bool depot_probe(const struct depot *depot, struct error *error);
+
 /*
  * A chunk's key is INSTALLATION/SHARD/HASH-GENERATION, and a mark's is INSTALLATION-owners/LINEAGE.
  * Both are part of the stored format.

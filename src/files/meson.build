@@ -2,6 +2,7 @@ parts += {
   'files': static_library(
     'files',
     'attach.c',
+    'checkups.c',
     'collect.c',
     'depot.c',
     'depot_folder.c',

@@ -4,6 +4,7 @@
 #include "base/settings_doubt.h"
 #include "feed/web_address.h"
 #include "files/attach.h"
+#include "files/checkups.h"
 #include "files/collect.h"
 #include "files/depot.h"
 #include "files/file_events.h"
@@ -106,4 +107,5 @@ const struct part files_part = {
     .chores = chores,
     .records = file_records,
     .post_fields = attachment_fields,
+    .checkups = file_checkups,
 };

@@ -79,3 +79,18 @@ def test_each_fault_of_the_settings_is_found(new_stack):
     with stack.stopped("pg1", "redis0"):
         down = {("pg1", "connection"): "failure", ("Redis", "connection"): "failure"}
         assert complaints(stack) == down
+
+
+def test_the_store_of_files_and_vips_are_tried(social_stack, tmp_path):
+    def files(**env):
+        result = social_stack.feedctl("doctor", "--json", env=env, check=False)
+        found = [each for each in json.loads(result.stdout)["findings"] if each["part"] == "files"]
+        return {each["check"]: each["fix"] and " ".join(each.values()) for each in found}
+
+    assert files() == {"vips": None, "store": None, "owner": None}
+    assert not list(social_stack.files.glob("probes/*"))
+    found = files(FEEDD_FILES_STORE=str(tmp_path / "unmounted"), PATH=str(tmp_path))
+    assert "failure cannot write" in found["store"] and "files.store" in found["store"]
+    assert "warning cannot run" in found["vips"] and "libvips-tools" in found["vips"]
+    assert not list(tmp_path.iterdir())
+    assert "one pixel" in files(FEEDD_FILES_PICTURE_TIME="1ms")["vips"]

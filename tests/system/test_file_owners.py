@@ -43,6 +43,7 @@ def test_a_database_that_may_be_a_snapshot_keeps_the_bytes_until_it_claims_them(
     with stack.stopped(*stack.feedd_names()):
         stack.restart("pg0")
     assert_keeps(stack)
+    assert "feedctl files claim" in stack.feedctl("doctor", check=False).stdout
     assert "--yes" in stack.feedctl("files", "claim", check=False).stderr
     assert len(stored_hashes(stack)) == 2
     stack.feedctl("files", "claim", "--yes")

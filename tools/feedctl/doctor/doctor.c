@@ -3,11 +3,13 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
+#include "base/part.h"
 #include "feedctl/cli/commands.h"
 #include "feedctl/cli/ctl.h"
 #include "feedctl/doctor/server_rules.h"
 #include "store/cluster/process_list.h"
 #include "store/cluster/settings_history.h"
+#include "store/data/checkup.h"
 #include "tokens/key_source.h"
 
 enum {
@@ -96,6 +98,23 @@ static void examine_tokens(const struct settings *settings, struct examined toke
         key_set_free(keys);
 }
 
+static void examine_parts(struct ctl *ctl, json_t *findings)
+{
+    struct ops *ops = &ctl->ops;
+    PARTS_FOREACH_ROW (struct checkup, checkup, checkups) {
+        if (!part_is_on(checkup_part, &ctl->settings) ||
+            (checkup->needs_cluster && ops->cluster.map_version == 0))
+            continue;
+        struct error error;
+        bool worked = WAIT_FOR(ops->loop, &error, checkup->run, ops->store);
+        findings_add((struct examined){findings, checkup_part->name}, checkup->name, worked,
+                     checkup->is_warning ? VERDICT_WARNING : VERDICT_FAILURE, checkup->fix, "%s",
+                     worked ? "in order" : error.detail);
+        if (!worked && !checkup->is_warning)
+            break;
+    }
+}
+
 static void examine_live_settings(struct ctl *ctl, struct examined feedd)
 {
     struct history history;
@@ -152,6 +171,7 @@ static bool run(struct ctl *ctl, struct error *error)
     examine_redis(ops, (struct examined){findings, "Redis"});
     examine_nats(ops, (struct examined){findings, "NATS"});
     examine_tokens(&ctl->settings, (struct examined){findings, "tokens"});
+    examine_parts(ctl, findings);
     examine_installation(ctl, (struct examined){findings, "feedd"});
 
     int failures = findings_count(findings, VERDICT_FAILURE);
