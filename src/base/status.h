@@ -23,6 +23,7 @@
     X(STATUS_MISSING_CHUNKS, "missing_chunks", 409, "Conflict")                  \
     X(STATUS_ALIAS_TAKEN, "alias_taken", 409, "Conflict")                        \
     X(STATUS_GONE, "gone", 410, "Gone")                                          \
+    X(STATUS_ROLLED_BACK, "rolled_back", 410, "Gone")                            \
     X(STATUS_TOO_LARGE, "too_large", 413, "Content Too Large")                   \
     X(STATUS_BAD_RANGE, "bad_range", 416, "Range Not Satisfiable")               \
     X(STATUS_WRONG_HASH, "wrong_hash", 422, "Unprocessable Content")             \

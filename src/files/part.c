@@ -55,6 +55,7 @@ static const struct sharded_table tables[] = {
     {.name = "user_chunks"},
     {.name = "chunk_releases"},
     {.name = "chunk_holders"},
+    {.name = "file_eras"},
     {0},
 };
 
@@ -108,4 +109,5 @@ const struct part files_part = {
     .records = file_records,
     .post_fields = attachment_fields,
     .checkups = file_checkups,
+    .after_restore = "SELECT begin_file_era()",
 };

@@ -8,6 +8,14 @@
 #include "files/store_files.h"
 #include "service/context/signed_urls.h"
 
+/* What both cursors of the list of files hold. */
+struct place {
+    int64_t changed; /* the last change that was given */
+    int64_t
+        news_after; /* earlier deletions are left out: in a whole list, its first page's clock */
+    int64_t era;
+};
+
 struct listing {
     struct file_sink sink;
     int64_t owner;
@@ -16,7 +24,7 @@ struct listing {
     bool has_more;
     size_t shown;
     struct file last; /* without its strings */
-    struct list_position position;
+    struct place start;
     struct buf *out;
     done_fn *done;
     void *context;
@@ -52,14 +60,6 @@ static void end(struct listing *op, const struct error *error)
     free(op);
 }
 
-static void end_list(struct listing *op, struct list_position next)
-{
-    if (op->has_more)
-        buf_printf(op->out, "],\"next\":\"%s\"", list_position_to_next(&next).text);
-    else
-        buf_add_string(op->out, "],\"next\":null");
-}
-
 static void end_one(void *context, const struct error *error)
 {
     struct listing *op = context;
@@ -77,8 +77,11 @@ void read_file(struct store *store, int64_t owner, int64_t id, int64_t version, 
 static void end_versions(void *context, const struct error *error)
 {
     struct listing *op = context;
-    end_list(op, (struct list_position){op->last.version - 1, 0});
-    buf_add_string(op->out, "}");
+    struct list_position next = {op->last.version - 1, 0};
+    if (op->has_more)
+        buf_printf(op->out, "],\"next\":\"%s\"}", list_position_to_next(&next).text);
+    else
+        buf_add_string(op->out, "],\"next\":null}");
     end_one(op, error);
 }
 
@@ -104,49 +107,69 @@ bool get_file(struct request *request, struct error *error)
     return true;
 }
 
-/*
- * The position has the last change that was given and, in place of a user, the moment after which
- * deletions are news. For a list from the start, that is the clock of its first page.
- */
+static void add_cursor(struct buf *out, const char *name, struct place at)
+{
+    int64_t numbers[] = {at.changed, at.news_after, at.era};
+    buf_printf(out, ",\"%s\":\"", name);
+    thread_position_to_next(&(struct numbers){.items = numbers, .count = ARRAY_SIZE(numbers)}, out);
+    buf_add_string(out, "\"");
+}
+
 static void end_files(void *context, const struct error *error)
 {
     struct listing *op = context;
-    int64_t news_after = op->position.user == ID_MAX ? op->sink.clock : op->position.user;
-    struct walk walk = walk_since(op->has_more ? op->last.changed : op->sink.clock);
-    end_list(op, (struct list_position){op->last.changed, news_after});
-    buf_printf(op->out, ",\"newer\":\"%s\",\"used\":%" PRId64 ",\"quota\":%" PRId64 "}",
-               walk_to_newer(&walk).text, op->sink.used,
+    const struct file_sink *sink = &op->sink;
+    bool is_first = op->start.news_after == ID_MAX;
+    if (error == NULL && !is_first && op->start.era != sink->era) {
+        end(op, ERROR(STATUS_ROLLED_BACK, "the files were restored to an earlier state; list them "
+                                          "from the start, and save again what they lack"));
+        return;
+    }
+    struct place next = {op->last.changed, is_first ? sink->clock : op->start.news_after,
+                         sink->era};
+    buf_add_string(op->out, op->has_more ? "]" : "],\"next\":null");
+    if (op->has_more)
+        add_cursor(op->out, "next", next);
+    add_cursor(op->out, "newer",
+               (struct place){op->has_more ? next.changed : sink->clock, 0, sink->era});
+    buf_printf(op->out, ",\"used\":%" PRId64 ",\"quota\":%" PRId64 "}", sink->used,
                exchange_service(op->context)->process->settings->files.quota);
     end(op, error);
 }
 
-static bool read_start(const struct request *request, struct list_position *position,
-                       struct error *error)
+static bool read_start(const struct request *request, struct place *start, struct error *error)
 {
-    struct walk walk;
-    bool has_since = target_value(&request->target, "since") != NULL;
-    *position = (struct list_position){0, ID_MAX};
-    if (!has_since)
-        return target_value(&request->target, "cursor") == NULL ||
-               request_position(request, position, error);
-    if (!request_walk(request, &walk, error))
-        return false;
-    *position = (struct list_position){walk.window.after, 0};
-    return true;
+    const char *since = target_value(&request->target, "since");
+    const char *cursor = target_value(&request->target, "cursor");
+    *start = (struct place){.news_after = ID_MAX};
+    if (since == NULL && cursor == NULL)
+        return true;
+    if (since != NULL && cursor != NULL)
+        return error_set(error, STATUS_INVALID,
+                         "cursor and since cannot be combined; pass cursor alone");
+    struct numbers numbers = {0};
+    bool is_valid =
+        thread_position_from_next(&numbers, since != NULL ? since : cursor) && numbers.count == 3;
+    if (is_valid)
+        *start = (struct place){numbers.items[0], numbers.items[1], numbers.items[2]};
+    numbers_fini(&numbers);
+    return is_valid || error_set(error, STATUS_INVALID,
+                                 since != NULL ? "since is not the \"newer\" of a page of files"
+                                               : "cursor is not the \"next\" of a page of files");
 }
 
 bool get_files(struct request *request, struct error *error)
 {
     size_t limit;
-    struct list_position position;
-    if (!request_limit(request, &limit, error) || !read_start(request, &position, error))
+    struct place start;
+    if (!request_limit(request, &limit, error) || !read_start(request, &start, error))
         return false;
     struct buf *out = exchange_new_body(request->exchange);
     struct listing *op =
         listing_new(request->actor.user.number, limit, out, exchange_send_body, request->exchange);
-    op->position = position;
+    op->start = start;
     buf_add_string(out, "{\"files\":[");
-    files_list(request->service->store, op->owner, position.since, position.user, limit + 1,
+    files_list(request->service->store, op->owner, start.changed, start.news_after, limit + 1,
                &op->sink, end_files, op);
     return true;
 }

@@ -150,6 +150,14 @@ BEGIN
     RETURN at_version;
 END $$;
 
+-- Voids every cursor. One from before the backup goes too, since its device may have saved since.
+CREATE OR REPLACE FUNCTION begin_file_era() RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM take_ids(1);
+    INSERT INTO file_eras (shard, era) SELECT shard, random_positive() FROM local_shards
+    ON CONFLICT (shard) DO UPDATE SET era = excluded.era;
+END $$;
+
 -- Pictures. --------------------------------------------------------------------------------------
 
 CREATE OR REPLACE FUNCTION claim_picture(lease_ms int8) RETURNS SETOF file_contents LANGUAGE plpgsql AS $$

@@ -85,6 +85,12 @@ CREATE TABLE chunk_holders (
     PRIMARY KEY (shard, hash, claim)
 );
 
+-- Random, and drawn anew by each restore. A cursor holds for one era. Without a row, that is 0.
+CREATE TABLE file_eras (
+    era   int8 NOT NULL,
+    shard int2 PRIMARY KEY
+);
+
 -- One row, which counts on the home server. See ownership.h.
 CREATE TABLE file_lineage (
     number    int8,

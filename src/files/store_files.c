@@ -48,6 +48,7 @@ static void read_file(struct lio_pg_row *row, void *result)
     struct file_sink *sink = result;
     struct file file;
     sink->clock = lio_pg_next_int(row);
+    sink->era = lio_pg_next_int(row);
     sink->used = lio_pg_next_int(row);
     file.id = lio_pg_next_int(row);
     file.version = lio_pg_next_int(row);

@@ -42,7 +42,8 @@ void file_delete(struct store *store, int64_t owner, int64_t id, int64_t base, i
 
 struct file_sink {
     void (*take)(struct file_sink *sink, const struct file *file);
-    int64_t clock; /* files_list() sets these two: no later change has an id up to the first */
+    int64_t clock; /* files_list() sets these three: no later change has an id up to the first */
+    int64_t era;   /* a restore changes it */
     int64_t used;  /* bytes of the quota */
 };
 

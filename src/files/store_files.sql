@@ -7,7 +7,7 @@ FROM unnest($1, $2, $3, $4) WITH ORDINALITY AS q(owner, id, base, version, ordin
 
 -- name: list_files
 -- A file that is left out still counts against the limit, so that a page costs no more than that.
-SELECT ordinal, (SELECT last_id FROM clock),
+SELECT ordinal, (SELECT last_id FROM clock), (SELECT era FROM file_eras WHERE shard = shard_of(who)),
        (SELECT bytes FROM file_usage WHERE (shard, owner) = (shard_of(who), who)),
        id, f.version, changed, created, conflict_of,
        CASE WHEN NOT is_deleted OR changed > deleted_after THEN path END, type, size, picture, width, height
@@ -19,7 +19,7 @@ LEFT JOIN LATERAL (SELECT * FROM file_contents
 ORDER BY ordinal, changed
 
 -- name: list_versions
-SELECT ordinal, 0, 0, id, content.version, changed, created, conflict_of, path, type, size, picture, width, height
+SELECT ordinal, 0, 0, 0, id, content.version, changed, created, conflict_of, path, type, size, picture, width, height
 FROM unnest($1, $2, $3, $4) WITH ORDINALITY AS q(who, wanted, last, most, ordinal),
 LATERAL (SELECT * FROM files WHERE (shard, owner, id) = (shard_of(who), who, wanted) OFFSET 0) AS f,
 LATERAL (SELECT * FROM file_contents
@@ -29,7 +29,7 @@ LATERAL (SELECT * FROM file_contents
 ORDER BY ordinal, content.version DESC
 
 -- name: list_all_versions
-SELECT ordinal, 0, 0, id, content.version, changed, created, conflict_of, path, type, size, picture, width, height
+SELECT ordinal, 0, 0, 0, id, content.version, changed, created, conflict_of, path, type, size, picture, width, height
 FROM unnest($1, $2, $3, $4) WITH ORDINALITY AS q(who, last_file, last_version, most, ordinal),
 LATERAL (SELECT * FROM file_contents
          WHERE (shard, owner) = (shard_of(who), who) AND (file, version) > (last_file, last_version)

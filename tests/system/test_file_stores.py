@@ -8,13 +8,14 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import threading
 import time
 
 import httpx
 import pytest
 
-from harness import eventually, expect, problem
+from harness import ROOT, eventually, expect, problem, run
 from harness.crash_points import Trap, allow_crashes
 from harness.files import digest, fetch, picture, put_chunk, shorten, stored_hashes, try_save
 from harness.files import try_shorten, upload
@@ -163,10 +164,14 @@ def back_up_lose_all_and_restore(stack, folder, damage):
     assert {each["hash"] for each in verify(stack)["faults"]} >= set(map(digest, texts))
     assert "lacks" in stack.feedctl("backup", f"{folder}-2", check=False).stderr
     upload(api, "cy", "latest", b"latest")
+    upload(api, "cy", "last", b"latest")
+    page = api.page("cy", "/files", limit=1)
 
     with stack.stopped(*stack.feedd_names()):
         stack.feedctl("restore", folder, "--yes")
     assert fetch(stack.api, files[1]["url"]).content == b"".join(texts)
+    for old in {"since": page["newer"]}, {"cursor": page["next"]}:
+        problem(stack.api.get("/files", "cy", **old), 410, "rolled_back")
     assert verify(stack, "--repair")["removed"] >= 1 and verify(stack)["strays"] == 0
     assert verify(stack)["faults"] == []
     return texts
@@ -180,10 +185,14 @@ def test_backups_moves_and_exports_keep_the_bytes(new_stack, tmp_path):
             path.unlink() if n % 2 else path.write_bytes(bytes(path.stat().st_size))
 
     texts = back_up_lose_all_and_restore(stack, tmp_path / "backup", damage)
-    next(tmp_path.glob("backup/files/*/*/*")).write_bytes(b"rotten")
+    rotten, lost = tmp_path.glob("backup/files/*/*/*")
+    rotten.write_bytes(b"rotten")
+    assert "lacks" not in stack.feedctl("restore", tmp_path / "backup", check=False).stderr
+    lost.unlink()
+    assert "lacks chunks" in stack.feedctl("restore", tmp_path / "backup", check=False).stderr
     with stack.stopped(*stack.feedd_names()):
         result = stack.feedctl("restore", tmp_path / "backup", "--yes", check=False)
-    assert "all is restored but 1 chunks" in result.stderr
+    assert "all is restored but 2 chunks" in result.stderr
     api = stack.api
     upload(api, "ann", "a", b"second", base=1)
     given = [{"file": upload(api, "ann", "me.jpg", picture("jpg"))["id"]}]
@@ -191,7 +200,9 @@ def test_backups_moves_and_exports_keep_the_bytes(new_stack, tmp_path):
     code = post["links"][0]["short_url"].rpartition("/")[2]
     api.get(f"/l/{code}")
     eventually(lambda: api.page("ann", f"/links/{code}")["clicks"])
+    newer = api.page("ann", "/files")["newer"]
     stack.feedctl("shard", "move", "0-255", "pg0")
+    assert api.page("ann", "/files", since=newer)["files"] == []
     assert api.get(f"/l/{code}").headers["location"] == "https://far.example/b"
     assert verify(stack)["faults"] == [] and verify(stack)["strays"] == 0
     eventually(lambda: api.page("ann", f"/links/{code}")["clicks"] == 2)
@@ -212,6 +223,38 @@ def test_backups_moves_and_exports_keep_the_bytes(new_stack, tmp_path):
     assert shown["links"] == post["links"]
     clean = fetch(api, post["attachments"][0]["url"]).content
     eventually(lambda: fetch(copy.api, shown["attachments"][0]["url"]).content == clean)
+
+
+@pytest.mark.long
+def test_synced_folders_lose_nothing_to_a_restore(new_stack, tmp_path):
+    stack, client = new_stack(PARTS, pg=1).without_fsync(), ROOT / "clients/python"
+    here, there = tmp_path / "here", tmp_path / "there"
+    env = {**stack.env, "FEEDD_TOKEN": stack.token("ann", "files"), "no_proxy": "*"}
+    env["PYTHONPATH"] = str(client)
+
+    def sync(folder, **texts):
+        folder.mkdir(exist_ok=True)
+        for name, text in texts.items():
+            (folder / name).write_text(text)
+        run(sys.executable, client / "examples/sync_folder.py", folder, env=env)
+        return {path.name: path.read_text() for path in folder.iterdir() if path.is_file()}
+
+    assert sync(here, same="same", edited="old") == sync(there)
+    stack.feedctl("backup", tmp_path / "backup")
+    sync(here, edited="lost", added="added")
+    with stack.stopped(*stack.feedd_names()):
+        stack.feedctl("restore", tmp_path / "backup", "--yes")
+    sync(there, edited="theirs")
+    # The server's version 2 is now another than the one that this folder has.
+    upload(stack.api, "ann", "edited", b"second", base=1)
+    found = sync(here, edited="ours")
+    assert sorted(found.values()) == ["added", "ours", "same", "second", "theirs"]
+    assert sync(there) == sync(here) == found
+
+    newer = stack.api.page("ann", "/files")["newer"]
+    stack.feedctl("restored")
+    problem(stack.api.get("/files", "ann", since=newer), 410, "rolled_back")
+    assert sync(there) == sync(here) == found
 
 
 @contextlib.contextmanager
@@ -258,6 +301,7 @@ def test_a_real_s3_server(new_stack, tmp_path):
             assert http.delete(f"{buckets}/media/{folder}?recursive=true").is_success
 
         back_up_lose_all_and_restore(stack, tmp_path / "backup", damage)
+        assert "ok       files, store" in stack.feedctl("doctor", check=False).stdout
         given = [{"file": upload(stack.api, "ann", "me", picture("jpg"), b"")["id"]}]
         assert stack.api.post("ann", attachments=given)["attachments"][0]["width"] == 800
         for name in "ann", "bob":

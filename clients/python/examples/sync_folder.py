@@ -3,7 +3,8 @@
     FEEDD_URL=... FEEDD_TOKEN=... python3 sync_folder.py FOLDER [--watch]
 
 The token needs the scope files, and for --watch also read. Where two devices have changed one
-file, the later save becomes a conflict copy, and both devices end with both.
+file, the later save becomes a conflict copy, and both devices end with both. The same goes for a
+file that a restore of the server has taken back to an earlier version.
 """
 
 import argparse
@@ -36,6 +37,17 @@ class Folder:
         self.since, self.known = state.get("since"), state.get("known", {})
 
     def sync(self) -> None:
+        try:
+            if self.since:  # first, since the versions that we know mean nothing after a restore
+                self.user.get_files(since=self.since, limit=1)
+            self.exchange()
+        except feedd.FeeddError as error:
+            if error.code != "rolled_back":
+                raise
+            self.since, self.known = None, {}  # so all that is here is saved, and overwrites nothing
+            self.exchange()
+
+    def exchange(self) -> None:
         paths = (path for path in self.root.rglob("*") if path.is_file())
         names = {path.relative_to(self.root).as_posix() for path in paths}
         for name in sorted(names | {*self.known}):

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/mem.h"
+#include "base/part.h"
 #include "repair.sql.h"
 #include "store/admin/wait.h"
 #include "store/cluster/load.h"
@@ -31,6 +32,16 @@ bool repair_align_clocks(struct store *store, struct error *error)
         if (!store_execute(store, node, SQL_REPAIR_RAISE_CLOCK, &params, error))
             return false;
     }
+    return true;
+}
+
+bool repair_tell_parts(struct store *store, struct error *error)
+{
+    PARTS_FOREACH (part)
+        STORE_FOREACH_NODE (node, store)
+            if (part->after_restore != NULL &&
+                !store_execute(store, node, part->after_restore, NULL, error))
+                return false;
     return true;
 }
 

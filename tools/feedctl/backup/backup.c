@@ -42,9 +42,11 @@ static bool fill(struct ops *ops, const char *folder, struct timestamp *taken_at
     bool taken =
         chunks_hold_still(collectors, cluster, error) && snapshots_take(snapshots, cluster, error);
     *taken_at = timestamp_format(clock_wall_ms());
+    int64_t chunks;
     bool filled = taken && dump_all(cluster, snapshots, folder, error) &&
                   chunks_back_up(snapshots, ops->store, folder, damaged, error) &&
-                  manifest_write(folder, cluster, taken_at->text, error);
+                  chunks_count(folder, cluster->id, &chunks, error) &&
+                  manifest_write(folder, cluster, taken_at->text, chunks, error);
     CLUSTER_FOREACH_NODE (node, cluster)
         session_close(&collectors[node]);
     snapshots_close(snapshots);

@@ -33,7 +33,7 @@ static bool sync_path(const char *path)
 }
 
 bool manifest_write(const char *folder, const struct cluster *cluster, const char *taken_at,
-                    struct error *error)
+                    int64_t chunks, struct error *error)
 {
     json_t *servers = json_array();
     CLUSTER_FOREACH_NODE (node, cluster)
@@ -41,6 +41,8 @@ bool manifest_write(const char *folder, const struct cluster *cluster, const cha
     json_t *json =
         json_pack(FORMAT, "installation", cluster->id, "schema", (json_int_t)schema_version(),
                   "taken_at", taken_at, "servers", servers);
+    if (chunks > 0)
+        json_object_set_new(json, "chunks", json_integer(chunks));
     struct path path = path_in(folder, "backup", "json");
     bool written = json_dump_file(json, path.text, JSON_INDENT(2)) == 0 && sync_path(path.text) &&
                    sync_path(folder);
@@ -80,6 +82,7 @@ bool manifest_read(const char *folder, struct manifest *manifest, struct error *
     }
     if (valid)
         snprintf(manifest->taken_at, sizeof manifest->taken_at, "%s", taken_at);
+    manifest->chunks = json_integer_value(json_object_get(json, "chunks"));
     json_decref(json);
     return valid ||
            error_set(error, STATUS_INVALID, "%s is not a finished backup, by its backup.json: %s",

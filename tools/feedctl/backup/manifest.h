@@ -8,6 +8,7 @@
 struct manifest {
     int64_t schema;
     char taken_at[40];
+    int64_t chunks;         /* in its folder "files" */
     struct cluster cluster; /* its id, and its servers' names in order; the caller frees it */
 };
 
@@ -19,5 +20,5 @@ struct path dump_path(const char *folder, const char *server);
 
 /* Returns once the manifest and the folder's entries are on the disk. */
 bool manifest_write(const char *folder, const struct cluster *cluster, const char *taken_at,
-                    struct error *error);
+                    int64_t chunks, struct error *error);
 bool manifest_read(const char *folder, struct manifest *manifest, struct error *error);

@@ -4,6 +4,7 @@
  */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/crash_point.h"
 #include "base/mem.h"
@@ -41,7 +42,7 @@ struct restore {
     struct target targets[SERVERS_MAX];
     struct restrictions restrictions;
     int64_t restricted;
-    int64_t damaged; /* chunks */
+    int64_t damaged; /* chunks, with those that are missing */
 };
 
 #define FOREACH_TARGET(op)                                                                        \
@@ -63,6 +64,15 @@ static bool check_backup(const struct restore *op, struct error *error)
                              "the backup has server %s, so [servers] must name it%s", name,
                              node == STORE_HOME ? " first" : "");
     }
+    return true;
+}
+
+static bool count_missing(struct restore *op, struct error *error)
+{
+    int64_t found;
+    if (!chunks_count(op->folder, op->manifest.cluster.id, &found, error))
+        return false;
+    op->damaged = MAX(op->manifest.chunks - found, 0);
     return true;
 }
 
@@ -182,7 +192,7 @@ static bool finish(struct restore *op, struct error *error)
     crash_point("restore.loaded");
     if (!upgrade(op, error) || !readdress(op, error) ||
         !restrictions_apply(ops->store, &op->restrictions, &op->restricted, error) ||
-        !repair_invalidate_caches(ops->store, error) ||
+        !repair_tell_parts(ops->store, error) || !repair_invalidate_caches(ops->store, error) ||
         (is_copy && !reset_identity(ops->store, error)) || !load_cluster(ops, error) ||
         (is_copy && !chunks_claim_for_copy(ops->store, error)) ||
         !chunks_restore(&op->ctl->settings, op->folder, op->manifest.cluster.id, ops->cluster.id,
@@ -222,13 +232,14 @@ static bool restore(struct restore *op, struct error *error)
 {
     struct ctl *ctl = op->ctl;
     if (!manifest_read(op->folder, &op->manifest, error) || !check_backup(op, error) ||
-        !chunks_check_restorable(&ctl->settings, op->folder, error) ||
+        !chunks_check_restorable(&ctl->settings, op->folder, error) || !count_missing(op, error) ||
         !restriction_list_load(&ctl->line, op->manifest.cluster.id, &op->restrictions, error))
         return false;
     if (command_line_option(&ctl->line, "yes") == NULL)
         return error_set(error, STATUS_INVALID,
-                         "this replaces all data with that of %s; add --yes to go on",
-                         op->manifest.taken_at);
+                         "this replaces all data with that of %s%s; add --yes to go on",
+                         op->manifest.taken_at,
+                         op->damaged > 0 ? ", from a backup that lacks chunks of files" : "");
     if (!take_admin_lock(&ctl->ops, error) || !open_targets(op, error) || !replace_all(op, error))
         return false;
     if (!finish(op, error))
@@ -238,7 +249,7 @@ static bool restore(struct restore *op, struct error *error)
            error_set(
                error, STATUS_CONFLICT,
                "all is restored but %" PRId64
-               " chunks that are damaged in the backup; `feedctl verify --files` says whether the store has them",
+               " chunks that are missing or damaged in the backup; `feedctl verify --files` says whether the store has them",
                op->damaged);
 }
 

@@ -130,9 +130,9 @@ static bool run(struct ctl *ctl, struct error *error)
     if (!take_admin_lock(ops, error) || !take_identity(ctl, error) || !check_map(ops, error) ||
         !repair_align_clocks(ops->store, error) ||
         !restrict_again(ctl, original_id, &restricted, error) ||
-        !repair_all(ops, repaired, error) || !repair_invalidate_caches(ops->store, error) ||
-        !wait_for_catch_up(ops, error) || !renumber_settings(ctl, error) ||
-        !wait_for_catch_up(ops, error) ||
+        !repair_all(ops, repaired, error) || !repair_tell_parts(ops->store, error) ||
+        !repair_invalidate_caches(ops->store, error) || !wait_for_catch_up(ops, error) ||
+        !renumber_settings(ctl, error) || !wait_for_catch_up(ops, error) ||
         (ops->cluster.id != original_id && !chunks_claim_for_copy(ops->store, error)))
         return false;
     report(ctl, repaired, restricted);

@@ -72,6 +72,24 @@ bool chunks_back_up(struct snapshots *snapshots, const struct store *store, cons
     return copied;
 }
 
+bool chunks_count(const char *folder, int64_t installation, int64_t *count, struct error *error)
+{
+    struct place files = files_in(folder);
+    struct depot backup = depot_in_folder(files.text, installation);
+    struct buf list = {0};
+    bool listed = true;
+    *count = 0;
+    if (access(files.text, F_OK) != 0)
+        return true;
+    for (int shard = 0; listed && shard < SHARD_COUNT; shard++) {
+        list.size = 0;
+        listed = depot_list(&backup, shard, &list, error);
+        *count += (int64_t)(list.size / sizeof(struct chunk));
+    }
+    buf_fini(&list);
+    return listed;
+}
+
 bool chunks_check_restorable(const struct settings *settings, const char *folder,
                              struct error *error)
 {

@@ -12,6 +12,9 @@ bool chunks_hold_still(struct session sessions[SERVERS_MAX], const struct cluste
 bool chunks_back_up(struct snapshots *snapshots, const struct store *store, const char *folder,
                     int64_t *damaged, struct error *error);
 
+/* How many the backup has, whole or not. */
+bool chunks_count(const char *folder, int64_t installation, int64_t *count, struct error *error);
+
 /* Whether the backup has any that could not be restored, for lack of files.store. */
 bool chunks_check_restorable(const struct settings *settings, const char *folder,
                              struct error *error);

@@ -526,4 +526,5 @@ ProblemCode = Literal[
     "wrong_hash",
     "bad_picture",
     "quota_exceeded",
+    "rolled_back",
 ]

@@ -189,7 +189,7 @@ export interface paths {
         };
         /**
          * The caller's files, or what has changed among them
-         * @description A JWT needs the scope files. A server key needs user.
+         * @description A JWT needs the scope files. A server key needs user. A cursor that was given before a restore fails with rolled_back.
          */
         get: operations["getFiles"];
         put?: never;
@@ -2518,7 +2518,7 @@ export interface components {
             title: string;
             status: number;
             /** @enum {string} */
-            code: "invalid_request" | "unauthorized" | "forbidden" | "blocked" | "private" | "suspended" | "not_found" | "method_not_allowed" | "conflict" | "user_id_collision" | "gone" | "too_large" | "idempotency_key_reused" | "follow_limit" | "mute_limit" | "block_limit" | "rate_limited" | "internal" | "overloaded" | "unavailable" | "replies_closed" | "poll_closed" | "limit_reached" | "banned" | "messages_closed" | "missing_chunks" | "alias_taken" | "bad_range" | "wrong_hash" | "bad_picture" | "quota_exceeded";
+            code: "invalid_request" | "unauthorized" | "forbidden" | "blocked" | "private" | "suspended" | "not_found" | "method_not_allowed" | "conflict" | "user_id_collision" | "gone" | "too_large" | "idempotency_key_reused" | "follow_limit" | "mute_limit" | "block_limit" | "rate_limited" | "internal" | "overloaded" | "unavailable" | "replies_closed" | "poll_closed" | "limit_reached" | "banned" | "messages_closed" | "missing_chunks" | "alias_taken" | "bad_range" | "wrong_hash" | "bad_picture" | "quota_exceeded" | "rolled_back";
             detail: string;
             /** @description With missing_chunks: the hashes to send. */
             missing?: string[];
