@@ -44,7 +44,7 @@ class Folder:
         except feedd.FeeddError as error:
             if error.code != "rolled_back":
                 raise
-            self.since, self.known = None, {}  # so all that is here is saved, and overwrites nothing
+            self.since, self.known = None, {}  # all is saved again, and overwrites nothing
             self.exchange()
 
     def exchange(self) -> None:
