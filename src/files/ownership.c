@@ -26,11 +26,19 @@ struct operation {
 /* The installation whose lineage this process has seen drawn and marked. */
 static _Atomic int64_t prepared;
 
+static bool have_one_instance(const struct hash_text *a, const struct hash_text *b)
+{
+    return strncmp(a->hex, b->hex, MARK_INSTANCE_SIZE) == 0;
+}
+
 /* `mark` is empty if the store has none. */
 static bool may_take(const struct lineage *lineage, const struct hash_text *mark)
 {
-    return lineage->former.hex[0] != '\0' &&
-           (mark->hex[0] == '\0' || strcmp(mark->hex, lineage->former.hex) == 0);
+    if (have_one_instance(mark, &lineage->present))
+        return true;
+    if (lineage->is_vouched || have_one_instance(&lineage->former, &lineage->present))
+        return mark->hex[0] == '\0' || have_one_instance(mark, &lineage->former);
+    return lineage->has_waited && strcmp(mark->hex, lineage->former.hex) == 0;
 }
 
 static void load_lineage(void *context)
@@ -47,7 +55,7 @@ static bool check_aside(void *state, struct error *error)
     if (!depot_read_mark(&op->depot, lineage->number, &mark, error))
         return false;
     bool is_marked = strcmp(mark.hex, lineage->present.hex) == 0;
-    op->is_owner = is_marked || may_take(lineage, &mark);
+    op->is_owner = may_take(lineage, &mark);
     return is_marked || !op->is_owner ||
            depot_write_mark(&op->depot, lineage->number, &lineage->present, error);
 }

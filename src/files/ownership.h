@@ -7,7 +7,11 @@
  * of the home database, and only that instance removes bytes. After a restart or a failover the
  * mark passes to the new instance if that has kept the namespace, for which a running process must
  * have vouched; see store/schema/routines/namespace.sql. A restore in place changes neither the
- * instance nor the mark. In any other case the bytes stay until an operator claims the store.
+ * instance nor the mark.
+ *
+ * The owner renews the mark each minute. So it also passes to an instance at the same address that
+ * has the very last mark and finds it unchanged three minutes after its start, as after a reboot. A
+ * copy's mark is outdated by then. In any other case the bytes stay until an operator claims them.
  */
 #pragma once
 
@@ -20,7 +24,7 @@
 
 struct ownership {
     bool is_owner;
-    bool is_pending; /* a process may yet vouch for this instance */
+    bool is_pending; /* the mark may yet pass to this instance */
 };
 
 /* It takes over the mark where that is safe. */

@@ -197,7 +197,8 @@ END $$;
 -- Who owns the store; see ownership.h. -----------------------------------------------------------
 
 CREATE OR REPLACE FUNCTION present_mark() RETURNS text LANGUAGE sql STABLE AS $$
-    SELECT encode(sha256(convert_to(this_instance(), 'UTF8')), 'hex')
+    SELECT left(encode(sha256(convert_to(this_instance(), 'UTF8')), 'hex'), :MARK_INSTANCE_SIZE)
+           || lpad(to_hex(div(extract(epoch FROM now()), 60)::int8), 64 - :MARK_INSTANCE_SIZE, '0')
 $$;
 
 CREATE OR REPLACE FUNCTION present_namespace() RETURNS int8 LANGUAGE sql STABLE AS $$

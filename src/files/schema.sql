@@ -94,7 +94,8 @@ CREATE TABLE file_eras (
 -- One row, which counts on the home server. See ownership.h.
 CREATE TABLE file_lineage (
     number    int8,
-    namespace int8, -- that of the instance which has written the mark
+    namespace int8, -- these two are those of the instance which has written the mark
+    address   int8, -- hashed
     mark      text
 );
 INSERT INTO file_lineage DEFAULT VALUES;

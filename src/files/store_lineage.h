@@ -4,12 +4,18 @@
 #include "files/file.h"
 #include "store/pg/store.h"
 
+enum {
+    MARK_INSTANCE_SIZE = 48, /* digits that name the instance; the rest are the minute */
+};
+
 struct lineage {
     int64_t number;
     struct hash_text present; /* the mark of this instance */
-    struct hash_text former;  /* the last one that was noted, if this instance is heir to it */
-    bool is_pending;          /* the instance has no namespace yet */
-    bool is_noted;            /* lineage_note_mark() would change nothing */
+    struct hash_text former;  /* the last one that was noted */
+    bool is_vouched;          /* this instance has kept the namespace of that one */
+    bool has_waited; /* it has the same address, and an owner would have renewed the mark */
+    bool is_pending; /* one of the two may yet become true */
+    bool is_noted;   /* lineage_note_mark() would change nothing */
 };
 
 /* Draws it if there is none. */

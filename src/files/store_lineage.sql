@@ -1,7 +1,10 @@
 -- name: load_lineage
-SELECT number, present_mark(), CASE WHEN mark = present_mark() OR namespace = present_namespace() THEN mark END,
-       present_namespace() IS NULL, (mark, namespace) IS NOT DISTINCT FROM (present_mark(), present_namespace())
-FROM drawn_lineage()
+SELECT number, present_mark(), mark, namespace = present_namespace(),
+       is_in_place AND has_waited, present_namespace() IS NULL OR (is_in_place AND NOT has_waited),
+       (mark, namespace, address) IS NOT DISTINCT FROM (present_mark(), present_namespace(), $1)
+FROM drawn_lineage(),
+LATERAL (SELECT address = $1, now() > pg_postmaster_start_time() + interval '3 minutes') AS run(is_in_place, has_waited)
 
 -- name: note_store_mark
-UPDATE file_lineage SET mark = $1, namespace = present_namespace() WHERE present_mark() = $1
+UPDATE file_lineage SET mark = $1, namespace = present_namespace(), address = $2
+WHERE left(present_mark(), :MARK_INSTANCE_SIZE) = left($1, :MARK_INSTANCE_SIZE)

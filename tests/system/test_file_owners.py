@@ -3,6 +3,7 @@
 import pytest
 
 from harness import eventually, expect
+from harness.clocks import Clocks
 from harness.files import digest, fetch, put_chunk, stored_hashes, upload
 from harness.stack import PARTS
 from test_staging import conninfo, copy_by_dump
@@ -37,11 +38,26 @@ def assert_keeps(stack):
     assert "nothing is removed" in refusal and "feedctl files claim" in refusal
 
 
-def test_a_database_that_may_be_a_snapshot_keeps_the_bytes_until_it_claims_them(new_stack):
-    stack = new_stack(PARTS, pg=1)
-    expect(put_chunk(stack.api, "ann", b"first"), 204)
+def reboot(stack, clocks, minutes_behind):
+    """The database is then five minutes old."""
     with stack.stopped(*stack.feedd_names()):
+        older = "left(mark, 56) || lpad(to_hex(('x' || right(mark, 8))::bit(32)::int - %s), 8, '0')"
+        stack.sql("pg0", f"UPDATE file_lineage SET mark = {older}", minutes_behind)
+        stack.sql("pg0", "DELETE FROM processes")  # for which it would wait
         stack.restart("pg0")
+        clocks.set(300 * (1 + minutes_behind), "pg0")
+
+
+def test_a_reboot_keeps_the_store_and_a_snapshot_must_claim_it(new_stack, request):
+    stack = new_stack(PARTS, pg=1)
+    clocks = Clocks(stack, "pg0")
+    request.addfinalizer(clocks.close)
+    assert_collects(stack)
+    reboot(stack, clocks, minutes_behind=0)
+    assert_collects(stack)
+
+    expect(put_chunk(stack.api, "ann", b"first"), 204)
+    reboot(stack, clocks, minutes_behind=1)
     assert_keeps(stack)
     assert "feedctl files claim" in stack.feedctl("doctor", check=False).stdout
     assert "--yes" in stack.feedctl("files", "claim", check=False).stderr
