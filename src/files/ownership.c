@@ -18,6 +18,7 @@ struct operation {
     bool claims;
     struct lineage lineage;
     bool is_owner;
+    bool is_pending;
     struct ownership *result; /* may be NULL */
     done_fn *done;
     void *context;
@@ -31,6 +32,11 @@ static bool have_one_instance(const struct hash_text *a, const struct hash_text 
     return strncmp(a->hex, b->hex, MARK_INSTANCE_SIZE) == 0;
 }
 
+static bool looks_rebooted(const struct lineage *lineage, const struct hash_text *mark)
+{
+    return lineage->is_in_place && strcmp(mark->hex, lineage->former.hex) == 0;
+}
+
 /* `mark` is empty if the store has none. */
 static bool may_take(const struct lineage *lineage, const struct hash_text *mark)
 {
@@ -38,7 +44,7 @@ static bool may_take(const struct lineage *lineage, const struct hash_text *mark
         return true;
     if (lineage->is_vouched || have_one_instance(&lineage->former, &lineage->present))
         return mark->hex[0] == '\0' || have_one_instance(mark, &lineage->former);
-    return lineage->has_waited && strcmp(mark->hex, lineage->former.hex) == 0;
+    return looks_rebooted(lineage, mark) && lineage->has_waited;
 }
 
 static void load_lineage(void *context)
@@ -56,6 +62,7 @@ static bool check_aside(void *state, struct error *error)
         return false;
     bool is_marked = strcmp(mark.hex, lineage->present.hex) == 0;
     op->is_owner = may_take(lineage, &mark);
+    op->is_pending = lineage->is_pending || looks_rebooted(lineage, &mark);
     return is_marked || !op->is_owner ||
            depot_write_mark(&op->depot, lineage->number, &lineage->present, error);
 }
@@ -93,7 +100,7 @@ static void end(void *context, const struct error *error)
     if (error == NULL)
         prepared = op->depot.installation;
     if (op->result != NULL)
-        *op->result = (struct ownership){op->is_owner, op->lineage.is_pending};
+        *op->result = (struct ownership){op->is_owner, op->is_pending};
     op->done(op->context, error);
     free(op);
 }

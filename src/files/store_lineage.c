@@ -17,6 +17,7 @@ static void read_lineage(struct lio_pg_row *row, void *result)
     hash_parse(lio_pg_next_text(row), &lineage->present);
     hash_parse(lio_pg_next_text(row), &lineage->former);
     lineage->is_vouched = lio_pg_next_bool(row);
+    lineage->is_in_place = lio_pg_next_bool(row);
     lineage->has_waited = lio_pg_next_bool(row);
     lineage->is_pending = lio_pg_next_bool(row);
     lineage->is_noted = lio_pg_next_bool(row);

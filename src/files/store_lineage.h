@@ -13,9 +13,10 @@ struct lineage {
     struct hash_text present; /* the mark of this instance */
     struct hash_text former;  /* the last one that was noted */
     bool is_vouched;          /* this instance has kept the namespace of that one */
-    bool has_waited; /* it has the same address, and an owner would have renewed the mark */
-    bool is_pending; /* one of the two may yet become true */
-    bool is_noted;   /* lineage_note_mark() would change nothing */
+    bool is_in_place;         /* it has the address of that one */
+    bool has_waited;          /* since its start, an owner would have renewed the mark */
+    bool is_pending;          /* it has no namespace yet */
+    bool is_noted;            /* lineage_note_mark() would change nothing */
 };
 
 /* Draws it if there is none. */

@@ -1,9 +1,8 @@
 -- name: load_lineage
 SELECT number, present_mark(), mark, namespace = present_namespace(),
-       is_in_place AND has_waited, present_namespace() IS NULL OR (is_in_place AND NOT has_waited),
+       address = $1, now() > pg_postmaster_start_time() + interval '3 minutes', present_namespace() IS NULL,
        (mark, namespace, address) IS NOT DISTINCT FROM (present_mark(), present_namespace(), $1)
-FROM drawn_lineage(),
-LATERAL (SELECT address = $1, now() > pg_postmaster_start_time() + interval '3 minutes') AS run(is_in_place, has_waited)
+FROM drawn_lineage()
 
 -- name: note_store_mark
 UPDATE file_lineage SET mark = $1, namespace = present_namespace(), address = $2

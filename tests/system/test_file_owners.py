@@ -80,8 +80,12 @@ def test_an_undeclared_copy_removes_nothing_of_the_original(new_stack):
     staging.api.remove("ann", f"/files/{files[0]['id']}")
     staging.api.erase("bob")
     assert_keeps(staging)
-    assert [fetch(production.api, file["url"]).content for file in files] == [b"ann", b"bob", b"cy"]
     assert_collects(production)
+    with staging.stopped(*staging.feedd_names()):
+        staging.feedctl("restored", "--as-copy")
+    assert_collects(staging, production)
+    eventually(lambda: not staging.sql_all("TABLE chunk_releases"))
+    assert [fetch(production.api, file["url"]).content for file in files] == [b"ann", b"bob", b"cy"]
 
 
 @pytest.mark.long

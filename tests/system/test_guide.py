@@ -21,7 +21,7 @@ def examples(language, page="integration"):
 
 
 @pytest.mark.parametrize(
-    "pages", [["integration"], ["apps"], ["moderation", "messages"]], ids=" ".join
+    "pages", [["integration"], ["apps"], ["moderation", "messages", "links"]], ids=" ".join
 )
 def test_the_shell_examples_print_what_their_comments_say(new_stack, pages):
     stack, script = new_stack(PARTS), "\n".join(examples("sh", page) for page in pages)
