@@ -4,6 +4,7 @@ FAULT_SEED replays a schedule. It fixes the faults and their times, but not how 
 """
 
 import contextlib
+import gc
 import os
 import random
 from collections import Counter
@@ -80,6 +81,7 @@ def run_schedule(injector, seed, checks, faults_each):
         requests.append(longest_request(history, injector.out_of_reach))
         assert requests[-1] < DEADLINE + LATENESS
         histories.append(history)
+        gc.freeze()  # a collection of all histories would stop the clients and the relays for long
         cursor = assert_logged_once(injector.stack, history, cursor)
         print(f"  exact after {recoveries[-1]:.1f} s; longest request {requests[-1]:.2f} s")
     for history in histories[:-1]:  # later faults have taken nothing back
