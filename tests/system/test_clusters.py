@@ -57,6 +57,7 @@ def test_deliveries_and_reads_follow_a_slot_through_its_migration(new_stack):
         assert all(0 < stack.redis(name).ttl(key) <= 3600 for key in stack.redis(name).keys())
 
 
+@pytest.mark.long
 def test_migrating_every_slot_goes_unnoticed(new_stack):
     stack = new_stack({"api.heartbeat": "500ms"}, redis=3, api=2).without_fsync()
     cluster = RedisCluster(stack)

@@ -4,7 +4,7 @@ import hashlib
 import re
 from typing import NamedTuple
 
-from .stack import ROOT, Stack
+from .stack import ROOT, Stack, eventually
 
 SOURCE = "".join(path.read_text() for path in sorted(ROOT.glob("src/*/routes.c")))
 MACROS = dict(re.findall(r"#define (\w+) (.*)", (ROOT / "src/http/route.h").read_text()))
@@ -119,5 +119,6 @@ def find_text(stack: Stack, text: str) -> list[str]:
 
 def stored(stack: Stack) -> list[tuple[str, ...]]:
     """A digest of each table on each server."""
+    eventually(lambda: not stack.sql_all("TABLE pending_renewals"))  # of an earlier suspension
     digest = "SELECT md5(string_agg(t::text, '' ORDER BY t::text)) FROM {} AS t"
     return stack.sql_all(" UNION ALL ".join(map(digest.format, TABLES)))

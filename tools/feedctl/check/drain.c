@@ -145,15 +145,16 @@ static bool drain_queues(struct ctl *ctl, int64_t timeout_ms, struct error *erro
         (left.queued > 0 && !find_worker(ctl, &is_worked_on, error)))
         return false;
     for (int64_t line = left.clock; is_worked_on && left.queued > 0;) {
-        terminal_progress("%" PRId64 " batches of notifications to deliver", left.queued);
+        terminal_progress("%" PRId64 " queued tasks to finish", left.queued);
         if (!wait_to_retry(&ctl->ops, &backoff))
             return error_set(error, STATUS_OVERLOADED,
-                             "notifications are not delivered after %s; see a worker's log",
+                             "notifications or messages are not delivered after %s; "
+                             "see a worker's log",
                              quantity_format(QUANTITY_DURATION, timeout_ms).text);
         if (!read_backlog(ctl, line, &left, error))
             return false;
     }
-    return raise_clocks(ctl, left.clock, error); /* so that their events settle */
+    return drain_backlog(ctl, timeout_ms, error); /* their work adds events and outbox rows */
 }
 
 static bool run(struct ctl *ctl, struct error *error)
