@@ -28,6 +28,6 @@ feedctl = executable(
   'feedctl',
   feedctl_sources,
   include_directories: tools_include,
-  dependencies: [all_parts, feedctl_dependencies],
+  dependencies: [all_parts, feedctl_dependencies, allocator],
   install: true,
 )

@@ -9,7 +9,7 @@ COPY staged_follows FROM STDIN (FORMAT binary)
 
 -- name: group_follows
 -- A follow has a side in each user's row, and the first line that states it gives it its id. A side
--- is three numbers: other, following and followed.
+-- is three numbers: other, following and followed. Sorting by the owner first is quicker than by both at once.
 CREATE TEMP TABLE staged_users (owner int8, follows int8, follows_self bool, sides bytea);
 ALTER TABLE staged_users ALTER sides SET STORAGE EXTERNAL;
 SET enable_hashagg = off;
@@ -20,7 +20,7 @@ SELECT owner, count(following) FILTER (WHERE other <> owner), bool_or(other = ow
            FILTER (WHERE other <> owner)
 FROM (SELECT owner, other, min(following), min(followed)
       FROM (SELECT follower, followee, id, NULL FROM staged_follows
-            UNION ALL SELECT followee, follower, NULL, id FROM staged_follows
+            UNION ALL SELECT followee, follower, NULL, id FROM staged_follows ORDER BY 1 OFFSET 0
       ) AS side(owner, other, following, followed)
       GROUP BY owner, other ORDER BY owner, other
 ) AS relation(owner, other, following, followed)
