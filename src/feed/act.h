@@ -1,6 +1,7 @@
 /*
  * An act is something that has just happened, such as a like. The commit that does it reports it to
- * the parts that listen; store/schema/routines/acts.sql has how. An import reports nothing.
+ * the parts that listen; store/schema/routines/acts.sql has how. An import reports only
+ * suspensions.
  */
 #pragma once
 

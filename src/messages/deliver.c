@@ -76,28 +76,26 @@ static void end(void *context, const struct error *error)
     free(op);
 }
 
+static void start(struct operation op, done_fn *done, void *context)
+{
+    op.done = done;
+    op.context = context;
+    struct operation *kept = mem_copy(&op, sizeof op);
+    steps_run(&kept->steps, steps, end, kept);
+}
+
 void deliver_to_all(struct store *store, int64_t conversation, int64_t since, done_fn *done,
                     void *context)
 {
-    struct operation *op = mem_new(sizeof *op);
-    *op = (struct operation){.store = store,
-                             .conversation = conversation,
-                             .since = since,
-                             .done = done,
-                             .context = context};
-    steps_run(&op->steps, steps, end, op);
+    start((struct operation){.store = store, .conversation = conversation, .since = since}, done,
+          context);
 }
 
 void deliver_to_member(struct store *store, int64_t conversation, int64_t member, done_fn *done,
                        void *context)
 {
-    struct operation *op = mem_new(sizeof *op);
-    *op = (struct operation){.store = store,
-                             .conversation = conversation,
-                             .only = member,
-                             .done = done,
-                             .context = context};
-    steps_run(&op->steps, steps, end, op);
+    start((struct operation){.store = store, .conversation = conversation, .only = member}, done,
+          context);
 }
 
 static void run_job(struct service *service, struct outbox_work *work, done_fn *done, void *context)
