@@ -34,6 +34,7 @@ parts += {
       'store_conversations.sql',
       'store_upkeep.sql',
       'store_users.sql',
+      'tallies.sql',
     ),
     dependencies: core,
   ),

@@ -10,9 +10,9 @@
 
 enum {
     MEMBERS_MAX = 256,
-    UNREAD_DEPTH = 1000, /* only so many of the latest messages can be unread */
 
-    /* These two are part of the stored format. */
+    /* These three are part of the stored format. */
+    TALLY_BLOCK = 512,    /* see tallies.sql */
     CHANGE_MESSAGES = 17, /* in the change log: one of the user's conversations has changed */
     OUTBOX_CONVERSATION = 16,
 };

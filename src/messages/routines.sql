@@ -57,6 +57,7 @@ BEGIN
     ), numbered AS (
         UPDATE conversations AS chat
         SET last_seq = latest.seq, version = latest.version, activity = latest.version,
+            tallied = CASE WHEN last_seq < tallied + :TALLY_BLOCK THEN tallied ELSE tally_full_blocks(chat) END,
             writers = CASE WHEN chat.id & :PAIR_BIT = 0 OR latest.authors <@ writers THEN writers
                            ELSE ARRAY(SELECT DISTINCT unnest(writers || latest.authors)) END
         FROM (SELECT id, max(seq), max(version), array_agg(author) FROM sent GROUP BY id)
@@ -90,10 +91,12 @@ END $$;
 CREATE OR REPLACE FUNCTION save_conversation(chat conversations, told int8[], for_relay bool DEFAULT false)
 RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
+    chat.tallied := tally_full_blocks(chat);
     INSERT INTO conversations SELECT chat.*
     ON CONFLICT (shard, id) DO UPDATE
-    SET (last_seq, version, activity, described, owner, members, writers, data) =
-        (chat.last_seq, chat.version, chat.activity, chat.described, chat.owner, chat.members, chat.writers, chat.data);
+    SET (last_seq, tallied, version, activity, described, owner, members, writers, data) =
+        (chat.last_seq, chat.tallied, chat.version, chat.activity, chat.described, chat.owner, chat.members,
+         chat.writers, chat.data);
     INSERT INTO outbox (id, kind, actor, subject, due_at)
     VALUES (chat.version, :OUTBOX_CONVERSATION, 0, chat.id, now() + interval '2 seconds' * (NOT for_relay)::int4);
     PERFORM log_members(chat.version, told);
@@ -133,7 +136,8 @@ BEGIN
         RETURN;
     END IF;
     chat := ROW(wanted, coalesce(chat.last_seq, 0), at_id, at_id, at_id, CASE wanted & :PAIR_BIT WHEN 0 THEN creator END,
-                request, shard_of(wanted), coalesce(chat.members, '{}'), coalesce(chat.writers, '{}'), new_data);
+                request, coalesce(chat.tallied, 0), shard_of(wanted), coalesce(chat.members, '{}'),
+                coalesce(chat.writers, '{}'), new_data);
     FOR person IN SELECT key::int8, value FROM jsonb_each_text(people) WHERE key::int8 <> ALL (chat.members) LOOP
         chat.members := admit_member(chat, person.key, person.value, chat.last_seq + 1);
     END LOOP;
@@ -159,6 +163,7 @@ BEGIN
     ELSIF new_text = '' AND num_nonnulls(new_data, old.data, old.attachments) = 0 THEN
         RETURN :CHAT_EMPTIED;
     ELSIF deletes THEN
+        PERFORM tally_messages(chat, int8range(at_seq, at_seq + 1), -1);
         UPDATE messages SET version = chat.version, author_name = NULL, text = NULL, data = NULL, attachments = NULL
         WHERE (shard, conversation, seq) = (chat.shard, chat.id, at_seq);
     ELSE
@@ -365,8 +370,8 @@ BEGIN
     SELECT * INTO chat FROM conversations WHERE (shard, id) = (shard_of(wanted), wanted);
     is_new := NOT FOUND;
     IF is_new THEN
-        chat := ROW(wanted, at_least, at_id, least(at_id, id_at(at_ms) + 1), at_id, nullif(creator, 0), 0, shard_of(wanted),
-                    '{}'::int8[], '{}'::int8[], new_data);
+        chat := ROW(wanted, at_least, at_id, least(at_id, id_at(at_ms) + 1), at_id, nullif(creator, 0), 0, 0,
+                    shard_of(wanted), '{}'::int8[], '{}'::int8[], new_data);
     END IF;
     -- One who has left exports no other member, so any record of a group can add to it.
     FOR person IN SELECT key::int8, value ->> 'name' AS name, (value ->> 'spans')::int8multirange AS spans
@@ -431,6 +436,7 @@ BEGIN
                           subject, has_left, attachments)
     VALUES (chat.shard, wanted, at_seq, at_id, writer, writer_name, at_ms, nullif(changed_ms, 0), given_key, new_text,
             new_data, subject_name, leaves > 0, attached);
+    PERFORM tally_messages(chat, int8range(at_seq, at_seq + 1), 1);
     -- So that their erasure finds this message.
     INSERT INTO conversation_members (shard, conversation, member, first_joined, left_at, name, spans)
     SELECT chat.shard, wanted, subject_number, 1, 1, subject_name, '{}' WHERE subject_name IS NOT NULL
@@ -450,6 +456,7 @@ CREATE OR REPLACE FUNCTION forget_in_conversations(shards int8[], whose int8) RE
 DECLARE
     own conversation_members;
     chat conversations;
+    theirs int8[];
     reached int8;
     first_id int8;
     had_any bool := false;
@@ -464,20 +471,15 @@ BEGIN
         WHERE member + 0 = whose AND shard::int8 = ANY (shards) LIMIT 1;
         EXIT WHEN NOT FOUND;
         SELECT * INTO chat FROM conversations WHERE (shard, id) = (own.shard, own.conversation);
-        WITH next AS (
-            SELECT seq, author, subject, row_number() OVER (ORDER BY seq) AS n FROM (
-                SELECT seq, author, subject FROM messages
-                WHERE (shard, conversation) = (own.shard, own.conversation)
-                  AND seq > own.erased_to
-                ORDER BY seq LIMIT 200) AS some_of
-        ), emptied AS (
-            UPDATE messages AS stored
-            SET (version, author, author_name, key, text, data, attachments, subject) =
-                (nth_id(first_id, n), NULL, NULL, NULL, NULL, NULL, NULL, nullif(stored.subject, own.name))
-            FROM next WHERE stored.shard = ANY (ARRAY[own.shard]) AND (conversation, stored.seq) = (chat.id, next.seq)
-              AND (next.author = whose OR next.subject = own.name)
-        )
-        SELECT CASE WHEN count(*) = 200 THEN max(seq) END INTO reached FROM next;
+        SELECT array_agg(seq ORDER BY seq) FILTER (WHERE author = whose OR subject = own.name),
+               CASE WHEN count(*) = 200 THEN max(seq) END INTO theirs, reached
+        FROM (SELECT * FROM messages WHERE (shard, conversation) = (chat.shard, chat.id) AND seq > own.erased_to
+              ORDER BY seq LIMIT 200) AS next;
+        PERFORM tally_messages(chat, int8range(own.erased_to + 1, reached + 1), -1, whose);
+        UPDATE messages
+        SET (version, author, author_name, key, text, data, attachments, subject) =
+            (nth_id(first_id, array_position(theirs, seq)), NULL, NULL, NULL, NULL, NULL, NULL, nullif(subject, own.name))
+        WHERE (shard, conversation) = (chat.shard, chat.id) AND seq = ANY (theirs);
 
         chat.version := nth_id(first_id, 201);
         IF reached IS NOT NULL THEN

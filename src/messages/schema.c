@@ -4,6 +4,7 @@
 #include "feed/act.h"
 #include "routines.sql.h"
 #include "schema.sql.h"
+#include "tallies.sql.h"
 
 static const struct migration migrations[] = {
     {15, "add messages", SQL_MESSAGES_MIGRATION, NULL},
@@ -14,6 +15,7 @@ static const struct sharded_table tables[] = {
     {.name = "conversations"},
     {.name = "conversation_members"},
     {.name = "messages"},
+    {.name = "message_tallies"},
     {.name = "inbox_conversations", .erased_by = "owner"},
     {.name = "message_settings", .erased_by = "owner"},
     {.name = "pending_renewals", .erased_by = "author", .queued_at = "since"},
@@ -27,4 +29,5 @@ static int64_t heard_kinds(const struct settings *settings)
 
 static const struct act_listener listener = {"queue_renewals", .kinds = heard_kinds};
 
-const struct schema messages_schema = {migrations, tables, SQL_MESSAGES_ROUTINES, &listener};
+const struct schema messages_schema = {migrations, tables,
+                                       SQL_MESSAGES_TALLIES SQL_MESSAGES_ROUTINES, &listener};

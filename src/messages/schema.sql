@@ -2,7 +2,7 @@
 -- that a statement can use no other, however small the table was when it was planned.
 
 -- name: messages_migration
--- These three are in the shard of the conversation.
+-- These four are in the shard of the conversation.
 CREATE TABLE conversations (
     id          int8 NOT NULL,
     last_seq    int8 NOT NULL,
@@ -11,6 +11,7 @@ CREATE TABLE conversations (
     described   int8 NOT NULL, -- the version at which it began, or its data or members changed
     owner       int8,
     fingerprint int8 NOT NULL, -- of the request that began it
+    tallied     int8 NOT NULL, -- the messages below this seq are in message_tallies
     shard       int2 NOT NULL,
     members     int8[] NOT NULL,
     writers     int8[] NOT NULL DEFAULT '{}', -- of a pair, those who have written
@@ -57,6 +58,17 @@ CREATE TABLE messages (
 );
 CREATE INDEX messages_changed ON messages ((conversation + 0), version);
 CREATE UNIQUE INDEX messages_by_key ON messages (key, (conversation * 1), author) WHERE key IS NOT NULL;
+
+-- How many messages an author has among the `size` seqs from `start` on.
+CREATE TABLE message_tallies (
+    conversation int8 NOT NULL,
+    start        int8 NOT NULL,
+    author       int8 NOT NULL,
+    size         int4 NOT NULL,
+    count        int4 NOT NULL,
+    shard        int2 NOT NULL,
+    PRIMARY KEY (shard, conversation, size, start, author)
+);
 
 -- These three are in the shard of a user.
 CREATE TABLE inbox_conversations (

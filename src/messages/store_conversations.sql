@@ -14,11 +14,9 @@ SELECT ordinal, q.id, CASE WHEN coalesce(own.spans @> last_seq, last_seq > 0) TH
            'id', q.id::text, 'group', q.id & :PAIR_BIT = 0, 'members', coalesce(names, '[]'), 'owner', owner_name,
            'markers', CASE WHEN with_markers > 0 THEN coalesce(markers, '{}') END))::text,
        chat.data, packed(members),
-       (SELECT string_agg(int8send(author) || int8send(count), '') FROM (
-            SELECT author, count(*) FROM messages
-            WHERE (shard, conversation) = (chat.shard, chat.id) AND seq > greatest(own.read, last_seq - :UNREAD_DEPTH)
-              AND reader <> 0 AND own.spans @> seq AND author <> reader AND author_name IS NOT NULL AND subject IS NULL
-            GROUP BY author) AS unread)
+       (SELECT string_agg(int8send(author) || int8send(count), '')
+        FROM count_messages(chat.id, tallied, own.spans * int8multirange(int8range(own.read + 1, last_seq + 1)))
+        WHERE author <> reader)
 FROM unnest($1, $2, $3) WITH ORDINALITY AS q(id, reader, with_markers, ordinal),
 LATERAL (SELECT * FROM conversations
          WHERE (shard, id) = (shard_of(q.id), q.id) AND reader = ANY (members || 0::int8) OFFSET 0) AS chat,

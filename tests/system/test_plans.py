@@ -16,6 +16,7 @@ GROWING = {
     *"pending_notifications notices inboxes app_notifications events".split(),
     *"releases roles report_items reports report_quotas moderation_log".split(),
     *"conversations conversation_members messages inbox_conversations message_settings".split(),
+    "message_tallies",
     *"files file_contents file_usage user_chunks chunk_releases chunk_holders".split(),
     *"links link_clicks user_links".split(),
 }

@@ -124,5 +124,5 @@ class Chatters:
                 device.catch_up(api, limit=100)
                 assert device.history(chat) == whole
                 [listed] = [each for each in inbox(api, device.user) if each["id"] == chat]
-                others = [each for each in whole[-1000:] if each["author"] != device.user]
+                others = [each for each in whole if each["author"] != device.user]
                 assert listed["unread"] == len(others)
