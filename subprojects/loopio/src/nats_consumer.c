@@ -255,7 +255,8 @@ void lio_nats_ack_taken(struct lio_nats_consumer *consumer)
     lock(consumer);
     STAILQ_CONCAT(&consumer->acknowledged, &consumer->taken);
     consumer->held -= consumer->taken_count;
-    lio_nats_wake_keeper(consumer->listener.nats);
+    if (pull_size(consumer) > 0) /* or else the keeper's next round is soon enough */
+        lio_nats_wake_keeper(consumer->listener.nats);
     unlock(consumer);
     consumer->taken_count = 0;
 }
