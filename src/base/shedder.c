@@ -9,3 +9,9 @@ bool shedder_admits(struct shedder *shedder, size_t waiting, int64_t now_us)
     shedder->calm_from_us = now_us + SHEDDER_CALM_US;
     return now_us < shedder->burst_ends_us;
 }
+
+bool shedder_is_flooded(const struct shedder *shedder, int64_t now_us)
+{
+    int64_t last_excess_us = shedder->calm_from_us - SHEDDER_CALM_US;
+    return last_excess_us >= shedder->burst_ends_us && now_us < shedder->calm_from_us;
+}

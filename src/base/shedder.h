@@ -21,3 +21,6 @@ struct shedder {
 
 /* Whether one more request may join a queue of `waiting`. */
 bool shedder_admits(struct shedder *shedder, size_t waiting, int64_t now_us);
+
+/* From the first refusal until the calm after the last. */
+bool shedder_is_flooded(const struct shedder *shedder, int64_t now_us);

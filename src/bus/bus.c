@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/mem.h"
 #include "feed/pace.h"
@@ -37,6 +38,7 @@ struct queue_name {
 
 struct bus_sender {
     struct bus *bus;
+    const struct shedder *shedder;
     struct lio_throttle flushing;
     struct lio_throttle hurrying; /* ends that wait early, once enough jobs have gathered */
     struct buf jobs[JOB_QUEUES];
@@ -178,10 +180,12 @@ static void hurry(void *sender)
     bus_send_soon(sender);
 }
 
-struct bus_sender *bus_sender_new(struct bus *bus, struct lio_loop *loop)
+struct bus_sender *bus_sender_new(struct bus *bus, struct lio_loop *loop,
+                                  const struct shedder *shedder)
 {
     struct bus_sender *sender = mem_new(sizeof *sender);
     sender->bus = bus;
+    sender->shedder = shedder;
     sender->flushing =
         (struct lio_throttle){.loop = loop, .gap_ms = SEND_GAP_MS, .run = flush, .context = sender};
     sender->hurrying = (struct lio_throttle){
@@ -201,7 +205,8 @@ void bus_sender_free(struct bus_sender *sender)
 void bus_send_job(struct bus_sender *sender, enum job_queue queue, struct job job)
 {
     job_encode(&sender->jobs[queue], job);
-    if (sender->jobs[queue].size == (size_t)JOBS_WORTH_A_MESSAGE * JOB_SIZE)
+    if (sender->jobs[queue].size == (size_t)JOBS_WORTH_A_MESSAGE * JOB_SIZE &&
+        !shedder_is_flooded(sender->shedder, clock_steady_us()))
         lio_throttle_ask(&sender->hurrying);
     if (sender->jobs[queue].size == (size_t)JOBS_PER_MESSAGE * JOB_SIZE)
         flush_jobs(sender, (int)queue);

@@ -8,6 +8,7 @@
 
 #include "base/buf.h"
 #include "base/settings.h"
+#include "base/shedder.h"
 #include "bus/job.h"
 
 /* One for the process. These calls are safe on any thread. */
@@ -42,7 +43,9 @@ enum job_queue {
 /* One for each thread. It gathers what is said close together into a few messages. */
 struct bus_sender;
 
-struct bus_sender *bus_sender_new(struct bus *bus, struct lio_loop *loop);
+/* While `shedder` is flooded, jobs gather for longer. It must outlive the sender. */
+struct bus_sender *bus_sender_new(struct bus *bus, struct lio_loop *loop,
+                                  const struct shedder *shedder);
 void bus_sender_free(struct bus_sender *sender);
 void bus_send_job(struct bus_sender *sender, enum job_queue queue, struct job job);
 void bus_send_hint(struct bus_sender *sender);

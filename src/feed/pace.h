@@ -18,6 +18,10 @@ enum {
     CALLS_WORTH_A_COMMIT = 16,      /* so many do not wait for the first two of these gaps to end */
     CALLS_WORTH_A_LATE_COMMIT = 32, /* nor so many likes; the last two gather a full batch */
 
+    /* In a flood every request waits anyway, and what larger commits save serves more pages. */
+    FLOOD_GAP_MS = 32,
+    FLOOD_BATCH_FACTOR = 4,
+
     /* Each message starts a round of fan-out, or a tick in every API. */
     SEND_GAP_MS = 45,
     JOBS_WORTH_A_MESSAGE = 8, /* so many wait only for the shorter gap */

@@ -136,12 +136,13 @@ void service_init(struct service *service, struct process *process, struct lio_l
         .loop = loop,
         .store = store_new(loop, settings, settings->postgres.timeout_ms, STORE_FOR_SERVICE),
         .timelines = timelines_new(loop, settings, &process->namespace),
-        .sender = bus_sender_new(process->bus, loop),
+        .sender = bus_sender_new(process->bus, loop, &service->pages),
         .writes = limiter_make(settings->limits.writes, slow_us),
         .pages = {.most = (size_t)settings->limits.pages},
         .cold_pages = limiter_make(settings->limits.cold_pages, slow_us),
     };
     store_follow_map(service->store, look_for_map, service);
+    store_follow_load(service->store, &service->pages);
     check_map(service);
 }
 

@@ -2,6 +2,7 @@
 
 #include <loopio/throttle.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/queue.h>
 
 #include "base/clock.h"
@@ -68,12 +69,8 @@ static struct queue *queue_for(struct store *store, const struct batch_statement
     if (queue == NULL) {
         queue = mem_new(sizeof *queue);
         *queue = (struct queue){.store = store, .statement = statement, .node = node};
-        queue->sending = (struct lio_throttle){
-            .loop = store_loop(store),
-            .gap_ms = (uint64_t)statement->gap_ms,
-            .run = send_next,
-            .context = queue,
-        };
+        queue->sending =
+            (struct lio_throttle){.loop = store_loop(store), .run = send_next, .context = queue};
         queue->pacer.gap_us = statement->gap_ms * INT64_C(1000);
         STAILQ_INIT(&queue->unsent);
         map_set(store_batch_queues(store), key, queue);
@@ -105,9 +102,13 @@ static void send_soon(struct queue *queue)
 {
     if (queue->sent != NULL || queue->unsent_count == 0)
         return;
-    if (queue->unsent_count > 1 ||
-        STAILQ_FIRST(&queue->unsent)->count >= calls_worth_sending(queue) ||
-        !pacer_should_wait(&queue->pacer, clock_steady_us()))
+    int64_t now_us = clock_steady_us();
+    int gap_ms = queue->statement->gap_ms;
+    bool is_flooded = gap_ms != NO_GAP && store_is_flooded(queue->store, now_us);
+    size_t enough = calls_worth_sending(queue) * (is_flooded ? FLOOD_BATCH_FACTOR : 1);
+    queue->sending.gap_ms = (uint64_t)(is_flooded ? MAX(gap_ms, FLOOD_GAP_MS) : gap_ms);
+    if (queue->unsent_count > 1 || STAILQ_FIRST(&queue->unsent)->count >= enough ||
+        !pacer_should_wait(&queue->pacer, now_us))
         lio_throttle_hurry(&queue->sending);
     else
         lio_throttle_ask(&queue->sending);

@@ -39,6 +39,7 @@ struct store {
     struct map reads_by_map; /* the wrapped text of each, by the address of its own */
     lio_fn *look_for_map;
     void *look_context;
+    const struct shedder *shedder; /* or NULL */
     size_t waiting; /* queries, batched calls, waits for a map, and dismissed servers */
 };
 
@@ -230,6 +231,16 @@ void store_follow_map(struct store *store, lio_fn *look, void *context)
 {
     store->look_for_map = look;
     store->look_context = context;
+}
+
+void store_follow_load(struct store *store, const struct shedder *shedder)
+{
+    store->shedder = shedder;
+}
+
+bool store_is_flooded(const struct store *store, int64_t now_us)
+{
+    return store->shedder != NULL && shedder_is_flooded(store->shedder, now_us);
 }
 
 static const struct error map_has_changed = {STATUS_MOVED, "the shard map has changed; try again"};

@@ -6,6 +6,7 @@
 
 #include <loopio/pg.h>
 
+#include "base/shedder.h"
 #include "store/pg/cluster.h"
 #include "store/pg/scan_queue.h"
 
@@ -45,6 +46,9 @@ const struct cluster *store_cluster(const struct store *store);
  * work fails with STATUS_MOVED.
  */
 void store_follow_map(struct store *store, lio_fn *look, void *context);
+
+/* While `shedder` is flooded, writes gather for longer. It must outlive the store. */
+void store_follow_load(struct store *store, const struct shedder *shedder);
 
 bool store_is_idle(const struct store *store);
 void store_wait_until_idle(struct store *store);
@@ -104,5 +108,6 @@ struct lio_loop *store_loop(struct store *store);
 
 /* For batch.c. The store frees the queues, and is not idle while a call is held. */
 struct map *store_batch_queues(struct store *store);
+bool store_is_flooded(const struct store *store, int64_t now_us);
 void store_hold(struct store *store);
 void store_release(struct store *store);

@@ -35,12 +35,26 @@ TEST(after_a_calm_the_next_burst_is_let_in)
     assert_true(shedder_admits(&shedder, MOST, now_us));
 }
 
+TEST(a_flood_lasts_from_the_first_refusal_until_the_calm)
+{
+    struct shedder shedder = {.most = MOST};
+    int64_t now_us = START_US;
+    assert_false(shedder_is_flooded(&shedder, now_us));
+    assert_true(shedder_admits(&shedder, MOST, now_us));
+    now_us += SHEDDER_BURST_US;
+    assert_false(shedder_is_flooded(&shedder, now_us)); /* the burst has passed by itself */
+    assert_false(shedder_admits(&shedder, MOST, now_us));
+    assert_true(shedder_is_flooded(&shedder, now_us + SHEDDER_CALM_US - 1));
+    assert_false(shedder_is_flooded(&shedder, now_us + SHEDDER_CALM_US));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_burst_is_let_in_whole),
         cmocka_unit_test(a_flood_is_held_to_the_limit_for_as_long_as_it_lasts),
         cmocka_unit_test(after_a_calm_the_next_burst_is_let_in),
+        cmocka_unit_test(a_flood_lasts_from_the_first_refusal_until_the_calm),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
