@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import secrets
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -42,6 +43,10 @@ def publishing(key: rsa.RSAPublicKey) -> Iterator[str]:
             server.shutdown()
 
 
+def noise(size: int) -> str:
+    return secrets.token_urlsafe(size)[:size]
+
+
 def tokens(session: Session) -> Iterator[Figure]:
     def script(sign: Callable[[dict[str, object]], str]) -> list[tuple[str, str]]:
         readers = feedd.readers[:READERS]
@@ -59,8 +64,9 @@ def tokens(session: Session) -> Iterator[Figure]:
     signer: Any = key  # PyJWT takes a key that is loaded already, though its types say str
     provided = script(lambda claims: jwt.encode(claims, signer, "RS256", {"kid": "only"}))
     shared = script(lambda claims: jwt.encode(claims, secret))
-    padding = {"pad": "x" * ((len(provided[0][1]) - len(shared[0][1])) * 3 // 4 - len(',"pad":""'))}
-    padded = script(lambda claims: jwt.encode(claims | padding, secret))
+    lacking = (len(provided[0][1]) - len(shared[0][1])) * 3 // 4 - len(',"pad":""')
+    # Random, as a signature is: HTTP/2's Huffman code takes longer over that than over one letter.
+    padded = script(lambda claims: jwt.encode(claims | {"pad": noise(lacking)}, secret))
     with publishing(key.public_key()) as url:
         settings = {"jwks_url": url, "jwt_issuer": CLAIMS["iss"], "jwt_audience": CLAIMS["aud"]}
         feedd.stack.up({f"auth.{name}": value for name, value in settings.items()})
