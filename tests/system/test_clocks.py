@@ -60,6 +60,28 @@ def test_a_jump_of_postgresqls_clock_alone_misdates_nothing_and_forgets_no_key(c
     scene.assert_exact(ids([first, during, after]))
 
 
+def test_a_busy_server_whose_clock_is_behind_keeps_up_with_the_others(clocked):
+    """Its posts would otherwise sort among old ones, and no poll would move on."""
+    stack, clocks = clocked
+    clocks.set(-HOUR, "pg1")
+    with contextlib.closing(stack.connect("pg1")) as busy:
+        busy.autocommit = True
+        cursor, ends = busy.cursor(), time.monotonic() + 20
+
+        def write():
+            assert time.monotonic() < ends
+            cursor.execute("SELECT take_ids(1), commit_lazily()")
+            return cursor.fetchone()[0]
+
+        for _ in range(3):  # a pause of this test could let one pass by chance
+            busy_from = time.monotonic()
+            while time.monotonic() < busy_from + 0.6:
+                write()
+            [(latest,)] = stack.sql("pg0", "SELECT take_ids(1)")
+            while write() < latest:
+                continue
+
+
 def test_every_clock_jumps_ahead_and_back(clocked):
     stack, clocks = clocked
     scene = Scene(stack)

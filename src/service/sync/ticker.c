@@ -30,7 +30,8 @@
 #include "service/sync/schema_watch.h"
 
 enum {
-    WITNESS_US = 10 * 1000 * 1000
+    WITNESS_US = 10 * 1000 * 1000,
+    CLOCK_LAG_MAX_MS = 2 * TICK_INTERVAL_MS,
 };
 
 struct server {
@@ -173,13 +174,15 @@ static void on_raised(void *context, const struct error *error)
         tick_server(server);
 }
 
-/* A server that is being written to keeps up by itself. */
-static bool is_idle(const struct server *server)
+/* A server that is being written to keeps up by itself, unless its wall clock is behind. */
+static bool lags(const struct server *server, int64_t highest)
 {
-    return clock_steady_us() - server->clock_moved_us >= TICK_INTERVAL_MS * 1000 / 2;
+    bool is_idle = clock_steady_us() - server->clock_moved_us >= TICK_INTERVAL_MS * 1000 / 2;
+    return is_idle ? id_settled_point(server->clock, 0) < highest
+                   : id_time_ms(highest) - id_time_ms(server->clock) > CLOCK_LAG_MAX_MS;
 }
 
-/* The settled point is no higher than the lowest clock, so idle servers must keep up. */
+/* The settled point is no higher than the lowest clock, so all servers must keep up. */
 static void raise_lagging_clocks(struct ticker *ticker)
 {
     int64_t highest = 0;
@@ -188,7 +191,7 @@ static void raise_lagging_clocks(struct ticker *ticker)
     CLUSTER_FOREACH_NODE (node, ticker->cluster) {
         struct server *server = &ticker->servers[node];
         if (!server->synced || server->failing || server->ticking || server->raising ||
-            !server->may_raise || !is_idle(server) || id_settled_point(server->clock, 0) >= highest)
+            !server->may_raise || !lags(server, highest))
             continue;
         server->raising = true;
         server->may_raise = false;

@@ -18,6 +18,8 @@ from .moderation import log
 from .routes import find_text
 from .stack import Stack, eventually
 
+ID_NODES = 1024  # see src/feed/id.h
+
 
 class Audience:
     """Follows everyone, and resumes its stream on the other API whenever it breaks."""
@@ -271,7 +273,12 @@ class Gate:
     def assert_all_holds(self) -> None:
         api = self.stack.api
         assert self._poll() and self.polled == set(self.released)
-        assert [entry["post"] for entry in log(api, about=self.author)] == self.released
+        entries = log(api, about=self.author)
+        assert sorted(entry["post"] for entry in entries) == self.released
+        # Two servers' ids are in order only as far as their clocks agree, and faults move those.
+        for node in {int(entry["id"]) % ID_NODES for entry in entries}:
+            posts = [entry["post"] for entry in entries if int(entry["id"]) % ID_NODES == node]
+            assert posts == sorted(posts)
         notified = [each["post"]["id"] for each in notifications(api, self.reader, 100)]
         assert sorted(notified) == self.released
         assert api.profile(self.author)["posts"] == len(self.released)
