@@ -1,2 +1,4 @@
-# It is loaded into servers too, which have no sanitizer.
-shared_module('reroute', 'harness/reroute.c', name_prefix: '', override_options: ['b_sanitize=none'])
+# They are loaded into servers and into Python, which have no sanitizer.
+foreach name : ['link', 'reroute']
+  shared_module(name, 'harness' / name + '.c', name_prefix: '', override_options: ['b_sanitize=none'])
+endforeach

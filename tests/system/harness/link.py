@@ -1,83 +1,74 @@
-"""A relay on loopback, which stands for the network between two parts."""
+"""A relay on loopback, which stands for the network between two parts. link.c moves the bytes."""
 
-import contextlib
+import ctypes
+import os
 import socket
-import threading
-import time
-from collections.abc import Iterator
 
-from .proxy import in_thread
+from .stack import BUILD
 
-THERE, BACK = "there", "back"
+THERE, BACK = 0, 1
+
+
+class State(ctypes.Structure):
+    _fields_ = [
+        ("target", ctypes.c_int),
+        ("delay_us", ctypes.c_int),
+        ("is_cut", ctypes.c_bool),
+        ("is_silent", ctypes.c_bool * 2),
+    ]
 
 
 class Link:
-    """Passes each connection to `port` on to `target`, which may be changed at any time."""
+    """Passes each connection to `port` on to `target`."""
 
     def __init__(self, target: int) -> None:
-        self.target = target
-        self.delay = 0.0  # seconds, for each piece
-        self._flows = {THERE: threading.Event(), BACK: threading.Event()}
-        self.connections = 0  # that it has passed on
-        self._refusing = False
-        self._sockets: set[socket.socket] = set()
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.port: int = self._listener.getsockname()[1]
-        self.heal()
-        in_thread(self._accept)
+        self._state = State(target)
+        self._library = ctypes.CDLL(str(BUILD / "tests/system/link.so"))
+        self._library.link_new.restype = ctypes.c_void_p
+        relay = self._library.link_new(os.dup(self._listener.fileno()), ctypes.byref(self._state))
+        self._relay = ctypes.c_void_p(relay)
+
+    @property
+    def target(self) -> int:
+        return int(self._state.target)
+
+    @target.setter
+    def target(self, port: int) -> None:
+        self._state.target = port
+        self._apply()
+
+    @property
+    def connections(self) -> int:
+        """How many it has passed on."""
+        return int(self._library.link_passed(self._relay))
 
     def close(self) -> None:
         self._listener.shutdown(socket.SHUT_RDWR)
         self._listener.close()
-        self.cut()
         self.heal()
+        self.cut()
 
-    def silence(self, *directions: str) -> None:
+    def silence(self, *directions: int) -> None:
         """Holds back what flows that way, and tells nobody. It arrives once this has ended."""
         for direction in directions:
-            self._flows[direction].clear()
+            self._state.is_silent[direction] = True
+        self._apply()
+
+    def slow_down(self, seconds: float) -> None:
+        """For each piece."""
+        self._state.delay_us = round(seconds * 1e6)
+        self._apply()
 
     def cut(self) -> None:
         """Ends every connection, and each new one."""
-        self._refusing = True
-        for each in list(self._sockets):
-            with contextlib.suppress(OSError):
-                each.shutdown(socket.SHUT_RDWR)
+        self._state.is_cut = True
+        self._apply()
 
     def heal(self) -> None:
-        self._refusing, self.delay = False, 0
-        for flow in self._flows.values():
-            flow.set()
+        self._state = State(self.target)
+        self._apply()
 
-    def _accept(self) -> None:
-        with contextlib.suppress(OSError):
-            while True:
-                in_thread(self._serve, self._listener.accept()[0])
-
-    @contextlib.contextmanager
-    def _known(self, end: socket.socket) -> Iterator[socket.socket]:
-        self._sockets.add(end)
-        try:
-            with end:
-                end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                yield end
-        finally:
-            self._sockets.discard(end)
-
-    def _serve(self, client: socket.socket) -> None:
-        with contextlib.suppress(OSError), self._known(client):
-            with self._known(socket.create_connection(("127.0.0.1", self.target))) as server:
-                if not self._refusing:
-                    self.connections += 1
-                    in_thread(self._pass, client, server, THERE)
-                    self._pass(server, client, BACK)
-
-    def _pass(self, source: socket.socket, sink: socket.socket, direction: str) -> None:
-        with contextlib.suppress(OSError):
-            while piece := source.recv(1 << 20):
-                time.sleep(self.delay)
-                self._flows[direction].wait()
-                sink.sendall(piece)
-        self._flows[direction].wait()
-        with contextlib.suppress(OSError):
-            sink.shutdown(socket.SHUT_RDWR)
+    def _apply(self) -> None:
+        self._library.link_change(self._relay, ctypes.byref(self._state))

@@ -76,7 +76,7 @@ class Network:
         wrapper.chmod(0o755)
         self._stack.set_environment(name, PATH=wrapper.parent)
 
-    def between(self, source: str, target: str) -> list[tuple[Link, str, str]]:
+    def between(self, source: str, target: str) -> list[tuple[Link, int, int]]:
         """The links, each with its direction from `source` and that towards it.
 
         The target PEERS stands for all other servers of the source's kind.
@@ -101,7 +101,7 @@ class Network:
             if way == "cut":
                 link.cut()
             elif way == "slow_down":
-                link.delay = delay
+                link.slow_down(delay)
             else:
                 ways = {"silence": [outward, inward], "mute": [outward], "deafen": [inward]}
                 link.silence(*ways[way])
