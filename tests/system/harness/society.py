@@ -156,8 +156,8 @@ class Society:
             self.users[other].following.discard(name)
 
     def erase_and_admit_again(self, name: str) -> None:
-        """Other users' mutes and blocks stay."""
-        self.users[name] = User()
+        """Other users' mutes and blocks stay, and so does privacy."""
+        self.users[name] = User(private=self.users[name].private)
         for user in self.users.values():
             user.following.discard(name)
         for post in self.posts:
