@@ -137,6 +137,26 @@ describe("live state", { concurrency: true }, () => {
     await becomes(shown, ["", ""]);
   });
 
+  test("a quote does not bring back what is muted, when it is watched or liked", async (t) => {
+    const [author, muted] = [newUser(), newUser()];
+    const reader = await readerOf(author);
+    await reader.mute({ userId: muted.id });
+    const { id: repost_of } = await muted.createPost({ text: "unwanted" });
+    const { id: postId } = await author.createPost({ text: "quote", repost_of });
+    const live = liveFor(reader);
+    const quoted = new Set();
+    const feed = watch(t, live.feed(), ({ posts }) => quoted.add(posts[0]?.original?.text));
+    await becomes(() => feed().posts.length, 1);
+    await author.like({ postId });
+    await becomes(() => feed().posts[0].counts.likes, 1);
+    await live.like(postId);
+    await muted.like({ postId });
+    await becomes(() => feed().posts[0].counts.likes, 3);
+    assert.deepEqual([...quoted], [undefined]);
+    await reader.unmute({ userId: muted.id });
+    await becomes(() => feed().posts[0].original?.text, "unwanted");
+  });
+
   test("in a long list, the counts stay current where the user looks", async (t) => {
     const me = newUser();
     await Promise.all(Array.from({ length: 130 }, () => me.createPost({ text: "a" })));

@@ -351,7 +351,9 @@ static bool learn_of_index(const struct visibility_filter *filter, size_t index,
 /* Only an import can repost from a restricted thread, and such an original stays unknown. */
 static enum verdict judge_original(const struct visibility_filter *filter, size_t index)
 {
-    enum place place = filter->viewer.place == PLACE_ALONE ? PLACE_ALONE : PLACE_EMBEDDED;
+    bool heeds_mutes = filter->viewer.place != PLACE_ALONE ||
+                       (filter->mutes_quoted && !filter_stored_post(filter, index)->plain);
+    enum place place = heeds_mutes ? PLACE_EMBEDDED : PLACE_ALONE;
     struct post_facts facts;
     return learn_of_post(filter, link_of(&filter->facts->originals, index), NULL, place, &facts)
                ? judge_post(&facts)

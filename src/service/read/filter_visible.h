@@ -10,6 +10,7 @@ struct visibility_filter {
     struct viewer viewer;
     const struct feed *feed; /* NULL, or the one that the posts must also be in */
     bool asks_if_public;
+    bool mutes_quoted; /* mutes hide what a post quotes, wherever the post is; needs the follows */
     struct hydration hydration;
 
     struct steps steps;

@@ -169,6 +169,7 @@ static void filter(void *context)
     struct reading_op *op = context;
     op->filter.viewer = viewer_of(&(struct actor){.user = op->watch->request.user});
     op->filter.viewer.follows = op->reader.follows;
+    op->filter.mutes_quoted = true; /* the client may be showing the post in a feed */
     filter_visible(op->watch->service, &op->filter, op->ids.items, op->ids.count,
                    AWAIT(&op->steps));
 }

@@ -84,7 +84,7 @@ export class Posts {
   }
 
   /** What is known from after `asOf` stays. An embedded post does not tell of its own original. */
-  put(post: Post, asOf: number, isEmbedded = false): void {
+  put(post: Post, asOf: number, keepsOriginal = false): void {
     if (post.original) this.put(post.original, asOf, true);
     const entry = this.entries.get(post.id);
     if (!entry) {
@@ -97,7 +97,7 @@ export class Posts {
       entry.bodyAt = asOf;
       entry.isGone = false;
       entry.post.confirm((old) =>
-        withState(isEmbedded ? { ...post, original: old.original } : post, stateOf(old)),
+        withState(keepsOriginal ? { ...post, original: old.original } : post, stateOf(old)),
       );
     }
     this.putState(post.id, stateOf(post), asOf);
@@ -175,6 +175,6 @@ export class Posts {
     const asOf = Date.now() - LAG_MS;
     const { profiles, ...post } = await this.feedd.getPost({ postId, with: [...WITH] });
     this.addProfiles(profiles);
-    this.put(post, asOf);
+    this.put(post, asOf, true); // read by itself, a post embeds even what the user has muted
   }
 }
