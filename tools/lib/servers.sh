@@ -33,7 +33,7 @@ create_pg() {
 
 # A copy takes a tenth of the time of initdb, which counts for a caller that starts many stacks.
 copy_pg() {
-    local data=$1 template=$STACK_PG_CACHE/empty
+    local data=$1 template=$STACK_PG_CACHE/empty${pg_bin//\//-} # one for each version
     exec 8<"$STACK_PG_CACHE"
     flock 8
     [[ -d $template ]] || create_pg "$template"
