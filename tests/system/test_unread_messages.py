@@ -8,6 +8,7 @@ import pytest
 from harness import at_once
 from harness.messages import inbox, send, start
 from harness.plans import nodes
+from harness.stack import PARTS
 
 BLOCKS = 512, 8192, 131072, 2097152
 
@@ -98,3 +99,14 @@ def test_a_count_reads_few_rows(stack, user):
     plans = stack.sql_all(f"EXPLAIN (ANALYZE, FORMAT JSON) {count}{chat}")
     scans = [node for [[plan]] in plans for node in nodes(plan["Plan"]) if "Relation Name" in node]
     assert 0 < sum(node["Actual Rows"] * node["Actual Loops"] for node in scans) < 200
+
+
+def test_tallies_move_with_their_shard(new_stack):
+    stack, members = new_stack(PARTS).without_fsync(), ["ann", "bob"]
+    chat = import_group(stack, "group", members, dict.fromkeys(range(1, 20_000, 200), "bob"))
+    [(shard,)] = stack.sql_all("SELECT DISTINCT shard FROM message_tallies")
+    [other] = [name for name in stack.pg_names if not stack.sql(name, "TABLE message_tallies")]
+    stack.feedctl("shard", "move", shard, other)
+    assert stack.sql(other, "TABLE message_tallies")
+    stack.api.remove("bob", f"/conversations/{chat}/messages/1001")
+    assert inbox(stack.api, "ann")[0]["unread"] == 99
