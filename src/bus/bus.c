@@ -12,7 +12,7 @@
 #include "feed/pace.h"
 
 enum {
-    STREAM_MAX_BYTES = 256 << 20,
+    STREAM_MAX_BYTES = 32 << 20, /* the relay makes up for older jobs */
     MAX_UNSENT_BYTES = 4 << 20,
     WINDOW = 256, /* messages that one consumer holds */
 };
@@ -202,7 +202,7 @@ void bus_sender_free(struct bus_sender *sender)
     free(sender);
 }
 
-void bus_send_job(struct bus_sender *sender, enum job_queue queue, struct job job)
+void bus_send_job(struct bus_sender *sender, enum job_queue queue, const struct job *job)
 {
     job_encode(&sender->jobs[queue], job);
     if (sender->jobs[queue].size == (size_t)JOBS_WORTH_A_MESSAGE * JOB_SIZE &&

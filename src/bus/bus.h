@@ -47,7 +47,7 @@ struct bus_sender;
 struct bus_sender *bus_sender_new(struct bus *bus, struct lio_loop *loop,
                                   const struct shedder *shedder);
 void bus_sender_free(struct bus_sender *sender);
-void bus_send_job(struct bus_sender *sender, enum job_queue queue, struct job job);
+void bus_send_job(struct bus_sender *sender, enum job_queue queue, const struct job *job);
 void bus_send_hint(struct bus_sender *sender);
 
 /* Sends what has gathered at the end of this turn of the loop. */

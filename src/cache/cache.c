@@ -14,7 +14,6 @@
 #include "base/mem.h"
 
 enum {
-    OVERHEAD = 64,    /* bytes for each value in the table, at most */
     TRIAL_SHARE = 10, /* the trial queue has this fraction of a full cache */
     BYTES_PER_GHOST = 512,
     PREFETCH_BYTES = 512, /* all of a usual value */
@@ -30,7 +29,7 @@ struct cache {
     struct map fills;
     struct queue trial;
     struct queue established;
-    size_t bytes;
+    size_t bytes; /* of the values */
     size_t trial_bytes;
     size_t max_bytes;
     int64_t *ghosts; /* keys that lately failed their trial; a collision just overwrites one */
@@ -59,7 +58,6 @@ void *cached_new(size_t size)
 {
     struct cached *value = mem_new(size);
     value->references = 1;
-    value->size = malloc_usable_size(value) + OVERHEAD;
     return value;
 }
 
@@ -98,10 +96,15 @@ void cache_free(struct cache *cache)
     free(cache);
 }
 
+static size_t bytes_with_table(const struct cache *cache)
+{
+    return cache->bytes + cache->values.slot_count * sizeof *cache->values.slots;
+}
+
 size_t cache_bytes(struct cache *cache)
 {
     pthread_rwlock_rdlock(&cache->lock);
-    size_t bytes = cache->bytes;
+    size_t bytes = bytes_with_table(cache);
     pthread_rwlock_unlock(&cache->lock);
     return bytes;
 }
@@ -111,20 +114,25 @@ static int64_t *ghost_of(const struct cache *cache, int64_t key)
     return &cache->ghosts[(uint64_t)key % cache->ghost_count];
 }
 
+static void add_bytes(struct cache *cache, struct cached *value, int sign)
+{
+    size_t change = (size_t)sign * malloc_usable_size(value);
+    cache->bytes += change;
+    cache->trial_bytes += value->established ? 0 : change;
+}
+
 static void enqueue(struct cache *cache, struct cached *value, bool established)
 {
     value->established = established;
     atomic_store_explicit(&value->used, false, memory_order_relaxed);
     TAILQ_INSERT_TAIL(established ? &cache->established : &cache->trial, value, link);
-    cache->bytes += value->size;
-    cache->trial_bytes += established ? 0 : value->size;
+    add_bytes(cache, value, 1);
 }
 
 static void dequeue(struct cache *cache, struct cached *value)
 {
     TAILQ_REMOVE(value->established ? &cache->established : &cache->trial, value, link);
-    cache->bytes -= value->size;
-    cache->trial_bytes -= value->established ? 0 : value->size;
+    add_bytes(cache, value, -1);
 }
 
 static void remove_value(struct cache *cache, int64_t key)
@@ -138,7 +146,8 @@ static void remove_value(struct cache *cache, int64_t key)
 
 static void evict_or_spare_one(struct cache *cache)
 {
-    bool from_trial = cache->trial_bytes > cache->max_bytes / TRIAL_SHARE;
+    bool from_trial =
+        cache->trial_bytes > cache->max_bytes / TRIAL_SHARE || TAILQ_EMPTY(&cache->established);
     struct cached *oldest = TAILQ_FIRST(from_trial ? &cache->trial : &cache->established);
     if (atomic_load_explicit(&oldest->used, memory_order_relaxed)) {
         dequeue(cache, oldest);
@@ -152,7 +161,7 @@ static void evict_or_spare_one(struct cache *cache)
 
 static void evict_excess(struct cache *cache)
 {
-    while (cache->bytes > cache->max_bytes)
+    while (cache->values.count > 0 && bytes_with_table(cache) > cache->max_bytes)
         evict_or_spare_one(cache);
 }
 
@@ -171,8 +180,7 @@ static void swap_value(struct cache *cache, struct cached *old, struct cached *v
     value->established = old->established;
     value->used = atomic_load_explicit(&old->used, memory_order_relaxed);
     TAILQ_INSERT_BEFORE(old, value, link);
-    cache->bytes += value->size;
-    cache->trial_bytes += value->established ? 0 : value->size;
+    add_bytes(cache, value, 1);
     dequeue(cache, old);
     map_set(&cache->values, value->key, cached_hold(value));
     cached_release(old);

@@ -17,7 +17,6 @@ struct cached {
     atomic_bool used;
     bool established;
     int64_t key;
-    size_t size;
     TAILQ_ENTRY(cached) link;
 };
 

@@ -119,4 +119,5 @@ void timelines_deliver(struct timelines *timelines, const struct delivery_plan *
         append_by_tag(op, plan);
     else
         append_range(op, plan, 0, plan->count);
+    timelines_share_trip(timelines);
 }

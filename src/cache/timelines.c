@@ -251,6 +251,12 @@ void timelines_read(struct timelines *timelines, struct timeline_read *read, don
     lio_doze_until(timelines->sending.loop, &timelines->sending.timer);
 }
 
+void timelines_share_trip(struct timelines *timelines)
+{
+    if (timelines->unsent_count > 0)
+        lio_throttle_hurry(&timelines->sending);
+}
+
 void timelines_on_written(void *join, const struct lio_redis_result *result)
 {
     struct error error;
@@ -290,6 +296,7 @@ void timelines_journal(struct timelines *timelines, int64_t user, struct reader_
     struct lio_redis_arg args[] = {{key.text, KEY_SIZE}, {bytes, sizeof bytes}};
     lio_redis_eval(timelines->redis, LUA_JOURNAL, args, ARRAY_SIZE(args), 1, timelines_on_written,
                    join_add(join_new(done, context)));
+    timelines_share_trip(timelines);
 }
 
 void timelines_drop(struct timelines *timelines, int64_t user, done_fn *done, void *context)

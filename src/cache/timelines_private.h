@@ -56,6 +56,9 @@ static inline bool is_refusal(const struct lio_redis_result *result, const char 
     return result->status == LIO_REFUSED && strncmp(result->cause, code, strlen(code)) == 0;
 }
 
+/* After a write: Redis is woken anyway, so the reads that are waiting go too. */
+void timelines_share_trip(struct timelines *timelines);
+
 /* Ends one piece of a join. */
 void timelines_on_written(void *join, const struct lio_redis_result *result);
 

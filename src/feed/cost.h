@@ -55,11 +55,11 @@ struct workload {
     X(WORK_PULL, "pull")               /* a page merges one author's pulled posts */        \
     X(WORK_LOAD, "load")               /* an API fetches a post that it has not seen yet */ \
     X(WORK_REBUILD, "rebuild")         /* a page from the author index */                   \
-    X(WORK_POST, "post")               /* a commit, a body and the end of its outbox row */ \
+    X(WORK_POST, "post")               /* a commit and the end of its outbox row */         \
     X(WORK_POST_BATCH, "post_batch")                                                        \
     X(WORK_WAKE, "wake") /* a server takes up posts after a pause, with cold CPU caches */  \
     X(WORK_KEEP, "keep") /* one process takes in one pulled post */                         \
-    X(WORK_JOB, "job")   /* a message, a claim and a read of followers */                   \
+    X(WORK_JOB, "job")   /* a message and a read of followers */                            \
     X(WORK_JOB_BATCH, "job_batch")                                                          \
     X(WORK_DELIVERY, "delivery") /* a follower of a pushed post */                          \
     X(WORK_APPEND, "append")     /* such a follower who has a timeline */

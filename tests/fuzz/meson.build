@@ -3,7 +3,7 @@ src = meson.project_source_root() / 'src'
 fuzz_targets = {
   'cursor': [[], [feed]],
   'import': [[], [import_readers]],
-  'job': [[src / 'bus/job.c'], [base]],
+  'job': [[src / 'bus/job.c'], [feed]],
   'query': [[src / 'http/target.c'], [feed]],
   'settings': [[], [base]],
   'timeline': [[], [feed]],

@@ -17,6 +17,7 @@ from harness import at_once, eventually, expect, ids, problem
 from harness.faults import kill_in_commit
 from harness.scene import Scene, newest_first
 from harness.stack import waiting_for
+from harness.together import together
 
 PATIENT = {"api.timeout": "60s", "postgres.timeout": "60s"}
 
@@ -283,28 +284,13 @@ def test_a_row_that_postgresql_refuses_fails_alone(new_stack):
     scene = Scene(stack)
     stack.sql("pg0", "ALTER TABLE posts ADD CONSTRAINT picky CHECK (text <> 'post 5')")
 
-    def publish(api, number):
-        return api.request("POST", "/post", scene.ann, json={"text": f"post {number}"})
-
-    # Behind a body that waits for the lock, the others gather in one batch.
-    with ThreadPoolExecutor() as pool, stack.stopped("worker0"):
-        with locked(stack, "posts") as waiting:
-            first = pool.submit(scene.post, scene.ann)
-            eventually(waiting)
-            rest = pool.submit(at_once, 9, stack.apis, publish)
-            eventually(lambda: stack.metric("feedd_posts_total") == 10)
-        responses = rest.result()
-    problem(responses.pop(5), 503, "unavailable", "picky")
-    posts = newest_first(first.result(), [expect(response, 201)["id"] for response in responses])
-    eventually(lambda: stack.api.walk(scene.reader) == posts)
-    eventually(lambda: stack.hurry_relay() or backlog(stack)["retried"] == 1)
-
-    refused = scene.undelivered(scene.ann)
-    stack.sql("pg0", "ALTER TABLE posts DROP CONSTRAINT picky")
-    assert len(refused) == 1
-    # By now the row may have been set aside, and then `drain` would not wait for it.
-    eventually(lambda: stack.hurry_relay() or not scene.undelivered(scene.ann))
-    scene.assert_exact(posts, refused)
+    requests = [("POST", f"/post?user={scene.ann}", f'{{"text": "post {n}"}}') for n in range(10)]
+    answers = list(map(json.loads, together(stack, requests, 9 * [201] + [503])))
+    assert "picky" in answers.pop(5)["detail"]
+    assert stack.log("pg0").count('violates check constraint "picky"') > 1  # so it was in a batch
+    posts = [answer["id"] for answer in answers]
+    scene.assert_exact(posts)
+    assert stack.api.profile(scene.ann)["posts"] == 9
 
 
 # Stopping and starting.

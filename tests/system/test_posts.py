@@ -1,6 +1,8 @@
 """Making a post and reading it back."""
 
+import ctypes
 import json
+import random
 import re
 from datetime import datetime, timedelta, timezone
 
@@ -50,6 +52,23 @@ def test_either_text_or_data_is_enough(api, user):
 def test_an_authors_ids_rise(api, user):
     numbers = [int(post_id) for post_id in api.post_many(user(), 10)]
     assert numbers == sorted(set(numbers), reverse=True)
+
+
+def test_a_post_is_stored_whole_on_its_authors_server_in_the_shard_of_its_id(stack, api, user):
+    checksum = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
+    checksum.restype = ctypes.c_uint64
+
+    def shard_of(post):
+        return checksum(post.to_bytes(8, "big"), 8) % 256
+
+    numbers = [0, 2**63 - 1, *(random.Random(n).getrandbits(63) for n in range(2000))]
+    found = stack.sql("pg0", "SELECT shard_of_post(n) FROM unnest(%s::int8[]) AS n", numbers)
+    assert [shard for shard, in found] == [shard_of(number) for number in numbers]
+
+    posts = [int(post) for post in api.post_many(user(), 40)]
+    query = "SELECT id, posts.shard FROM posts JOIN author_posts USING (id) WHERE id = ANY (%s)"
+    assert dict(stack.sql_all(query, posts)) == {post: shard_of(post) for post in posts}
+    assert len(set(map(shard_of, posts))) > 20
 
 
 def test_concurrent_posts_each_get_their_own_id_and_body(stack, api, user):

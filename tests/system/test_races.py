@@ -443,10 +443,9 @@ def waiting_for_locks(stack, server, routine):
 @pytest.mark.parametrize("same_server", [True, False])
 def test_an_edit_does_not_carry_the_log_past_an_open_commit(stack, scene, meanwhile, same_server):
     server = scene.server_of_user(scene.star)
-    stranger = scene.user("stranger")
-    edited = publish(stack.api, stranger)
+    edited = publish(stack.api, stranger := scene.user("stranger"))
     while (scene.server_of_body(edited) == server) != same_server:
-        edited = publish(stack.api, stranger)
+        edited = publish(stack.api, stranger := scene.user("stranger"))
     stack.drain()
     since = stack.api.page(scene.reader)["newer"]
 
@@ -509,18 +508,19 @@ def test_a_change_cancels_the_load_of_a_body(
 def test_an_own_post_shows_to_a_read_that_joins_a_load_from_before_its_body(
     stack, scene, proxies, meanwhile
 ):
+    """A body comes late if it is imported, or if an older release has left it in the outbox."""
     scene.evict()
-    with (
-        stack.stopped("worker0"),  # whose relay would write the body
-        proxies[0].holding("commit_posts") as commit,
-    ):
+    with stack.stopped("worker0"), proxies[0].holding("commit_posts") as commit:
         answer = meanwhile(publish, stack.api, scene.reader)
         commit.wait()
         [post] = scene.undelivered(scene.reader)
-        with proxies[1].holding("load_posts", naming=int(post)) as load:
+        renumber = "UPDATE posts SET id = -id WHERE id = %s"
+        stack.sql_all(renumber, int(post))
+        server = scene.server_of_user(scene.reader)
+        with proxies[1].holding("load_posts", server, int(post)) as load:
             early_page = meanwhile(read, stack.apis[1], scene.reader)
             load.wait()
-            assert stack.sql_all("SELECT 1 FROM posts WHERE id = %s", int(post)) == []
+            stack.sql_all(renumber, -int(post))
             commit.release()
             assert answer.result() == post
 

@@ -1,5 +1,6 @@
 """Backups by PostgreSQL's own tools, restored to different moments, and `feedctl restored`."""
 
+import json
 import shutil
 
 import pytest
@@ -90,6 +91,9 @@ def test_servers_from_different_moments_are_mended(new_stack, earlier, later, me
     backups = {earlier: back_up(stack, earlier, method)}
 
     between = act(api, "between", 3)
+    # The body of an imported post may be on any server, as may others after a move of shards.
+    imported = ({"type": "post", "author": name, "text": n} for name in NAMES for n in "abcd")
+    stack.feedctl("import", "records", "-", input="\n".join(map(json.dumps, imported)))
     for number, name in enumerate(NAMES):
         api.delete(name, doomed[number])
         api.like(name, unliked[number - 5])

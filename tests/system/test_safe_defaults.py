@@ -40,10 +40,9 @@ def test_processes_stop_if_the_schema_is_made_anew_under_them(new_stack):
 def test_a_write_that_cannot_be_finished_is_set_aside_until_it_can(new_stack):
     stack = new_stack(pg=1)
     scene = Scene(stack)
-    stack.sql("pg0", "ALTER TABLE posts ADD CONSTRAINT picky CHECK (text <> 'poison')")
-    poisoned = stack.api.request("POST", "/post", scene.ann, json={"text": "poison"})
-    problem(poisoned, 503, "unavailable")
-    stuck = scene.undelivered(scene.ann)
+    [stuck] = scene.post(scene.ann)
+    stack.sql("pg0", "ALTER TABLE posts ADD CONSTRAINT picky CHECK (text IS NOT NULL)")
+    problem(stack.api.request("DELETE", f"/post/{stuck}", scene.ann), 503, "unavailable")
     later = scene.post(scene.ann)
 
     def set_aside():
@@ -52,13 +51,14 @@ def test_a_write_that_cannot_be_finished_is_set_aside_until_it_can(new_stack):
     eventually(lambda: stack.hurry_relay() or set_aside() == 1)
     stack.feedctl("drain", "--timeout", "5s")
     page = stack.api.page(scene.reader)
-    assert ids(page["posts"]) == later and stack.api.poll(scene.reader, page["newer"])[0] == []
+    assert ids(page["posts"]) == [*later, stuck]
+    assert stack.api.poll(scene.reader, page["newer"])[0] == []
     assert "set aside: 1" in stack.feedctl("status").stdout and "picky" in stack.log("worker0")
     assert stack.metric("feedd_set_aside_total") == 1
 
     stack.sql("pg0", "ALTER TABLE posts DROP CONSTRAINT picky")
     eventually(lambda: stack.hurry_relay() or set_aside() == 0)
-    scene.assert_exact(later, stuck)
+    scene.assert_exact(later)
 
 
 def test_a_live_setting_that_a_restart_leaves_alone_is_pointed_out(new_stack):

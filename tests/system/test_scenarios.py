@@ -1,7 +1,6 @@
 """Ways in which feeds are known to fail. The cap is 20, the threshold 3, and a page has 7 posts."""
 
 import contextlib
-import http.client
 import json
 import time
 
@@ -11,6 +10,7 @@ from harness import eventually, expect, ids
 from harness.proxy import Proxy
 from harness.scene import Scene, newest_first
 from harness.stack import SETTINGS, stack_in
+from harness.together import together
 
 
 @pytest.fixture(scope="module")
@@ -30,28 +30,6 @@ def stack(own_stack):
 @pytest.fixture
 def scene(stack):
     return Scene(stack)
-
-
-def together(stack, requests, status, headers=None):
-    """Sends every (method, path, body) on a connection of its own, to the APIs in turn, before it
-    reads any answer. Returns the bodies as text."""
-    headers = {"Authorization": f"Bearer {stack.key}", **(headers or {})}
-    with contextlib.ExitStack() as cleanup:
-        connections = []
-        for number in range(len(requests)):
-            port = stack.port(f"api{number % len(stack.apis)}")
-            connections.append(http.client.HTTPConnection("127.0.0.1", port, timeout=60))
-            cleanup.callback(connections[-1].close)
-            connections[-1].connect()
-        with contextlib.ExitStack() as frozen:
-            for number in range(len(stack.apis)):
-                frozen.enter_context(stack.frozen(f"api{number}"))
-            for connection, (method, path, body) in zip(connections, requests):
-                connection.request(method, path, body, headers)
-        answers = [connection.getresponse() for connection in connections]
-        bodies = [answer.read().decode() for answer in answers]
-    assert sorted(answer.status for answer in answers) == status, set(bodies)
-    return bodies
 
 
 def reload_threshold(stack, old, new):
@@ -167,8 +145,10 @@ def test_a_walk_survives_the_deletion_of_its_cursors_post(stack, scene):
 @pytest.mark.parametrize("server", ["pg0", "pg1"])
 def test_a_dead_server_leaves_no_silent_gap(stack, scene, server):
     posts = scene.post(scene.ann, 15) + scene.post(scene.star, 15)
+    while server not in map(scene.server_of_body, posts):
+        stack.api.follow(scene.reader, author := scene.user("author"))
+        posts += scene.post(author)
     stack.drain()
-    assert server in map(scene.server_of_body, posts)
     stack.restart("api1")
     stack.redis().flushall()
 

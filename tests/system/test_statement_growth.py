@@ -18,7 +18,7 @@ LARGE = 10 * USUAL
 TABLES = "users relations author_posts post_keys idempotency likes counts markers posts".split()
 TABLES += ["source_posts", "entries", "tallies", "notices", "app_notifications"]
 # Only feedctl, the console and an upgrade send these.
-NOT_THE_SERVERS = {"import_likes", "import_roles", "load_pulled", "move_reactions"}
+NOT_THE_SERVERS = {"import_likes", "import_roles", "load_pulled", "move_reactions", "write_bodies"}
 # These concern no account, and run only now and then.
 SWEEPS = {"find_expired_events", "raise_event_floor", "remove_events", "sweep_reports"}
 SWEEPS |= {"lease_codes", "load_link_counter"}

@@ -4,6 +4,7 @@ Writes go to api0. Pages come from api1, whose statements pass through a proxy a
 """
 
 import contextlib
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -89,6 +90,24 @@ def test_the_count_of_statements_can_fail(scene, proxy):
     history(scene, 3)
     with pytest.raises(AssertionError), no_statements(proxy):
         read(scene)
+
+
+def test_a_small_fan_out_takes_a_claim_only_once_it_is_late(new_stack):
+    stack = new_stack(pg=1)
+    scene, leases = Scene(stack), "SELECT id::text, lease FROM outbox WHERE kind = 1"
+    stack.drain()
+    stack.sql("pg0", "CREATE RULE stays AS ON DELETE TO outbox DO INSTEAD NOTHING")
+    stack.sql("pg0", "ALTER TABLE outbox ALTER due_at SET DEFAULT now() + interval '8 seconds'")
+
+    def lease_after_delivery(post):
+        eventually(lambda: post in scene.timeline().ids)
+        return dict(stack.sql("pg0", leases))[post]
+
+    eventually(lambda: lease_after_delivery(*scene.post(scene.ann)) == 0)
+    with stack.stopped("worker0"):
+        [late] = scene.post(scene.ann)
+        time.sleep(1)
+    assert lease_after_delivery(late) > 0
 
 
 def test_counts_change_in_place(stack, scene, proxy):

@@ -85,7 +85,7 @@ static void on_progress_saved(void *context, const struct error *error)
         for (size_t n = 0; n < round->batches[i].posts.count; n++, claim++)
             if (round->chunks[i].more)
                 bus_send_job(round->service->sender, JOBS_LARGE,
-                             (struct job){claim->post, claim->lease});
+                             &(struct job){.post = claim->post, .lease = claim->lease});
     bus_send_soon(round->service->sender);
     end(round, error);
 }

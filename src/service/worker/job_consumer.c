@@ -53,7 +53,11 @@ static void claim(struct job_consumer *consumer, const struct job *job)
         return;
     struct fan_out_claim *claim = &consumer->claims[consumer->count++];
     *claim = (struct fan_out_claim){0};
-    outbox_claim(store, job->post, job->lease, claim, join_done, join_add(&consumer->claiming));
+    if (job_needs_claim(job, process_time_ms(consumer->service->process)))
+        outbox_claim(store, job->post, job->lease, claim, join_done, join_add(&consumer->claiming));
+    else
+        *claim =
+            (struct fan_out_claim){job->post, job->lease, job->author, LIST_START, job->request};
 }
 
 static void take_jobs(void *context)
@@ -71,6 +75,8 @@ static void take_jobs(void *context)
         for (size_t i = 0; i < count; i++)
             claim(consumer, &jobs[i]);
         consumer->busy = consumer->count > 0;
+        if (consumer->busy && consumer->claiming.waiting == 0)
+            on_claimed(consumer, NULL);
     }
 }
 

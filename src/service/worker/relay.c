@@ -95,7 +95,7 @@ static void end_row(void *context, const struct error *error)
     join_done(&relay->rows, error);
 }
 
-/* Readers, its author too, can pull a post once its body is written. That needs no Redis. */
+/* Readers, its author too, can pull a post. That needs no Redis. */
 static bool can_give_up_on_redis(const struct outbox_work *work)
 {
     return work->entry.kind == OUTBOX_POST && work->only_redis_left &&

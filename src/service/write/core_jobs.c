@@ -88,18 +88,20 @@ const struct outbox_job core_jobs[] = {
 
 /* A post. -------------------------------------------------------------------------------------- */
 
+/* A post's commit has its body. Only a row from before schema version 18 names its author, and
+ * brings one. */
 static void write_body(void *context)
 {
     struct operation *op = context;
     struct outbox_entry *entry = &op->work->entry;
     struct post post = post_as_published(entry->id, &entry->actor, &entry->content);
-    bodies_write(op->service->store, &post, entry->links, AWAIT(&op->steps));
+    if (entry->actor.name[0] != '\0')
+        bodies_write(op->service->store, &post, AWAIT(&op->steps));
 }
 
 static void deliver_to_author(void *context)
 {
     struct operation *op = context;
-    crash_point("post.body_written");
     char id[sizeof(int64_t)];
     be64_store(id, op->work->entry.id);
     struct delivery to_author = {.user = op->work->entry.actor.number, .size = sizeof id};

@@ -49,12 +49,14 @@ static void hand_on(void *context)
         return;
     }
     crash_point("write.steps_done");
-    if (entry->push)
-        bus_send_job(op->service->sender,
-                     op->followers <= SMALL_FAN_OUT_MAX ? JOBS_SMALL : JOBS_LARGE,
-                     (struct job){.post = entry->id});
-    else
+    if (!entry->push)
         outbox_complete(op->service->store, entry->id, service_ignore, NULL);
+    else if (op->followers > SMALL_FAN_OUT_MAX)
+        bus_send_job(op->service->sender, JOBS_LARGE, &(struct job){.post = entry->id});
+    else
+        bus_send_job(op->service->sender, JOBS_SMALL,
+                     &(struct job){entry->id, .author = entry->actor.number,
+                                   .request = entry->claim.request});
     steps_finish(&op->steps);
 }
 

@@ -26,7 +26,7 @@ static step_fn *const steps[] = {
     complete_field, /* again for each that a part has */
     commit,
     check_outcome,
-    finish_job,        /* write the body, deliver to the author, and hand on to a worker */
+    finish_job,        /* deliver to the author, and hand on to a worker */
     load_earlier_post, /* for a repeat */
     render,
     NULL,
@@ -112,10 +112,12 @@ static void commit(void *context)
     if (op->draft.must_be_held && op->check.refusal.status == STATUS_OK &&
         !content_is_plain_repost(&op->draft.content))
         traits_set_held(&op->draft.content.traits);
+    bool has_links = op->draft.content.reply_to != 0 || op->draft.content.repost_of != 0;
     struct post_request request = {
         .id = op->request_id.text,
         .author = &op->author,
         .content = &op->draft.content,
+        .links = has_links ? &op->check.links : NULL,
         .retry_key = op->retry_key,
         .fingerprint = op->fingerprint,
         .threshold = view_read(op->service->process->view).live.fanout_threshold,
@@ -127,7 +129,6 @@ static void commit(void *context)
 
 static void note_new_post(struct operation *op)
 {
-    bool has_links = op->draft.content.reply_to != 0 || op->draft.content.repost_of != 0;
     crash_point("post.committed");
     metrics_add(op->commit.pulled ? METRIC_POSTS_PULLED : METRIC_POSTS_PUSHED, 1);
     log_debug("committed a post", "request", op->request_id.text, "post", LOG_NUMBER(op->commit.id),
@@ -136,10 +137,9 @@ static void note_new_post(struct operation *op)
     op->finish.work.entry = (struct outbox_entry){
         .kind = OUTBOX_POST,
         .id = op->commit.id,
-        .actor = op->author,
-        .content = op->draft.content, /* borrowed */
-        .links = has_links ? &op->check.links : NULL,
+        .actor.number = op->author.number,
         .push = !op->commit.pulled && op->commit.followers > 0,
+        .claim.request = op->request_id,
     };
 }
 
@@ -245,8 +245,7 @@ static void end(void *context, const struct error *error)
         (is_pulled || op->draft.content.traits != NULL))
         bus_send_hint(op->service->sender);
     op->done(op->context, error);
-    if (op->commit.outcome != COMMIT_CREATED)
-        content_fini(&op->finish.work.entry.content);
+    content_fini(&op->finish.work.entry.content);
     content_fini(&op->draft.content);
     cached_release(op->check.original);
     hydration_fini(&op->earlier);

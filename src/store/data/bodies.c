@@ -76,13 +76,9 @@ void bodies_load_counted(struct store *store, int64_t id, struct counted_post *f
     batch_call_everywhere(store, &statement, &arguments, counted_post_fini, found, done, context);
 }
 
-struct links_text {
-    char text[7 * sizeof ",-9223372036854775808" + 2];
-};
-
-/* As an array of SQL, since a batch's arguments are arrays already. A post depends on the first
- * six. */
-static const char *spell_links(struct links_text *out, const struct post_links *links)
+/* An array of SQL, since a batch's arguments are arrays already. A post depends on the first six.
+ */
+const char *bodies_spell_links(struct links_text *out, const struct post_links *links)
 {
     const struct thread *thread = &links->thread;
     snprintf(
@@ -94,17 +90,14 @@ static const char *spell_links(struct links_text *out, const struct post_links *
     return out->text;
 }
 
-void bodies_write(struct store *store, const struct post *post, const struct post_links *links,
-                  done_fn *done, void *context)
+void bodies_write(struct store *store, const struct post *post, done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_WRITE_BODIES, STORE_WRITE, NULL}, 6, 6, NO_GAP};
-    struct links_text text;
+        {SQL_WRITE_BODIES, STORE_WRITE, NULL}, 5, 5, NO_GAP};
+    const struct content *content = &post->content;
     struct batch_arguments arguments = {
-        {shard_of_post(post->id), post->id, post->author, post->created_ms, post->content.reply_to,
-         post->content.repost_of},
-        {post->author_name, post->content.key, post->content.text, post->content.data,
-         links != NULL ? spell_links(&text, links) : NULL, post->content.traits},
+        {shard_of_post(post->id), post->id, post->author, content->reply_to, content->repost_of},
+        {post->author_name, content->key, content->text, content->data, content->traits},
     };
     batch_call_for_shard(store, &statement, &arguments, NULL, done, context);
 }
@@ -117,7 +110,7 @@ void bodies_store_links(struct store *store, const struct found_links *found, do
     struct links_text text;
     struct batch_arguments arguments = {
         {shard_of_post(found->post), found->post, found->reply_to, found->is_whole},
-        {spell_links(&text, &found->links)},
+        {bodies_spell_links(&text, &found->links)},
     };
     batch_call_for_shard(store, &statement, &arguments, NULL, done, context);
 }

@@ -21,10 +21,15 @@ void bodies_load_counted(struct store *store, int64_t id, struct counted_post *f
                          void *context);
 void counted_post_fini(void *result);
 
-/* These two can be replayed in any order: a tombstone wins, and a body overwrites nothing. `links`
- * is NULL if there are none, or they are not known. */
-void bodies_write(struct store *store, const struct post *post, const struct post_links *links,
-                  done_fn *done, void *context);
+struct links_text {
+    char text[7 * sizeof ",-9223372036854775808" + 2];
+};
+
+/* As the routines take them. The result is in `out`. */
+const char *bodies_spell_links(struct links_text *out, const struct post_links *links);
+
+/* These two can be replayed in any order: a tombstone wins, and a body overwrites nothing. */
+void bodies_write(struct store *store, const struct post *post, done_fn *done, void *context);
 void bodies_tombstone(struct store *store, int64_t id, int64_t author, done_fn *done,
                       void *context);
 

@@ -1,6 +1,7 @@
 #include "store/data/posts.h"
 
 #include "posts.sql.h"
+#include "store/data/bodies.h"
 #include "store/pg/batch.h"
 #include "store/pg/rows.h"
 
@@ -17,14 +18,16 @@ void posts_commit(struct store *store, const struct post_request *request,
                   struct post_commit *commit, done_fn *done, void *context)
 {
     static const struct batch_statement statement = {
-        {SQL_COMMIT_POSTS, STORE_WRITE, read_post_commit}, 7, 7, WRITE_GAP_MS};
+        {SQL_COMMIT_POSTS, STORE_WRITE, read_post_commit}, 7, 8, WRITE_GAP_MS};
     const struct user *author = request->author;
     const struct content *content = request->content;
+    struct links_text links;
     struct batch_arguments arguments = {
         {author->number, request->threshold, request->fingerprint, content->reply_to,
          content->repost_of, request->may_create, request->time_ms},
         {author->name, request->retry_key, content->key, content->text, content->data, request->id,
-         content->traits},
+         content->traits,
+         request->links != NULL ? bodies_spell_links(&links, request->links) : NULL},
     };
     batch_call_for_user(store, &statement, &arguments, commit, done, context);
 }

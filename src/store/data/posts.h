@@ -26,8 +26,9 @@ struct post_request {
     const char *id; /* the request's */
     const struct user *author;
     const struct content *content;
-    const char *retry_key; /* the Idempotency-Key, or NULL */
-    int64_t fingerprint;   /* with a retry key */
+    const struct post_links *links; /* or NULL for none */
+    const char *retry_key;          /* the Idempotency-Key, or NULL */
+    int64_t fingerprint;            /* with a retry key */
     int64_t threshold;
     int64_t time_ms; /* as the process witnesses it */
     bool may_create;

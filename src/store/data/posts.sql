@@ -1,5 +1,5 @@
 -- name: commit_posts
-SELECT * FROM commit_posts($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
+SELECT * FROM commit_posts($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
 
 -- name: commit_deletions
 SELECT * FROM commit_deletions($1, $2, $3)

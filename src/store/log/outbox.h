@@ -3,7 +3,8 @@
  * that minted its id, and holds back the settled point until it is completed or set aside.
  *
  * Whoever works on a fan-out first takes the row's next lease, which also keeps the relay away for
- * five seconds. A job for an earlier lease then finds nothing to do, so repeats die out.
+ * five seconds. A job for an earlier lease then finds nothing to do, so repeats die out. Only a
+ * small fan-out that starts at once goes without.
  */
 #pragma once
 
@@ -40,9 +41,8 @@ struct outbox_entry {
     int64_t attempts;
     bool is_set_aside;
 
-    struct content content;         /* OUTBOX_POST */
-    const struct post_links *links; /* only the request that made the post knows them */
-    bool push;
+    struct content content; /* a part's, or the body of a post that release 0.1.0 left here */
+    bool push;              /* OUTBOX_POST */
     struct fan_out_claim claim;
 
     int64_t subject; /* the post that is deleted, hidden or shown, or whatever a part puts there */

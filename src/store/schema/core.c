@@ -97,6 +97,7 @@ static const struct migration migrations[] = {
     {10, "report acts to the parts", SQL_MIGRATION_10, NULL},
     {13, "hold posts, end suspensions, and add roles in groups", SQL_MIGRATION_13,
      suspension_indexes},
+    {18, "write a post's body in its own commit", "", NULL},
     {0},
 };
 

@@ -155,11 +155,18 @@ static natsStatus add_stream_if_missing(const struct lio_nats_session *session)
     config.Name = nats->stream;
     config.Subjects = subjects;
     config.SubjectsLen = 1;
-    config.Storage = js_FileStorage;
     config.Retention = js_WorkQueuePolicy;
     config.Discard = js_DiscardOld;
     config.Replicas = nats->stream_replicas;
     config.MaxBytes = nats->stream_max_bytes > 0 ? nats->stream_max_bytes : -1;
+
+    /* Memory costs the server half the CPU of files, but an account may be given none. Replicas
+     * are there to outlast a restart, and so need files. */
+    config.Storage = js_MemoryStorage;
+    if (config.Replicas == 1 &&
+        js_AddStream(NULL, session->jetstream, &config, NULL, NULL) == NATS_OK)
+        return NATS_OK;
+    config.Storage = js_FileStorage;
     return js_AddStream(NULL, session->jetstream, &config, NULL, NULL);
 }
 

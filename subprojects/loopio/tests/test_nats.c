@@ -150,14 +150,28 @@ static void bad_options_are_refused(void **state)
     assert_false(lio_nats_publish(nats, "a 0\r\nPUB b", "", 0));
 }
 
-static void the_stream_is_a_bounded_work_queue_on_disk(void **state)
+static void the_stream_is_a_bounded_work_queue_in_memory(void **state)
 {
     (void)state;
     assert_true(lio_nats_is_connected(nats));
     assert_true(stream_has("\"retention\":\"workqueue\""));
-    assert_true(stream_has("\"storage\":\"file\""));
+    assert_true(stream_has("\"storage\":\"memory\""));
     assert_true(stream_has("\"discard\":\"old\""));
     assert_true(stream_has("\"max_bytes\":1048576"));
+}
+
+static void the_stream_is_in_files_if_the_server_gives_no_memory(void **state)
+{
+    (void)state;
+    server_stop(&server, SIGKILL);
+    RUN_UNTIL(states.downs == 1);
+    server_run(&server, "sh -c 'echo jetstream {store_dir: data, max_mem: 1} >nats.conf'");
+    server_start(&server, "nats-server -a 127.0.0.1 -p $PORT -c nats.conf");
+    RUN_UNTIL(states.ups == 2);
+    assert_true(stream_has("\"storage\":\"file\""));
+    consume();
+    publish_jobs(0, 3);
+    work_through(0, 3);
 }
 
 static void listeners_hear_until_they_are_freed(void **state)
@@ -382,7 +396,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(bad_options_are_refused),
-        TEST(the_stream_is_a_bounded_work_queue_on_disk),
+        TEST(the_stream_is_a_bounded_work_queue_in_memory),
+        TEST(the_stream_is_in_files_if_the_server_gives_no_memory),
         TEST(listeners_hear_until_they_are_freed),
         TEST(listeners_may_be_freed_as_messages_arrive),
         TEST(jobs_arrive_in_order_and_leave_the_queue),

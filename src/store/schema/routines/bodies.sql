@@ -2,7 +2,7 @@
 
 -- name: routines_bodies
 
--- `links` are as spell_links() in store/data/bodies.c has them. A post in a topic or a group depends
+-- `links` are as bodies_spell_links() in store/data/bodies.c has them. A post in a topic or a group depends
 -- on its author too, since its readers need not follow them.
 CREATE OR REPLACE FUNCTION dependencies(author int8, traits jsonb, reply_to int8, repost_of int8, links int8[])
 RETURNS int8[] LANGUAGE sql IMMUTABLE AS $$
@@ -19,32 +19,24 @@ BEGIN
             logged_sources(false, body.id, body.traits, quoted_by(body)));
 END $$;
 
--- A body never overwrites anything: the post may have been edited or deleted before a replay.
--- Rows are locked in order of id, here and in tombstone_bodies(), so that the two cannot deadlock.
+-- It passes over a post without an id, and overwrites nothing. The caller has the clock.
 CREATE OR REPLACE FUNCTION write_bodies(
-    shards int8[], ids int8[], authors int8[], times int8[], reply_tos int8[], repost_ofs int8[],
+    shards int8[], ids int8[], authors int8[], reply_tos int8[], repost_ofs int8[],
     names text[], keys text[], texts text[], datas text[], links text[], all_traits text[])
 RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     acts act[];
 BEGIN
-    IF needs_clock(:ACT_POST_CREATED) OR needs_clock(:ACT_POST_HELD) THEN
-        PERFORM take_ids(1);
-    END IF;
-    PERFORM require_shards(shards);
     WITH written AS (
         INSERT INTO posts (shard, id, author, created_ms, reply_to, repost_of, author_name, key, text, data,
                            traits, parent_author, root_author, is_restricted, root, depends_on, hidden)
-        SELECT shard, id, author, created_ms, nullif(reply_to, 0), nullif(repost_of, 0), name, key, text, data,
-               traits, nullif(link[1], 0), nullif(link[2], 0), link[6] <> 0, nullif(link[7], 0),
-               dependencies(author, traits, nullif(reply_to, 0), nullif(repost_of, 0), link),
-               is_unreleased(traits)
-        FROM unnest(shards, ids, authors, times, reply_tos, repost_ofs, names, keys, texts, datas, links,
-                    all_traits)
-            AS q(shard, id, author, created_ms, reply_to, repost_of, name, key, text, data, link_text,
-                 traits_text),
-        LATERAL (SELECT link_text::int8[], traits_text::jsonb OFFSET 0) AS parsed(link, traits)
-        ORDER BY id
+        SELECT shards[n], id, author, (id >> :ID_TIME_SHIFT) + :ID_EPOCH_MS, reply_to, repost_of, names[n], keys[n],
+               texts[n], datas[n], traits, nullif(link[1], 0), nullif(link[2], 0), link[6] <> 0, nullif(link[7], 0),
+               dependencies(author, traits, reply_to, repost_of, link), is_unreleased(traits)
+        FROM (SELECT n, id, authors[n], nullif(reply_tos[n], 0), nullif(repost_ofs[n], 0), links[n]::int8[],
+                     all_traits[n]::jsonb
+              FROM unnest(ids) WITH ORDINALITY AS given(id, n) WHERE id IS NOT NULL OFFSET 0
+        ) AS q(n, id, author, reply_to, repost_of, link, traits)
         ON CONFLICT DO NOTHING
         RETURNING shard, id, author, hidden,
                   num_nonnulls(reply_to, repost_of, traits -> 'mentions') > 0 AND NOT hidden AS names_others

@@ -47,79 +47,93 @@ BEGIN
     END IF;
 END $$;
 
+CREATE OR REPLACE FUNCTION post_refusal(state int2, stored_name text, given_name text) RETURNS int4
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT CASE WHEN is_erased(state) THEN :COMMIT_ERASED WHEN stored_name <> given_name THEN :COMMIT_COLLISION END
+$$;
+
+-- Mints ids until it has enough whose bodies belong on this server, so that a post needs one commit.
+CREATE OR REPLACE FUNCTION take_post_ids(authors int8[], told_ms int8, OUT ids int8[], OUT shards int8[])
+LANGUAGE plpgsql AS $$
+DECLARE
+    run int8 := 2 * cardinality(authors) + 16;
+    first_id int8 := take_ids(run, told_ms);
+    owned int2[] := ARRAY(TABLE local_shards);
+    home int2;
+BEGIN
+    PERFORM require_local(authors); -- so the server has some shard
+    LOOP
+        FOR n IN 1 .. run LOOP
+            home := shard_of_post(nth_id(first_id, n));
+            CONTINUE WHEN home <> ALL (owned);
+            ids := array_append(ids, nth_id(first_id, n));
+            shards := array_append(shards, home::int8);
+            IF cardinality(ids) = cardinality(authors) THEN
+                RETURN;
+            END IF;
+        END LOOP;
+        run := 2 * run;
+        first_id := take_ids(run);
+    END LOOP;
+END $$;
+
 -- The commit point of a post. Push or pull is decided here, once. A request that may not create a
 -- post can still turn out to repeat an earlier one.
 CREATE OR REPLACE FUNCTION commit_posts(
     authors int8[], thresholds int8[], fingerprints int8[], reply_tos int8[], repost_ofs int8[],
     may_creates int8[], times int8[], names text[], retry_keys text[], keys text[], texts text[], datas text[],
-    request_ids text[], all_traits text[])
+    request_ids text[], all_traits text[], links text[])
 RETURNS TABLE (ordinal int8, outcome int4, post_id int8, audience int8, is_pulled bool)
 LANGUAGE plpgsql AS $$
 DECLARE
-    first_id int8 := take_ids(cardinality(authors), times[cardinality(times)]);
-    may_repeat bool;
+    minted record := take_post_ids(authors, times[cardinality(times)]);
+    ids int8[] := minted.ids;
     is_plain bool;
     earlier record;
-    new_ids int8[]; -- by ordinal; NULL where the request makes no post
-    audiences int8[]; -- NULL for an unlisted post
+    outcomes int4[]; -- these are by ordinal
+    earlier_ids int8[];
+    new_ids int8[]; -- NULL where the request makes no post
+    audiences int8[];
     linked author_posts[];
 BEGIN
-    PERFORM require_local(authors);
-    -- Each expression of PL/pgSQL is prepared anew in every transaction, so the query does the most.
-    FOR ordinal, outcome, post_id, audience, is_pulled, may_repeat, is_plain IN
-        SELECT n, coalesce(refusal, CASE WHEN may_create <> 0 THEN :COMMIT_CREATED ELSE :COMMIT_WITHHELD END),
-               CASE WHEN may_create <> 0 THEN nth_id(first_id, n) END,
-               CASE WHEN listed THEN coalesce(followers, 0) END, listed AND coalesce(followers, 0) >= threshold,
-               refusal IS NULL AND (plain OR num_nonnulls(retry_key, key) > 0), plain
-        FROM unnest(authors, thresholds, may_creates, repost_ofs, names, retry_keys, keys, texts, datas,
-                    all_traits)
-            WITH ORDINALITY AS q(author, threshold, may_create, repost_of, name, retry_key, key, text, data,
-                                 traits, n)
-        CROSS JOIN LATERAL (SELECT NOT is_unlisted(traits::jsonb)) AS delivery(listed)
-        LEFT JOIN users ON shard = shard_of(author) AND number = author,
-        LATERAL (SELECT CASE WHEN is_erased(state) THEN :COMMIT_ERASED
-                             WHEN users.name <> q.name THEN :COMMIT_COLLISION END,
-                        may_create <> 0 AND repost_of > 0 AND num_nonnulls(key, q.text, q.data) = 0
-        ) AS judged(refusal, plain)
-        ORDER BY n
-    LOOP
-        IF may_repeat THEN
+    IF 0 < ANY (repost_ofs) OR num_nonnulls(VARIADIC retry_keys || keys) > 0 THEN
+        FOR n IN 1 .. cardinality(authors) LOOP
+            is_plain := may_creates[n] <> 0 AND repost_ofs[n] > 0 AND num_nonnulls(keys[n], texts[n], datas[n]) = 0;
+            CONTINUE WHEN NOT is_plain AND num_nonnulls(retry_keys[n], keys[n]) = 0;
+            PERFORM FROM users WHERE (shard, number) = (shard_of(authors[n]), authors[n])
+                                 AND post_refusal(state, name, names[n]) IS NOT NULL;
+            CONTINUE WHEN FOUND;
+            post_id := CASE WHEN may_creates[n] <> 0 THEN ids[n] END;
             earlier := find_earlier_post(
-                authors[ordinal], keys[ordinal], retry_keys[ordinal], fingerprints[ordinal], post_id,
-                CASE WHEN is_plain THEN coalesce(
-                    find_repost(authors[ordinal], repost_ofs[ordinal]),
-                    (SELECT min(id) FROM unnest(new_ids, authors, repost_ofs, texts, datas)
-                         AS batch(id, author, repost_of, text, data)
-                     WHERE (author, repost_of) = (authors[ordinal], repost_ofs[ordinal])
-                       AND num_nonnulls(text, data) = 0)) END,
+                authors[n], keys[n], retry_keys[n], fingerprints[n], post_id,
+                CASE WHEN is_plain THEN find_repost_in_batch(n, authors, repost_ofs, texts, datas, new_ids) END,
                 new_ids);
-            IF earlier.outcome IS NOT NULL THEN
-                outcome := earlier.outcome;
-                post_id := earlier.id;
-            END IF;
-        END IF;
-        new_ids[ordinal] := CASE WHEN outcome = :COMMIT_CREATED THEN post_id END;
-        audiences[ordinal] := audience;
-        RETURN NEXT;
-    END LOOP;
+            outcomes[n] := earlier.outcome;
+            earlier_ids[n] := earlier.id;
+            new_ids[n] := CASE WHEN earlier.outcome IS NULL THEN post_id END;
+        END LOOP;
+    END IF;
 
-    WITH fresh AS (
-        SELECT id, author, name, key, text, data, traits, request_id, followers IS NULL AS unlisted,
-               traits::jsonb -> 'audience' IS NOT NULL AS limited, is_unreleased(traits::jsonb) AS held,
-               coalesce(followers >= threshold, false) AS pulled,
-               coalesce(followers > 0 AND followers < threshold, false) AS push,
-               text IS NULL AND data IS NULL AS plain,
-               nullif(reply_to, 0) AS reply_to, nullif(repost_of, 0) AS repost_of
-        FROM unnest(new_ids, authors, audiences, thresholds, names, keys, texts, datas, all_traits, reply_tos,
-                    repost_ofs, request_ids)
-            AS q(id, author, followers, threshold, name, key, text, data, traits, reply_to, repost_of,
-                 request_id)
-        WHERE id IS NOT NULL
+    -- Most batches hold one post, and cost what it takes to start their statements. So one does the most.
+    WITH judged AS MATERIALIZED (
+        SELECT n, author, ids[n] AS id,
+               coalesce(post_refusal(state, name, names[n]), outcomes[n],
+                        CASE WHEN may_creates[n] <> 0 THEN :COMMIT_CREATED ELSE :COMMIT_WITHHELD END) AS verdict,
+               CASE WHEN NOT is_unlisted(traits) THEN coalesce(followers, 0) END AS followers, traits
+        FROM (SELECT n, authors[n] AS author, all_traits[n]::jsonb AS traits
+              FROM generate_series(1, cardinality(authors)) AS n OFFSET 0) AS q
+        LEFT JOIN users ON shard = shard_of(author) AND number = author
+    ), fresh AS (
+        SELECT n, id, author, traits, followers, followers IS NULL AS unlisted,
+               traits -> 'audience' IS NOT NULL AS limited, is_unreleased(traits) AS held,
+               coalesce(followers >= thresholds[n], false) AS pulled, texts[n] IS NULL AND datas[n] IS NULL AS plain,
+               nullif(reply_tos[n], 0) AS reply_to, nullif(repost_ofs[n], 0) AS repost_of
+        FROM judged WHERE verdict = :COMMIT_CREATED
     ), indexed AS (
         INSERT INTO author_posts AS stored
             (shard, author, id, pulled, plain, reply_to, repost_of, unlisted, limited, expires_ms, hiding)
         SELECT shard_of(author), author, id, pulled, plain, reply_to, repost_of, unlisted, limited,
-               (traits::jsonb -> 'expires_ms')::int8, nullif(held::int4, 0)
+               (traits -> 'expires_ms')::int8, nullif(held::int4, 0)
         FROM fresh
         RETURNING CASE WHEN num_nonnulls(reply_to, repost_of) > 0 THEN stored END AS link
     ), logged AS (
@@ -127,28 +141,35 @@ BEGIN
         SELECT id, CASE WHEN unlisted THEN :CHANGE_UNLISTED WHEN pulled THEN :CHANGE_PULLED
                         ELSE :CHANGE_PUSHED END, id, author,
                CASE WHEN NOT plain AND num_nonnulls(traits, repost_of) > 0
-                    THEN logged_sources(true, id, traits::jsonb, repost_of) END
+                    THEN logged_sources(true, id, traits, repost_of) END
         FROM fresh
     ), counted AS (
         INSERT INTO users (shard, number, name, posts, hidden_posts)
-        SELECT shard_of(author), author, min(name), count(*), sum((unlisted OR limited OR held)::int4)
+        SELECT shard_of(author), author, min(names[n]), count(*), sum((unlisted OR limited OR held)::int4)
         FROM fresh GROUP BY author
         ON CONFLICT (shard, number) DO UPDATE
         SET posts = users.posts + excluded.posts, hidden_posts = users.hidden_posts + excluded.hidden_posts,
             name = excluded.name
     ), queued AS (
-        INSERT INTO outbox (id, kind, actor, actor_name, push, key, text, data, traits, reply_to, repost_of,
-                            request_id)
-        SELECT id, :OUTBOX_POST, author, name, push, key, text, data, traits, reply_to, repost_of, request_id
-        FROM fresh
+        INSERT INTO outbox (id, kind, actor, push, request_id)
+        SELECT id, :OUTBOX_POST, author, coalesce(followers > 0 AND NOT pulled, false), request_ids[n] FROM fresh
     )
-    SELECT array_agg(link) INTO linked FROM indexed WHERE (link).id IS NOT NULL;
-    IF linked IS NOT NULL THEN
+    SELECT array_agg(verdict), array_agg(CASE WHEN verdict = :COMMIT_CREATED THEN id END), array_agg(followers),
+           ARRAY(SELECT link FROM indexed WHERE (link).id IS NOT NULL)
+    INTO outcomes, new_ids, audiences, linked FROM judged;
+
+    PERFORM write_bodies(minted.shards, new_ids, authors, reply_tos, repost_ofs, names, keys, texts, datas, links,
+                         all_traits);
+    IF cardinality(linked) > 0 THEN
         PERFORM count_links(linked, 1);
     END IF;
     IF num_nonnulls(VARIADIC all_traits) > 0 THEN
         PERFORM index_sources(authors, new_ids, all_traits::jsonb[]);
     END IF;
+    RETURN QUERY
+    SELECT n::int8, outcomes[n], coalesce(new_ids[n], earlier_ids[n]), audiences[n],
+           coalesce(audiences[n] >= thresholds[n], false)
+    FROM generate_series(1, cardinality(authors)) AS n;
 END $$;
 
 -- The commit point of a deletion, by id or by key. An unknown key is recorded as deleted.
@@ -158,7 +179,7 @@ DECLARE
     first_id int8 := take_ids(cardinality(authors));
     by_author int8;
     gone author_posts;
-    linked author_posts[];
+    all_gone author_posts[];
 BEGIN
     PERFORM require_users(authors);
     FOR n IN 1 .. cardinality(authors) LOOP
@@ -180,22 +201,23 @@ BEGIN
         WHERE shard = shard_of(by_author) AND author = by_author AND id = post_id
         RETURNING * INTO gone;
         IF FOUND THEN
-            UPDATE users SET posts = posts - 1, hidden_posts = hidden_posts - omission(gone)
-            WHERE shard = shard_of(by_author) AND number = by_author;
+            all_gone := all_gone || gone;
             DELETE FROM source_posts WHERE (shard, id) = (gone.shard, gone.id);
             PERFORM end_entry(by_author, :COLLECTION_PINS, post_id);
         END IF;
         was_repost := gone.plain;
-        IF num_nonnulls(gone.reply_to, gone.repost_of) > 0 THEN
-            linked := linked || gone;
-        END IF;
         INSERT INTO outbox (id, kind, actor, subject)
         VALUES (outbox_id, :OUTBOX_DELETION, by_author, post_id);
         RETURN NEXT;
     END LOOP;
-    IF linked IS NOT NULL THEN
-        PERFORM count_links(linked, -1);
-    END IF;
+
+    -- Once for each author, or an erasure would fill their page with old versions of their row.
+    UPDATE users SET posts = posts - fewer, hidden_posts = hidden_posts - omitted
+    FROM (SELECT shard, author, count(*), sum(omission(entry)) FROM unnest(all_gone) AS entry GROUP BY 1, 2)
+        AS lost(home, author, fewer, omitted)
+    WHERE shard = ANY (ARRAY[home]) AND number = author;
+    PERFORM count_links(array_agg(entry), -1) FROM unnest(all_gone) AS entry
+    WHERE num_nonnulls(reply_to, repost_of) > 0 HAVING count(*) > 0;
 END $$;
 
 -- The commit point of taking a reply out of its thread.
@@ -226,4 +248,18 @@ LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN (SELECT max(id) FROM author_posts
             WHERE shard = shard_of(by_author) AND author = by_author AND repost_of = original AND plain);
+END $$;
+
+-- The same for the nth request of a batch, whose earlier ones have made `new_ids`.
+CREATE OR REPLACE FUNCTION find_repost_in_batch(
+    n int4, authors int8[], repost_ofs int8[], texts text[], datas text[], new_ids int8[])
+RETURNS int8 LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    FOR m IN 1 .. n - 1 LOOP
+        IF new_ids[m] IS NOT NULL AND (authors[m], repost_ofs[m]) = (authors[n], repost_ofs[n])
+           AND num_nonnulls(texts[m], datas[m]) = 0 THEN
+            RETURN coalesce(find_repost(authors[n], repost_ofs[n]), new_ids[m]);
+        END IF;
+    END LOOP;
+    RETURN find_repost(authors[n], repost_ofs[n]);
 END $$;
