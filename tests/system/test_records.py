@@ -278,7 +278,8 @@ def test_an_erasure_waits_for_a_post_that_is_on_its_way(new_stack):
         stack.api.erase(scene.ann)
         eventually(lambda: stack.api.profile(scene.ann)["followers"] == 0)
         assert stack.api.profile(scene.ann)["state"] == "erasing"
-        assert find_text(stack, "last words") == ["outbox"]
+        assert scene.undelivered(scene.ann)
     stack.hurry_relay()
     stack.drain()
+    eventually(lambda: stack.api.profile(scene.ann)["state"] == "erased")
     assert find_text(stack, "last words") == ids(stack.api.page(scene.reader)["posts"]) == []

@@ -1,7 +1,7 @@
 /*
  * Posts are deleted and relations ended as ordinary writes, so counts, caches and streams follow by
- * themselves. Outbox rows hold names and text, so the task is finished only once every row that is
- * older than an empty listing has been completed.
+ * themselves. Outbox rows may hold names and text, so the task is finished only once every row that
+ * is older than an empty listing has been completed.
  */
 #include "service/worker/erase_records.h"
 
