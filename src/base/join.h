@@ -10,7 +10,6 @@
  */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 #include "base/status.h"
@@ -20,7 +19,6 @@ struct join {
     struct error error; /* the first failure, which is what `done` gets */
     done_fn *done;
     void *context;
-    bool frees_itself;
 };
 
 void join_init(struct join *join, done_fn *done, void *context);

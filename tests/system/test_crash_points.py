@@ -156,7 +156,7 @@ def test_a_release_build_has_no_crash_points(tmp_path):
         code = b"".join(path.read_bytes() for path in build.glob("src/**/*.p/*.o"))
         return [word for word in ["CRASH_POINTS", *POINTS] if word.encode() + b"\0" in code]
 
-    run("meson", "setup", tmp_path, ROOT)
+    run("meson", "setup", "-Db_lto=false", tmp_path, ROOT)  # or objects would hide their strings
     run("ninja", "-C", tmp_path, "src/base/libbase.a", "src/service/write/libservice_write.a")
     assert points_in(BUILD) == ["CRASH_POINTS", *POINTS]
     assert list(tmp_path.glob("src/service/write/*.p/publish.c.o")) and points_in(tmp_path) == []

@@ -84,6 +84,6 @@ test_processes() {
 checked_build=$root/build-test
 
 build_checked() {
-    build_in "$checked_build" --buildtype debug -Doptimization=1 -Dwerror=true \
+    build_in "$checked_build" --buildtype debug -Db_lto=false -Doptimization=1 -Dwerror=true \
         -Db_sanitize=address,undefined -Dcrash_points=true
 }
