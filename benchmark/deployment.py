@@ -43,6 +43,7 @@ class Round:
     cpu: Cpu  # of every server, from the first request until all is delivered
     seconds: float  # likewise
     counters: Counter[str]  # what feedd's metrics gained
+    generator_cpu: float
 
     def cost(self, count: int) -> Cost:
         return Cost(self.cpu, count, self.seconds)
@@ -261,10 +262,11 @@ class Deployment:
         self._is_warm = False
         before = self.stack.counters()
         with self.stack.counting_cpu() as cpu:
-            traffic.generate(self.generator, self.stack.folder, ports, pace, count)
+            own = traffic.generate(self.generator, self.stack.folder, ports, pace, count)
             delivered = self.wait_for_delivery() if delivers else 0
         log = traffic.read_log(self.stack.folder, pace)
-        return Round(log, cpu, max(log.end, delivered) - log.start, self.stack.counters() - before)
+        seconds = max(log.end, delivered) - log.start
+        return Round(log, cpu, seconds, self.stack.counters() - before, own)
 
     def _write_scripts(
         self, reads: Sequence[Read], posts: Sequence[int], watchers: Mapping[int, int]

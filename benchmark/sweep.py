@@ -37,8 +37,8 @@ class Prediction:
 
 @dataclass
 class Point:
-    """For each second of the traffic offered. Rates are means. `cores` is the lowest sample, since
-    the machine's other tenants only ever add to it."""
+    """For each second of the traffic offered. Rates are means, and `cores` is the median of
+    `cores_by_round`, in which each sample is scaled to the machine's usual speed."""
 
     mix: Mix
     threshold: int
@@ -120,6 +120,7 @@ def point_of(
     predicted: Prediction,
     results: list[Round],
     seconds: float,
+    usual_generator_cpu: float,
 ) -> Point:
     def rate_of(counter: str) -> float:
         return statistics.mean(result.counters[counter] for result in results) / seconds
@@ -128,13 +129,17 @@ def point_of(
         return statistics.median(result.log.latency_ms(kind, percentile) for result in results)
 
     counts = feedd.workload.graph.follower_counts
-    cores = [sum(result.cpu.values()) / seconds for result in results]
+    # The generator has the same work at every threshold, so its CPU time shows the machine's speed.
+    cores = [
+        sum(result.cpu.values()) / seconds * usual_generator_cpu / result.generator_cpu
+        for result in results
+    ]
     return Point(
         mix=mix,
         threshold=threshold,
         predicted=predicted,
         pulled_authors=int((counts >= threshold).sum()),
-        cores=min(cores),
+        cores=statistics.median(cores),
         cores_by_round=cores,
         cores_by_process={
             name: statistics.mean(result.cpu[name] for result in results) / seconds
@@ -177,7 +182,10 @@ def sweep(
             authors = authors_by_round(feedd, mix, samples, seconds)[len(measured)]
             measured.append(offer(feedd, mix, seconds, authors))
     for (mix, threshold), measured in results.items():
-        yield point_of(feedd, mix, threshold, predicted[mix][threshold], measured, seconds)
+        usual = statistics.median(
+            result.generator_cpu for each in predicted[mix] for result in results[mix, each]
+        )
+        yield point_of(feedd, mix, threshold, predicted[mix][threshold], measured, seconds, usual)
 
 
 def standard_sweep(session: Session, to_fit: bool) -> Iterator[Point]:

@@ -1,6 +1,7 @@
 """Runs the load generator, whose side of these formats is in the headers of load/."""
 
 import math
+import resource
 import subprocess
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -79,8 +80,15 @@ def write_script(path: Path, lines: Iterable[Sequence[str]]) -> None:
     path.write_text("".join("\t".join(fields) + "\n" for fields in lines))
 
 
-def generate(program: Path, folder: Path, ports: list[int], pace: Pace, count: int | None) -> None:
-    """Sends the scripts `pages` and `posts` in a folder, and leaves its output there."""
+def children_cpu() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def generate(program: Path, folder: Path, ports: list[int], pace: Pace, count: int | None) -> float:
+    """Sends the scripts `pages` and `posts` in a folder, and leaves its output there. Returns the
+    CPU time of the generator, with that of any program which `pace.until` runs."""
+    before = children_cpu()
     command = [str(program), *(f"port={port}" for port in ports)]
     command += [f"{name}={folder / name}" for name in ("pages", "posts", "records", "bodies")]
     for name in "seconds", "rate", "clients", "connections", "rest_us", "post_share", "sample":
@@ -98,6 +106,7 @@ def generate(program: Path, folder: Path, ports: list[int], pace: Pace, count: i
         finally:
             process.kill()
     require(process.returncode == 0, errors.strip() or "the load generator failed")
+    return children_cpu() - before
 
 
 def read_log(folder: Path, pace: Pace) -> Log:
