@@ -16,10 +16,8 @@ enum {
     EXIT_USAGE = 2
 };
 
-/* jemalloc reads this. Lookups in the caches land anywhere, so small pages would thrash the TLB.
- * A turn of the loop frees hundreds of pages at once, of which a thread would keep only twenty. */
-const char *malloc_conf =
-    "thp:always,narenas:2,tcache_nslots_small_min:200,tcache_gc_incr_bytes:1048576";
+/* jemalloc reads this. Lookups in the caches land anywhere, so small pages would thrash the TLB. */
+const char *malloc_conf = "thp:always,narenas:2";
 
 static const char usage[] =
     "Usage: feedd ROLE [--config FILE] [--set KEY=VALUE]... [--check]\n"
