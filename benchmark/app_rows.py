@@ -18,6 +18,7 @@ TARGETS = {1000: at_least(2, 4), 2500: at_least(3, 8)}  # by pages a second
 LOW_RATES = (30, 100, 300)
 PROCESSES = {"API": "api", "PostgreSQL": "pg", "Redis": "redis", "NATS": "nats", "worker": "worker"}
 PEAK_PRECISION = 1.1
+CAPACITY_PRECISION = 1.03  # a peak that is found too low would flatter the flood
 PEAK_FLOOR = 100  # pages a second, below which the search gives up
 
 
@@ -161,10 +162,12 @@ def scale(session: Session) -> Iterator[Figure]:
     yield cpu_ratio(name, at_most(1.5, 1.1), whole=above, tenth=below)
 
 
-def highest_rate(holds: Callable[[float], bool], guess: float, step: float) -> float:
+def highest_rate(
+    holds: Callable[[float], bool], guess: float, step: float, precision: float = PEAK_PRECISION
+) -> float:
     """The highest rate that was tried and held, or 0 if none did."""
     held, failed, rate = 0.0, math.inf, guess
-    while failed > max(held * PEAK_PRECISION, PEAK_FLOOR):
+    while failed > max(held * precision, PEAK_FLOOR):
         held, failed = (rate, failed) if holds(rate) else (held, rate)
         if failed == math.inf:
             rate *= step
@@ -206,14 +209,24 @@ def peak(session: Session) -> Iterator[Figure]:
 
 
 def overload(session: Session) -> Iterator[Figure]:
-    """The peak is the highest rate that is held, whatever its p99."""
+    """The peak is the highest rate that is held, whatever its p99. Each round searches for it
+    anew, since the machine's speed drifts by more than a flood costs."""
 
     def serve(rate: float) -> Served:
-        return feedd.serve(rate, session.size.seconds, seed_of(rate, next(turns)), REST_US)
+        tried[rate] = feedd.serve(rate, session.size.seconds, seed_of(rate, next(turns)), REST_US)
+        return tried[rate]
 
-    feedd, turns = session.feedd_visits, itertools.count(700)
-    capacity = highest_rate(lambda rate: not serve(rate).shortfall, min(TARGETS), 2) or PEAK_FLOOR
-    pairs = session.repeat(lambda _: (serve(capacity), serve(EXCESS * capacity)))
+    def holds(rate: float) -> bool:
+        return not serve(rate).shortfall
+
+    feedd, turns, tried = session.feedd_visits, itertools.count(700), dict[float, Served]()
+    capacity = highest_rate(holds, min(TARGETS), 2, 2)
+    pairs = []
+    for _ in range(session.size.rounds):
+        tried.clear()
+        capacity = highest_rate(holds, capacity or PEAK_FLOOR, 1.12, CAPACITY_PRECISION)
+        held = tried[capacity] if capacity else serve(PEAK_FLOOR)
+        pairs.append((held, serve(EXCESS * held.offered)))
     peaks, floods = ([each.cost.rate for each in side] for side in zip(*pairs))
     yield Figure(
         f"App traffic: pages served of {EXCESS} times the peak ÷ the peak",
