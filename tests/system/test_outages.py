@@ -279,6 +279,14 @@ def test_posts_reach_their_readers_while_redis_refuses_every_write(new_stack):
     assert scene.timeline().ids == []
 
 
+def test_a_post_needs_only_its_authors_server(new_stack):
+    stack = new_stack()
+    scene = Scene(stack)
+    with stack.stopped(*set(stack.pg_names) - {scene.server_of_user(scene.ann)}):
+        posts = scene.post(scene.ann, 20)
+    scene.assert_exact(posts)
+
+
 def test_a_row_that_postgresql_refuses_fails_alone(new_stack):
     stack = new_stack(PATIENT, pg=1)
     scene = Scene(stack)
