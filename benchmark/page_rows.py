@@ -139,16 +139,28 @@ def strangers(session: Session, number: int) -> range:
 
 
 def cold(session: Session) -> Iterator[Figure]:
+    """Rebuilds share authors' histories, so the first ones of a process are reported apart."""
+
     def measure(number: int) -> Cost:
         reads = feedd.pages(strangers(session, number))
         result = feedd.run(reads, pace=GENTLY)
         require(result.counters["rebuilds_total"] == len(reads), "not every page was a rebuild")
         return result.page_cost
 
+    def measure_first(number: int) -> Cost:
+        feedd.reset()
+        feedd.warm()
+        return measure(number)
+
     feedd = session.feedd
     feedd.warm()
-    sql, ours = session.against_sql_pages(measure)
-    yield cpu_ratio("Cold page: our CPU ÷ SQL join's", at_most(1.5, 1), feedd=ours, sql=sql)
+    sql, first = session.against_sql_pages(measure_first)
+    feedd.reset()
+    feedd.warm()
+    sql_again, ours = session.against_sql_pages(measure)
+    yield cpu_ratio("Cold page: our CPU ÷ SQL join's", at_most(1.5, 1), feedd=ours, sql=sql_again)
+    name = f"The same for a process's first {session.scaled(COLD_PAGES):,} rebuilds"
+    yield cpu_ratio(name, NO_TARGET, feedd=first, sql=sql)
 
 
 def following_pages(feedd: Deployment, reads: list[Read], limit: int) -> list[Read]:

@@ -26,14 +26,17 @@
     X(METRIC_STREAM_EVENTS, "stream_events_total", "", "Posts, edits and deletions sent on them.") \
     X(METRIC_FEED_PAGES, "feed_pages_total", "", "Pages of home feeds served.")                    \
     X(METRIC_PARTIAL_PAGES, "partial_pages_total", "", "Pages marked as partial.")                 \
-    X(METRIC_REBUILDS, "rebuilds_total", "", "Timelines built from PostgreSQL.")                   \
+    X(METRIC_REBUILDS, "rebuilds_total", "", "Timelines built.")                                   \
     X(METRIC_INDEX_READS, "index_reads_total", "", "Reads of the author index, rebuilds too.")     \
     X(METRIC_POST_LOOKUPS, "cache_lookups_total", "{cache=\"posts\"}", "Lookups in the process.")  \
     X(METRIC_READER_LOOKUPS, "cache_lookups_total", "{cache=\"readers\"}", "")                     \
+    X(METRIC_HISTORY_LOOKUPS, "cache_lookups_total", "{cache=\"histories\"}", "")                  \
     X(METRIC_POST_HITS, "cache_hits_total", "{cache=\"posts\"}", "Lookups that needed no load.")   \
     X(METRIC_READER_HITS, "cache_hits_total", "{cache=\"readers\"}", "")                           \
+    X(METRIC_HISTORY_HITS, "cache_hits_total", "{cache=\"histories\"}", "")                        \
     X(METRIC_POST_LOADS, "cache_loads_total", "{cache=\"posts\"}", "Lookups sent to PostgreSQL.")  \
     X(METRIC_READER_LOADS, "cache_loads_total", "{cache=\"readers\"}", "")                         \
+    X(METRIC_HISTORY_LOADS, "cache_loads_total", "{cache=\"histories\"}", "")                      \
     X(METRIC_DELIVERIES, "deliveries_total", "", "Posts times the followers that they went to.")   \
     X(METRIC_TIMELINE_WRITES, "timeline_writes_total", "", "Appends to timelines that existed.")   \
     X(METRIC_RELAYED, "relayed_total", "", "Overdue outbox rows that the relay took over.")        \

@@ -21,6 +21,7 @@ struct view {
     struct pulled_index pulled;
     struct pulled_index recent;
     int64_t restarts;
+    int64_t history_top;
     int64_t last_release;
     struct map user_states;
     atomic_bool has_user_states; /* spares the lock where all are active */
@@ -50,6 +51,7 @@ struct view_state view_read_for(struct view *view, int64_t user, bool *marked)
     pthread_rwlock_rdlock(&view->lock);
     struct view_state state = view->state;
     state.restarts = view->restarts;
+    state.history_top = view->history_top >= view->recent.floor ? view->history_top : 0;
     state.last_release = view->last_release;
     *marked = state.all_marked || numbers_contain(&view->marked_users, user);
     pthread_rwlock_unlock(&view->lock);
@@ -83,6 +85,8 @@ void view_publish(struct view *view, const struct view_state *state, struct numb
 {
     pthread_rwlock_wrlock(&view->lock);
     view->state = *state;
+    if (view->history_top == 0 || view->history_top < view->recent.floor)
+        view->history_top = state->settled;
     numbers_fini(&view->marked_users);
     view->marked_users = *marked_users;
     pthread_rwlock_unlock(&view->lock);
@@ -111,6 +115,7 @@ void view_restart_recent(struct view *view, int64_t floor)
     pthread_rwlock_wrlock(&view->lock);
     pulled_raise_floor(&view->recent, floor);
     view->restarts++;
+    view->history_top = 0;
     pthread_rwlock_unlock(&view->lock);
 }
 
@@ -129,14 +134,25 @@ size_t view_index_bytes(struct view *view)
     return bytes;
 }
 
-void view_merge(struct view *view, struct merge *merge, const struct feed *feed, int64_t built)
+static void merge_from(struct view *view, const struct pulled_index *index, struct merge *merge,
+                       const struct feed *feed, int64_t built)
 {
-    const struct pulled_index *index = feed->kind == FEED_HOME ? &view->pulled : &view->recent;
     int64_t only = feed->only;
     pthread_rwlock_rdlock(&view->lock);
     pulled_merge(index, merge, &feed->authors, built);
     pulled_merge(index, merge, only != 0 ? &(struct numbers){&only, 1, 0} : &feed->sources, built);
     pthread_rwlock_unlock(&view->lock);
+}
+
+void view_merge(struct view *view, struct merge *merge, const struct feed *feed, int64_t built)
+{
+    merge_from(view, feed->kind == FEED_HOME ? &view->pulled : &view->recent, merge, feed, built);
+}
+
+void view_merge_recent(struct view *view, struct merge *merge, const struct feed *feed,
+                       int64_t above)
+{
+    merge_from(view, &view->recent, merge, feed, above);
 }
 
 enum user_state view_user_state(struct view *view, int64_t user)

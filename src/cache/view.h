@@ -30,9 +30,11 @@ struct view_state {
     int64_t epoch;
     int64_t settings_version;
     struct live_settings live;
-    /* These three are as of when it was read. */
-    bool stale;           /* see VIEW_STALE_US */
-    int64_t restarts;     /* see view_restart_recent() */
+    /* These four are as of when it was read. */
+    bool stale;       /* see VIEW_STALE_US */
+    int64_t restarts; /* see view_restart_recent() */
+    int64_t
+        history_top; /* a settled id that seldom moves, above which all posts are recent; or 0 */
     int64_t last_release; /* no held post was released between this id and the settled point */
 };
 
@@ -75,6 +77,10 @@ size_t view_index_bytes(struct view *view);
 
 /* Adds the pulled posts of a home feed, or the recent ones of another. See pulled_merge(). */
 void view_merge(struct view *view, struct merge *merge, const struct feed *feed, int64_t built);
+
+/* Adds the recent posts of any feed, for a caller that has those up to `above` from elsewhere. */
+void view_merge_recent(struct view *view, struct merge *merge, const struct feed *feed,
+                       int64_t above);
 
 /* Every suspended or erasing user is known, so that a warm page needs no query. Others read as
  * active. */

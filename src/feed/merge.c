@@ -73,6 +73,22 @@ void merge_add_sorted(struct merge *merge, const struct numbers *sorted, int64_t
         insert(merge, sorted->items[end - 1]);
 }
 
+void merge_add_newest(struct merge *merge, const struct numbers *sorted, size_t depth)
+{
+    if (sorted->count >= depth)
+        merge_raise_floor(merge, sorted->items[0]);
+    merge_add_sorted(merge, sorted, 0);
+}
+
+void merge_to_list(const struct merge *merge, struct id_list *list)
+{
+    list->floor = bar(merge);
+    list->ids.count = 0;
+    for (size_t i = merge->count; i-- > 0;)
+        if (merge->ids[i] > list->floor)
+            numbers_add(&list->ids, merge->ids[i]);
+}
+
 struct window merge_rest(const struct merge *merge, size_t examined)
 {
     struct window rest = merge->window;

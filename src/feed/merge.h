@@ -47,5 +47,11 @@ void merge_add(struct merge *merge, const struct id_list *list);
 void merge_raise_floor(struct merge *merge, int64_t floor);
 void merge_add_sorted(struct merge *merge, const struct numbers *sorted, int64_t above);
 
+/* Adds a source's newest ids, which are all that it has unless there are `depth` of them. */
+void merge_add_newest(struct merge *merge, const struct numbers *sorted, size_t depth);
+
+/* Replaces `list` with the merged ids, in rising order, and the floor that they vouch for. */
+void merge_to_list(const struct merge *merge, struct id_list *list);
+
 /* What is left of the window once the first `examined` ids have been dealt with. */
 struct window merge_rest(const struct merge *merge, size_t examined);

@@ -17,8 +17,9 @@
 enum {
     JOURNAL_SIZE = 3,
     TIMELINE_HEADER_SIZE = 96,
-    TIMELINE_BUILDING = -1, /* the floor until a build finishes */
-    BUILD_DEPTH = 32,       /* from each server; deliveries deepen a timeline for free */
+    TIMELINE_BUILDING = -1,          /* the floor until a build finishes */
+    BUILD_DEPTH = 32,                /* from each server; deliveries deepen a timeline for free */
+    HISTORY_DEPTH = BUILD_DEPTH + 1, /* so that one author's alone can fill a build */
 };
 
 /* A timeline under any other generation than the present one may have missed deliveries. */

@@ -112,7 +112,7 @@ def test_a_write_finishes_after_its_client_has_left(stack):
                 headers = {"authorization": f"Bearer {stack.key}", "content-length": "12"}
                 wire.ask("POST", "/post?user=writer", headers, b'{"text":"a"}')
                 eventually(lambda: stack.sql_all(BLOCKED))
-            with ask(stack, Http1, "/feed?user=light"):
+            with ask(stack, Http1, "/feed?user=heavy"):
                 eventually(lambda: len(stack.sql_all(BLOCKED)) == 2)
             eventually(lambda: len(stack.sql_all(BLOCKED)) == 1)
         eventually(lambda: stack.api.walk("writer"))
@@ -144,7 +144,7 @@ def test_one_users_scans_leave_room_for_others_and_are_not_sent_once_unwanted(st
                 wire.ask("GET", deep, {"authorization": f"Bearer {stack.key}"})
             eventually(lambda: stack.metric("feedd_index_reads_total") == reads + len(holds))
             holds[0].wait()
-            assert len(stack.api.page("light")["posts"]) == 20
+            assert len(stack.api.page("light", limit=50)["posts"]) == 50
         let_api_notice(stack)
     assert times_sent(SCAN, sent) == before + 2
 

@@ -159,9 +159,10 @@ def test_newer_does_not_go_back_at_a_process_that_is_behind_it(stack, proxies):
 
 @contextlib.contextmanager
 def rebuild_held(scene, proxy, meanwhile):
-    """Starts a rebuild on api0, and stops it once it has read the index on the reader's server."""
+    """Starts a rebuild on api0, and stops it once it has read the index on the reader's server.
+    The page is too long to come from histories; test_histories.py has their races."""
     with proxy.holding("read_author_index", naming=scene.number(scene.reader)) as hold:
-        page = meanwhile(read, scene.stack.api, scene.reader)
+        page = meanwhile(read, scene.stack.api, scene.reader, limit=50)
         hold.wait()
         assert scene.timeline().floor == BUILDING
         yield hold, page

@@ -10,12 +10,17 @@ static void pause_for_tick(struct catch_up *wait)
     lio_timer_start(wait->service->loop, &wait->pause, (uint64_t)wait->pause_ms, look, wait);
 }
 
+bool catch_up_is_reached(const struct service *service, struct catch_up *wait)
+{
+    struct view_state view = view_read(service->process->view);
+    wait->reached = view.synced_us >= wait->synced_us && view.settled >= wait->settled;
+    return wait->reached;
+}
+
 static void look(void *context)
 {
     struct catch_up *wait = context;
-    struct view_state view = view_read(wait->service->process->view);
-    wait->reached = view.synced_us >= wait->synced_us && view.settled >= wait->settled;
-    if (wait->reached || wait->paused_ms >= VIEW_STALE_US / 1000)
+    if (catch_up_is_reached(wait->service, wait) || wait->paused_ms >= wait->most_ms)
         wait->done(wait->context);
     else
         pause_for_tick(wait);

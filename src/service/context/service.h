@@ -26,8 +26,9 @@ struct process {
     uint8_t hash_key[USER_HASH_KEY_SIZE]; /* set before the view is ready */
     _Atomic int64_t namespace;            /* likewise; of its keys in Redis and its jobs in NATS */
     struct view *view;
-    struct cache *posts;   /* their previews, and what parts keep on users */
-    struct cache *readers; /* follow sets, lists, ranges of the index, and folded texts */
+    struct cache *posts; /* their previews, and what parts keep on users */
+    struct cache
+        *readers; /* follow sets, lists, ranges of the index, histories, and folded texts */
     struct cache *reader_states;
     struct cache *accounts; /* and whom they block */
     struct cache *tokens;

@@ -13,6 +13,7 @@ service_read = declare_dependency(
     'index_range.c',
     'list_users.c',
     'muted_words.c',
+    'newest_posts.c',
     'open_feed.c',
     'own_state.c',
     'page.c',

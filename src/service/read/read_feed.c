@@ -16,13 +16,14 @@
 #include <sys/param.h>
 #include <xxhash.h>
 
+#include "base/clock.h"
 #include "base/crash_point.h"
 #include "base/mem.h"
 #include "base/metrics.h"
 #include "feed/id.h"
 #include "service/read/assemble_page.h"
+#include "service/read/newest_posts.h"
 #include "service/read/open_feed.h"
-#include "store/data/feed_index.h"
 
 enum {
     TICK_WAIT_MS = 250,
@@ -52,6 +53,7 @@ struct operation {
     bool has_timeline; /* a real one, whose build id can vouch for what is cached */
     struct error redis_failure;
     struct timeline_read cached;
+    int64_t key_created_us; /* or a little later */
     struct follow_set_load follows;
     struct page_assembly assembly;
 };
@@ -160,6 +162,9 @@ static void check_timeline(void *context)
             begin_again_soon(op);
         else
             steps_fail(&op->steps, ERROR(STATUS_OVERLOADED, "this feed is still being rebuilt"));
+    } else if (state == TIMELINE_TO_BUILD) {
+        op->key_created_us = clock_steady_us();
+        op->service->process->ask_for_tick(op->service->process->ticker);
     }
 }
 
@@ -187,18 +192,15 @@ static void check_reader(void *context)
 static void rebuild_timeline(void *context)
 {
     struct operation *op = context;
-    struct walk everything = walk_from_top();
     crash_point("rebuild.key_created");
     op->cached.timeline.built = op->view.settled;
     op->assembly.from_index = true;
-    op->page->cost.index_reads++;
     steps_tolerate(&op->steps, &op->assembly.failure);
-    feed_index_read(op->service->store, op->page->requester, &op->page->feed, &everything.window,
-                    MAX(page_depth(op->page), BUILD_DEPTH), &op->cached.timeline.list,
-                    AWAIT(&op->steps));
+    newest_posts_read(op->service, &op->view, op->key_created_us, op->page,
+                      &op->cached.timeline.list, AWAIT(&op->steps));
 }
 
-/* What PostgreSQL gave is right for this request, whatever has become of the key since. */
+/* What was read is right for this request, whatever has become of the key since. */
 static void store_timeline(void *context)
 {
     struct operation *op = context;

@@ -145,6 +145,8 @@ void apply_snapshot(struct process *process, const struct cluster *cluster, cons
     bool whole = pulled->count / 2 < snapshot_size(process, cluster);
     view_add_pulled(process->view, pulled, whole ? 0 : pulled->items[pulled->count - 1]);
 
+    /* A server that has left the map may have logged posts that this process never read. */
+    view_restart_recent(process->view, tick->clock);
     view_note_release(process->view, snapshot->last_release);
 
     bool shards[SHARD_COUNT];

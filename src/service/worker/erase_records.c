@@ -72,7 +72,7 @@ static void remove_remains(void *context)
 static void wait_for_outbox(void *context)
 {
     struct operation *op = context;
-    op->wait = (struct catch_up){.settled = op->remains.clock, .pause_ms = 50};
+    op->wait = (struct catch_up){.settled = op->remains.clock, .pause_ms = 50, .most_ms = 1000};
     catch_up(op->service, &op->wait, steps_wake, steps_wait(&op->steps));
 }
 

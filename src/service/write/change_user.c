@@ -53,7 +53,8 @@ static void on_committed(void *context, const struct error *error)
         return;
     }
     bus_send_hint(op->service->sender);
-    op->wait = (struct catch_up){.synced_us = clock_steady_us(), .pause_ms = 3};
+    op->wait = (struct catch_up){
+        .synced_us = clock_steady_us(), .pause_ms = 3, .most_ms = VIEW_STALE_US / 1000};
     catch_up(op->service, &op->wait, on_caught_up, op);
 }
 

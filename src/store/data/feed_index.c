@@ -182,6 +182,15 @@ void feed_index_read_forward(struct store *store, const struct requester *reques
     routed_start(&read->routed);
 }
 
+void feed_index_list_author(struct store *store, int64_t author, int64_t top, size_t limit,
+                            struct numbers *found, done_fn *done, void *context)
+{
+    static const struct batch_statement statement = {
+        {SQL_LIST_AUTHOR_POSTS, STORE_SCAN, rows_read_numbers}, 3, 0, NO_GAP};
+    struct batch_arguments arguments = {.numbers = {author, top, (int64_t)limit}};
+    batch_call_for_user(store, &statement, &arguments, found, done, context);
+}
+
 void feed_index_list_group(struct store *store, int64_t group, size_t limit, struct numbers *found,
                            done_fn *done, void *context)
 {

@@ -25,6 +25,10 @@ void feed_index_read_forward(struct store *store, const struct requester *reques
                              const struct feed *feed, struct window *window, size_t depth,
                              struct id_list *list, done_fn *done, void *context);
 
+/* Adds an author's newest `limit` ids up to `top`. Calls share a statement. */
+void feed_index_list_author(struct store *store, int64_t author, int64_t top, size_t limit,
+                            struct numbers *found, done_fn *done, void *context);
+
 /* These two set `found` to up to `limit` from each server. The first gives author, id ... */
 void feed_index_list_group(struct store *store, int64_t group, size_t limit, struct numbers *found,
                            done_fn *done, void *context);

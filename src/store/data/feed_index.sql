@@ -102,6 +102,16 @@ FROM (SELECT id FROM author_posts
       WHERE repost_of = -$1 AND NOT plain AND id > $2 AND id < $3 AND shard_of(author) NOT IN (TABLE foreign_shards)
       ORDER BY id LIMIT $4) AS found
 
+-- name: list_author_posts
+SELECT ordinal, list.*
+FROM unnest($1, $2, $3) WITH ORDINALITY AS q(author, top, most, ordinal),
+LATERAL (
+    SELECT string_agg(int8send(id), '')
+    FROM (SELECT id FROM author_posts
+          WHERE (shard, author) = (shard_of(q.author), q.author) AND id <= q.top AND NOT unlisted
+          ORDER BY id DESC LIMIT q.most) AS newest
+) AS list
+
 -- name: list_group_posts
 SELECT ordinal, list.*
 FROM unnest($1, $2, $3) WITH ORDINALITY AS q(posts, comments, most, ordinal),

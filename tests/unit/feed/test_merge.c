@@ -66,6 +66,37 @@ TEST(a_poll_leaves_out_imports)
     assert_int_equal(merge.ids[0], live);
 }
 
+TEST(a_source_that_gave_all_it_was_asked_for_may_have_more)
+{
+    struct merge merge;
+    struct id_list list = {0};
+    merge_init(&merge, &everything, 10);
+    merge_add_newest(&merge, &(struct numbers){(int64_t[]){2, 7}, 2, 0}, 3);
+    merge_to_list(&merge, &list);
+    assert_int_equal(list.floor, 0);
+    assert_int_equal(list.ids.count, 2);
+
+    merge_add_newest(&merge, &(struct numbers){(int64_t[]){4, 6, 9}, 3, 0}, 3);
+    merge_to_list(&merge, &list);
+    assert_int_equal(list.floor, 4);
+    assert_int_equal(list.ids.count, 3);
+    assert_memory_equal(list.ids.items, ((int64_t[]){6, 7, 9}), 3 * sizeof(int64_t));
+    numbers_fini(&list.ids);
+}
+
+TEST(the_list_of_a_full_merge_ends_at_its_last_id)
+{
+    struct merge merge;
+    struct id_list list = {0};
+    merge_init(&merge, &everything, 3);
+    merge_add_sorted(&merge, &(struct numbers){(int64_t[]){1, 3, 5, 8}, 4, 0}, 0);
+    merge_to_list(&merge, &list);
+    assert_int_equal(list.floor, 3);
+    assert_int_equal(list.ids.count, 2);
+    assert_memory_equal(list.ids.items, ((int64_t[]){5, 8}), 2 * sizeof(int64_t));
+    numbers_fini(&list.ids);
+}
+
 /* What Redis does to a timeline that has outgrown its cap. */
 static void trim(struct id_list *list, size_t cap)
 {
@@ -169,6 +200,8 @@ int main(void)
         cmocka_unit_test(stops_at_the_highest_floor),
         cmocka_unit_test(tells_an_empty_feed_from_a_missing_one),
         cmocka_unit_test(a_poll_leaves_out_imports),
+        cmocka_unit_test(a_source_that_gave_all_it_was_asked_for_may_have_more),
+        cmocka_unit_test(the_list_of_a_full_merge_ends_at_its_last_id),
         cmocka_unit_test(a_list_keeps_only_what_is_above_its_floor),
         cmocka_unit_test(the_pulled_index_keeps_to_its_capacity),
         cmocka_unit_test(paging_equals_filtering_and_sorting_down_to_the_floor),
