@@ -55,7 +55,7 @@ redis.call('DEL', KEYS[1])
 -- name: append
 -- KEYS: timelines. ARGV: the size in bytes above which to trim, the bytes of ids that a trim keeps,
 -- and then pairs: a number of keys, and the ids for each of them.
--- Creates no timeline, and deletes one that cannot take its ids. Returns how many there were.
+-- Creates no timeline, and deletes one that cannot take its ids. Returns how many took them.
 local limit, keep = tonumber(ARGV[1]), tonumber(ARGV[2])
 
 -- Drops the earliest arrivals, and raises the floor to the highest of them. Lua hashes every byte
@@ -77,28 +77,27 @@ local function trim(key, size)
         .. string.sub(dropped, 33, 96))
 end
 
--- One call for all keys saves one for each where all exist, or none. A sample says if it may.
+-- Where a sample all exist, it is cheaper to append to the rest unasked, and to undo a mistake.
 local sample = math.min(#KEYS, 16)
 local found = redis.call('EXISTS', unpack(KEYS, 1, sample))
-if sample < #KEYS and (found == 0 or found == sample) then
-    found = found + redis.call('EXISTS', unpack(KEYS, sample + 1))
-end
-if found == 0 then
+if found == 0 and (sample == #KEYS or redis.call('EXISTS', unpack(KEYS, sample + 1)) == 0) then
     return 0
 end
-local all_exist = found == #KEYS
+local call, try, keys = redis.call, redis.pcall, KEYS
 local first, existing = 1, 0
 for run = 3, #ARGV, 2 do
     local last, ids = first + ARGV[run] - 1, ARGV[run + 1]
     for at = first, last do
-        local key = KEYS[at]
-        if all_exist or redis.call('EXISTS', key) == 1 then
-            existing = existing + 1
-            local size = redis.pcall('APPEND', key, ids)
-            if type(size) ~= 'number' then
-                redis.call('DEL', key)
-            elseif size > limit then
-                trim(key, size)
+        local key = keys[at]
+        if found == sample or call('EXISTS', key) == 1 then
+            local size = try('APPEND', key, ids)
+            if type(size) ~= 'number' or size == #ids then
+                call('DEL', key)
+            else
+                existing = existing + 1
+                if size > limit then
+                    trim(key, size)
+                end
             end
         end
     end

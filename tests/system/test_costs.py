@@ -126,6 +126,32 @@ def test_a_fan_out_of_many_chunks_reaches_each_timeline_once(new_stack):
         assert (ids(page["posts"]), page["explain"]["origins"]) == ([post], ["timeline"])
 
 
+def test_a_large_audience_takes_what_small_ones_leave_of_a_round(new_stack):
+    """An even share is 5,190 followers. Readers stand at its edge, and follow a small author too."""
+    stack = new_stack({"fanout.threshold": "1m"}, pg=1, workers=0).without_fsync()
+    small, audience = [f"small{n}" for n in range(100)], 8000
+    follows = [f"{n} large\n" for n in range(audience)]
+    follows += [f"other{n} {author}\n" for author in small for n in range(257)]
+    stack.feedctl("import", "follows", "-", input="".join(follows))
+    query = """SELECT fan.name FROM users AS author
+               JOIN relations ON owner = author.number JOIN users AS fan ON fan.number = other
+               WHERE author.name = 'large' ORDER BY followed DESC, other DESC"""
+    fans = [name for name, in stack.sql_all(query)]
+    readers = [fans[0], *fans[5188:5193], fans[-1]]
+    for reader in readers:
+        stack.api.follow(reader, small[0])
+        stack.api.page(reader)
+
+    posts = [stack.api.post(author)["id"] for author in ("large", *small)]
+    eventually(lambda: not stack.sql_all("SELECT FROM outbox WHERE due_at > now()"))
+    stack.up(pg=1, workers=1)  # its relay finds them all overdue, and takes them in one round
+    stack.drain()
+    assert stack.metric("feedd_deliveries_total", "worker0") == len(follows) + len(readers)
+    assert stack.metric("feedd_timeline_writes_total", "worker0") == len(readers)
+    for reader in readers:
+        assert stack.api.walk(reader) == posts[1::-1]
+
+
 def test_reading_keeps_a_timeline_alive(new_stack):
     stack = new_stack({"timeline.idle": "1h"})
     stack.api.page("reader")

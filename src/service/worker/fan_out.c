@@ -8,6 +8,7 @@
 
 #include <assert.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/crash_point.h"
 #include "base/join.h"
@@ -18,6 +19,7 @@
 
 enum {
     ROUND_FOLLOWERS = 1 << 19, /* about a second; the more, the more posts share each write */
+    FOLLOWERS_WORTH_A_READ = ROUND_FOLLOWERS / 16,
     CHUNKS_ALONE = 6,
 };
 
@@ -169,15 +171,34 @@ static void deliver(void *context, const struct error *error)
     join_done(&round->join, NULL);
 }
 
-static void read_followers(struct round *round)
+static bool has_room(const struct related_users *chunk)
 {
-    size_t share = ROUND_FOLLOWERS / round->batch_count;
+    return chunk->more && chunk->users.count < CHUNK_MAX;
+}
+
+/* What small audiences leave of the budget goes to the others, so that more posts share a write. */
+static void read_followers(void *context, const struct error *error)
+{
+    struct round *round = context;
+    size_t left = ROUND_FOLLOWERS;
+    size_t readers = 0;
+    for (size_t i = 0; i < round->batch_count; i++) {
+        left -= round->chunks[i].users.count;
+        readers += has_room(&round->chunks[i]);
+    }
+    if (error != NULL || readers == 0 || left < FOLLOWERS_WORTH_A_READ) {
+        deliver(round, error);
+        return;
+    }
     const struct fan_out_claim *claim = round->claims;
-    join_init(&round->join, deliver, round);
-    for (size_t i = 0; i < round->batch_count; claim += round->batches[i++].posts.count)
-        relations_list(round->service->store, claim->author, RELATION_FOLLOWED_BY, claim->position,
-                       share < CHUNK_MAX ? share : CHUNK_MAX, &round->chunks[i], join_done,
-                       join_add(&round->join));
+    join_init(&round->join, read_followers, round);
+    for (size_t i = 0; i < round->batch_count; claim += round->batches[i++].posts.count) {
+        struct related_users *chunk = &round->chunks[i];
+        if (has_room(chunk))
+            relations_list(round->service->store, claim->author, RELATION_FOLLOWED_BY, chunk->next,
+                           MIN(left / readers, CHUNK_MAX - chunk->users.count), chunk, join_done,
+                           join_add(&round->join));
+    }
 }
 
 static int compare(int64_t a, int64_t b)
@@ -219,8 +240,9 @@ void fan_out(struct service *service, const struct fan_out_claim *claims, size_t
     qsort(round->claims, count, sizeof *claims, by_batch_and_post);
     for (size_t i = 0; i < count; i++) {
         if (i == 0 || by_batch(&round->claims[i - 1], &round->claims[i]) != 0)
-            round->batch_count++;
+            round->chunks[round->batch_count++] =
+                (struct related_users){.more = true, .next = round->claims[i].position};
         numbers_add(&round->batches[round->batch_count - 1].posts, round->claims[i].post);
     }
-    read_followers(round);
+    read_followers(round, NULL);
 }

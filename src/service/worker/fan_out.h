@@ -4,7 +4,7 @@
 #include "store/log/outbox.h"
 
 enum {
-    FAN_OUT_CLAIMS_MAX = 256
+    FAN_OUT_CLAIMS_MAX = 1024
 };
 
 /*

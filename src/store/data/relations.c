@@ -114,7 +114,7 @@ void relations_load(struct store *store, int64_t owner, int64_t other, struct re
 void relations_read_list(struct lio_pg_row *row, void *result)
 {
     struct related_users *related = result;
-    size_t limit = (size_t)lio_pg_next_int(row);
+    size_t limit = related->users.count + (size_t)lio_pg_next_int(row);
     rows_next_numbers(row, &related->users);
     related->more = related->users.count > limit;
     if (!related->more)

@@ -72,7 +72,7 @@ struct related_users {
 
 #define LIST_START ((struct list_position){INT64_MAX, INT64_MAX})
 
-/* Up to `limit` users, from `position` on. */
+/* Adds up to `limit` users, from `position` on. */
 void relations_list(struct store *store, int64_t owner, enum relation_kind kind,
                     struct list_position position, size_t limit, struct related_users *related,
                     done_fn *done, void *context);
