@@ -16,8 +16,11 @@ enum {
     EXIT_USAGE = 2
 };
 
-/* jemalloc reads this. Lookups in the caches land anywhere, so small pages would thrash the TLB. */
-const char *malloc_conf = "thp:always,narenas:2";
+/*
+ * jemalloc reads this. Lookups in the caches land anywhere, so small pages would thrash the TLB.
+ * Requests begin and end in bursts, which would overrun a thread's usual 20 spare blocks of a size.
+ */
+const char *malloc_conf = "thp:always,narenas:2,tcache_nslots_small_min:64";
 
 static const char usage[] =
     "Usage: feedd ROLE [--config FILE] [--set KEY=VALUE]... [--check]\n"

@@ -16,20 +16,6 @@ void buf_reserve(struct buf *buf, size_t size)
     buf->data[buf->size] = '\0';
 }
 
-void buf_add(struct buf *buf, const void *data, size_t size)
-{
-    buf_reserve(buf, size);
-    if (size > 0)
-        memcpy(buf->data + buf->size, data, size);
-    buf->size += size;
-    buf->data[buf->size] = '\0';
-}
-
-void buf_add_string(struct buf *buf, const char *string)
-{
-    buf_add(buf, string, strlen(string));
-}
-
 void buf_add_be64(struct buf *buf, int64_t value)
 {
     char bytes[sizeof value];

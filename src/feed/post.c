@@ -83,6 +83,10 @@ void post_render_attachments(const struct post *post, bool with_urls, struct buf
     json_decref(shown);
 }
 
+enum {
+    COUNTS_SIZE_MAX = 128 /* as rendered, with twenty digits each */
+};
+
 /* It runs for every post of every page, where printf would double the cost. */
 static char *put_count(char *end, const char *name, int64_t count)
 {
@@ -100,12 +104,13 @@ static char *put_count(char *end, const char *name, int64_t count)
 
 void post_render_counts(const struct counts *counts, bool partial, struct buf *out)
 {
-    char text[128];
-    char *end = put_count(text, ",\"counts\":{\"likes\":", counts->likes);
+    buf_reserve(out, COUNTS_SIZE_MAX);
+    char *end = put_count(out->data + out->size, ",\"counts\":{\"likes\":", counts->likes);
     end = put_count(end, ",\"replies\":", counts->replies);
     end = put_count(end, ",\"reposts\":", counts->reposts);
     end = partial ? stpcpy(end, ",\"partial\":true") : end;
-    buf_add(out, text, (size_t)(end - text));
+    *end = '\0';
+    out->size = (size_t)(end - out->data);
 }
 
 void post_fini(struct post *post)

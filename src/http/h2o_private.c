@@ -10,6 +10,10 @@
 #include "base/mem.h"
 #include "base/metrics.h"
 
+enum {
+    HEADER_TABLE_BYTES = 512 /* for answers; about eight fields */
+};
+
 static struct socket_watch *watch_of(const h2o_socket_t *socket)
 {
     return socket->on_close.data;
@@ -98,7 +102,7 @@ static bool has_written(const h2o_http2_conn_t *connection, size_t start, uint8_
 static void heed_table_size(h2o_http2_conn_t *connection)
 {
     h2o_hpack_header_table_t *table = &connection->_output_header_table;
-    if (connection->peer_settings.header_table_size >= table->hpack_capacity)
+    if (connection->peer_settings.header_table_size >= table->hpack_max_capacity)
         return;
     h2o_hpack_dispose_header_table(table);
     *table = (h2o_hpack_header_table_t){0};
@@ -166,7 +170,11 @@ static void serve_http2(h2o_socket_t *socket, struct timeval now)
     h2o_http2_accept(watch->accepting, socket, now);
     socket->input->size = read;
 
+    /* h2o searches its table for each header field, and most of it would be spent request ids. */
     h2o_http2_conn_t *connection = socket->data;
+    h2o_hpack_header_table_t *table = &connection->_output_header_table;
+    table->hpack_max_capacity = table->hpack_capacity;
+    table->hpack_capacity = HEADER_TABLE_BYTES;
     watch->parse = connection->_read_expect;
     connection->_read_expect = on_input;
     socket->_cb.read(socket, NULL);

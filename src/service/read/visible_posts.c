@@ -243,8 +243,10 @@ void visible_posts_render(const struct visible_posts *list, struct buf *out)
     buf_reserve(out, size);
     buf_add_string(out, "\"posts\":[");
     for (size_t i = 0; i < list->count; i++) {
+        if (i > 0)
+            buf_add(out, ",", 1);
         visible_posts_open(list, i, out);
-        buf_add(out, "},", i + 1 < list->count ? 2 : 1);
+        buf_add(out, "}", 1);
     }
     buf_add(out, "]", 1);
     if (list->profiles.size > 0)
