@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from . import require, timelines
 from .deployment import Deployment, Round
-from .figures import Cost, Figure, at_least, at_most, cpu_ratio, typical
+from .figures import NO_TARGET, Cost, Figure, Target, at_least, at_most, cpu_ratio, typical
 from .session import Session
 from .textbook import Textbook
 from .traffic import POST, Pace
@@ -22,18 +22,26 @@ def posts(session: Session) -> Iterator[Figure]:
         feedd.verify(feedd.readers[:50])
         return result.cost(result.log.count(POST))
 
+    def compare(name: str, target: Target) -> Figure:
+        theirs, ours = session.alternate(lambda: sql.inserts(seconds, POSTING.clients), measure)
+        return Figure(
+            name,
+            "×",
+            [a.rate / b.rate for a, b in zip(ours, theirs)],
+            target,
+            " ÷ ".join(typical(cost.rate for cost in side) for side in (ours, theirs)),
+            {"feedd": [c.as_json() for c in ours], "sql": [c.as_json() for c in theirs]},
+        )
+
     sql, feedd, seconds = session.sql, session.feedd, session.size.seconds * 2 / 3
     sql.reset()
     feedd.warm()
-    theirs, ours = session.alternate(lambda: sql.inserts(seconds, POSTING.clients), measure)
-    yield Figure(
-        "Durable posts a second, all delivered ÷ pgbench's single-row inserts",
-        "×",
-        [a.rate / b.rate for a, b in zip(ours, theirs)],
-        at_least(0.6, 1),
-        " ÷ ".join(typical(cost.rate for cost in side) for side in (ours, theirs)),
-        {"feedd": [cost.as_json() for cost in ours], "sql": [cost.as_json() for cost in theirs]},
-    )
+    name = "Durable posts a second, all delivered ÷ pgbench's single-row inserts"
+    yield compare(name, at_least(0.6, 1))
+    sql.reset()
+    feedd.warm()
+    feedd.set_threshold(0)
+    yield compare("The same with every post pulled", NO_TARGET)
 
 
 def large_authors(workload: Workload, deliveries_max: int, audience_max: int) -> list[int]:

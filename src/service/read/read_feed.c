@@ -55,7 +55,7 @@ struct operation {
     struct timeline_read cached;
     int64_t key_created_us; /* or a little later */
     struct follow_set_load follows;
-    struct page_assembly assembly;
+    struct page_assembly *assembly; /* large, so it is made only once Redis has answered */
 };
 
 static done_fn end;
@@ -109,6 +109,7 @@ static void take_view(void *context)
     } else if (!is_cached(op)) {
         op->cached.state = TIMELINE_READY;
         op->cached.timeline.list.floor = ID_MAX;
+        op->assembly = mem_new(sizeof *op->assembly);
         pause_before(op, open_named, 0);
     } else if (behind || marked) {
         op->distrusts_timeline = true;
@@ -171,6 +172,7 @@ static void check_timeline(void *context)
 static void load_reader(void *context)
 {
     struct operation *op = context;
+    op->assembly = mem_new(sizeof *op->assembly);
     follow_set_load(op->service, &op->follows, op->actor.user.number, op->cached.timeline.build_id,
                     AWAIT(&op->steps));
     if (op->has_timeline && ((op->page->posts.with & WITH_OWN) || op->page->wants_own_state))
@@ -194,8 +196,8 @@ static void rebuild_timeline(void *context)
     struct operation *op = context;
     crash_point("rebuild.key_created");
     op->cached.timeline.built = op->view.settled;
-    op->assembly.from_index = true;
-    steps_tolerate(&op->steps, &op->assembly.failure);
+    op->assembly->from_index = true;
+    steps_tolerate(&op->steps, &op->assembly->failure);
     newest_posts_read(op->service, &op->view, op->key_created_us, op->page,
                       &op->cached.timeline.list, AWAIT(&op->steps));
 }
@@ -204,7 +206,7 @@ static void rebuild_timeline(void *context)
 static void store_timeline(void *context)
 {
     struct operation *op = context;
-    if (op->assembly.failure.status != STATUS_OK)
+    if (op->assembly->failure.status != STATUS_OK)
         return;
     crash_point("rebuild.index_read");
     metrics_add(METRIC_REBUILDS, 1);
@@ -224,7 +226,7 @@ static void drop_timeline(struct operation *op)
 static void open_named(void *context)
 {
     struct operation *op = context;
-    const struct page_assembly *assembly = &op->assembly;
+    const struct page_assembly *assembly = op->assembly;
     if (assembly->from_index &&
         (assembly->failure.status != STATUS_OK || op->redis_failure.status != STATUS_OK))
         drop_timeline(op); /* so that nobody waits for a build that has failed */
@@ -244,7 +246,7 @@ static void keep_only_unsettled(struct operation *op)
     list->ids.count = kept;
     list->floor = list->floor > op->view.settled ? list->floor : 0;
     op->cached.timeline.built = 0;
-    op->assembly.from_index = false;
+    op->assembly->from_index = false;
 }
 
 static int64_t range_key(const struct operation *op)
@@ -267,7 +269,7 @@ static enum place place_of(enum feed_kind kind)
 static void assemble(void *context)
 {
     struct operation *op = context;
-    struct page_assembly *assembly = &op->assembly;
+    struct page_assembly *assembly = op->assembly;
     if (op->page->limit == 0) {
         op->page->partial = op->view.stale;
         return;
@@ -288,7 +290,7 @@ static void assemble(void *context)
 static void end(void *context, const struct error *error)
 {
     struct operation *op = context;
-    if (op->cached.state == TIMELINE_TO_BUILD || op->assembly.outdated)
+    if (op->cached.state == TIMELINE_TO_BUILD || (op->assembly != NULL && op->assembly->outdated))
         drop_timeline(op);
     op->page->follows = op->follows.result; /* even if the load beside it has failed */
     op->page->cost.redis_round_trips += op->cached.round_trips;
@@ -297,5 +299,6 @@ static void end(void *context, const struct error *error)
         metrics_add(METRIC_FEED_PAGES, 1);
     op->done(op->context, error);
     timeline_fini(&op->cached.timeline);
+    free(op->assembly);
     free(op);
 }
