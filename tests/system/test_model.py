@@ -454,5 +454,7 @@ def test_feeds_agree_with_the_model(new_stack, pytestconfig, capsys, steps, seed
     if last.failure is not None:
         print(f"failed after {run}; the last machine's calls:", *last.calls, sep="\n")
         raise last.failure
+    assert stack.metric('feedd_cache_hits_total{cache="histories"}', "api0") > 0
+    assert stack.metric('feedd_cache_loads_total{cache="histories"}', "api1") > 0
     with capsys.disabled():
         print(f"\nagreed with the model for {run}: {dict(tally)}")
