@@ -127,7 +127,7 @@ def test_a_fan_out_of_many_chunks_reaches_each_timeline_once(new_stack):
 
 
 def test_a_large_audience_takes_what_small_ones_leave_of_a_round(new_stack):
-    """An even share is 5,190 followers. Readers stand at its edge, and follow a small author too."""
+    """An even share is 5,190 followers. Readers stand at its edge, and follow a small one too."""
     stack = new_stack({"fanout.threshold": "1m"}, pg=1, workers=0).without_fsync()
     small, audience = [f"small{n}" for n in range(100)], 8000
     follows = [f"{n} large\n" for n in range(audience)]
