@@ -24,6 +24,7 @@ def overloaded(
     what: str,
     kind: int,
     clients: int,
+    prepare: Callable[[], None],
     send: Callable[[Pace], Round],
     connection_counts: tuple[int, ...] = CONNECTIONS,
 ) -> Iterator[Figure]:
@@ -33,17 +34,16 @@ def overloaded(
         return result.log.count(kind) / result.seconds
 
     def flood(peak: Round, connections: int) -> Round:
-        session.feedd.reset()
+        prepare()
         rate = EXCESS * served_rate(peak)
         return send(Pace(seconds, rate, connections=connections, rest_us=REST_US, may_refuse=True))
 
     def measure(_: int) -> list[Round]:
-        session.feedd.reset()
+        prepare()
         peak = send(Pace(seconds, clients=clients))
         return [peak, *(flood(peak, connections) for connections in connection_counts)]
 
     seconds = session.size.seconds * 2
-    session.feedd.warm()
     peaks, *shapes = zip(*session.repeat(measure))
     for connections, floods in zip(connection_counts, shapes):
         served, peak = ([served_rate(each) for each in rounds] for rounds in (floods, peaks))
@@ -77,13 +77,23 @@ def overload(session: Session) -> Iterator[Figure]:
         """No user comes twice, so a run ends early if it runs out of them."""
         return feedd.run(pages_of_idle_users(feedd), pace=pace, once=True)
 
+    def cold_pages(
+        when: str, prepare: Callable[[], None], connection_counts: tuple[int, ...] = CONNECTIONS
+    ) -> Iterator[Figure]:
+        what = f"Cold pages, {when},"
+        return overloaded(session, what, PAGE, 256, prepare, send_cold_pages, connection_counts)
+
     feedd = session.feedd
-    yield from overloaded(session, "Posts", POST, 1024, send_posts)
-    yield from overloaded(session, "Cold pages", PAGE, 256, send_cold_pages)
+    feedd.warm()
+    yield from overloaded(session, "Posts", POST, 1024, feedd.reset, send_posts)
+    yield from cold_pages("in a new process", feedd.reset)
     if cores.can_be_split():
         with cores.postgres_apart(feedd.stack):
-            what = "Cold pages, with PostgreSQL on its own cores,"
-            yield from overloaded(session, what, PAGE, 256, send_cold_pages, CONNECTIONS[-1:])
+            when = "in a new process, with PostgreSQL on its own cores"
+            yield from cold_pages(when, feedd.reset, CONNECTIONS[-1:])
+    feedd.reset()
+    feedd.run(pages_of_idle_users(feedd), pace=GENTLY)
+    yield from cold_pages("once Redis has lost its data", feedd.flush_timelines)
 
 
 def open_pools(session: Session) -> None:
