@@ -43,7 +43,8 @@ static void on_field(void *text, size_t size, void *context)
     if (text == NULL && row->separator == ' ')
         return;
     row->fields[row->count++] = row->text.data + row->text.size;
-    buf_add(&row->text, text, size);
+    if (text != NULL)
+        buf_add(&row->text, text, size);
     buf_add(&row->text, "", 1);
 }
 
