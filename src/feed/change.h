@@ -6,6 +6,7 @@
 
 /* Parts number their own from CHANGE_OF_PARTS. Those are about a user; see key_of_part(). */
 enum change_kind {
+    CHANGE_SEVERAL = 0,        /* no entry itself: a row that has them all in `sources` */
     CHANGE_PULLED = 1,         /* a post that readers are to pull */
     CHANGE_BODY = 2,           /* an edit, a deletion or a hiding */
     CHANGE_PUSHED = 3,         /* a post that is on its way to timelines */

@@ -107,7 +107,7 @@ def test_every_clock_jumps_ahead_and_back(clocked):
 
     def sweep_a_minute_later():
         stack.sql_all("UPDATE server SET noted_at = now() - interval '61 s'; SELECT sweep()")
-        return stack.sql_all("SELECT post::text FROM changes")
+        return stack.sql_all("SELECT position::text FROM changes")
 
     posts += (recent := scene.post(scene.star))
     assert (recent[0],) in sweep_a_minute_later()

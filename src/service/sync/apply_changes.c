@@ -62,6 +62,7 @@ void apply_changes(struct process *process, const struct cluster *cluster, const
             cache_invalidate(process->accounts, change->user);
             cache_invalidate(process->reader_states, change->user); /* an erasure empties it */
             break;
+        case CHANGE_SEVERAL:
         case CHANGE_PENDING: /* see apply_pending() */
         case CHANGE_COUNTS:
         case CHANGE_UNLISTED:

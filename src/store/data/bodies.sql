@@ -18,7 +18,7 @@ LEFT JOIN LATERAL (SELECT * FROM posts WHERE (shard, id) = (q.shard, q.post)
                      AND shard NOT IN (TABLE foreign_shards) OFFSET 0) AS body ON true
 
 -- name: write_bodies
-SELECT take_ids(1), require_local($1), write_bodies($1, $2, $3, $4, $5, $6, $7, $8, $9, NULL, $10)
+SELECT write_bodies($1, without_bodies($1, $2), $3, $4, $5, $6, $7, $8, $9, NULL, $10)
 
 -- name: store_links
 SELECT store_links($1, $2, $3, $4, $5)

@@ -15,7 +15,8 @@ SELECT server.cluster, server.node, server.schema_version,
 FROM server
 CROSS JOIN clock
 CROSS JOIN (
-    SELECT string_agg(int8send(kind) || int8send(author) || int8send(post) || coalesce(sources, ''), ''),
+    SELECT string_agg(CASE kind WHEN :CHANGE_SEVERAL THEN sources
+                      ELSE int8send(kind) || int8send(author) || int8send(post) || coalesce(sources, '') END, ''),
            string_agg(subtotals, ''), string_agg(reader_changes, '')
     FROM (SELECT * FROM changes WHERE position > $1 ORDER BY position) AS entries
 ) AS log(changes, subtotals, reader_changes)

@@ -98,6 +98,7 @@ static const struct migration migrations[] = {
     {13, "hold posts, end suspensions, and add roles in groups", SQL_MIGRATION_13,
      suspension_indexes},
     {18, "write a post's body in its own commit", "", NULL},
+    {19, "log a commit's posts in one row, and the opening of timelines", "", NULL},
     {0},
 };
 

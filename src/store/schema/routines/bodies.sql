@@ -19,35 +19,47 @@ BEGIN
             logged_sources(false, body.id, body.traits, quoted_by(body)));
 END $$;
 
--- It passes over a post without an id, and overwrites nothing. The caller has the clock.
+CREATE OR REPLACE FUNCTION report_new_posts(
+    shards int8[], ids int8[], authors int8[], reply_tos int8[], repost_ofs int8[], all_traits jsonb[])
+RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM report_acts(array_agg(new_act(shard::int2, kind, author, post => id, since => id)))
+    FROM unnest(shards, ids, authors, reply_tos, repost_ofs, all_traits)
+        AS q(shard, id, author, reply_to, repost_of, traits),
+    LATERAL (VALUES (CASE WHEN is_unreleased(traits) THEN :ACT_POST_HELD ELSE :ACT_POST_CREATED END),
+                    (CASE WHEN (reply_to > 0 OR repost_of > 0 OR traits ? 'mentions') AND NOT is_unreleased(traits)
+                          THEN :ACT_POST_LINKED END)) AS both_kinds(kind)
+    WHERE is_heard(kind) AND NOT is_imported(id) HAVING count(*) > 0;
+END $$;
+
+-- It passes over a post without an id. The caller has the clock.
 CREATE OR REPLACE FUNCTION write_bodies(
     shards int8[], ids int8[], authors int8[], reply_tos int8[], repost_ofs int8[],
     names text[], keys text[], texts text[], datas text[], links text[], all_traits text[])
 RETURNS void LANGUAGE plpgsql AS $$
-DECLARE
-    acts act[];
 BEGIN
-    WITH written AS (
-        INSERT INTO posts (shard, id, author, created_ms, reply_to, repost_of, author_name, key, text, data,
-                           traits, parent_author, root_author, is_restricted, root, depends_on, hidden)
-        SELECT shards[n], id, author, (id >> :ID_TIME_SHIFT) + :ID_EPOCH_MS, reply_to, repost_of, names[n], keys[n],
-               texts[n], datas[n], traits, nullif(link[1], 0), nullif(link[2], 0), link[6] <> 0, nullif(link[7], 0),
-               dependencies(author, traits, reply_to, repost_of, link), is_unreleased(traits)
-        FROM (SELECT n, id, authors[n], nullif(reply_tos[n], 0), nullif(repost_ofs[n], 0), links[n]::int8[],
-                     all_traits[n]::jsonb
-              FROM unnest(ids) WITH ORDINALITY AS given(id, n) WHERE id IS NOT NULL OFFSET 0
-        ) AS q(n, id, author, reply_to, repost_of, link, traits)
-        ON CONFLICT DO NOTHING
-        RETURNING shard, id, author, hidden,
-                  num_nonnulls(reply_to, repost_of, traits -> 'mentions') > 0 AND NOT hidden AS names_others
-    )
-    SELECT array_agg(new_act(shard, kind, author, post => id, since => id)) INTO acts
-    FROM written, LATERAL (VALUES (CASE WHEN hidden THEN :ACT_POST_HELD ELSE :ACT_POST_CREATED END),
-                                  (CASE WHEN names_others THEN :ACT_POST_LINKED END)) AS both_kinds(kind)
-    WHERE is_heard(kind) AND NOT is_imported(id);
-    IF acts IS NOT NULL THEN
-        PERFORM report_acts(acts);
+    INSERT INTO posts (shard, id, author, created_ms, reply_to, repost_of, author_name, key, text, data,
+                       traits, parent_author, root_author, is_restricted, root, depends_on, hidden)
+    SELECT shards[n], id, author, (id >> :ID_TIME_SHIFT) + :ID_EPOCH_MS, reply_to, repost_of, names[n], keys[n],
+           texts[n], datas[n], traits, nullif(link[1], 0), nullif(link[2], 0), link[6] <> 0, nullif(link[7], 0),
+           dependencies(author, traits, reply_to, repost_of, link), is_unreleased(traits)
+    FROM (SELECT n, ids[n], authors[n], nullif(reply_tos[n], 0), nullif(repost_ofs[n], 0), links[n]::int8[],
+                 all_traits[n]::jsonb
+          FROM generate_series(1, cardinality(authors)) AS n WHERE ids[n] IS NOT NULL OFFSET 0
+    ) AS q(n, id, author, reply_to, repost_of, link, traits);
+    IF is_heard(:ACT_POST_CREATED) OR 0 < ANY (reply_tos || repost_ofs) OR num_nonnulls(VARIADIC all_traits) > 0 THEN
+        PERFORM report_new_posts(shards, ids, authors, reply_tos, repost_ofs, all_traits::jsonb[]);
     END IF;
+END $$;
+
+-- For the outbox rows of schema versions before 18, which bring a body that may be there already.
+CREATE OR REPLACE FUNCTION without_bodies(shards int8[], ids int8[]) RETURNS int8[] LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM take_ids(1), require_local(shards);
+    RETURN ARRAY(SELECT CASE WHEN array_position(ids, wanted) = n
+                              AND NOT EXISTS (SELECT FROM posts WHERE shard = shards[n] AND id = wanted OFFSET 0)
+                             THEN wanted END
+                 FROM unnest(ids) WITH ORDINALITY AS given(wanted, n));
 END $$;
 
 -- Stores what a reader has found out about a post's links. If a crash loses it, it is found again.

@@ -57,23 +57,27 @@ CREATE OR REPLACE FUNCTION take_post_ids(authors int8[], told_ms int8, OUT ids i
 LANGUAGE plpgsql AS $$
 DECLARE
     run int8 := 2 * cardinality(authors) + 16;
-    first_id int8 := take_ids(run, told_ms);
+    id int8 := take_ids(run, told_ms) - :ID_NODES;
+    last_id int8 := id + run * :ID_NODES;
     owned int2[] := ARRAY(TABLE local_shards);
     home int2;
 BEGIN
-    PERFORM require_local(authors); -- so the server has some shard
-    LOOP
-        FOR n IN 1 .. run LOOP
-            home := shard_of_post(nth_id(first_id, n));
-            CONTINUE WHEN home <> ALL (owned);
-            ids := array_append(ids, nth_id(first_id, n));
-            shards := array_append(shards, home::int8);
-            IF cardinality(ids) = cardinality(authors) THEN
-                RETURN;
+    FOR n IN 1 .. cardinality(authors) LOOP
+        IF shard_of(authors[n]) <> ALL (owned) THEN
+            PERFORM require_local(authors); -- which says so
+        END IF;
+        LOOP
+            id := id + :ID_NODES;
+            IF id > last_id THEN
+                run := 2 * run;
+                id := take_ids(run);
+                last_id := nth_id(id, run);
             END IF;
+            home := shard_of_post(id);
+            EXIT WHEN home = ANY (owned);
         END LOOP;
-        run := 2 * run;
-        first_id := take_ids(run);
+        ids[n] := id;
+        shards[n] := home;
     END LOOP;
 END $$;
 
@@ -138,11 +142,12 @@ BEGIN
         RETURNING CASE WHEN num_nonnulls(reply_to, repost_of) > 0 THEN stored END AS link
     ), logged AS (
         INSERT INTO changes (position, kind, post, author, sources)
-        SELECT id, CASE WHEN unlisted THEN :CHANGE_UNLISTED WHEN pulled THEN :CHANGE_PULLED
-                        ELSE :CHANGE_PUSHED END, id, author,
-               CASE WHEN NOT plain AND num_nonnulls(traits, repost_of) > 0
-                    THEN logged_sources(true, id, traits, repost_of) END
-        FROM fresh
+        SELECT max(id), :CHANGE_SEVERAL, 0, 0,
+               string_agg(CASE WHEN unlisted THEN int8send(:CHANGE_UNLISTED) WHEN pulled THEN int8send(:CHANGE_PULLED)
+                               ELSE int8send(:CHANGE_PUSHED) END || int8send(author) || int8send(id)
+                          || CASE WHEN NOT plain AND num_nonnulls(traits, repost_of) > 0
+                                  THEN coalesce(logged_sources(true, id, traits, repost_of), '') ELSE '' END, '')
+        FROM fresh HAVING max(id) IS NOT NULL
     ), counted AS (
         INSERT INTO users (shard, number, name, posts, hidden_posts)
         SELECT shard_of(author), author, min(names[n]), count(*), sum((unlisted OR limited OR held)::int4)

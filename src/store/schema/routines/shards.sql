@@ -6,23 +6,24 @@ CREATE OR REPLACE FUNCTION shard_of(user_number int8) RETURNS int2 LANGUAGE sql 
     SELECT (user_number & (:SHARD_COUNT - 1))::int2
 $$;
 
--- The product's low 64 bits, with the multiplier of XXH3.
+-- The low 64 bits of the product with XXH3's multiplier. It goes by halves, since an overflow is an error.
 CREATE OR REPLACE FUNCTION scramble(bits int8) RETURNS int8 LANGUAGE sql IMMUTABLE AS $$
-    SELECT (((bits + 18446744073709551616) * 11507291218515648293 + 9223372036854775808) % 18446744073709551616
-            - 9223372036854775808)::int8
+    SELECT (((bits >> 32) * 513335077 + (bits & 4294967295) * -1615717275 + (((bits & 4294967295) * 513335077) >> 32))
+            << 32) | (((bits & 4294967295) * 513335077) & 4294967295)
 $$;
 
 -- As in feed/shard.c. This is what XXH3 does to eight bytes.
 CREATE OR REPLACE FUNCTION shard_of_post(id int8) RETURNS int2 LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
-    bits int8 := id;
+    bits int8 := ((id & x'00ff00ff00ff00ff'::int8) << 8) | ((id >> 8) & x'00ff00ff00ff00ff'::int8);
 BEGIN
-    bits := ((bits & x'00ff00ff00ff00ff'::int8) << 8) | ((bits >> 8) & x'00ff00ff00ff00ff'::int8);
-    bits := ((bits & x'0000ffff0000ffff'::int8) << 16) | ((bits >> 16) & x'0000ffff0000ffff'::int8);
-    bits := bits # x'c73ab174c5ecd5a2'::int8;
-    bits := scramble(bits # ((bits << 49) | ((bits >> 15) & ~(-1::int8 << 49)))
-                          # ((bits << 24) | ((bits >> 40) & ~(-1::int8 << 24))));
-    bits := scramble(bits # (((bits >> 35) & ~(-1::int8 << 29)) + 8));
+    bits := (((bits & x'0000ffff0000ffff'::int8) << 16) | ((bits >> 16) & x'0000ffff0000ffff'::int8))
+            # x'c73ab174c5ecd5a2'::int8;
+    bits := bits # ((bits << 49) | ((bits >> 15) & ~(-1::int8 << 49)))
+                 # ((bits << 24) | ((bits >> 40) & ~(-1::int8 << 24)));
+    bits := scramble(bits);
+    bits := bits # (((bits >> 35) & ~(-1::int8 << 29)) + 8);
+    bits := scramble(bits);
     RETURN shard_of(bits # (bits >> 28));
 END $$;
 
