@@ -20,10 +20,13 @@ static size_t find(const struct map *map, int64_t key)
     return at;
 }
 
-static void grow(struct map *map)
+void map_reserve(struct map *map, size_t count)
 {
+    if (2 * count <= map->slot_count)
+        return;
     struct map old = *map;
-    map->slot_count = old.slot_count > 0 ? 2 * old.slot_count : 64;
+    for (map->slot_count = 64; map->slot_count < 2 * count;)
+        map->slot_count *= 2;
     map->slots = mem_new_array(map->slot_count, sizeof *map->slots);
     for (size_t i = 0; i < old.slot_count; i++)
         if (old.slots[i].value != NULL)
@@ -44,8 +47,7 @@ void map_prefetch(const struct map *map, int64_t key)
 
 void map_set(struct map *map, int64_t key, void *value)
 {
-    if (2 * map->count >= map->slot_count)
-        grow(map);
+    map_reserve(map, map->count + 1);
     struct map_slot *slot = &map->slots[find(map, key)];
     map->count += slot->value == NULL;
     *slot = (struct map_slot){key, value};

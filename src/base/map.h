@@ -20,6 +20,9 @@ void *map_get(const struct map *map, int64_t key);
 
 /* Starts fetching the memory that map_get() will read for a key. */
 void map_prefetch(const struct map *map, int64_t key);
+
+/* Makes room for so many entries in all. */
+void map_reserve(struct map *map, size_t count);
 void map_set(struct map *map, int64_t key, void *value);
 
 /* Returns the value that was there, or NULL. */

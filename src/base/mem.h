@@ -21,3 +21,10 @@ char *mem_copy_string(const char *string);
 
 /* Passes on what another library has allocated. */
 void *mem_check(void *memory) __attribute__((returns_nonnull));
+
+/* Starts fetching memory that will soon be read. It need not all be there. */
+static inline void mem_prefetch(const void *start, size_t size)
+{
+    for (size_t at = 0; at < size; at += 64)
+        __builtin_prefetch((const char *)start + at);
+}

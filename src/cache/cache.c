@@ -16,9 +16,8 @@
 enum {
     TRIAL_SHARE = 10, /* the trial queue has this fraction of a full cache */
     BYTES_PER_GHOST = 512,
-    PREFETCH_BYTES = 512, /* all of a usual value */
-    LINE_BYTES = 64,
-    INVALIDATION_SLOTS = 509, /* a prime; keys that share one can cost each other a put */
+    LONE_PREFETCH_BYTES = 768, /* all of a usual follow set */
+    INVALIDATION_SLOTS = 509,  /* a prime; keys that share one can cost each other a put */
 };
 
 TAILQ_HEAD(queue, cached);
@@ -199,12 +198,16 @@ static void insert_value(struct cache *cache, int64_t key, struct cached *value)
     evict_excess(cache);
 }
 
-static void *find_value(const struct cache *cache, int64_t key)
+static void *use_value(struct cached *value)
 {
-    struct cached *value = map_get(&cache->values, key);
     if (value != NULL)
         atomic_store_explicit(&value->used, true, memory_order_relaxed);
     return cached_hold(value);
+}
+
+static void *find_value(const struct cache *cache, int64_t key)
+{
+    return use_value(map_get(&cache->values, key));
 }
 
 void *cache_find(struct cache *cache, int64_t key)
@@ -297,15 +300,17 @@ static bool fill_misses(struct cache *cache, struct cache_lookup *lookup)
 }
 
 /* A page's time goes in waiting for memory. Asked for together, its posts arrive together. */
-static void prefetch(const struct cache *cache, const int64_t *keys, size_t count)
+static void find_values(const struct cache *cache, struct cache_lookup *lookup)
 {
-    for (size_t i = 0; i < count; i++)
-        map_prefetch(&cache->values, keys[i]);
-    for (size_t i = 0; i < count; i++) {
-        const char *value = map_get(&cache->values, keys[i]);
-        for (size_t at = 0; value != NULL && at < PREFETCH_BYTES; at += LINE_BYTES)
-            __builtin_prefetch(value + at);
+    for (size_t i = 0; i < lookup->count; i++)
+        map_prefetch(&cache->values, lookup->keys[i]);
+    for (size_t i = 0; i < lookup->count; i++) {
+        lookup->values[i] = map_get(&cache->values, lookup->keys[i]);
+        if (lookup->values[i] != NULL)
+            mem_prefetch(lookup->values[i], lookup->count > 1 ? 1 : LONE_PREFETCH_BYTES);
     }
+    for (size_t i = 0; i < lookup->count; i++)
+        lookup->misses += use_value(lookup->values[i]) == NULL;
 }
 
 void cache_lookup(struct cache *cache, struct cache_lookup *lookup)
@@ -313,11 +318,7 @@ void cache_lookup(struct cache *cache, struct cache_lookup *lookup)
     lookup->misses = 0;
     lookup->failure = NULL;
     pthread_rwlock_rdlock(&cache->lock);
-    prefetch(cache, lookup->keys, lookup->count);
-    for (size_t i = 0; i < lookup->count; i++) {
-        lookup->values[i] = find_value(cache, lookup->keys[i]);
-        lookup->misses += lookup->values[i] == NULL;
-    }
+    find_values(cache, lookup);
     pthread_rwlock_unlock(&cache->lock);
     metrics_add(lookup->hits, lookup->count - lookup->misses);
     if (lookup->misses == 0 && lookup->eager)

@@ -133,20 +133,19 @@ void value_render(const json_t *value, struct buf *out)
     json_dump_callback(value, add_bytes, out, JSON_ENCODE_ANY | JSON_COMPACT | JSON_SORT_KEYS);
 }
 
+/* Most texts need no escape, and jansson would decode each of their characters. */
 void text_render(const char *text, struct buf *out)
 {
+    static const char escaped[] = "\"\\\1\2\3\4\5\6\a\b\t\n\v\f\r\16\17"
+                                  "\20\21\22\23\24\25\26\27\30\31\32\33\34\35\36\37";
+    size_t size = strcspn(text, escaped);
+    if (text[size] == '\0') {
+        buf_add(out, "\"", 1);
+        buf_add(out, text, size);
+        buf_add(out, "\"", 1);
+        return;
+    }
     json_t *string = mem_check(json_string_nocheck(text));
     value_render(string, out);
     json_decref(string);
-}
-
-void name_render(const char *name, struct buf *out)
-{
-    if (strpbrk(name, "\"\\") != NULL) {
-        text_render(name, out);
-        return;
-    }
-    buf_add(out, "\"", 1);
-    buf_add_string(out, name);
-    buf_add(out, "\"", 1);
 }

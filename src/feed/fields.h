@@ -41,6 +41,3 @@ bool field_read_time(const json_t *object, const char *field, int64_t *unix_ms,
 /* These two add JSON, in its compact form. The text is valid UTF-8. */
 void value_render(const json_t *value, struct buf *out);
 void text_render(const char *text, struct buf *out);
-
-/* The same for a name, which has no control character. It is cheap enough for every page. */
-void name_render(const char *name, struct buf *out);

@@ -104,6 +104,10 @@ static char *put_count(char *end, const char *name, int64_t count)
 
 void post_render_counts(const struct counts *counts, bool partial, struct buf *out)
 {
+    if ((counts->likes | counts->replies | counts->reposts) == 0 && !partial) {
+        buf_add_string(out, ",\"counts\":{\"likes\":0,\"replies\":0,\"reposts\":0");
+        return;
+    }
     buf_reserve(out, COUNTS_SIZE_MAX);
     char *end = put_count(out->data + out->size, ",\"counts\":{\"likes\":", counts->likes);
     end = put_count(end, ",\"replies\":", counts->replies);

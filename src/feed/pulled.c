@@ -6,6 +6,7 @@
 
 enum {
     SAMPLE_SIZE = 1024,
+    AUTHORS_ROOM = 256,  /* most authors are not there, which a sparse table shows at one look */
     BYTES_PER_POST = 96, /* at worst, when each has an author of its own */
 };
 
@@ -46,6 +47,7 @@ void pulled_add(struct pulled_index *index, int64_t author, int64_t id)
     struct numbers *ids = map_get(&index->authors, author);
     if (ids == NULL) {
         ids = mem_new(sizeof *ids);
+        map_reserve(&index->authors, AUTHORS_ROOM);
         map_set(&index->authors, author, ids);
     }
     index->count += numbers_insert(ids, id);

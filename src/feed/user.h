@@ -20,7 +20,7 @@ struct user {
 };
 
 /* The numbers are part of the stored format. */
-enum user_state {
+enum __attribute__((packed)) user_state { /* one byte, since a post's facts have four */
     USER_ACTIVE = 0,
     USER_SUSPENDED = 1,
     USER_ERASING = 2,

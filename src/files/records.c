@@ -34,7 +34,7 @@ static void add_version(struct file_sink *sink, const struct file *file)
     struct buf *out = batch->out;
     size_t start = out->size;
     buf_add_string(out, "{\"type\":\"file\",\"user\":");
-    name_render(batch->user.name, out);
+    text_render(batch->user.name, out);
     buf_printf(out, ",\"id\":\"%" PRId64 "\",\"version\":%" PRId64 ",\"path\":", file->id,
                file->version);
     text_render(file->path, out);

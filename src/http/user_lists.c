@@ -17,7 +17,7 @@ static void render_list(const struct list_answer *answer, struct buf *out)
         if (list->users[i].profile.name[0] == '\0')
             continue;
         buf_add_string(out, shown++ > 0 ? "," : "");
-        name_render(list->users[i].profile.name, out);
+        text_render(list->users[i].profile.name, out);
     }
     if (list->related.more)
         buf_printf(out, "],\"next\":\"%s\"", list_position_to_next(&list->related.next).text);

@@ -51,7 +51,7 @@ static void add_name(const char *field, const char *name, struct buf *out)
     if (name == NULL || name[0] == '\n')
         return;
     buf_printf(out, ",\"%s\":", field);
-    name_render(name, out);
+    text_render(name, out);
 }
 
 static void add_attachments(const struct message *message, bool with_urls, struct buf *out)

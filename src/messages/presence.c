@@ -121,7 +121,7 @@ void presence_render(const struct service *service, const struct presence *prese
                      struct buf *out)
 {
     buf_add_string(out, "{\"id\":");
-    name_render(presence->name, out);
+    text_render(presence->name, out);
     buf_printf(out,
                ",\"online\":%s,\"last_seen\":", is_online(service, presence) ? "true" : "false");
     if (presence->seen_ms != 0)

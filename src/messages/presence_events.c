@@ -164,7 +164,7 @@ static void send_typing(struct stream *stream)
     for (size_t i = 0; i < stream->typing.size / sizeof *signals; i++) {
         struct buf json = {0};
         buf_printf(&json, "{\"conversation\":\"%" PRId64 "\",\"user\":", signals[i].subject);
-        name_render(signals[i].name, &json);
+        text_render(signals[i].name, &json);
         if (signals[i].until_ms != 0)
             buf_printf(&json, ",\"typing\":true,\"until\":\"%s\"}",
                        timestamp_format(signals[i].until_ms).text);

@@ -19,7 +19,7 @@ void members_render(const struct member *members, size_t count, const struct peo
         if (account == NULL || account->name[0] == '\0')
             continue;
         buf_add_string(out, named++ > 0 ? "," : "");
-        name_render(account->name, out);
+        text_render(account->name, out);
     }
     buf_add_string(out, "]");
 }
@@ -34,7 +34,7 @@ bool notification_render(const struct bell *bell, size_t index, struct buf *out)
         return false;
 
     buf_printf(out, "{\"id\":\"%" PRId64 "\",\"type\":", group->id);
-    name_render(type != NULL ? type : details->app.type_name, out);
+    text_render(type != NULL ? type : details->app.type_name, out);
     if (type_has_post(group->type)) {
         buf_add_string(out, ",\"post\":");
         visible_posts_open(&bell->reader.posts, details->post_index, out);

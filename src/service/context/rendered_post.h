@@ -10,16 +10,18 @@ struct rendered_post {
     int64_t id;
     int64_t author;
     const struct outline *links; /* most posts have nothing in it, and share one copy */
-    int64_t map_version;         /* under which the servers' shares were read */
     uint32_t size;
     uint16_t subtotal_count;
+    bool deleted : 1;
+    bool hidden : 1;
+    bool revised : 1; /* since it was published */
+    bool plain : 1;   /* a repost that is no quote */
+    bool partial : 1; /* its counts lack some server's share */
+
+    /* The filter needs only the above, which is one cache line. */
+    int64_t map_version; /* under which the servers' shares were read */
     uint16_t tally_count;
-    bool deleted;
-    bool hidden;
-    bool revised; /* since it was published */
-    bool plain;   /* a repost that is no quote */
-    bool partial; /* its counts lack some server's share */
-    char json[];  /* up to its counts or its poll's votes; the subtotals and its links follow it */
+    char json[]; /* up to its counts or its poll's votes; the subtotals and its links follow it */
 };
 
 /* The servers' shares of a post's counts. Zero is a post that has none. */

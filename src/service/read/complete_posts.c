@@ -174,7 +174,7 @@ static void add_likers(struct operation *op, const struct preview *preview, stru
         if (account->status.state != USER_ACTIVE || !may_see_profile(&access))
             continue;
         buf_add_string(out, shown++ > 0 ? "," : "");
-        name_render(account->name, out);
+        text_render(account->name, out);
         numbers_add(&op->list->named, liker);
     }
 }

@@ -439,6 +439,7 @@ bool filter_take_visible(struct visibility_filter *filter, size_t index,
     if (filter_decide(filter, index).verdict != VERDICT_SHOWN)
         return false;
     const struct rendered_post *post = filter_stored_post(filter, index);
+    mem_prefetch(post->json, post->size + sizeof(struct subtotal));
     bool embeds = post->plain ||
                   (post->links->repost_of != 0 && judge_original(filter, index) == VERDICT_SHOWN);
     *visible = (struct visible_post){

@@ -110,7 +110,7 @@ void people_render_profiles(const struct people *people, struct buf *out)
             !may_see_profile(&access))
             continue;
         buf_add_string(out, separator);
-        name_render(account->name, out);
+        text_render(account->name, out);
         buf_add_string(out, ":{\"data\":");
         buf_add_string(out, account->data);
         buf_add_string(out,

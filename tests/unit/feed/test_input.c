@@ -2,6 +2,7 @@
 #include "unit.h"
 
 #include "base/mem.h"
+#include "feed/fields.h"
 #include "feed/post.h"
 #include "feed/quota.h"
 #include "feed/scope.h"
@@ -91,6 +92,21 @@ TEST(a_post_is_rendered_as_it_was_given)
     content_fini(&content);
 }
 
+TEST(text_is_escaped_as_jansson_escapes_it)
+{
+    for (char character = 1; character < 127; character++) {
+        char text[] = {'a', character, '\xc3', '\xa9', '\0'};
+        json_t *string = json_string(text);
+        char *expected = json_dumps(string, JSON_ENCODE_ANY);
+        struct buf json = {0};
+        text_render(text, &json);
+        assert_string_equal(json.data, expected);
+        buf_fini(&json);
+        free(expected);
+        json_decref(string);
+    }
+}
+
 TEST(scopes)
 {
     unsigned scopes;
@@ -119,6 +135,7 @@ int main(void)
         cmocka_unit_test(a_number_stored_with_another_name_is_refused),
         cmocka_unit_test(bad_content_is_told_why),
         cmocka_unit_test(a_post_is_rendered_as_it_was_given),
+        cmocka_unit_test(text_is_escaped_as_jansson_escapes_it),
         cmocka_unit_test(scopes),
         cmocka_unit_test(a_quota_allows_a_minutes_worth_and_then_refills),
     };
