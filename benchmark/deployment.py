@@ -33,6 +33,7 @@ IMPORT_START_MS = 1_700_000_000_000
 USER_RATE = 10**9  # the quota is still counted, and never reached
 GENTLY = Pace(clients=32, sample=100)  # for pages that need PostgreSQL
 BACKLOG_SECONDS_MAX = 300
+TIMELINE_KEYS = "feedd:*:{??}:*"
 POST_LOADS = 'cache_loads_total{cache="posts"}'
 READER_LOADS = 'cache_loads_total{cache="readers"}'
 
@@ -168,7 +169,7 @@ class Deployment:
             server.flushall()
 
     def count_timelines(self) -> int:
-        return sum(server.dbsize() for server in self.redis_servers())
+        return sum(len(server.keys(TIMELINE_KEYS)) for server in self.redis_servers())
 
     @contextlib.contextmanager
     def timelines_in(self, cluster: Stack) -> Iterator[None]:

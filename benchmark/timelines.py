@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Container
 
 from . import require
-from .deployment import Deployment
+from .deployment import TIMELINE_KEYS, Deployment
 
 CAP = 800
-FULL = range(CAP + CAP // 64, CAP + CAP // 10 + 1)  # the lengths from one trim to the next
+FULL = range(CAP + CAP // 64, CAP + CAP // 4 + 1)  # the lengths from one trim to the next
 NEWLY_BUILT = range(64, 65)
 HEADER_SIZE, FLOOR_AT, BUILT_AT, ID_SIZE = 96, 24, 32, 8
 KEYS_PER_CALL = 200
@@ -48,6 +48,6 @@ def plant(feedd: Deployment, users: Container[int], lengths: range) -> None:
 def bytes_per_entry(feedd: Deployment) -> tuple[float, int]:
     """Over all timelines, with their keys and what the allocator adds; and the fewest entries."""
     client = feedd.stack.redis()
-    keys = client.keys()
+    keys = client.keys(TIMELINE_KEYS)
     lengths = [(client.strlen(key) - HEADER_SIZE) // ID_SIZE for key in keys]
     return sum(map(client.memory_usage, keys)) / sum(lengths), min(lengths)

@@ -7,6 +7,8 @@ cache = declare_dependency(
     'timeline_deliveries.c',
     'timeline_generation.c',
     'timeline_keys.c',
+    'timeline_openings.c',
+    'timeline_own_posts.c',
     'timelines.c',
     'view.c',
     embed.process('timelines.lua'),

@@ -12,8 +12,7 @@ enum {
     KEYS_PER_SCRIPT = 256 /* Redis serves nobody else while a script runs */
 };
 
-/* A delivery. On a cluster it keeps the plan, in the order of the hash tags, to send parts again.
- */
+/* A delivery. On a cluster its plan is in the order of the hash tags. */
 struct delivering {
     struct join scripts;
     struct timelines *timelines;
@@ -30,29 +29,40 @@ struct appending {
     size_t count;
 };
 
-static void append(struct delivering *op, const struct delivery_plan *plan, size_t at,
-                   size_t count);
+static void append(struct delivering *op, size_t at, size_t count);
+
+static void note_missing(const struct appending *part, const redisReply *places)
+{
+    const struct delivery *deliveries = part->op->plan.deliveries + part->first;
+    bool are_all = places->type != REDIS_REPLY_ARRAY;
+    size_t count = are_all ? part->count : places->elements;
+    metrics_add(METRIC_TIMELINE_WRITES, part->count - count);
+    for (size_t i = 0; i < count; i++) {
+        size_t at = are_all ? i : (size_t)places->element[i]->integer - 1;
+        dormant_add(&part->op->timelines->dormant, deliveries[at].user);
+    }
+}
 
 static void on_appended(void *context, const struct lio_redis_result *result)
 {
     struct appending part = *(struct appending *)context;
     free(context);
     if (result->status == LIO_OK)
-        metrics_add(METRIC_TIMELINE_WRITES, (uint64_t)result->reply->integer);
+        note_missing(&part, result->reply);
     if (part.count == 1 || !part.op->timelines->is_cluster || !is_refusal(result, "TRYAGAIN")) {
         timelines_on_written(&part.op->scripts, result);
         return;
     }
     /* The slot is migrating, and a key that does not exist counts as having left. */
     for (size_t i = 0; i < part.count; i++)
-        append(part.op, &part.op->plan, part.first + i, 1);
+        append(part.op, part.first + i, 1);
     join_done(&part.op->scripts, NULL);
 }
 
-static void append(struct delivering *op, const struct delivery_plan *plan, size_t at, size_t count)
+static void append(struct delivering *op, size_t at, size_t count)
 {
-    const struct delivery *deliveries = plan->deliveries + at;
-    const char *ids = plan->ids.data;
+    const struct delivery *deliveries = op->plan.deliveries + at;
+    const char *ids = op->plan.ids.data;
     struct timeline_key keys[KEYS_PER_SCRIPT];
     struct decimal decimals[2 + KEYS_PER_SCRIPT];
     struct lio_redis_arg args[2 + 3 * KEYS_PER_SCRIPT];
@@ -65,7 +75,7 @@ static void append(struct delivering *op, const struct delivery_plan *plan, size
     }
     struct timeline_bounds bounds = timeline_bounds(op->cap);
     *arg++ = decimal_arg(decimal++, TIMELINE_HEADER_SIZE + 8 * bounds.limit);
-    *arg++ = decimal_arg(decimal++, 8 * bounds.keep);
+    *arg++ = decimal_arg(decimal++, -8 * bounds.keep - 1);
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && deliveries[end].offset == deliveries[first].offset)
             end++;
@@ -78,27 +88,27 @@ static void append(struct delivering *op, const struct delivery_plan *plan, size
                    mem_copy(&part, sizeof part));
 }
 
-static void append_range(struct delivering *op, const struct delivery_plan *plan, size_t first,
-                         size_t end)
+static void append_range(struct delivering *op, size_t first, size_t end)
 {
     for (; first < end; first += KEYS_PER_SCRIPT)
-        append(op, plan, first, MIN(end - first, KEYS_PER_SCRIPT));
+        append(op, first, MIN(end - first, KEYS_PER_SCRIPT));
 }
 
 /* The sort is stable, so deliveries of the same ids still stand together. */
-static void append_by_tag(struct delivering *op, const struct delivery_plan *plan)
+static void append_by_tag(struct delivering *op)
 {
+    struct delivery *unsorted = op->plan.deliveries;
     size_t ends[HASH_TAGS + 1] = {0};
-    for (size_t i = 0; i < plan->count; i++)
-        ends[tag_of(plan->deliveries[i].user) + 1]++;
+    for (size_t i = 0; i < op->plan.count; i++)
+        ends[tag_of(unsorted[i].user) + 1]++;
     for (size_t tag = 1; tag < HASH_TAGS; tag++)
         ends[tag] += ends[tag - 1];
-    op->plan.deliveries = mem_new_array(plan->count, sizeof *plan->deliveries);
-    for (size_t i = 0; i < plan->count; i++)
-        op->plan.deliveries[ends[tag_of(plan->deliveries[i].user)]++] = plan->deliveries[i];
-    buf_add(&op->plan.ids, plan->ids.data, plan->ids.size);
+    op->plan.deliveries = mem_new_array(op->plan.count, sizeof *unsorted);
+    for (size_t i = 0; i < op->plan.count; i++)
+        op->plan.deliveries[ends[tag_of(unsorted[i].user)]++] = unsorted[i];
+    free(unsorted);
     for (size_t tag = 0; tag < HASH_TAGS; tag++)
-        append_range(op, &op->plan, tag > 0 ? ends[tag - 1] : 0, ends[tag]);
+        append_range(op, tag > 0 ? ends[tag - 1] : 0, ends[tag]);
 }
 
 static void on_delivered(void *context, const struct error *error)
@@ -109,15 +119,16 @@ static void on_delivered(void *context, const struct error *error)
     free(op);
 }
 
-void timelines_deliver(struct timelines *timelines, const struct delivery_plan *plan, int64_t cap,
+void timelines_deliver(struct timelines *timelines, struct delivery_plan plan, int64_t cap,
                        done_fn *done, void *context)
 {
     struct delivering *op = mem_new(sizeof *op);
-    *op = (struct delivering){.timelines = timelines, .cap = cap, .done = done, .context = context};
+    *op = (struct delivering){
+        .timelines = timelines, .plan = plan, .cap = cap, .done = done, .context = context};
     join_init(&op->scripts, on_delivered, op);
     if (timelines->is_cluster)
-        append_by_tag(op, plan);
+        append_by_tag(op);
     else
-        append_range(op, plan, 0, plan->count);
+        append_range(op, 0, plan.count);
     timelines_share_trip(timelines);
 }

@@ -1,12 +1,12 @@
 #include "cache/timeline_keys.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "base/join.h"
 #include "base/mem.h"
+#include "cache/timelines_private.h"
 
 enum {
     USER_DIGITS = 16, /* at the end of a key */
@@ -70,18 +70,23 @@ static void on_shortened(void *join, const struct lio_redis_result *result)
     join_done(join, explain(&(struct error){0}, result));
 }
 
+static void shorten(struct timelines *timelines, const char *key, int64_t idle_ms,
+                    struct join *join)
+{
+    struct decimal idle;
+    struct lio_redis_arg args[] = {word("PEXPIRE"), word(key), decimal_arg(&idle, idle_ms),
+                                   word("LT")};
+    lio_redis_command(timelines->redis, args, ARRAY_SIZE(args), on_shortened, join_add(join));
+}
+
 void timelines_shorten(struct timelines *timelines, const struct numbers *users, int64_t idle_ms,
                        done_fn *done, void *context)
 {
-    char idle[24];
-    snprintf(idle, sizeof idle, "%" PRId64, idle_ms);
     struct join *join = join_new(done, context);
-    for (size_t i = 0; i < users->count; i++) {
-        struct timeline_key key = timeline_key(timelines, users->items[i]);
-        struct lio_redis_arg args[] = {word("PEXPIRE"), word(key.text), word(idle), word("LT")};
-        lio_redis_command(timelines_redis(timelines), args, ARRAY_SIZE(args), on_shortened,
-                          join_add(join));
-    }
+    for (size_t i = 0; i < users->count; i++)
+        shorten(timelines, timeline_key(timelines, users->items[i]).text, idle_ms, join);
+    if (!timelines->is_cluster)
+        shorten(timelines, timelines_openings_key(timelines).text, idle_ms, join);
 }
 
 /* 0 if INFO lacks the field. */

@@ -37,6 +37,13 @@ struct timeline_key timeline_key(const struct timelines *timelines, int64_t user
     return key;
 }
 
+struct openings_key timelines_openings_key(const struct timelines *timelines)
+{
+    struct openings_key key = {OPENINGS_KEY_PATTERN};
+    write_hex(key.text + strlen("feedd:"), 8, (uint64_t)*timelines->namespace);
+    return key;
+}
+
 static void on_state(void *context, const char *cause)
 {
     (void)context;
@@ -74,6 +81,7 @@ struct timelines *timelines_new(struct lio_loop *loop, const struct settings *se
         .on_state = on_state,
     };
     struct timelines *timelines = mem_new(sizeof *timelines);
+    timelines->loop = loop;
     timelines->redis = lio_redis_new(loop, &options);
     timelines->is_cluster = is_cluster;
     timelines->namespace = namespace;
@@ -88,7 +96,9 @@ void timelines_free(struct timelines *timelines)
 {
     timelines->closing = true;
     send_reads(timelines);
+    timelines_send_own_posts(timelines);
     lio_redis_free(timelines->redis);
+    dormant_fini(&timelines->dormant);
     free(timelines);
 }
 
@@ -109,8 +119,9 @@ const struct error *timelines_explain(struct error *error, const struct lio_redi
     enum status status = result->status == LIO_FULL      ? STATUS_OVERLOADED
                          : result->status == LIO_REFUSED ? STATUS_REFUSED
                                                          : STATUS_UNAVAILABLE;
+    bool is_of_cluster = is_refusal(result, "MOVED") || is_refusal(result, "CROSSSLOT");
     return error_format(error, status, "Redis: %s%s", result->cause,
-                        is_refusal(result, "MOVED") ? "; for a cluster, set redis.cluster" : "");
+                        is_of_cluster ? "; for a cluster, set redis.cluster" : "");
 }
 
 static lio_fn run_open_script;
@@ -143,21 +154,26 @@ static void run_open_script(void *context)
 {
     struct timeline_read *read = context;
     struct timeline_key key = timeline_key(read->timelines, read->user);
+    struct openings_key openings = timelines_openings_key(read->timelines);
     char generation[2 * sizeof(int64_t)];
     char build_id[sizeof(int64_t)];
+    char user[sizeof(int64_t)];
     struct decimal idle;
     be64_store(generation, generation_known_for(read)->server);
     be64_store(generation + sizeof(int64_t), read->epoch);
     randombytes_buf(build_id, sizeof build_id);
-    struct lio_redis_arg args[] = {
-        {key.text, KEY_SIZE},
-        {generation, sizeof generation},
-        {build_id, sizeof build_id},
-        decimal_arg(&idle, read->idle_ms),
-    };
+    be64_store(user, read->user);
+
+    struct lio_redis_arg args[6] = {{key.text, KEY_SIZE}, {openings.text, OPENINGS_KEY_SIZE}};
+    size_t keys = read->timelines->is_cluster ? 1 : 2;
+    size_t count = keys;
+    args[count++] = (struct lio_redis_arg){generation, sizeof generation};
+    args[count++] = (struct lio_redis_arg){build_id, sizeof build_id};
+    args[count++] = decimal_arg(&idle, read->idle_ms);
+    args[count++] = (struct lio_redis_arg){user, sizeof user};
     read->round_trips++;
     read->openings++;
-    lio_redis_eval(read->timelines->redis, LUA_OPEN, args, ARRAY_SIZE(args), 1, on_opened, read);
+    lio_redis_eval(read->timelines->redis, LUA_OPEN, args, count, keys, on_opened, read);
 }
 
 static void open_timeline(struct timeline_read *read, bool doubts_generation)
@@ -248,7 +264,7 @@ void timelines_read(struct timelines *timelines, struct timeline_read *read, don
         lio_throttle_hurry(&timelines->sending);
 
     /* The next pages would join this batch, so they need not each wake the process. */
-    lio_doze_until(timelines->sending.loop, &timelines->sending.timer);
+    lio_doze_until(timelines->loop, &timelines->sending.timer);
 }
 
 void timelines_share_trip(struct timelines *timelines)

@@ -55,9 +55,22 @@ void timelines_open(struct timeline_read *read, done_fn *done, void *context);
 void timelines_finish(struct timelines *timelines, int64_t user, const struct timeline *timeline,
                       int64_t cap, done_fn *done, void *context);
 
-/* Appends to those timelines that exist. The plan has at least one delivery, and is copied. */
-void timelines_deliver(struct timelines *timelines, const struct delivery_plan *plan, int64_t cap,
+/* Appends to those timelines that exist. It takes the plan, which has at least one delivery. */
+void timelines_deliver(struct timelines *timelines, struct delivery_plan plan, int64_t cap,
                        done_fn *done, void *context);
+
+/* The same for a post and its author's timeline. The posts of one turn share a script. */
+void timelines_deliver_own(struct timelines *timelines, int64_t author, int64_t post, int64_t cap,
+                           done_fn *done, void *context);
+
+/*
+ * Learns who has started a timeline lately. Once it is done, timelines_drop_dormant() holds for the
+ * posts that were committed before it began. It does not fail, and on a cluster it does nothing.
+ */
+void timelines_read_openings(struct timelines *timelines, done_fn *done, void *context);
+
+/* Leaves those of `users` who may have a timeline. */
+void timelines_drop_dormant(const struct timelines *timelines, struct numbers *users);
 
 /* Adds a change to the journal of the user's timeline, if they have one. */
 void timelines_journal(struct timelines *timelines, int64_t user, struct reader_change change,

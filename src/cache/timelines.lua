@@ -3,11 +3,13 @@
 -- Ids stay 8-byte strings, since a Lua number holds only 53 bits.
 
 -- name: open
--- KEYS: the timeline. ARGV: the cache generation, a new build id, milliseconds until it is idle.
+-- KEYS: the timeline and, except on a cluster, the log of openings that feed/dormant.h describes.
+-- ARGV: the cache generation, a new build id, milliseconds until it is idle, the user.
 -- Returns the timeline, which it starts anew unless it has the present generation, and whether the
 -- caller is to build it. While a timeline is being built, its `built` field is when that began; a
 -- build that has taken over a second is handed to the next caller as well.
 local BUILDING = '\255\255\255\255\255\255\255\255'
+local LOG_SIZE_MAX = 1048576
 local generation = ARGV[1]
 local time = redis.call('TIME')
 local now_ms = time[1] * 1000 + math.floor(time[2] / 1000)
@@ -15,6 +17,13 @@ local now_ms = time[1] * 1000 + math.floor(time[2] / 1000)
 local timeline = redis.pcall('GET', KEYS[1])
 if type(timeline) ~= 'string' or #timeline < 96 or #timeline % 8 ~= 0
     or string.sub(timeline, 1, 16) ~= generation or string.byte(timeline, 41) < 128 then
+    if KEYS[2] then -- first, so that no failure leaves a timeline that the log lacks
+        local opening = ARGV[4] .. ARGV[2]
+        local size = redis.pcall('APPEND', KEYS[2], opening)
+        if type(size) ~= 'number' or size == 16 or size % 16 ~= 0 or size > LOG_SIZE_MAX then
+            redis.call('SET', KEYS[2], opening, 'PX', ARGV[3])
+        end
+    end
     timeline = generation .. ARGV[2] .. BUILDING .. struct.pack('>I8', now_ms)
         .. '\128' .. string.rep('\0', 55)
     redis.call('SET', KEYS[1], timeline, 'PX', ARGV[3])
@@ -53,54 +62,58 @@ end
 redis.call('DEL', KEYS[1])
 
 -- name: append
--- KEYS: timelines. ARGV: the size in bytes above which to trim, the bytes of ids that a trim keeps,
--- and then pairs: a number of keys, and the ids for each of them.
--- Creates no timeline, and deletes one that cannot take its ids. Returns how many took them.
-local limit, keep = tonumber(ARGV[1]), tonumber(ARGV[2])
+-- KEYS: timelines. ARGV: the size in bytes above which to trim, the last byte that a trim drops as
+-- counted from the end, and then pairs: a number of keys, and the ids for each of them.
+-- Creates no timeline, and deletes one that cannot take its ids. Returns the places in KEYS, from 1,
+-- of those that do not exist now, or nil for all.
+local limit = tonumber(ARGV[1])
 
 -- Drops the earliest arrivals, and raises the floor to the highest of them. Lua hashes every byte
 -- of every string, so the ids that stay pass through it only once.
-local function trim(key, size)
-    local dropped = redis.call('GETRANGE', key, 0, size - keep - 1)
-    local high, low = struct.unpack('>I4I4', dropped, 25)
-    if high == 0xffffffff then
+local function trim(key)
+    local dropped = redis.call('GETRANGE', key, '0', ARGV[2])
+    if string.byte(dropped, 25) == 255 then
         return redis.call('DEL', key) -- it is being built, and has nowhere to note a floor
     end
-    for at = 97, #dropped, 8 do
-        local id_high, id_low = struct.unpack('>I4I4', dropped, at)
-        if id_high > high or (id_high == high and id_low > low) then
-            high, low = id_high, id_low
-        end
+    -- Read as doubles, ids keep their order and their bits, and one call compares many.
+    local floor = struct.unpack('>d', dropped, 25)
+    for at = 97, #dropped, 8 * 1000 do
+        local count = math.min((#dropped - at + 1) / 8, 1000)
+        local ids = {struct.unpack('>' .. string.rep('d', count), dropped, at)}
+        floor = math.max(floor, unpack(ids, 1, count))
     end
-    redis.call('SET', key, redis.call('GETRANGE', key, -keep - 96, -1), 'KEEPTTL')
-    redis.call('SETRANGE', key, 0, string.sub(dropped, 1, 24) .. struct.pack('>I4I4', high, low)
-        .. string.sub(dropped, 33, 96))
+    -- A string that lacks room gets twice its size, so the first half makes room up to the limit.
+    local half = #dropped + math.max(math.floor(limit / 2) - 96, 1)
+    local early = redis.call('GETRANGE', key, #dropped, half - 1)
+    local late = redis.call('GETRANGE', key, half, '-1')
+    redis.call('SET', key, string.sub(dropped, 1, 24) .. struct.pack('>d', floor)
+        .. string.sub(dropped, 33, 96), 'KEEPTTL')
+    redis.call('APPEND', key, early)
+    redis.call('APPEND', key, late)
 end
 
--- Where a sample all exist, it is cheaper to append to the rest unasked, and to undo a mistake.
+-- Where most of a sample exist, it is cheaper to append to the rest unasked, and to undo a mistake.
 local sample = math.min(#KEYS, 16)
 local found = redis.call('EXISTS', unpack(KEYS, 1, sample))
 if found == 0 and (sample == #KEYS or redis.call('EXISTS', unpack(KEYS, sample + 1)) == 0) then
-    return 0
+    return nil
 end
 local call, try, keys = redis.call, redis.pcall, KEYS
-local first, existing = 1, 0
+local is_likely, first, missing = found >= sample * 0.75, 1, {}
 for run = 3, #ARGV, 2 do
     local last, ids = first + ARGV[run] - 1, ARGV[run + 1]
     for at = first, last do
         local key = keys[at]
-        if found == sample or call('EXISTS', key) == 1 then
-            local size = try('APPEND', key, ids)
-            if type(size) ~= 'number' or size == #ids then
+        local size = (is_likely or call('EXISTS', key) == 1) and try('APPEND', key, ids)
+        if type(size) ~= 'number' or size == #ids then
+            missing[#missing + 1] = at
+            if size then
                 call('DEL', key)
-            else
-                existing = existing + 1
-                if size > limit then
-                    trim(key, size)
-                end
             end
+        elseif size > limit then
+            trim(key)
         end
     end
     first = last + 1
 end
-return existing
+return missing

@@ -6,13 +6,17 @@
 #include <stdio.h>
 
 #include "cache/timelines.h"
+#include "feed/dormant.h"
 #include "feed/pace.h"
 #include "feed/pacer.h"
+
+#define OPENINGS_KEY_PATTERN "feedd:????????:openings"
 
 enum {
     HASH_TAGS = 64, /* few, since the keys of one script must share a tag on a cluster */
     GENERATION_FRESH_US = 1000 * 1000,
     KEY_SIZE = sizeof TIMELINE_KEY_PATTERN - 1,
+    OPENINGS_KEY_SIZE = sizeof OPENINGS_KEY_PATTERN - 1,
 };
 
 struct known_generation {
@@ -22,6 +26,7 @@ struct known_generation {
 };
 
 struct timelines {
+    struct lio_loop *loop;
     struct lio_redis *redis;
     const _Atomic int64_t *namespace;
     bool is_cluster;
@@ -34,7 +39,16 @@ struct timelines {
     size_t unanswered; /* with the unsent */
     struct lio_throttle sending;
     struct pacer pacer;
+
+    struct own_posts *own_posts; /* of this turn */
+    struct dormant_users dormant;
 };
+
+struct openings_key {
+    char text[sizeof OPENINGS_KEY_PATTERN];
+};
+
+struct openings_key timelines_openings_key(const struct timelines *timelines);
 
 struct decimal {
     char text[24];
@@ -58,6 +72,9 @@ static inline bool is_refusal(const struct lio_redis_result *result, const char 
 
 /* After a write: Redis is woken anyway, so the reads that are waiting go too. */
 void timelines_share_trip(struct timelines *timelines);
+
+/* Sends what timelines_deliver_own() has gathered, if anything. */
+void timelines_send_own_posts(void *context);
 
 /* Ends one piece of a join. */
 void timelines_on_written(void *join, const struct lio_redis_result *result);

@@ -5,6 +5,11 @@
 #include "base/map.h"
 #include "base/mem.h"
 
+enum {
+    FETCH_AHEAD = 8,
+    SKETCH_BITS = 1 << 22, /* several times the followers of a round, so that few share a bit */
+};
+
 /* What a round has for one user. */
 struct recipient {
     size_t batches;
@@ -26,6 +31,8 @@ static struct recipient **find_recipients(const struct author_batch *batches, si
     struct map by_user = {0};
     for (const struct author_batch *batch = batches; batch < batches + count; batch++) {
         for (size_t i = 0; i < batch->followers.count; i++) {
+            if (i + FETCH_AHEAD < batch->followers.count)
+                map_prefetch(&by_user, batch->followers.items[i + FETCH_AHEAD]);
             struct recipient *recipient = map_get(&by_user, batch->followers.items[i]);
             if (recipient == NULL) {
                 recipient = pool++;
@@ -58,8 +65,10 @@ static void add_to_combined(struct delivery_plan *plan, struct recipient *recipi
         ids->size += recipient->size;
     }
     struct delivery *whole = recipient->delivery;
-    memcpy(ids->data + whole->offset + whole->size, ids->data + part.offset, part.size);
-    whole->size += part.size;
+    /* Most parts are one id, which a call of memcpy() would take longer over. */
+    for (size_t at = 0; at < part.size; at += sizeof(int64_t), whole->size += sizeof(int64_t))
+        memcpy(ids->data + whole->offset + whole->size, ids->data + part.offset + at,
+               sizeof(int64_t));
 }
 
 static void add_batch(struct delivery_plan *plan, const struct author_batch *batch,
@@ -100,4 +109,19 @@ void delivery_plan_fini(struct delivery_plan *plan)
     free(plan->deliveries);
     buf_fini(&plan->ids);
     *plan = (struct delivery_plan){0};
+}
+
+size_t delivery_estimate_writes(const struct author_batch *batches, size_t count)
+{
+    uint8_t *seen = mem_new(SKETCH_BITS / 8);
+    size_t writes = 0;
+    for (const struct author_batch *batch = batches; batch < batches + count; batch++) {
+        for (size_t i = 0; i < batch->followers.count; i++) {
+            uint64_t bit = (uint64_t)batch->followers.items[i] % SKETCH_BITS;
+            writes += (seen[bit / 8] >> bit % 8 & 1) == 0;
+            seen[bit / 8] |= (uint8_t)(1 << bit % 8);
+        }
+    }
+    free(seen);
+    return writes;
 }

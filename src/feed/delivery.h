@@ -28,6 +28,9 @@ void delivery_plan_init(struct delivery_plan *plan, const struct author_batch *b
                         size_t count);
 void delivery_plan_fini(struct delivery_plan *plan);
 
+/* About the count of their plan, at a small part of its cost. */
+size_t delivery_estimate_writes(const struct author_batch *batches, size_t count);
+
 /* An author with this many followers or more is pulled. */
 static inline bool delivery_is_pull(int64_t followers, int64_t threshold)
 {

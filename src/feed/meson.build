@@ -7,6 +7,7 @@ feed = declare_dependency(
     'cost_prices.c',
     'cursor.c',
     'delivery.c',
+    'dormant.c',
     'change_summary.c',
     'entry.c',
     'feed.c',

@@ -26,11 +26,8 @@ void timeline_fini(struct timeline *timeline)
     numbers_fini(&timeline->list.ids);
 }
 
-/*
- * The slack makes trims rare. Both bounds are also close enough that a timeline of the default cap
- * stays within one 7 KiB block of Redis's allocator; outgrowing a block would double it.
- */
+/* The slack makes trims rare. At the default cap, the limit fills an 8 KiB block of Redis's. */
 struct timeline_bounds timeline_bounds(int64_t cap)
 {
-    return (struct timeline_bounds){.keep = cap + cap / 64, .limit = cap + cap / 10};
+    return (struct timeline_bounds){.keep = cap + cap / 64, .limit = cap + cap / 4};
 }

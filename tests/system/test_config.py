@@ -198,7 +198,7 @@ def test_the_cap_and_the_idle_time_change_under_a_live_timeline(new_stack):
     stack = new_stack()
     scene = Scene(stack)
     token, posts = scene.timeline().token, []
-    for cap, new_posts in (5, 10), (40, 30), (1, 1):
+    for cap, new_posts in (5, 11), (40, 30), (1, 1):
         edit(stack, cap=cap)
         stack.feedctl("config", "reload")
         scene.assert_exact(posts)
@@ -220,7 +220,7 @@ def test_a_lower_idle_time_drops_timelines_that_exist(new_stack):
     redis.mset({f"other:{n}": "of another app" for n in range(3000)})
     for reader in range(20):
         stack.api.page(f"reader{reader}")
-    assert len(redis.keys("feedd:*")) == 20
+    assert len(stack.timeline_keys()) == 20
 
     stack.feedctl("config", "set", "timeline.idle=1s")
     eventually(lambda: not redis.keys("feedd:*"))

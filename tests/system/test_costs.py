@@ -1,8 +1,13 @@
 """What reading and idle users cost, counted in commands, queries and keys."""
 
 import contextlib
+import random
+import struct
+
+import pytest
 
 from harness import eventually, ids
+from harness.scene import Scene
 
 DATA_TABLES = "users, relations, author_posts, post_keys, idempotency, posts, likes, counts"
 
@@ -120,7 +125,7 @@ def test_a_fan_out_of_many_chunks_reaches_each_timeline_once(new_stack):
     stack.drain()
     assert stack.metric("feedd_deliveries_total", "worker0") == audience
     assert stack.metric("feedd_timeline_writes_total", "worker0") == len(readers)
-    assert stack.redis().dbsize() == len(readers)
+    assert len(stack.timeline_keys()) == len(readers)
     for reader in readers:
         page = stack.api.page(reader, explain="true")
         assert (ids(page["posts"]), page["explain"]["origins"]) == ([post], ["timeline"])
@@ -152,11 +157,48 @@ def test_a_large_audience_takes_what_small_ones_leave_of_a_round(new_stack):
         assert stack.api.walk(reader) == posts[1::-1]
 
 
+@pytest.mark.long
+def test_audiences_that_overlap_share_a_longer_round(new_stack):
+    """Together they have more followers than a round's usual budget."""
+    stack = new_stack({"fanout.threshold": "1m"}, pg=1, workers=0).without_fsync()
+    authors, fans = [f"author{n}" for n in range(70)], range(8000)
+    follows = "".join(f"{fan} {author}\n" for author in authors for fan in fans)
+    stack.feedctl("import", "follows", "-", input=follows)
+    readers = [str(fan) for fan in fans[::40]]
+    for reader in readers:
+        stack.api.page(reader)
+
+    posts = [stack.api.post(author)["id"] for author in authors]
+    eventually(lambda: not stack.sql_all("SELECT FROM outbox WHERE due_at > now()"))
+    stack.up(pg=1, workers=1)
+    stack.drain()
+    assert stack.metric("feedd_deliveries_total", "worker0") == len(authors) * len(fans)
+    assert stack.metric("feedd_timeline_writes_total", "worker0") == len(readers)
+    assert stack.api.walk(readers[-1]) == posts[::-1]
+
+
+def test_a_trim_finds_the_highest_id_and_leaves_room_for_the_next_ones(new_stack):
+    """The ids differ only in bits that a Lua number lacks, and are over a thousand."""
+    stack = new_stack({"timeline.cap": 800})
+    scene = Scene(stack)
+    redis, key = stack.redis(), scene.key(scene.reader)
+    dropped = [1, 2**52, *random.sample(range(2**60, 2**60 + 2500), 2500)]
+    redis.append(key, struct.pack(f">{len(dropped) + 811}q", *dropped, *range(1, 812)))
+    post = scene.post(scene.ann)
+    stack.drain()
+    timeline = scene.timeline()
+    assert (timeline.floor, timeline.ids) == (max(dropped), [*map(str, range(1, 812)), *post])
+
+    trimmed = redis.memory_usage(key)
+    redis.append(key, bytes(8 * (1000 - 812)))
+    assert redis.memory_usage(key) == trimmed < 8500
+
+
 def test_reading_keeps_a_timeline_alive(new_stack):
     stack = new_stack({"timeline.idle": "1h"})
     stack.api.page("reader")
     redis = stack.redis()
-    (key,) = redis.keys()
+    (key,) = stack.timeline_keys()
     redis.expire(key, 600)
     stack.api.page("reader")
     assert 3000 < redis.ttl(key) <= 3600
@@ -169,6 +211,6 @@ def test_a_timeline_stays_near_its_cap(new_stack):
     posts = stack.api.post_many("author", 150)
     stack.drain()
     redis = stack.redis()
-    (key,) = redis.keys()
+    (key,) = stack.timeline_keys()
     assert redis.strlen(key) < 8 * 75
     assert stack.api.walk("reader", limit=50) == posts

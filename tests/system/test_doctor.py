@@ -25,7 +25,8 @@ def alter(stack, server, name, value):
 def test_each_fault_of_the_servers_is_found(new_stack):
     stack = new_stack()
     assert complaints(stack) == {}
-    assert stack.redis().dbsize() == 0
+    [left] = stack.redis().keys()
+    assert left.endswith(b":openings") and stack.redis().ttl(left) > 0
 
     alter(stack, "pg0", "fsync", "off")
     alter(stack, "pg1", "full_page_writes", "off")

@@ -72,13 +72,13 @@ def test_verify_finds_a_damaged_timeline_and_repair_mends_it(stack, api, feed):
 def test_verify_finds_a_timeline_that_claims_to_be_complete(stack, api, user):
     reader = user("reader")
     api.page(reader)
-    posts = api.post_many(reader, 25)
+    posts = api.post_many(reader, 26)
     stack.drain()
     assert verify(stack, reader)[0] == 0
 
     stack.redis().setrange(timeline_key(stack, reader), FLOOR_OFFSET, bytes(8))
     status, report = verify(stack, reader)
-    assert (status, report["feeds"][0]["missing"]) == (1, posts[-3:])
+    assert (status, report["feeds"][0]["missing"]) == (1, posts[-6:])
     assert verify(stack, reader, "--repair")[0] == 0
     assert api.walk(reader) == posts
 

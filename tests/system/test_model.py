@@ -456,5 +456,6 @@ def test_feeds_agree_with_the_model(new_stack, pytestconfig, capsys, steps, seed
         raise last.failure
     assert stack.metric('feedd_cache_hits_total{cache="histories"}', "api0") > 0
     assert stack.metric('feedd_cache_loads_total{cache="histories"}', "api1") > 0
+    assert stack.metric("feedd_dormant_followers_total") > 0 or servers == CLUSTERS
     with capsys.disabled():
         print(f"\nagreed with the model for {run}: {dict(tally)}")

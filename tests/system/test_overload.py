@@ -51,7 +51,7 @@ def test_cold_pages_are_refused_while_warm_ones_are_served(new_stack):
         assert ids(api.page("warm", limit=4)["posts"]) == posts[:4]
         refused(api.get("/feed", "warm", cursor=deep), "pages")
         refused(api.get("/users/author/posts"), "pages")
-    assert stack.redis().dbsize() == 1 + ROOM
+    assert len(stack.timeline_keys()) == 1 + ROOM
     assert api.walk(str(number)) == posts
     assert stack.metric("feedd_overloaded_total") == 3
 

@@ -218,7 +218,7 @@ def test_a_rebuild_whose_key_was_evicted_leaves_no_key(scene, proxies, meanwhile
     scene.assert_exact(post)
 
 
-@pytest.mark.parametrize("count, overflows", [(22, False), (23, True)])
+@pytest.mark.parametrize("count, overflows", [(25, False), (26, True)])
 def test_deliveries_outgrow_a_key_while_it_is_being_built(
     stack, scene, proxies, meanwhile, count, overflows
 ):
@@ -350,16 +350,16 @@ def test_a_failed_fan_out_is_pulled_after_its_authors_newer_post(stack, scene):
 # Floors.
 
 
-@pytest.mark.parametrize("before_star", [2, 3, 4])
+@pytest.mark.parametrize("before_star", [5, 6, 7])
 def test_a_trim_stops_next_to_a_pulled_post(stack, scene, before_star):
-    """The trim drops three ids, so the pulled post is just under, at or just over the cut."""
+    """The trim drops six ids, so the pulled post is just under, at or just over the cut."""
     first = scene.post(scene.ann, before_star)
     stack.drain()
     pulled = scene.post(scene.star)
-    pushed = scene.post(scene.ann, 23 - before_star) + first
+    pushed = scene.post(scene.ann, 26 - before_star) + first
     stack.drain()
-    assert scene.timeline().floor == int(pushed[-3])
-    assert newest_first(scene.timeline().ids) == pushed[:-3]
+    assert scene.timeline().floor == int(pushed[-6])
+    assert newest_first(scene.timeline().ids) == pushed[:-6]
 
     for limit in 1, 7, 19, 20, 21, 22, 100:
         assert stack.api.walk(scene.reader, limit=limit) == newest_first(pushed, pulled)

@@ -41,7 +41,7 @@ def reload_threshold(stack, old, new):
 
 def test_a_feed_goes_on_past_the_cap(scene):
     scene.assert_exact(scene.post(scene.ann, 60))
-    assert len(scene.timeline().ids) <= 22
+    assert len(scene.timeline().ids) <= 25
 
 
 @pytest.mark.parametrize("busy, quiet", [("ann", "star"), ("star", "ann")])
@@ -270,7 +270,7 @@ def test_a_small_post_passes_a_large_backlog(new_stack):
         stack.api.follow(scene.reader, bob := scene.user("bob"))
         scene.bob = bob
     scene.assert_exact()
-    assert stack.redis().dbsize() == stack.api.profile(scene.ann)["followers"] == 9_999
+    assert len(stack.timeline_keys()) == stack.api.profile(scene.ann)["followers"] == 9_999
 
     # No row is ever overdue, since the relay must not be what saves the post.
     stack.sql_all(

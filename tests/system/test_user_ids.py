@@ -113,8 +113,8 @@ def test_ids_and_text_reach_no_key_subject_metric_or_terminal(new_stack):
     assert stack.api.page("fan")["posts"] == stack.api.page(name)["posts"] == [post]
 
     keys = stack.redis().keys()
-    pattern = rb"feedd:[0-9a-f]{8}:\{\w\w\}:[0-9a-f]{16}"
-    assert len(keys) == 2 and all(re.fullmatch(pattern, key) for key in keys)
+    pattern = rb"feedd:[0-9a-f]{8}:(\{\w\w\}:[0-9a-f]{16}|openings)"
+    assert len(keys) == 3 and all(re.fullmatch(pattern, key) for key in keys)
     assert set(stack.metrics()) == series
 
     invalid(stack.api.request("POST", "/post", name, json={text: 1}), "mark")

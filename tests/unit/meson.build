@@ -4,7 +4,8 @@ suites = {
   'base': [base, ['limiter', 'map', 'quantity', 'settings', 'settings_docs', 'shedder', 'steps']],
   'feed': [
     feed,
-    'cost cursor delivery format input merge pacer rank reader_state shard_plan visibility'.split(),
+    'cost cursor delivery dormant format input merge pacer rank reader_state shard_plan'.split()
+    + ['visibility'],
   ],
   'cache': [cache, ['cache']],
   'http': [http, ['compression', 'frame_budget', 'target']],

@@ -1,8 +1,8 @@
 /*
  * Posts of one author that have come equally far form a batch, and share one reading of the
  * followers. A round has a budget of followers, which its batches divide, so it takes about as long
- * whatever the size of their audiences. A batch that is alone gets several chunks, each read while
- * Redis takes the one before.
+ * whatever the size of their audiences. Audiences that overlap need few writes, and get twice the
+ * budget. A batch that is alone gets several chunks, each read while Redis takes the one before.
  */
 #include "service/worker/fan_out.h"
 
@@ -20,17 +20,21 @@
 enum {
     ROUND_FOLLOWERS = 1 << 19, /* about a second; the more, the more posts share each write */
     FOLLOWERS_WORTH_A_READ = ROUND_FOLLOWERS / 16,
+    SHARED_WRITE_MIN = 4, /* batches to a write, from which a round costs half as much */
     CHUNKS_ALONE = 6,
 };
 
 struct round {
     struct service *service;
+    size_t budget; /* of followers */
     size_t batch_count;
     struct fan_out_claim *claims; /* sorted, so that those of a batch stand together */
     struct author_batch *batches;
     struct related_users *chunks; /* one for each batch */
     struct related_users ahead;   /* the chunk after that of a lone batch */
     int chunks_ahead;             /* so far */
+    size_t deliveries;            /* that are on their way to Redis */
+    struct join preparing;        /* the followers, and who of them is dormant */
     struct join join;
     size_t batches_retried;
     size_t claims_retried;
@@ -130,9 +134,7 @@ static void on_delivered(void *context, const struct error *error)
         fail(round, error);
         return;
     }
-    for (size_t i = 0; i < round->batch_count; i++)
-        metrics_add(METRIC_DELIVERIES,
-                    round->batches[i].posts.count * round->chunks[i].users.count);
+    metrics_add(METRIC_DELIVERIES, round->deliveries);
     if (!reads_ahead(round)) {
         save_progress(round);
         return;
@@ -159,15 +161,21 @@ static void deliver(void *context, const struct error *error)
                        round->chunks->next, CHUNK_MAX, &round->ahead, join_done,
                        join_add(&round->join));
 
-    for (size_t i = 0; i < round->batch_count; i++)
-        round->batches[i].followers = round->chunks[i].users;
+    round->deliveries = 0;
+    for (size_t i = 0; i < round->batch_count; i++) {
+        struct numbers *followers = &round->chunks[i].users;
+        round->deliveries += round->batches[i].posts.count * followers->count;
+        timelines_drop_dormant(service->timelines, followers);
+        round->batches[i].followers = *followers;
+    }
     struct delivery_plan plan;
     delivery_plan_init(&plan, round->batches, round->batch_count);
     if (plan.count > 0)
-        timelines_deliver(service->timelines, &plan,
+        timelines_deliver(service->timelines, plan,
                           view_read(service->process->view).live.timeline_cap, join_done,
                           join_add(&round->join));
-    delivery_plan_fini(&plan);
+    else
+        delivery_plan_fini(&plan);
     join_done(&round->join, NULL);
 }
 
@@ -180,14 +188,20 @@ static bool has_room(const struct related_users *chunk)
 static void read_followers(void *context, const struct error *error)
 {
     struct round *round = context;
-    size_t left = ROUND_FOLLOWERS;
+    size_t read = 0;
     size_t readers = 0;
     for (size_t i = 0; i < round->batch_count; i++) {
-        left -= round->chunks[i].users.count;
+        round->batches[i].followers = round->chunks[i].users;
+        read += round->chunks[i].users.count;
         readers += has_room(&round->chunks[i]);
     }
+    if (readers > 0 && round->budget == ROUND_FOLLOWERS &&
+        round->budget - read < FOLLOWERS_WORTH_A_READ &&
+        delivery_estimate_writes(round->batches, round->batch_count) <= read / SHARED_WRITE_MIN)
+        round->budget *= 2;
+    size_t left = round->budget - read;
     if (error != NULL || readers == 0 || left < FOLLOWERS_WORTH_A_READ) {
-        deliver(round, error);
+        join_done(&round->preparing, error);
         return;
     }
     const struct fan_out_claim *claim = round->claims;
@@ -231,6 +245,7 @@ void fan_out(struct service *service, const struct fan_out_claim *claims, size_t
     struct round *round = mem_new(sizeof *round);
     *round = (struct round){
         .service = service,
+        .budget = ROUND_FOLLOWERS,
         .claims = mem_copy(claims, count * sizeof *claims),
         .batches = mem_new_array(count, sizeof *round->batches),
         .chunks = mem_new_array(count, sizeof *round->chunks),
@@ -244,5 +259,8 @@ void fan_out(struct service *service, const struct fan_out_claim *claims, size_t
                 (struct related_users){.more = true, .next = round->claims[i].position};
         numbers_add(&round->batches[round->batch_count - 1].posts, round->claims[i].post);
     }
+    join_init(&round->preparing, deliver, round);
+    join_add(&round->preparing);
+    timelines_read_openings(service->timelines, join_done, join_add(&round->preparing));
     read_followers(round, NULL);
 }

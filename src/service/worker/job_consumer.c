@@ -5,14 +5,30 @@
 #include "base/join.h"
 #include "base/log.h"
 #include "base/mem.h"
+#include "feed/pace.h"
 #include "service/worker/fan_out.h"
+
+/* In a burst of large jobs, a round waits while more keep coming, since their posts share writes.
+ */
+enum {
+    BURST_JOBS = 16,
+    BURST_WAIT_MS = BUSY_SEND_GAP_MS + 5,
+    BURST_WAITS_MAX = 3,
+};
 
 struct job_consumer {
     struct service *service;
+    enum job_queue queue;
     struct lio_nats_consumer *nats;
     bool busy;
     bool stopping;
     bool failing;
+
+    int waits;
+    struct lio_timer wait;
+    size_t job_count;
+    struct job jobs[FAN_OUT_CLAIMS_MAX];
+
     size_t count;
     struct fan_out_claim claims[FAN_OUT_CLAIMS_MAX];
     struct join claiming;
@@ -60,23 +76,45 @@ static void claim(struct job_consumer *consumer, const struct job *job)
             (struct fan_out_claim){job->post, job->lease, job->author, LIST_START, job->request};
 }
 
+static void start_round(struct job_consumer *consumer)
+{
+    consumer->count = 0;
+    join_init(&consumer->claiming, on_claimed, consumer);
+    for (size_t i = 0; i < consumer->job_count; i++)
+        claim(consumer, &consumer->jobs[i]);
+    consumer->job_count = 0;
+    consumer->waits = 0;
+    consumer->busy = consumer->count > 0;
+    if (consumer->busy && consumer->claiming.waiting == 0)
+        on_claimed(consumer, NULL);
+}
+
+static void on_waited(void *context)
+{
+    struct job_consumer *consumer = context;
+    consumer->busy = false;
+    take_jobs(consumer);
+}
+
 static void take_jobs(void *context)
 {
     struct job_consumer *consumer = context;
     while (!consumer->busy) {
-        lio_nats_ack_taken(consumer->nats);
-        struct job jobs[FAN_OUT_CLAIMS_MAX];
-        size_t count =
-            consumer->stopping ? 0 : bus_take_jobs(consumer->nats, jobs, ARRAY_SIZE(jobs));
-        if (count == 0)
+        if (consumer->job_count == 0)
+            lio_nats_ack_taken(consumer->nats);
+        size_t room = consumer->stopping ? 0 : FAN_OUT_CLAIMS_MAX - consumer->job_count;
+        size_t taken = bus_take_jobs(consumer->nats, consumer->jobs + consumer->job_count, room);
+        consumer->job_count += taken;
+        if (consumer->job_count == 0)
             return;
-        consumer->count = 0;
-        join_init(&consumer->claiming, on_claimed, consumer);
-        for (size_t i = 0; i < count; i++)
-            claim(consumer, &jobs[i]);
-        consumer->busy = consumer->count > 0;
-        if (consumer->busy && consumer->claiming.waiting == 0)
-            on_claimed(consumer, NULL);
+        bool is_burst = consumer->queue == JOBS_LARGE && consumer->job_count >= BURST_JOBS;
+        bool is_growing = taken > 0 && room - taken >= JOBS_PER_MESSAGE;
+        consumer->busy = is_burst && is_growing && consumer->waits++ < BURST_WAITS_MAX;
+        if (consumer->busy)
+            lio_timer_start(consumer->service->loop, &consumer->wait, BURST_WAIT_MS, on_waited,
+                            consumer);
+        else
+            start_round(consumer);
     }
 }
 
@@ -84,6 +122,7 @@ struct job_consumer *job_consumer_start(struct service *service, enum job_queue 
 {
     struct job_consumer *consumer = mem_new(sizeof *consumer);
     consumer->service = service;
+    consumer->queue = queue;
     consumer->nats = bus_consume(service->process->bus, service->loop, queue, take_jobs, consumer);
     return consumer;
 }

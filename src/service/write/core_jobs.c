@@ -102,13 +102,11 @@ static void write_body(void *context)
 static void deliver_to_author(void *context)
 {
     struct operation *op = context;
-    char id[sizeof(int64_t)];
-    be64_store(id, op->work->entry.id);
-    struct delivery to_author = {.user = op->work->entry.actor.number, .size = sizeof id};
-    struct delivery_plan plan = {&to_author, 1, {.data = id, .size = sizeof id}};
+    const struct outbox_entry *entry = &op->work->entry;
     int64_t cap = view_read(op->service->process->view).live.timeline_cap;
     op->work->only_redis_left = true;
-    timelines_deliver(op->service->timelines, &plan, cap, AWAIT(&op->steps));
+    timelines_deliver_own(op->service->timelines, entry->actor.number, entry->id, cap,
+                          AWAIT(&op->steps));
 }
 
 /* A deletion, or a detachment. ----------------------------------------------------------------- */

@@ -370,6 +370,9 @@ class Stack:
         [(namespace,)] = self.sql("pg0", "SELECT namespace FROM cluster")
         return f"feedd:{namespace:08x}:{{{number % 64:02x}}}:{number % 2**64:016x}"
 
+    def timeline_keys(self) -> list[bytes]:
+        return list(self.redis().keys("feedd:*:{??}:*"))
+
     def flush_redis(self, *names: str) -> None:
         for name in names or self.redis_names:
             with contextlib.suppress(redis.ReadOnlyError):  # a replica follows its primary

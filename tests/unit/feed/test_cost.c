@@ -116,7 +116,7 @@ TEST(timelines_grow_to_the_cap)
 {
     struct workload workload = town();
     workload.seconds = 1e9;
-    assert_near(predict(workload, 4).redis_bytes, 10000.0 * (130 + 96 + 8 * 880));
+    assert_near(predict(workload, 4).redis_bytes, 10000.0 * (130 + 96 + 8 * 1000));
 }
 
 TEST(no_traffic_costs_only_the_ticks)

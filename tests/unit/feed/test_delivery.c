@@ -50,6 +50,7 @@ TEST(each_follower_gets_all_their_posts_in_one_write)
         struct delivery_plan plan;
         delivery_plan_init(&plan, batches, (size_t)count);
         check_plan(&plan, expected);
+        assert_int_equal(delivery_estimate_writes(batches, (size_t)count), plan.count);
         delivery_plan_fini(&plan);
         for (int i = 0; i < count; i++) {
             numbers_fini(&batches[i].posts);
