@@ -18,9 +18,11 @@ enum {
 
 /*
  * jemalloc reads this. Lookups in the caches land anywhere, so small pages would thrash the TLB.
- * Requests begin and end in bursts, which would overrun a thread's usual 20 spare blocks of a size.
+ * Requests begin and end in bursts, which would overrun a thread's usual 20 spare blocks of a size,
+ * and by default it would give some of those back after every third page.
  */
-const char *malloc_conf = "thp:always,narenas:2,tcache_nslots_small_min:64";
+const char *malloc_conf = "thp:always,narenas:2,tcache_gc_incr_bytes:4194304,"
+                          "tcache_nslots_small_min:256,tcache_nslots_small_max:256";
 
 static const char usage[] =
     "Usage: feedd ROLE [--config FILE] [--set KEY=VALUE]... [--check]\n"

@@ -12,7 +12,8 @@
 #include "service/context/signed_urls.h"
 
 enum {
-    MAP_CHECK_MS = 500
+    THREAD_SPARE_BYTES = 4 << 20, /* of freed blocks, which the allocator keeps for each thread */
+    MAP_CHECK_MS = 500,
 };
 
 bool process_init(struct process *process, const struct settings *settings, struct error *error)
@@ -87,7 +88,8 @@ void process_lend_memory(struct process *process)
 {
     size_t all = (size_t)process->settings->cache.size;
     size_t taken = bytes_besides_posts(process) + view_index_bytes(process->view);
-    cache_resize(process->posts, all - MIN(MAX(taken, all / 8), all / 2 + all / 32));
+    size_t spare = MIN((size_t)process->settings->api.threads * THREAD_SPARE_BYTES, all / 16);
+    cache_resize(process->posts, all - MIN(MAX(taken, all / 8) + spare, all / 2 + all / 32));
 }
 
 void process_set_cluster(struct process *process, const struct cluster *cluster)
