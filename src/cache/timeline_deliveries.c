@@ -9,7 +9,7 @@
 #include "timelines.lua.h"
 
 enum {
-    KEYS_PER_SCRIPT = 256 /* Redis serves nobody else while a script runs */
+    KEYS_PER_SCRIPT = 256 /* Redis serves nobody else meanwhile; and a byte names a key */
 };
 
 /* A delivery. On a cluster its plan is in the order of the hash tags. */
@@ -64,9 +64,9 @@ static void append(struct delivering *op, size_t at, size_t count)
     const struct delivery *deliveries = op->plan.deliveries + at;
     const char *ids = op->plan.ids.data;
     struct timeline_key keys[KEYS_PER_SCRIPT];
-    struct decimal decimals[2 + KEYS_PER_SCRIPT];
-    struct lio_redis_arg args[2 + 3 * KEYS_PER_SCRIPT];
-    struct decimal *decimal = decimals;
+    struct decimal decimals[2];
+    uint8_t runs[KEYS_PER_SCRIPT];
+    struct lio_redis_arg args[3 + 2 * KEYS_PER_SCRIPT];
     struct lio_redis_arg *arg = args;
 
     for (size_t i = 0; i < count; i++) {
@@ -74,14 +74,17 @@ static void append(struct delivering *op, size_t at, size_t count)
         *arg++ = (struct lio_redis_arg){keys[i].text, KEY_SIZE};
     }
     struct timeline_bounds bounds = timeline_bounds(op->cap);
-    *arg++ = decimal_arg(decimal++, TIMELINE_HEADER_SIZE + 8 * bounds.limit);
-    *arg++ = decimal_arg(decimal++, -8 * bounds.keep - 1);
+    *arg++ = decimal_arg(&decimals[0], TIMELINE_HEADER_SIZE + 8 * bounds.limit);
+    *arg++ = decimal_arg(&decimals[1], -8 * bounds.keep - 1);
+    struct lio_redis_arg *runs_arg = arg++;
+    size_t run_count = 0;
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && deliveries[end].offset == deliveries[first].offset)
             end++;
-        *arg++ = decimal_arg(decimal++, (int64_t)(end - first));
+        runs[run_count++] = (uint8_t)(end - 1);
         *arg++ = (struct lio_redis_arg){ids + deliveries[first].offset, deliveries[first].size};
     }
+    *runs_arg = (struct lio_redis_arg){(const char *)runs, run_count};
     join_add(&op->scripts);
     struct appending part = {op, at, count};
     lio_redis_eval(op->timelines->redis, LUA_APPEND, args, (size_t)(arg - args), count, on_appended,

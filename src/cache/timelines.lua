@@ -62,10 +62,11 @@ end
 redis.call('DEL', KEYS[1])
 
 -- name: append
--- KEYS: timelines. ARGV: the size in bytes above which to trim, the last byte that a trim drops as
--- counted from the end, and then pairs: a number of keys, and the ids for each of them.
--- Creates no timeline, and deletes one that cannot take its ids. Returns the places in KEYS, from 1,
--- of those that do not exist now, or nil for all.
+-- KEYS: timelines, in runs that get the same ids. ARGV: the size in bytes above which to trim, the
+-- last byte that a trim drops as counted from the end, a byte for each run with the place of its
+-- last key from 0, and then the ids of each run.
+-- Creates no timeline, and deletes one that cannot take its ids. Returns the places, from 1, of the
+-- keys that do not exist now, or nil for all.
 local limit = tonumber(ARGV[1])
 
 -- Drops the earliest arrivals, and raises the floor to the highest of them. Lua hashes every byte
@@ -98,14 +99,15 @@ local found = redis.call('EXISTS', unpack(KEYS, 1, sample))
 if found == 0 and (sample == #KEYS or redis.call('EXISTS', unpack(KEYS, sample + 1)) == 0) then
     return nil
 end
-local call, try, keys = redis.call, redis.pcall, KEYS
+local call, try, type_of, keys = redis.call, redis.pcall, type, KEYS
 local is_likely, first, missing = found >= sample * 0.75, 1, {}
-for run = 3, #ARGV, 2 do
-    local last, ids = first + ARGV[run] - 1, ARGV[run + 1]
+local ends, argv = {string.byte(ARGV[3], 1, -1)}, ARGV
+for run = 1, #ends do
+    local last, ids = ends[run] + 1, argv[run + 3]
     for at = first, last do
         local key = keys[at]
         local size = (is_likely or call('EXISTS', key) == 1) and try('APPEND', key, ids)
-        if type(size) ~= 'number' or size == #ids then
+        if type_of(size) ~= 'number' or size == #ids then
             missing[#missing + 1] = at
             if size then
                 call('DEL', key)
