@@ -12,9 +12,8 @@ enum {
 
 /* What a round has for one user. */
 struct recipient {
-    size_t batches;
-    size_t size; /* of all their ids */
-    struct delivery *delivery;
+    uint32_t size; /* of all their ids */
+    uint32_t next; /* where the plan takes their next id, once they have ids of their own there */
 };
 
 static uint32_t ids_size(const struct author_batch *batch)
@@ -38,7 +37,6 @@ static struct recipient **find_recipients(const struct author_batch *batches, si
                 recipient = pool++;
                 map_set(&by_user, batch->followers.items[i], recipient);
             }
-            recipient->batches++;
             recipient->size += ids_size(batch);
             *next++ = recipient;
         }
@@ -47,28 +45,22 @@ static struct recipient **find_recipients(const struct author_batch *batches, si
     return recipients;
 }
 
-static struct delivery *add_delivery(struct delivery_plan *plan, struct delivery delivery)
-{
-    plan->deliveries[plan->count] = delivery;
-    return &plan->deliveries[plan->count++];
-}
-
 /* A user in several batches has ids of their own in the plan, which this adds `part` to. */
 static void add_to_combined(struct delivery_plan *plan, struct recipient *recipient,
                             struct delivery part)
 {
     struct buf *ids = &plan->ids;
-    if (recipient->delivery == NULL) {
-        recipient->delivery =
-            add_delivery(plan, (struct delivery){part.user, (uint32_t)ids->size, 0});
+    if (recipient->next == 0) {
+        recipient->next = (uint32_t)ids->size;
+        plan->deliveries[plan->count++] =
+            (struct delivery){part.user, recipient->next, recipient->size};
         buf_reserve(ids, recipient->size);
         ids->size += recipient->size;
     }
-    struct delivery *whole = recipient->delivery;
     /* Most parts are one id, which a call of memcpy() would take longer over. */
-    for (size_t at = 0; at < part.size; at += sizeof(int64_t), whole->size += sizeof(int64_t))
-        memcpy(ids->data + whole->offset + whole->size, ids->data + part.offset + at,
-               sizeof(int64_t));
+    for (size_t at = 0; at < part.size; at += sizeof(int64_t))
+        memcpy(ids->data + recipient->next + at, ids->data + part.offset + at, sizeof(int64_t));
+    recipient->next += part.size;
 }
 
 static void add_batch(struct delivery_plan *plan, const struct author_batch *batch,
@@ -79,12 +71,12 @@ static void add_batch(struct delivery_plan *plan, const struct author_batch *bat
         buf_add_be64(&plan->ids, batch->posts.items[i]);
     for (size_t i = 0; i < batch->followers.count; i++) {
         part.user = batch->followers.items[i];
-        if (recipients[i]->batches == 1)
-            add_delivery(plan, part);
+        if (recipients[i]->size == part.size)
+            plan->deliveries[plan->count++] = part;
     }
     for (size_t i = 0; i < batch->followers.count; i++) {
         part.user = batch->followers.items[i];
-        if (recipients[i]->batches > 1)
+        if (recipients[i]->size > part.size)
             add_to_combined(plan, recipients[i], part);
     }
 }

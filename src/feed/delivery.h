@@ -4,7 +4,7 @@
 #include "base/buf.h"
 #include "base/numbers.h"
 
-/* Some posts of one author, and some of that author's followers. */
+/* One or more posts of one author, and some of that author's followers. */
 struct author_batch {
     struct numbers posts;
     struct numbers followers;
