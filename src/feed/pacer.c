@@ -2,9 +2,12 @@
 
 #include <sys/param.h>
 
+#include "feed/pace.h"
+
 enum {
     CROWDED_US = 250 * 1000,
     REST_GAPS_MAX = 32,
+    COMPLETIONS_WORTH_A_COMMIT = 100,
 };
 
 void pacer_note_call(struct pacer *pacer, int64_t now_us, bool overlaps)
@@ -35,4 +38,10 @@ void pacer_note_send(struct pacer *pacer, int64_t now_us)
     }
     pacer->rest_until_us = now_us + pacer->rest_us;
     pacer->rest_us = MIN(2 * pacer->rest_us + pacer->gap_us, REST_GAPS_MAX * pacer->gap_us);
+}
+
+int completion_gap_ms(size_t count, int64_t took_us)
+{
+    int64_t filling_ms = took_us / 1000 * COMPLETIONS_WORTH_A_COMMIT / (int64_t)count;
+    return (int)MIN(MAX(filling_ms, WRITE_GAP_MS), COMPLETE_GAP_MS);
 }

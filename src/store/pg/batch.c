@@ -51,6 +51,8 @@ struct queue {
     struct batch *sent;
     struct lio_throttle sending;
     struct pacer pacer;
+    int64_t sent_us; /* when the last batch went */
+    int gap_ms;      /* after it */
 };
 
 struct refusal {
@@ -71,6 +73,7 @@ static struct queue *queue_for(struct store *store, const struct batch_statement
         *queue = (struct queue){.store = store, .statement = statement, .node = node};
         queue->sending =
             (struct lio_throttle){.loop = store_loop(store), .run = send_next, .context = queue};
+        queue->gap_ms = statement->gap_ms;
         queue->pacer.gap_us = statement->gap_ms * INT64_C(1000);
         STAILQ_INIT(&queue->unsent);
         map_set(store_batch_queues(store), key, queue);
@@ -103,7 +106,7 @@ static void send_soon(struct queue *queue)
     if (queue->sent != NULL || queue->unsent_count == 0)
         return;
     int64_t now_us = clock_steady_us();
-    int gap_ms = queue->statement->gap_ms;
+    int gap_ms = queue->gap_ms;
     bool is_flooded = gap_ms != NO_GAP && store_is_flooded(queue->store, now_us);
     size_t enough = calls_worth_sending(queue) * (is_flooded ? FLOOD_BATCH_FACTOR : 1);
     queue->sending.gap_ms = (uint64_t)(is_flooded ? MAX(gap_ms, FLOOD_GAP_MS) : gap_ms);
@@ -228,7 +231,11 @@ static void send_next(void *context)
     if (queue->open == batch)
         queue->open = NULL;
     queue->sent = batch;
-    pacer_note_send(&queue->pacer, clock_steady_us());
+    int64_t now_us = clock_steady_us();
+    pacer_note_send(&queue->pacer, now_us);
+    if (queue->statement->gap_ms == COMPLETE_GAP_MS)
+        queue->gap_ms = completion_gap_ms(batch->count, now_us - queue->sent_us);
+    queue->sent_us = now_us;
 
     bool by_map = batch->callers[0].shard != NO_SHARD;
     if (by_map && batch->map_version != map_version(queue)) {

@@ -68,9 +68,18 @@ TEST(many_users_share_commits)
     assert_true(tally.calls > 4 * tally.commits);
 }
 
+TEST(completions_wait_less_only_at_high_rates)
+{
+    assert_int_equal(completion_gap_ms(1, 3600000000), 100);
+    assert_int_equal(completion_gap_ms(100, 100000), 100);
+    assert_int_equal(completion_gap_ms(250, 50000), 20);
+    assert_int_equal(completion_gap_ms(256, 300), 8);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(completions_wait_less_only_at_high_rates),
         cmocka_unit_test(a_lone_client_never_waits),
         cmocka_unit_test(a_few_clients_seldom_wait),
         cmocka_unit_test(many_users_share_commits),
