@@ -29,7 +29,7 @@ bool pacer_should_wait(struct pacer *pacer, int64_t now_us);
 void pacer_note_send(struct pacer *pacer, int64_t now_us);
 
 /*
- * How long the next completions gather, after `count` have come in `took_us`. At a high rate a short
- * gap fills a commit too, and the settled point then passes a burst soon after its end.
+ * How long the next completions gather, after `count` have come in `took_us`. At a high rate a
+ * short gap fills a commit too, and the settled point then passes a burst soon after its end.
  */
 int completion_gap_ms(size_t count, int64_t took_us);
