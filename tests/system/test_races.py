@@ -486,7 +486,7 @@ def test_a_change_cancels_the_load_of_a_body(
     loader = stack.apis[1]
     post = stack.api.post(scene.ann, "old", key="k")["id"]
     stack.drain()
-    with proxies[1].holding("load_posts", naming=int(post)) as load:
+    with proxies[1].holding("load_posts", scene.server_of_body(post), int(post)) as load:
         old_page = meanwhile(read, loader, scene.reader)
         load.wait()
         if change == "edit":

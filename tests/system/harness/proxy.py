@@ -40,9 +40,11 @@ class Hold:
     matches: Callable[[Query], bool]
     caught: threading.Event = field(default_factory=threading.Event)
     released: threading.Event = field(default_factory=threading.Event)
+    servers: set[str] = field(default_factory=set)  # that got such a query before it was caught
 
     def wait(self) -> None:
         assert self.caught.wait(30), "the statement to hold was never sent"
+        assert len(self.servers) == 1, "name the server: the others may not have run theirs yet"
 
     def release(self) -> None:
         self.released.set()
@@ -141,6 +143,7 @@ class Proxy:
                     query = Query(server, prepared[name], parameters)
                 elif kind == b"S":  # Sync
                     unanswered.append(query)
+                    self._note(query)
                     for record in self._records[:]:
                         record.append(query)
                 upstream.sendall(message)
@@ -161,10 +164,17 @@ class Proxy:
                     answer = b""
         client.shutdown(socket.SHUT_RDWR)
 
+    def _note(self, query: Query) -> None:
+        with self._lock:
+            for hold in self._holds:
+                if not hold.caught.is_set() and hold.matches(query):
+                    hold.servers.add(query.server)
+
     def _catch(self, query: Query) -> Hold | None:
         with self._lock:
             for hold in self._holds:
                 if not hold.caught.is_set() and hold.matches(query):
+                    hold.servers.add(query.server)
                     hold.caught.set()
                     return hold
         return None
