@@ -8,10 +8,10 @@
 #include "feed/pace.h"
 #include "service/worker/fan_out.h"
 
-/* In a burst of large jobs, a round waits while more keep coming, since their posts share writes.
- */
+/* In a burst, a round waits while more jobs keep coming, since they share reads and writes. */
 enum {
-    BURST_JOBS = 16,
+    BURST_LARGE_JOBS = 16,
+    BURST_SMALL_JOBS = JOBS_PER_MESSAGE,
     BURST_WAIT_MS = BUSY_SEND_GAP_MS + 5,
     BURST_WAITS_MAX = 3,
 };
@@ -107,7 +107,8 @@ static void take_jobs(void *context)
         consumer->job_count += taken;
         if (consumer->job_count == 0)
             return;
-        bool is_burst = consumer->queue == JOBS_LARGE && consumer->job_count >= BURST_JOBS;
+        bool is_burst = consumer->job_count >=
+                        (consumer->queue == JOBS_LARGE ? BURST_LARGE_JOBS : BURST_SMALL_JOBS);
         bool is_growing = taken > 0 && room - taken >= JOBS_PER_MESSAGE;
         consumer->busy = is_burst && is_growing && consumer->waits++ < BURST_WAITS_MAX;
         if (consumer->busy)
