@@ -227,7 +227,7 @@ static void send_reads(void *context)
 {
     struct timelines *timelines = context;
     lio_throttle_stop(&timelines->sending);
-    pacer_note_send(&timelines->pacer, clock_steady_us());
+    pacer_note_send(&timelines->pacer, clock_steady_us(), timelines->unsent_count);
     for (size_t i = 0; i < timelines->unsent_count; i++) {
         struct timeline_read *read = timelines->unsent[i];
         struct timeline_key key = timeline_key(timelines, read->user);
@@ -264,7 +264,8 @@ void timelines_read(struct timelines *timelines, struct timeline_read *read, don
         lio_throttle_hurry(&timelines->sending);
 
     /* The next pages would join this batch, so they need not each wake the process. */
-    lio_doze_until(timelines->loop, &timelines->sending.timer);
+    if (pacer_may_doze(&timelines->pacer, now_us))
+        lio_doze_until(timelines->loop, &timelines->sending.timer);
 }
 
 void timelines_share_trip(struct timelines *timelines)

@@ -15,8 +15,8 @@ enum {
     LIKE_GAP_MS = 80,      /* the same for likes, which are many, and which clients show at once */
     INBOX_GAP_MS = 40,     /* only the settled point waits for most writes to inboxes */
     COMPLETE_GAP_MS = 100, /* or for a row to be deleted */
-    CALLS_WORTH_A_COMMIT = 16,      /* so many do not wait for the first two of these gaps to end */
-    CALLS_WORTH_A_LATE_COMMIT = 32, /* nor so many likes; the last two gather a full batch */
+    CALLS_WORTH_A_COMMIT =
+        32, /* so many end the first three gaps; the others gather a full batch */
 
     /* In a flood every request waits anyway, and what larger commits save serves more pages. */
     FLOOD_GAP_MS = 32,

@@ -7,11 +7,13 @@
 enum {
     CROWDED_US = 250 * 1000,
     REST_GAPS_MAX = 32,
+    DOZE_GAPS = 32,
     COMPLETIONS_WORTH_A_COMMIT = 100,
 };
 
 void pacer_note_call(struct pacer *pacer, int64_t now_us, bool overlaps)
 {
+    pacer->unsent++;
     pacer->last_call_us = now_us;
     if (overlaps)
         pacer->crowded_until_us = now_us + CROWDED_US;
@@ -19,25 +21,42 @@ void pacer_note_call(struct pacer *pacer, int64_t now_us, bool overlaps)
 
 bool pacer_should_wait(struct pacer *pacer, int64_t now_us)
 {
-    bool waits = now_us < pacer->crowded_until_us && now_us >= pacer->rest_until_us;
-    if (waits && pacer->waiting_since_us == 0)
+    if (now_us >= pacer->crowded_until_us)
+        return false;
+    if (now_us < pacer->rest_until_us)
+        return pacer->unsent < pacer->clients - pacer->clients / 8;
+    if (pacer->waiting_since_us == 0)
         pacer->waiting_since_us = now_us;
-    return waits;
+    return true;
 }
 
-/* A wait of less than half a gap is too short to judge. */
-void pacer_note_send(struct pacer *pacer, int64_t now_us)
+bool pacer_may_doze(struct pacer *pacer, int64_t now_us)
 {
-    int64_t waited_us = pacer->waiting_since_us != 0 ? now_us - pacer->waiting_since_us : 0;
+    if (now_us >= pacer->doze_until_us)
+        return false;
     pacer->waiting_since_us = 0;
-    if (waited_us < pacer->gap_us / 2)
-        return;
-    if (now_us - pacer->last_call_us < waited_us * 3 / 4) {
+    return true;
+}
+
+static void judge_wait(struct pacer *pacer, int64_t now_us, int64_t waited_us)
+{
+    if (now_us - pacer->last_call_us < waited_us / 2) {
         pacer->rest_us = 0;
+        pacer->doze_until_us = now_us + DOZE_GAPS * pacer->gap_us;
         return;
     }
+    pacer->clients = pacer->unsent;
     pacer->rest_until_us = now_us + pacer->rest_us;
     pacer->rest_us = MIN(2 * pacer->rest_us + pacer->gap_us, REST_GAPS_MAX * pacer->gap_us);
+}
+
+/* A wait of less than half a gap is too short to judge. A call may be sent more than once. */
+void pacer_note_send(struct pacer *pacer, int64_t now_us, size_t calls)
+{
+    if (pacer->waiting_since_us != 0 && now_us - pacer->waiting_since_us >= pacer->gap_us / 2)
+        judge_wait(pacer, now_us, now_us - pacer->waiting_since_us);
+    pacer->waiting_since_us = 0;
+    pacer->unsent -= MIN(calls, pacer->unsent);
 }
 
 int completion_gap_ms(size_t count, int64_t took_us)

@@ -16,7 +16,7 @@ from benchmark.window import Window  # noqa: E402
 
 ROWS = "app app-low app-scale app-peak app-overload warm h2load gzip tokens feeds groups threads"
 ROWS += " app-notifications badge reports"
-ROWS += " textbook scale celebrities processes mixed cold floor posts delivery bytes"
+ROWS += " textbook scale celebrities processes clients mixed cold floor posts delivery bytes"
 ROWS += " audience skew cluster likes streams latency reload memory overload limits import"
 ROWS += " upgrade celebrity-bell messages files links sweep reshard"
 SOME_ROWS = "warm posts"

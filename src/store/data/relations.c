@@ -82,8 +82,9 @@ void relations_mirror(struct store *store, const struct user *owner, int64_t oth
                       const struct relation_side *other_side, struct relation_side *owner_side,
                       done_fn *done, void *context)
 {
+    /* The commit of the other side has gathered these calls already. */
     static const struct batch_statement statement = {
-        {SQL_MIRROR_RELATIONS, STORE_WRITE, relations_read_side}, 6, 1, WRITE_GAP_MS};
+        {SQL_MIRROR_RELATIONS, STORE_WRITE, relations_read_side}, 6, 1, NO_GAP};
     struct batch_arguments arguments = {
         {owner->number, other, other_side->version, other_side->following, other_side->blocking,
          other_side->last_block},

@@ -40,6 +40,15 @@ struct batch {
     struct caller callers[];
 };
 
+/*
+ * What the queues with one gap share. They end their waits together and judge them together, or the
+ * answers of one would bring calls to another, and a few clients would pass for a crowd.
+ */
+struct pacing {
+    struct pacer pacer;
+    SLIST_HEAD(, queue) waiting;
+};
+
 /* The calls of one statement on one server. */
 struct queue {
     struct store *store;
@@ -50,7 +59,9 @@ struct queue {
     struct batch *open; /* the last unsent one */
     struct batch *sent;
     struct lio_throttle sending;
-    struct pacer pacer;
+    struct pacing *pacing;
+    SLIST_ENTRY(queue) next_waiting;
+    bool is_waiting;
     int64_t sent_us; /* when the last batch went */
     int gap_ms;      /* after it */
 };
@@ -63,6 +74,18 @@ struct refusal {
 
 static void send_next(void *context);
 
+/* Kept among the queues, whose keys are far above any gap. */
+static struct pacing *pacing_for(struct store *store, int gap_ms)
+{
+    struct pacing *pacing = map_get(store_batch_queues(store), gap_ms);
+    if (pacing == NULL) {
+        pacing = mem_new(sizeof *pacing);
+        pacing->pacer.gap_us = gap_ms * INT64_C(1000);
+        map_set(store_batch_queues(store), gap_ms, pacing);
+    }
+    return pacing;
+}
+
 static struct queue *queue_for(struct store *store, const struct batch_statement *statement,
                                int node)
 {
@@ -74,7 +97,7 @@ static struct queue *queue_for(struct store *store, const struct batch_statement
         queue->sending =
             (struct lio_throttle){.loop = store_loop(store), .run = send_next, .context = queue};
         queue->gap_ms = statement->gap_ms;
-        queue->pacer.gap_us = statement->gap_ms * INT64_C(1000);
+        queue->pacing = pacing_for(store, statement->gap_ms);
         STAILQ_INIT(&queue->unsent);
         map_set(store_batch_queues(store), key, queue);
     }
@@ -95,10 +118,28 @@ static size_t batch_capacity(const struct queue *queue)
 /* No request waits for a write that has a long gap and no result. */
 static size_t calls_worth_sending(const struct queue *queue)
 {
-    if (queue->statement->gap_ms <= WRITE_GAP_MS)
-        return CALLS_WORTH_A_COMMIT;
-    return queue->statement->statement.read != NULL ? CALLS_WORTH_A_LATE_COMMIT
-                                                    : batch_capacity(queue);
+    const struct batch_statement *statement = queue->statement;
+    bool is_awaited = statement->gap_ms <= WRITE_GAP_MS || statement->statement.read != NULL;
+    return is_awaited ? CALLS_WORTH_A_COMMIT : batch_capacity(queue);
+}
+
+static void wait_for_gap(struct queue *queue)
+{
+    lio_throttle_ask(&queue->sending);
+    if (!queue->is_waiting && lio_timer_is_running(&queue->sending.timer)) {
+        queue->is_waiting = true;
+        SLIST_INSERT_HEAD(&queue->pacing->waiting, queue, next_waiting);
+    }
+}
+
+static void end_waits(struct pacing *pacing)
+{
+    for (struct queue *queue; (queue = SLIST_FIRST(&pacing->waiting)) != NULL;) {
+        SLIST_REMOVE_HEAD(&pacing->waiting, next_waiting);
+        queue->is_waiting = false;
+        if (lio_timer_is_running(&queue->sending.timer))
+            lio_throttle_hurry(&queue->sending);
+    }
 }
 
 static void send_soon(struct queue *queue)
@@ -111,10 +152,12 @@ static void send_soon(struct queue *queue)
     size_t enough = calls_worth_sending(queue) * (is_flooded ? FLOOD_BATCH_FACTOR : 1);
     queue->sending.gap_ms = (uint64_t)(is_flooded ? MAX(gap_ms, FLOOD_GAP_MS) : gap_ms);
     if (queue->unsent_count > 1 || STAILQ_FIRST(&queue->unsent)->count >= enough ||
-        !pacer_should_wait(&queue->pacer, now_us))
+        !pacer_should_wait(&queue->pacing->pacer, now_us)) {
         lio_throttle_hurry(&queue->sending);
-    else
-        lio_throttle_ask(&queue->sending);
+        end_waits(queue->pacing);
+    } else {
+        wait_for_gap(queue);
+    }
 }
 
 /* Most batches stay small, so their callers are not zeroed. */
@@ -231,8 +274,10 @@ static void send_next(void *context)
     if (queue->open == batch)
         queue->open = NULL;
     queue->sent = batch;
+    if (queue->is_waiting)
+        end_waits(queue->pacing);
     int64_t now_us = clock_steady_us();
-    pacer_note_send(&queue->pacer, now_us);
+    pacer_note_send(&queue->pacing->pacer, now_us, batch->count);
     if (queue->statement->gap_ms == COMPLETE_GAP_MS)
         queue->gap_ms = completion_gap_ms(batch->count, now_us - queue->sent_us);
     queue->sent_us = now_us;
@@ -270,7 +315,7 @@ static void call(struct store *store, int node, const struct batch_statement *st
         lio_defer(store_loop(store), &refusal->task, refuse, refusal);
         return;
     }
-    pacer_note_call(&queue->pacer, clock_steady_us(),
+    pacer_note_call(&queue->pacing->pacer, clock_steady_us(),
                     queue->sent != NULL || queue->unsent_count > 0);
     struct lio_pg_bytes *array = add_caller(queue, &caller)->values;
     for (int i = 0; i < statement->number_count; i++)
