@@ -39,7 +39,7 @@
     X(METRIC_HISTORY_LOADS, "cache_loads_total", "{cache=\"histories\"}", "")                      \
     X(METRIC_DELIVERIES, "deliveries_total", "", "Posts times the followers that they went to.")   \
     X(METRIC_TIMELINE_WRITES, "timeline_writes_total", "", "Appends to timelines that existed.")   \
-    X(METRIC_DORMANT, "dormant_followers_total", "", "Followers known to have no timeline.")       \
+    X(METRIC_DORMANT, "dormant_followers_total", "", "Times a dormant follower was passed over.")  \
     X(METRIC_RELAYED, "relayed_total", "", "Overdue outbox rows that the relay took over.")        \
     X(METRIC_SET_ASIDE, "set_aside_total", "", "Writes set aside, since they cannot be finished.") \
     X(METRIC_NOTIFICATIONS, "notifications_total", "", "Deliveries of news to a notification.")    \

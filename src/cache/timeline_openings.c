@@ -1,5 +1,5 @@
 /*
- * Keeps a thread's dormant users true. A cluster has no log of openings, since a script there
+ * Keeps the dormant users true. A cluster has no log of openings, since a script there
  * cannot write to the slots of both keys. So nobody becomes dormant there.
  */
 #include <stdlib.h>
@@ -11,6 +11,7 @@
 struct reading {
     struct timelines *timelines;
     struct opening_mark from;
+    bool *has_log;
     done_fn *done;
     void *context;
 };
@@ -21,17 +22,20 @@ static void on_log(void *context, const struct lio_redis_result *result)
     bool has_log = result->status == LIO_OK && result->reply->type == REDIS_REPLY_STRING;
     dormant_apply_log(&reading->timelines->dormant, &reading->from,
                       has_log ? result->reply->str : NULL, has_log ? result->reply->len : 0);
+    *reading->has_log = has_log;
     reading->done(reading->context, NULL);
     free(reading);
 }
 
-void timelines_read_openings(struct timelines *timelines, done_fn *done, void *context)
+void timelines_read_openings(struct timelines *timelines, bool *has_log, done_fn *done,
+                             void *context)
 {
+    *has_log = false;
     if (timelines->is_cluster) {
         done(context, NULL);
         return;
     }
-    struct reading reading = {timelines, timelines->dormant.mark, done, context};
+    struct reading reading = {timelines, timelines->dormant.mark, has_log, done, context};
     struct openings_key key = timelines_openings_key(timelines);
     struct decimal offset;
     struct lio_redis_arg args[] = {{"GETRANGE", 8},

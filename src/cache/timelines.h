@@ -64,10 +64,12 @@ void timelines_deliver_own(struct timelines *timelines, int64_t author, int64_t 
                            done_fn *done, void *context);
 
 /*
- * Learns who has started a timeline lately. Once it is done, timelines_drop_dormant() holds for the
- * posts that were committed before it began. It does not fail, and on a cluster it does nothing.
+ * Learns who has started a timeline lately. If it sets `has_log`, timelines_drop_dormant() holds
+ * for the posts that were committed before it began. It does not fail, and on a cluster it does
+ * nothing.
  */
-void timelines_read_openings(struct timelines *timelines, done_fn *done, void *context);
+void timelines_read_openings(struct timelines *timelines, bool *has_log, done_fn *done,
+                             void *context);
 
 /* Leaves those of `users` who may have a timeline. */
 void timelines_drop_dormant(const struct timelines *timelines, struct numbers *users);

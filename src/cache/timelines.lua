@@ -76,7 +76,8 @@ local function trim(key)
     if string.byte(dropped, 25) == 255 then
         return redis.call('DEL', key) -- it is being built, and has nowhere to note a floor
     end
-    -- Read as doubles, ids keep their order and their bits, and one call compares many.
+    -- Read as doubles, ids keep their order and their bits, and one call compares many. No real id
+    -- is as high as the patterns of NaN.
     local floor = struct.unpack('>d', dropped, 25)
     for at = 97, #dropped, 8 * 1000 do
         local count = math.min((#dropped - at + 1) / 8, 1000)

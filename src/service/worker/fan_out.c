@@ -35,6 +35,7 @@ struct round {
     int chunks_ahead;             /* so far */
     size_t deliveries;            /* that are on their way to Redis */
     struct join preparing;        /* the followers, and who of them is dormant */
+    bool knows_dormant;
     struct join join;
     size_t batches_retried;
     size_t claims_retried;
@@ -165,7 +166,8 @@ static void deliver(void *context, const struct error *error)
     for (size_t i = 0; i < round->batch_count; i++) {
         struct numbers *followers = &round->chunks[i].users;
         round->deliveries += round->batches[i].posts.count * followers->count;
-        timelines_drop_dormant(service->timelines, followers);
+        if (round->knows_dormant)
+            timelines_drop_dormant(service->timelines, followers);
         round->batches[i].followers = *followers;
     }
     struct delivery_plan plan;
@@ -261,6 +263,7 @@ void fan_out(struct service *service, const struct fan_out_claim *claims, size_t
     }
     join_init(&round->preparing, deliver, round);
     join_add(&round->preparing);
-    timelines_read_openings(service->timelines, join_done, join_add(&round->preparing));
+    timelines_read_openings(service->timelines, &round->knows_dormant, join_done,
+                            join_add(&round->preparing));
     read_followers(round, NULL);
 }

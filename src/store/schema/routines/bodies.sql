@@ -32,7 +32,7 @@ BEGIN
     WHERE is_heard(kind) AND NOT is_imported(id) HAVING count(*) > 0;
 END $$;
 
--- It passes over a post without an id. The caller has the clock.
+-- It passes over a post without an id, and fails on one that has a body. The caller has the clock.
 CREATE OR REPLACE FUNCTION write_bodies(
     shards int8[], ids int8[], authors int8[], reply_tos int8[], repost_ofs int8[],
     names text[], keys text[], texts text[], datas text[], links text[], all_traits text[])
