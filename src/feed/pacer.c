@@ -38,11 +38,16 @@ bool pacer_may_doze(struct pacer *pacer, int64_t now_us)
     return true;
 }
 
+/* A short wait can show that calls keep coming, but it takes half a gap to show that they stop. */
 static void judge_wait(struct pacer *pacer, int64_t now_us, int64_t waited_us)
 {
-    if (now_us - pacer->last_call_us < waited_us / 2) {
-        pacer->rest_us = 0;
+    bool has_paid = now_us - pacer->last_call_us < waited_us / 2;
+    if (has_paid && waited_us >= pacer->gap_us / 4)
         pacer->doze_until_us = now_us + DOZE_GAPS * pacer->gap_us;
+    if (waited_us < pacer->gap_us / 2)
+        return;
+    if (has_paid) {
+        pacer->rest_us = 0;
         return;
     }
     pacer->clients = pacer->unsent;
@@ -50,10 +55,10 @@ static void judge_wait(struct pacer *pacer, int64_t now_us, int64_t waited_us)
     pacer->rest_us = MIN(2 * pacer->rest_us + pacer->gap_us, REST_GAPS_MAX * pacer->gap_us);
 }
 
-/* A wait of less than half a gap is too short to judge. A call may be sent more than once. */
+/* A call may be sent more than once. */
 void pacer_note_send(struct pacer *pacer, int64_t now_us, size_t calls)
 {
-    if (pacer->waiting_since_us != 0 && now_us - pacer->waiting_since_us >= pacer->gap_us / 2)
+    if (pacer->waiting_since_us != 0)
         judge_wait(pacer, now_us, now_us - pacer->waiting_since_us);
     pacer->waiting_since_us = 0;
     pacer->unsent -= MIN(calls, pacer->unsent);

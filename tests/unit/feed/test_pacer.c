@@ -91,6 +91,23 @@ TEST(most_waits_for_many_users_are_dozed)
     assert_true(tally.dozed > tally.waited * 9 / 10);
 }
 
+static bool dozes_after_filling_in(int64_t ticks)
+{
+    struct pacer pacer = {.gap_us = GAP * TICK_US};
+    for (int64_t now = 1; now <= ticks; now++) {
+        pacer_note_call(&pacer, now * TICK_US, true);
+        assert_true(pacer_should_wait(&pacer, now * TICK_US));
+    }
+    pacer_note_send(&pacer, ticks * TICK_US, (size_t)ticks);
+    return pacer_may_doze(&pacer, ticks * TICK_US);
+}
+
+TEST(a_batch_that_fills_early_allows_dozing_unless_it_came_at_once)
+{
+    assert_true(dozes_after_filling_in(GAP / 3));
+    assert_false(dozes_after_filling_in(GAP / 10));
+}
+
 TEST(completions_wait_less_only_at_high_rates)
 {
     assert_int_equal(completion_gap_ms(1, 3600000000), 100);
@@ -108,6 +125,7 @@ int main(void)
         cmocka_unit_test(a_few_clients_share_their_commits),
         cmocka_unit_test(many_users_share_commits),
         cmocka_unit_test(most_waits_for_many_users_are_dozed),
+        cmocka_unit_test(a_batch_that_fills_early_allows_dozing_unless_it_came_at_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
