@@ -15,8 +15,9 @@ enum {
     LIKE_GAP_MS = 80,      /* the same for likes, which are many, and which clients show at once */
     INBOX_GAP_MS = 40,     /* only the settled point waits for most writes to inboxes */
     COMPLETE_GAP_MS = 100, /* or for a row to be deleted */
-    CALLS_WORTH_A_COMMIT =
-        32, /* so many end the first three gaps; the others gather a full batch */
+
+    /* So many calls end the first three of these gaps. The last two gather a full batch. */
+    CALLS_WORTH_A_COMMIT = 32,
 
     /* In a flood every request waits anyway, and what larger commits save serves more pages. */
     FLOOD_GAP_MS = 32,

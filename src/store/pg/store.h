@@ -106,7 +106,7 @@ void store_call_with(struct store *store, int node, const struct statement *stat
 const struct settings *store_settings(const struct store *store);
 struct lio_loop *store_loop(struct store *store);
 
-/* For batch.c. The store frees the queues, and is not idle while a call is held. */
+/* For batch.c. The store frees what is in the map, and is not idle while a call is held. */
 struct map *store_batch_queues(struct store *store);
 bool store_is_flooded(const struct store *store, int64_t now_us);
 void store_hold(struct store *store);
