@@ -299,11 +299,16 @@ static bool fill_misses(struct cache *cache, struct cache_lookup *lookup)
     return waits;
 }
 
+static void prefetch_slots(const struct cache *cache, const int64_t *keys, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        map_prefetch(&cache->values, keys[i]);
+}
+
 /* A page's time goes in waiting for memory. Asked for together, its posts arrive together. */
 static void find_values(const struct cache *cache, struct cache_lookup *lookup)
 {
-    for (size_t i = 0; i < lookup->count; i++)
-        map_prefetch(&cache->values, lookup->keys[i]);
+    prefetch_slots(cache, lookup->keys, lookup->count);
     for (size_t i = 0; i < lookup->count; i++) {
         lookup->values[i] = map_get(&cache->values, lookup->keys[i]);
         if (lookup->values[i] != NULL)
@@ -311,6 +316,13 @@ static void find_values(const struct cache *cache, struct cache_lookup *lookup)
     }
     for (size_t i = 0; i < lookup->count; i++)
         lookup->misses += use_value(lookup->values[i]) == NULL;
+}
+
+void cache_prefetch(struct cache *cache, const int64_t *keys, size_t count)
+{
+    pthread_rwlock_rdlock(&cache->lock);
+    prefetch_slots(cache, keys, count);
+    pthread_rwlock_unlock(&cache->lock);
 }
 
 void cache_lookup(struct cache *cache, struct cache_lookup *lookup)

@@ -75,6 +75,9 @@ struct cache_lookup {
 
 void cache_lookup(struct cache *cache, struct cache_lookup *lookup);
 
+/* Starts fetching the memory that a lookup of these keys will read first. */
+void cache_prefetch(struct cache *cache, const int64_t *keys, size_t count);
+
 /*
  * Ends a fill with a value, which it takes over, or with NULL, which is never cached. NULL without
  * an error is no answer for a lookup that came after the load began; the key is then loaded again.

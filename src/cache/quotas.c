@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "base/clock.h"
 #include "base/mem.h"
 #include "feed/quota.h"
 
@@ -50,14 +49,14 @@ static struct account *place_for(struct account bucket[WAYS], int64_t user)
     return lightest;
 }
 
-int64_t quotas_spend(struct quotas *quotas, int64_t user, int64_t per_minute)
+int64_t quotas_spend(struct quotas *quotas, int64_t user, int64_t per_minute, int64_t now_us)
 {
     size_t bucket = (uint64_t)user % BUCKETS;
     pthread_mutex_lock(&quotas->locks[bucket % LOCKS]);
     struct account *account = place_for(quotas->buckets[bucket], user);
     if (account->user != user || account->per_minute != per_minute)
         *account = (struct account){.user = user, .per_minute = per_minute};
-    int64_t wait_us = quota_spend(&account->full_at_us, clock_steady_us(), per_minute);
+    int64_t wait_us = quota_spend(&account->full_at_us, now_us, per_minute);
     pthread_mutex_unlock(&quotas->locks[bucket % LOCKS]);
     return wait_us;
 }

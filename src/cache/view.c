@@ -26,6 +26,7 @@ struct view {
     struct map user_states;
     atomic_bool has_user_states; /* spares the lock where all are active */
     _Atomic int64_t other_schema;
+    _Atomic int64_t user_rate;
 };
 
 struct view *view_new(size_t pulled_capacity)
@@ -66,6 +67,11 @@ struct view_state view_read(struct view *view)
     return view_read_for(view, 0, &marked);
 }
 
+int64_t view_user_rate(struct view *view)
+{
+    return view->user_rate;
+}
+
 int64_t view_other_schema(struct view *view)
 {
     return view->other_schema;
@@ -85,6 +91,7 @@ void view_publish(struct view *view, const struct view_state *state, struct numb
 {
     pthread_rwlock_wrlock(&view->lock);
     view->state = *state;
+    view->user_rate = state->live.user_rate;
     if (view->history_top == 0 || view->history_top < view->recent.floor)
         view->history_top = state->settled;
     numbers_fini(&view->marked_users);

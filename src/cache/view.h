@@ -45,6 +45,9 @@ void view_free(struct view *view);
 
 struct view_state view_read(struct view *view);
 
+/* That live setting alone, which every request needs, at no cost of a lock. */
+int64_t view_user_rate(struct view *view);
+
 /* The schema version of a server that has another than this program, or 0. The view is stale for as
  * long as there is one. */
 int64_t view_other_schema(struct view *view);

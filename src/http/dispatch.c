@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/clock.h"
 #include "base/mem.h"
 #include "base/part.h"
 #include "http/cors.h"
@@ -185,9 +184,11 @@ static bool check_account_status(const struct request *request, struct error *er
 static bool spend_quota(const struct request *request, struct error *error)
 {
     struct process *process = request->service->process;
-    int64_t rate = request->credential.is_server_key ? 0 : view_read(process->view).live.user_rate;
-    int64_t wait_us =
-        rate > 0 ? quotas_spend(process->quotas, request->actor.user.number, rate) : 0;
+    int64_t rate = request->credential.is_server_key ? 0 : view_user_rate(process->view);
+    if (rate == 0)
+        return true;
+    int64_t wait_us = quotas_spend(process->quotas, request->actor.user.number, rate,
+                                   exchange_started_us(request->exchange));
     if (wait_us == 0)
         return true;
     char seconds[24];
@@ -210,13 +211,14 @@ static bool make_room_for_write(const struct route *route, const struct request 
 }
 
 /* In a flood, what a refusal costs is taken from the pages, so it comes before all other work. */
-static bool make_room_for_page(const struct route *route, struct service *service,
+static bool make_room_for_page(const struct route *route, const struct request *request,
                                struct error *error)
 {
     static const struct error full = {STATUS_OVERLOADED, "too many pages are under way"};
+    struct service *service = request->service;
     if (!(route->flags & ROUTE_SHEDS) ||
         shedder_admits(&service->pages, timelines_waiting_reads(service->timelines),
-                       clock_steady_us()))
+                       exchange_started_us(request->exchange)))
         return true;
     *error = full;
     return false;
@@ -225,8 +227,8 @@ static bool make_room_for_page(const struct route *route, struct service *servic
 static bool admit(enum port port, const struct route *route, struct request *request,
                   struct error *error)
 {
-    if (!make_room_for_page(route, request->service, error) ||
-        !authenticate(route, request, error) || !request_check_ready(request, error))
+    if (!make_room_for_page(route, request, error) || !authenticate(route, request, error) ||
+        !request_check_ready(request, error))
         return false;
     if (!choose_actor(port, route, request, error) || !check_account_status(request, error) ||
         !spend_quota(request, error))

@@ -22,6 +22,7 @@ struct guard {
     bool answered;
     h2o_req_t *request;
     struct connection *connection;
+    size_t body_size; /* which counts against the connection until it is written */
     struct buf body;
 };
 
@@ -44,7 +45,7 @@ static void on_request_gone(void *context)
     if (guard->exchange != NULL)
         guard->exchange->guard = NULL;
     guard->exchanges->unsent--;
-    connection_end_request(guard->connection, guard->answered, guard->body.size);
+    connection_end_request(guard->connection, guard->answered, guard->body_size);
     buf_fini(&guard->body);
 }
 
@@ -98,6 +99,11 @@ const struct request_id *exchange_id(const struct exchange *exchange)
 struct service *exchange_service(const struct exchange *exchange)
 {
     return exchange->exchanges->service;
+}
+
+int64_t exchange_started_us(const struct exchange *exchange)
+{
+    return exchange->started_us;
 }
 
 void exchange_set_route(struct exchange *exchange, struct route_label route)
@@ -166,6 +172,7 @@ static void respond(struct exchange *exchange, int status, const char *reason,
     bool wanted = connection_answer(guard->connection, guard->body.size);
     if (!wanted)
         buf_fini(&guard->body);
+    guard->body_size = guard->body.size;
     if (!wanted || exchange->exchanges->closing)
         request->http1_is_persistent = 0;
     if (content_type != NULL) {
@@ -176,6 +183,8 @@ static void respond(struct exchange *exchange, int status, const char *reason,
     h2o_start_response(request, &whole_body);
     send_answer(request, h2o_iovec_init(guard->body.data, is_head(request) ? 0 : guard->body.size),
                 H2O_SEND_STATE_FINAL);
+    if (!exchange->exchanges->in_handler && copy_answer_now(request))
+        buf_fini(&guard->body);
 }
 
 static struct buf dump(json_t *json)

@@ -25,8 +25,9 @@ struct last_problem {
 /* One thread's exchanges on one port. */
 struct exchanges {
     struct service *service;
-    bool counted; /* in the metrics */
-    bool closing; /* HTTP/1.1 connections end with their next answer */
+    bool counted;    /* in the metrics */
+    bool closing;    /* HTTP/1.1 connections end with their next answer */
+    bool in_handler; /* h2o has called with a request, and the call has not returned */
     size_t unanswered;
     size_t unsent;                    /* requests that h2o still holds */
     struct last_problem last_problem; /* the owner frees its body */
@@ -40,6 +41,7 @@ void exchange_name(struct exchange *exchange, const char *given, size_t size);
 const struct request_id *exchange_id(const struct exchange *exchange);
 
 struct service *exchange_service(const struct exchange *exchange);
+int64_t exchange_started_us(const struct exchange *exchange);
 
 /* Where its answer is counted. */
 void exchange_set_route(struct exchange *exchange, struct route_label route);

@@ -259,6 +259,38 @@ void send_answer(h2o_req_t *request, h2o_iovec_t bytes, h2o_send_state_t state)
         announce_table_size(owing, start);
 }
 
+/* h2o's own rule for a stream's turn at the output. It closes a finished one after the write. */
+static int take_turn(h2o_http2_scheduler_openref_t *turn, int *has_more, void *context)
+{
+    h2o_http2_conn_t *connection = context;
+    h2o_http2_stream_t *stream = CONTAINER_OF(turn, h2o_http2_stream_t, _refs.scheduler);
+    h2o_http2_stream_send_pending_data(connection, stream);
+    bool is_taken = !h2o_http2_stream_has_pending_data(stream) &&
+                    stream->state != H2O_HTTP2_STREAM_STATE_SEND_BODY_IS_FINAL;
+    if (is_taken)
+        h2o_linklist_insert(&connection->_write.streams_to_proceed, &stream->_refs.link);
+    *has_more = !is_taken && h2o_http2_window_get_window(&stream->output_window) > 0;
+    return h2o_http2_conn_get_buffer_window(connection) > 0 ? 0 : -1;
+}
+
+/*
+ * h2o would copy at the end of the turn, when a batch of pages has pushed each other out of the
+ * CPU's cache. During a write it must wait, or the end of that write would close streams not yet
+ * sent.
+ */
+bool copy_answer_now(h2o_req_t *request)
+{
+    if (request->version < 0x200)
+        return false;
+    h2o_http2_conn_t *connection = (h2o_http2_conn_t *)request->conn;
+    if (connection->state == H2O_HTTP2_CONN_STATE_OPEN &&
+        connection->_write.buf_in_flight == NULL &&
+        h2o_http2_conn_get_buffer_window(connection) > 0)
+        h2o_http2_scheduler_run(&connection->scheduler, take_turn, connection);
+    const h2o_http2_stream_t *stream = CONTAINER_OF(request, h2o_http2_stream_t, req);
+    return stream->state == H2O_HTTP2_STREAM_STATE_END_STREAM;
+}
+
 static size_t buffer_size(const h2o_buffer_t *buffer)
 {
     return buffer != NULL && buffer->bytes != NULL ? buffer->capacity : 0;

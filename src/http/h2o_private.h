@@ -28,6 +28,12 @@ bool has_conflicting_lengths(const h2o_req_t *request);
 /* In place of h2o_send(). */
 void send_answer(h2o_req_t *request, h2o_iovec_t bytes, h2o_send_state_t state);
 
+/*
+ * After the final send_answer(), and not within a call from h2o. True if h2o has copied all of the
+ * answer, so that it can be freed.
+ */
+bool copy_answer_now(h2o_req_t *request);
+
 typedef void held_request_fn(struct socket_watch *watch, size_t bytes);
 
 /* Reports the memory of each request, also of one that has not yet arrived whole. */

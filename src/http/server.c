@@ -156,7 +156,9 @@ static int on_request(h2o_handler_t *handler, h2o_req_t *source)
 {
     (void)handler;
     struct http_server *server = CONTAINER_OF(source->conn->ctx, struct http_server, context);
+    server->exchanges.in_handler = true;
     serve(exchange_new(&server->exchanges, source), source, true);
+    server->exchanges.in_handler = false;
     return 0;
 }
 

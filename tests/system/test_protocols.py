@@ -1,11 +1,15 @@
 """HTTP/2, HTTP/1.1 and TLS, and the answers that belong to no route."""
 
+import contextlib
 import json
 import ssl
 
+import h2.events
+import h2.settings
 import pytest
 
 from harness import expect, not_found, problem, run
+from harness.wire import Http2
 
 
 @pytest.mark.parametrize("version", ["HTTP/2", "HTTP/1.1"])
@@ -31,6 +35,37 @@ def test_many_streams_share_a_connection(stack, api, user):
     api.post_many(author, 3)
     load = ["h2load", "-n", 400, "-c", 2, "-m", 50, "-H", f"Authorization: Bearer {stack.key}"]
     assert "status codes: 400 2xx" in run(*load, f"{api.url}/feed?user={author}").stdout
+
+
+def read_answers(wire, count):
+    """The bodies in the order of their requests. It opens a window only as it reads."""
+    bodies = {}
+    while count > 0:
+        data = wire.socket.recv(65536)
+        assert data, "the connection was closed"
+        for event in wire.state.receive_data(data):
+            assert not isinstance(event, h2.events.StreamReset | h2.events.ConnectionTerminated)
+            if isinstance(event, h2.events.DataReceived):
+                bodies[event.stream_id] = bodies.get(event.stream_id, b"") + event.data
+                wire.state.acknowledge_received_data(event.flow_controlled_length, event.stream_id)
+            count -= isinstance(event, h2.events.StreamEnded)
+        wire.send(wire.state.data_to_send())
+    return [json.loads(bodies[stream]) for stream in sorted(bodies)]
+
+
+@pytest.mark.parametrize("window", [1000, 20000, 1 << 20])
+def test_pages_that_are_answered_together_arrive_whole_in_any_window(stack, api, user, window):
+    author = user()
+    posts = [api.post(author, str(n) * 3000) for n in range(10)][::-1]
+    limits = [n % 11 for n in range(88)]  # a limit of 0 is refused at once
+    with contextlib.closing(Http2(stack.port("api0"))) as wire:
+        wire.state.update_settings({h2.settings.SettingCodes.INITIAL_WINDOW_SIZE: window})
+        wire.state.increment_flow_control_window(10 * window)
+        for limit in limits:
+            path = f"/feed?user={author}&limit={limit}"
+            wire.ask("GET", path, {"authorization": f"Bearer {stack.key}"})
+        answers = read_answers(wire, len(limits))
+    assert [answer.get("posts", []) for answer in answers] == [posts[:limit] for limit in limits]
 
 
 def test_curl_gets_a_feed(stack, api, user):

@@ -79,7 +79,7 @@ void follow_set_load(struct service *service, struct follow_set_load *load, int6
 {
     load->service = service;
     load->user = user;
-    load->key = user ^ build_id;
+    load->key = follow_set_key(user, build_id);
     load->lookup = (struct cache_lookup){
         .loop = service->loop,
         .keys = &load->key,
@@ -109,7 +109,8 @@ static void on_peeked(void *context, const struct error *error)
     struct search *search = context;
     struct timeline_read *read = &search->read;
     if (error == NULL && read->state == TIMELINE_READY)
-        *search->found = cache_find(search->cache, read->user ^ read->timeline.build_id);
+        *search->found =
+            cache_find(search->cache, follow_set_key(read->user, read->timeline.build_id));
     search->done(search->context, NULL);
     timeline_fini(&read->timeline);
     free(search);

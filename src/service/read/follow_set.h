@@ -28,6 +28,11 @@ struct follow_set *follow_set_new(int64_t user, struct follow_lists *lists);
 /* It does not tell who has blocked whom, nor who follows the reader. */
 struct relation follow_set_relation(const struct follow_set *set, int64_t user);
 
+static inline int64_t follow_set_key(int64_t user, int64_t build_id)
+{
+    return user ^ build_id;
+}
+
 /* It starts as zero. */
 struct follow_set_load {
     void *result; /* a struct follow_set, for the caller to release */

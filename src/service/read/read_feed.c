@@ -169,9 +169,22 @@ static void check_timeline(void *context)
     }
 }
 
+/* The timeline's last ids are most of a first page, and can be on their way beside the reader. */
+static void prefetch_page(const struct operation *op)
+{
+    struct process *process = op->service->process;
+    const struct numbers *ids = &op->cached.timeline.list.ids;
+    size_t count = MIN(ids->count, op->page->limit);
+    int64_t key = follow_set_key(op->actor.user.number, op->cached.timeline.build_id);
+    cache_prefetch(process->readers, &key, 1);
+    if (count > 0 && op->page->name == NULL && !op->page->walk.begun)
+        cache_prefetch(process->posts, ids->items + ids->count - count, count);
+}
+
 static void load_reader(void *context)
 {
     struct operation *op = context;
+    prefetch_page(op);
     op->assembly = mem_new(sizeof *op->assembly);
     follow_set_load(op->service, &op->follows, op->actor.user.number, op->cached.timeline.build_id,
                     AWAIT(&op->steps));
