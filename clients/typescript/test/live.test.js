@@ -137,7 +137,7 @@ describe("live state", { concurrency: true }, () => {
     await becomes(shown, ["", ""]);
   });
 
-  test("a quote does not bring back what is muted, when it is watched or liked", async (t) => {
+  test("a quote does not bring back what is muted, when it is watched, liked or opened", async (t) => {
     const [author, muted] = [newUser(), newUser()];
     const reader = await readerOf(author);
     await reader.mute({ userId: muted.id });
@@ -152,6 +152,10 @@ describe("live state", { concurrency: true }, () => {
     await live.like(postId);
     await muted.like({ postId });
     await becomes(() => feed().posts[0].counts.likes, 3);
+    const profile = watch(t, live.feed({ postsOf: author.id }));
+    await becomes(() => profile().posts.length, 1);
+    const thread = watch(t, live.thread(postId));
+    await becomes(() => thread().focus?.post.id, postId);
     assert.deepEqual([...quoted], [undefined]);
     await reader.unmute({ userId: muted.id });
     await becomes(() => feed().posts[0].original?.text, "unwanted");

@@ -100,7 +100,7 @@ export class Bell extends View<BellState> {
     const query = { cursor, limit: PAGE_SIZE, with: [...WITH] };
     const page = await this.shared.feedd.getNotifications(query, BRIEFLY);
     this.shared.posts.addProfiles(page.profiles);
-    for (const { post } of page.notifications) if (post) this.shared.posts.put(post, asOf);
+    for (const { post } of page.notifications) if (post) this.shared.posts.put(post, asOf, "alone");
     if (page.partial) this.reloadLater(2000);
     return page;
   }

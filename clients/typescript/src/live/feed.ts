@@ -193,7 +193,7 @@ export class Feed extends View<FeedState> {
     const page = await this.shared.feedd.send<Page>(call);
     this.shared.posts.addProfiles(page.profiles);
     for (const post of page.posts) {
-      this.shared.posts.put(post, asOf);
+      this.shared.posts.put(post, asOf, this.kind.streams ? "feed" : "alone");
       found.push(post.id);
     }
     this.wasFull = page.posts.length === (place.limit ?? 20);

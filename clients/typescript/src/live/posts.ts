@@ -30,6 +30,14 @@ function withState(post: Post, { votes, ...state }: Partial<ReturnType<typeof st
   return { ...post, ...state, ...(post.poll && { poll: { ...post.poll, votes } }) };
 }
 
+/** Outside a feed, a post embeds even what the user has muted. An embedded post embeds nothing. */
+type Setting = "feed" | "alone" | "embedded";
+
+function originalOf(old: Post, post: Post, setting: Setting): Post["original"] {
+  if (setting === "embedded") return old.original;
+  return setting === "feed" || old.original ? post.original : undefined;
+}
+
 interface Entry {
   post: Optimistic<Post>;
   /** The times up to which its body and its state are known. */
@@ -83,9 +91,9 @@ export class Posts {
     this.onChange();
   }
 
-  /** What is known from after `asOf` stays. An embedded post does not tell of its own original. */
-  put(post: Post, asOf: number, keepsOriginal = false): void {
-    if (post.original) this.put(post.original, asOf, true);
+  /** What is known from after `asOf` stays. */
+  put(post: Post, asOf: number, setting: Setting): void {
+    if (post.original) this.put(post.original, asOf, "embedded");
     const entry = this.entries.get(post.id);
     if (!entry) {
       const kept = new Optimistic(post, this.onChange);
@@ -97,7 +105,7 @@ export class Posts {
       entry.bodyAt = asOf;
       entry.isGone = false;
       entry.post.confirm((old) =>
-        withState(keepsOriginal ? { ...post, original: old.original } : post, stateOf(old)),
+        withState({ ...post, original: originalOf(old, post, setting) }, stateOf(old)),
       );
     }
     this.putState(post.id, stateOf(post), asOf);
@@ -175,6 +183,6 @@ export class Posts {
     const asOf = Date.now() - LAG_MS;
     const { profiles, ...post } = await this.feedd.getPost({ postId, with: [...WITH] });
     this.addProfiles(profiles);
-    this.put(post, asOf, true); // read by itself, a post embeds even what the user has muted
+    this.put(post, asOf, "alone");
   }
 }

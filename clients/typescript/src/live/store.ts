@@ -58,7 +58,8 @@ export class Store implements Shared {
   }
 
   keep({ name, data }: StreamEvent): void {
-    if (name === "post" || name === "edit" || name === "update") this.posts.put(data, Date.now());
+    if (name === "post" || name === "edit" || name === "update")
+      this.posts.put(data, Date.now(), "feed");
     if (name === "gone" || name === "counts") this.posts.setGone(data.id, name === "gone");
     if (name === "profiles") this.posts.addProfiles(data.profiles);
     if (name === "counts") this.posts.putState(data.id, data, Date.now());

@@ -119,7 +119,7 @@ export class Thread extends View<ThreadState> {
 
   private keep({ depth = 0, ...post }: Schemas["ThreadPost"], asOf: number): Place {
     if ("author" in post) {
-      this.shared.posts.put(post, asOf);
+      this.shared.posts.put(post, asOf, "alone");
       this.replyCounts.set(post.id, post.counts.replies);
     }
     return { id: post.id, depth, isShown: "author" in post };
