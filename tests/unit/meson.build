@@ -8,6 +8,7 @@ suites = {
     + ['visibility'],
   ],
   'cache': [cache, ['cache']],
+  'sync': [service_sync, ['server_progress']],
   'http': [http, ['compression', 'frame_budget', 'target']],
   'threads': [declare_dependency(link_with: parts['threads'], dependencies: feed), ['tree_walk']],
   'links': [declare_dependency(link_with: parts['links'], dependencies: feed), ['codes']],

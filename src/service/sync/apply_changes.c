@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/log.h"
 #include "base/mem.h"
 #include "feed/source.h"
 #include "service/context/cached_state.h"
@@ -154,4 +155,28 @@ void apply_snapshot(struct process *process, const struct cluster *cluster, cons
     for (int shard = 0; shard < SHARD_COUNT; shard++)
         shards[shard] = cluster->node_of_shard[shard] == tick->node;
     view_load_user_states(process->view, shards, &snapshot->user_states);
+}
+
+static void warn_of_ignored_settings(const struct process *process,
+                                     const struct live_settings *live)
+{
+    struct buf lines = {0};
+    live_settings_list_ignored(&process->settings->live, live, &lines);
+    if (lines.size > 0)
+        log_warn("some settings are not in force", "cause", lines.data);
+    buf_fini(&lines);
+}
+
+void apply_settings(const struct process *process, const struct tick *tick,
+                    struct view_state *state)
+{
+    struct error error;
+    if (live_settings_from_json(&state->live, tick->settings, &error))
+        log_info("applied the live settings", "version", LOG_NUMBER(tick->settings_version),
+                 "values", tick->settings);
+    else
+        log_error("cannot apply the live settings", "cause", error.detail);
+    if (state->settings_version == 0)
+        warn_of_ignored_settings(process, &state->live);
+    state->settings_version = tick->settings_version;
 }

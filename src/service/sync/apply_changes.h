@@ -1,4 +1,4 @@
-/* Keeps a process's caches true by what a tick has read. */
+/* Keeps a process's caches and settings true by what a tick has read. */
 #pragma once
 
 #include "service/context/service.h"
@@ -22,3 +22,7 @@ size_t snapshot_size(const struct process *process, const struct cluster *cluste
 /* The snapshot was read after `tick`. */
 void apply_snapshot(struct process *process, const struct cluster *cluster, const struct tick *tick,
                     const struct tick_snapshot *snapshot);
+
+/* For a tick of the home server that has brought new live settings. */
+void apply_settings(const struct process *process, const struct tick *tick,
+                    struct view_state *state);

@@ -24,14 +24,15 @@
 #include "feed/id.h"
 #include "feed/pace.h"
 #include "service/sync/apply_changes.h"
+#include "service/sync/check_server.h"
 #include "service/sync/map_watch.h"
 #include "service/sync/namespace_watch.h"
 #include "service/sync/reporter.h"
 #include "service/sync/schema_watch.h"
+#include "service/sync/server_progress.h"
 
 enum {
     WITNESS_US = 10 * 1000 * 1000,
-    CLOCK_LAG_MAX_MS = 2 * TICK_INTERVAL_MS,
 };
 
 struct server {
@@ -40,28 +41,14 @@ struct server {
     bool ticking;
     bool tick_again;
     bool raising;
-    bool was_raised; /* since its last tick */
-    bool may_raise;  /* once an interval, or two busy servers would raise each other for ever */
+    bool may_raise; /* once an interval, or two busy servers would raise each other for ever */
     int64_t sent_us;
     struct tick tick;
     struct tick_snapshot snapshot;
     int64_t snapshot_map_version;
     bool logging_pending;
     int64_t witness_due_us;
-
-    /* What the last whole tick gave. */
-    bool synced;      /* under the present map */
-    bool follows_log; /* from `clock` on */
-    bool failing;
-    bool listeners_lag;
-    int64_t synced_us;
-    int64_t clock;
-    int64_t clock_moved_us;
-    int64_t own_map_version;
-    int64_t settled;
-    int64_t backlog;
-    int64_t oldest_open; /* or ID_MAX */
-    struct numbers marked_users;
+    struct server_progress progress;
 };
 
 struct ticker {
@@ -121,38 +108,21 @@ static void report(struct ticker *ticker)
         reporter_report_now(&ticker->reporter);
 }
 
-/* The view is the least that all the servers vouch for. */
 static void publish_view(void *context)
 {
     struct ticker *ticker = context;
     struct view_state *state = &ticker->state;
-    CLUSTER_FOREACH_NODE (node, ticker->cluster)
-        if (!ticker->servers[node].synced)
+    const struct server_progress *servers[SERVERS_MAX];
+    size_t count = 0;
+    CLUSTER_FOREACH_NODE (node, ticker->cluster) {
+        if (!ticker->servers[node].progress.synced)
             return;
+        servers[count++] = &ticker->servers[node].progress;
+    }
 
     struct numbers marked_users = {0};
-    state->failing = false;
-    state->listeners_lag = false;
-    state->all_marked = false;
-    state->synced_us = INT64_MAX;
     int64_t last_heard_us = state->heard_us;
-    state->settled = ID_MAX;
-    state->backlog = 0;
-    state->oldest_open = ID_MAX;
-    CLUSTER_FOREACH_NODE (node, ticker->cluster) {
-        const struct server *server = &ticker->servers[node];
-        state->failing = state->failing || server->failing;
-        state->listeners_lag = state->listeners_lag || server->listeners_lag;
-        state->all_marked = state->all_marked || server->marked_users.count / 2 == TICK_MARKS_MAX;
-        state->synced_us = MIN(state->synced_us, server->synced_us);
-        state->heard_us = MAX(state->heard_us, server->synced_us);
-        state->settled = MIN(state->settled, server->settled);
-        state->backlog = MAX(state->backlog, server->backlog);
-        state->oldest_open = MIN(state->oldest_open, server->oldest_open);
-        for (size_t i = 0; i < server->marked_users.count; i++)
-            numbers_add(&marked_users, server->marked_users.items[i]);
-    }
-    numbers_sort(&marked_users);
+    server_progress_combine(servers, count, state, &marked_users);
     if (state->ready && state->heard_us - last_heard_us >= VIEW_STALE_US)
         state->revived_us = clock_steady_us();
 
@@ -169,17 +139,9 @@ static void on_raised(void *context, const struct error *error)
 {
     struct server *server = context;
     server->raising = false;
-    server->was_raised = true;
+    server->progress.was_raised = true;
     if (error == NULL)
         tick_server(server);
-}
-
-/* A server that is being written to keeps up by itself, unless its wall clock is behind. */
-static bool lags(const struct server *server, int64_t highest)
-{
-    bool is_idle = clock_steady_us() - server->clock_moved_us >= TICK_INTERVAL_MS * 1000 / 2;
-    return is_idle ? id_settled_point(server->clock, 0) < highest
-                   : id_time_ms(highest) - id_time_ms(server->clock) > CLOCK_LAG_MAX_MS;
 }
 
 /* The settled point is no higher than the lowest clock, so all servers must keep up. */
@@ -187,11 +149,12 @@ static void raise_lagging_clocks(struct ticker *ticker)
 {
     int64_t highest = 0;
     CLUSTER_FOREACH_NODE (node, ticker->cluster)
-        highest = MAX(highest, ticker->servers[node].clock);
+        highest = MAX(highest, ticker->servers[node].progress.clock);
     CLUSTER_FOREACH_NODE (node, ticker->cluster) {
         struct server *server = &ticker->servers[node];
-        if (!server->synced || server->failing || server->ticking || server->raising ||
-            !server->may_raise || !lags(server, highest))
+        if (!server->progress.synced || server->progress.failing || server->ticking ||
+            server->raising || !server->may_raise ||
+            !server_progress_lags(&server->progress, highest, clock_steady_us()))
             continue;
         server->raising = true;
         server->may_raise = false;
@@ -199,31 +162,13 @@ static void raise_lagging_clocks(struct ticker *ticker)
     }
 }
 
-static void warn_of_ignored_settings(const struct ticker *ticker)
-{
-    struct buf lines = {0};
-    live_settings_list_ignored(&ticker->process->settings->live, &ticker->state.live, &lines);
-    if (lines.size > 0)
-        log_warn("some settings are not in force", "cause", lines.data);
-    buf_fini(&lines);
-}
-
 static void apply_home(struct ticker *ticker, const struct tick *tick)
 {
-    struct error error;
     if (tick->epoch != ticker->state.epoch)
         apply_invalidation(ticker->process, tick);
     ticker->state.epoch = tick->epoch;
-    if (tick->settings != NULL) {
-        if (live_settings_from_json(&ticker->state.live, tick->settings, &error))
-            log_info("applied the live settings", "version", LOG_NUMBER(tick->settings_version),
-                     "values", tick->settings);
-        else
-            log_error("cannot apply the live settings", "cause", error.detail);
-        if (ticker->state.settings_version == 0)
-            warn_of_ignored_settings(ticker);
-        ticker->state.settings_version = tick->settings_version;
-    }
+    if (tick->settings != NULL)
+        apply_settings(ticker->process, tick, &ticker->state);
     if (tick->catch_up_request != ticker->catch_up_request) {
         ticker->catch_up_request = tick->catch_up_request;
         ticker->catch_up_request_seen_us = clock_steady_us();
@@ -251,21 +196,7 @@ static void record_tick(struct server *server)
         tick_witness_time(server->ticker->store, server->node,
                           process_time_ms(server->ticker->process), service_ignore, NULL);
     }
-    server->synced = true;
-    server->follows_log = true;
-    server->synced_us = server->sent_us;
-    if (tick->clock != server->clock && !server->was_raised)
-        server->clock_moved_us = server->sent_us;
-    server->was_raised = false;
-    server->clock = tick->clock;
-    server->listeners_lag = tick->listeners_lag;
-    server->own_map_version = tick->own_map_version;
-    server->settled = id_settled_point(tick->clock, tick->oldest_open);
-    server->backlog = tick->oldest_open != 0 ? tick->outbox_rows : 0;
-    server->oldest_open = tick->oldest_open != 0 ? tick->oldest_open : ID_MAX;
-    numbers_fini(&server->marked_users);
-    server->marked_users = tick->marked_users;
-    tick->marked_users = (struct numbers){0};
+    server_progress_record(&server->progress, tick, server->sent_us);
     if (server->node == STORE_HOME)
         apply_home(server->ticker, tick);
 }
@@ -274,15 +205,15 @@ static void end_tick(struct server *server, const struct error *error)
 {
     struct ticker *ticker = server->ticker;
     tick_fini(&server->tick);
-    if (error != NULL && !server->failing)
+    if (error != NULL && !server->progress.failing)
         log_failure(ticker, error);
-    if (error == NULL && server->failing)
+    if (error == NULL && server->progress.failing)
         ticker->state.recovered_us = clock_steady_us();
     if (error == NULL)
         schema_watch_clear(&ticker->schema_watch, server->node);
     else if (!ticker->stopping)
         schema_watch_ask(&ticker->schema_watch, server->node);
-    server->failing = error != NULL;
+    server->progress.failing = error != NULL;
     server->ticking = false;
     publish_view(ticker);
     if (!ticker->stopping)
@@ -291,18 +222,13 @@ static void end_tick(struct server *server, const struct error *error)
         tick_server(server);
 }
 
-static bool has_missed_changes(const struct server *server)
-{
-    const struct tick *tick = &server->tick;
-    return !server->follows_log || tick->log_floor > server->clock || tick->clock < server->clock;
-}
-
 /* Counts that were logged around a move may have been summed over other shards than now. */
 static void apply_log(const struct server *server)
 {
     const struct ticker *ticker = server->ticker;
     const struct tick *tick = &server->tick;
-    bool same_shards = server->synced && tick->own_map_version == server->own_map_version;
+    bool same_shards =
+        server->progress.synced && tick->own_map_version == server->progress.own_map_version;
     apply_pending(ticker->process, tick, same_shards ? ticker->cluster->map_version : 0);
     apply_changes(ticker->process, ticker->cluster, tick);
 }
@@ -314,7 +240,7 @@ static void on_snapshot(void *context, const struct error *error)
     if (server->snapshot_map_version != ticker->cluster->map_version) {
         error = NULL; /* the new map has asked for another tick */
     } else if (error == NULL) {
-        bool missed = has_missed_changes(server);
+        bool missed = server_progress_has_gap(&server->progress, &server->tick);
         if (!missed)
             apply_log(server);
         apply_snapshot(ticker->process, ticker->cluster, &server->tick, &server->snapshot);
@@ -325,35 +251,6 @@ static void on_snapshot(void *context, const struct error *error)
     numbers_fini(&server->snapshot.pulled);
     numbers_fini(&server->snapshot.user_states);
     end_tick(server, error != NULL && error->status != STATUS_MOVED ? error : NULL);
-}
-
-/* The keys by which this process numbers users, and all that it holds, are the old one's. */
-static const struct error other_installation = {
-    STATUS_CONFLICT, "the home server now holds another installation, or one that was made anew; "
-                     "start feedd again to serve it"};
-
-static bool check_server(const struct server *server, struct error *error)
-{
-    const struct ticker *ticker = server->ticker;
-    const struct tick *tick = &server->tick;
-    const char *name = store_server_name(ticker->store, server->node);
-    if (tick->cluster != ticker->cluster->id || tick->node != server->node) {
-        if (server->node == STORE_HOME && tick->node == STORE_HOME && tick->cluster != 0)
-            process_give_up(ticker->process, &other_installation);
-        return error_set(error, STATUS_INVALID,
-                         "the database of server %s is not the one in the shard map", name);
-    }
-    if (!tick->has_fsync && !ticker->state.ready &&
-        !ticker->process->settings->postgres.allow_fsync_off) {
-        error_format(
-            error, STATUS_INVALID,
-            "server %s runs with fsync off, so a power cut would lose acknowledged writes; "
-            "turn it on, or for a test set postgres.allow_fsync_off",
-            name);
-        process_give_up(ticker->process, error);
-        return false;
-    }
-    return cluster_check_schema(name, tick->schema_version, error);
 }
 
 /* The home server's version falls if it is restored. */
@@ -369,7 +266,8 @@ static void on_tick(void *context, const struct error *error)
     struct server *server = context;
     struct ticker *ticker = server->ticker;
     struct error mismatch;
-    if (error == NULL && !check_server(server, &mismatch))
+    if (error == NULL &&
+        !check_server(ticker->process, ticker->store, server->node, &server->tick, &mismatch))
         error = &mismatch;
     if (error != NULL) {
         end_tick(server, error);
@@ -380,7 +278,8 @@ static void on_tick(void *context, const struct error *error)
         if (!ticker->stopping)
             map_watch_load(&ticker->map_watch);
         end_tick(server, NULL);
-    } else if (!server->synced || has_missed_changes(server)) {
+    } else if (!server->progress.synced ||
+               server_progress_has_gap(&server->progress, &server->tick)) {
         server->snapshot_map_version = ticker->cluster->map_version;
         tick_read_snapshot(ticker->store, server->node,
                            snapshot_size(ticker->process, ticker->cluster), &server->snapshot,
@@ -399,8 +298,8 @@ static void tick_server(struct server *server)
     if (server->ticking || ticker->stopping || !cluster_has_node(ticker->cluster, server->node))
         return;
     struct tick_request request = {
-        .position = server->follows_log ? server->clock : ID_MAX,
-        .settled = server->settled,
+        .position = server->progress.follows_log ? server->progress.clock : ID_MAX,
+        .settled = server->progress.settled,
         .settings_version = ticker->state.settings_version,
     };
     server->ticking = true;
@@ -418,12 +317,13 @@ static void on_map_loaded(void *context, const struct error *error)
             schema_watch_ask(&ticker->schema_watch, STORE_HOME);
         return;
     }
-    bool is_running = ticker->servers[STORE_HOME].follows_log;
+    bool is_running = ticker->servers[STORE_HOME].progress.follows_log;
     CLUSTER_FOREACH_NODE (node, ticker->cluster) {
         struct server *server = &ticker->servers[node];
         if (server->ticker == NULL) /* one that has just been added has its whole log */
-            *server = (struct server){.ticker = ticker, .node = node, .follows_log = is_running};
-        server->synced = false;
+            *server =
+                (struct server){.ticker = ticker, .node = node, .progress.follows_log = is_running};
+        server->progress.synced = false;
     }
     tick_all(ticker);
 }
@@ -508,6 +408,6 @@ void ticker_stop(struct ticker *ticker)
     reporter_stop(&ticker->reporter);
     store_free(ticker->store);
     for (int node = 0; node < SERVERS_MAX; node++)
-        numbers_fini(&ticker->servers[node].marked_users);
+        numbers_fini(&ticker->servers[node].progress.marked_users);
     free(ticker);
 }
