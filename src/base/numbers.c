@@ -25,8 +25,8 @@ void numbers_add_packed(struct numbers *numbers, const void *bytes, size_t size)
 {
     size_t count = size / sizeof(int64_t);
     reserve(numbers, count);
-    for (size_t i = 0; i < count; i++)
-        numbers->items[numbers->count + i] = be64_load((const char *)bytes + i * sizeof(int64_t));
+    for (size_t i = 0, first = numbers->count; i < count; i++)
+        numbers->items[first + i] = be64_load((const char *)bytes + i * sizeof(int64_t));
     numbers->count += count;
 }
 

@@ -49,7 +49,8 @@ static void insert(struct merge *merge, int64_t id)
         return;
     if (merge->count < merge->wanted)
         merge->count++;
-    memmove(merge->ids + at + 1, merge->ids + at, (merge->count - 1 - at) * sizeof id);
+    if (at < merge->count - 1)
+        memmove(merge->ids + at + 1, merge->ids + at, (merge->count - 1 - at) * sizeof id);
     merge->ids[at] = id;
 }
 
@@ -57,10 +58,13 @@ void merge_add(struct merge *merge, const struct id_list *list)
 {
     merge_raise_floor(merge, list->floor);
     /* Lists are nearly in rising order, so from the end most ids fail the first test. */
+    const int64_t *ids = list->ids.items;
+    int64_t above = bar(merge);
     for (size_t i = list->ids.count; i-- > 0;) {
-        int64_t id = list->ids.items[i];
-        if (id > bar(merge) && id < merge->window.before)
-            insert(merge, id);
+        if (ids[i] <= above || ids[i] >= merge->window.before)
+            continue;
+        insert(merge, ids[i]);
+        above = bar(merge);
     }
 }
 
