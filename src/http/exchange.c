@@ -183,7 +183,7 @@ static void respond(struct exchange *exchange, int status, const char *reason,
     h2o_start_response(request, &whole_body);
     send_answer(request, h2o_iovec_init(guard->body.data, is_head(request) ? 0 : guard->body.size),
                 H2O_SEND_STATE_FINAL);
-    if (!exchange->exchanges->in_handler && copy_answer_now(request))
+    if (!exchange->exchanges->in_handler && copy_answer_now(request, guard->body_size))
         buf_fini(&guard->body);
 }
 

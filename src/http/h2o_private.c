@@ -11,7 +11,8 @@
 #include "base/metrics.h"
 
 enum {
-    HEADER_TABLE_BYTES = 512 /* for answers; about eight fields */
+    HEADER_TABLE_BYTES = 512, /* for answers; about eight fields */
+    COPIED_BYTES_MAX = 2 * H2O_HTTP2_DEFAULT_OUTBUF_SIZE,
 };
 
 static struct socket_watch *watch_of(const h2o_socket_t *socket)
@@ -274,18 +275,24 @@ static int take_turn(h2o_http2_scheduler_openref_t *turn, int *has_more, void *c
 }
 
 /*
- * h2o would copy at the end of the turn, when a batch of pages has pushed each other out of the
- * CPU's cache. During a write it must wait, or the end of that write would close streams not yet
- * sent.
+ * h2o would copy at the end of the turn, when later pages have pushed this one out of the CPU's
+ * cache. Nothing is copied during a write, whose end would close streams that it did not send.
  */
-bool copy_answer_now(h2o_req_t *request)
+bool copy_answer_now(h2o_req_t *request, size_t size)
 {
     if (request->version < 0x200)
         return false;
     h2o_http2_conn_t *connection = (h2o_http2_conn_t *)request->conn;
-    if (connection->state == H2O_HTTP2_CONN_STATE_OPEN &&
-        connection->_write.buf_in_flight == NULL &&
-        h2o_http2_conn_get_buffer_window(connection) > 0)
+    size_t held = connection->_write.buf->size;
+    if (connection->state != H2O_HTTP2_CONN_STATE_OPEN ||
+        connection->_write.buf_in_flight != NULL || held + size > COPIED_BYTES_MAX)
+        return false;
+
+    /* Room for the answers to come, since a buffer that grows later must be moved. */
+    const h2o_http2_conn_num_streams_t *streams = &connection->num_streams.pull;
+    size_t answers = 1 + streams->half_closed - streams->send_body;
+    h2o_buffer_reserve(&connection->_write.buf, MIN(answers * size, COPIED_BYTES_MAX - held));
+    if (h2o_http2_conn_get_buffer_window(connection) > 0)
         h2o_http2_scheduler_run(&connection->scheduler, take_turn, connection);
     const h2o_http2_stream_t *stream = CONTAINER_OF(request, h2o_http2_stream_t, req);
     return stream->state == H2O_HTTP2_STREAM_STATE_END_STREAM;

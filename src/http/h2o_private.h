@@ -32,7 +32,7 @@ void send_answer(h2o_req_t *request, h2o_iovec_t bytes, h2o_send_state_t state);
  * After the final send_answer(), and not within a call from h2o. True if h2o has copied all of the
  * answer, so that it can be freed.
  */
-bool copy_answer_now(h2o_req_t *request);
+bool copy_answer_now(h2o_req_t *request, size_t size);
 
 typedef void held_request_fn(struct socket_watch *watch, size_t bytes);
 

@@ -60,18 +60,19 @@ static void load_posts(void *context)
     hydrate(filter->service, &filter->hydration, filter->ids, filter->count, AWAIT(&filter->steps));
 }
 
-static bool needs_facts(const struct visibility_filter *filter)
+/* Returns whether all are simple, and so need no further facts. */
+static bool mark_simple_posts(struct visibility_filter *filter)
 {
     const struct follow_set *follows = filter->viewer.follows;
-    if (follows == NULL || filter->feed == NULL || filter->feed->kind != FEED_HOME)
-        return filter->count > 0;
+    bool is_home = follows != NULL && filter->feed != NULL && filter->feed->kind == FEED_HOME;
+    bool all = is_home || filter->count == 0;
     for (size_t i = 0; i < filter->count; i++) {
         const struct rendered_post *post = filter_stored_post(filter, i);
-        if (post != NULL &&
-            (rendered_post_has_links(post) || !numbers_contain(&follows->authors, post->author)))
-            return true;
+        filter->is_simple[i] = is_home && post != NULL && !rendered_post_has_links(post) &&
+                               numbers_contain(&follows->authors, post->author);
+        all = all && (post == NULL || filter->is_simple[i]);
     }
-    return false;
+    return all;
 }
 
 static void add_link(struct linked *linked, size_t index, int64_t id)
@@ -96,7 +97,7 @@ static struct rendered_post *link_of(const struct linked *linked, size_t index)
 static void load_linked(void *context)
 {
     struct visibility_filter *filter = context;
-    if (!needs_facts(filter)) {
+    if (mark_simple_posts(filter)) {
         steps_finish(&filter->steps);
         return;
     }
@@ -130,7 +131,7 @@ static enum membership membership_of(const struct visibility_filter *filter,
                                      const struct rendered_post *post)
 {
     if (filter->feed == NULL || filter->facts == NULL)
-        return IN_FEED; /* see needs_facts() */
+        return IN_FEED; /* see mark_simple_posts() */
     return feed_membership(filter->feed, post->author, post->plain, post->links);
 }
 
@@ -367,8 +368,19 @@ static bool is_in_feed(const struct visibility_filter *filter, const struct rend
     return membership == IN_FEED || (membership == IN_FEED_IF_PUBLIC && post_is_public(facts));
 }
 
+/* These are all the facts of a simple post that judge_post() could object to. */
+static bool is_surely_shown(const struct visibility_filter *filter, size_t index)
+{
+    const struct rendered_post *post = filter_stored_post(filter, index);
+    return filter->is_simple[index] && post != NULL && !post->deleted && !post->hidden &&
+           filter->viewer.follows->muted_words[0] == '\0' &&
+           view_user_state(filter->service->process->view, post->author) == USER_ACTIVE;
+}
+
 struct decision filter_decide(const struct visibility_filter *filter, size_t index)
 {
+    if (is_surely_shown(filter, index))
+        return (struct decision){VERDICT_SHOWN, false};
     const struct rendered_post *post = filter_stored_post(filter, index);
     struct post_facts facts;
     if (!learn_of_index(filter, index, &facts))

@@ -17,6 +17,7 @@ struct visibility_filter {
     struct service *service;
     const int64_t *ids;
     size_t count;
+    bool is_simple[PAGE_LIMIT_MAX]; /* in a home feed, by a followee, and with no links */
     struct error failure;
     int64_t now_ms;
     struct filter_facts *facts;
