@@ -57,9 +57,9 @@ static void insert(struct merge *merge, int64_t id)
 void merge_add(struct merge *merge, const struct id_list *list)
 {
     merge_raise_floor(merge, list->floor);
-    /* Lists are nearly in rising order, so from the end most ids fail the first test. */
     const int64_t *ids = list->ids.items;
     int64_t above = bar(merge);
+    /* Lists are nearly in rising order, so from the end most ids are too low. */
     for (size_t i = list->ids.count; i-- > 0;) {
         if (ids[i] <= above || ids[i] >= merge->window.before)
             continue;

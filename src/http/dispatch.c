@@ -187,8 +187,8 @@ static bool spend_quota(const struct request *request, struct error *error)
     int64_t rate = request->credential.is_server_key ? 0 : view_user_rate(process->view);
     if (rate == 0)
         return true;
-    int64_t wait_us = quotas_spend(process->quotas, request->actor.user.number, rate,
-                                   exchange_started_us(request->exchange));
+    int64_t wait_us =
+        quotas_spend(process->quotas, request->actor.user.number, rate, request->now_us);
     if (wait_us == 0)
         return true;
     char seconds[24];
@@ -218,7 +218,7 @@ static bool make_room_for_page(const struct route *route, const struct request *
     struct service *service = request->service;
     if (!(route->flags & ROUTE_SHEDS) ||
         shedder_admits(&service->pages, timelines_waiting_reads(service->timelines),
-                       exchange_started_us(request->exchange)))
+                       request->now_us))
         return true;
     *error = full;
     return false;

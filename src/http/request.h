@@ -51,6 +51,7 @@ struct request {
     const struct vitals *vitals; /* on the admin port */
     struct console *console;     /* on the admin port */
     const struct auth *auth;
+    int64_t now_us; /* when it came, or was tried again */
     struct bytes method;
     struct bytes headers[HEADER_COUNT];
     struct bytes body;

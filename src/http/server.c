@@ -124,6 +124,7 @@ static void serve(struct exchange *exchange, h2o_req_t *source, bool is_new)
     request.vitals = server->vitals;
     request.console = server->console;
     request.auth = server->port->auth;
+    request.now_us = is_new ? exchange_started_us(exchange) : clock_steady_us();
     request.method = bytes_of(source->method);
     request.body = bytes_of(source->entity);
 
